@@ -1,0 +1,46 @@
+# Meson does the building; these are the everyday commands.
+BUILD ?= build
+# Debian's pytest belongs to Debian's Python, which may not be first on PATH.
+PYTHON ?= /usr/bin/python3
+export PYTHONDONTWRITEBYTECODE = 1
+
+.PHONY: all demo test test-sanitized bench lint format clean
+.NOTPARALLEL:
+
+all: $(BUILD)/build.ninja
+	@ninja -C $(BUILD)
+
+$(BUILD)/build.ninja:
+	@scripts/install-packages build
+	meson setup $(BUILD) $(MESON_FLAGS)
+
+demo: all
+	$(CC) -O2 -g -fomit-frame-pointer examples/known_split.c -o $(BUILD)/known_split
+	$(BUILD)/uncork record -f -o $(BUILD)/demo.data -- $(BUILD)/known_split
+	$(BUILD)/uncork report -i $(BUILD)/demo.data --stdio --no-children --percent-limit 1
+	$(BUILD)/uncork export -i $(BUILD)/demo.data --format svg -o $(BUILD)/demo.svg
+	@echo "The flame graph is $(BUILD)/demo.svg: open it in a browser."
+
+test: all
+	@scripts/install-packages test
+	@ninja -C $(BUILD) unit-tests
+	@UNCORK_BUILD=$(BUILD) $(PYTHON) -m pytest $(TESTS)
+
+test-sanitized:
+	@$(MAKE) --no-print-directory test BUILD=build-sanitize \
+		MESON_FLAGS="$(MESON_FLAGS) -Db_sanitize=address,undefined -Doptimization=1"
+
+bench: all
+	@scripts/install-packages bench
+	@scripts/install-peers
+	@$(PYTHON) bench/run.py $(BUILD)/uncork $(BENCHMARKS)
+
+lint: all
+	@scripts/install-packages lint
+	@scripts/lint $(BUILD)
+
+format:
+	git ls-files -co --exclude-standard '*.[ch]' '*.cpp' | xargs clang-format -i
+
+clean:
+	rm -rf build build-sanitize

@@ -1,0 +1,45 @@
+project(
+  'uncork', 'c',
+  version: '0.1.0',
+  license: 'MIT',
+  meson_version: '>= 1.0',
+  default_options: ['c_std=gnu17', 'warning_level=2', 'buildtype=debugoptimized'],
+)
+
+cc = meson.get_compiler('c')
+add_project_arguments(
+  '-D_GNU_SOURCE',
+  '-DUNCORK_VERSION="@0@"'.format(meson.project_version()),
+  cc.get_supported_arguments(
+    '-Wshadow', '-Wstrict-prototypes', '-Wmissing-prototypes', '-Wformat=2', '-Wvla',
+    '-Wno-format-nonliteral', '-Wno-format-truncation',
+    # Callbacks rarely need every argument, and tables rarely set every field.
+    '-Wno-unused-parameter', '-Wno-missing-field-initializers',
+  ),
+  language: 'c',
+)
+
+libraries = [
+  dependency('threads'),
+  dependency('libelf'),
+  dependency('libdw'),
+  dependency('libzstd'),
+  dependency('zlib'),
+  dependency('libdeflate'),
+  dependency('libtraceevent'),
+  cc.find_library('iberty', has_headers: 'libiberty/demangle.h'),
+  cc.find_library('m'),
+]
+
+sources = []
+cli_sources = []
+subdir('src')
+
+core = declare_dependency(
+  link_with: static_library('core', sources, include_directories: 'src', dependencies: libraries),
+  include_directories: 'src',
+  dependencies: libraries,
+)
+executable('uncork', cli_sources, dependencies: core, install: true)
+
+subdir('tests/unit')

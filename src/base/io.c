@@ -1,0 +1,86 @@
+#include "base/io.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+static bool worth_retrying(int fd, short readiness)
+{
+    if (errno == EAGAIN) {
+        poll(&(struct pollfd){.fd = fd, .events = readiness}, 1, -1);
+        return true;
+    }
+    return errno == EINTR;
+}
+
+static bool write_at(int fd, const uint8_t *data, size_t size, off_t offset)
+{
+    for (size_t done = 0; done < size;) {
+        ssize_t written = offset < 0 ? write(fd, data + done, size - done)
+                                     : pwrite(fd, data + done, size - done, offset + (off_t)done);
+        if (written >= 0)
+            done += (size_t)written;
+        else if (!worth_retrying(fd, POLLOUT))
+            return false;
+    }
+    return true;
+}
+
+bool write_all(int fd, const void *data, size_t size)
+{
+    return write_at(fd, data, size, -1);
+}
+
+bool pwrite_all(int fd, const void *data, size_t size, uint64_t offset)
+{
+    return write_at(fd, data, size, (off_t)offset);
+}
+
+ssize_t read_some(int fd, void *data, size_t size)
+{
+    for (;;) {
+        ssize_t got = read(fd, data, size);
+        if (got >= 0 || !worth_retrying(fd, POLLIN))
+            return got;
+    }
+}
+
+bool read_to_end(int fd, byte_vec *out)
+{
+    for (;;) {
+        vec_reserve(out, 4 * KIB);
+        ssize_t got = read_some(fd, out->items + out->count, out->capacity - out->count);
+        if (got <= 0) {
+            out->items[out->count] = 0;
+            return got == 0;
+        }
+        out->count += (size_t)got;
+    }
+}
+
+int open_regular_file(const char *path)
+{
+    /* Look first, since merely opening a device can act on it; look again in case of a swap. */
+    struct stat status;
+    if (stat(path, &status) < 0)
+        return -1;
+    if (S_ISREG(status.st_mode)) {
+        int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
+        if (fd < 0 || (fstat(fd, &status) == 0 && S_ISREG(status.st_mode)))
+            return fd;
+        close(fd);
+    }
+    errno = EINVAL;
+    return -1;
+}
+
+void close_fd(int *fd)
+{
+    int saved = errno;
+    if (*fd >= 0)
+        close(*fd);
+    *fd = -1;
+    errno = saved;
+}

@@ -1,0 +1,22 @@
+/* Whole reads and writes on descriptors. On failure these leave the cause in errno. */
+#pragma once
+
+#include "base/vec.h"
+
+#include <sys/types.h>
+
+/* Both carry on after short and interrupted writes, and wait on a descriptor that would block. */
+bool write_all(int fd, const void *data, size_t size);
+bool pwrite_all(int fd, const void *data, size_t size, uint64_t offset);
+
+/* One read, retried when interrupted. */
+ssize_t read_some(int fd, void *data, size_t size);
+
+/* Appends the rest of a file to `out`, and leaves an uncounted NUL behind it. */
+bool read_to_end(int fd, byte_vec *out);
+
+/* Opens a path that came from untrusted input. A FIFO or a device is refused, with EINVAL. */
+int open_regular_file(const char *path);
+
+/* Closes a descriptor unless it is -1, and sets it to -1. Keeps errno. */
+void close_fd(int *fd);

@@ -1,0 +1,11 @@
+sources += files(
+  'arena.c',
+  'common.c',
+  'error.c',
+  'escape.c',
+  'intern.c',
+  'io.c',
+  'map.c',
+  'output.c',
+  'text.c',
+)

@@ -1,0 +1,151 @@
+#include "base/output.h"
+
+#include "base/io.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <unistd.h>
+
+#define FD_BUFFER_SIZE (64 * KIB)
+#define NUMBER_SIZE 24
+
+struct output output_to_fd(int fd, const char *name)
+{
+    return (struct output){.fd = fd, .name = name};
+}
+
+struct output output_to_memory(void)
+{
+    return output_to_fd(-1, "memory");
+}
+
+bool output_open(struct output *out, const char *path, bool append, struct error *error)
+{
+    if (!path || strcmp(path, "-") == 0) {
+        *out = output_to_fd(STDOUT_FILENO, "standard output");
+        return true;
+    }
+    int fd = open(path, O_WRONLY | O_CREAT | O_CLOEXEC | (append ? O_APPEND : O_TRUNC), 0600);
+    if (fd < 0)
+        return fail_errno(error, "cannot write %s", path);
+    *out = output_to_fd(fd, path);
+    out->owns_fd = true;
+    return true;
+}
+
+void output_flush(struct output *out)
+{
+    if (out->fd < 0)
+        return;
+    if (!out->failure && !write_all(out->fd, out->buffer.items, out->buffer.count))
+        out->failure = errno;
+    out->buffer.count = 0;
+}
+
+bool output_close(struct output *out, struct error *error)
+{
+    output_flush(out);
+    vec_free(&out->buffer);
+    if (out->owns_fd && close(out->fd) < 0 && !out->failure)
+        out->failure = errno;
+    out->owns_fd = false;
+    errno = out->failure;
+    return !out->failure || fail_errno(error, "cannot write %s", out->name);
+}
+
+void output_make_room(struct output *out, size_t size)
+{
+    output_flush(out);
+    vec_reserve(&out->buffer, MAX(size + 1, out->fd < 0 ? 0 : FD_BUFFER_SIZE));
+}
+
+const char *output_text(struct output *out)
+{
+    vec_reserve(&out->buffer, 1);
+    out->buffer.items[out->buffer.count] = 0;
+    return (const char *)out->buffer.items;
+}
+
+void put_format(struct output *out, const char *format, ...)
+{
+    for (size_t needed = 128;;) {
+        if (needed >= out->buffer.capacity - out->buffer.count)
+            output_make_room(out, needed);
+        size_t room = out->buffer.capacity - out->buffer.count;
+        va_list arguments;
+        va_start(arguments, format);
+        int length =
+            vsnprintf((char *)out->buffer.items + out->buffer.count, room, format, arguments);
+        va_end(arguments);
+        needed = (size_t)MAX(length, 0);
+        if (needed < room) {
+            out->buffer.count += needed;
+            return;
+        }
+    }
+}
+
+void put_repeated(struct output *out, char character, int count)
+{
+    if (count <= 0)
+        return;
+    if ((size_t)count >= out->buffer.capacity - out->buffer.count)
+        output_make_room(out, (size_t)count);
+    memset(out->buffer.items + out->buffer.count, character, (size_t)count);
+    out->buffer.count += (size_t)count;
+}
+
+static void put_field(struct output *out, const char *start, const char *end, int width, char pad)
+{
+    int length = (int)(end - start);
+    put_repeated(out, pad, width - length);
+    put_bytes(out, start, (size_t)length);
+    put_repeated(out, ' ', -width - length);
+}
+
+/* Writes the digits so that they end at `end`, and returns their start. */
+static inline char *digits_before(char *end, uint64_t value, unsigned base)
+{
+    do
+        *--end = "0123456789abcdef"[value % base];
+    while (value /= base);
+    return end;
+}
+
+void put_padded(struct output *out, const char *text, int width)
+{
+    put_field(out, text, text + strlen(text), width, ' ');
+}
+
+void put_unsigned(struct output *out, uint64_t value, int width)
+{
+    char digits[NUMBER_SIZE];
+    char *end = digits + sizeof digits;
+    put_field(out, digits_before(end, value, 10), end, width, ' ');
+}
+
+void put_signed(struct output *out, int64_t value, int width)
+{
+    char digits[NUMBER_SIZE];
+    char *end = digits + sizeof digits;
+    char *start = digits_before(end, value < 0 ? -(uint64_t)value : (uint64_t)value, 10);
+    if (value < 0)
+        *--start = '-';
+    put_field(out, start, end, width, ' ');
+}
+
+void put_hex(struct output *out, uint64_t value, int width)
+{
+    char digits[NUMBER_SIZE];
+    char *end = digits + sizeof digits;
+    put_field(out, digits_before(end, value, 16), end, width, ' ');
+}
+
+void put_zero_padded(struct output *out, uint64_t value, int width)
+{
+    char digits[NUMBER_SIZE];
+    char *end = digits + sizeof digits;
+    put_field(out, digits_before(end, value, 10), end, width, '0');
+}

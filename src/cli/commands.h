@@ -1,0 +1,4 @@
+/* The subcommands. Each is defined in the file of its name. */
+#pragma once
+
+#include "cli/command.h"

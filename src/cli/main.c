@@ -1,0 +1,94 @@
+#include "base/text.h"
+#include "cli/commands.h"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+static const struct command *const commands[] = {
+    NULL,
+};
+
+static int print_overview(int fd, int status)
+{
+    struct output out = output_to_fd(fd, "standard output");
+    put_text(&out,
+             "Usage: uncork COMMAND [OPTIONS]\n\nFind out why a program is slow.\n\nCommands:\n");
+    for (const struct command *const *command = commands; *command; command++)
+        put_format(&out, "  %-14s%s\n", (*command)->name, (*command)->summary);
+    put_text(&out, "\nExample:\n  uncork record -- ./program\n  uncork report\n\n"
+                   "'uncork COMMAND --help' lists a command's options.\n");
+    return finish_output(&out, status);
+}
+
+static int print_version(void)
+{
+    struct output out = output_to_fd(STDOUT_FILENO, "standard output");
+    put_text(&out, "uncork version " UNCORK_VERSION "\n");
+    return finish_output(&out, STATUS_OK);
+}
+
+static const struct command *find_command(const char *name)
+{
+    struct suggestion suggestion = {.typed = name};
+    for (const struct command *const *command = commands; *command; command++) {
+        if (text_equal((*command)->name, name))
+            return *command;
+        suggestion_offer(&suggestion, (*command)->name);
+    }
+    if (suggestion.best)
+        say("there is no command '%s'; did you mean '%s'?", name, suggestion.best);
+    else
+        say("there is no command '%s'; 'uncork --help' lists them", name);
+    return NULL;
+}
+
+static void prepare_process(struct inheritance *inheritance)
+{
+    inheritance_save(inheritance);
+    /* Were a standard descriptor closed, a recording could take its number and receive messages.
+     * The stand-in refuses writes, and a workload does not get it. */
+    for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
+        if (fcntl(fd, F_GETFD) < 0)
+            open("/dev/null", O_RDONLY | O_CLOEXEC);
+    /* Failed writes are reported where they happen, and children must leave a status behind. */
+    signal(SIGPIPE, SIG_IGN);
+    signal(SIGXFSZ, SIG_IGN);
+    signal(SIGCHLD, SIG_DFL);
+}
+
+static int dispatch(struct invocation *invocation, char **words)
+{
+    /* uncork starts no pager, so this option of perf's is always met. */
+    if (*words && text_equal(*words, "--no-pager"))
+        words++;
+    const char *name = *words;
+    if (!name)
+        return print_overview(STDERR_FILENO, STATUS_USAGE);
+    if (text_equal(name, "version") || text_equal(name, "--version") || text_equal(name, "-v"))
+        return print_version();
+
+    invocation->arguments = words + 1;
+    if (text_equal(name, "help") || text_equal(name, "--help") || text_equal(name, "-h")) {
+        if (!words[1])
+            return print_overview(STDOUT_FILENO, STATUS_OK);
+        name = words[1];
+        words[1] = "--help";
+    }
+    invocation->command = find_command(name);
+    return invocation->command ? invocation->command->run(invocation) : STATUS_USAGE;
+}
+
+int main(int argc, char **argv)
+{
+    struct invocation invocation = {
+        .command_line = argv,
+        .host = {.root = secure_getenv("UNCORK_HOST_ROOT")},
+    };
+    prepare_process(&invocation.inheritance);
+
+    /* Parsing rearranges the words, and recordings store them as typed. */
+    char **words = xmemdup(argv + 1, (size_t)argc * sizeof(char *));
+    int status = dispatch(&invocation, words);
+    free(words);
+    return status;
+}

@@ -1,0 +1,6 @@
+cli_sources += files(
+  'command.c',
+  'main.c',
+  'option_values.c',
+  'options.c',
+)

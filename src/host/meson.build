@@ -1,0 +1,4 @@
+sources += files(
+  'cpus.c',
+  'host.c',
+)

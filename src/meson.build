@@ -1,0 +1,28 @@
+# The layers, lowest first. A folder may include only those above it; scripts/check-layers reads
+# this list to enforce that.
+layers = [
+  'base',
+  'arch',
+  'records',
+  'host',
+  'events',
+  'ring',
+  'workload',
+  'control',
+  'perfdata',
+  'elf',
+  'binaries',
+  'tasks',
+  'unwind',
+  'symbols',
+  'profile',
+  'capture',
+  'export',
+  'cli',
+]
+
+foreach layer : layers
+  if import('fs').is_dir(layer)
+    subdir(layer)
+  endif
+endforeach

@@ -1,0 +1,4 @@
+sources += files(
+  'inheritance.c',
+  'workload.c',
+)

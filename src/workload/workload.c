@@ -1,0 +1,111 @@
+#include "workload/workload.h"
+
+#include "base/io.h"
+
+#include <errno.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+static _Noreturn void run_child(const struct workload_options *options, int cork)
+{
+    inheritance_restore(options->inheritance);
+    if (options->stdout_to_stderr)
+        dup2(STDERR_FILENO, STDOUT_FILENO);
+
+    /* End of file instead of a byte: the parent gave up or died. */
+    char go;
+    if (read_some(cork, &go, 1) != 1)
+        _exit(STATUS_OWN_FAILURE);
+
+    execvp(options->command[0], options->command);
+    int cause = errno;
+    send(cork, &cause, sizeof cause, MSG_NOSIGNAL);
+    _exit(cause == ENOENT ? STATUS_NOT_FOUND : STATUS_NOT_EXECUTABLE);
+}
+
+bool workload_cork(struct workload *workload, const struct workload_options *options,
+                   struct error *error)
+{
+    *workload = (struct workload){.name = options->command[0], .cork = -1};
+
+    /* A socket pair is a pipe each way: the release goes down, a failed exec's errno comes up. */
+    int ends[2];
+    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) < 0)
+        return fail_errno(error, "cannot start %s", workload->name);
+    pid_t pid = fork();
+    if (pid == 0) {
+        close(ends[0]);
+        run_child(options, ends[1]);
+    }
+    close_fd(&ends[1]);
+    if (pid < 0) {
+        close_fd(&ends[0]);
+        return fail_errno(error, "cannot start %s", workload->name);
+    }
+    workload->pid = pid;
+    workload->cork = ends[0];
+    return true;
+}
+
+bool workload_release(struct workload *workload, struct error *error)
+{
+    /* A successful exec closes the child's end. So does its death, which waiting will report. */
+    int cause = 0;
+    bool exec_failed = send(workload->cork, "", 1, MSG_NOSIGNAL) == 1 &&
+                       read_some(workload->cork, &cause, sizeof cause) == sizeof cause;
+    close_fd(&workload->cork);
+    if (!exec_failed)
+        return true;
+
+    workload_wait(workload);
+    errno = cause;
+    error_set_errno(error, "cannot run %s", workload->name);
+    if (cause == ENOENT && !strchr(workload->name, '/') && access(workload->name, X_OK) == 0)
+        error_append(error, "; for the one in this folder, write ./%s", workload->name);
+    else if (cause == ENOENT && access(workload->name, X_OK) == 0)
+        error_append(error, "; the file is there, so its interpreter is missing");
+    return false;
+}
+
+void workload_abandon(struct workload *workload)
+{
+    if (!workload->pid || workload->cork < 0)
+        return;
+    /* Unlike closing, this reaches the child even if another fork holds a copy of our end. */
+    shutdown(workload->cork, SHUT_RDWR);
+    close_fd(&workload->cork);
+    workload_wait(workload);
+}
+
+static bool collect(struct workload *workload, int flags)
+{
+    while (!workload->ended) {
+        int status;
+        pid_t found = wait4(workload->pid, &status, flags, &workload->usage);
+        if (found == 0)
+            return false;
+        if (found < 0 && errno == EINTR)
+            continue;
+        workload->ended = true;
+        if (found < 0) {
+            workload->status = STATUS_OWN_FAILURE;
+        } else if (WIFSIGNALED(status)) {
+            workload->killed_by = WTERMSIG(status);
+            workload->status = STATUS_SIGNAL_BASE + workload->killed_by;
+        } else {
+            workload->status = WEXITSTATUS(status);
+        }
+    }
+    return true;
+}
+
+bool workload_poll(struct workload *workload)
+{
+    return collect(workload, WNOHANG);
+}
+
+void workload_wait(struct workload *workload)
+{
+    collect(workload, 0);
+}

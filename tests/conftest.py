@@ -1,0 +1,94 @@
+"""Fixtures for all tests, and the closing line with the totals."""
+import functools
+import os
+import pathlib
+import shutil
+import subprocess
+import tempfile
+
+import pytest
+
+from harness import BUILD, ROOT, User
+
+PEERS = pathlib.Path(os.environ.get("XDG_CACHE_HOME", pathlib.Path.home() / ".cache"),
+                     "uncork-peers/bin")
+
+
+@pytest.fixture(scope="session")
+def scratch():
+    """A folder that an ordinary user can enter, which the checkout may not be."""
+    with tempfile.TemporaryDirectory(prefix="uncork-tests-") as name:
+        os.chmod(name, 0o755)
+        yield pathlib.Path(name)
+
+
+@pytest.fixture(scope="session")
+def tools(scratch):
+    folder = scratch / "bin"
+    folder.mkdir()
+    shutil.copy(BUILD / "uncork", folder)
+    return folder
+
+
+@pytest.fixture(scope="session")
+def peer(tools):
+    """peer("perf-6.12") puts that tool on every user's PATH and returns its name, or skips."""
+    @functools.cache
+    def find(name):
+        path = shutil.which(name, path=f"{PEERS}:{os.environ['PATH']}")
+        if not path:
+            pytest.skip(f"{name} is not installed; scripts/install-peers installs it")
+        shutil.copy(path, tools / name)
+        return name
+    return find
+
+
+@pytest.fixture(scope="session")
+def program(scratch):
+    """program("tests/programs/x.c", *flags) builds it once, and returns its path."""
+    @functools.cache
+    def build(source, *flags):
+        folder = pathlib.Path(tempfile.mkdtemp(dir=scratch))
+        folder.chmod(0o755)
+        source = ROOT / source
+        compiler = {".c": "gcc", ".cpp": "g++"}[source.suffix]
+        subprocess.run([compiler, "-O2", "-g", "-fomit-frame-pointer", "-pthread", "-D_GNU_SOURCE",
+                        source, "-o", folder / source.stem, *flags], check=True)
+        return folder / source.stem
+    return build
+
+
+def log_in(request, scratch, tools, as_root):
+    if as_root and os.geteuid() != 0:
+        pytest.skip("needs root")
+    account = "nobody" if not as_root and os.geteuid() == 0 else None
+    user = User(pathlib.Path(tempfile.mkdtemp(dir=scratch)), tools, account)
+    request.addfinalizer(lambda: shutil.rmtree(user.folder))
+    request.addfinalizer(user.end_processes)
+    return user
+
+
+@pytest.fixture
+def root(request, scratch, tools):
+    return log_in(request, scratch, tools, as_root=True)
+
+
+@pytest.fixture
+def user(request, scratch, tools):
+    """An ordinary user."""
+    return log_in(request, scratch, tools, as_root=False)
+
+
+@pytest.fixture(params=["root", "user"])
+def anyone(request):
+    """Runs the test as root, and again as an ordinary user."""
+    return request.getfixturevalue(request.param)
+
+
+def pytest_unconfigure(config):
+    stats = config.pluginmanager.get_plugin("terminalreporter").stats
+
+    def count(*outcomes):
+        return sum(len(stats.get(outcome, [])) for outcome in outcomes)
+    print(f"{count('passed')} passed, {count('failed', 'error')} failed, "
+          f"{count('skipped')} skipped")

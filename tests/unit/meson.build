@@ -1,0 +1,17 @@
+cmocka = dependency('cmocka', required: false)
+
+unit_tests = [
+  'base',
+]
+
+if cmocka.found()
+  programs = []
+  foreach name : unit_tests
+    programs += executable(
+      'test_' + name, 'test_@0@.c'.format(name),
+      dependencies: [core, cmocka],
+      build_by_default: false,
+    )
+  endforeach
+  alias_target('unit-tests', programs)
+endif

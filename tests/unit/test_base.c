@@ -1,0 +1,105 @@
+#include "base/cursor.h"
+#include "base/escape.h"
+#include "base/intern.h"
+#include "base/pack.h"
+#include "base/text.h"
+#include "unit.h"
+
+static void map_agrees_with_an_array(void **state)
+{
+    uint64_t seed = 1;
+    uint64_t model[300] = {0};
+    struct map map = {0};
+    for (int step = 0; step < 50000; step++) {
+        uint64_t key = random_below(&seed, COUNT_OF(model));
+        model[key] = random_below(&seed, 3);
+        if (model[key])
+            map_put_number(&map, key << 40, model[key]);
+        else
+            map_remove(&map, key << 40);
+        key = random_below(&seed, COUNT_OF(model));
+        assert_int_equal(map_get(&map, key << 40).number, model[key]);
+    }
+    size_t visited = 0;
+    map_for_each (entry, &map) {
+        assert_int_equal(entry->value.number, model[entry->key >> 40]);
+        visited++;
+    }
+    assert_int_equal(visited, map.count);
+    map_free(&map);
+}
+
+static void equal_strings_share_an_id(void **state)
+{
+    struct interner names = {0};
+    assert_int_equal(intern_text_id(&names, "main"), 0);
+    assert_int_equal(intern_text_id(&names, ""), 1);
+    assert_int_equal(intern(&names, "main\0", 5), 2);
+    assert_int_equal(intern(&names, "mainly", 4), 0);
+    assert_string_equal(interned(&names, 0), "main");
+    interner_free(&names);
+}
+
+static void cursor_reads_what_was_packed_and_no_more(void **state)
+{
+    byte_vec bytes = {0};
+    pack_varint(&bytes, UINT64_MAX);
+    pack_text(&bytes, "name");
+    pack_u32(&bytes, 0x01020304);
+    struct cursor cursor = cursor_over(bytes.items, bytes.count);
+    assert_int_equal(cursor_varint(&cursor), UINT64_MAX);
+    assert_string_equal(cursor_text(&cursor), "name");
+    cursor.swapped = true;
+    assert_int_equal(cursor_u32(&cursor), 0x04030201);
+    assert_false(cursor.failed);
+    assert_int_equal(cursor_u8(&cursor), 0);
+    assert_true(cursor.failed);
+    vec_free(&bytes);
+}
+
+static void assert_escaped(const char *text, enum escape_style style, const char *expected)
+{
+    struct output out = output_to_memory();
+    put_escaped(&out, text, style);
+    assert_string_equal(output_text(&out), expected);
+    vec_free(&out.buffer);
+}
+
+static void names_stay_text(void **state)
+{
+    assert_escaped("größe\033[2J\n", ESCAPE_TERMINAL, "größe\\x1b[2J\\x0a");
+    assert_escaped("\xc2\x9b\xff\xc0\xaf\xe2", ESCAPE_TERMINAL, "\\xc2\\x9b\\xff\\xc0\\xaf\\xe2");
+    assert_escaped("a;b c", ESCAPE_FOLDED, "a:b c");
+    assert_escaped("<a b='&'>", ESCAPE_XML, "&lt;a b=&#39;&amp;&#39;&gt;");
+    assert_escaped("\"\\\n\xff", ESCAPE_JSON, "\\\"\\\\\\u000a\\\\xff");
+    assert_int_equal(name_width("ö\n"), 5);
+}
+
+static void numbers_are_taken_whole_or_refused(void **state)
+{
+    uint64_t value;
+    assert_true(parse_u64("010", &value) && value == 10);
+    assert_true(parse_u64("0x10", &value) && value == 16);
+    assert_true(parse_size("3m", &value) && value == 3 * MIB);
+    assert_true(parse_size("2KiB", &value) && value == 2 * KIB);
+    assert_true(parse_seconds("138.000000025", &value) && value == 138000000025);
+    static const char *const wrong[] = {"", "-1", "1x", "1 2", "18446744073709551616"};
+    for (size_t i = 0; i < COUNT_OF(wrong); i++)
+        assert_false(parse_u64(wrong[i], &value) || parse_size(wrong[i], &value));
+    assert_false(parse_size("20000000000T", &value));
+}
+
+static void the_nearest_name_is_suggested(void **state)
+{
+    struct suggestion suggestion = {.typed = "reprot"};
+    suggestion_offer(&suggestion, "script");
+    assert_null(suggestion.best);
+    suggestion_offer(&suggestion, "report");
+    suggestion_offer(&suggestion, "record");
+    assert_string_equal(suggestion.best, "report");
+}
+
+UNIT_TESTS(cmocka_unit_test(map_agrees_with_an_array), cmocka_unit_test(equal_strings_share_an_id),
+           cmocka_unit_test(cursor_reads_what_was_packed_and_no_more),
+           cmocka_unit_test(names_stay_text), cmocka_unit_test(numbers_are_taken_whole_or_refused),
+           cmocka_unit_test(the_nearest_name_is_suggested))
