@@ -1,5 +1,6 @@
 sources += files(
   'arena.c',
+  'build_id.c',
   'common.c',
   'error.c',
   'escape.c',

@@ -1,0 +1,5 @@
+sources += files(
+  'arch.c',
+  'arm64.c',
+  'x86.c',
+)

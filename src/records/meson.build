@@ -1,0 +1,6 @@
+sources += files(
+  'record.c',
+  'sample.c',
+  'sideband.c',
+  'swap.c',
+)
