@@ -76,6 +76,17 @@ int open_regular_file(const char *path)
     return -1;
 }
 
+int open_temporary_file(void)
+{
+    const char *folder = secure_getenv("TMPDIR");
+    char *path = xasprintf("%s/uncork-XXXXXX", folder && *folder ? folder : "/tmp");
+    int fd = mkostemp(path, O_CLOEXEC);
+    if (fd >= 0)
+        unlink(path);
+    free(path);
+    return fd;
+}
+
 void close_fd(int *fd)
 {
     int saved = errno;

@@ -18,5 +18,8 @@ bool read_to_end(int fd, byte_vec *out);
 /* Opens a path that came from untrusted input. A FIFO or a device is refused, with EINVAL. */
 int open_regular_file(const char *path);
 
+/* Opens a new file without a name, in TMPDIR. */
+int open_temporary_file(void);
+
 /* Closes a descriptor unless it is -1, and sets it to -1. Keeps errno. */
 void close_fd(int *fd);

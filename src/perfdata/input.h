@@ -1,0 +1,24 @@
+/* Gets at the bytes of a recording, however it arrives, or says why it cannot. */
+#pragma once
+
+#include "base/error.h"
+#include "base/vec.h"
+
+/* Either `mapped` holds all of it, or it streams from `fd` and `start` holds what was read. */
+struct input {
+    struct bytes mapped;
+    int fd;
+    byte_vec start;
+    int64_t modified; /* or 0 */
+};
+
+/* "-" is standard input. A gzip or zstd wrapping is taken off. Without `trust_owner`, a file must
+ * belong to this user or to root. */
+bool input_open(struct input *input, const char *path, bool trust_owner, struct error *error);
+/* Maps a file as it is: one of the record streams in a recording's folder. */
+bool input_open_bare(struct input *input, const char *path, struct error *error);
+/* Lets the kernel take back the pages read so far. They return when touched. */
+void input_trim(const struct input *input);
+void input_close(struct input *input);
+
+const char *input_display_name(const char *path);

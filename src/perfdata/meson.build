@@ -1,0 +1,17 @@
+sources += files(
+  'event_name.c',
+  'feature.c',
+  'framer.c',
+  'header.c',
+  'input.c',
+  'metadata.c',
+  'order.c',
+  'own.c',
+  'reader.c',
+  'sequencer.c',
+  'shelf.c',
+  'stream.c',
+  'tracing.c',
+  'unwrap.c',
+  'writer.c',
+)

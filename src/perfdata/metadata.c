@@ -1,0 +1,64 @@
+#include "perfdata/metadata.h"
+
+#include "perfdata/event_name.h"
+#include "records/sample.h"
+
+#include <event-parse.h>
+
+struct recorded_event *metadata_add_event(struct metadata *metadata,
+                                          const struct perf_event_attr *attr, const char *name)
+{
+    struct recorded_event *event = arena_alloc(&metadata->arena, sizeof *event);
+    event->attr = *attr;
+    event->name_is_derived = !name;
+    event->name =
+        name ? arena_strdup(&metadata->arena, name) : derive_event_name(attr, &metadata->arena);
+    event->index = event->leader = (uint32_t)metadata->events.count;
+    vec_push(&metadata->events, event);
+    return event;
+}
+
+void metadata_add_id(struct metadata *metadata, struct recorded_event *event, uint64_t id)
+{
+    vec_push(&event->ids, id);
+    map_put_pointer(&metadata->events_by_id, id, event);
+}
+
+void metadata_add_binary(struct metadata *metadata, struct recorded_binary binary)
+{
+    binary.path = arena_strdup(&metadata->arena, binary.path);
+    vec_push(&metadata->binaries, binary);
+}
+
+void metadata_name_event(struct metadata *metadata, struct recorded_event *event, const char *name)
+{
+    if (!*name)
+        return;
+    event->name = arena_strdup(&metadata->arena, name);
+    event->name_is_derived = false;
+}
+
+struct recorded_event *metadata_event_of(const struct metadata *metadata,
+                                         const struct perf_event_header *header)
+{
+    if (!metadata->events.count)
+        return NULL;
+    struct recorded_event *first = metadata->events.items[0];
+    const uint64_t *id = metadata->events.count > 1 ? record_event_id(&first->attr, header) : NULL;
+    /* Records that a tool made up have no id. */
+    return id && *id ? metadata_event_by_id(metadata, *id) : first;
+}
+
+void metadata_free(struct metadata *metadata)
+{
+    vec_for_each (event, &metadata->events)
+        vec_free(&(*event)->ids);
+    vec_free(&metadata->events);
+    map_free(&metadata->events_by_id);
+    vec_free(&metadata->binaries);
+    vec_free(&metadata->name_tables);
+    if (metadata->tracepoints)
+        tep_free(metadata->tracepoints);
+    arena_free(&metadata->arena);
+    *metadata = (struct metadata){0};
+}

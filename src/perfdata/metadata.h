@@ -1,0 +1,68 @@
+/* What a recording says about itself: its events, its machine, its binaries. The reader fills one,
+ * and the writer stores one. A zeroed one is empty, and owns all that it points to. */
+#pragma once
+
+#include "base/arena.h"
+#include "base/build_id.h"
+#include "base/map.h"
+#include "perfdata/format.h"
+#include "records/record.h"
+
+struct recorded_event {
+    struct perf_event_attr attr;
+    const char *name;
+    bool name_is_derived; /* from the attr, for want of a stored one */
+    u64_vec ids;
+    uint32_t index;
+    uint32_t leader;        /* the index of its group's first event */
+    uint32_t group_size;    /* for a leader of others, with itself; otherwise 0 */
+    const char *group_name; /* or NULL */
+};
+
+struct recorded_binary {
+    const char *path;
+    struct build_id build_id;
+    uint16_t cpu_mode;
+};
+
+struct metadata {
+    VEC(struct recorded_event *) events;
+    struct map events_by_id;
+    VEC(struct recorded_binary) binaries;
+    struct bytes features[FEATURE_LIMIT]; /* as stored; `data` is NULL for an absent one */
+    VEC(struct bytes) name_tables;        /* embedded names, for symbols/embedded.h */
+
+    struct file_header header; /* as read, in this machine's byte order */
+    int64_t modified;          /* the file's time, or 0 */
+    bool swapped;              /* features are in the other byte order */
+    bool is_pipe;
+    bool is_own;   /* made by uncork, so cut stacks are marked */
+    bool finished; /* uncork's last run wrote its closing record */
+
+    struct tep_handle *tracepoints; /* parsed on first use */
+    struct arena arena;
+};
+
+/* A NULL name is derived from the attr. */
+struct recorded_event *metadata_add_event(struct metadata *metadata,
+                                          const struct perf_event_attr *attr, const char *name);
+void metadata_add_id(struct metadata *metadata, struct recorded_event *event, uint64_t id);
+void metadata_add_binary(struct metadata *metadata, struct recorded_binary binary);
+void metadata_name_event(struct metadata *metadata, struct recorded_event *event, const char *name);
+void metadata_free(struct metadata *metadata);
+
+static inline struct recorded_event *metadata_event_by_id(const struct metadata *metadata,
+                                                          uint64_t id)
+{
+    return map_get(&metadata->events_by_id, id).pointer;
+}
+
+/* The event whose attr gives the layout of a kernel record, or NULL if its id is unknown. */
+struct recorded_event *metadata_event_of(const struct metadata *metadata,
+                                         const struct perf_event_header *header);
+
+/* A dummy event only carries the records about tasks and maps. */
+static inline bool event_is_dummy(const struct recorded_event *event)
+{
+    return event->attr.type == PERF_TYPE_SOFTWARE && event->attr.config == PERF_COUNT_SW_DUMMY;
+}

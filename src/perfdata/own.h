@@ -1,0 +1,27 @@
+/* uncork's own messages. They travel among the records, so that a recording that was never
+ * finished still has them, in a record type that other readers skip. */
+#pragma once
+
+#include "perfdata/metadata.h"
+
+enum own_kind {
+    OWN_RUN_START = 1, /* no content; its version also covers how stacks are marked */
+    OWN_FEATURE = 2,   /* a u64 id, and that feature */
+    OWN_NAMES = 3,     /* see symbols/embedded.h */
+    OWN_RUN_END = 4,   /* no content */
+};
+
+/* Appends a message, as several records if it is long. */
+void own_pack(byte_vec *out, enum own_kind kind, struct bytes content);
+
+/* Puts messages together again. A zeroed one is ready. */
+struct own_reader {
+    byte_vec message;
+    bool met_newer_version;
+};
+
+bool is_own_record(const struct perf_event_header *header);
+bool is_own_run_start(const struct perf_event_header *header);
+/* Takes a record for which is_own_record() holds, and adds each whole message to `metadata`. */
+void own_load(struct own_reader *reader, struct metadata *metadata,
+              const struct perf_event_header *header);

@@ -1,0 +1,264 @@
+#include "perfdata/reader.h"
+
+#include "base/text.h"
+#include "perfdata/header.h"
+#include "perfdata/input.h"
+#include "perfdata/own.h"
+#include "perfdata/sequencer.h"
+#include "perfdata/stream.h"
+#include "perfdata/tracing.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+/* Mapped pages count as the process's memory, so they are given back this often. */
+#define TRIM_INTERVAL (32 * MIB)
+
+struct reader {
+    struct reader_options options;
+    struct metadata metadata;
+    struct file_layout layout;
+    const char *name;
+
+    VEC(struct input) inputs; /* more than one for a folder */
+    VEC(struct stream *) streams;
+    size_t current_stream;
+    size_t bytes_since_trim;
+
+    struct own_reader own;
+    bool own_records_are_loaded;
+    struct sequencer sequencer;
+};
+
+static struct window window_over(const struct input *input, struct file_section section)
+{
+    bool mapped = input->fd < 0;
+    return (struct window){.next = mapped ? input->mapped.data + section.offset : NULL,
+                           .left = mapped ? section.size : 0,
+                           .offset = section.offset,
+                           .fd = input->fd};
+}
+
+static void add_stream(struct reader *reader, const char *name, struct file_section section)
+{
+    struct window window = window_over(&vec_last(&reader->inputs), section);
+    vec_push(&reader->streams,
+             stream_open(&reader->metadata, name, window, &reader->options.notes));
+}
+
+static bool open_main_file(struct reader *reader, const char *path, struct error *error)
+{
+    struct input *input = vec_extend(&reader->inputs, 1);
+    const char *name = input_display_name(path);
+    if (!input_open(input, path, reader->options.trust_owner, error))
+        return false;
+    struct bytes start = input->fd < 0 ? input->mapped : packed(&input->start);
+    if (!header_load(start, name, &reader->metadata, &reader->layout, error))
+        return false;
+    reader->metadata.modified = input->modified;
+    add_stream(reader, name, reader->layout.records);
+    return true;
+}
+
+static bool open_folder(struct reader *reader, const char *folder, struct error *error)
+{
+    struct arena *arena = &reader->metadata.arena;
+    const char *path = arena_printf(arena, "%s/data", folder);
+    if (access(path, F_OK) < 0 && errno == ENOENT)
+        return fail(error, "%s is a folder with no recording in it: name a file with -i", folder);
+    if (!open_main_file(reader, path, error))
+        return false;
+    for (unsigned i = 0;; i++) {
+        path = arena_printf(arena, "%s/data.%u", folder, i);
+        if (access(path, F_OK) < 0)
+            return true;
+        struct input *input = vec_extend(&reader->inputs, 1);
+        if (!input_open_bare(input, path, error))
+            return false;
+        if (input->mapped.size)
+            add_stream(reader, path, (struct file_section){0, input->mapped.size});
+    }
+}
+
+static void account(struct reader *reader, const struct record *record)
+{
+    reader->bytes_since_trim += record->header->size;
+    if (reader->bytes_since_trim < TRIM_INTERVAL)
+        return;
+    reader->bytes_since_trim = 0;
+    vec_for_each (input, &reader->inputs)
+        input_trim(input);
+}
+
+/* Names are stored after the samples that need them, so a file's are fetched first. */
+static void load_own_records(struct reader *reader)
+{
+    struct window window = window_over(&reader->inputs.items[0], reader->layout.records);
+    struct stream *stream = stream_open(&reader->metadata, NULL, window, &(struct notes){0});
+    stream->leaves_packed = true;
+    for (struct record record; stream_next(stream, &record); account(reader, &record))
+        if (is_own_record(record.header))
+            own_load(&reader->own, &reader->metadata, record.header);
+    stream_close(stream);
+    reader->own_records_are_loaded = true;
+}
+
+static void load_tool_record(struct reader *reader, struct stream *stream,
+                             const struct record *record)
+{
+    const struct perf_event_header *header = record->header;
+    if (!is_own_record(header)) {
+        if (!header_load_record(&reader->metadata, header, stream->payload))
+            stream_report_damage(stream, record->offset, header->size);
+    } else if (!stream->is_mapped) {
+        own_load(&reader->own, &reader->metadata, header);
+    } else if (!reader->own_records_are_loaded) {
+        load_own_records(reader);
+    }
+}
+
+/* Passes one more record to the sequencer, and returns its type; 0 at the end. */
+static uint32_t read_one(struct reader *reader)
+{
+    for (; reader->current_stream < reader->streams.count; reader->current_stream++) {
+        struct stream *stream = reader->streams.items[reader->current_stream];
+        struct record record;
+        if (!stream_next(stream, &record))
+            continue;
+        if (record.header->type >= RECORD_FIRST_OF_TOOLS)
+            load_tool_record(reader, stream, &record);
+        sequencer_add(&reader->sequencer, &record, stream_lends(stream, &record));
+        account(reader, &record);
+        return record.header->type;
+    }
+    sequencer_end(&reader->sequencer);
+    return 0;
+}
+
+/* A pipe describes itself in its first records, and so does a file that uncork never finished. */
+static void read_preamble(struct reader *reader)
+{
+    for (uint32_t type = RECORD_ATTR; type && type != PERF_RECORD_SAMPLE;) {
+        type = read_one(reader);
+        if (type == RECORD_FINISHED_ROUND || type == RECORD_STAT)
+            break;
+    }
+    tracing_name_events(&reader->metadata);
+}
+
+struct reader *reader_open(const struct reader_options *options, struct error *error)
+{
+    struct reader *reader = xcalloc(1, sizeof *reader);
+    reader->options = *options;
+    reader->name = input_display_name(options->path);
+
+    struct stat status;
+    bool is_folder = !text_equal(options->path, "-") && stat(options->path, &status) == 0 &&
+                     S_ISDIR(status.st_mode);
+    reader->sequencer = (struct sequencer){.metadata = &reader->metadata,
+                                           .as_stored = options->as_stored,
+                                           .ignores_rounds = is_folder};
+    if (!(is_folder ? open_folder : open_main_file)(reader, options->path, error)) {
+        reader_close(reader);
+        return NULL;
+    }
+    if (!is_folder && reader->metadata.features[FEATURE_FOLDER].data) {
+        error_set(error, 0, "%s is one part of a recording: name its folder with -i", reader->name);
+        reader_close(reader);
+        return NULL;
+    }
+    read_preamble(reader);
+    return reader;
+}
+
+struct metadata *reader_metadata(struct reader *reader)
+{
+    return &reader->metadata;
+}
+
+const char *reader_name(const struct reader *reader)
+{
+    return reader->name;
+}
+
+const struct record *reader_next(struct reader *reader)
+{
+    const struct record *record;
+    while (!(record = sequencer_next(&reader->sequencer)) && !reader->sequencer.ended)
+        read_one(reader);
+    if (record)
+        account(reader, record);
+    return record;
+}
+
+static void note_shortfalls(const struct reader *reader, const struct stream_losses *losses)
+{
+    const struct notes *notes = &reader->options.notes;
+    const struct metadata *metadata = &reader->metadata;
+    bool read_to_end = reader->sequencer.ended || reader->own_records_are_loaded;
+    if (reader->layout.is_unfinished || (read_to_end && metadata->is_own && !metadata->finished &&
+                                         !reader->layout.is_cut && !losses->ends_mid_record))
+        note(notes,
+             "warning: %s is unfinished: its recorder was killed, failed or is still running. "
+             "All whole records were read.",
+             reader->name);
+    else if (reader->layout.is_cut || losses->ends_mid_record)
+        note(notes, "warning: %s is cut short (truncated). All whole records were read.",
+             reader->name);
+    if (losses->aux_bytes)
+        note(notes, "skipped %s of aux data, such as a processor trace: perf can decode it",
+             format_size(losses->aux_bytes).text);
+    if (reader->own.met_newer_version)
+        note(notes, "warning: %s is from a newer uncork, and parts of it were skipped: upgrade",
+             reader->name);
+}
+
+bool reader_check(struct reader *reader, struct error *error)
+{
+    struct stream_losses total = {0};
+    vec_for_each (stream, &reader->streams) {
+        errno = (*stream)->stored.failure;
+        if (errno)
+            return fail_errno(error, "cannot read all of %s", reader->name);
+        total.damaged_places += (*stream)->losses.damaged_places;
+        total.damaged_bytes += (*stream)->losses.damaged_bytes;
+        total.aux_bytes += (*stream)->losses.aux_bytes;
+        total.ends_mid_record |= (*stream)->losses.ends_mid_record;
+    }
+    /* Where the size of the data is known and all there, a record that overruns it is wrong. */
+    bool overrun = total.ends_mid_record && !reader->metadata.is_pipe && !reader->layout.is_cut &&
+                   !reader->layout.is_unfinished;
+    total.ends_mid_record &= !overrun;
+    note_shortfalls(reader, &total);
+
+    if (total.damaged_places)
+        return fail(error,
+                    "%s is damaged: %" PRIu64 " bytes were skipped in %" PRIu64
+                    " place%s. The results cover the rest.",
+                    reader->name, total.damaged_bytes, total.damaged_places,
+                    total.damaged_places == 1 ? "" : "s");
+    if (overrun)
+        return fail(error, "%s is damaged: its last record is incomplete, and was skipped",
+                    reader->name);
+    if (reader->layout.has_damaged_features)
+        return fail(error, "%s is damaged where it names its events and binaries", reader->name);
+    return true;
+}
+
+void reader_close(struct reader *reader)
+{
+    if (!reader)
+        return;
+    sequencer_free(&reader->sequencer);
+    vec_for_each (stream, &reader->streams)
+        stream_close(*stream);
+    vec_for_each (input, &reader->inputs)
+        input_close(input);
+    vec_free(&reader->streams);
+    vec_free(&reader->inputs);
+    vec_free(&reader->own.message);
+    metadata_free(&reader->metadata);
+    free(reader);
+}

@@ -1,0 +1,36 @@
+/* Turns records as stored into records as meant: in time order, with each deferred callchain
+ * joined to its samples, and with a sample for each counter that a sample read. */
+#pragma once
+
+#include "perfdata/framer.h"
+#include "perfdata/shelf.h"
+
+struct sequencer {
+    const struct metadata *metadata;
+    bool as_stored;      /* does none of the three */
+    bool ignores_rounds; /* for streams that ran side by side */
+    bool ended;
+
+    struct order order;
+    struct shelf shelf;
+    held_vec ready;
+    size_t next;
+
+    struct held_record lent; /* the one behind `record` */
+    struct record record;
+
+    size_t searched;            /* how far `ready` was searched for deferred callchains */
+    struct map deferred_chains; /* cookie -> header */
+    u64_vec joined_chain;
+
+    const struct recorded_event *reading_event;
+    size_t next_counter, counter_count;
+    struct map counter_values; /* id and thread -> last value + 1 */
+};
+
+/* Copies the record unless it `lasts` as long as the sequencer. */
+void sequencer_add(struct sequencer *sequencer, const struct record *record, bool lasts);
+void sequencer_end(struct sequencer *sequencer);
+/* Returns NULL if it needs more. The record is valid until the next call. */
+const struct record *sequencer_next(struct sequencer *sequencer);
+void sequencer_free(struct sequencer *sequencer);

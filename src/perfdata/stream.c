@@ -1,0 +1,163 @@
+#include "perfdata/stream.h"
+
+#include <inttypes.h>
+
+#define UNPACK_SIZE (256 * KIB)
+#define DAMAGE_NOTE_LIMIT 10
+#define TRACING_DATA_LIMIT (256 * MIB)
+
+struct stream *stream_open(const struct metadata *metadata, const char *name, struct window stored,
+                           const struct notes *notes)
+{
+    struct stream *stream = xcalloc(1, sizeof *stream);
+    stream->name = name;
+    stream->notes = notes;
+    stream->stored = stored;
+    stream->is_mapped = stored.fd < 0;
+    stream->unpacked.fd = -1;
+    stream->outer.metadata = stream->inner.metadata = metadata;
+    return stream;
+}
+
+void stream_report_damage(struct stream *stream, uint64_t offset, uint64_t size)
+{
+    stream->losses.damaged_bytes += size;
+    if (stream->losses.damaged_places++ < DAMAGE_NOTE_LIMIT)
+        note(stream->notes,
+             "%s is damaged: skipped %" PRIu64 " bytes at offset %" PRIu64 " (%#" PRIx64 ")",
+             stream->name, size, offset, offset);
+}
+
+/* All compressed records form one zstd stream, so damage loses all up to the next frame. */
+static void lose_zstd_stream(struct stream *stream)
+{
+    stream_report_damage(stream, stream->packed_offset, stream->packed.size);
+    stream->zstd_is_lost = true;
+    stream->zstd_has_more = false;
+    stream->packed.pos = stream->packed.size;
+    stream->unpacked.left = 0;
+    ZSTD_DCtx_reset(stream->zstd, ZSTD_reset_session_only);
+}
+
+static bool unpack_more(struct stream *stream)
+{
+    if (!stream->zstd_has_more)
+        return false;
+    ZSTD_outBuffer out = {window_make_room(&stream->unpacked, UNPACK_SIZE), UNPACK_SIZE};
+    if (ZSTD_isError(ZSTD_decompressStream(stream->zstd, &out, &stream->packed))) {
+        lose_zstd_stream(stream);
+        return false;
+    }
+    stream->unpacked.left += out.pos;
+    stream->zstd_has_more = stream->packed.pos < stream->packed.size || out.pos == out.size;
+    return true;
+}
+
+static void start_unpacking(struct stream *stream, const struct record *record)
+{
+    struct cursor body = record_body(record->header);
+    body.swapped = stream->outer.metadata->swapped;
+    if (record->header->type == RECORD_COMPRESSED2) {
+        /* perf 6.16 can overstate this length. */
+        uint64_t length = cursor_u64(&body);
+        body.left = MIN(length, body.left);
+    }
+    if (stream->zstd_is_lost && (body.left < 4 || memcmp(body.next, "\x28\xb5\x2f\xfd", 4) != 0)) {
+        stream->losses.damaged_bytes += record->header->size;
+        return;
+    }
+    if (!stream->zstd)
+        stream->zstd = ZSTD_createDCtx();
+    stream->packed = (ZSTD_inBuffer){body.next, body.left};
+    stream->packed_offset = record->offset;
+    stream->zstd_has_more = true;
+    stream->zstd_is_lost = false;
+}
+
+static bool next_unpacked(struct stream *stream, struct record *record)
+{
+    struct window *window = &stream->unpacked;
+    for (;;) {
+        enum framing framing = framer_peek(&stream->inner, window, record);
+        if (framing == FRAME_WHOLE) {
+            window_skip(window, record->header->size);
+            record->offset = stream->packed_offset;
+            return true;
+        }
+        if (framing == FRAME_DAMAGED) {
+            uint64_t start = window->offset;
+            framer_recover(&stream->inner, window);
+            stream_report_damage(stream, stream->packed_offset, window->offset - start);
+        } else if (!unpack_more(stream)) {
+            return false;
+        }
+    }
+}
+
+/* Consumes the record at the front and what follows it. Reading on may move the window's bytes,
+ * so a record with a payload is first put aside. */
+static bool consume(struct stream *stream, struct record *record)
+{
+    struct window *window = &stream->stored;
+    uint64_t size = framer_payload_size(&stream->outer, record->header);
+    if (size)
+        record->header = memmove(stream->outer.scratch, record->header, record->header->size);
+    window_skip(window, record->header->size);
+
+    stream->payload = (struct bytes){0};
+    if (record->header->type == RECORD_AUXTRACE)
+        stream->losses.aux_bytes += size;
+    if (record->header->type == RECORD_TRACING_DATA && size <= TRACING_DATA_LIMIT &&
+        window_has(window, size))
+        stream->payload = (struct bytes){window->next, size};
+    return window_skip(window, size) == size;
+}
+
+static bool next_stored(struct stream *stream, struct record *record)
+{
+    struct window *window = &stream->stored;
+    for (;;) {
+        enum framing framing = framer_peek(&stream->outer, window, record);
+        if (framing == FRAME_WHOLE) {
+            stream->losses.ends_mid_record = !consume(stream, record);
+            return !stream->losses.ends_mid_record;
+        }
+        if (!window->left)
+            return false;
+        /* A record that runs past the end was cut, unless sound ones lie within its reach. */
+        uint64_t start = window->offset;
+        if (!framer_recover(&stream->outer, window) && framing == FRAME_INCOMPLETE) {
+            stream->losses.ends_mid_record = true;
+            return false;
+        }
+        stream_report_damage(stream, start, window->offset - start);
+    }
+}
+
+bool stream_next(struct stream *stream, struct record *record)
+{
+    if (stream->zstd && next_unpacked(stream, record))
+        return true;
+    if (!next_stored(stream, record)) {
+        stream->losses.ends_mid_record |= stream->unpacked.left > 0;
+        return false;
+    }
+    uint32_t type = record->header->type;
+    if ((type == RECORD_COMPRESSED || type == RECORD_COMPRESSED2) && !stream->leaves_packed)
+        start_unpacking(stream, record);
+    return true;
+}
+
+bool stream_lends(const struct stream *stream, const struct record *record)
+{
+    const uint8_t *bytes = (const uint8_t *)record->header;
+    return stream->is_mapped && bytes + record->header->size == stream->stored.next;
+}
+
+void stream_close(struct stream *stream)
+{
+    ZSTD_freeDCtx(stream->zstd);
+    vec_free(&stream->stored.buffer);
+    vec_free(&stream->unpacked.buffer);
+    free(stream);
+}

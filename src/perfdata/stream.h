@@ -1,0 +1,40 @@
+/* The records of one file or pipe, in the order stored, with the compressed ones unpacked. */
+#pragma once
+
+#include "base/error.h"
+#include "perfdata/framer.h"
+
+#include <zstd.h>
+
+struct stream_losses {
+    uint64_t damaged_places, damaged_bytes;
+    uint64_t aux_bytes;
+    bool ends_mid_record;
+};
+
+struct stream {
+    const char *name;
+    const struct notes *notes; /* told of each damaged place */
+    struct window stored;
+    bool is_mapped;     /* records that lie in `stored` stay valid */
+    bool leaves_packed; /* compressed records are passed over */
+    struct stream_losses losses;
+    struct bytes payload; /* the tracing data behind the current record */
+
+    struct window unpacked;
+    ZSTD_DCtx *zstd;
+    ZSTD_inBuffer packed;
+    uint64_t packed_offset;
+    bool zstd_has_more, zstd_is_lost;
+    struct framer outer, inner;
+};
+
+struct stream *stream_open(const struct metadata *metadata, const char *name, struct window stored,
+                           const struct notes *notes);
+/* Returns false at the end. The record is valid until the next call, unless stream_lends() it. */
+bool stream_next(struct stream *stream, struct record *record);
+/* Whether the record lies in the mapped file. */
+bool stream_lends(const struct stream *stream, const struct record *record);
+/* Counts and reports bytes that cannot be used. */
+void stream_report_damage(struct stream *stream, uint64_t offset, uint64_t size);
+void stream_close(struct stream *stream);

@@ -1,0 +1,103 @@
+#include "perfdata/tracing.h"
+
+#include "perfdata/feature.h"
+
+#include <unistd.h>
+
+#define TRACING_MAGIC "\027\010\104tracing"
+#define HOST_IS_BIG_ENDIAN (__BYTE_ORDER__ == __ORDER_BIG_ENDIAN__)
+
+static void parse_formats(struct tep_handle *tep, struct cursor *cursor, const char *system)
+{
+    for (uint32_t count = cursor_u32(cursor); count && !cursor->failed; count--) {
+        struct bytes text = cursor_bytes(cursor, cursor_u64(cursor));
+        if (text.size)
+            tep_parse_event(tep, (const char *)text.data, text.size, system);
+    }
+}
+
+static void parse(struct tep_handle *tep, struct cursor cursor)
+{
+    cursor_take(&cursor, strlen(TRACING_MAGIC));
+    cursor_text(&cursor); /* the version */
+    bool big_endian = cursor_u8(&cursor);
+    cursor.swapped = big_endian != HOST_IS_BIG_ENDIAN;
+    tep_set_file_bigendian(tep, big_endian ? TEP_BIG_ENDIAN : TEP_LITTLE_ENDIAN);
+    tep_set_local_bigendian(tep, HOST_IS_BIG_ENDIAN ? TEP_BIG_ENDIAN : TEP_LITTLE_ENDIAN);
+    tep_set_long_size(tep, cursor_u8(&cursor) == 4 ? 4 : 8);
+    tep_set_page_size(tep, (int)cursor_u32(&cursor));
+
+    /* header_page and header_event describe ftrace's own buffers, which a recording lacks. */
+    for (int i = 0; i < 2; i++) {
+        cursor_text(&cursor);
+        cursor_take(&cursor, cursor_u64(&cursor));
+    }
+    parse_formats(tep, &cursor, "ftrace");
+    for (uint32_t systems = cursor_u32(&cursor); systems && !cursor.failed; systems--)
+        parse_formats(tep, &cursor, cursor_text(&cursor));
+
+    cursor_take(&cursor, cursor_u32(&cursor)); /* kallsyms */
+    struct bytes strings = cursor_bytes(&cursor, cursor_u32(&cursor));
+    if (strings.size) {
+        char *text = xstrndup((const char *)strings.data, strings.size);
+        tep_parse_printk_formats(tep, text);
+        free(text);
+    }
+}
+
+struct tep_event *tracing_format(struct metadata *metadata, const struct recorded_event *event)
+{
+    if (event->attr.type != PERF_TYPE_TRACEPOINT || !metadata->features[FEATURE_TRACING_DATA].size)
+        return NULL;
+    if (!metadata->tracepoints) {
+        tep_set_loglevel(TEP_LOG_NONE);
+        metadata->tracepoints = tep_alloc();
+        if (!metadata->tracepoints)
+            return NULL;
+        tep_set_flag(metadata->tracepoints, TEP_NSEC_OUTPUT);
+        parse(metadata->tracepoints, feature_cursor(metadata, FEATURE_TRACING_DATA));
+    }
+    return tep_find_event(metadata->tracepoints, (int)event->attr.config);
+}
+
+void tracing_name_events(struct metadata *metadata)
+{
+    vec_for_each (event, &metadata->events) {
+        struct tep_event *format =
+            (*event)->name_is_derived ? tracing_format(metadata, *event) : NULL;
+        if (format)
+            (*event)->name = arena_printf(&metadata->arena, "%s:%s", format->system, format->name);
+    }
+}
+
+static void pack_file(byte_vec *out, const char *text)
+{
+    pack_u64(out, strlen(text));
+    pack_bytes(out, text, strlen(text));
+}
+
+void tracing_store(struct metadata *metadata, const struct tracing_files *files)
+{
+    byte_vec out = {0};
+    pack_text(&out, TRACING_MAGIC "0.6");
+    pack_bytes(&out, (uint8_t[]){HOST_IS_BIG_ENDIAN, sizeof(long)}, 2);
+    pack_u32(&out, (uint32_t)getpagesize());
+    pack_text(&out, "header_page");
+    pack_file(&out, files->header_page);
+    pack_text(&out, "header_event");
+    pack_file(&out, files->header_event);
+    pack_u32(&out, 0); /* ftrace's own formats */
+
+    /* A system may appear any number of times, so each format gets an entry. */
+    pack_u32(&out, (uint32_t)files->format_count);
+    for (size_t i = 0; i < files->format_count; i++) {
+        pack_text(&out, files->formats[i].system);
+        pack_u32(&out, 1);
+        pack_file(&out, files->formats[i].text);
+    }
+    pack_u32(&out, 0); /* kallsyms */
+    pack_u32(&out, (uint32_t)strlen(files->printk_formats));
+    pack_bytes(&out, files->printk_formats, strlen(files->printk_formats));
+    pack_u64(&out, 0); /* saved command names */
+    feature_store(metadata, FEATURE_TRACING_DATA, &out);
+}
