@@ -1,4 +1,9 @@
 sources += files(
   'cpus.c',
   'host.c',
+  'mounts.c',
+  'pmu.c',
+  'privileges.c',
+  'threads.c',
+  'tracefs.c',
 )

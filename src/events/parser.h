@@ -1,0 +1,61 @@
+/* What the files of the event parser share. parse.c reads the syntax, resolve.c finds what a name
+ * stands for, and terms.c and modifiers.c apply what follows it. */
+#pragma once
+
+#include "events/names.h"
+#include "host/pmu.h"
+
+struct parser {
+    const char *text;
+    const char *next;
+    const struct host *host;
+    struct event_list *list;
+    struct error *error;
+    struct arena scratch;
+    struct pmus pmus;
+    bool pmus_are_read;
+};
+
+/* Sets the error, with a caret under `place` and the nearest name unless that is NULL. */
+void parser_complain(struct parser *parser, const char *place, const char *nearest,
+                     const char *format, ...) PRINTF_LIKE(4);
+#define mistake(parser, place, ...) (parser_complain(parser, place, NULL, __VA_ARGS__), failed())
+
+/* Reads sysfs on first use: most events do not need it. */
+const struct pmus *parser_pmus(struct parser *parser);
+
+struct term {
+    const char *place;
+    const char *key;
+    const char *value; /* or NULL */
+};
+
+struct modifiers {
+    uint64_t letters; /* a bit for each */
+    unsigned precision;
+};
+
+/* One event as it was written: NAME[/TERMS/][:MODIFIERS]. */
+struct written_event {
+    const char *place;
+    const char *text; /* all of it */
+    const char *name;
+    bool has_terms; /* if only an empty pair of slashes */
+    VEC(struct term) terms;
+    const char *modifiers;
+    struct perf_event_attr breakpoint; /* if its type says so */
+};
+
+/* Appends the events that it stands for, with their terms applied. */
+bool resolve_event(struct parser *parser, const struct written_event *written);
+
+/* `pmu` may be NULL. `alias_name` is a name of that PMU's to apply first, or NULL. */
+bool terms_apply(struct parser *parser, const struct written_event *written, const struct pmu *pmu,
+                 const char *alias_name, struct event *event);
+
+bool are_modifiers(const char *text);
+bool modifiers_parse(struct parser *parser, const char *place, size_t length,
+                     struct modifiers *modifiers);
+void modifiers_apply(struct modifiers modifiers, struct event *event);
+/* A group's modifiers add to those of its members. */
+void modifiers_apply_from_group(struct modifiers modifiers, struct event *event);

@@ -1,0 +1,27 @@
+/* What decides how much this process may measure. */
+#pragma once
+
+#include "host/host.h"
+
+struct privileges {
+    bool has_perf_events; /* the kernel was built with them */
+    int paranoid;         /* kernel.perf_event_paranoid */
+    bool perfmon;         /* CAP_PERFMON or CAP_SYS_ADMIN, where it counts: on the host */
+    bool ipc_lock;        /* CAP_IPC_LOCK, likewise */
+    bool in_user_namespace;
+    bool seccomp_filter;
+};
+
+struct privileges privileges_read(const struct host *host);
+
+/* The highest paranoid level that lets anyone measure so much. */
+enum {
+    PARANOID_CPU_WIDE = 0,
+    PARANOID_KERNEL = 1,
+    PARANOID_OWN_THREADS = 2,
+};
+
+static inline bool privileges_allow(const struct privileges *privileges, int level)
+{
+    return privileges->perfmon || privileges->paranoid <= level;
+}
