@@ -74,6 +74,18 @@ def root(request, scratch, tools):
 
 
 @pytest.fixture
+def tracing_root(request, scratch, tools):
+    """Root, with each command in a mount namespace of its own, where it may mount tracefs."""
+    root = log_in(request, scratch, tools, as_root=True)
+    root.prefix = ["unshare", "--mount"]
+    probe = "cd /sys/kernel/tracing && { test -d events || mount -t tracefs nodev $PWD; } && " \
+            "test -d $PWD/events/syscalls"
+    if root.shell(probe, status=None).returncode != 0:
+        pytest.skip("needs tracefs with system-call tracepoints")
+    return root
+
+
+@pytest.fixture
 def user(request, scratch, tools):
     """An ordinary user."""
     return log_in(request, scratch, tools, as_root=False)

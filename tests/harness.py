@@ -19,6 +19,7 @@ class User:
         self.folder = folder
         self.is_root = account is None and os.geteuid() == 0
         self.started = []
+        self.prefix = []  # goes before every command, and must exec it
         self.identity = {}
         if account:
             entry = pwd.getpwnam(account)
@@ -38,7 +39,8 @@ class User:
                    "stderr": subprocess.PIPE, "text": True, "cwd": self.folder, **options}
         if options["text"]:
             options["errors"] = "surrogateescape"
-        process = subprocess.Popen([str(word) for word in command], start_new_session=True,
+        words = [str(word) for word in (*self.prefix, *command)]
+        process = subprocess.Popen(words, start_new_session=True,
                                    env={**self.environment, **(env or {})}, **self.identity,
                                    **options)
         self.started.append(process)

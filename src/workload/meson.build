@@ -1,4 +1,7 @@
 sources += files(
+  'attach.c',
   'inheritance.c',
+  'target.c',
+  'witness.c',
   'workload.c',
 )

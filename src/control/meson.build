@@ -1,0 +1,5 @@
+sources += files(
+  'channel.c',
+  'rendezvous.c',
+  'schedule.c',
+)

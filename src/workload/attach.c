@@ -1,0 +1,254 @@
+/* A thread that appears during the attach may have inherited all of the events, some or none,
+ * depending on how far its creator had got; and procfs does not say who created it. Opening them
+ * on it regardless would count it twice, and passing it over would lose it and its descendants.
+ *
+ * So the first attempt hopes that no thread appears. If one does, the attach starts again with
+ * witnesses, which tell what each newcomer has inherited. It is complete when a listing of the
+ * threads finds nothing to do: every later thread descends from one in that listing. */
+#include "workload/attach.h"
+
+#include "base/clock.h"
+#include "base/map.h"
+#include "workload/witness.h"
+
+#include <errno.h>
+#include <unistd.h>
+
+#define PATIENCE_NS (3 * NS_PER_S)
+#define LONGEST_WAIT_NS (250 * NS_PER_MS)
+#define LONGEST_CLONE_NS (200 * NS_PER_US) /* of CPU time */
+#define GROUP_RETRIES 100
+
+struct attach {
+    struct descriptors *set;
+    const struct host *host;
+    const pid_vec *pids; /* or NULL for all processes of `uid` */
+    uid_t uid;
+
+    struct map tried;  /* the threads that were opened directly, or passed over for good */
+    pid_vec unsettled; /* of those, the ones that may still be creating a thread without events */
+    struct witnesses *witnesses; /* NULL in the first attempt */
+    size_t opened, refused;
+};
+
+enum round { ROUND_CLEAN, ROUND_CHANGED, ROUND_START_AGAIN, ROUND_FAILED };
+
+static void doze(void)
+{
+    nanosleep(&(struct timespec){.tv_nsec = 100 * NS_PER_US}, NULL);
+}
+
+static bool open_thread(struct descriptors *set, pid_t tid, struct error *error)
+{
+    /* When a thread yields to its own child, the kernel swaps their events instead of reloading
+     * them. A group's leader may thus have moved by the time that a member wants to join it. */
+    for (int retries = GROUP_RETRIES; !descriptors_open_thread(set, tid, error); retries--)
+        if (error->code != EINVAL || !retries)
+            return false;
+    return true;
+}
+
+static bool adopt(struct attach *attach, pid_t tid, struct error *error)
+{
+    map_put_number(&attach->tried, (uint64_t)tid, 1);
+    if (attach->witnesses)
+        witness_place(attach->witnesses, tid, WITNESS_BEFORE);
+    if (!open_thread(attach->set, tid, error)) {
+        if (attach->witnesses)
+            witnesses_withdraw(attach->witnesses, tid);
+        bool refused = !attach->pids && (error->code == EACCES || error->code == EPERM);
+        attach->refused += refused;
+        return refused || error->code == ESRCH;
+    }
+    if (attach->witnesses)
+        witness_place(attach->witnesses, tid, WITNESS_AFTER);
+    vec_push(&attach->unsettled, tid);
+    attach->opened++;
+    return true;
+}
+
+static void disown(struct attach *attach, pid_t tid)
+{
+    descriptors_close_thread(attach->set, tid);
+    if (attach->witnesses)
+        witnesses_withdraw(attach->witnesses, tid);
+    attach->opened--;
+}
+
+/* A thread's events are copied early in clone(), and the new thread shows in procfs late. So wait
+ * until each thread that has just got its events has been seen asleep, or has run long enough. */
+static void settle(struct attach *attach)
+{
+    struct progress {
+        pid_t tid;
+        unsigned readings; /* that differed */
+        uint64_t cpu_ns;
+    };
+    VEC(struct progress) busy = {0};
+    vec_for_each (tid, &attach->unsettled)
+        vec_push(&busy, (struct progress){.tid = *tid});
+    attach->unsettled.count = 0;
+
+    for (uint64_t deadline = monotonic_ns() + LONGEST_WAIT_NS; busy.count;) {
+        size_t kept = 0;
+        vec_for_each (thread, &busy) {
+            struct thread_activity now;
+            if (!thread_read_activity(attach->host, thread->tid, &now) || now.at_rest ||
+                (thread->readings == 2 && now.cpu_ns > thread->cpu_ns + LONGEST_CLONE_NS))
+                continue;
+            /* The first reading may be a tick old; the second is the one to measure from. */
+            if (!thread->readings || (thread->readings == 1 && now.cpu_ns != thread->cpu_ns))
+                *thread = (struct progress){thread->tid, thread->readings + 1, now.cpu_ns};
+            busy.items[kept++] = *thread;
+        }
+        busy.count = monotonic_ns() < deadline ? kept : 0;
+        if (attach->witnesses)
+            witnesses_listen(attach->witnesses);
+        if (busy.count)
+            doze();
+    }
+    vec_free(&busy);
+}
+
+/* Witnesses speak when their thread first runs, so until then silence means nothing. */
+static struct testimony hear_about(struct attach *attach, pid_t tid)
+{
+    for (uint64_t deadline = monotonic_ns() + PATIENCE_NS;; doze()) {
+        struct testimony testimony = witnesses_ask(attach->witnesses, tid);
+        if (testimony.complete)
+            return testimony;
+        struct thread_activity now;
+        bool has_run = !thread_read_activity(attach->host, tid, &now) || now.has_run;
+        if (has_run || monotonic_ns() > deadline) {
+            witnesses_listen(attach->witnesses);
+            return witnesses_ask(attach->witnesses, tid);
+        }
+    }
+}
+
+static pid_vec list_threads(const struct attach *attach)
+{
+    pid_vec of_user = {0};
+    if (!attach->pids)
+        processes_of_user(attach->host, attach->uid, &of_user);
+    pid_vec tids = {0};
+    vec_for_each (pid, attach->pids ? attach->pids : &of_user)
+        if (*pid != getpid())
+            threads_of_process(attach->host, *pid, &tids);
+    vec_free(&of_user);
+    return tids;
+}
+
+static enum round meet_newcomer(struct attach *attach, pid_t tid, struct error *error)
+{
+    if (!attach->witnesses)
+        return ROUND_START_AGAIN;
+    struct testimony testimony = hear_about(attach, tid);
+    if (!witnesses_are_reliable(attach->witnesses))
+        return ROUND_START_AGAIN;
+    if (testimony.complete)
+        return ROUND_CLEAN;
+    if (!testimony.ancestor)
+        return adopt(attach, tid, error) ? ROUND_CHANGED : ROUND_FAILED;
+    /* The only way to take back a part is to close the original. The next round finds both bare. */
+    disown(attach, testimony.ancestor);
+    map_remove(&attach->tried, (uint64_t)testimony.ancestor);
+    return ROUND_CHANGED;
+}
+
+static enum round run_round(struct attach *attach, struct error *error)
+{
+    bool first = !attach->tried.count && !attach->opened;
+    pid_vec tids = list_threads(attach);
+    enum round result = ROUND_CLEAN;
+    for (size_t i = 0; i < tids.count && result < ROUND_START_AGAIN; i++) {
+        if (map_get(&attach->tried, (uint64_t)tids.items[i]).number)
+            continue;
+        enum round step = !first ? meet_newcomer(attach, tids.items[i], error)
+                          : adopt(attach, tids.items[i], error) ? ROUND_CHANGED
+                                                                : ROUND_FAILED;
+        result = MAX(result, step);
+    }
+    vec_free(&tids);
+    return result;
+}
+
+static void start_again(struct attach *attach, bool with_witnesses)
+{
+    map_for_each (entry, &attach->tried)
+        descriptors_close_thread(attach->set, (pid_t)entry->key);
+    map_free(&attach->tried);
+    attach->unsettled.count = attach->opened = attach->refused = 0;
+    witnesses_free(attach->witnesses);
+    attach->witnesses = with_witnesses ? witnesses_new(attach->host) : NULL;
+}
+
+static bool is_inherited(const struct event_list *events)
+{
+    vec_for_each (event, &events->all)
+        if (event->attr.inherit && event->accepted && !event->cpu_wide)
+            return true;
+    return false;
+}
+
+static bool converge(struct attach *attach, struct error *error)
+{
+    if (!is_inherited(attach->set->events))
+        return run_round(attach, error) != ROUND_FAILED;
+
+    /* A listing can skip a thread when another ends beside it, so one clean round is no proof. */
+    uint64_t deadline = 0;
+    for (int clean = 0; clean < 2;) {
+        settle(attach);
+        enum round result = run_round(attach, error);
+        if (result == ROUND_FAILED)
+            return false;
+        clean = result == ROUND_CLEAN ? clean + 1 : 0;
+        deadline = deadline ? deadline : monotonic_ns() + PATIENCE_NS;
+        if (!clean && monotonic_ns() > deadline) {
+            note(attach->set->options.notes,
+                 "threads start faster than they can be attached to, so some may be missed; "
+                 "to be sure of all, let uncork start the program");
+            start_again(attach, false);
+            return run_round(attach, error) != ROUND_FAILED;
+        }
+        if (result == ROUND_START_AGAIN)
+            start_again(attach, true);
+    }
+    return true;
+}
+
+static bool run_attach(struct attach attach, struct error *error)
+{
+    attach.host = attach.set->options.host;
+    bool attached = converge(&attach, error);
+    witnesses_free(attach.witnesses);
+    map_free(&attach.tried);
+    vec_free(&attach.unsettled);
+    if (attached && attach.refused)
+        note(attach.set->options.notes, "%zu threads are left out, which only root may measure",
+             attach.refused);
+    if (attached && !attach.opened) {
+        error_set(error, ESRCH, "there is no running thread to measure");
+        return false;
+    }
+    return attached;
+}
+
+bool attach_to_processes(struct descriptors *set, const pid_vec *pids, struct error *error)
+{
+    return run_attach((struct attach){.set = set, .pids = pids}, error);
+}
+
+bool attach_to_user(struct descriptors *set, uid_t uid, struct error *error)
+{
+    return run_attach((struct attach){.set = set, .uid = uid}, error);
+}
+
+bool attach_to_threads(struct descriptors *set, const pid_vec *tids, struct error *error)
+{
+    vec_for_each (tid, tids)
+        if (!open_thread(set, *tid, error))
+            return false;
+    return true;
+}
