@@ -2,3 +2,7 @@
 #pragma once
 
 #include "cli/command.h"
+
+extern const struct command stat_command;
+extern const struct command list_command;
+extern const struct command doctor_command;

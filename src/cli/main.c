@@ -5,6 +5,9 @@
 #include <unistd.h>
 
 static const struct command *const commands[] = {
+    &stat_command,
+    &list_command,
+    &doctor_command,
     NULL,
 };
 

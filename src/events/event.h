@@ -39,6 +39,7 @@ struct event {
     size_t origin;
 
     const char *pmu;        /* its name in sysfs, or NULL */
+    const char *alias;      /* the name that this PMU has for it, or NULL */
     cpu_set cpus;           /* where that PMU counts; empty for anywhere */
     bool cpu_wide;          /* counts all that happens on a CPU, not a thread */
     const char *tracepoint; /* "system:event", or NULL */
@@ -63,6 +64,7 @@ struct event {
     bool accepted;    /* the kernel took it: the attr is final */
     bool unsupported; /* it was left out */
     bool user_only;   /* for lack of privileges */
+    bool recovered;   /* yet its whole count came from another source */
     bool enabled;
     const char *unsupported_because; /* a message, unless the event is implicit */
 };

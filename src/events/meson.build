@@ -1,5 +1,6 @@
 sources += files(
   'attr_text.c',
+  'catalog.c',
   'descriptors.c',
   'event.c',
   'evlist.c',

@@ -190,6 +190,7 @@ static bool parse_event(struct parser *parser)
 {
     struct event_list *list = parser->list;
     size_t first = list->all.count;
+    size_t origin = list->origins;
     struct written_event written = {0};
     struct modifiers modifiers;
     bool valid = read_event(parser, &written, &modifiers) && resolve_event(parser, &written);
@@ -198,8 +199,8 @@ static bool parse_event(struct parser *parser)
         return false;
     for (struct event *event = &list->all.items[first]; event <= &vec_last(&list->all); event++) {
         modifiers_apply(modifiers, event);
-        if (event->pmu)
-            event->origin = list->all.items[first].origin;
+        event->origin = event->pmu ? origin : event->origin;
+        list->origins = event->origin + 1;
     }
     return list->all.count <= EVENT_LIMIT ||
            mistake(parser, written.place, "this makes more than %d events", EVENT_LIMIT);

@@ -211,6 +211,7 @@ static bool is_written(const struct written_event *written, const char *key)
 
 static bool apply_alias(const struct applier *to, const struct pmu_alias *alias, const char *place)
 {
+    to->event->alias = alias->name;
     to->event->unit = alias->unit;
     to->event->scale = alias->scale;
     to->event->is_level = alias->is_level;

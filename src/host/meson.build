@@ -5,5 +5,6 @@ sources += files(
   'pmu.c',
   'privileges.c',
   'threads.c',
+  'topology.c',
   'tracefs.c',
 )

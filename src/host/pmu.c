@@ -129,6 +129,7 @@ bool pmu_find_alias(const struct pmu *pmu, const struct host *host, const char *
     if (file) {
         double scale = strtod(read_alias_file(pmu, host, file, ".scale", arena), NULL);
         *alias = (struct pmu_alias){
+            .name = arena_strdup(arena, file),
             .terms = read_alias_file(pmu, host, file, "", arena),
             .unit = read_alias_file(pmu, host, file, ".unit", arena),
             .scale = scale > 0 ? scale : 1,

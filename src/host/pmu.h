@@ -35,6 +35,7 @@ bool pmu_find_field(const struct pmu *pmu, const struct host *host, const char *
 void pmu_list_fields(const struct pmu *pmu, const struct host *host, struct listing *terms);
 
 struct pmu_alias {
+    const char *name;
     const char *terms; /* "event=0x3c,umask=1"; a value of "?" is left to the user */
     const char *unit;
     double scale;

@@ -29,6 +29,7 @@ struct privileges privileges_read(const struct host *host)
     uint64_t held =
         privileges.in_user_namespace ? 0 : strtoull(status_field(status, "CapEff"), NULL, 16);
     privileges.perfmon = held & (BIT(CAP_PERFMON) | BIT(CAP_SYS_ADMIN));
+    privileges.sys_admin = held & BIT(CAP_SYS_ADMIN);
     privileges.ipc_lock = held & BIT(CAP_IPC_LOCK);
     privileges.seccomp_filter =
         strtol(status_field(status, "Seccomp"), NULL, 10) == SECCOMP_MODE_FILTER;

@@ -7,6 +7,7 @@ struct privileges {
     bool has_perf_events; /* the kernel was built with them */
     int paranoid;         /* kernel.perf_event_paranoid */
     bool perfmon;         /* CAP_PERFMON or CAP_SYS_ADMIN, where it counts: on the host */
+    bool sys_admin;       /* CAP_SYS_ADMIN, likewise */
     bool ipc_lock;        /* CAP_IPC_LOCK, likewise */
     bool in_user_namespace;
     bool seccomp_filter;

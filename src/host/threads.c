@@ -25,7 +25,7 @@ void processes_of_user(const struct host *host, uid_t uid, pid_vec *pids)
     struct thread_status status;
     vec_for_each (name, &listing.names)
         if (parse_u64(*name, &pid) && thread_read_status(host, (pid_t)pid, &status) &&
-            status.uid == uid)
+            (uid == ANY_USER || status.uid == uid))
             vec_push(pids, (pid_t)pid);
     listing_free(&listing);
 }
@@ -71,23 +71,73 @@ static uint64_t number_at(const char *words, unsigned index)
     return strtoull(words, NULL, 10);
 }
 
+static uint64_t ticks_at(const char *words, unsigned index)
+{
+    return number_at(words, index) * (NS_PER_S / (uint64_t)sysconf(_SC_CLK_TCK));
+}
+
+/* The fields of a stat file, counted from the state, which follows the name. */
+enum { STAT_USER = 11, STAT_SYSTEM, STAT_CHILDREN_USER, STAT_CHILDREN_SYSTEM };
+
+/* Takes and frees the text of a stat file. Returns the state, or 0 if there is no text. */
+static char add_stat_times(char *stat, bool with_children, struct cpu_times *times)
+{
+    const char *fields = stat ? strrchr(stat, ')') : NULL;
+    char state = 0;
+    if (fields && fields[1]) {
+        fields += strlen(") ");
+        state = *fields;
+        times->user_ns += ticks_at(fields, STAT_USER);
+        times->system_ns += ticks_at(fields, STAT_SYSTEM);
+        times->user_ns += with_children ? ticks_at(fields, STAT_CHILDREN_USER) : 0;
+        times->system_ns += with_children ? ticks_at(fields, STAT_CHILDREN_SYSTEM) : 0;
+    }
+    free(stat);
+    return state;
+}
+
+static char *read_thread_stat(const struct host *host, pid_t tid)
+{
+    return host_read(host, "/proc/%d/task/%d/stat", tid, tid);
+}
+
+bool add_process_times(const struct host *host, pid_t pid, struct cpu_times *times)
+{
+    return add_stat_times(host_read(host, "/proc/%d/stat", pid), true, times);
+}
+
+bool add_thread_times(const struct host *host, pid_t tid, struct cpu_times *times)
+{
+    return add_stat_times(read_thread_stat(host, tid), false, times);
+}
+
+bool add_cpu_times(const struct host *host, int cpu, struct cpu_times *times)
+{
+    enum { USER, NICE, SYSTEM };
+    char label[32] = "cpu  ";
+    if (cpu >= 0)
+        snprintf(label, sizeof label, "cpu%d ", cpu);
+    char *stat = host_read(host, "/proc/stat");
+    const char *line = stat ? strstr(stat, label) : NULL;
+    if (line) {
+        times->user_ns +=
+            ticks_at(line + strlen(label), USER) + ticks_at(line + strlen(label), NICE);
+        times->system_ns += ticks_at(line + strlen(label), SYSTEM);
+    }
+    free(stat);
+    return line != NULL;
+}
+
 bool thread_read_activity(const struct host *host, pid_t tid, struct thread_activity *activity)
 {
-    enum { STAT_USER_TICKS = 11, STAT_SYSTEM_TICKS = 12 }; /* counted from the state */
     enum { SCHEDSTAT_CPU_NS = 0, SCHEDSTAT_TURNS = 2 };
-
-    char *stat = host_read(host, "/proc/%d/task/%d/stat", tid, tid);
-    const char *state = stat ? strrchr(stat, ')') : NULL;
-    if (!state || strlen(state) < 3) {
-        free(stat);
+    struct cpu_times times = {0};
+    char state = add_stat_times(read_thread_stat(host, tid), false, &times);
+    if (!state)
         return false;
-    }
-    state += 2;
-    uint64_t ticks = number_at(state, STAT_USER_TICKS) + number_at(state, STAT_SYSTEM_TICKS);
-    activity->at_rest = *state != 'R' && *state != 'D';
-    activity->cpu_ns = ticks * (NS_PER_S / (uint64_t)sysconf(_SC_CLK_TCK));
-    activity->has_run = activity->at_rest || ticks;
-    free(stat);
+    activity->at_rest = state != 'R' && state != 'D';
+    activity->cpu_ns = times.user_ns + times.system_ns;
+    activity->has_run = activity->at_rest || activity->cpu_ns;
 
     /* Much finer, but not every kernel has it. */
     char *schedstat = host_read(host, "/proc/%d/task/%d/schedstat", tid, tid);

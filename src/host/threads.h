@@ -7,6 +7,8 @@
 
 typedef VEC(pid_t) pid_vec;
 
+#define ANY_USER ((uid_t)-1)
+
 /* These append. A process that is gone has no threads. */
 void threads_of_process(const struct host *host, pid_t pid, pid_vec *tids);
 void processes_of_user(const struct host *host, uid_t uid, pid_vec *pids);
@@ -29,6 +31,17 @@ struct thread_activity {
 };
 
 bool thread_read_activity(const struct host *host, pid_t tid, struct thread_activity *activity);
+
+struct cpu_times {
+    uint64_t user_ns, system_ns;
+};
+
+/* These add to `times`, in whole clock ticks. A process's include the children it has waited for.
+ */
+bool add_process_times(const struct host *host, pid_t pid, struct cpu_times *times);
+bool add_thread_times(const struct host *host, pid_t tid, struct cpu_times *times);
+/* Of one CPU, or of all for -1. */
+bool add_cpu_times(const struct host *host, int cpu, struct cpu_times *times);
 
 /* The value of a "Name:\tvalue" line in the text of a status file, up to the text's end; or "". */
 const char *status_field(const char *status, const char *name);

@@ -50,10 +50,8 @@ static bool assign_cgroups(const struct target_options *options, struct event_li
                            struct error *error)
 {
     size_t count = options->cgroups.count;
-    size_t position = 0;
     vec_for_each (event, &events->all) {
-        position += event > events->all.items && event->origin != event[-1].origin;
-        size_t index = count == 1 ? 0 : position;
+        size_t index = count == 1 ? 0 : event->origin;
         if (index < count && *options->cgroups.items[index])
             event->cgroup = arena_strdup(&events->arena, options->cgroups.items[index]);
         const char *leaders = events->all.items[event->leader].cgroup;
@@ -61,9 +59,9 @@ static bool assign_cgroups(const struct target_options *options, struct event_li
             return fail(error, "the events of a group must be in one cgroup");
         event->cgroup = leaders;
     }
-    return count <= position + 1 ||
+    return count <= MAX(events->origins, 1) ||
            fail(error, "-G names %zu cgroups for %zu events; give one for all, or one for each",
-                count, position + 1);
+                count, events->origins);
 }
 
 bool target_prepare_events(const struct target_options *options, enum target_kind kind,

@@ -1,0 +1,6 @@
+sources += files(
+  'stat.c',
+  'stat_csv.c',
+  'stat_json.c',
+  'stat_text.c',
+)
