@@ -3,6 +3,8 @@
 
 #include "base/common.h"
 
+#include <elf.h>
+
 /* Registers go by their DWARF numbers, which stay below this for all that matter here. */
 #define REGISTER_LIMIT 33
 
@@ -12,9 +14,10 @@ struct arch_register {
 };
 
 struct arch {
+    uint16_t elf_machine;
     uint8_t word_size;
     uint8_t pc, sp, fp;
-    bool has_link_register; /* a call leaves its return address in a register, not on the stack */
+    uint8_t return_address; /* where a call leaves it; `pc` stands for the top of the stack */
     uint64_t address_mask;  /* clears a return address's signature */
 
     const struct arch_register *registers; /* by their bit in perf's register masks */

@@ -10,11 +10,12 @@ static const struct arch_register registers[] = {
 };
 
 const struct arch arch_arm64 = {
+    .elf_machine = EM_AARCH64,
     .word_size = 8,
     .pc = 32,
     .sp = 31,
     .fp = 29,
-    .has_link_register = true,
+    .return_address = 30,
     .address_mask = BIT(48) - 1,
     .registers = registers,
     .register_count = COUNT_OF(registers),

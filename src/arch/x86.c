@@ -8,7 +8,9 @@ static const struct arch_register i386_registers[] = {
 };
 
 const struct arch arch_i386 = {
+    .elf_machine = EM_386,
     .word_size = 4,
+    .return_address = 8,
     .pc = 8,
     .sp = 4,
     .fp = 5,
@@ -25,7 +27,9 @@ static const struct arch_register x86_64_registers[] = {
 };
 
 const struct arch arch_x86_64 = {
+    .elf_machine = EM_X86_64,
     .word_size = 8,
+    .return_address = 16,
     .pc = 16,
     .sp = 7,
     .fp = 6,

@@ -22,12 +22,15 @@ struct bytes {
     size_t size;
 };
 
+/* libiberty has functions of the same names, so the linker gets others. */
+#define ALLOCATOR(name) __asm__("uncork_" #name) __attribute__((returns_nonnull))
+
 /* These never return NULL. Running out of memory ends the process with a message and status 125;
  * a recording in progress stays valid, as it does at every moment. */
-void *xmalloc(size_t size) __attribute__((malloc, returns_nonnull));
-void *xcalloc(size_t count, size_t size) __attribute__((malloc, returns_nonnull));
-void *xrealloc(void *memory, size_t count, size_t size) __attribute__((returns_nonnull));
-void *xmemdup(const void *memory, size_t size) __attribute__((malloc, returns_nonnull));
-char *xstrdup(const char *text) __attribute__((malloc, returns_nonnull));
-char *xstrndup(const char *text, size_t length) __attribute__((malloc, returns_nonnull));
-char *xasprintf(const char *format, ...) PRINTF_LIKE(1) __attribute__((malloc, returns_nonnull));
+void *xmalloc(size_t size) ALLOCATOR(xmalloc);
+void *xcalloc(size_t count, size_t size) ALLOCATOR(xcalloc);
+void *xrealloc(void *memory, size_t count, size_t size) ALLOCATOR(xrealloc);
+void *xmemdup(const void *memory, size_t size) ALLOCATOR(xmemdup);
+char *xstrdup(const char *text) ALLOCATOR(xstrdup);
+char *xstrndup(const char *text, size_t length) ALLOCATOR(xstrndup);
+char *xasprintf(const char *format, ...) ALLOCATOR(xasprintf) PRINTF_LIKE(1);

@@ -1,6 +1,7 @@
 sources += files(
   'cpus.c',
   'host.c',
+  'kernel.c',
   'mounts.c',
   'pmu.c',
   'privileges.c',

@@ -1,0 +1,89 @@
+#include "binaries/binary.h"
+
+#include "base/text.h"
+
+void binary_key_pack(byte_vec *out, const struct binary_key *key)
+{
+    pack_varint(out, key->kind);
+    pack_text(out, key->path);
+    pack_varint(out, key->file.build_id.size);
+    pack_bytes(out, key->file.build_id.bytes, key->file.build_id.size);
+    pack_varint(out, key->file.major);
+    pack_varint(out, key->file.minor);
+    pack_varint(out, key->file.inode);
+    pack_varint(out, key->file.generation);
+    pack_varint(out, key->base);
+}
+
+struct binary_key binary_key_unpack(struct cursor *cursor)
+{
+    struct binary_key key = {0};
+    uint64_t kind = cursor_varint(cursor);
+    key.kind = kind <= BINARY_KERNEL_JIT ? (enum binary_kind)kind : BINARY_MEMORY;
+    key.path = cursor_text(cursor);
+    struct bytes id = cursor_bytes(cursor, cursor_varint(cursor));
+    if (id.size)
+        key.file.build_id = build_id_from(id.data, id.size);
+    key.file.major = (uint32_t)cursor_varint(cursor);
+    key.file.minor = (uint32_t)cursor_varint(cursor);
+    key.file.inode = cursor_varint(cursor);
+    key.file.generation = cursor_varint(cursor);
+    key.base = cursor_varint(cursor);
+    return key;
+}
+
+/* "/lib/modules/…/snd-hda.ko.xz" is "[snd_hda]". */
+static const char *module_name(const char *path, struct arena *arena)
+{
+    const char *file = base_name(path);
+    const char *suffix = strstr(file, ".ko");
+    if (!suffix)
+        return file;
+    char *name = arena_printf(arena, "[%.*s]", (int)(suffix - file), file);
+    for (char *dash = name; (dash = strchr(dash, '-'));)
+        *dash = '_';
+    return name;
+}
+
+static void give_names(struct binary *binary, struct arena *arena)
+{
+    const char *path = binary->key.path;
+    binary->path = binary->key.kind == BINARY_KERNEL ? KERNEL_PATH : path;
+    if (binary->key.kind == BINARY_MODULE) {
+        binary->name = module_name(path, arena);
+    } else if (binary->key.kind == BINARY_JIT) {
+        const char *pid = path + strcspn(path, "0123456789");
+        binary->name = arena_printf(arena, "[JIT] tid %.*s", (int)strcspn(pid, "."), pid);
+    } else {
+        binary->name = base_name(binary->path);
+    }
+}
+
+struct binary *binaries_get(struct binaries *binaries, const struct binary_key *key)
+{
+    byte_vec bytes = {0};
+    binary_key_pack(&bytes, key);
+    uint32_t id = intern(&binaries->keys, bytes.items, bytes.count);
+    vec_free(&bytes);
+    if (id < binaries->all.count)
+        return binaries->all.items[id];
+
+    struct binary *binary = arena_alloc(&binaries->arena, sizeof *binary);
+    binary->id = id;
+    binary->key = *key;
+    binary->key.path = arena_strdup(&binaries->arena, key->path);
+    give_names(binary, &binaries->arena);
+    vec_push(&binaries->all, binary);
+    return binary;
+}
+
+void binaries_free(struct binaries *binaries)
+{
+    vec_for_each (binary, &binaries->all) {
+        elf_file_close((*binary)->file);
+        elf_file_close((*binary)->debug_file);
+    }
+    vec_free(&binaries->all);
+    interner_free(&binaries->keys);
+    arena_free(&binaries->arena);
+}

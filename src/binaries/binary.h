@@ -1,0 +1,70 @@
+/* The things that code runs from, each known once however many processes map it.
+ * A set, and all in it, is for one thread. */
+#pragma once
+
+#include "base/intern.h"
+#include "elf/file.h"
+#include "perfdata/metadata.h"
+#include "records/sideband.h"
+
+#define KERNEL_PATH "[kernel.kallsyms]"
+
+enum binary_kind {
+    BINARY_FILE,
+    BINARY_VDSO,
+    BINARY_JIT,    /* executable memory without a file; the path is that of its perf map */
+    BINARY_MEMORY, /* any other without a file */
+    BINARY_KERNEL,
+    BINARY_MODULE,
+    BINARY_KERNEL_JIT, /* one function, such as a BPF program; the path is its name */
+};
+
+/* What tells one binary from another. A place in it is an offset for a file or the vDSO, and
+ * otherwise the address itself. */
+struct binary_key {
+    enum binary_kind kind;
+    const char *path; /* the kernel's is followed by the name of the symbol at `base` */
+    struct file_identity file;
+    uint64_t base; /* where the kernel or a part of it was loaded */
+};
+
+enum binary_problem { BINARY_FINE, BINARY_MISSING, BINARY_CHANGED, BINARY_HIDDEN };
+
+struct binary {
+    uint32_t id; /* counts up from 0 */
+    struct binary_key key;
+    const char *path, *name; /* as perf shows them, in full and in short */
+
+    /* For binaries/search.h. */
+    struct elf_file *file, *debug_file;
+    bool sought_file, sought_debug_file;
+    enum binary_problem problem;
+};
+
+struct binary_sources {
+    const struct metadata *metadata; /* NULL while recording */
+    const char *symfs;               /* stands before every path; or NULL */
+    /* Optional. Returns a descriptor that stays the caller's, or -1. */
+    int (*held_file)(void *context, const struct binary_key *key);
+    void *context;
+};
+
+struct binaries {
+    struct binary_sources sources;
+    VEC(struct binary *) all;
+    struct interner keys;
+    struct arena arena;
+};
+
+/* Copies the key. The binary lasts as long as the set. */
+struct binary *binaries_get(struct binaries *binaries, const struct binary_key *key);
+void binaries_free(struct binaries *binaries);
+
+/* The same bytes for equal keys, on any machine. An unpacked key points into the cursor's bytes. */
+void binary_key_pack(byte_vec *out, const struct binary_key *key);
+struct binary_key binary_key_unpack(struct cursor *cursor);
+
+static inline bool binary_is_kernel(const struct binary *binary)
+{
+    return binary->key.kind >= BINARY_KERNEL;
+}

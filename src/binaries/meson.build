@@ -1,0 +1,4 @@
+sources += files(
+  'binary.c',
+  'search.c',
+)

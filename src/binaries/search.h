@@ -1,0 +1,20 @@
+/* Finds the file behind a binary, and its separate debug file. A file is used only if it can be
+ * the one that was recorded: names from another build would be quietly wrong. */
+#pragma once
+
+#include "base/error.h"
+#include "binaries/binary.h"
+
+/* Each searches once, and returns NULL if there is none. binary_file() then sets `problem`. */
+struct elf_file *binary_file(struct binaries *binaries, struct binary *binary);
+struct elf_file *binary_debug_file(struct binaries *binaries, struct binary *binary);
+
+/* From its map, or else from the recording's list. Its size is 0 if neither has it. */
+struct build_id binary_build_id(const struct binaries *binaries, const struct binary *binary);
+/* Whether the recording was made on the kernel build that is running now. */
+bool binaries_from_this_kernel(const struct binaries *binaries);
+/* Where perf's cache in ~/.debug would hold `file` for this build. The caller frees it. */
+char *build_id_cache_path(const struct build_id *id, const char *file);
+
+/* Says which binaries were needed and could not be used, and what to do about it. */
+void binaries_note_problems(const struct binaries *binaries, const struct notes *notes);

@@ -1,0 +1,115 @@
+#include "elf/file.h"
+
+#include "base/text.h"
+
+#include <pthread.h>
+
+static void start_libelf(void)
+{
+    elf_version(EV_CURRENT);
+}
+
+static void need_libelf(void)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, start_libelf);
+}
+
+static void look_for_build_id(struct elf_file *file, const Elf_Data *notes)
+{
+    if (notes && notes->d_buf && !file->build_id.size)
+        file->build_id = build_id_in_notes((struct bytes){notes->d_buf, notes->d_size});
+}
+
+static void read_segments(struct elf_file *file)
+{
+    GElf_Phdr segment;
+    for (int i = 0; gelf_getphdr(file->elf, i, &segment); i++) {
+        if (segment.p_type == PT_LOAD)
+            vec_push(&file->segments,
+                     (struct segment){segment.p_offset, segment.p_filesz, segment.p_vaddr});
+        else if (segment.p_type == PT_NOTE && !file->header.e_shnum)
+            look_for_build_id(file, elf_getdata_rawchunk(file->elf, (int64_t)segment.p_offset,
+                                                         segment.p_filesz, ELF_T_NHDR));
+    }
+}
+
+static struct elf_file *wrap(Elf *elf, void *image)
+{
+    struct elf_file *file = xcalloc(1, sizeof *file);
+    file->elf = elf;
+    file->image = image;
+    if (!elf || !gelf_getehdr(elf, &file->header)) {
+        elf_file_close(file);
+        return NULL;
+    }
+    for (struct section section = {0}; elf_file_next_section(file, &section);)
+        if (section.header.sh_type == SHT_NOTE)
+            look_for_build_id(file, elf_getdata(section.handle, NULL));
+    read_segments(file);
+    return file;
+}
+
+struct elf_file *elf_file_open(int fd)
+{
+    need_libelf();
+    Elf *elf = elf_begin(fd, ELF_C_READ_MMAP, NULL);
+    if (elf && elf_kind(elf) == ELF_K_ELF)
+        elf_cntl(elf, ELF_C_FDREAD);
+    return wrap(elf, NULL);
+}
+
+struct elf_file *elf_file_adopt(void *image, size_t size)
+{
+    need_libelf();
+    return wrap(elf_memory(image, size), image);
+}
+
+void elf_file_close(struct elf_file *file)
+{
+    if (!file)
+        return;
+    elf_end(file->elf);
+    free(file->image);
+    vec_free(&file->segments);
+    free(file);
+}
+
+bool elf_file_address(const struct elf_file *file, uint64_t offset, uint64_t *address)
+{
+    vec_for_each (segment, &file->segments) {
+        if (offset - segment->offset < segment->size) {
+            *address = offset - segment->offset + segment->address;
+            return true;
+        }
+    }
+    return false;
+}
+
+bool elf_file_next_section(const struct elf_file *file, struct section *section)
+{
+    size_t names = 0;
+    elf_getshdrstrndx(file->elf, &names);
+    while ((section->handle = elf_nextscn(file->elf, section->handle))) {
+        if (gelf_getshdr(section->handle, &section->header) &&
+            section->header.sh_type != SHT_NOBITS) {
+            section->name = elf_strptr(file->elf, names, section->header.sh_name) ?: "";
+            return true;
+        }
+    }
+    return false;
+}
+
+struct section elf_file_section(const struct elf_file *file, const char *name)
+{
+    for (struct section section = {0}; elf_file_next_section(file, &section);)
+        if (text_equal(section.name, name))
+            return section;
+    return (struct section){0};
+}
+
+struct bytes section_bytes(const struct section *section)
+{
+    Elf_Data *data = section->handle ? elf_rawdata(section->handle, NULL) : NULL;
+    return data && data->d_buf ? (struct bytes){data->d_buf, data->d_size} : (struct bytes){0};
+}

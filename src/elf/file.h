@@ -1,0 +1,40 @@
+/* One ELF file: its identity, its segments and its sections. Not for use by two threads at once. */
+#pragma once
+
+#include "base/build_id.h"
+#include "base/vec.h"
+
+#include <gelf.h>
+
+struct segment {
+    uint64_t offset, size, address;
+};
+
+struct elf_file {
+    Elf *elf;
+    GElf_Ehdr header;
+    struct build_id build_id;
+    VEC(struct segment) segments;
+    void *image; /* the memory that it was opened from, if any */
+};
+
+/* Both return NULL for what is not ELF. The descriptor may be closed afterwards. */
+struct elf_file *elf_file_open(int fd);
+/* Takes over `image`, which is from malloc. */
+struct elf_file *elf_file_adopt(void *image, size_t size);
+void elf_file_close(struct elf_file *file);
+
+/* Turns an offset in the file into the address that the linker gave it. */
+bool elf_file_address(const struct elf_file *file, uint64_t offset, uint64_t *address);
+
+struct section {
+    Elf_Scn *handle; /* NULL if there is none */
+    GElf_Shdr header;
+    const char *name;
+};
+
+/* Steps through the sections that have content, from a zeroed one. */
+bool elf_file_next_section(const struct elf_file *file, struct section *section);
+struct section elf_file_section(const struct elf_file *file, const char *name);
+/* As stored, so perhaps compressed. */
+struct bytes section_bytes(const struct section *section);

@@ -1,0 +1,10 @@
+sources += files(
+  'cfi.c',
+  'dwarf.c',
+  'file.c',
+  'function_name.c',
+  'plt.c',
+  'source.c',
+  'symbol_table.c',
+  'symbols.c',
+)

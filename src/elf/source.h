@@ -1,0 +1,21 @@
+/* From an address to its place in the source, through the calls that were inlined there.
+ * Each unit, and each function in it, is indexed only when an address first falls into it. */
+#pragma once
+
+#include "elf/dwarf.h"
+
+struct source_frame {
+    const char *function; /* mangled, or qualified by its scopes; NULL if unknown */
+    const char *file;     /* or NULL */
+    uint32_t line;
+};
+
+typedef VEC(struct source_frame) source_frame_vec;
+
+/* Returns NULL for a file without debug information. `file` must outlive the index. */
+struct source_index *source_index_open(const struct elf_file *file);
+/* Appends the frames at `address`, innermost first; the last is the function that holds the code.
+ * Their strings last as long as the index. Lines cost more than names. */
+void source_index_find(struct source_index *index, uint64_t address, bool with_lines,
+                       source_frame_vec *frames);
+void source_index_close(struct source_index *index);

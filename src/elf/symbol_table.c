@@ -1,0 +1,74 @@
+#include "elf/symbol_table.h"
+
+/* How far back to look for a symbol that encloses smaller ones. */
+#define NESTING_LIMIT 8
+
+/* A radix sort: stable, and several times faster than qsort on a large program's symbols. */
+static void sort_by_start(struct symbol_table *table)
+{
+    size_t count = table->symbols.count;
+    struct symbol *from = table->symbols.items;
+    uint64_t varying = 0;
+    bool sorted = true;
+    for (size_t i = 1; i < count; i++) {
+        varying |= from[i].start ^ from[0].start;
+        sorted &= from[i - 1].start <= from[i].start;
+    }
+    if (sorted)
+        return;
+
+    struct symbol *to = xcalloc(count, sizeof *to);
+    for (unsigned shift = 0; shift < 64; shift += 8) {
+        if (!(varying >> shift & 0xff))
+            continue;
+        size_t places[257] = {0};
+        for (size_t i = 0; i < count; i++)
+            places[(from[i].start >> shift & 0xff) + 1]++;
+        for (size_t digit = 1; digit < 256; digit++)
+            places[digit] += places[digit - 1];
+        for (size_t i = 0; i < count; i++)
+            to[places[from[i].start >> shift & 0xff]++] = from[i];
+        struct symbol *emptied = from;
+        from = to;
+        to = emptied;
+    }
+    free(to);
+    table->symbols.items = from;
+    table->symbols.capacity = count;
+}
+
+void symbol_table_seal(struct symbol_table *table)
+{
+    sort_by_start(table);
+    size_t kept = 0;
+    vec_for_each (symbol, &table->symbols) {
+        struct symbol *last = kept ? &table->symbols.items[kept - 1] : NULL;
+        if (last && last->start == symbol->start) {
+            if (symbol->merit > last->merit)
+                *last = *symbol;
+            continue;
+        }
+        /* A label inside a function does not split it. */
+        if (last && !last->is_open && symbol->is_open && symbol->start < last->end)
+            continue;
+        if (last && last->is_open)
+            last->end = MIN(last->end, symbol->start);
+        table->symbols.items[kept++] = *symbol;
+    }
+    table->symbols.count = kept;
+}
+
+const struct symbol *symbol_table_find(const struct symbol_table *table, uint64_t address)
+{
+    size_t rank = vec_rank(&table->symbols, start, address);
+    for (size_t back = 1; back <= MIN(rank, NESTING_LIMIT); back++)
+        if (address < table->symbols.items[rank - back].end)
+            return &table->symbols.items[rank - back];
+    return NULL;
+}
+
+void symbol_table_free(struct symbol_table *table)
+{
+    vec_free(&table->symbols);
+    arena_free(&table->arena);
+}

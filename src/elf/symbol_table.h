@@ -1,0 +1,22 @@
+/* Names for ranges of addresses, from any source. A zeroed table is empty. */
+#pragma once
+
+#include "base/arena.h"
+#include "base/vec.h"
+
+struct symbol {
+    uint64_t start, end;
+    const char *name; /* must outlive the table; its arena is one place for that */
+    uint32_t merit;   /* of several names for one address, the highest wins */
+    bool is_open;     /* has no size: it ends at the next symbol, if that comes before `end` */
+};
+
+struct symbol_table {
+    VEC(struct symbol) symbols;
+    struct arena arena;
+};
+
+/* Call it after adding to `symbols`, and before looking anything up. */
+void symbol_table_seal(struct symbol_table *table);
+const struct symbol *symbol_table_find(const struct symbol_table *table, uint64_t address);
+void symbol_table_free(struct symbol_table *table);

@@ -1,0 +1,88 @@
+#include "elf/symbols.h"
+
+#include "base/text.h"
+
+struct symbol_section {
+    Elf_Data *entries;
+    struct bytes names;
+};
+
+static bool open_symbols(const struct elf_file *file, uint32_t type, struct symbol_section *symbols)
+{
+    for (struct section section = {0}; elf_file_next_section(file, &section);) {
+        if (section.header.sh_type != type)
+            continue;
+        struct section names = {.handle = elf_getscn(file->elf, section.header.sh_link)};
+        *symbols =
+            (struct symbol_section){elf_getdata(section.handle, NULL), section_bytes(&names)};
+        return symbols->entries && symbols->names.size &&
+               !symbols->names.data[symbols->names.size - 1];
+    }
+    return false;
+}
+
+static const char *name_of(const struct symbol_section *symbols, const GElf_Sym *symbol)
+{
+    return symbol->st_name < symbols->names.size
+               ? (const char *)symbols->names.data + symbol->st_name
+               : "";
+}
+
+/* Among aliases, the one that perf shows: sized, strong, global, public-looking, long. */
+static uint32_t merit_of(const GElf_Sym *symbol, const char *name)
+{
+    unsigned binding = GELF_ST_BIND(symbol->st_info);
+    size_t underscores = strspn(name, "_");
+    size_t length = strlen(name);
+    return (uint32_t)((symbol->st_size > 0) << 23 | (binding != STB_WEAK) << 22 |
+                      (binding == STB_GLOBAL) << 21 | (31 - MIN(underscores, 31)) << 16 |
+                      MIN(length, UINT16_MAX));
+}
+
+/* Returns the end of the symbol's section, or 0 for a symbol that names no code or data. */
+static uint64_t limit_of(const struct elf_file *file, const GElf_Sym *symbol, const char *name)
+{
+    unsigned type = GELF_ST_TYPE(symbol->st_info);
+    GElf_Shdr section;
+    /* On ARM, names such as $x mark the kind of what follows. */
+    if (!*name || *name == '$' || symbol->st_shndx == SHN_UNDEF ||
+        symbol->st_shndx >= SHN_LORESERVE ||
+        !gelf_getshdr(elf_getscn(file->elf, symbol->st_shndx), &section) ||
+        !(section.sh_flags & SHF_ALLOC))
+        return 0;
+    bool is_label = type == STT_NOTYPE && section.sh_flags & SHF_EXECINSTR &&
+                    GELF_ST_VISIBILITY(symbol->st_other) != STV_HIDDEN;
+    bool wanted = type == STT_FUNC || type == STT_GNU_IFUNC || type == STT_OBJECT || is_label;
+    return wanted ? section.sh_addr + section.sh_size : 0;
+}
+
+bool elf_add_symbols(const struct elf_file *file, uint32_t type, struct symbol_table *table)
+{
+    struct symbol_section symbols;
+    if (!open_symbols(file, type, &symbols))
+        return false;
+    GElf_Sym symbol;
+    for (int i = 0; gelf_getsym(symbols.entries, i, &symbol); i++) {
+        const char *name = name_of(&symbols, &symbol);
+        uint64_t limit = limit_of(file, &symbol, name);
+        bool is_thumb =
+            file->header.e_machine == EM_ARM && GELF_ST_TYPE(symbol.st_info) == STT_FUNC;
+        uint64_t start = symbol.st_value & ~(uint64_t)is_thumb;
+        if (start < limit)
+            vec_push(&table->symbols,
+                     (struct symbol){start, symbol.st_size ? start + symbol.st_size : limit, name,
+                                     merit_of(&symbol, name), .is_open = !symbol.st_size});
+    }
+    return true;
+}
+
+uint64_t elf_symbol_address(const struct elf_file *file, const char *name)
+{
+    struct symbol_section symbols;
+    GElf_Sym symbol;
+    if (open_symbols(file, SHT_SYMTAB, &symbols))
+        for (int i = 0; gelf_getsym(symbols.entries, i, &symbol); i++)
+            if (text_equal(name_of(&symbols, &symbol), name))
+                return symbol.st_value;
+    return 0;
+}

@@ -1,0 +1,10 @@
+/* The symbols of an ELF file. Their names last as long as the file stays open. */
+#pragma once
+
+#include "elf/file.h"
+#include "elf/symbol_table.h"
+
+/* Adds those of the section of `type`, SHT_SYMTAB or SHT_DYNSYM, and says whether there is one. */
+bool elf_add_symbols(const struct elf_file *file, uint32_t type, struct symbol_table *table);
+/* Returns 0 if there is none. */
+uint64_t elf_symbol_address(const struct elf_file *file, const char *name);

@@ -1,0 +1,5 @@
+/* C++, Rust and D names as people write them, without parameters, as perf shows them. */
+#pragma once
+
+/* Returns a string to free, or NULL if the name is not mangled. */
+char *demangle(const char *name);

@@ -1,0 +1,37 @@
+/* The kernel's symbols: from a given vmlinux or kallsyms file, from the running kernel if it is the
+ * recorded build, or from perf's cache. The kernel moves at each boot, and lookups allow for it. */
+#pragma once
+
+#include "base/error.h"
+#include "binaries/binary.h"
+#include "elf/symbol_table.h"
+#include "host/kernel.h"
+
+/* What to add to a recorded address to get the one in the table. */
+struct kernel_shift {
+    uint64_t distance;
+    bool sought, known;
+};
+
+struct kernel_symbols {
+    struct elf_file *vmlinux;
+    struct symbol_table vmlinux_table;
+
+    byte_vec kallsyms; /* cut up into the table's names */
+    struct symbol_table table;
+    uint64_t text, stext; /* where the table has these two landmarks */
+    bool sought;
+    enum binary_problem problem;
+    kernel_module_vec running_modules; /* if the table is the running kernel's */
+    bool is_running;
+
+    VEC(struct kernel_shift) shifts; /* by binary */
+};
+
+/* Starts from a zeroed struct. Either path may be NULL. */
+bool kernel_symbols_open(struct kernel_symbols *kernel, const char *kallsyms, const char *vmlinux,
+                         struct error *error);
+/* Turns `address` into the symbol's terms. Sets the binary's problem if it has no symbols. */
+const struct symbol *kernel_symbols_find(struct kernel_symbols *kernel, struct binaries *binaries,
+                                         struct binary *binary, uint64_t *address);
+void kernel_symbols_close(struct kernel_symbols *kernel);

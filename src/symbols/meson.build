@@ -1,0 +1,7 @@
+sources += files(
+  'demangle.c',
+  'embedded.c',
+  'jit.c',
+  'kernel.c',
+  'symbols.c',
+)

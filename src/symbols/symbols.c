@@ -1,0 +1,197 @@
+#include "symbols/symbols.h"
+
+#include "binaries/search.h"
+#include "elf/plt.h"
+#include "elf/symbols.h"
+#include "symbols/demangle.h"
+#include "symbols/embedded.h"
+#include "symbols/jit.h"
+#include "symbols/kernel.h"
+
+struct binary_names {
+    struct map by_offset;
+    bool loaded;
+    struct symbol_table table;
+    struct source_index *source;
+};
+
+struct symbols {
+    struct binaries *binaries;
+    struct symbol_options options;
+    VEC(struct binary_names) by_binary;
+    struct embedded_names embedded;
+    struct kernel_symbols kernel;
+
+    source_frame_vec found;
+    struct map shown_names; /* a function's name as found -> as shown */
+    struct interner strings;
+    struct arena arena;
+};
+
+static const struct source_frame nameless_frame;
+static const struct names nameless = {.count = 1, .frames = &nameless_frame};
+
+struct symbols *symbols_open(struct binaries *binaries, const struct symbol_options *options,
+                             struct error *error)
+{
+    struct symbols *symbols = xcalloc(1, sizeof *symbols);
+    symbols->binaries = binaries;
+    symbols->options = *options;
+    if (kernel_symbols_open(&symbols->kernel, options->kallsyms, options->vmlinux, error))
+        return symbols;
+    symbols_close(symbols);
+    return NULL;
+}
+
+static bool wants_source(const struct symbols *symbols)
+{
+    return symbols->options.inlines || symbols->options.lines;
+}
+
+static void load_elf(struct symbols *symbols, struct binary *binary, struct binary_names *own)
+{
+    const struct elf_file *file = binary->file;
+    if (!elf_add_symbols(file, SHT_SYMTAB, &own->table)) {
+        const struct elf_file *debug = binary_debug_file(symbols->binaries, binary);
+        if (!debug || !elf_add_symbols(debug, SHT_SYMTAB, &own->table))
+            elf_add_symbols(file, SHT_DYNSYM, &own->table);
+    }
+    symbol_table_seal(&own->table);
+    elf_add_plt_symbols(file, &own->table);
+    symbol_table_seal(&own->table);
+
+    if (wants_source(symbols) && !(own->source = source_index_open(file)) &&
+        binary_debug_file(symbols->binaries, binary))
+        own->source = source_index_open(binary->debug_file);
+}
+
+/* Returns the symbol at a place, and turns the place into an address in that symbol's terms. */
+static const struct symbol *find_symbol(struct symbols *symbols, struct binary *binary,
+                                        struct binary_names *own, uint64_t *address)
+{
+    bool first_use = !own->loaded;
+    own->loaded = true;
+    if (binary_is_kernel(binary)) {
+        const struct elf_file *vmlinux = symbols->kernel.vmlinux;
+        if (first_use && vmlinux && binary->key.kind == BINARY_KERNEL && wants_source(symbols))
+            own->source = source_index_open(vmlinux);
+        return kernel_symbols_find(&symbols->kernel, symbols->binaries, binary, address);
+    }
+    if (binary->key.kind == BINARY_JIT) {
+        if (first_use)
+            jit_load_perf_map(binary->path, &own->table);
+        return symbol_table_find(&own->table, *address);
+    }
+    if (!binary_file(symbols->binaries, binary))
+        return NULL;
+    if (first_use)
+        load_elf(symbols, binary, own);
+    if (elf_file_address(binary->file, *address, address))
+        return symbol_table_find(&own->table, *address);
+    *address = 0;
+    return NULL;
+}
+
+/* The result points into `symbols->found`. */
+static struct names find_on_this_machine(struct symbols *symbols, struct binary *binary,
+                                         uint64_t address)
+{
+    struct binary_names *own = &symbols->by_binary.items[binary->id];
+    source_frame_vec *found = &symbols->found;
+    found->count = 0;
+    if (binary->key.kind == BINARY_KERNEL_JIT) {
+        vec_push(found, (struct source_frame){binary->path});
+        return (struct names){address - binary->key.base, 1, found->items};
+    }
+    const struct symbol *symbol = find_symbol(symbols, binary, own, &address);
+    if (own->source)
+        source_index_find(own->source, address, symbols->options.lines, found);
+    if (!found->count)
+        vec_push(found, nameless_frame);
+    /* The symbol is what other tools show, and it tells a function's clones apart. */
+    if (symbol)
+        vec_last(found).function = symbol->name;
+    return (struct names){symbol ? address - symbol->start : 0, (uint32_t)found->count,
+                          found->items};
+}
+
+static const char *shown_name(struct symbols *symbols, const char *name)
+{
+    if (!name)
+        return NULL;
+    const char *shown = map_get(&symbols->shown_names, (uintptr_t)name).pointer;
+    if (!shown) {
+        char *demangled = symbols->options.keep_mangled ? NULL : demangle(name);
+        shown = intern_text(&symbols->strings, demangled ?: name);
+        map_put_pointer(&symbols->shown_names, (uintptr_t)name, shown);
+        free(demangled);
+    }
+    return shown;
+}
+
+static const struct names *make_lasting(struct symbols *symbols, struct names found)
+{
+    struct source_frame *frames = arena_alloc(&symbols->arena, found.count * sizeof *frames);
+    uint32_t count = 0;
+    for (uint32_t i = 0; i < found.count; i++) {
+        struct source_frame frame = found.frames[i];
+        if (i + 1 < found.count && (!symbols->options.inlines || !frame.function))
+            continue;
+        /* Without its inlined calls, a function still shows the line that ran. */
+        struct source_frame place = symbols->options.inlines ? frame : found.frames[0];
+        frames[count].function = shown_name(symbols, frame.function);
+        frames[count].file = place.file ? intern_text(&symbols->strings, place.file) : NULL;
+        frames[count++].line = place.line;
+    }
+    return arena_copy(&symbols->arena, &(struct names){found.distance, count, frames},
+                      sizeof found);
+}
+
+static const struct names *look_up(struct symbols *symbols, struct binary *binary, uint64_t offset)
+{
+    bool overridden =
+        binary_is_kernel(binary) && (symbols->options.kallsyms || symbols->options.vmlinux);
+    const struct names *stored =
+        overridden ? NULL : embedded_find(&symbols->embedded, symbols->binaries, binary, offset);
+    if (stored && names_outer(stored)->function)
+        return make_lasting(symbols, *stored);
+
+    /* Debug files may have been installed since. If not, the lack of a name is no news. */
+    enum binary_problem before = binary->problem;
+    struct names found = find_on_this_machine(symbols, binary, offset);
+    if (stored)
+        binary->problem = before;
+    return make_lasting(symbols, found);
+}
+
+const struct names *symbols_find(struct symbols *symbols, struct binary *binary, uint64_t offset)
+{
+    if (!binary)
+        return &nameless;
+    struct map *cache = &vec_slot(&symbols->by_binary, binary->id)->by_offset;
+    const struct names *names = map_get(cache, offset).pointer;
+    if (!names) {
+        names = look_up(symbols, binary, offset);
+        map_put_pointer(cache, offset, names);
+    }
+    return names;
+}
+
+void symbols_close(struct symbols *symbols)
+{
+    if (!symbols)
+        return;
+    vec_for_each (own, &symbols->by_binary) {
+        map_free(&own->by_offset);
+        symbol_table_free(&own->table);
+        source_index_close(own->source);
+    }
+    vec_free(&symbols->by_binary);
+    embedded_free(&symbols->embedded);
+    kernel_symbols_close(&symbols->kernel);
+    vec_free(&symbols->found);
+    map_free(&symbols->shown_names);
+    interner_free(&symbols->strings);
+    arena_free(&symbols->arena);
+    free(symbols);
+}

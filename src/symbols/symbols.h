@@ -1,0 +1,22 @@
+/* A place in a binary in; function names, inlined calls and lines out. Each place is looked up
+ * once: in the recording's own tables first, then in the binaries of this machine. */
+#pragma once
+
+#include "base/error.h"
+#include "binaries/binary.h"
+#include "symbols/names.h"
+
+struct symbol_options {
+    bool inlines, lines; /* each costs time, so ask only for what is shown */
+    bool keep_mangled;
+    const char *kallsyms, *vmlinux; /* or NULL */
+};
+
+/* Fails if a file that the options name cannot be used. */
+struct symbols *symbols_open(struct binaries *binaries, const struct symbol_options *options,
+                             struct error *error);
+/* Never NULL, even for a NULL binary. The result lasts as long as `symbols`, and within it equal
+ * strings are the same pointer. */
+const struct names *symbols_find(struct symbols *symbols, struct binary *binary, uint64_t offset);
+/* Must come before the binaries are freed. */
+void symbols_close(struct symbols *symbols);

@@ -1,0 +1,173 @@
+#include "tasks/tasks.h"
+
+#include "base/text.h"
+
+#include <stdio.h>
+#include <sys/mman.h>
+
+static struct address_space *space_of(struct tasks *tasks, int32_t pid)
+{
+    struct address_space *space = map_get(&tasks->spaces, (uint32_t)pid).pointer;
+    if (!space) {
+        space = arena_alloc(&tasks->arena, sizeof *space);
+        map_put_pointer(&tasks->spaces, (uint32_t)pid, space);
+    }
+    return space;
+}
+
+static void start_thread(struct tasks *tasks, struct thread *thread, int32_t pid, int32_t tid)
+{
+    char name[16];
+    snprintf(name, sizeof name, ":%d", tid);
+    *thread = (struct thread){pid, tid, intern_text(&tasks->names, tid ? name : "swapper"),
+                              .has_name = !tid, .space = space_of(tasks, pid)};
+}
+
+struct thread *tasks_thread(struct tasks *tasks, int32_t pid, int32_t tid)
+{
+    struct thread *thread = map_get(&tasks->threads, (uint32_t)tid).pointer;
+    if (!thread) {
+        thread = arena_alloc(&tasks->arena, sizeof *thread);
+        map_put_pointer(&tasks->threads, (uint32_t)tid, thread);
+        start_thread(tasks, thread, pid, tid);
+    } else if (thread->pid != pid && pid != -1) {
+        thread->pid = pid;
+        thread->space = space_of(tasks, pid);
+    }
+    return thread;
+}
+
+static void apply_comm(struct tasks *tasks, const struct comm_record *comm, uint16_t misc)
+{
+    struct thread *thread = tasks_thread(tasks, comm->pid, comm->tid);
+    thread->name = intern_text(&tasks->names, comm->name);
+    thread->has_name = true;
+    if (misc & PERF_RECORD_MISC_COMM_EXEC)
+        thread->space->mappings.count = 0;
+}
+
+static void apply_fork(struct tasks *tasks, const struct task_record *task, uint16_t misc)
+{
+    struct thread parent = *tasks_thread(tasks, task->parent_pid, task->parent_tid);
+    struct thread *child = tasks_thread(tasks, task->pid, task->tid);
+    /* A tool made this one up for a task that was running already, with a name and maps of its own.
+     */
+    bool made_up = misc & PERF_RECORD_MISC_FORK_EXEC || !task->time;
+    if (made_up && child->has_name)
+        return;
+    start_thread(tasks, child, task->pid, task->tid);
+    if (parent.has_name) {
+        child->name = parent.name;
+        child->has_name = true;
+    }
+    if (!made_up && child->space != parent.space && task->pid == task->tid)
+        space_copy(child->space, parent.space);
+}
+
+bool path_names_file(const char *path)
+{
+    return *path == '/' && !starts_with(path, "//") && !starts_with(path, "/dev/zero") &&
+           !starts_with(path, "/anon_hugepage") && !starts_with(path, "/SYSV");
+}
+
+static struct mapping mapping_of(uint64_t start, uint64_t size, struct binary *binary)
+{
+    return (struct mapping){start, start + size < start ? UINT64_MAX : start + size, start, binary};
+}
+
+static void map_in_kernel(struct tasks *tasks, const struct mmap_record *mmap)
+{
+    struct binary_key key = {BINARY_MODULE, mmap->path, {mmap->file.build_id}, mmap->start};
+    uint64_t size = mmap->size;
+    /* The oldest recordings lack the closing bracket. */
+    if (starts_with(mmap->path, "[kernel.kallsyms")) {
+        key.kind = BINARY_KERNEL;
+        key.base = mmap->offset;
+        size = size || mmap->start ? size : UINT64_MAX;
+    } else if (*mmap->path != '/' && *mmap->path != '[') {
+        return;
+    }
+    struct mapping mapping = mapping_of(mmap->start, size, binaries_get(tasks->binaries, &key));
+
+    /* The kernel's range may be given as all memory, before or after its modules. */
+    struct address_space before = {0};
+    if (key.kind == BINARY_KERNEL)
+        space_copy(&before, &tasks->kernel);
+    space_map(&tasks->kernel, mapping);
+    vec_for_each (other, &before.mappings)
+        if (other->binary->key.kind != BINARY_KERNEL)
+            space_map(&tasks->kernel, *other);
+    vec_free(&before.mappings);
+}
+
+static void map_in_process(struct tasks *tasks, const struct mmap_record *mmap)
+{
+    struct binary_key key = {BINARY_MEMORY, mmap->path};
+    char perf_map[32];
+    if (path_names_file(mmap->path)) {
+        key = (struct binary_key){BINARY_FILE, mmap->path, mmap->file};
+    } else if (text_equal(mmap->path, "[vdso]")) {
+        key = (struct binary_key){BINARY_VDSO, mmap->path, {mmap->file.build_id}};
+    } else if (mmap->protection & PROT_EXEC &&
+               (*mmap->path == '/' || starts_with(mmap->path, "[heap") ||
+                starts_with(mmap->path, "[stack") || starts_with(mmap->path, "[anon"))) {
+        snprintf(perf_map, sizeof perf_map, "/tmp/perf-%d.map", mmap->pid);
+        key = (struct binary_key){BINARY_JIT, perf_map};
+    }
+    struct mapping mapping =
+        mapping_of(mmap->start, mmap->size, binaries_get(tasks->binaries, &key));
+    if (key.kind == BINARY_FILE || key.kind == BINARY_VDSO)
+        mapping.offset = key.kind == BINARY_FILE ? mmap->offset : 0;
+    space_map(tasks_thread(tasks, mmap->pid, mmap->tid)->space, mapping);
+}
+
+static void apply_ksymbol(struct tasks *tasks, const struct ksymbol_record *symbol)
+{
+    struct binary_key key = {BINARY_KERNEL_JIT, symbol->name, .base = symbol->start};
+    bool removed = symbol->flags & PERF_RECORD_KSYMBOL_FLAGS_UNREGISTER;
+    space_map(&tasks->kernel, mapping_of(symbol->start, symbol->size,
+                                         removed ? NULL : binaries_get(tasks->binaries, &key)));
+}
+
+void tasks_apply(struct tasks *tasks, const struct record *record)
+{
+    uint16_t misc = record->header->misc;
+    switch (record->header->type) {
+    case PERF_RECORD_MMAP:
+    case PERF_RECORD_MMAP2:
+        if (record_cpu_mode(misc) == PERF_RECORD_MISC_KERNEL)
+            map_in_kernel(tasks, &record->body.mmap);
+        else if (record_cpu_mode(misc) != PERF_RECORD_MISC_GUEST_KERNEL)
+            map_in_process(tasks, &record->body.mmap);
+        break;
+    case PERF_RECORD_COMM:
+        apply_comm(tasks, &record->body.comm, misc);
+        break;
+    case PERF_RECORD_FORK:
+        apply_fork(tasks, &record->body.task, misc);
+        break;
+    case PERF_RECORD_KSYMBOL:
+        apply_ksymbol(tasks, &record->body.ksymbol);
+        break;
+    case PERF_RECORD_CGROUP:
+        map_put_pointer(&tasks->cgroup_paths, record->body.cgroup.id,
+                        intern_text(&tasks->names, record->body.cgroup.path));
+        break;
+    default: /* An EXIT too: the kernel may still sample the thread on its way out. */
+        break;
+    }
+}
+
+void tasks_free(struct tasks *tasks)
+{
+    map_for_each (entry, &tasks->spaces) {
+        struct address_space *space = entry->value.pointer;
+        vec_free(&space->mappings);
+    }
+    vec_free(&tasks->kernel.mappings);
+    map_free(&tasks->threads);
+    map_free(&tasks->spaces);
+    map_free(&tasks->cgroup_paths);
+    interner_free(&tasks->names);
+    arena_free(&tasks->arena);
+}

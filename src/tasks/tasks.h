@@ -1,0 +1,32 @@
+/* The threads of a recording, their names and their address spaces, as of the last record applied.
+ * Set `binaries` in a zeroed one to start. */
+#pragma once
+
+#include "perfdata/framer.h"
+#include "tasks/space.h"
+
+struct thread {
+    int32_t pid, tid;
+    const char *name; /* interned; ":TID" until it gets one */
+    bool has_name;
+    struct address_space *space;
+};
+
+struct tasks {
+    struct binaries *binaries;
+    struct address_space kernel;
+    struct map threads; /* by tid */
+    struct map spaces;  /* by pid */
+    struct map cgroup_paths;
+    struct interner names;
+    struct arena arena;
+};
+
+/* Takes records in time order, and ignores those that change nothing. */
+void tasks_apply(struct tasks *tasks, const struct record *record);
+/* Makes up a thread that no record has introduced. It lasts as long as `tasks`. */
+struct thread *tasks_thread(struct tasks *tasks, int32_t pid, int32_t tid);
+void tasks_free(struct tasks *tasks);
+
+/* Whether a mapping in user space has a file behind it. */
+bool path_names_file(const char *path);

@@ -1,0 +1,104 @@
+#include "unwind/machine.h"
+
+#include <dwarf.h>
+
+#define DEPTH_LIMIT 16
+
+struct operands {
+    uint64_t values[DEPTH_LIMIT];
+    size_t count;
+    bool failed;
+};
+
+static void push(struct operands *operands, uint64_t value)
+{
+    if (operands->count == DEPTH_LIMIT)
+        operands->failed = true;
+    else
+        operands->values[operands->count++] = value;
+}
+
+static uint64_t peek(struct operands *operands, uint64_t depth)
+{
+    operands->failed |= depth >= operands->count;
+    return operands->failed ? 0 : operands->values[operands->count - 1 - depth];
+}
+
+static uint64_t pop(struct operands *operands)
+{
+    uint64_t value = peek(operands, 0);
+    operands->count -= !operands->failed;
+    return value;
+}
+
+static void apply_binary(struct operands *operands, uint8_t atom)
+{
+    uint64_t right = pop(operands);
+    uint64_t left = pop(operands);
+    int order = COMPARE((int64_t)left, (int64_t)right);
+    const struct {
+        uint8_t atom;
+        uint64_t result;
+    } results[] = {
+        {DW_OP_plus, left + right},      {DW_OP_minus, left - right},     {DW_OP_mul, left * right},
+        {DW_OP_and, left & right},       {DW_OP_or, left | right},        {DW_OP_xor, left ^ right},
+        {DW_OP_shl, left << right % 64}, {DW_OP_shr, left >> right % 64}, {DW_OP_eq, order == 0},
+        {DW_OP_ne, order != 0},          {DW_OP_lt, order < 0},           {DW_OP_le, order <= 0},
+        {DW_OP_gt, order > 0},           {DW_OP_ge, order >= 0},
+    };
+    for (size_t i = 0; i < COUNT_OF(results); i++) {
+        if (results[i].atom == atom) {
+            push(operands, results[i].result);
+            return;
+        }
+    }
+    operands->failed = true;
+}
+
+static void push_register(const struct machine *machine, struct operands *operands, uint64_t number,
+                          uint64_t offset)
+{
+    uint64_t value = 0;
+    operands->failed |= !machine_register(machine, number, &value);
+    push(operands, value + offset);
+}
+
+static void apply(struct machine *machine, struct operands *operands, const Dwarf_Op *operation,
+                  uint64_t cfa)
+{
+    uint8_t atom = operation->atom;
+    uint64_t value = 0;
+    if (atom >= DW_OP_lit0 && atom <= DW_OP_lit31) {
+        push(operands, atom - DW_OP_lit0);
+    } else if (atom >= DW_OP_const1u && atom <= DW_OP_consts) {
+        push(operands, operation->number);
+    } else if (atom >= DW_OP_breg0 && atom <= DW_OP_breg31) {
+        push_register(machine, operands, atom - DW_OP_breg0, operation->number);
+    } else if (atom == DW_OP_bregx) {
+        push_register(machine, operands, operation->number, operation->number2);
+    } else if (atom == DW_OP_call_frame_cfa) {
+        push(operands, cfa);
+    } else if (atom == DW_OP_plus_uconst) {
+        push(operands, pop(operands) + operation->number);
+    } else if (atom == DW_OP_deref) {
+        uint64_t address = pop(operands);
+        operands->failed |= !machine_read(machine, address, &value);
+        push(operands, value);
+    } else if (atom == DW_OP_dup || atom == DW_OP_over) {
+        push(operands, peek(operands, atom == DW_OP_over));
+    } else if (atom == DW_OP_drop) {
+        pop(operands);
+    } else if (atom != DW_OP_nop) {
+        apply_binary(operands, atom);
+    }
+}
+
+bool machine_evaluate(struct machine *machine, const struct cfi_value *expression, uint64_t cfa,
+                      uint64_t *result)
+{
+    struct operands operands = {0};
+    for (size_t i = 0; i < expression->operation_count && !operands.failed; i++)
+        apply(machine, &operands, &expression->operations[i], cfa);
+    *result = pop(&operands);
+    return !operands.failed;
+}

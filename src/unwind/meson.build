@@ -1,0 +1,7 @@
+sources += files(
+  'machine.c',
+  'rules.c',
+  'stack.c',
+  'stack_end.c',
+  'unwind.c',
+)

@@ -1,0 +1,131 @@
+#include "unwind/stack.h"
+
+struct walk {
+    const struct tasks *tasks;
+    const struct thread *thread;
+    struct stack *stack;
+    unsigned cpu_mode;
+    bool at_first;                 /* the first address of a context is no return address */
+    const struct mapping *mapping; /* the last one used; the next is often the same */
+};
+
+static struct location place(struct walk *walk, uint64_t address, bool is_after_call)
+{
+    bool in_kernel = walk->cpu_mode == PERF_RECORD_MISC_KERNEL;
+    uint64_t instruction = address - is_after_call;
+    if (!mapping_holds(walk->mapping, instruction) &&
+        (in_kernel || walk->cpu_mode == PERF_RECORD_MISC_USER))
+        walk->mapping =
+            space_find(in_kernel ? &walk->tasks->kernel : walk->thread->space, instruction);
+    if (!walk->mapping)
+        return (struct location){address, address, .in_kernel = in_kernel};
+    return (struct location){address, mapping_offset(walk->mapping, instruction),
+                             walk->mapping->binary, is_after_call, in_kernel};
+}
+
+struct location locate(const struct tasks *tasks, const struct thread *thread, unsigned cpu_mode,
+                       uint64_t address)
+{
+    return place(&(struct walk){tasks, thread, .cpu_mode = cpu_mode}, address, false);
+}
+
+static void add(struct walk *walk, uint64_t address, bool is_after_call)
+{
+    vec_push(&walk->stack->frames, place(walk, address, is_after_call));
+}
+
+static void enter(struct walk *walk, uint64_t context)
+{
+    walk->cpu_mode = context == (uint64_t)PERF_CONTEXT_KERNEL ? PERF_RECORD_MISC_KERNEL
+                     : context == (uint64_t)PERF_CONTEXT_USER ? PERF_RECORD_MISC_USER
+                                                              : PERF_RECORD_MISC_CPUMODE_UNKNOWN;
+    walk->at_first = true;
+    walk->mapping = NULL;
+}
+
+static void add_chain(struct walk *walk, struct words chain, bool kernel_only)
+{
+    for (size_t i = 0; i < chain.count; i++) {
+        uint64_t address = chain.items[i];
+        if (kernel_only && address == (uint64_t)PERF_CONTEXT_USER)
+            return;
+        if (address >= (uint64_t)PERF_CONTEXT_MAX) {
+            enter(walk, address);
+        } else {
+            add(walk, address, !walk->at_first);
+            walk->at_first = false;
+        }
+    }
+}
+
+static bool has_branch_calls(const struct perf_event_attr *attr)
+{
+    return attr->sample_type & PERF_SAMPLE_BRANCH_STACK &&
+           attr->branch_sample_type & PERF_SAMPLE_BRANCH_CALL_STACK;
+}
+
+static void add_branch_calls(struct walk *walk, const struct sample *sample)
+{
+    enter(walk, (uint64_t)PERF_CONTEXT_USER);
+    bool in_user = record_cpu_mode(sample->misc) == PERF_RECORD_MISC_USER;
+    add(walk, in_user ? sample->ip : sample->branches.items[0].to, false);
+    for (size_t i = 0; i < sample->branches.count; i++)
+        add(walk, sample->branches.items[i].from, false);
+}
+
+static void add_unwound(struct stack_finder *finder, struct walk *walk,
+                        const struct perf_event_attr *attr, const struct sample *sample)
+{
+    struct stack *stack = walk->stack;
+    stack->unwound.count = 0;
+    stack->end =
+        unwind(&finder->rules, finder->arch, walk->thread->space, attr, sample, &stack->unwound);
+    enter(walk, (uint64_t)PERF_CONTEXT_USER);
+    for (size_t i = 0; i < stack->unwound.count; i++)
+        add(walk, stack->unwound.items[i] - (i > 0), false);
+}
+
+static enum stack_end take_cut_mark(struct words *chain)
+{
+    uint64_t last = chain->count ? chain->items[chain->count - 1] : 0;
+    if (last <= CUT_MARK_BASE || last >= CUT_MARK_LIMIT)
+        return STACK_WHOLE;
+    chain->count--;
+    return last - CUT_MARK_BASE < STACK_END_COUNT ? last - CUT_MARK_BASE : STACK_BAD_RULE;
+}
+
+void stack_find(struct stack_finder *finder, const struct thread *thread,
+                const struct perf_event_attr *attr, const struct sample *sample,
+                struct stack *stack)
+{
+    struct walk walk = {finder->tasks, thread, stack, PERF_RECORD_MISC_USER, .at_first = true};
+    struct words chain = sample->chain;
+    bool from_branches = has_branch_calls(attr) && sample->branches.count;
+    bool from_bytes = sample_can_be_unwound(sample);
+    stack->frames.count = 0;
+    stack->end = finder->reads_cut_marks ? take_cut_mark(&chain) : STACK_WHOLE;
+
+    add_chain(&walk, chain, from_branches || from_bytes);
+    if (from_branches)
+        add_branch_calls(&walk, sample);
+    else if (from_bytes)
+        add_unwound(finder, &walk, attr, sample);
+    else if (!stack->end && stack->frames.count == (attr->sample_max_stack ?: PERF_MAX_STACK_DEPTH))
+        stack->end = STACK_TOO_DEEP;
+
+    if (!stack->frames.count)
+        vec_push(&stack->frames,
+                 locate(finder->tasks, thread, record_cpu_mode(sample->misc), sample->ip));
+}
+
+void stack_free(struct stack *stack)
+{
+    vec_free(&stack->frames);
+    vec_free(&stack->unwound);
+}
+
+bool attr_has_stacks(const struct perf_event_attr *attr)
+{
+    return attr->sample_type & (PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_STACK_USER) ||
+           has_branch_calls(attr);
+}

@@ -1,0 +1,23 @@
+#include "unwind/stack_end.h"
+
+const char *stack_end_explanation(enum stack_end end)
+{
+    switch (end) {
+    case STACK_COPY_TOO_SMALL:
+        return "deeper than the copy of the stack (at most 64 KB: --call-graph dwarf,SIZE); "
+               "with frame pointers, --call-graph fp goes further";
+    case STACK_COPY_FAILED:
+        return "the kernel could not copy part of the stack, as happens briefly in a new "
+               "process or under a large new buffer";
+    case STACK_NO_MAPPING:
+        return "an address lay in no known code, as happens during exec";
+    case STACK_NO_BINARY:
+        return "a binary was missing or had changed";
+    case STACK_NO_RULE:
+        return "code without unwind tables; build it with -fasynchronous-unwind-tables";
+    case STACK_TOO_DEEP:
+        return "too many frames; for --call-graph fp, kernel.perf_event_max_stack sets the limit";
+    default:
+        return "the unwind tables did not fit the stack, as can happen in hand-written assembly";
+    }
+}

@@ -1,0 +1,23 @@
+/* Why a stack ends where it does. Recordings store these numbers, so they never change. */
+#pragma once
+
+#include "base/common.h"
+
+enum stack_end {
+    STACK_WHOLE = 0,
+    STACK_COPY_TOO_SMALL = 1, /* it goes on above the bytes that were asked for */
+    STACK_COPY_FAILED = 2,    /* the kernel stopped copying at a page that was not in memory */
+    STACK_NO_MAPPING = 3,     /* an address belongs to no known code */
+    STACK_NO_BINARY = 4,
+    STACK_NO_RULE = 5,  /* the binary has no unwind information for an address */
+    STACK_BAD_RULE = 6, /* a rule needs what the sample lacks, or leads nowhere */
+    STACK_TOO_DEEP = 7,
+    STACK_END_COUNT
+};
+
+/* A cut callchain ends with this address plus the reason. The first page is never mapped. */
+#define CUT_MARK_BASE 0xc00
+#define CUT_MARK_LIMIT 0xd00
+
+/* What happened, and what to do about it. */
+const char *stack_end_explanation(enum stack_end end);
