@@ -1,0 +1,106 @@
+#include "profile/flame.h"
+
+#include "profile/sites.h"
+
+static uint32_t number_label(struct flame *flame, const char *text, enum flame_kind kind)
+{
+    uint32_t number = intern_text_id(&flame->labels, text);
+    if (number == flame->kinds.count)
+        vec_push(&flame->kinds, kind);
+    return number;
+}
+
+static uint32_t number_site(void *context, const struct site *site)
+{
+    struct flame *flame = context;
+    if (site->function)
+        return number_label(flame, site->function,
+                            site->in_kernel    ? FLAME_KERNEL
+                            : site->is_inlined ? FLAME_INLINED
+                                               : FLAME_USER);
+    const char *name = site->is_truncation ? "truncated"
+                       : site->binary      ? site->binary->name
+                                           : "unknown";
+    char *label = xasprintf(*name == '[' ? "%s" : "[%s]", name);
+    uint32_t number = number_label(flame, label, FLAME_UNKNOWN);
+    free(label);
+    return number;
+}
+
+static const struct recorded_event *choose_event(const struct profile *profile,
+                                                 const struct session *session)
+{
+    const struct recorded_event *chosen = NULL;
+    vec_for_each (event, &session->metadata->events) {
+        if (!profile->events.items[(*event)->index].chosen.samples)
+            continue;
+        if (chosen) {
+            note(&session->options.input.notes,
+                 "showing only the samples of %s; --event chooses another, such as %s",
+                 chosen->name, (*event)->name);
+            break;
+        }
+        chosen = *event;
+    }
+    return chosen;
+}
+
+static void grow_tree(struct flame *flame, const struct profile *profile,
+                      const struct site_stacks *stacks, uint32_t event)
+{
+    struct map samples = {0}; /* by thread label and stack */
+    vec_for_each (bucket, &profile->buckets) {
+        const struct context *context = profile_context(profile, bucket->context);
+        if (context->event != event)
+            continue;
+        const char *thread = *context->comm ? context->comm : "[unnamed]";
+        uint64_t key =
+            key_pair(number_label(flame, thread, FLAME_THREAD), stacks->by_stack.items[bucket->stack]);
+        map_put_number(&samples, key, map_get(&samples, key).number + bucket->weight.samples);
+    }
+
+    struct arena arena = {0};
+    u32_vec items = {0};
+    map_for_each (entry, &samples) {
+        items.count = 0;
+        stack_table_list(&stacks->table, (uint32_t)entry->key, &items);
+        vec_push(&items, (uint32_t)(entry->key >> 32));
+        const uint32_t *copy = arena_copy(&arena, items.items, items.count * sizeof *items.items);
+        vec_push(&flame->tree.paths, (struct call_path){copy + items.count - 1, (uint32_t)items.count,
+                                                        -1, {entry->value.number}});
+    }
+    call_tree_build(&flame->tree, 0);
+    vec_free(&items);
+    arena_free(&arena);
+    map_free(&samples);
+}
+
+static int compare_by_label(const void *left, const void *right, void *flame)
+{
+    return strcmp(flame_label(flame, left), flame_label(flame, right));
+}
+
+void flame_build(struct flame *flame, struct session *session)
+{
+    struct profile profile;
+    struct site_stacks stacks;
+    *flame = (struct flame){0};
+    profile_build(&profile, session, &(struct profile_options){.stacks = true, .comms = true});
+    site_stacks_build(&stacks, &profile, session->symbols, number_site, flame);
+
+    const struct recorded_event *event = choose_event(&profile, session);
+    flame->event_name = event ? event->name : NULL;
+    grow_tree(flame, &profile, &stacks, event ? event->index : 0);
+    vec_for_each (node, &flame->tree.nodes)
+        qsort_r(call_tree_child(&flame->tree, node, 0), node->child_count, sizeof *node,
+                compare_by_label, flame);
+    site_stacks_free(&stacks);
+    profile_free(&profile);
+}
+
+void flame_free(struct flame *flame)
+{
+    call_tree_free(&flame->tree);
+    interner_free(&flame->labels);
+    vec_free(&flame->kinds);
+}

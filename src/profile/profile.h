@@ -1,0 +1,65 @@
+/* A recording's samples, added up by where they were taken. It holds places in binaries, not names,
+ * so each name is looked up once however many samples share it. */
+#pragma once
+
+#include "profile/session.h"
+#include "profile/stack_table.h"
+
+struct weight {
+    uint64_t samples, period;
+};
+
+static inline void weight_add(struct weight *sum, struct weight more)
+{
+    sum->samples += more.samples;
+    sum->period += more.period;
+}
+
+struct frame {
+    struct binary *binary; /* or NULL */
+    uint64_t offset;
+    bool in_kernel;
+};
+
+/* The outermost frame of every cut stack. */
+#define FRAME_TRUNCATED 0
+
+/* What was running, apart from its code. A field that was not asked for is 0. */
+struct context {
+    const char *comm;
+    int32_t pid, tid, cpu;
+    uint32_t event;
+};
+
+struct bucket {
+    uint32_t context; /* a number in `contexts` */
+    uint32_t leaf;    /* the frame that was sampled */
+    uint32_t stack;   /* of frames; 0 without stacks */
+    struct weight weight;
+};
+
+struct event_totals {
+    struct weight all, chosen;
+};
+
+struct profile_options {
+    bool stacks, comms, pids, tids, cpus;
+};
+
+struct profile {
+    VEC(struct frame) frames;
+    struct stack_table stacks;
+    struct interner contexts;
+    VEC(struct bucket) buckets;
+    VEC(struct event_totals) events; /* one for each of the recording's */
+};
+
+/* Reads the session to its end. The profile points into it. */
+void profile_build(struct profile *profile, struct session *session,
+                   const struct profile_options *options);
+void profile_free(struct profile *profile);
+
+static inline const struct context *profile_context(const struct profile *profile, uint32_t number)
+{
+    return interned(&profile->contexts, number);
+}

@@ -1,0 +1,214 @@
+#include "profile/ranking.h"
+
+#include "profile/cell.h"
+
+/* The depth of a sample's own row, whose tree shows the whole stack. */
+#define WHOLE_PATH UINT32_MAX
+
+struct builder {
+    struct ranking *ranking;
+    const struct profile *profile;
+    const struct tasks *tasks;
+    struct interner row_numbers; /* of section and cells */
+    struct map rows_by_place;    /* context and site -> row + 1 */
+    struct output text;
+};
+
+bool ranking_sorts_by(const struct ranking_options *options, enum sort_key key)
+{
+    for (size_t i = 0; i < options->key_count; i++)
+        if (options->keys[i] == key)
+            return true;
+    return false;
+}
+
+struct profile_options ranking_needs(const struct ranking_options *options)
+{
+    bool tids = ranking_sorts_by(options, SORT_PID) || ranking_sorts_by(options, SORT_TID);
+    return (struct profile_options){.stacks = options->totals || options->trees,
+                                    .comms = ranking_sorts_by(options, SORT_COMM),
+                                    .pids = ranking_sorts_by(options, SORT_TGID),
+                                    .tids = tids,
+                                    .cpus = ranking_sorts_by(options, SORT_CPU)};
+}
+
+static uint32_t section_of(const struct ranking *ranking, uint32_t event)
+{
+    if (ranking->options.all_as_group)
+        return 0;
+    return ranking->options.groups ? ranking->metadata->events.items[event]->leader : event;
+}
+
+uint32_t ranking_section_size(const struct ranking *ranking, uint32_t event)
+{
+    uint32_t size = 0;
+    while (event + size < ranking->metadata->events.count && section_of(ranking, event + size) == event)
+        size++;
+    return size;
+}
+
+static uint32_t number_site(void *context, const struct site *site)
+{
+    struct ranking *ranking = context;
+    struct site key = *site;
+    if (!ranking_sorts_by(&ranking->options, SORT_SOURCE_LINE)) {
+        key.line = 0;
+        key.file = ranking_sorts_by(&ranking->options, SORT_SOURCE_FILE) ? key.file : NULL;
+    }
+    return intern(&ranking->sites, &key, sizeof key);
+}
+
+static struct row *find_row(struct builder *builder, uint32_t context_number, uint32_t site)
+{
+    struct ranking *ranking = builder->ranking;
+    uint64_t place = key_pair(context_number, site);
+    uint64_t known = map_get(&builder->rows_by_place, place).number;
+    if (known)
+        return &ranking->rows.items[known - 1];
+
+    const struct context *context = profile_context(builder->profile, context_number);
+    struct row row = {.section = section_of(ranking, context->event)};
+    for (size_t i = 0; i < ranking->options.key_count; i++) {
+        builder->text.buffer.count = 0;
+        put_cell(&builder->text, ranking->options.keys[i], context, ranking_site(ranking, site),
+                 builder->tasks);
+        row.cells[i] = intern_text(&ranking->texts, output_text(&builder->text));
+    }
+    uint32_t number =
+        intern(&builder->row_numbers, &row, offsetof(struct row, section) + sizeof row.section);
+    if (number == ranking->rows.count) {
+        row.weights = arena_alloc(&ranking->arena,
+                                  ranking_section_size(ranking, row.section) * sizeof *row.weights);
+        vec_push(&ranking->rows, row);
+    }
+    map_put_number(&builder->rows_by_place, place, number + 1);
+    return &ranking->rows.items[number];
+}
+
+/* Counts the newest path for a row, unless it has been. */
+static void visit(struct builder *builder, const struct bucket *bucket, uint32_t site, uint32_t depth)
+{
+    struct ranking *ranking = builder->ranking;
+    struct row *row = find_row(builder, bucket->context, site);
+    uint32_t member = profile_context(builder->profile, bucket->context)->event - row->section;
+    if (row->last_path == ranking->paths.count)
+        return;
+    row->last_path = (uint32_t)ranking->paths.count;
+    weight_add(&row->weights[member].total, bucket->weight);
+    if (depth == WHOLE_PATH)
+        weight_add(&row->weights[member].self, bucket->weight);
+    if (ranking->options.trees && !member)
+        vec_push(&row->visits, (struct row_visit){row->last_path - 1, depth});
+}
+
+/* Takes a bucket whose leaf and stack are of sites. */
+static void add_bucket(struct builder *builder, const struct bucket *bucket, const u32_vec *sites)
+{
+    struct ranking *ranking = builder->ranking;
+    struct ranking_path path = {.length = (uint32_t)sites->count, .weight = bucket->weight};
+    if (ranking->options.trees && sites->count)
+        path.sites = arena_copy(&ranking->arena, sites->items, sites->count * sizeof *sites->items);
+    vec_push(&ranking->paths, path);
+
+    visit(builder, bucket, bucket->leaf, WHOLE_PATH);
+    for (uint32_t depth = path.length; ranking->options.totals && depth--;) {
+        const struct site *site = ranking_site(ranking, sites->items[depth]);
+        if (!site->is_truncation || ranking_sorts_by(&ranking->options, SORT_SYMBOL))
+            visit(builder, bucket, sites->items[depth], depth);
+    }
+}
+
+static void add_buckets(struct builder *builder, const struct site_stacks *stacks,
+                        struct symbols *symbols)
+{
+    const struct profile *profile = builder->profile;
+    struct interner numbers = {0};
+    VEC(struct bucket) merged = {0};
+    vec_for_each (bucket, &profile->buckets) {
+        struct site leaf = site_of_leaf(&profile->frames.items[bucket->leaf], symbols);
+        uint32_t key[] = {bucket->context, number_site(builder->ranking, &leaf),
+                          stacks->by_stack.items[bucket->stack]};
+        uint32_t number = intern(&numbers, key, sizeof key);
+        if (number == merged.count)
+            vec_push(&merged, (struct bucket){key[0], key[1], key[2]});
+        weight_add(&merged.items[number].weight, bucket->weight);
+    }
+
+    u32_vec sites = {0};
+    vec_for_each (bucket, &merged) {
+        sites.count = 0;
+        stack_table_list(&stacks->table, bucket->stack, &sites);
+        add_bucket(builder, bucket, &sites);
+    }
+    vec_free(&sites);
+    vec_free(&merged);
+    interner_free(&numbers);
+}
+
+static uint32_t depth_of(const struct ranking *ranking, const struct row *row)
+{
+    if (!row->visits.count || row->visits.items->depth == WHOLE_PATH)
+        return UINT32_MAX;
+    return ranking->paths.items[row->visits.items->path].length - row->visits.items->depth;
+}
+
+/* Of rows that weigh the same, callers come first. */
+static int compare_rows(const void *left, const void *right, void *context)
+{
+    const struct ranking *ranking = context;
+    const struct row *a = left;
+    const struct row *b = right;
+    int order = COMPARE(a->section, b->section);
+    uint32_t members = order ? 0 : ranking_section_size(ranking, a->section);
+    for (uint32_t i = 0; i < members && !order; i++)
+        order = COMPARE(b->weights[i].total.period, a->weights[i].total.period);
+    order = order ?: COMPARE(depth_of(ranking, a), depth_of(ranking, b));
+    for (size_t i = 0; i < ranking->options.key_count && !order; i++)
+        order = strcmp(a->cells[i], b->cells[i]);
+    return order;
+}
+
+void ranking_build(struct ranking *ranking, const struct profile *profile, struct session *session,
+                   const struct ranking_options *options)
+{
+    *ranking = (struct ranking){*options, session->metadata};
+    struct builder builder = {ranking, profile, &session->tasks, .text = output_to_memory()};
+    struct site_stacks stacks;
+    site_stacks_build(&stacks, profile, session->symbols, number_site, ranking);
+    add_buckets(&builder, &stacks, session->symbols);
+    if (ranking->rows.count)
+        qsort_r(ranking->rows.items, ranking->rows.count, sizeof(struct row), compare_rows, ranking);
+
+    site_stacks_free(&stacks);
+    interner_free(&builder.row_numbers);
+    map_free(&builder.rows_by_place);
+    vec_free(&builder.text.buffer);
+}
+
+void ranking_tree(const struct ranking *ranking, const struct row *row, bool callers_first,
+                  uint64_t least, struct call_tree *tree)
+{
+    vec_for_each (visit, &row->visits) {
+        const struct ranking_path *path = &ranking->paths.items[visit->path];
+        if (!path->length)
+            continue;
+        uint32_t start = visit->depth;
+        if (start == WHOLE_PATH)
+            start = callers_first ? path->length - 1 : 0;
+        vec_push(&tree->paths, (struct call_path){path->sites + start,
+                                                  callers_first ? start + 1 : path->length - start,
+                                                  callers_first ? -1 : 1, path->weight});
+    }
+    call_tree_build(tree, least);
+}
+
+void ranking_free(struct ranking *ranking)
+{
+    vec_for_each (row, &ranking->rows)
+        vec_free(&row->visits);
+    vec_free(&ranking->rows);
+    interner_free(&ranking->sites);
+    vec_free(&ranking->paths);
+    interner_free(&ranking->texts);
+    arena_free(&ranking->arena);
+}

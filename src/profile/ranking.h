@@ -1,0 +1,66 @@
+/* A profile's samples as the rows of a report: one for each distinct value of the sort keys, with
+ * what was spent there, what was spent there or below, and the stacks behind that. */
+#pragma once
+
+#include "profile/call_tree.h"
+#include "profile/cell.h"
+
+struct ranking_options {
+    enum sort_key keys[SORT_KEY_COUNT];
+    size_t key_count;
+    bool totals; /* also counts each sample for the rows of its callers */
+    bool trees;
+    bool groups; /* a group's events share their rows */
+    bool all_as_group;
+};
+
+bool ranking_sorts_by(const struct ranking_options *options, enum sort_key key);
+struct profile_options ranking_needs(const struct ranking_options *options);
+
+struct row_weights {
+    struct weight self, total;
+};
+
+/* A stack through a row, and the place of the row's outermost frame in it. */
+struct row_visit {
+    uint32_t path, depth;
+};
+
+struct row {
+    const char *cells[SORT_KEY_COUNT]; /* in the order of the keys */
+    uint32_t section;                  /* the index of its event, or of that one's leader */
+    struct row_weights *weights;       /* for each event of the section */
+    VEC(struct row_visit) visits;      /* for the section's first event */
+    uint32_t last_path;                /* so that recursion counts once */
+};
+
+struct ranking_path {
+    const uint32_t *sites; /* innermost first */
+    uint32_t length;
+    struct weight weight;
+};
+
+struct ranking {
+    struct ranking_options options;
+    const struct metadata *metadata;
+    VEC(struct row) rows; /* by section, then heaviest first */
+    struct interner sites;
+    VEC(struct ranking_path) paths;
+    struct interner texts;
+    struct arena arena;
+};
+
+void ranking_build(struct ranking *ranking, const struct profile *profile, struct session *session,
+                   const struct ranking_options *options);
+void ranking_free(struct ranking *ranking);
+
+/* How many events share the section that this one starts; 0 if it is part of another's. */
+uint32_t ranking_section_size(const struct ranking *ranking, uint32_t event);
+/* Builds a row's tree of sites: from the callers in, or from the callees out. */
+void ranking_tree(const struct ranking *ranking, const struct row *row, bool callers_first,
+                  uint64_t least, struct call_tree *tree);
+
+static inline const struct site *ranking_site(const struct ranking *ranking, uint32_t number)
+{
+    return interned(&ranking->sites, number);
+}

@@ -1,0 +1,104 @@
+#include "profile/session.h"
+
+#include "binaries/search.h"
+#include "perfdata/feature.h"
+
+bool session_open(struct session *session, const struct session_options *options,
+                  struct error *error)
+{
+    *session = (struct session){*options, reader_open(&options->input, error)};
+    if (!session->reader)
+        return false;
+    session->metadata = reader_metadata(session->reader);
+    session->binaries.sources = (struct binary_sources){session->metadata, options->symfs};
+    session->tasks.binaries = &session->binaries;
+
+    const char *machine = feature_text(session->metadata, FEATURE_ARCH);
+    session->finder = (struct stack_finder){
+        .tasks = &session->tasks,
+        .arch = *machine ? arch_named(machine) : arch_of_host(),
+        .reads_cut_marks = session->metadata->is_own,
+        .rules.binaries = &session->binaries,
+    };
+    session->symbols = symbols_open(&session->binaries, &options->symbols, error);
+    return session->symbols &&
+           filter_compile(&session->filter, &options->filter, session->metadata, error);
+}
+
+static bool is_chosen_thread(const struct filter *filter, const struct thread *thread)
+{
+    return filter_allows_id(&filter->pids, thread->pid) &&
+           filter_allows_id(&filter->tids, thread->tid) &&
+           filter_allows(&filter->comms, thread->name);
+}
+
+static bool is_chosen_code(struct session *session)
+{
+    const struct filter *filter = &session->filter;
+    const struct binary *binary = session->ip.binary;
+    if (!filter_allows(&filter->dsos, binary ? binary->name : "[unknown]") &&
+        !(binary && filter_allows(&filter->dsos, binary->path)))
+        return false;
+    if (!filter->symbols.values.count)
+        return true;
+    const struct names *names = session_names(session, &session->ip);
+    for (uint32_t i = 0; i < names->count; i++)
+        if (filter_allows(&filter->symbols, names->frames[i].function))
+            return true;
+    return false;
+}
+
+const struct record *session_next(struct session *session)
+{
+    const struct record *record;
+    do {
+        record = session->record = reader_next(session->reader);
+        if (!record)
+            return NULL;
+        tally_record(&session->tally, record);
+        tasks_apply(&session->tasks, record);
+    } while (!filter_covers(&session->filter, record));
+
+    const struct sample *sample = &record->sample;
+    session->thread = tasks_thread(&session->tasks, sample->pid, sample->tid);
+    session->is_chosen = is_chosen_thread(&session->filter, session->thread);
+    if (record->header->type == PERF_RECORD_SAMPLE) {
+        session->ip =
+            locate(&session->tasks, session->thread, record_cpu_mode(sample->misc), sample->ip);
+        session->is_chosen = session->is_chosen && is_chosen_code(session);
+    }
+    return record;
+}
+
+const struct stack *session_stack(struct session *session)
+{
+    const struct record *record = session->record;
+    struct stack *stack = &session->stack;
+    stack_find(&session->finder, session->thread, &record->event->attr, &record->sample, stack);
+    session->tally.stacks[stack->end]++;
+
+    size_t limit = (size_t)session->options.max_stack;
+    if (limit && stack->frames.count > limit) {
+        stack->frames.count = limit;
+        stack->end = STACK_TOO_DEEP;
+    }
+    return stack;
+}
+
+bool session_check(struct session *session, struct error *error)
+{
+    tally_note(&session->tally, &session->options.input.notes);
+    binaries_note_problems(&session->binaries, &session->options.input.notes);
+    return reader_check(session->reader, error);
+}
+
+void session_close(struct session *session)
+{
+    stack_free(&session->stack);
+    filter_free(&session->filter);
+    symbols_close(session->symbols);
+    rule_cache_free(&session->finder.rules);
+    tasks_free(&session->tasks);
+    binaries_free(&session->binaries);
+    reader_close(session->reader);
+}

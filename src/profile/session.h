@@ -1,0 +1,54 @@
+/* A recording with its meaning: each record with its thread, and each sample with its stack.
+ * Every view reads through one. */
+#pragma once
+
+#include "perfdata/reader.h"
+#include "profile/filter.h"
+#include "profile/tally.h"
+#include "symbols/symbols.h"
+#include "unwind/stack.h"
+
+struct session_options {
+    struct reader_options input;
+    const char *symfs;
+    struct symbol_options symbols;
+    struct filter_options filter;
+    int max_stack; /* 0 for no limit */
+};
+
+struct session {
+    struct session_options options;
+    struct reader *reader;
+    struct metadata *metadata;
+    struct binaries binaries;
+    struct tasks tasks;
+    struct stack_finder finder;
+    struct symbols *symbols;
+    struct filter filter;
+    struct tally tally;
+
+    /* About the current record. */
+    const struct record *record;
+    const struct thread *thread;
+    struct location ip; /* of a sample */
+    bool is_chosen;     /* by thread, binary and symbol */
+    struct stack stack;
+};
+
+/* The session must stay where it is until closed, which it needs even after a failure. */
+bool session_open(struct session *session, const struct session_options *options,
+                  struct error *error);
+/* Moves to the next record of the chosen events, CPUs and times; NULL at the end. One that is not
+ * `is_chosen` still counts in the whole that shares are taken of. */
+const struct record *session_next(struct session *session);
+/* Call it at most once for a sample. */
+const struct stack *session_stack(struct session *session);
+/* Notes all that was missing. Fails if the recording was damaged. */
+bool session_check(struct session *session, struct error *error);
+void session_close(struct session *session);
+
+static inline const struct names *session_names(struct session *session,
+                                                const struct location *location)
+{
+    return symbols_find(session->symbols, location->binary, location->offset);
+}

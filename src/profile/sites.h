@@ -1,0 +1,31 @@
+/* Turns a profile's frames into sites: functions and inlined calls. A view says which sites are the
+ * same to it, and the stacks that then look alike become one. */
+#pragma once
+
+#include "profile/profile.h"
+
+/* Has no padding, so its bytes can be a key. */
+struct site {
+    const struct binary *binary; /* or NULL */
+    const char *function;        /* or NULL, and then `offset` is all there is */
+    uint64_t offset;
+    const char *file; /* or NULL */
+    uint32_t line;
+    uint8_t is_inlined, in_kernel;
+    uint16_t is_truncation; /* stands for the callers that a cut stack lacks */
+};
+
+/* Returns the view's number for a site. */
+typedef uint32_t site_numberer(void *context, const struct site *site);
+
+struct site_stacks {
+    struct stack_table table; /* of the view's numbers */
+    u32_vec by_stack;         /* a stack of the profile -> the one here */
+};
+
+void site_stacks_build(struct site_stacks *stacks, const struct profile *profile,
+                       struct symbols *symbols, site_numberer *number, void *context);
+void site_stacks_free(struct site_stacks *stacks);
+
+/* The function that holds a frame's code, with the line that ran. */
+struct site site_of_leaf(const struct frame *frame, struct symbols *symbols);
