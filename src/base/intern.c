@@ -15,15 +15,31 @@ uint64_t hash_bytes(const void *data, size_t size)
     return hash_u64(hash + rest);
 }
 
-uint32_t intern(struct interner *interner, const void *data, size_t size)
+/* Returns the id plus 1, or 0 and a free key. Strings whose hashes collide take the following keys.
+ */
+static uint64_t find(const struct interner *interner, const void *data, size_t size, uint64_t *key)
 {
-    /* Strings whose hashes collide take the following keys. */
-    uint64_t key = hash_bytes(data, size);
-    for (uint64_t found; (found = map_get(&interner->ids, key).number); key++) {
+    *key = hash_bytes(data, size);
+    for (uint64_t found; (found = map_get(&interner->ids, *key).number); ++*key) {
         struct bytes value = interner->values.items[found - 1];
         if (value.size == size && (!size || memcmp(value.data, data, size) == 0))
-            return (uint32_t)(found - 1);
+            return found;
     }
+    return 0;
+}
+
+bool is_interned(const struct interner *interner, const void *data, size_t size)
+{
+    uint64_t key;
+    return find(interner, data, size, &key);
+}
+
+uint32_t intern(struct interner *interner, const void *data, size_t size)
+{
+    uint64_t key;
+    uint64_t found = find(interner, data, size, &key);
+    if (found)
+        return (uint32_t)(found - 1);
     uint8_t *copy = arena_alloc(&interner->arena, size + 1);
     if (size)
         memcpy(copy, data, size);

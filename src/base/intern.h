@@ -15,6 +15,7 @@ struct interner {
 uint32_t intern(struct interner *interner, const void *data, size_t size);
 uint32_t intern_text_id(struct interner *interner, const char *text);
 const char *intern_text(struct interner *interner, const char *text);
+bool is_interned(const struct interner *interner, const void *data, size_t size);
 void interner_free(struct interner *interner);
 
 static inline const void *interned(const struct interner *interner, uint32_t id)

@@ -1,11 +1,17 @@
 cli_sources += files(
+  'buildid_list.c',
   'command.c',
   'doctor.c',
+  'evlist.c',
+  'export.c',
   'list.c',
   'main.c',
   'measure_options.c',
   'option_values.c',
   'options.c',
+  'read_options.c',
+  'report.c',
+  'script.c',
   'stat.c',
   'stat_settings.c',
 )

@@ -59,7 +59,8 @@ static void put_title(const struct table *table)
         sum.samples /= 1000;
 
     bool is_group = table->event_count > 1;
-    put_format(out, "# Samples: %" PRIu64 "%c of event%s '", sum.samples, *unit, is_group ? "s" : "");
+    put_format(out, "# Samples: %" PRIu64 "%c of event%s '", sum.samples, *unit,
+               is_group ? "s" : "");
     if (is_group) {
         put_name(out, table->events[0]->group_name ?: "anon group", 0);
         put_text(out, " { ");
@@ -75,13 +76,15 @@ static void put_title(const struct table *table)
 static void put_heading_line(const struct table *table, bool as_dots)
 {
     const struct ranking_options *ranking = &table->options->ranking;
-    const char *headings[] = {"Children", ranking->totals ? "Self" : "Overhead", "Samples", "Period"};
+    const char *headings[] = {"Children", ranking->totals ? "Self" : "Overhead", "Samples",
+                              "Period"};
     const char *gap = "# ";
     for (size_t i = 0; i < MEASURE_COUNT + ranking->key_count; i++) {
         bool is_key = i >= MEASURE_COUNT;
         if (!is_key && !shows(table, i))
             continue;
-        int width = is_key ? table->widths[i - MEASURE_COUNT] : width_of(i) * (int)table->event_count;
+        int width =
+            is_key ? table->widths[i - MEASURE_COUNT] : width_of(i) * (int)table->event_count;
         put_text(table->out, gap);
         if (as_dots)
             put_repeated(table->out, '.', width);
@@ -98,7 +101,8 @@ static void put_measure(const struct table *table, const struct row *row, enum m
                         uint32_t event)
 {
     const struct row_weights *weights = &row->weights[event];
-    double percent = percent_of(table, event, measure == MEASURE_TOTAL ? weights->total : weights->self);
+    double percent =
+        percent_of(table, event, measure == MEASURE_TOTAL ? weights->total : weights->self);
     char text[32];
     if (measure <= MEASURE_SELF)
         snprintf(text, sizeof text, " %.2f%%", percent);
@@ -109,13 +113,15 @@ static void put_measure(const struct table *table, const struct row *row, enum m
     bool coloured = table->options->colour && measure <= MEASURE_SELF && percent > WARM_PERCENT;
     if (coloured)
         put_text(table->out, percent >= HOT_PERCENT ? "\033[31m" : "\033[32m");
-    put_padded(table->out, text, table->options->separator ? -width_of(measure) : width_of(measure));
+    put_padded(table->out, text,
+               table->options->separator ? -width_of(measure) : width_of(measure));
     if (coloured)
         put_text(table->out, "\033[m");
 }
 
 /* As in perf, a separator within a name becomes dots, so that the fields can still be split. */
-static void put_separated_name(struct output *out, const char *name, int width, const char *separator)
+static void put_separated_name(struct output *out, const char *name, int width,
+                               const char *separator)
 {
     char *copy = xstrdup(name);
     for (char *at = copy; (at = strstr(at, separator)); at += strlen(separator))
@@ -150,8 +156,9 @@ static void put_row(const struct table *table, const struct row *row)
 static void print_table(struct table *table)
 {
     const struct report_options *options = table->options;
-    while (table->row_count && percent_of(table, 0, table->rows[table->row_count - 1].weights->total) <
-                                   options->least_percent)
+    while (table->row_count &&
+           percent_of(table, 0, table->rows[table->row_count - 1].weights->total) <
+               options->least_percent)
         table->row_count--;
     for (size_t key = 0; key < options->ranking.key_count; key++) {
         table->widths[key] = (int)strlen(sort_key_heading(options->ranking.keys[key]));

@@ -22,7 +22,8 @@ static void put_site(const struct printer *printer, uint32_t number)
 {
     const struct site *site = ranking_site(printer->ranking, number);
     struct output *out = printer->out;
-    enum escape_style style = printer->options->style == TREE_FOLDED ? ESCAPE_FOLDED : ESCAPE_TERMINAL;
+    enum escape_style style =
+        printer->options->style == TREE_FOLDED ? ESCAPE_FOLDED : ESCAPE_TERMINAL;
     if (site->function)
         put_escaped(out, site->function, style);
     else if (site->is_truncation)
@@ -159,8 +160,8 @@ void print_row_tree(struct output *out, const struct ranking *ranking, const str
     uint64_t least = (uint64_t)ceil(base * options->least_percent / 100);
     if (total < least)
         return;
-    bool callers_first =
-        options->order == TREE_ORDER_USUAL ? ranking->options.totals : options->order == TREE_CALLER;
+    bool callers_first = options->order == TREE_ORDER_USUAL ? ranking->options.totals
+                                                            : options->order == TREE_CALLER;
     ranking_tree(ranking, row, callers_first, least, tree);
 
     struct printer printer = {out, ranking, options, tree, whole, least, output_to_memory()};

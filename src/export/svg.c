@@ -14,16 +14,15 @@ static const char script[] = {
 #include "export/svg_script.inc"
     0};
 
-static const char style[] =
-    "text { font: 12px Verdana, sans-serif; fill: #000 }\n"
-    "#heading { font-size: 16px }\n"
-    "#search, #reset, .frame { cursor: pointer }\n"
-    "#search, #reset { fill: #1a4f9c }\n"
-    ".frame rect { stroke: #fff; stroke-width: 0.5 }\n"
-    ".frame:hover rect { stroke: #000; stroke-width: 1.5 }\n"
-    ".match rect { fill: #e05ce0 }\n"
-    ".caller { opacity: 0.5 }\n"
-    ".hidden { display: none }\n";
+static const char style[] = "text { font: 12px Verdana, sans-serif; fill: #000 }\n"
+                            "#heading { font-size: 16px }\n"
+                            "#search, #reset, .frame { cursor: pointer }\n"
+                            "#search, #reset { fill: #1a4f9c }\n"
+                            ".frame rect { stroke: #fff; stroke-width: 0.5 }\n"
+                            ".frame:hover rect { stroke: #000; stroke-width: 1.5 }\n"
+                            ".match rect { fill: #e05ce0 }\n"
+                            ".caller { opacity: 0.5 }\n"
+                            ".hidden { display: none }\n";
 
 struct canvas {
     struct output *out;
@@ -64,7 +63,8 @@ static void put_colour(struct output *out, const char *name, enum flame_kind kin
 }
 
 /* Each frame is a viewport of its own, which clips its name at any zoom. */
-static void draw(const struct canvas *canvas, const struct call_node *node, uint64_t start, int depth)
+static void draw(const struct canvas *canvas, const struct call_node *node, uint64_t start,
+                 int depth)
 {
     struct output *out = canvas->out;
     const char *name = depth ? flame_label(canvas->flame, node) : "all";
@@ -76,7 +76,9 @@ static void draw(const struct canvas *canvas, const struct call_node *node, uint
                (double)start * percent, canvas->bottom - (depth + 1) * ROW_HEIGHT,
                (double)size * percent, ROW_HEIGHT, start, size);
     put_escaped(out, name, ESCAPE_XML);
-    put_format(out, " (%" PRIu64 " sample%s, %.2f%%)</title><rect width=\"100%%\" height=\"100%%\" fill=\"",
+    put_format(out,
+               " (%" PRIu64
+               " sample%s, %.2f%%)</title><rect width=\"100%%\" height=\"100%%\" fill=\"",
                size, size == 1 ? "" : "s", (double)size * percent);
     put_colour(out, name, depth ? canvas->flame->kinds.items[node->item] : FLAME_THREAD);
     put_text(out, "\"/><text x=\"3\" y=\"13\">");

@@ -5,7 +5,14 @@ sources += files(
   'mounts.c',
   'pmu.c',
   'privileges.c',
+  'syscalls.c',
   'threads.c',
   'topology.c',
   'tracefs.c',
+)
+
+sources += custom_target(
+  output: 'syscall_names.inc',
+  command: [find_program('../../scripts/list-syscalls'), cc.cmd_array()],
+  capture: true,
 )

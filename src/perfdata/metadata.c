@@ -57,8 +57,10 @@ void metadata_free(struct metadata *metadata)
     map_free(&metadata->events_by_id);
     vec_free(&metadata->binaries);
     vec_free(&metadata->name_tables);
-    if (metadata->tracepoints)
+    if (metadata->tracepoints) {
+        tep_unload_plugins(metadata->tracepoint_plugins, metadata->tracepoints);
         tep_free(metadata->tracepoints);
+    }
     arena_free(&metadata->arena);
     *metadata = (struct metadata){0};
 }

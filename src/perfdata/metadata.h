@@ -40,6 +40,7 @@ struct metadata {
     bool finished; /* uncork's last run wrote its closing record */
 
     struct tep_handle *tracepoints; /* parsed on first use */
+    struct tep_plugin_list *tracepoint_plugins;
     struct arena arena;
 };
 

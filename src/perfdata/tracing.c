@@ -55,6 +55,7 @@ struct tep_event *tracing_format(struct metadata *metadata, const struct recorde
         if (!metadata->tracepoints)
             return NULL;
         tep_set_flag(metadata->tracepoints, TEP_NSEC_OUTPUT);
+        metadata->tracepoint_plugins = tep_load_plugins(metadata->tracepoints);
         parse(metadata->tracepoints, feature_cursor(metadata, FEATURE_TRACING_DATA));
     }
     return tep_find_event(metadata->tracepoints, (int)event->attr.config);

@@ -45,7 +45,8 @@ static void split(struct call_tree *tree, size_t parent, uint64_t least)
             tree->nodes.items[kept++] = tree->nodes.items[i];
     }
     tree->nodes.count = kept;
-    qsort(tree->nodes.items + first, kept - first, sizeof(struct call_node), compare_heaviest_first);
+    qsort(tree->nodes.items + first, kept - first, sizeof(struct call_node),
+          compare_heaviest_first);
     tree->nodes.items[parent].first_child = (uint32_t)first;
     tree->nodes.items[parent].child_count = (uint32_t)(kept - first);
 }

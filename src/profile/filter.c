@@ -148,8 +148,10 @@ static bool add_times(struct filter *filter, const char *text, const struct meta
         ok = in_shares ? parse_share(item, whole, range) : parse_interval(item, range);
     }
     free(copy);
-    return ok || fail(error, "--time takes START,STOP in seconds, or shares such as 10%%/2 or "
-                             "20%%-50%%, not '%s'", text);
+    return ok || fail(error,
+                      "--time takes START,STOP in seconds, or shares such as 10%%/2 or "
+                      "20%%-50%%, not '%s'",
+                      text);
 }
 
 static bool all_events_have(const struct metadata *metadata, uint64_t field, const char *advice,

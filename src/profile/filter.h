@@ -6,7 +6,8 @@
 #include "host/cpus.h"
 #include "perfdata/framer.h"
 
-/* As typed. Each item of a vector is itself a list with commas, or file://PATH for one in a file. */
+/* As typed. Each item of a vector is itself a list with commas, or file://PATH for one in a file.
+ */
 struct filter_options {
     text_vec pids, tids, comms, dsos, symbols, events;
     const char *cpus, *times;

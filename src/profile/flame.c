@@ -54,8 +54,8 @@ static void grow_tree(struct flame *flame, const struct profile *profile,
         if (context->event != event)
             continue;
         const char *thread = *context->comm ? context->comm : "[unnamed]";
-        uint64_t key =
-            key_pair(number_label(flame, thread, FLAME_THREAD), stacks->by_stack.items[bucket->stack]);
+        uint64_t key = key_pair(number_label(flame, thread, FLAME_THREAD),
+                                stacks->by_stack.items[bucket->stack]);
         map_put_number(&samples, key, map_get(&samples, key).number + bucket->weight.samples);
     }
 
@@ -66,8 +66,9 @@ static void grow_tree(struct flame *flame, const struct profile *profile,
         stack_table_list(&stacks->table, (uint32_t)entry->key, &items);
         vec_push(&items, (uint32_t)(entry->key >> 32));
         const uint32_t *copy = arena_copy(&arena, items.items, items.count * sizeof *items.items);
-        vec_push(&flame->tree.paths, (struct call_path){copy + items.count - 1, (uint32_t)items.count,
-                                                        -1, {entry->value.number}});
+        vec_push(&flame->tree.paths,
+                 (struct call_path){
+                     copy + items.count - 1, (uint32_t)items.count, -1, {entry->value.number}});
     }
     call_tree_build(&flame->tree, 0);
     vec_free(&items);

@@ -7,10 +7,10 @@
 enum flame_kind { FLAME_USER, FLAME_INLINED, FLAME_KERNEL, FLAME_THREAD, FLAME_UNKNOWN };
 
 struct flame {
-    struct call_tree tree;   /* its items are labels; siblings are in the order of their names */
+    struct call_tree tree; /* its items are labels; siblings are in the order of their names */
     struct interner labels;
-    VEC(uint8_t) kinds;      /* by label, as first met */
-    const char *event_name;  /* NULL if there are no samples */
+    VEC(uint8_t) kinds;     /* by label, as first met */
+    const char *event_name; /* NULL if there are no samples */
 };
 
 /* Reads the session to its end. Of several events it takes the first, and notes that. */

@@ -42,7 +42,8 @@ static uint32_t section_of(const struct ranking *ranking, uint32_t event)
 uint32_t ranking_section_size(const struct ranking *ranking, uint32_t event)
 {
     uint32_t size = 0;
-    while (event + size < ranking->metadata->events.count && section_of(ranking, event + size) == event)
+    while (event + size < ranking->metadata->events.count &&
+           section_of(ranking, event + size) == event)
         size++;
     return size;
 }
@@ -86,7 +87,8 @@ static struct row *find_row(struct builder *builder, uint32_t context_number, ui
 }
 
 /* Counts the newest path for a row, unless it has been. */
-static void visit(struct builder *builder, const struct bucket *bucket, uint32_t site, uint32_t depth)
+static void visit(struct builder *builder, const struct bucket *bucket, uint32_t site,
+                  uint32_t depth)
 {
     struct ranking *ranking = builder->ranking;
     struct row *row = find_row(builder, bucket->context, site);
@@ -177,7 +179,8 @@ void ranking_build(struct ranking *ranking, const struct profile *profile, struc
     site_stacks_build(&stacks, profile, session->symbols, number_site, ranking);
     add_buckets(&builder, &stacks, session->symbols);
     if (ranking->rows.count)
-        qsort_r(ranking->rows.items, ranking->rows.count, sizeof(struct row), compare_rows, ranking);
+        qsort_r(ranking->rows.items, ranking->rows.count, sizeof(struct row), compare_rows,
+                ranking);
 
     site_stacks_free(&stacks);
     interner_free(&builder.row_numbers);

@@ -1,0 +1,131 @@
+#include "cli/read_options.h"
+
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define FIELD(member) offsetof(struct reader_options, member)
+const struct option input_option_table[] = {
+    OPTION('i', "input", "FILE", path, parse_text_option,
+           "the recording: a file, a folder or - (default: piped input, or perf.data)"),
+    FLAG('f', "force", trust_owner, "read a file that belongs to another user"),
+    {0},
+};
+#undef FIELD
+
+#define FIELD(member) offsetof(struct session_options, member)
+const struct option symbol_option_table[] = {
+    FLAG_OFF(0, "no-inline", symbols.inlines, "leave out inlined calls"),
+    FLAG(0, "no-demangle", symbols.keep_mangled, "show names as the linker has them"),
+    OPTION(0, "max-stack", "N", max_stack, parse_int_option, "keep the innermost N frames"),
+    OPTION(0, "symfs", "FOLDER", symfs, parse_text_option, "look for binaries under this folder"),
+    OPTION(0, "kallsyms", "FILE", symbols.kallsyms, parse_text_option,
+           "a copy of the recorded machine's /proc/kallsyms"),
+    OPTION('k', "vmlinux", "FILE", symbols.vmlinux, parse_text_option,
+           "the recorded kernel, with its symbols"),
+    ACCEPTED(0, "no-itrace", VALUE_NONE),
+    ACCEPTED(0, "ignore-vmlinux", VALUE_NONE),
+    ACCEPTED(0, "demangle-kernel", VALUE_NONE),
+    {0},
+};
+#undef FIELD
+
+#define FIELD(member) offsetof(struct filter_options, member)
+const struct option origin_filter_option_table[] = {
+    OPTION(0, "pid", "PID,...", pids, parse_text_list_option, "only these processes"),
+    OPTION(0, "tid", "TID,...", tids, parse_text_list_option, "only these threads"),
+    OPTION('C', "cpu", "LIST", cpus, parse_text_option, "only these CPUs, as in 0-3,8"),
+    OPTION(0, "event", "NAME,...", events, parse_text_list_option, "only these events"),
+    {0},
+};
+
+const struct option filter_option_table[] = {
+    OPTION('c', "comms", "NAME,...", comms, parse_text_list_option, "only threads of these names"),
+    OPTION('d', "dsos", "NAME,...", dsos, parse_text_list_option, "only samples in these binaries"),
+    OPTION('S', "symbols", "NAME,...", symbols, parse_text_list_option,
+           "only samples in these functions; file://PATH lists names"),
+    OPTION(0, "time", "START,STOP", times, parse_text_option,
+           "only these seconds, or a share such as 10%/2 or 20%-50%"),
+    {0},
+};
+#undef FIELD
+
+bool parse_reading_command(struct invocation *invocation, void *settings,
+                           struct reader_options *input, int *status)
+{
+    if (!command_parse(invocation, settings, status))
+        return false;
+    if (*invocation->arguments) {
+        *status = usage_error(invocation, "unexpected '%s'; a recording is named with -i",
+                              *invocation->arguments);
+        return false;
+    }
+    struct stat input_status;
+    if (!input->path)
+        input->path = fstat(STDIN_FILENO, &input_status) == 0 && S_ISFIFO(input_status.st_mode)
+                          ? "-"
+                          : "perf.data";
+    input->notes = notes_to_stderr;
+    return true;
+}
+
+void note_no_samples(const struct session *session)
+{
+    const char *name = reader_name(session->reader);
+    if (session->tally.samples)
+        say("no sample of %s passes the filters", name);
+    else
+        say("%s has no samples. Record for longer, or at a higher rate (-F).", name);
+}
+
+static bool is_same_file(const char *a, const char *b)
+{
+    struct stat first;
+    struct stat second;
+    return a && b && stat(a, &first) == 0 && stat(b, &second) == 0 &&
+           first.st_dev == second.st_dev && first.st_ino == second.st_ino;
+}
+
+static int view_session(struct session *session, const char *path, session_view *view,
+                        const void *settings)
+{
+    struct error error;
+    struct output out;
+    if (is_same_file(path, session->options.input.path)) {
+        say("%s is the recording itself: give another name with -o", path);
+        return STATUS_USAGE;
+    }
+    if (!output_open(&out, path, false, &error))
+        return report_failure(&error, STATUS_FAILURE);
+    bool shown = view(&out, session, settings, &error);
+    int status = finish_output(&out, STATUS_OK);
+    if (status == STATUS_OK && !(shown && session_check(session, &error)))
+        return report_failure(&error, STATUS_FAILURE);
+    return status;
+}
+
+int show_session(const struct session_options *options, const char *path, session_view *view,
+                 const void *settings)
+{
+    struct session session;
+    struct error error;
+    int status = session_open(&session, options, &error)
+                     ? view_session(&session, path, view, settings)
+                     : report_failure(&error, STATUS_FAILURE);
+    session_close(&session);
+    return status;
+}
+
+int show_reader(const struct reader_options *options, reader_view *view, const void *settings)
+{
+    struct error error;
+    struct reader *reader = reader_open(options, &error);
+    if (!reader)
+        return report_failure(&error, STATUS_FAILURE);
+    struct output out = output_to_fd(STDOUT_FILENO, "standard output");
+    view(&out, reader, settings);
+    int status = finish_output(&out, STATUS_OK);
+    if (status == STATUS_OK && !reader_check(reader, &error))
+        status = report_failure(&error, STATUS_FAILURE);
+    reader_close(reader);
+    return status;
+}

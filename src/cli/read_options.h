@@ -1,0 +1,36 @@
+/* What the subcommands that read a recording share. */
+#pragma once
+
+#include "cli/command.h"
+#include "profile/session.h"
+
+/* For a command's option groups, with the offset of the struct that each fills. */
+extern const struct option input_option_table[];         /* struct reader_options */
+extern const struct option symbol_option_table[];        /* struct session_options */
+extern const struct option origin_filter_option_table[]; /* struct filter_options */
+extern const struct option filter_option_table[];        /* struct filter_options */
+
+/* The usual groups of a command whose settings have `struct session_options session`. */
+#define READING_OPTION_GROUPS(settings)                                              \
+    {"Input", input_option_table, offsetof(settings, session.input)},                \
+        {"Names", symbol_option_table, offsetof(settings, session)},                 \
+        {"Filters", origin_filter_option_table, offsetof(settings, session.filter)}, \
+    {                                                                                \
+        NULL, filter_option_table, offsetof(settings, session.filter)                \
+    }
+
+/* As command_parse(), for a command that takes no other words. Sets the default input. */
+bool parse_reading_command(struct invocation *invocation, void *settings,
+                           struct reader_options *input, int *status);
+
+void note_no_samples(const struct session *session);
+
+/* Prints to `out`. Fails only before it has printed anything. */
+typedef bool session_view(struct output *out, struct session *session, const void *settings,
+                          struct error *error);
+typedef void reader_view(struct output *out, struct reader *reader, const void *settings);
+
+/* These open the recording, show it at `path` or on stdout, and return the exit status. */
+int show_session(const struct session_options *options, const char *path, session_view *view,
+                 const void *settings);
+int show_reader(const struct reader_options *options, reader_view *view, const void *settings);

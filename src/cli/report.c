@@ -1,0 +1,235 @@
+#include "export/report.h"
+
+#include "base/escape.h"
+#include "base/text.h"
+#include "cli/commands.h"
+#include "cli/read_options.h"
+#include "export/description.h"
+#include "export/dump.h"
+
+#include <unistd.h>
+
+struct settings {
+    struct session_options session;
+    struct report_options report;
+    bool header, header_only, stats, dump;
+};
+
+static bool parse_sort(void *field, const char *text, struct error *error)
+{
+    struct ranking_options *ranking = field;
+    char *copy = xstrdup(text);
+    bool ok = true;
+    /* A plus adds to the keys so far. */
+    ranking->key_count = *text == '+' ? ranking->key_count : 0;
+    for (char *rest = copy + (*text == '+'), *name; ok && (name = next_item(&rest, ", "));) {
+        enum sort_key key;
+        if (starts_with(name, "overhead"))
+            continue;
+        ok = sort_key_named(name, &key, error);
+        if (ok && !ranking_sorts_by(ranking, key))
+            ranking->keys[ranking->key_count++] = key;
+    }
+    free(copy);
+    return ok && (ranking->key_count || fail(error, "name at least one key"));
+}
+
+static int find_word(const char *word, const char *const *words, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        if (words[i] && starts_with(words[i], word))
+            return (int)i;
+    return -1;
+}
+
+static bool apply_tree_word(struct tree_options *tree, const char *word, bool *has_threshold)
+{
+    static const char *const styles[] = {"graph", "fractal", "flat", "folded", "none"};
+    static const char *const orders[] = {NULL, "caller", "callee"};
+    static const char *const values[] = {"percent", "period", "count"};
+    int found;
+    double number;
+    if ((found = find_word(word, styles, COUNT_OF(styles))) >= 0) {
+        tree->style = (enum tree_style)found;
+    } else if ((found = find_word(word, orders, COUNT_OF(orders))) >= 0) {
+        tree->order = (enum tree_order)found;
+    } else if ((found = find_word(word, values, COUNT_OF(values))) >= 0) {
+        tree->value = (enum tree_value)found;
+    } else if (!*has_threshold && parse_decimal(word, &number)) {
+        tree->least_percent = number;
+        *has_threshold = true;
+    } else {
+        return text_equal(word, "function");
+    }
+    return true;
+}
+
+static bool parse_tree(void *field, const char *text, struct error *error)
+{
+    char *copy = xstrdup(text ?: "");
+    bool ok = true;
+    bool has_threshold = false;
+    for (char *rest = copy, *word; ok && (word = next_item(&rest, ","));)
+        ok = apply_tree_word(field, word, &has_threshold) ||
+             fail(error,
+                  "'%s' is none of graph, fractal, flat, folded, none; caller, callee; "
+                  "percent, period, count; or a least percentage",
+                  word);
+    free(copy);
+    return ok;
+}
+
+static bool parse_inverted(void *field, const char *text, struct error *error)
+{
+    *(enum tree_order *)field = TREE_CALLER;
+    return true;
+}
+
+static bool parse_limit(void *field, const char *text, struct error *error)
+{
+    struct report_options *report = field;
+    if (!parse_decimal(text, &report->least_percent) || report->least_percent > 100)
+        return fail(error, "'%s' is not a number from 0 to 100", text);
+    report->tree.least_percent = report->least_percent;
+    return true;
+}
+
+static bool parse_percentage(void *field, const char *text, struct error *error)
+{
+    *(bool *)field = text_equal(text, "relative");
+    return *(bool *)field || text_equal(text, "absolute") ||
+           fail(error, "'%s' is neither relative nor absolute", text);
+}
+
+static bool parse_separator(void *field, const char *text, struct error *error)
+{
+    *(const char **)field = text;
+    return (*text && !strchr(text, '.')) ||
+           fail(error, "a separator cannot be empty or hold a dot");
+}
+
+#define FIELD(member) offsetof(struct settings, member)
+static const struct option options[] = {
+    OPTION('s', "sort", "KEY,...", report.ranking, parse_sort,
+           "comm, pid, tid, tgid, dso, sym, srcline, srcfile, cpu (default: comm,dso,sym)"),
+    FLAG_OFF(0, "no-children", report.ranking.totals, "only self time, without that of callees"),
+    OPTION_WITH(VALUE_IF_PRESENT, 'g', "call-graph", "STYLE,...", report.tree, parse_tree,
+                "graph, fractal, flat, folded or none; caller or callee; a least percentage"),
+    OPTION_WITH(VALUE_NONE, 'G', "inverted", NULL, report.tree.order, parse_inverted,
+                "the same as -g caller"),
+    FLAG('n', "show-nr-samples", report.show_samples, "add a column of sample counts"),
+    FLAG(0, "show-total-period", report.show_period, "add a column of periods"),
+    OPTION('t', "field-separator", "SEP", report.separator, parse_separator,
+           "put this between columns"),
+    OPTION(0, "percent-limit", "N", report, parse_limit, "leave out what is below N percent"),
+    OPTION(0, "percentage", "HOW", report.relative, parse_percentage,
+           "absolute: shares of all samples (default); relative: of the filtered ones"),
+    FLAG(0, "group", report.ranking.all_as_group, "show events side by side"),
+    FLAG('q', "quiet", report.quiet, "print no headings"),
+    FLAG(0, "header", header, "first describe the recording"),
+    FLAG(0, "header-only", header_only, "only describe the recording"),
+    FLAG(0, "stats", stats, "count the records of each type"),
+    FLAG('D', "dump-raw-trace", dump, "print every record as it is stored"),
+    {0, "stdio", NULL, "print text, which is the default", parse_ignored_option, 0, VALUE_NONE},
+    {0},
+};
+
+/* As in perf, a column that a filter leaves only one value for becomes a heading. */
+static void fold_column(struct output *out, struct report_options *report, enum sort_key key,
+                        const struct interner *allowed, const char *title)
+{
+    struct ranking_options *ranking = &report->ranking;
+    if (allowed->values.count != 1 || ranking->key_count == 1 || !ranking_sorts_by(ranking, key) ||
+        (ranking->totals && key != SORT_COMM))
+        return;
+    size_t kept = 0;
+    for (size_t i = 0; i < ranking->key_count; i++)
+        if (ranking->keys[i] != key)
+            ranking->keys[kept++] = ranking->keys[i];
+    ranking->key_count = kept;
+    if (report->quiet)
+        return;
+    put_format(out, "# %s: ", title);
+    put_name(out, interned(allowed, 0), 0);
+    put_char(out, '\n');
+}
+
+static bool show(struct output *out, struct session *session, const void *context,
+                 struct error *error)
+{
+    const struct settings *settings = context;
+    struct report_options report = settings->report;
+    bool has_stacks = false;
+    bool has_cpus = false;
+    vec_for_each (event, &session->metadata->events) {
+        has_stacks |= attr_has_stacks(&(*event)->attr);
+        has_cpus |= !!((*event)->attr.sample_type & PERF_SAMPLE_CPU);
+        report.ranking.groups |= (*event)->group_size > 1;
+    }
+    if (ranking_sorts_by(&report.ranking, SORT_CPU) && !has_cpus)
+        return fail(error, "the samples do not tell their CPU: record with --sample-cpu");
+    report.ranking.all_as_group &= !report.ranking.groups;
+    report.ranking.totals &= has_stacks;
+    report.ranking.trees = has_stacks && report.tree.style != TREE_NONE;
+
+    if (settings->header || settings->header_only)
+        print_header(out, session->metadata);
+    if (settings->header_only)
+        return true;
+    fold_column(out, &report, SORT_COMM, &session->filter.comms, "comm");
+    fold_column(out, &report, SORT_DSO, &session->filter.dsos, "dso");
+    if (!print_report(out, session, &report))
+        note_no_samples(session);
+    return true;
+}
+
+static void show_records(struct output *out, struct reader *reader, const void *context)
+{
+    print_record_counts(out, reader, ((const struct settings *)context)->dump);
+}
+
+static int report(struct settings *settings)
+{
+    const struct ranking_options *ranking = &settings->report.ranking;
+    struct symbol_options *symbols = &settings->session.symbols;
+    if (settings->stats || settings->dump) {
+        settings->session.input.as_stored = true;
+        return show_reader(&settings->session.input, show_records, settings);
+    }
+    symbols->lines =
+        ranking_sorts_by(ranking, SORT_SOURCE_LINE) || ranking_sorts_by(ranking, SORT_SOURCE_FILE);
+    symbols->inlines &= ranking->totals || settings->report.tree.style != TREE_NONE ||
+                        settings->session.filter.symbols.count;
+    settings->report.colour = wants_colour(STDOUT_FILENO);
+    return show_session(&settings->session, NULL, show, settings);
+}
+
+static int run(struct invocation *invocation)
+{
+    struct settings settings = {
+        .session.symbols.inlines = true,
+        .report.ranking = {{SORT_COMM, SORT_DSO, SORT_SYMBOL}, 3, .totals = true},
+        .report.tree.least_percent = 0.5,
+    };
+    int status;
+    if (parse_reading_command(invocation, &settings, &settings.session.input, &status))
+        status = report(&settings);
+    filter_options_free(&settings.session.filter);
+    return status;
+}
+
+const struct command report_command = {
+    .name = "report",
+    .summary = "Show where a recording's time went",
+    .usage = "[OPTIONS]",
+    .example = "uncork report --no-children --sort dso,sym --percent-limit 1",
+    .syntax =
+        {(const struct option_group[]){
+             {"Output", options}, READING_OPTION_GROUPS(struct settings), {0}},
+         " --tui --gtk --stdio2 -b --branch-stack --branch-history --hierarchy -H -F --fields "
+         "-p --parent -x --exclude-other -T --threads --tasks --mmaps --mem-mode -w "
+         "--column-widths -U --hide-unresolved --symbol-filter --showcpuutilization -I "
+         "--show-info --itrace --raw-trace --socket-filter --time-quantum --total-cycles "
+         "--stitch-lbr --full-source-path --ignore-callees -m --modules -v --verbose "},
+    .run = run,
+};

@@ -1,0 +1,11 @@
+sources += files(
+  'call_tree.c',
+  'cell.c',
+  'filter.c',
+  'flame.c',
+  'profile.c',
+  'ranking.c',
+  'session.c',
+  'sites.c',
+  'tally.c',
+)
