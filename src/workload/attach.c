@@ -41,9 +41,10 @@ static void doze(void)
 static bool open_thread(struct descriptors *set, pid_t tid, struct error *error)
 {
     /* When a thread yields to its own child, the kernel swaps their events instead of reloading
-     * them. A group's leader may thus have moved by the time that a member wants to join it. */
+     * them. A group's leader may thus have moved by the time that a member wants to join it, or
+     * have ended with a thread. */
     for (int retries = GROUP_RETRIES; !descriptors_open_thread(set, tid, error); retries--)
-        if (error->code != EINVAL || !retries)
+        if ((error->code != EINVAL && error->code != ENODEV) || !retries)
             return false;
     return true;
 }
@@ -170,7 +171,10 @@ static enum round run_round(struct attach *attach, struct error *error)
         result = MAX(result, step);
     }
     vec_free(&tids);
-    return result;
+    if (attach->witnesses)
+        witnesses_listen(attach->witnesses);
+    bool misled = attach->witnesses && !witnesses_are_reliable(attach->witnesses);
+    return misled ? MAX(result, ROUND_START_AGAIN) : result;
 }
 
 static void start_again(struct attach *attach, bool with_witnesses)

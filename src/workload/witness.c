@@ -28,6 +28,7 @@ struct witnesses {
     VEC(struct stand) stands;
     VEC(struct witness) all;
     struct map by_id;    /* event id -> index in `all`, plus one */
+    struct map placed;   /* tid -> the same, for one of its own */
     struct map heard[2]; /* for each role: tid -> the same */
     size_t mapping_size;
     bool reliable;
@@ -80,6 +81,7 @@ void witnesses_free(struct witnesses *witnesses)
     vec_free(&witnesses->all);
     vec_free(&witnesses->stands);
     map_free(&witnesses->by_id);
+    map_free(&witnesses->placed);
     map_free(&witnesses->heard[WITNESS_BEFORE]);
     map_free(&witnesses->heard[WITNESS_AFTER]);
     free(witnesses);
@@ -100,6 +102,7 @@ void witness_place(struct witnesses *witnesses, pid_t tid, enum witness_role rol
             witnesses->reliable &= errno == ESRCH || errno == EACCES;
         vec_push(&witnesses->all, witness);
         map_put_number(&witnesses->by_id, id, witnesses->all.count);
+        map_put_number(&witnesses->placed, (uint64_t)tid, witnesses->all.count);
     }
     witnesses_listen(witnesses);
 }
@@ -115,6 +118,19 @@ static const struct witness *standing(const struct witnesses *witnesses, uint64_
 {
     const struct witness *witness = number ? &witnesses->all.items[number - 1] : NULL;
     return witness && witness->fd >= 0 ? witness : NULL;
+}
+
+static void take_report(struct witnesses *witnesses, const struct switch_report *report)
+{
+    witnesses->reliable &= report->header.type == PERF_RECORD_SWITCH;
+    uint64_t number = map_get(&witnesses->by_id, report->id).number;
+    const struct witness *witness = standing(witnesses, number);
+    if (!witness || witness->tid == (pid_t)report->tid)
+        return;
+    map_put_number(&witnesses->heard[witness->role], report->tid, number);
+    /* It came just too late: the thread was taken to be bare, and now has its events twice. */
+    if (standing(witnesses, map_get(&witnesses->placed, report->tid).number))
+        witnesses->reliable = false;
 }
 
 static void listen_at(struct witnesses *witnesses, struct perf_event_mmap_page *page)
@@ -133,12 +149,7 @@ static void listen_at(struct witnesses *witnesses, struct perf_event_mmap_page *
             record.words[i] = words[(tail / sizeof *words + i) % (RING_SIZE / sizeof *words)];
         tail += record.report.header.size;
 
-        uint64_t number = map_get(&witnesses->by_id, record.report.id).number;
-        const struct witness *witness = standing(witnesses, number);
-        if (record.report.header.type != PERF_RECORD_SWITCH)
-            witnesses->reliable = false;
-        else if (witness)
-            map_put_number(&witnesses->heard[witness->role], record.report.tid, number);
+        take_report(witnesses, &record.report);
     }
     __atomic_store_n(&page->data_tail, tail, __ATOMIC_RELEASE);
 }

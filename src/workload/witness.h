@@ -26,5 +26,6 @@ void witnesses_withdraw(struct witnesses *witnesses, pid_t tid);
 /* Takes in what they have said so far. Call it often. */
 void witnesses_listen(struct witnesses *witnesses);
 struct testimony witnesses_ask(const struct witnesses *witnesses, pid_t tid);
-/* False once a witness could not be placed, or something that one said was lost. */
+/* False once a witness could not be placed, or something that one said was lost or came too late.
+ */
 bool witnesses_are_reliable(const struct witnesses *witnesses);
