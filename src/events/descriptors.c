@@ -102,11 +102,11 @@ static bool open_group(struct descriptors *set, struct event *leader, struct pla
 static bool open_across(struct descriptors *set, struct event *leader, struct place place,
                         const cpu_set *cpus, struct error *error)
 {
-    if (!cpus->count) {
-        if (!set->online.count && !cpus_online(&set->online, set->options.host, error))
-            return false;
+    if (!set->online.count && !cpus_online(&set->online, set->options.host, error))
+        return false;
+    /* What a thread runs on one CPU it may have mapped on another. */
+    if (!cpus->count || leader->always_on)
         cpus = &set->online;
-    }
     vec_for_each (cpu, cpus) {
         place.cpu = *cpu;
         if ((!leader->cpus.count || cpus_contain(&leader->cpus, *cpu)) &&

@@ -1,4 +1,6 @@
 sources += files(
+  'append.c',
+  'destination.c',
   'event_name.c',
   'feature.c',
   'framer.c',

@@ -1,5 +1,6 @@
 #include "perfdata/metadata.h"
 
+#include "base/text.h"
 #include "perfdata/event_name.h"
 #include "records/sample.h"
 
@@ -26,6 +27,10 @@ void metadata_add_id(struct metadata *metadata, struct recorded_event *event, ui
 
 void metadata_add_binary(struct metadata *metadata, struct recorded_binary binary)
 {
+    vec_for_each (listed, &metadata->binaries)
+        if (build_id_equal(&listed->build_id, &binary.build_id) &&
+            text_equal(listed->path, binary.path))
+            return;
     binary.path = arena_strdup(&metadata->arena, binary.path);
     vec_push(&metadata->binaries, binary);
 }

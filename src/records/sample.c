@@ -297,5 +297,6 @@ struct counter_value sample_counter(const struct perf_event_attr *attr, const st
     size_t value_at = grouped ? 1 + times + index * words_for_each_counter(format) : 0;
     size_t id_at = value_at + 1 + (grouped ? 0 : times);
     const uint64_t *words = sample->counters.items;
-    return (struct counter_value){words[value_at], format & PERF_FORMAT_ID ? words[id_at] : 0};
+    const uint64_t *id = format & PERF_FORMAT_ID ? &words[id_at] : NULL;
+    return (struct counter_value){words[value_at], id ? *id : 0, id};
 }

@@ -68,6 +68,7 @@ const uint64_t *record_event_id(const struct perf_event_attr *attr,
 
 struct counter_value {
     uint64_t value, id;
+    const uint64_t *id_place; /* in the record, or NULL */
 };
 
 size_t sample_counter_count(const struct perf_event_attr *attr, const struct sample *sample);

@@ -47,6 +47,11 @@ void name_table_finish(struct name_table *table, byte_vec *message)
     message->count += ZSTD_isError(size) ? 0 : size;
 
     vec_free(&plain);
+    name_table_free(table);
+}
+
+void name_table_free(struct name_table *table)
+{
     interner_free(&table->strings);
     interner_free(&table->keys);
     vec_free(&table->entries);

@@ -16,6 +16,8 @@ void name_table_add(struct name_table *table, const struct binary_key *key, uint
 /* Appends the content of an OWN_NAMES message, and empties the table. */
 void name_table_finish(struct name_table *table, byte_vec *message);
 
+void name_table_free(struct name_table *table);
+
 /* A zeroed one is ready. */
 struct embedded_names {
     size_t tables_loaded;

@@ -1,0 +1,16 @@
+/* Fills in the features with which a new recording describes its machine and itself. */
+#pragma once
+
+#include "events/event.h"
+#include "perfdata/metadata.h"
+
+/* `command_line` ends with NULL. */
+void describe_machine(struct metadata *metadata, const struct host *host,
+                      char *const *command_line);
+/* Ties the samples' clock to the time of day. */
+void describe_clock(struct metadata *metadata, int clock);
+/* Stores the formats of the events' tracepoints, if there are any. */
+bool describe_tracepoints(struct metadata *metadata, const struct event_list *events,
+                          const struct host *host, struct error *error);
+/* Widens the stored times of the first and last sample to these. */
+void describe_sample_times(struct metadata *metadata, uint64_t first, uint64_t last);

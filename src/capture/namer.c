@@ -1,0 +1,117 @@
+#include "capture/namer.h"
+
+#include "symbols/embedded.h"
+#include "symbols/symbols.h"
+
+#include <errno.h>
+#include <pthread.h>
+
+struct namer {
+    pthread_t thread;
+    struct binaries binaries;
+    struct symbols *symbols;
+    name_request_vec generated; /* a runtime's map is complete only at the end */
+
+    pthread_mutex_t lock; /* for the rest */
+    pthread_cond_t has_work;
+    name_request_vec requests;
+    struct name_table ready;
+    bool finishing;
+};
+
+static void answer(struct namer *namer, struct name_request request)
+{
+    const struct names *names =
+        symbols_find(namer->symbols, binaries_get(&namer->binaries, request.key), request.offset);
+    pthread_mutex_lock(&namer->lock);
+    name_table_add(&namer->ready, request.key, request.offset, names);
+    pthread_mutex_unlock(&namer->lock);
+}
+
+/* Returns false when there will be no more. */
+static bool await_requests(struct namer *namer, name_request_vec *requests)
+{
+    vec_free(requests);
+    pthread_mutex_lock(&namer->lock);
+    while (!namer->requests.count && !namer->finishing)
+        pthread_cond_wait(&namer->has_work, &namer->lock);
+    *requests = namer->requests;
+    namer->requests = (name_request_vec){0};
+    pthread_mutex_unlock(&namer->lock);
+    return requests->count;
+}
+
+static void *run(void *context)
+{
+    struct namer *namer = context;
+    name_request_vec requests = {0};
+    while (await_requests(namer, &requests)) {
+        vec_for_each (request, &requests) {
+            if (request->key->kind == BINARY_JIT)
+                vec_push(&namer->generated, *request);
+            else
+                answer(namer, *request);
+        }
+    }
+    vec_for_each (request, &namer->generated)
+        answer(namer, *request);
+    vec_free(&requests);
+    return NULL;
+}
+
+struct namer *namer_start(const struct binary_sources *sources)
+{
+    static const struct symbol_options everything = {
+        .inlines = true, .lines = true, .keep_mangled = true};
+    struct error cannot_fail;
+    struct namer *namer = xmalloc(sizeof *namer);
+    *namer = (struct namer){.binaries.sources = *sources,
+                            .lock = PTHREAD_MUTEX_INITIALIZER,
+                            .has_work = PTHREAD_COND_INITIALIZER};
+    namer->symbols = symbols_open(&namer->binaries, &everything, &cannot_fail);
+    int cause = pthread_create(&namer->thread, NULL, run, namer);
+    if (!cause)
+        return namer;
+    namer->finishing = true;
+    namer_free(namer);
+    errno = cause;
+    return NULL;
+}
+
+void namer_exchange(struct namer *namer, name_request_vec *requests, byte_vec *message)
+{
+    pthread_mutex_lock(&namer->lock);
+    vec_append(&namer->requests, requests->items, requests->count);
+    struct name_table ready = namer->ready;
+    namer->ready = (struct name_table){0};
+    pthread_mutex_unlock(&namer->lock);
+
+    if (requests->count)
+        pthread_cond_signal(&namer->has_work);
+    requests->count = 0;
+    if (ready.entries.count)
+        name_table_finish(&ready, message);
+}
+
+void namer_finish(struct namer *namer)
+{
+    pthread_mutex_lock(&namer->lock);
+    bool was_running = !namer->finishing;
+    namer->finishing = true;
+    pthread_mutex_unlock(&namer->lock);
+    pthread_cond_signal(&namer->has_work);
+    if (was_running)
+        pthread_join(namer->thread, NULL);
+}
+
+void namer_free(struct namer *namer)
+{
+    if (!namer)
+        return;
+    namer_finish(namer);
+    name_table_free(&namer->ready);
+    vec_free(&namer->generated);
+    symbols_close(namer->symbols);
+    binaries_free(&namer->binaries);
+    free(namer);
+}

@@ -1,0 +1,22 @@
+/* Looks up the names of sampled frames on a thread of its own, so that reading a large binary's
+ * debug information holds up no sample. One other thread calls these. */
+#pragma once
+
+#include "binaries/binary.h"
+
+struct name_request {
+    const struct binary_key *key; /* must outlive the namer */
+    uint64_t offset;
+};
+
+typedef VEC(struct name_request) name_request_vec;
+
+/* Returns NULL, with the cause in errno, if the thread cannot start. */
+struct namer *namer_start(const struct binary_sources *sources);
+
+/* Takes the requests, leaving their vector empty. If names are ready, appends them to `message`
+ * as one OWN_NAMES message. */
+void namer_exchange(struct namer *namer, name_request_vec *requests, byte_vec *message);
+/* Waits until all requests have their names; the next exchange gives them. */
+void namer_finish(struct namer *namer);
+void namer_free(struct namer *namer);

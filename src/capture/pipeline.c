@@ -1,0 +1,236 @@
+#include "capture/pipeline.h"
+
+#include "base/clock.h"
+#include "capture/refiner.h"
+#include "perfdata/order.h"
+
+#include <errno.h>
+
+/* Waking costs more than a round's work, so rounds collect for this long, or up to this size. */
+#define NAP_NS (40 * NS_PER_MS)
+#define WAKING_SIZE MIB
+#define QUEUE_LIMIT (256 * MIB)
+#define FLUSH_SIZE (256 * KIB)
+
+struct round {
+    byte_vec records;
+    size_t unwritten; /* records, and 1 while it is being read */
+};
+
+typedef VEC(struct round *) round_vec;
+
+struct pipeline {
+    struct pipeline_options options;
+    pthread_t thread;
+    struct namer *namer;
+    struct refiner refiner;
+    struct order order;
+    held_vec ready;
+    byte_vec scratch;
+    bool is_full, has_failed;
+    uint64_t flushed_at;
+    struct error error;
+
+    pthread_mutex_t lock; /* for the rest */
+    pthread_cond_t has_work;
+    round_vec queue;
+    size_t queued_size, empty_rounds;
+    bool finishing;
+    struct pipeline_progress progress;
+};
+
+static void release(struct round *round)
+{
+    if (--round->unwritten)
+        return;
+    vec_free(&round->records);
+    free(round);
+}
+
+static void flush(struct pipeline *pipeline)
+{
+    struct writer *writer = pipeline->options.writer;
+    if (writer_backlog(writer) || pipeline->options.marks_idle_rounds)
+        writer_end_round(writer);
+    pipeline->scratch.count = 0;
+    if (pipeline->namer)
+        namer_exchange(pipeline->namer, &pipeline->refiner.new_frames, &pipeline->scratch);
+    pipeline->refiner.new_frames.count = 0;
+    if (pipeline->scratch.count)
+        writer_add_own(writer, OWN_NAMES, packed(&pipeline->scratch));
+    pipeline->has_failed = !writer_flush(writer, &pipeline->error);
+    pipeline->flushed_at = monotonic_ns();
+}
+
+static void write_record(struct pipeline *pipeline, const struct perf_event_header *header)
+{
+    struct writer *writer = pipeline->options.writer;
+    struct record record;
+    if (pipeline->is_full || pipeline->has_failed ||
+        !record_decode(pipeline->options.live, header, &record))
+        return;
+    pipeline->scratch.count = 0;
+    refiner_add(&pipeline->refiner, &record, &pipeline->scratch);
+    writer_add(writer, pipeline->scratch.items, pipeline->scratch.count);
+    if (writer_backlog(writer) >= FLUSH_SIZE)
+        flush(pipeline);
+    pipeline->is_full =
+        pipeline->options.size_limit && writer_size(writer) >= pipeline->options.size_limit;
+}
+
+static void write_ready(struct pipeline *pipeline)
+{
+    vec_for_each (held, &pipeline->ready) {
+        write_record(pipeline, held->header);
+        release(held->owner);
+    }
+    pipeline->ready.count = 0;
+}
+
+static void take_round(struct pipeline *pipeline, struct round *round)
+{
+    round->unwritten = 1;
+    for (size_t at = 0; at < round->records.count;) {
+        const struct perf_event_header *header = (const void *)(round->records.items + at);
+        struct record record;
+        at += header->size;
+        if (record_decode(pipeline->options.live, header, &record) && record.sample.time) {
+            order_add(&pipeline->order, (struct held_record){record.sample.time, header, round});
+            round->unwritten++;
+        } else {
+            write_record(pipeline, header);
+        }
+    }
+    release(round);
+    order_end_round(&pipeline->order, &pipeline->ready);
+    write_ready(pipeline);
+}
+
+static struct pipeline_progress measure_progress(const struct pipeline *pipeline)
+{
+    const struct refiner *refiner = &pipeline->refiner;
+    return (struct pipeline_progress){
+        refiner->tally,          writer_size(pipeline->options.writer),
+        refiner->first_time,     refiner->last_time,
+        refiner->sampled_period, pipeline->is_full,
+        pipeline->has_failed};
+}
+
+/* Returns false if these rounds are the last. */
+static bool await_rounds(struct pipeline *pipeline, round_vec *rounds)
+{
+    struct timespec deadline = timespec_from_ns(monotonic_ns() + NAP_NS);
+    pthread_mutex_lock(&pipeline->lock);
+    pipeline->progress = measure_progress(pipeline);
+    if (!pipeline->finishing && pipeline->queued_size < WAKING_SIZE)
+        pthread_cond_clockwait(&pipeline->has_work, &pipeline->lock, CLOCK_MONOTONIC, &deadline);
+    round_vec emptied = *rounds;
+    *rounds = pipeline->queue;
+    pipeline->queue = emptied;
+    pipeline->queue.count = pipeline->queued_size = 0;
+    bool finishing = pipeline->finishing;
+    pthread_mutex_unlock(&pipeline->lock);
+    return !finishing;
+}
+
+static void *run(void *context)
+{
+    struct pipeline *pipeline = context;
+    round_vec rounds = {0};
+    for (bool more = true; more;) {
+        more = await_rounds(pipeline, &rounds);
+        vec_for_each (round, &rounds) {
+            take_round(pipeline, *round);
+            /* A backlog must not keep what is done out of the file. */
+            if (monotonic_ns() - pipeline->flushed_at > 2 * NAP_NS)
+                flush(pipeline);
+        }
+        if (!more) {
+            order_release_all(&pipeline->order, &pipeline->ready);
+            write_ready(pipeline);
+        }
+        flush(pipeline);
+    }
+    vec_free(&rounds);
+    return NULL;
+}
+
+static void free_pipeline(struct pipeline *pipeline)
+{
+    namer_free(pipeline->namer);
+    refiner_free(&pipeline->refiner);
+    order_free(&pipeline->order);
+    vec_free(&pipeline->ready);
+    vec_free(&pipeline->scratch);
+    vec_free(&pipeline->queue);
+    free(pipeline);
+}
+
+struct pipeline *pipeline_start(const struct pipeline_options *options, struct error *error)
+{
+    struct pipeline *pipeline = xmalloc(sizeof *pipeline);
+    *pipeline = (struct pipeline){*options, .lock = PTHREAD_MUTEX_INITIALIZER,
+                                  .has_work = PTHREAD_COND_INITIALIZER};
+    refiner_init(&pipeline->refiner, options->stored, options->held);
+    if (options->embeds_names)
+        pipeline->namer = namer_start(&pipeline->refiner.binaries.sources);
+    if (pipeline->namer || !options->embeds_names)
+        errno = pthread_create(&pipeline->thread, NULL, run, pipeline);
+    if (!errno)
+        return pipeline;
+    error_set_errno(error, "cannot start a thread");
+    free_pipeline(pipeline);
+    return NULL;
+}
+
+void pipeline_add_round(struct pipeline *pipeline, byte_vec *records)
+{
+    pthread_mutex_lock(&pipeline->lock);
+    /* One empty round lets the order release all that it holds; more do nothing. */
+    pipeline->empty_rounds = records->count ? 0 : pipeline->empty_rounds + 1;
+    if (pipeline->empty_rounds <= 1) {
+        vec_push(&pipeline->queue, xmemdup(&(struct round){*records}, sizeof(struct round)));
+        pipeline->queued_size += records->count;
+        *records = (byte_vec){0};
+    }
+    bool is_due = pipeline->queued_size >= WAKING_SIZE;
+    pthread_mutex_unlock(&pipeline->lock);
+    if (is_due)
+        pthread_cond_signal(&pipeline->has_work);
+}
+
+size_t pipeline_room(struct pipeline *pipeline)
+{
+    pthread_mutex_lock(&pipeline->lock);
+    /* As much again may be in the thread's hands. */
+    size_t room = QUEUE_LIMIT / 2 - MIN(pipeline->queued_size, QUEUE_LIMIT / 2);
+    pthread_mutex_unlock(&pipeline->lock);
+    return room;
+}
+
+struct pipeline_progress pipeline_progress(struct pipeline *pipeline)
+{
+    pthread_mutex_lock(&pipeline->lock);
+    struct pipeline_progress progress = pipeline->progress;
+    pthread_mutex_unlock(&pipeline->lock);
+    return progress;
+}
+
+bool pipeline_finish(struct pipeline *pipeline, struct pipeline_progress *progress,
+                     struct error *error)
+{
+    pthread_mutex_lock(&pipeline->lock);
+    pipeline->finishing = true;
+    pthread_mutex_unlock(&pipeline->lock);
+    pthread_cond_signal(&pipeline->has_work);
+    pthread_join(pipeline->thread, NULL);
+    if (pipeline->namer) {
+        namer_finish(pipeline->namer);
+        flush(pipeline);
+    }
+    *progress = measure_progress(pipeline);
+    if (progress->has_failed)
+        *error = pipeline->error;
+    free_pipeline(pipeline);
+    return !progress->has_failed;
+}

@@ -1,0 +1,343 @@
+#include "capture/recorder.h"
+
+#include "base/clock.h"
+#include "base/io.h"
+#include "base/text.h"
+#include "capture/describe.h"
+#include "capture/drainer.h"
+#include "capture/loop.h"
+#include "host/kernel.h"
+#include "perfdata/append.h"
+#include "perfdata/feature.h"
+
+#include <errno.h>
+#include <sys/ioctl.h>
+
+#define DRAIN_INTERVAL (10 * NS_PER_MS)
+#define PROGRESS_INTERVAL (250 * NS_PER_MS)
+
+struct recorder {
+    const struct recorder_options *options;
+    struct event_list *events;
+    struct measurement measurement;
+    struct metadata live, stored;
+    struct destination destination;
+    struct writer *writer;
+    struct held_files held;
+    struct drainer drainer;
+    struct pipeline *pipeline;
+    byte_vec round;
+    struct recording_summary summary;
+    uint64_t progress_shown_at;
+};
+
+/* In the file the tracker is no event of its own: the first event answers to its ids too. */
+static void list_events(const struct recorder *recorder, struct metadata *metadata, bool as_stored)
+{
+    const struct event_list *events = recorder->events;
+    for (const struct event *event = events->all.items; event < tracker_of(events); event++) {
+        struct perf_event_attr attr =
+            as_stored ? sampling_stored_attr(events, event, &recorder->options->sampling)
+                      : event->attr;
+        struct recorded_event *listed = metadata_add_event(metadata, &attr, event->name);
+        listed->leader = (uint32_t)event->leader;
+        listed->group_name = event->group_name;
+        if (event_leads(events, event) && event_group_size(events, event) > 1)
+            listed->group_size = (uint32_t)event_group_size(events, event);
+    }
+    vec_for_each (descriptor, &recorder->measurement.descriptors.all)
+        metadata_add_id(metadata,
+                        metadata->events.items[descriptor->event % metadata->events.count],
+                        descriptor->id);
+}
+
+static void list_vdso(struct metadata *metadata)
+{
+    struct bytes image = own_vdso();
+    struct elf_file *vdso =
+        image.size ? elf_file_adopt(xmemdup(image.data, image.size), image.size) : NULL;
+    if (vdso && vdso->build_id.size)
+        metadata_add_binary(
+            metadata, (struct recorded_binary){"[vdso]", vdso->build_id, PERF_RECORD_MISC_USER});
+    elf_file_close(vdso);
+}
+
+static bool describe(struct recorder *recorder, struct error *error)
+{
+    const struct recorder_options *options = recorder->options;
+    const struct host *host = options->measurement.open.host;
+    struct metadata *stored = &recorder->stored;
+    stored->is_pipe = recorder->destination.is_pipe;
+    list_events(recorder, &recorder->live, false);
+    list_events(recorder, stored, true);
+    recorder->drainer.running = (struct running){host, &stored->events.items[0]->attr};
+
+    describe_machine(stored, host, options->command_line);
+    if (options->sampling.has_clock)
+        describe_clock(stored, options->sampling.clock);
+    if (options->sampling.branch_type)
+        feature_store(stored, FEATURE_BRANCH_STACK, &(byte_vec){0});
+    bool samples_kernel = false;
+    vec_for_each (event, &recorder->events->all)
+        samples_kernel |= !event->attr.exclude_kernel;
+    if (samples_kernel)
+        running_add_kernel(&recorder->drainer.running, stored, &recorder->round);
+    list_vdso(stored);
+    return describe_tracepoints(stored, recorder->events, host, error);
+}
+
+static bool start_file(struct recorder *recorder, struct error *error)
+{
+    const struct recorder_options *options = recorder->options;
+    const struct destination *destination = &recorder->destination;
+    struct earlier_run earlier = {0};
+    bool appends = options->if_exists == IF_EXISTS_APPEND && destination->replaces_content;
+    bool ok = !appends || earlier_run_open(&earlier, destination->name, &recorder->stored,
+                                           options->measurement.open.notes, error);
+    if (ok) {
+        if (!destination->is_pipe)
+            feature_store_binaries(&recorder->stored);
+        recorder->writer = writer_open(
+            &recorder->stored,
+            &(struct writer_options){destination->fd, destination->name,
+                                     options->compression_level ?: earlier.compression_level});
+        writer_start_run(recorder->writer);
+        ok = (!appends || earlier_run_copy(&earlier, recorder->writer, error)) &&
+             writer_flush(recorder->writer, error);
+    }
+    recorder->summary.earlier_samples = earlier.samples;
+    earlier_run_close(&earlier);
+    return ok;
+}
+
+static void drain(struct recorder *recorder)
+{
+    size_t size_before = recorder->round.count;
+    drainer_drain(&recorder->drainer, pipeline_room(recorder->pipeline), &recorder->round);
+    recorder->summary.wake_ups += recorder->round.count > size_before;
+    pipeline_add_round(recorder->pipeline, &recorder->round);
+}
+
+static void describe_all_processes(struct recorder *recorder)
+{
+    struct listing processes = {0};
+    host_list(recorder->drainer.running.host, &processes, "/proc");
+    vec_for_each (name, &processes.names) {
+        uint64_t pid;
+        if (parse_u64(*name, &pid))
+            drainer_describe_process(&recorder->drainer, (pid_t)pid, &recorder->round);
+    }
+    listing_free(&processes);
+}
+
+/* The tracker starts first, so that nothing falls between what procfs shows and what it reports. */
+static void describe_running(struct recorder *recorder)
+{
+    const struct measurement *measurement = &recorder->measurement;
+    const struct event *tracker = tracker_of(recorder->events);
+    const struct workload *workload = &measurement->workload;
+    if (measurement->target.kind == TARGET_COMMAND) {
+        char name[16] = "";
+        strncat(name, base_name(workload->name), sizeof name - 1);
+        running_add_name(&recorder->drainer.running, workload->pid, workload->pid, name,
+                         &recorder->round);
+        return;
+    }
+    vec_for_each (descriptor, &measurement->descriptors.all)
+        if (event_of(&measurement->descriptors, descriptor) == tracker)
+            ioctl(descriptor->fd, PERF_EVENT_IOC_ENABLE, 0);
+    vec_for_each (pid, &measurement->target.pids)
+        drainer_describe_process(&recorder->drainer, *pid, &recorder->round);
+    /* A cgroup's processes are described as they turn up in samples. */
+    if (measurement->target.kind == TARGET_CPUS &&
+        !recorder->options->measurement.target->cgroups.count)
+        describe_all_processes(recorder);
+}
+
+/* Only this thread drains, and the others have started by now. */
+static bool take_realtime_priority(int priority, struct error *error)
+{
+    if (!priority || sched_setscheduler(0, SCHED_FIFO | SCHED_RESET_ON_FORK,
+                                        &(struct sched_param){priority}) == 0)
+        return true;
+    error_set_errno(error, "cannot run under SCHED_FIFO at priority %d", priority);
+    error_append(error,
+                 "\nReal-time priority takes root, CAP_SYS_NICE or 'ulimit -r'; or leave out -r.");
+    return false;
+}
+
+static bool prepare(struct recorder *recorder, struct error *error)
+{
+    const struct recorder_options *options = recorder->options;
+    struct drainer *drainer = &recorder->drainer;
+    *drainer =
+        (struct drainer){.live = &recorder->live,
+                         .held = &recorder->held,
+                         .meets_strangers = recorder->measurement.target.kind != TARGET_COMMAND,
+                         .keeps_stack_space = options->sampling.keeps_stack_bytes};
+    if (!rings_map(&drainer->rings, &recorder->measurement.descriptors, options->ring_size,
+                   error) ||
+        !describe(recorder, error) || !start_file(recorder, error))
+        return false;
+    recorder->pipeline = pipeline_start(
+        &(struct pipeline_options){&recorder->live, &recorder->stored, recorder->writer,
+                                   &recorder->held, options->embeds_names, options->is_read_live,
+                                   options->size_limit},
+        error);
+    if (!recorder->pipeline || !take_realtime_priority(options->realtime_priority, error))
+        return false;
+    describe_running(recorder);
+    return true;
+}
+
+static enum loop_verdict on_wake(void *context, struct error *error)
+{
+    struct recorder *recorder = context;
+    const struct recorder_options *options = recorder->options;
+    struct recording_summary *summary = &recorder->summary;
+    drain(recorder);
+    summary->progress = pipeline_progress(recorder->pipeline);
+    if (options->on_progress && monotonic_ns() - recorder->progress_shown_at >= PROGRESS_INTERVAL) {
+        recorder->progress_shown_at = monotonic_ns();
+        options->on_progress(options->context, summary);
+    }
+    return summary->progress.is_full || summary->progress.has_failed ? LOOP_STOP : LOOP_GO_ON;
+}
+
+static bool follow(struct recorder *recorder, struct error *error)
+{
+    /* A ring's own descriptor hangs up with its thread, so all that lead to a ring are watched. */
+    VEC(int) fds = {0};
+    vec_for_each (descriptor, &recorder->measurement.descriptors.all)
+        vec_push(&fds, descriptor->fd);
+    recorder->progress_shown_at = monotonic_ns();
+    bool ok = loop_run(&recorder->measurement,
+                       &(struct loop_options){.context = recorder,
+                                              .fds = fds.items,
+                                              .fd_count = fds.count,
+                                              .on_readable = on_wake,
+                                              .tick_ns = DRAIN_INTERVAL,
+                                              .on_tick = on_wake},
+                       error);
+    vec_free(&fds);
+    return ok;
+}
+
+struct final_count {
+    uint64_t value, lost;
+};
+
+static struct final_count read_final_count(const struct descriptor *descriptor,
+                                           const struct event_list *events)
+{
+    const struct event *event = &events->all.items[descriptor->event];
+    bool grouped = event->attr.read_format & PERF_FORMAT_GROUP;
+    bool has_lost = event->attr.read_format & PERF_FORMAT_LOST;
+    /* Value, id and losses; for a group, its size and then those of each member. */
+    size_t size = (1 + 3 * event_group_size(events, event)) * sizeof(uint64_t);
+    uint64_t *words = xcalloc(1, size);
+    struct final_count count = {0};
+    if ((!grouped || event_leads(events, event)) && read_some(descriptor->fd, words, size) > 0)
+        count = (struct final_count){words[grouped], has_lost ? words[grouped + 2] : 0};
+    free(words);
+    return count;
+}
+
+/* A ring that stays full never reports its last losses, but the events have counted them. */
+static void add_final_losses(struct recorder *recorder)
+{
+    const struct descriptors *set = &recorder->measurement.descriptors;
+    struct drainer *drainer = &recorder->drainer;
+    uint64_t tracker_losses = 0;
+    vec_for_each (descriptor, &set->all) {
+        const struct event *event = event_of(set, descriptor);
+        struct final_count count = read_final_count(descriptor, set->events);
+        if (event == tracker_of(set->events))
+            tracker_losses += count.lost;
+        else
+            *vec_slot(&drainer->dropped, descriptor->event) += count.lost;
+        if (!descriptor->event && event_is_clock(event) && !event->cpu_wide)
+            recorder->summary.counted_ns += count.value;
+    }
+    recorder->summary.lost_task_records = MAX(tracker_losses, drainer->tracker_losses);
+
+    for (size_t i = 0; i < drainer->dropped.count; i++) {
+        const struct recorded_event *event = recorder->live.events.items[i];
+        if (drainer->dropped.items[i])
+            sideband_encode(&event->attr, PERF_RECORD_LOST_SAMPLES,
+                            &(union sideband){.lost.count = drainer->dropped.items[i]},
+                            &(struct sample){.id = event->ids.items[0]}, &recorder->round);
+    }
+}
+
+static bool finish_file(struct recorder *recorder, struct error *error)
+{
+    struct pipeline_progress *progress = &recorder->summary.progress;
+    drain(recorder);
+    add_final_losses(recorder);
+    pipeline_add_round(recorder->pipeline, &recorder->round);
+    bool written = pipeline_finish(recorder->pipeline, progress, error);
+    recorder->pipeline = NULL;
+    describe_sample_times(&recorder->stored, progress->first_time, progress->last_time);
+    if (!written || !writer_finish(recorder->writer, error)) {
+        if (!recorder->destination.is_pipe)
+            error_append(error, "\nRecording has stopped. What was written before is intact.");
+        return false;
+    }
+    progress->size = writer_size(recorder->writer);
+    return true;
+}
+
+static bool record(struct recorder *recorder, struct error *error)
+{
+    if (!prepare(recorder, error) || !measurement_start(&recorder->measurement, error) ||
+        !destination_commit(&recorder->destination, error))
+        return false;
+    struct error later;
+    bool followed = follow(recorder, error);
+    return finish_file(recorder, followed ? error : &later) && followed;
+}
+
+static void free_recorder(struct recorder *recorder)
+{
+    struct error ignored;
+    if (recorder->pipeline)
+        pipeline_finish(recorder->pipeline, &recorder->summary.progress, &ignored);
+    drainer_free(&recorder->drainer);
+    held_files_free(&recorder->held);
+    writer_free(recorder->writer);
+    metadata_free(&recorder->live);
+    metadata_free(&recorder->stored);
+    vec_free(&recorder->round);
+}
+
+int record_measurement(const struct recorder_options *options, struct error *error)
+{
+    struct measurement_options measuring = options->measurement;
+    struct recorder recorder = {options, measuring.events, .held = HELD_FILES_EMPTY,
+                                .destination.fd = -1, .summary.events = measuring.events};
+    struct error later;
+    measuring.open.sampling = true;
+    measuring.workload.stdout_to_stderr = text_equal(options->path, "-");
+    *error->message = 0;
+    if (!sampling_configure(measuring.events, &options->sampling,
+                            measurement_target_kind(&measuring) == TARGET_CPUS, measuring.open.host,
+                            measuring.open.notes, error) ||
+        !destination_open(&recorder.destination, options->path, options->if_exists, error)) {
+        destination_close(&recorder.destination, &later);
+        return measuring.workload.command[0] ? STATUS_OWN_FAILURE : EXIT_FAILURE;
+    }
+    recorder.summary.destination = recorder.destination.name;
+
+    bool ok =
+        measurement_open(&recorder.measurement, &measuring, error) && record(&recorder, error);
+    free_recorder(&recorder);
+    ok = destination_close(&recorder.destination, ok ? error : &later) && ok;
+    measurement_finish(&recorder.measurement);
+    if (ok) {
+        *error->message = 0;
+        if (options->on_finish)
+            options->on_finish(options->context, &recorder.summary);
+    }
+    return measurement_close(&recorder.measurement, ok);
+}

@@ -1,0 +1,42 @@
+/* Records a measurement's samples into a file, from start to end. */
+#pragma once
+
+#include "capture/measurement.h"
+#include "capture/pipeline.h"
+#include "capture/sampling.h"
+#include "perfdata/destination.h"
+
+struct recording_summary {
+    struct pipeline_progress progress; /* of this run */
+    const struct event_list *events;   /* the last is the tracker */
+    const char *destination;
+    uint64_t wake_ups;
+    uint64_t earlier_samples; /* those that were appended to */
+    uint64_t lost_task_records;
+    uint64_t counted_ns; /* by the first event, if that is a clock on threads; otherwise 0 */
+};
+
+struct recorder_options {
+    struct measurement_options measurement;
+    struct sampling_options sampling;
+    char *const *command_line;
+
+    const char *path;
+    enum if_exists if_exists;
+    int compression_level;
+    uint64_t size_limit;
+    bool embeds_names;
+    bool is_read_live;
+
+    uint64_t ring_size;    /* 0 to choose one */
+    int realtime_priority; /* 0 for none */
+
+    /* Optional. The first runs a few times a second, the second once the file is complete. */
+    void (*on_progress)(void *context, const struct recording_summary *summary);
+    void (*on_finish)(void *context, const struct recording_summary *summary);
+    void *context;
+};
+
+/* Returns the exit status. If that is for a failure of uncork's or of the exec, `error` has a
+ * message; otherwise its message is empty. */
+int record_measurement(const struct recorder_options *options, struct error *error);

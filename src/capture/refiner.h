@@ -1,0 +1,30 @@
+/* Turns the kernel's records into those that are stored: stack bytes become callchains, and maps
+ * gain build ids. It also finds out which frames need names. Must not move once set up. */
+#pragma once
+
+#include "capture/held_files.h"
+#include "capture/namer.h"
+#include "profile/tally.h"
+#include "unwind/stack.h"
+
+struct refiner {
+    struct metadata *stored; /* gains each binary that is sampled */
+    struct held_files *held;
+    struct binaries binaries;
+    struct tasks tasks;
+    struct stack_finder finder;
+
+    struct tally tally;
+    uint64_t first_time, last_time;
+    uint64_t sampled_period; /* of the first event */
+    name_request_vec new_frames;
+
+    VEC(struct map) seen_frames; /* by binary */
+    struct stack stack;
+    u64_vec chain;
+};
+
+void refiner_init(struct refiner *refiner, struct metadata *stored, struct held_files *held);
+/* Takes records in time order, and appends each to `out` as it is to be stored. */
+void refiner_add(struct refiner *refiner, struct record *record, byte_vec *out);
+void refiner_free(struct refiner *refiner);

@@ -1,0 +1,56 @@
+/* What each sample holds: from the options of `record` to the attrs of its events. */
+#pragma once
+
+#include "base/error.h"
+#include "events/event.h"
+
+#define DEFAULT_FREQUENCY 999
+#define FREQUENCY_HIGHEST UINT64_MAX
+#define STACK_COPY_LIMIT 65528
+
+enum stack_method {
+    STACKS_USUAL,
+    STACKS_NONE,
+    STACKS_DWARF,
+    STACKS_FRAME_POINTERS,
+    STACKS_BRANCHES
+};
+
+struct stack_options {
+    enum stack_method method; /* usually DWARF, but none for a tracepoint */
+    uint64_t limit;           /* bytes to copy, or frames to follow; 0 for the default */
+};
+
+/* "dwarf[,SIZE]", "fp[,FRAMES]", "lbr" or "no". */
+bool stack_options_parse(struct stack_options *stacks, const char *text, struct error *error);
+/* A list such as "any_call,u". */
+bool branch_filter_parse(uint64_t *type, const char *text, struct error *error);
+
+struct sampling_options {
+    uint64_t frequency, period; /* 0 if not given */
+    struct stack_options stacks;
+    bool keeps_stack_bytes; /* for a reader to unwind */
+    bool stores_period;
+    bool raw, addresses, weights, cpus, physical_addresses, data_page_sizes, code_page_sizes;
+    bool switches, namespaces;
+    uint64_t branch_type;
+    bool has_clock;
+    int clock;
+};
+
+/* Sets the attrs, and appends the tracker: an event that never pauses, and that reports tasks and
+ * maps through rings of its own, where no flood of samples can crowd them out. */
+bool sampling_configure(struct event_list *events, const struct sampling_options *options,
+                        bool cpu_wide, const struct host *host, const struct notes *notes,
+                        struct error *error);
+
+/* The attr that describes an event's samples as they are stored. The first event's also takes on
+ * the tracker's part. */
+struct perf_event_attr sampling_stored_attr(const struct event_list *events,
+                                            const struct event *event,
+                                            const struct sampling_options *options);
+
+static inline const struct event *tracker_of(const struct event_list *events)
+{
+    return &vec_last(&events->all);
+}

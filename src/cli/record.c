@@ -1,0 +1,101 @@
+#include "cli/commands.h"
+#include "cli/record_options.h"
+#include "cli/record_summary.h"
+
+#include <unistd.h>
+
+static void on_progress(void *context, const struct recording_summary *summary)
+{
+    show_status_line(summary);
+}
+
+static void on_finish(void *context, const struct recording_summary *summary)
+{
+    const struct record_settings *settings = context;
+    if (!settings->quiet) {
+        clear_status_line();
+        print_recording_summary(summary);
+    }
+    warn_about_recording(summary);
+}
+
+static const char *find_contradiction(const struct record_settings *settings, char *const *command)
+{
+    const struct sampling_options *sampling = &settings->recorder.sampling;
+    if (sampling->frequency && sampling->period)
+        return "give either -F or -c";
+    if (settings->append && settings->overwrite)
+        return "give either -A or -f";
+    if (sampling->keeps_stack_bytes && sampling->stacks.method &&
+        sampling->stacks.method != STACKS_DWARF)
+        return "--no-unwind stores stack bytes, so it goes only with --call-graph dwarf";
+    /* perf would take all CPUs; too much to get by forgetting a word. */
+    if (!*command && !settings->control.wait_on &&
+        target_kind_of(&settings->target, true) == TARGET_COMMAND)
+        return "name a command after --, running processes with -p, or everything with -a";
+    return NULL;
+}
+
+static int record(struct invocation *invocation, struct record_settings *settings)
+{
+    static const struct notes silence;
+    struct recorder_options *options = &settings->recorder;
+    struct event_list events = {0};
+    struct output log = output_to_fd(STDERR_FILENO, "standard error");
+    struct error error;
+    int status = *invocation->arguments ? STATUS_OWN_FAILURE : STATUS_USAGE;
+
+    options->measurement =
+        measurement_options_for(invocation, &events, &settings->target, &settings->control);
+    options->measurement.open.log = settings->verbosity > 1 ? &log : NULL;
+    if (settings->quiet)
+        options->measurement.open.notes = &silence;
+    options->command_line = invocation->command_line;
+    options->if_exists = settings->append       ? IF_EXISTS_APPEND
+                         : settings->overwrite  ? IF_EXISTS_OVERWRITE
+                         : settings->no_clobber ? IF_EXISTS_REFUSE
+                                                : IF_EXISTS_KEEP_OLD;
+    options->on_progress = settings->quiet ? NULL : on_progress;
+    options->on_finish = on_finish;
+    options->context = settings;
+
+    if (event_options_parse(&settings->events, "cycles", &invocation->host, &events, &error))
+        status = record_measurement(options, &error);
+    if (*error.message) {
+        clear_status_line();
+        report_failure(&error, status);
+    }
+    output_close(&log, &error);
+    event_list_free(&events);
+    return status;
+}
+
+static int run(struct invocation *invocation)
+{
+    struct record_settings settings = {.recorder = {.path = "perf.data", .embeds_names = true}};
+    int status;
+    if (command_parse(invocation, &settings, &status)) {
+        const char *contradiction = find_contradiction(&settings, invocation->arguments);
+        status = contradiction ? usage_error(invocation, "%s", contradiction)
+                               : record(invocation, &settings);
+    }
+    measure_options_free(&settings.events, &settings.target, &settings.control);
+    return status;
+}
+
+const struct command record_command = {
+    .name = "record",
+    .summary = "Sample a program, with whole stacks, into a file",
+    .usage = "[OPTIONS] [--] COMMAND [ARGUMENTS]\n[OPTIONS] -p PID",
+    .example = "uncork record -- ./program input.txt\nuncork record -p 1234 -- sleep 10",
+    .syntax =
+        {record_option_groups,
+         " -S --snapshot --aux-sample --overwrite --tail-synthesize --switch-output "
+         "--switch-output-event --switch-max-files --timestamp-filename --threads --per-thread "
+         "--aio --affinity --mmap-flush -s --stat -n --no-samples -I --intr-regs --user-regs "
+         "--running-time --transaction --all-cgroups --kcore --off-cpu --synth --buildid-all "
+         "--exclude-perf --strict-freq --dry-run --vmlinux --kernel-callchains --user-callchains "
+         "--sample-identifier --num-thread-synthesize --debuginfod --setup-filter ",
+         .takes_command = true},
+    .run = run,
+};

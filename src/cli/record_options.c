@@ -1,0 +1,169 @@
+#include "cli/record_options.h"
+
+#include "base/text.h"
+
+#include <strings.h>
+#include <unistd.h>
+#include <zstd.h>
+
+#define RING_SIZE_LIMIT (1024 * MIB)
+
+static bool parse_frequency(void *field, const char *text, struct error *error)
+{
+    *(uint64_t *)field = FREQUENCY_HIGHEST;
+    return text_equal(text, "max") || parse_positive_option(field, text, error);
+}
+
+static bool parse_stacks(void *field, const char *text, struct error *error)
+{
+    return stack_options_parse(field, text, error);
+}
+
+static bool want_stacks(void *field, const char *text, struct error *error)
+{
+    struct stack_options *stacks = field;
+    stacks->method = MAX(stacks->method, STACKS_DWARF);
+    return true;
+}
+
+static bool want_no_stacks(void *field, const char *text, struct error *error)
+{
+    return stack_options_parse(field, "no", error);
+}
+
+static bool parse_branches(void *field, const char *text, struct error *error)
+{
+    return branch_filter_parse(field, text ?: "any", error);
+}
+
+static bool parse_clock(void *field, const char *text, struct error *error)
+{
+    static const struct {
+        const char *name;
+        int clock;
+    } clocks[] = {{"monotonic", CLOCK_MONOTONIC},
+                  {"mono", CLOCK_MONOTONIC},
+                  {"monotonic_raw", CLOCK_MONOTONIC_RAW},
+                  {"raw", CLOCK_MONOTONIC_RAW},
+                  {"realtime", CLOCK_REALTIME},
+                  {"real", CLOCK_REALTIME},
+                  {"boottime", CLOCK_BOOTTIME},
+                  {"boot", CLOCK_BOOTTIME},
+                  {"tai", CLOCK_TAI}};
+    struct sampling_options *sampling = field;
+    const char *name = text + (strncasecmp(text, "CLOCK_", 6) == 0 ? 6 : 0);
+    uint64_t number = UINT64_MAX;
+    bool is_number = parse_u64(text, &number);
+    for (size_t i = 0; i < COUNT_OF(clocks); i++) {
+        if (is_number ? number == (uint64_t)clocks[i].clock
+                      : strcasecmp(name, clocks[i].name) == 0) {
+            sampling->clock = clocks[i].clock;
+            return sampling->has_clock = true;
+        }
+    }
+    return fail(error, "'%s' is none of monotonic, monotonic_raw, realtime, boottime and tai",
+                text);
+}
+
+bool parse_ring_size(void *field, const char *text, struct error *error)
+{
+    uint64_t page = (uint64_t)getpagesize();
+    uint64_t size;
+    if (parse_u64(text, &size))
+        size = MIN(size, RING_SIZE_LIMIT) * page;
+    else if (!parse_size(text, &size))
+        size = 0;
+    if (!size || size > RING_SIZE_LIMIT)
+        return fail(error, "'%s' is neither a number of pages nor a size such as 4M, up to 1G",
+                    text);
+    uint64_t *rounded = field;
+    for (*rounded = page; *rounded < size;)
+        *rounded *= 2;
+    return true;
+}
+
+static bool parse_in_range(int *value, const char *text, int highest, struct error *error)
+{
+    return (parse_int_option(value, text, error) && *value <= highest) ||
+           fail(error, "'%s' is not a number from 0 to %d", text, highest);
+}
+
+static bool parse_level(void *field, const char *text, struct error *error)
+{
+    return parse_in_range(field, text ?: "1", ZSTD_maxCLevel(), error);
+}
+
+static bool parse_priority(void *field, const char *text, struct error *error)
+{
+    return parse_in_range(field, text, sched_get_priority_max(SCHED_FIFO), error);
+}
+
+#define FIELD(member) offsetof(struct sampling_options, member)
+static const struct option sampling_options[] = {
+    OPTION('F', "freq", "HZ", frequency, parse_frequency,
+           "samples a second, or max (default: 999)"),
+    OPTION('c', "count", "N", period, parse_positive_option, "a sample every N events instead"),
+    OPTION_WITH(VALUE_NONE, 'g', NULL, NULL, stacks, want_stacks,
+                "whole stacks; the default, except for tracepoints"),
+    OPTION(
+        0, "call-graph", "HOW", stacks, parse_stacks,
+        "dwarf[,SIZE] unwinds a copy of the stack (default);\nfp[,FRAMES] follows frame pointers; lbr"),
+    OPTION_WITH(VALUE_NONE, 0, "no-call-graph", NULL, stacks, want_no_stacks, "no stacks"),
+    FLAG(0, "no-unwind", keeps_stack_bytes, "store registers and stack bytes, as perf does"),
+    FLAG('R', "raw-samples", raw, "add raw data; tracepoints always have it"),
+    FLAG('d', "data", addresses, "add the address and source of the data"),
+    FLAG('W', "weight", weights, "add the cost of the access"),
+    FLAG('P', "period", stores_period, "add the period even where it is fixed"),
+    {'T', "timestamp", NULL, "add the time, which is the default", parse_ignored_option, 0,
+     VALUE_NONE},
+    FLAG(0, "sample-cpu", cpus, "add the CPU"),
+    FLAG(0, "phys-data", physical_addresses, "add the data's physical address"),
+    FLAG(0, "data-page-size", data_page_sizes, "add the size of the data's page"),
+    FLAG(0, "code-page-size", code_page_sizes, "add the size of the code's page"),
+    OPTION_WITH(VALUE_NONE, 'b', "branch-any", NULL, branch_type, parse_branches,
+                "add the last branches taken"),
+    OPTION('j', "branch-filter", "KINDS", branch_type, parse_branches,
+           "add the last branches of these kinds, as in any_call,u"),
+    {'k', "clockid", "CLOCK", "take times from this clock, such as monotonic", parse_clock},
+    FLAG(0, "switch-events", switches, "also record context switches"),
+    FLAG(0, "namespaces", namespaces, "also record the namespaces of new threads"),
+    {0},
+};
+#undef FIELD
+
+#define FIELD(member) offsetof(struct record_settings, member)
+static const struct option output_options[] = {
+    OPTION('o', "output", "FILE", recorder.path, parse_text_option,
+           "where to write, or - (default: perf.data);\nan earlier file becomes FILE.old"),
+    FLAG('f', "force", overwrite, "overwrite an earlier file instead"),
+    FLAG('A', "append", append, "append to it instead"),
+    FLAG(0, "no-clobber", no_clobber, "refuse to record instead"),
+    OPTION_WITH(VALUE_ATTACHED, 'z', "compression-level", "N", recorder.compression_level,
+                parse_level, "compress with zstd"),
+    FLAG_OFF(0, "no-embed", recorder.embeds_names, "store no names and lines in the file"),
+    OPTION(0, "max-size", "SIZE", recorder.size_limit, parse_size_option, "stop at this size"),
+    OPTION('m', "mmap-pages", "N", recorder.ring_size, parse_ring_size,
+           "the ring of each CPU, in pages or as a size"),
+    OPTION('r', "realtime", "PRIO", recorder.realtime_priority, parse_priority,
+           "drain the rings under SCHED_FIFO"),
+    FLAG('q', "quiet", quiet, "print only warnings and errors"),
+    OPTION_WITH(VALUE_NONE, 'v', "verbose", NULL, verbosity, parse_count_option,
+                "twice: show each attr that is opened"),
+    ACCEPTED('N', "no-buildid-cache", VALUE_NONE),
+    ACCEPTED('B', "no-buildid", VALUE_NONE),
+    ACCEPTED(0, "no-bpf-event", VALUE_NONE),
+    ACCEPTED(0, "buildid-mmap", VALUE_NONE),
+    ACCEPTED(0, "no-buffering", VALUE_NONE),
+    ACCEPTED(0, "timestamp-boundary", VALUE_NONE),
+    ACCEPTED(0, "proc-map-timeout", VALUE_REQUIRED),
+    {0},
+};
+
+const struct option_group record_option_groups[] = {
+    {"Events", event_option_table, FIELD(events)},
+    {"Samples", sampling_options, FIELD(recorder.sampling)},
+    {"Target", target_option_table, FIELD(target)},
+    {"Output", output_options},
+    {"Control", control_option_table, FIELD(control)},
+    {0},
+};
