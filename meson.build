@@ -3,7 +3,10 @@ project(
   version: '0.1.0',
   license: 'MIT',
   meson_version: '>= 1.0',
-  default_options: ['c_std=gnu17', 'warning_level=2', 'buildtype=debugoptimized'],
+  # Loading eight shared libraries would take a third of a short `uncork stat`. Packagers can pass
+  # -Dprefer_static=false.
+  default_options: ['c_std=gnu17', 'warning_level=2', 'buildtype=debugoptimized',
+                    'prefer_static=true'],
 )
 
 cc = meson.get_compiler('c')
@@ -13,9 +16,14 @@ add_project_arguments(
   cc.get_supported_arguments(
     '-Wshadow', '-Wstrict-prototypes', '-Wmissing-prototypes', '-Wformat=2', '-Wvla',
     '-Wno-format-nonliteral', '-Wno-format-truncation',
+    '-fno-math-errno',
     # Callbacks rarely need every argument, and tables rarely set every field.
     '-Wno-unused-parameter', '-Wno-missing-field-initializers',
   ),
+  language: 'c',
+)
+add_project_link_arguments(
+  cc.get_supported_link_arguments('-Wl,-z,pack-relative-relocs'),
   language: 'c',
 )
 
@@ -28,7 +36,7 @@ libraries = [
   dependency('libdeflate'),
   dependency('libtraceevent'),
   cc.find_library('iberty', has_headers: 'libiberty/demangle.h'),
-  cc.find_library('m'),
+  cc.find_library('m', static: false),
 ]
 
 sources = []
