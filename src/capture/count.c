@@ -217,20 +217,3 @@ void counts_note_hidden(const struct counts *counts, const struct event_list *ev
     vec_free(&names.buffer);
     free(seen);
 }
-
-struct counts counts_since(const struct counts *now, const struct counts *earlier,
-                           const struct event_list *events)
-{
-    struct counts added = {.time_ns = now->time_ns,
-                           .measured_ns = now->measured_ns - earlier->measured_ns};
-    vec_append(&added.all, now->all.items, now->all.count);
-    for (size_t i = 0; i < MIN(added.all.count, earlier->all.count); i++) {
-        struct count *count = &added.all.items[i];
-        const struct count *before = &earlier->all.items[i];
-        if (!events->all.items[count->event].is_level)
-            count->value -= MIN(before->value, count->value);
-        count->enabled -= MIN(before->enabled, count->enabled);
-        count->running -= MIN(before->running, count->running);
-    }
-    return added;
-}

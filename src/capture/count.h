@@ -47,8 +47,4 @@ void counting_recover_switches(const struct counting *counting, struct counts *c
 void counts_note_hidden(const struct counts *counts, const struct event_list *events,
                         const struct notes *notes);
 
-/* What has been added since `earlier`, which may be empty. The caller frees `all`. */
-struct counts counts_since(const struct counts *now, const struct counts *earlier,
-                           const struct event_list *events);
-
 struct cpu_times workload_times(const struct workload *workload);

@@ -123,7 +123,7 @@ static void add_to_row(struct count_table *table, const struct count *count,
     double value = (double)count->value;
     if (!table->options.unscaled && !event->is_level && count->running &&
         count->running < count->enabled)
-        value = round(value * (double)count->enabled / (double)count->running);
+        value *= (double)count->enabled / (double)count->running;
     row->this_run.value += value * event->scale;
     row->this_run.enabled += count->enabled;
     row->this_run.running += count->running;
@@ -216,6 +216,32 @@ void count_table_add(struct count_table *table, const struct counts *counts)
     enum aggregation kind = table->options.aggregation;
     if (!table->options.site_by_site && (kind == PER_CPU || kind == PER_THREAD))
         vec_sort(&table->rows, compare_by_event);
+}
+
+static uint64_t increase(uint64_t before, uint64_t now)
+{
+    return now - MIN(before, now);
+}
+
+void count_table_show_interval(struct count_table *table, const struct counts *now,
+                               struct counts *previous)
+{
+    struct counts added = {.time_ns = now->time_ns,
+                           .measured_ns = increase(previous->measured_ns, now->measured_ns)};
+    for (size_t i = 0; i < now->all.count; i++) {
+        struct count count = now->all.items[i];
+        struct count *before = vec_slot(&previous->all, i);
+        if (!table->events->all.items[count.event].is_level)
+            count.value = increase(before->value, count.value);
+        count.enabled = increase(before->enabled, count.enabled);
+        count.running = increase(before->running, count.running);
+        vec_push(&added.all, count);
+        *before = now->all.items[i];
+    }
+    previous->measured_ns = now->measured_ns;
+    count_table_clear(table);
+    count_table_add(table, &added);
+    vec_free(&added.all);
 }
 
 size_t count_table_rows_at_site(const struct count_table *table, size_t first)

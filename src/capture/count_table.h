@@ -78,6 +78,9 @@ struct count_table {
 void count_table_name_thread(struct count_table *table, pid_t tid, const char *name);
 /* Adds a run, and works out the metrics. */
 void count_table_add(struct count_table *table, const struct counts *counts);
+/* Makes the table hold only what was added since `previous`, which starts empty and is updated. */
+void count_table_show_interval(struct count_table *table, const struct counts *now,
+                               struct counts *previous);
 /* How many rows in a row, from `first` on, have the same site. */
 size_t count_table_rows_at_site(const struct count_table *table, size_t first);
 /* Forgets the runs. */

@@ -1,7 +1,9 @@
 sources += files(
   'count.c',
   'count_metrics.c',
+  'count_reader.c',
   'count_table.c',
+  'count_writer.c',
   'describe.c',
   'drainer.c',
   'held_files.c',

@@ -16,5 +16,7 @@ cli_sources += files(
   'report.c',
   'script.c',
   'stat.c',
+  'stat_report.c',
+  'stat_run.c',
   'stat_settings.c',
 )

@@ -1,281 +1,9 @@
-#include "base/clock.h"
-#include "base/escape.h"
 #include "base/text.h"
-#include "capture/loop.h"
+#include "capture/describe.h"
 #include "cli/commands.h"
-#include "cli/stat_settings.h"
+#include "cli/stat_run.h"
 
 #include <unistd.h>
-
-struct stat_run {
-    struct invocation *invocation;
-    struct stat_settings *settings;
-    struct event_list events;
-    struct output out, log;
-    struct stat_printer printer;
-    struct count_table totals, interval;
-    bool has_explained;
-
-    /* Of the present run. */
-    struct measurement measurement;
-    struct counting counting;
-    struct counts counts, previous;
-    int intervals;
-};
-
-static void put_ids(struct output *title, const char *label, const int *ids, size_t count)
-{
-    put_text(title, label);
-    for (size_t i = 0; i < count; i++)
-        put_format(title, "%s%d", i ? "," : "", ids[i]);
-    put_char(title, '\'');
-}
-
-static void put_title(struct output *title, const struct measurement *measurement)
-{
-    const struct target_options *target = measurement->options.target;
-    const pid_vec *pids = &measurement->target.pids;
-    char *const *command = measurement->options.workload.command;
-    switch (measurement->target.kind) {
-    case TARGET_COMMAND:
-        for (char *const *word = command; *word; word++)
-            put_format(title, "%c%s", word == command ? '\'' : ' ', *word);
-        put_char(title, '\'');
-        break;
-    case TARGET_PROCESSES:
-        put_ids(title, "process id '", pids->items, pids->count);
-        break;
-    case TARGET_THREADS:
-        put_ids(title, "thread id '", target->tids.items, target->tids.count);
-        break;
-    default:
-        if (target->has_uid && target->uid != ANY_USER)
-            put_format(title, "user id '%u'", target->uid);
-        else if (target->cpus.count)
-            put_ids(title, "'CPU(s) ", target->cpus.items, target->cpus.count);
-        else
-            put_text(title, "'system wide'");
-    }
-}
-
-/* Names are read now, while the threads are there. */
-static void name_threads(struct count_table *table, const struct descriptors *set)
-{
-    struct thread_status status;
-    vec_for_each (descriptor, &set->all)
-        if (descriptor->tid > 0 &&
-            !map_get(&table->thread_names, (uint64_t)descriptor->tid).pointer &&
-            thread_read_status(set->options.host, descriptor->tid, &status))
-            count_table_name_thread(table, descriptor->tid, status.name);
-}
-
-static void log_counts(struct stat_run *run)
-{
-    vec_for_each (count, &run->counts.all) {
-        put_escaped(&run->log, run->events.all.items[count->event].name, ESCAPE_TERMINAL);
-        put_format(&run->log, ": %d: %llu %llu %llu\n", count->cpu,
-                   (unsigned long long)count->value, (unsigned long long)count->enabled,
-                   (unsigned long long)count->running);
-    }
-    output_flush(&run->log);
-}
-
-static bool read_counts(struct stat_run *run, struct error *error)
-{
-    if (!counting_read(&run->counting, &run->counts, error))
-        return false;
-    if (run->settings->verbosity)
-        log_counts(run);
-    return true;
-}
-
-static void explain_once(struct stat_run *run)
-{
-    const struct stat_settings *settings = run->settings;
-    if (run->has_explained || settings->quiet)
-        return;
-    run->has_explained = true;
-    counts_note_hidden(&run->counts, &run->events, &notes_to_stderr);
-
-    /* A script that reads its values from stderr sees "<not supported>", and wants no prose. */
-    if (run->printer.format != STAT_TEXT && run->out.fd == STDERR_FILENO && !settings->verbosity)
-        return;
-    vec_for_each (event, &run->events.all)
-        if (event->unsupported_because)
-            say("%s", event->unsupported_because);
-}
-
-static bool print_interval(struct stat_run *run, struct error *error)
-{
-    struct counts added = counts_since(&run->counts, &run->previous, &run->events);
-    count_table_clear(&run->interval);
-    count_table_add(&run->interval, &added);
-    vec_free(&added.all);
-    vec_free(&run->previous.all);
-    run->previous = counts_since(&run->counts, &(struct counts){0}, &run->events);
-
-    explain_once(run);
-    if (!run->settings->quiet)
-        stat_print_interval(&run->printer, &run->interval);
-    return !run->out.failure || output_close(&run->out, error);
-}
-
-static bool has_all_intervals(const struct stat_run *run)
-{
-    return run->intervals && run->intervals == run->settings->interval_count;
-}
-
-static enum loop_verdict on_tick(void *context, struct error *error)
-{
-    struct stat_run *run = context;
-    if (!read_counts(run, error) || !print_interval(run, error))
-        return LOOP_FAILED;
-    run->intervals++;
-    return has_all_intervals(run) ? LOOP_STOP : LOOP_GO_ON;
-}
-
-static enum loop_verdict on_switch(void *context, struct error *error)
-{
-    counting_note_switch(&((struct stat_run *)context)->counting);
-    return LOOP_GO_ON;
-}
-
-static bool count_to_the_end(struct stat_run *run, struct error *error)
-{
-    const struct stat_settings *settings = run->settings;
-    struct measurement *measurement = &run->measurement;
-    if (settings->table.aggregation == PER_THREAD) {
-        name_threads(&run->totals, &measurement->descriptors);
-        name_threads(&run->interval, &measurement->descriptors);
-    }
-    vec_free(&run->previous.all);
-    run->previous = (struct counts){0};
-    run->intervals = 0;
-    counting_begin(&run->counting, measurement);
-
-    struct loop_options loop = {
-        .context = run,
-        .tick_ns = (uint64_t)settings->interval_ms * NS_PER_MS,
-        .on_tick = on_tick,
-        .on_switch = on_switch,
-        .time_limit_ns = (uint64_t)settings->timeout_ms * NS_PER_MS,
-    };
-    if (!measurement_start(measurement, error) || !loop_run(measurement, &loop, error))
-        return false;
-    if (has_all_intervals(run))
-        return true;
-    if (!read_counts(run, error))
-        return false;
-    if (settings->interval_ms)
-        return print_interval(run, error);
-    counting_recover_switches(&run->counting, &run->counts);
-    return true;
-}
-
-static bool print_totals(struct stat_run *run, struct error *error)
-{
-    const struct stat_settings *settings = run->settings;
-    const struct measurement *measurement = &run->measurement;
-    if (settings->quiet || (settings->interval_ms && !settings->summary))
-        return true;
-    explain_once(run);
-    struct output title = output_to_memory();
-    put_title(&title, measurement);
-    run->printer.title = output_text(&title);
-    struct cpu_times times = workload_times(&measurement->workload);
-    bool has_times = settings->kind == TARGET_COMMAND && run->totals.elapsed.count == 1;
-    stat_print_totals(&run->printer, &run->totals, has_times ? &times : NULL);
-    vec_free(&title.buffer);
-    return !run->out.failure || output_close(&run->out, error);
-}
-
-static bool run_shell(const struct stat_run *run, const char *option, const char *script,
-                      struct error *error)
-{
-    if (!script)
-        return true;
-    char *const command[] = {"/bin/sh", "-c", (char *)script, NULL};
-    struct workload_options options = {command, &run->invocation->inheritance,
-                                       .stdout_to_stderr = false};
-    struct workload shell;
-    if (!workload_cork(&shell, &options, error) || !workload_release(&shell, error))
-        return false;
-    workload_wait(&shell);
-    return !shell.status ||
-           fail(error, "the command of %s ended with status %d", option, shell.status);
-}
-
-static bool was_interrupted(const struct stat_run *run)
-{
-    return run->measurement.ending == ENDING_SIGNAL ||
-           run->measurement.workload.killed_by == SIGINT;
-}
-
-/* Adds the run to the totals, and prints those if they are due. */
-static bool conclude(struct stat_run *run, bool last, struct error *error)
-{
-    const struct stat_settings *settings = run->settings;
-    const struct workload *workload = &run->measurement.workload;
-    /* The client of --wait-on may run on for long, and the results should not wait for it. */
-    if (!settings->control.wait_on)
-        measurement_finish(&run->measurement);
-    if (workload->killed_by && !run->measurement.command_was_ended && !was_interrupted(run))
-        say("%s: %s", workload->name, strsignal(workload->killed_by));
-
-    /* A run that was cut short would spoil the mean of the whole ones. */
-    bool cut_short = was_interrupted(run) && run->totals.elapsed.count;
-    if (!cut_short && !settings->repeats)
-        count_table_clear(&run->totals);
-    if (!cut_short)
-        count_table_add(&run->totals, &run->counts);
-    bool due = settings->repeats ? last || was_interrupted(run) : !cut_short;
-    return !due || print_totals(run, error);
-}
-
-static bool measure_once(struct stat_run *run, bool last, int *status, struct error *error)
-{
-    struct stat_settings *settings = run->settings;
-    struct measurement_options options = measurement_options_for(
-        run->invocation, &run->events, &settings->target, &settings->control);
-    options.open.log = settings->verbosity > 1 ? &run->log : NULL;
-    if (settings->quiet)
-        options.open.notes = options.announcements = NULL;
-    if (settings->sync)
-        sync();
-
-    bool succeeded = measurement_open(&run->measurement, &options, error) &&
-                     count_to_the_end(run, error) && conclude(run, last, error);
-    if (!succeeded)
-        say("%s", error->message);
-    *status = measurement_close(&run->measurement, succeeded);
-    return succeeded;
-}
-
-static int own_failure(const struct invocation *invocation, const struct error *error)
-{
-    return report_failure(error, *invocation->arguments ? STATUS_OWN_FAILURE : STATUS_FAILURE);
-}
-
-/* The status is that of the first run that failed. */
-static int measure_all(struct stat_run *run)
-{
-    const struct stat_settings *settings = run->settings;
-    struct error error;
-    int status = STATUS_OK;
-    for (int64_t done = 1;; done++) {
-        int latest;
-        bool last = done == settings->repeats;
-        if (!run_shell(run, "--pre", settings->before, &error))
-            return own_failure(run->invocation, &error);
-        if (!measure_once(run, last, &latest, &error))
-            return latest;
-        if (!run_shell(run, "--post", settings->after, &error))
-            return own_failure(run->invocation, &error);
-        status = status ? status : latest;
-        if (last || was_interrupted(run))
-            return status;
-    }
-}
 
 static void prepare_table(struct count_table *table, const struct stat_run *run)
 {
@@ -284,28 +12,51 @@ static void prepare_table(struct count_table *table, const struct stat_run *run)
         topology_read(&table->topology, &run->invocation->host);
 }
 
+static int count_into_file(struct stat_run *run)
+{
+    const struct stat_settings *settings = run->settings;
+    struct destination *destination = &run->destination;
+    struct error error;
+    int status;
+    if (destination_open(destination, settings->recording, IF_EXISTS_KEEP_OLD, &error)) {
+        run->file = (struct count_writer){
+            .options = {destination->fd, destination->name},
+            .config = {settings->table.aggregation, (uint64_t)settings->interval_ms,
+                       settings->table.unscaled},
+            .metadata = {.is_pipe = destination->is_pipe},
+        };
+        describe_machine(&run->file.metadata, &run->invocation->host,
+                         run->invocation->command_line);
+        status = stat_run_all(run);
+        count_writer_free(&run->file);
+    } else {
+        status = stat_fail(run, &error);
+    }
+    return destination_close(destination, &error) ? status : stat_fail(run, &error);
+}
+
 static int count_and_print(struct stat_run *run)
 {
     struct error error;
     if (!stat_choose_events(run->settings, &run->invocation->host, &run->events, &error))
-        return error.code ? own_failure(run->invocation, &error)
-                          : report_failure(&error, STATUS_USAGE);
+        return error.code ? stat_fail(run, &error) : report_failure(&error, STATUS_USAGE);
     if (!stat_open_printer(run->settings, &run->out, &run->printer, &error))
-        return own_failure(run->invocation, &error);
+        return stat_fail(run, &error);
     counting_prepare(&run->events, run->settings->kind);
     prepare_table(&run->totals, run);
     prepare_table(&run->interval, run);
 
-    int status = measure_all(run);
+    int status = run->settings->recording ? count_into_file(run) : stat_run_all(run);
     bool was_reported = run->out.failure;
     if (!output_close(&run->out, &error) && !was_reported)
-        status = own_failure(run->invocation, &error);
+        status = stat_fail(run, &error);
     return status;
 }
 
-static int run_stat(struct invocation *invocation)
+static int parse_and_count(struct invocation *invocation, const char *recording)
 {
     struct stat_settings settings = stat_default_settings();
+    settings.recording = recording;
     struct stat_run run = {invocation, &settings,
                            .log = output_to_fd(STDERR_FILENO, "standard error")};
     struct error error;
@@ -330,10 +81,35 @@ static int run_stat(struct invocation *invocation)
     "--metric-no-threshold --per-cache --per-cluster --pfm-events --record-tpebs --smi-cost "  \
     "--td-level "
 
+static int run_stat_record(struct invocation *invocation)
+{
+    return parse_and_count(invocation, "perf.data");
+}
+
+static const struct command stat_record_command = {
+    .name = "stat record",
+    .summary = "Count as 'stat' does, and also store the counts",
+    .usage = "[OPTIONS] [--] COMMAND",
+    .example = "uncork stat record -a -- sleep 1\nuncork stat report --per-core",
+    .syntax = {stat_record_option_groups, PERF_ONLY, .takes_command = true},
+    .run = run_stat_record,
+};
+
+static int run_stat(struct invocation *invocation)
+{
+    const char *first = *invocation->arguments ? *invocation->arguments : "";
+    if (!text_equal(first, "record") && !text_equal(first, "report"))
+        return parse_and_count(invocation, NULL);
+    invocation->command = text_equal(first, "record") ? &stat_record_command : &stat_report_command;
+    invocation->arguments++;
+    return invocation->command->run(invocation);
+}
+
 const struct command stat_command = {
     .name = "stat",
     .summary = "Count events in a command, in running threads or on CPUs",
-    .usage = "[OPTIONS] [--] COMMAND\n[OPTIONS] -p PID | -t TID | -a | -w PATH",
+    .usage = "[OPTIONS] [--] COMMAND\n[OPTIONS] -p PID | -t TID | -a | -w PATH\n"
+             "record [OPTIONS] [--] COMMAND\nreport [OPTIONS]",
     .example = "uncork stat -r 5 -e task-clock,page-faults -- ./program",
     .syntax = {stat_option_groups, PERF_ONLY, .takes_command = true},
     .run = run_stat,

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "capture/count_metrics.h"
+#include "cli/read_options.h"
 
 #include <fcntl.h>
 #include <langinfo.h>
@@ -92,13 +93,6 @@ static const struct option record_options[] = {
     {0},
 };
 
-static const struct option report_options[] = {
-    OPTION('i', "input", "FILE", recording, parse_text_option,
-           "what to read (perf.data); - is stdin"),
-    FLAG('f', "force", trusts_owner, "read it even if it is another user's"),
-    {0},
-};
-
 #define MEASURING_GROUPS                                                      \
     {"Events", event_option_table, FIELD(events)}, {NULL, event_set_options}, \
         {"Targets", target_option_table, FIELD(target)},                      \
@@ -118,7 +112,7 @@ const struct option_group stat_option_groups[] = {
 const struct option_group stat_record_option_groups[] = {
     MEASURING_GROUPS, PRINTING_GROUPS, {NULL, record_options}, {0}};
 const struct option_group stat_report_option_groups[] = {
-    {"Input", report_options}, PRINTING_GROUPS, {NULL, file_options}, {0}};
+    {"Input", input_option_table, FIELD(input)}, PRINTING_GROUPS, {NULL, file_options}, {0}};
 // clang-format on
 
 struct stat_settings stat_default_settings(void)
@@ -147,9 +141,9 @@ static const char *run_contradiction(const struct stat_settings *settings)
         return "--table needs -r with 2 or more runs";
     if (settings->interval_count && !settings->interval_ms)
         return "--interval-count needs -I";
-    if (settings->repeats != 1 && (settings->records || settings->control.wait_on))
+    if (settings->repeats != 1 && (settings->recording || settings->control.wait_on))
         return "-r cannot be used with 'stat record' or --wait-on";
-    if (settings->records && (settings->no_events || settings->target.cgroups.count))
+    if (settings->recording && (settings->no_events || settings->target.cgroups.count))
         return "'stat record' cannot store a run with -n or -G";
     if (aggregation == PER_THREAD && (kind == TARGET_COMMAND || kind == TARGET_CPUS))
         return "--per-thread needs -p, -t, -u, -w or -a";

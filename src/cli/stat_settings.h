@@ -3,6 +3,7 @@
 
 #include "cli/measure_options.h"
 #include "export/stat.h"
+#include "perfdata/reader.h"
 
 enum big_numbers { BIG_NUMBERS_BY_LOCALE, BIG_NUMBERS_ON, BIG_NUMBERS_OFF };
 
@@ -31,9 +32,8 @@ struct stat_settings {
     int verbosity;
     bool quiet;
 
-    bool records;
-    const char *recording; /* written by `stat record`, read by `stat report` */
-    bool trusts_owner;
+    const char *recording;       /* the file of `stat record`, or NULL */
+    struct reader_options input; /* of `stat report` */
 };
 
 extern const struct option_group stat_option_groups[], stat_record_option_groups[],
@@ -51,5 +51,4 @@ bool stat_choose_events(const struct stat_settings *settings, const struct host 
 bool stat_open_printer(const struct stat_settings *settings, struct output *out,
                        struct stat_printer *printer, struct error *error);
 
-/* `stat report`, which is in stat_report.c. */
-int stat_report(struct invocation *invocation);
+extern const struct command stat_report_command;

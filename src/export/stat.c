@@ -2,8 +2,6 @@
 #include "base/text.h"
 #include "export/stat_style.h"
 
-#include <math.h>
-
 #define LINES_BETWEEN_HEADINGS 25
 #define CLEAR_SCREEN "\033[H\033[2J"
 
@@ -16,7 +14,8 @@ const char *row_excuse(const struct row *row)
 
 int row_decimals(const struct row *row)
 {
-    return floor(row->event->scale) < row->event->scale ? 2 : 0;
+    double scale = row->event->scale;
+    return scale < 0x1p63 && (double)(uint64_t)scale < scale ? 2 : 0;
 }
 
 struct metric metric_for_display(struct metric metric)

@@ -154,7 +154,7 @@ static void put_runs(const struct stat_page *page, int decimals)
         put_format(page->out, "%*.*f (%+.*f) ", VALUE_WIDTH, decimals, *time, decimals,
                    *time - mean);
         double percent_off = mean > 0 ? fabs(100 * (*time - mean) / mean) : 0;
-        put_repeated(page->out, '#', 1 + (int)fmin(percent_off / percent_a_mark, 60));
+        put_repeated(page->out, '#', 1 + (int)MIN(percent_off / percent_a_mark, 60));
         put_char(page->out, '\n');
     }
     put_format(page->out, "\n%*s# Final result:\n", indent, "");
@@ -164,8 +164,9 @@ static void put_mean_time(const struct stat_page *page)
 {
     const struct spread *elapsed = &page->table->elapsed;
     double error = spread_error(elapsed);
-    /* Three significant digits of the error. */
-    int decimals = error > 0 ? (int)fmin(fmax(ceil(-log10(error)), 0) + 2, 9) : 9;
+    int decimals = 2;
+    for (double shown = error * 100; shown < 100 && decimals < 9; shown *= 10)
+        decimals++; /* until three digits of the error show */
     if (page->printer->lists_runs)
         put_runs(page, decimals);
     put_number(page, elapsed->mean, decimals, VALUE_WIDTH);

@@ -174,8 +174,8 @@ def wakeups(pid):
 
 def test_a_client_may_leave_and_return_and_uncork_sleeps_meanwhile(user):
     user.run("mkfifo", "ctl", "ack")
-    process = user.start("sh", "-c", "exec uncork stat -j -e faults --control fd:3,4 cat 3<ctl 4>ack",
-                         stdin=-1)
+    script = "exec uncork stat -j -e faults --control fd:3,4 cat 3<ctl 4>ack"
+    process = user.start("sh", "-c", script, stdin=-1)
     visit = "exec 3>ctl 4<ack; echo ping >&3; head -c5 <&4"
     assert user.shell(visit).stdout == "ack\n\0"
     user.shell("echo disable >ctl")

@@ -31,7 +31,7 @@ software/config=2/ software/config=0x3,config1=5,config2=6/ software/config=2/u 
 software/config=2,name=other/k cs/period=100/ cs/name=foo/u cs/percore/ cs// cycles/name=c/
 """.split()
 TRACEPOINTS = ["sched:sched_switch", "sched:sched_switch:u", "sched:sched_wakeup*",
-               "syscalls:sys_enter_getp?id", "sched:sched_switch:k",
+               "syscalls:sys_enter_getpp?d", "sched:sched_switch:k",
                "{sched:sched_switch,cs}:k"]
 
 
@@ -193,7 +193,8 @@ def uncore(user):
 
 def test_an_uncore_family_is_opened_on_its_cpus_scaled_and_summed(root):
     env = uncore(root)
-    done = root.uncork("stat", "-vv", "-j", "-e", "imc/clock/,duration_time", "sleep", ".1", env=env)
+    done = root.uncork("stat", "-vv", "-j", "-e", "imc/clock/,duration_time", "sleep", ".1",
+                       env=env)
     assert re.findall(r"open: pid (\S+) +cpu (\S+)", done.stderr) == [("-1", "0")] * 2
     energy, duration = json_lines(done.stderr)
     assert (energy["event"], energy["unit"]) == ("imc/clock/", "Joules")

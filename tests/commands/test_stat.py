@@ -81,7 +81,8 @@ def test_attaching_to_a_thread_counts_only_it_and_ends_with_it(user, exact):
 def test_per_thread_has_a_line_for_each(user, exact):
     process = waiting(user, exact, 2, 0, 100)
     threads = sorted(map(int, os.listdir(f"/proc/{process.pid}/task")))
-    output = count_attached(user, process, "-e", breakpoints(exact), "--per-thread", "-p", process.pid)
+    output = count_attached(user, process, "-e", breakpoints(exact), "--per-thread",
+                            "-p", process.pid)
     assert [(row["event"], row["thread"], float(row["counter-value"]))
             for row in json_lines(output)] == [
         (event, f"exact-{thread}", 100) for event in ("writes", "calls") for thread in threads]
@@ -131,13 +132,15 @@ def test_a_cgroup_counts_only_its_own_processes(root, exact, cgroup):
     inside, anywhere = json_lines(root.uncork(
         "stat", "-j", "-e", "faults,faults", "-G", f"{cgroup.name},", "sh", "-c", script).stderr)
     assert (inside["cgroup"], anywhere["cgroup"]) == (cgroup.name, "")
-    assert 3000 <= float(inside["counter-value"]) < 4000 and float(anywhere["counter-value"]) > 12000
+    assert 3000 <= float(inside["counter-value"]) < 4000
+    assert float(anywhere["counter-value"]) > 12000
     assert "cannot open cgroup none" in root.uncork("stat", "-G", "none", "true", status=125).stderr
 
 
 def test_times_come_from_the_kernels_accounts(user):
     spin = "import time\nwhile time.process_time() < 0.15: sum(range(9999))"
-    result = count(user, "-e", "task-clock,duration_time,user_time,system_time", "python3", "-c", spin)
+    result = count(user, "-e", "task-clock,duration_time,user_time,system_time",
+                   "python3", "-c", spin)
     assert result["user_time"] + result["system_time"] >= 0.15e9
     assert result["system_time"] < result["user_time"] < result["duration_time"]
     assert 140 < result["task-clock"] < 1.05 * result["duration_time"] / 1e6
@@ -200,7 +203,8 @@ def test_repeats_give_mean_and_spread_and_run_pre_and_post(user, exact):
 
 def test_repeating_for_ever_prints_each_run_until_interrupted(user):
     script = "echo >>runs; test $(wc -l <runs) -lt 4 || { kill -INT $PPID; exec sleep 60; }"
-    output = user.uncork("stat", "-j", "-r", 0, "-e", "faults", "sh", "-c", script, status=130).stderr
+    output = user.uncork("stat", "-j", "-r", 0, "-e", "faults", "sh", "-c", script,
+                         status=130).stderr
     assert len(json_lines(output)) == 3
 
 
@@ -220,6 +224,6 @@ def test_intervals_do_not_drift_and_add_up_to_the_total(user, exact):
 
 
 def test_interval_count_prints_that_many(user):
-    output = user.uncork("stat", "-I", 10, "--interval-count", 3, "--interval-clear", "-e", "faults",
-                         "sleep", 60).stderr
+    output = user.uncork("stat", "-I", 10, "--interval-count", 3, "--interval-clear",
+                         "-e", "faults", "sleep", 60).stderr
     assert output.count("faults") == output.count("\033[H\033[2J#           time") == 3

@@ -58,14 +58,15 @@ def test_detail_adds_events(user):
 
 def test_big_numbers(user):
     def duration(*options):
-        return user.uncork("stat", "-e", "duration_time", *options, "sleep", ".01").stderr.split()[6]
+        output = user.uncork("stat", "-e", "duration_time", *options, "sleep", ".01").stderr
+        return output.split()[6]
     assert re.fullmatch(r"\d{1,3}(,\d{3}){2,}", duration("-B"))
     assert duration().isdigit() and duration("-B", "--no-big-num").isdigit()
 
 
 def test_results_go_to_a_file_or_a_descriptor(user):
     for options in ([], [], ["--append"]):
-        assert user.uncork("stat", "-x;", "-e", "faults", "-o", "out", *options, "true").stderr == ""
+        assert not user.uncork("stat", "-x;", "-e", "faults", "-o", "out", *options, "true").stderr
     text = (user.folder / "out").read_text()
     assert text.count("# started on") == text.count(";faults") == 2
     done = user.uncork("stat", "-x", r"\t", "-e", "faults", "--log-fd", 1, "true")

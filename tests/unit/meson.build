@@ -1,7 +1,9 @@
-cmocka = dependency('cmocka', required: false)
+cmocka = dependency('cmocka', required: false, static: false)
 
 unit_tests = [
   'base',
+  'counts',
+  'events',
 ]
 
 if cmocka.found()
