@@ -2,11 +2,21 @@
 #include "cli/commands.h"
 
 #include <fcntl.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 static const struct command *const commands[] = {
-    &record_command, &report_command, &script_command, &export_command,       &stat_command,
-    &list_command,   &doctor_command, &evlist_command, &buildid_list_command, NULL,
+    &record_command,
+    &report_command,
+    &script_command,
+    &export_command,
+    &trace_command,
+    &stat_command,
+    &list_command,
+    &doctor_command,
+    &evlist_command,
+    &buildid_list_command,
+    NULL,
 };
 
 static int print_overview(int fd, int status)
@@ -43,6 +53,20 @@ static const struct command *find_command(const char *name)
     return NULL;
 }
 
+/* Recordings and binaries are mapped, and another process may cut one short meanwhile. What is gone
+ * then reads as zeros, which every reader takes for damage. */
+static void replace_lost_page(int number, siginfo_t *info, void *context)
+{
+    size_t page_size = (size_t)getpagesize();
+    char *page = (char *)info->si_addr - (uintptr_t)info->si_addr % page_size;
+    if (info->si_code != BUS_ADRERR ||
+        mmap(page, page_size, PROT_READ | PROT_WRITE, MAP_FIXED | MAP_PRIVATE | MAP_ANONYMOUS, -1,
+             0) == MAP_FAILED) {
+        signal(number, SIG_DFL);
+        raise(number);
+    }
+}
+
 static void prepare_process(struct inheritance *inheritance)
 {
     inheritance_save(inheritance);
@@ -55,6 +79,8 @@ static void prepare_process(struct inheritance *inheritance)
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);
     signal(SIGCHLD, SIG_DFL);
+    sigaction(SIGBUS,
+              &(struct sigaction){.sa_sigaction = replace_lost_page, .sa_flags = SA_SIGINFO}, NULL);
 }
 
 static int dispatch(struct invocation *invocation, char **words)

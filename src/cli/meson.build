@@ -19,4 +19,6 @@ cli_sources += files(
   'stat_report.c',
   'stat_run.c',
   'stat_settings.c',
+  'trace.c',
+  'trace_events.c',
 )

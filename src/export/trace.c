@@ -36,12 +36,17 @@ struct tracer {
     struct trace_summary summary;
 };
 
-bool trace_shows_call(const struct trace_options *options, const char *name)
+static bool matches(const text_vec *patterns, const char *name)
 {
-    vec_for_each (pattern, &options->calls)
+    vec_for_each (pattern, patterns)
         if (fnmatch(*pattern, name, 0) == 0)
-            return !options->calls_excluded;
-    return !options->calls.count || options->calls_excluded;
+            return true;
+    return false;
+}
+
+bool trace_chooses_call(const struct trace_choice *choice, const char *name)
+{
+    return choice->calls.count && matches(&choice->calls, name) != choice->calls_excluded;
 }
 
 bool trace_check(const struct session *session, struct error *error)
@@ -201,13 +206,19 @@ static void trace_sample(struct tracer *tracer, const struct record *record)
     if (!format || !session->is_chosen ||
         (tracer->options->hidden_pid && record->sample.pid == tracer->options->hidden_pid))
         return;
-    if (!syscall_sample_read(&call, session, format)) {
+    const struct trace_choice *choice = &tracer->options->choice;
+    bool is_call = syscall_sample_read(&call, session, format);
+    if ((choice->tracepoints.count || choice->calls.count) &&
+        !matches(&choice->tracepoints, record->event->name) &&
+        !(is_call && trace_chooses_call(choice, call.name)))
+        return;
+    if (!is_call) {
         struct line *line = start_line(tracer);
         put_name(&line->text, record->event->name, 0);
         put_char(&line->text, '(');
         put_tracepoint_fields(&line->text, session, format);
         put_char(&line->text, ')');
-    } else if (trace_shows_call(tracer->options, call.name)) {
+    } else {
         (call.is_entry ? enter_call : leave_call)(
             tracer, &call, key_pair((uint32_t)record->sample.tid, call.is_raw));
     }

@@ -5,16 +5,21 @@
 #include "base/output.h"
 #include "profile/session.h"
 
+/* Shell patterns. With none at all, everything is shown. */
+struct trace_choice {
+    text_vec tracepoints, calls;
+    bool calls_excluded; /* the other calls are shown instead */
+};
+
 struct trace_options {
-    text_vec calls;      /* shell patterns of the system calls to show; none for all */
-    bool calls_excluded; /* shows the others instead */
+    struct trace_choice choice;
     bool summary, summary_only;
     bool absolute_times;
     bool live;          /* a call that blocks holds up later lines only briefly */
     int32_t hidden_pid; /* or 0 */
 };
 
-bool trace_shows_call(const struct trace_options *options, const char *name);
+bool trace_chooses_call(const struct trace_choice *choice, const char *name);
 /* Fails if the recording has nothing to trace. */
 bool trace_check(const struct session *session, struct error *error);
 /* Reads the session to its end. */

@@ -1,0 +1,84 @@
+"""The cost of counting and recording, the quality of stacks, and the speed of reading."""
+import os
+import shutil
+import subprocess
+from typing import Iterator
+
+from harness import ROOT, Bench, Command, Figure, Skip, benchmark
+
+WORKLOADS = ROOT / "bench/workloads"
+
+
+def python_with_dwarf() -> str:
+    """Distributions strip theirs; one built from source, as by pyenv, is the hard case."""
+    name = os.environ.get("BENCH_PYTHON") or shutil.which("python3") or "python3"
+    path, runtime = subprocess.check_output(
+        [name, "-c", "import sys; print(sys.executable); print(next((line.split()[-1] for line in "
+         "open('/proc/self/maps') if 'libpython' in line), sys.executable))"],
+        text=True).splitlines()
+    if b".debug_info" not in subprocess.check_output(["readelf", "-S", runtime]):
+        raise Skip(f"{path} has no debug information; name a CPython that has in BENCH_PYTHON")
+    return path
+
+
+def folded_samples(bench: Bench, recording: str) -> dict[str, int]:
+    lines = bench.output([bench.uncork, "export", "-i", recording]).splitlines()
+    return {stack: int(count) for stack, count in (line.rsplit(" ", 1) for line in lines)}
+
+
+def stack_quality(bench: Bench, name: str, command: Command) -> Iterator[Figure]:
+    bench.output([bench.uncork, "record", "-f", "--", *command])
+    stacks = folded_samples(bench, "perf.data")
+    samples = sum(stacks.values())
+    cut = sum(count for stack, count in stacks.items() if ";[truncated]" in stack)
+    yield Figure(f"{name}: whole stacks", 100 * (samples - cut) / samples, "%", at_least=99,
+                 detail=f"{samples} samples")
+    yield Figure(f"{name}: size", (bench.folder / "perf.data").stat().st_size / samples,
+                 "bytes a sample", at_most=400 if name == "CPython" else None)
+
+
+@benchmark
+def python_stacks(bench: Bench) -> Iterator[Figure]:
+    yield from stack_quality(bench, "CPython",
+                             [python_with_dwarf(), WORKLOADS / "interpreter.py", 50])
+
+
+@benchmark
+def compiler_stacks(bench: Bench) -> Iterator[Figure]:
+    yield from stack_quality(bench, "g++", ["g++", "-O2", "-c", WORKLOADS / "compile_me.cpp"])
+
+
+@benchmark
+def fold(bench: Bench) -> Iterator[Figure]:
+    perf = bench.peer("perf-6.12")
+    bench.output([perf, "record", "-N", "--no-bpf-event", "-o", "perf.data", "-F", 4000,
+                  "--call-graph", "dwarf", "--", python_with_dwarf(), WORKLOADS / "interpreter.py",
+                  50])
+    samples = len(bench.output([perf, "script", "-G", "-F", "tid"]).splitlines())
+    if sum(folded_samples(bench, "perf.data").values()) != samples:
+        raise RuntimeError("uncork and perf count different samples")
+    ours, theirs = bench.alternate([[bench.uncork, "export", "--format", "folded"],
+                                    [perf, "script"]], rounds=3)
+    yield Figure("folding CPython's stacks, with inlined calls", theirs.wall / ours.wall,
+                 "times as fast as perf script", at_least=20,
+                 detail=f"{ours.wall:.3f} s against {theirs.wall:.2f} s, {samples} samples")
+
+
+@benchmark
+def record_cost(bench: Bench) -> Iterator[Figure]:
+    program = bench.build("examples/known_split.c")
+    rounds = round(10 * 100 / bench.cost([program, 100]).cpu)
+    bare, recorded = bench.alternate([[program, rounds],
+                                      [bench.uncork, "record", "-f", "--", program, rounds]],
+                                     rounds=3)
+    yield Figure("CPU added by recording", 100 * (recorded.cpu / bare.cpu - 1), "%", at_most=4,
+                 detail=f"{recorded.cpu:.2f} s against {bare.cpu:.2f} s")
+
+
+@benchmark
+def stat_start(bench: Bench) -> Iterator[Figure]:
+    words = ["stat", "-e", "task-clock", "true"]
+    ours, theirs = bench.alternate([[bench.uncork, *words], [bench.peer("perf-6.12"), *words]],
+                                   rounds=101)
+    yield Figure("stat -e task-clock true", theirs.wall / ours.wall, "times as fast as perf's",
+                 at_least=8, detail=f"{1000 * ours.wall:.1f} ms against {1000 * theirs.wall:.1f} ms")
