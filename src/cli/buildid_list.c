@@ -52,7 +52,7 @@ static bool show(struct output *out, struct session *session, const void *contex
             print_once(out, &printed, binary_build_id(&session->binaries, *binary),
                        (*binary)->path);
     if (!printed.values.count)
-        say("%s has no build ids", reader_name(session->reader));
+        say("%s has no build ids", session->name);
     interner_free(&printed);
     vec_free(&was_sampled);
     return true;

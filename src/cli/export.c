@@ -35,7 +35,7 @@ static bool show(struct output *out, struct session *session, const void *contex
     struct flame flame;
     flame_build(&flame, session);
     if (settings->format == FORMAT_SVG)
-        print_svg(out, &flame, base_name(reader_name(session->reader)));
+        print_svg(out, &flame, base_name(session->name));
     else
         print_folded(out, &flame);
     if (!flame.event_name)
@@ -48,12 +48,12 @@ static int run(struct invocation *invocation)
 {
     struct settings settings = {.session.symbols.inlines = true};
     int status;
-    if (parse_reading_command(invocation, &settings, &settings.session.input, &status)) {
+    if (parse_merging_command(invocation, &settings, &settings.session, &status)) {
         if (settings.format == FORMAT_UNSAID && settings.path && ends_with(settings.path, ".svg"))
             settings.format = FORMAT_SVG;
         status = show_session(&settings.session, settings.path, show, &settings);
     }
-    filter_options_free(&settings.session.filter);
+    session_options_free(&settings.session);
     return status;
 }
 

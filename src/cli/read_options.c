@@ -3,9 +3,23 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+static bool parse_only_input(void *field, const char *text, struct error *error)
+{
+    return *(const char **)field ? fail(error, "this command reads just one recording")
+                                 : parse_text_option(field, text, error);
+}
+
+static bool parse_input(void *field, const char *text, struct error *error)
+{
+    struct session_options *session = field;
+    if (!session->input.path)
+        return parse_text_option(&session->input.path, text, error);
+    return parse_text_list_option(&session->more_paths, text, error);
+}
+
 #define FIELD(member) offsetof(struct reader_options, member)
 const struct option input_option_table[] = {
-    OPTION('i', "input", "FILE", path, parse_text_option,
+    OPTION('i', "input", "FILE", path, parse_only_input,
            "the recording: a file, a folder or - (default: piped input, or perf.data)"),
     FLAG('f', "force", trust_owner, "read a file that belongs to another user"),
     {0},
@@ -13,6 +27,14 @@ const struct option input_option_table[] = {
 #undef FIELD
 
 #define FIELD(member) offsetof(struct session_options, member)
+const struct option inputs_option_table[] = {
+    {'i', "input", "FILE",
+     "a recording, folded text, or -; several are merged (default: piped input, or perf.data)",
+     parse_input},
+    FLAG('f', "force", input.trust_owner, "read a file that belongs to another user"),
+    {0},
+};
+
 const struct option symbol_option_table[] = {
     FLAG_OFF(0, "no-inline", symbols.inlines, "leave out inlined calls"),
     FLAG(0, "no-demangle", symbols.keep_mangled, "show names as the linker has them"),
@@ -49,11 +71,8 @@ const struct option filter_option_table[] = {
 };
 #undef FIELD
 
-bool parse_reading_command(struct invocation *invocation, void *settings,
-                           struct reader_options *input, int *status)
+static bool complete_input(struct invocation *invocation, struct reader_options *input, int *status)
 {
-    if (!command_parse(invocation, settings, status))
-        return false;
     if (*invocation->arguments) {
         *status = usage_error(invocation, "unexpected '%s'; a recording is named with -i",
                               *invocation->arguments);
@@ -68,9 +87,25 @@ bool parse_reading_command(struct invocation *invocation, void *settings,
     return true;
 }
 
+bool parse_reading_command(struct invocation *invocation, void *settings,
+                           struct reader_options *input, int *status)
+{
+    return command_parse(invocation, settings, status) && complete_input(invocation, input, status);
+}
+
+bool parse_merging_command(struct invocation *invocation, void *settings,
+                           struct session_options *session, int *status)
+{
+    if (!command_parse(invocation, settings, status))
+        return false;
+    for (; session->input.path && *invocation->arguments; invocation->arguments++)
+        vec_push(&session->more_paths, *invocation->arguments);
+    return complete_input(invocation, &session->input, status);
+}
+
 void note_no_samples(const struct session *session)
 {
-    const char *name = reader_name(session->reader);
+    const char *name = session->name;
     if (session->tally.samples)
         say("no sample of %s passes the filters", name);
     else
@@ -90,7 +125,10 @@ static int view_session(struct session *session, const char *path, session_view 
 {
     struct error error;
     struct output out;
-    if (is_same_file(path, session->options.input.path)) {
+    bool is_input = is_same_file(path, session->options.input.path);
+    vec_for_each (input, &session->options.more_paths)
+        is_input |= is_same_file(path, *input);
+    if (is_input) {
         say("%s is the recording itself: give another name with -o", path);
         return STATUS_USAGE;
     }

@@ -6,13 +6,14 @@
 
 /* For a command's option groups, with the offset of the struct that each fills. */
 extern const struct option input_option_table[];         /* struct reader_options */
+extern const struct option inputs_option_table[];        /* struct session_options */
 extern const struct option symbol_option_table[];        /* struct session_options */
 extern const struct option origin_filter_option_table[]; /* struct filter_options */
 extern const struct option filter_option_table[];        /* struct filter_options */
 
 /* The usual groups of a command whose settings have `struct session_options session`. */
 #define READING_OPTION_GROUPS(settings)                                              \
-    {"Input", input_option_table, offsetof(settings, session.input)},                \
+    {"Input", inputs_option_table, offsetof(settings, session)},                     \
         {"Names", symbol_option_table, offsetof(settings, session)},                 \
         {"Filters", origin_filter_option_table, offsetof(settings, session.filter)}, \
     {                                                                                \
@@ -22,6 +23,11 @@ extern const struct option filter_option_table[];        /* struct filter_option
 /* As command_parse(), for a command that takes no other words. Sets the default input. */
 bool parse_reading_command(struct invocation *invocation, void *settings,
                            struct reader_options *input, int *status);
+
+/* The same, but after -i any other words are inputs too, as from -i *.data. The caller frees
+ * `session` with session_options_free(). */
+bool parse_merging_command(struct invocation *invocation, void *settings,
+                           struct session_options *session, int *status);
 
 void note_no_samples(const struct session *session);
 

@@ -192,6 +192,11 @@ static int report(struct settings *settings)
 {
     const struct ranking_options *ranking = &settings->report.ranking;
     struct symbol_options *symbols = &settings->session.symbols;
+    if (settings->session.more_paths.count &&
+        (settings->stats || settings->dump || settings->header || settings->header_only)) {
+        say("--header, --stats and -D describe one recording: give just one -i");
+        return STATUS_USAGE;
+    }
     if (settings->stats || settings->dump) {
         settings->session.input.as_stored = true;
         return show_reader(&settings->session.input, show_records, settings);
@@ -212,9 +217,9 @@ static int run(struct invocation *invocation)
         .report.tree.least_percent = 0.5,
     };
     int status;
-    if (parse_reading_command(invocation, &settings, &settings.session.input, &status))
+    if (parse_merging_command(invocation, &settings, &settings.session, &status))
         status = report(&settings);
-    filter_options_free(&settings.session.filter);
+    session_options_free(&settings.session);
     return status;
 }
 

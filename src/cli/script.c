@@ -50,18 +50,31 @@ static bool show(struct output *out, struct session *session, const void *contex
     return true;
 }
 
+/* Nothing is added up here, so inputs need no merging, and keep their maps and formats. */
+static int show_each(const struct settings *settings)
+{
+    struct session_options one = settings->session;
+    one.more_paths = (text_vec){0};
+    int status = show_session(&one, NULL, show, settings);
+    vec_for_each (path, &settings->session.more_paths) {
+        one.input.path = *path;
+        status = status ?: show_session(&one, NULL, show, settings);
+    }
+    return status;
+}
+
 static int run(struct invocation *invocation)
 {
     struct settings settings = {.session.symbols.inlines = true};
     int status;
-    if (parse_reading_command(invocation, &settings, &settings.session.input, &status)) {
+    if (parse_merging_command(invocation, &settings, &settings.session, &status)) {
         settings.session.symbols.lines =
             field_choice_adds(&settings.script.fields, FIELD_SOURCE_LINE);
         if (settings.script.hide_stacks && !settings.session.filter.symbols.count)
             settings.session.symbols.inlines = false;
-        status = show_session(&settings.session, NULL, show, &settings);
+        status = show_each(&settings);
     }
-    filter_options_free(&settings.session.filter);
+    session_options_free(&settings.session);
     return status;
 }
 

@@ -58,7 +58,7 @@ bool trace_check(const struct session *session, struct error *error)
     return fail(error,
                 "%s has no raw samples of tracepoints. Record with -R, for example:\n"
                 "  uncork record -R -e 'raw_syscalls:*' -- COMMAND",
-                reader_name(session->reader));
+                session->name);
 }
 
 static void free_line(struct line *line)

@@ -132,6 +132,20 @@ bool input_open_bare(struct input *input, const char *path, struct error *error)
                          : map_whole(input, path, error);
 }
 
+void input_read_text(struct input *input, byte_vec *text)
+{
+    struct bytes start =
+        input->fd < 0 ? input->mapped : (struct bytes){input->start.items, input->start.count};
+    if (start.size < 2)
+        return;
+    bool is_utf16 = !memcmp(start.data, "\xff\xfe", 2) || !memcmp(start.data, "\xfe\xff", 2);
+    if (!is_utf16 && memchr(start.data, 0, MIN(start.size, KIB)))
+        return;
+    vec_append(text, start.data, start.size);
+    if (input->fd >= 0 && !read_to_end(input->fd, text))
+        vec_free(text);
+}
+
 void input_trim(const struct input *input)
 {
     if (input->mapped.size)

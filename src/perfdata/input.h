@@ -17,6 +17,8 @@ struct input {
 bool input_open(struct input *input, const char *path, bool trust_owner, struct error *error);
 /* Maps a file as it is: one of the record streams in a recording's folder. */
 bool input_open_bare(struct input *input, const char *path, struct error *error);
+/* Fills an empty `text` with all of an input, if that starts like text and can be read. */
+void input_read_text(struct input *input, byte_vec *text);
 /* Lets the kernel take back the pages read so far. They return when touched. */
 void input_trim(const struct input *input);
 void input_close(struct input *input);

@@ -55,8 +55,11 @@ static bool open_main_file(struct reader *reader, const char *path, struct error
     if (!input_open(input, path, reader->options.trust_owner, error))
         return false;
     struct bytes start = input->fd < 0 ? input->mapped : packed(&input->start);
-    if (!header_load(start, name, &reader->metadata, &reader->layout, error))
+    if (!header_load(start, name, &reader->metadata, &reader->layout, error)) {
+        if (reader->options.text)
+            input_read_text(input, reader->options.text);
         return false;
+    }
     reader->metadata.modified = input->modified;
     add_stream(reader, name, reader->layout.records);
     return true;

@@ -11,6 +11,7 @@ struct reader_options {
      * joined to their samples, and with a sample for each counter that a sample read. */
     bool as_stored;
     struct notes notes;
+    byte_vec *text; /* optional: when opening fails on what looks like text, receives all of it */
 };
 
 struct reader *reader_open(const struct reader_options *options, struct error *error);

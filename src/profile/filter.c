@@ -184,12 +184,16 @@ bool filter_compile(struct filter *filter, const struct filter_options *options,
     return ok;
 }
 
+bool filter_covers_event(const struct filter *filter, const struct recorded_event *event)
+{
+    return !filter->events.count ||
+           (event->index < filter->events.count && filter->events.items[event->index]);
+}
+
 bool filter_covers(const struct filter *filter, const struct record *record)
 {
     const struct sample *sample = &record->sample;
-    if (record->header->type == PERF_RECORD_SAMPLE && filter->events.count &&
-        (record->event->index >= filter->events.count ||
-         !filter->events.items[record->event->index]))
+    if (record->header->type == PERF_RECORD_SAMPLE && !filter_covers_event(filter, record->event))
         return false;
     if (filter->cpus.count && sample->cpu >= 0 && !cpus_contain(&filter->cpus, sample->cpu))
         return false;

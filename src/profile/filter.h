@@ -29,6 +29,7 @@ bool filter_compile(struct filter *filter, const struct filter_options *options,
                     const struct metadata *metadata, struct error *error);
 /* Whether a record is of the chosen events, CPUs and times. */
 bool filter_covers(const struct filter *filter, const struct record *record);
+bool filter_covers_event(const struct filter *filter, const struct recorded_event *event);
 bool filter_allows(const struct interner *set, const char *text);
 bool filter_allows_id(const struct interner *set, int32_t id);
 void filter_free(struct filter *filter);

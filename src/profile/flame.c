@@ -1,6 +1,9 @@
 #include "profile/flame.h"
 
+#include "base/text.h"
 #include "profile/sites.h"
+
+#define NO_THREAD UINT32_MAX
 
 static uint32_t number_label(struct flame *flame, const char *text, enum flame_kind kind)
 {
@@ -54,8 +57,9 @@ static void grow_tree(struct flame *flame, const struct profile *profile,
         if (context->event != event)
             continue;
         const char *thread = *context->comm ? context->comm : "[unnamed]";
-        uint64_t key = key_pair(number_label(flame, thread, FLAME_THREAD),
-                                stacks->by_stack.items[bucket->stack]);
+        uint64_t key = key_pair(
+            text_equal(thread, FOLDED_NAME) ? NO_THREAD : number_label(flame, thread, FLAME_THREAD),
+            stacks->by_stack.items[bucket->stack]);
         map_put_number(&samples, key, map_get(&samples, key).number + bucket->weight.samples);
     }
 
@@ -64,7 +68,8 @@ static void grow_tree(struct flame *flame, const struct profile *profile,
     map_for_each (entry, &samples) {
         items.count = 0;
         stack_table_list(&stacks->table, (uint32_t)entry->key, &items);
-        vec_push(&items, (uint32_t)(entry->key >> 32));
+        if (entry->key >> 32 != NO_THREAD)
+            vec_push(&items, (uint32_t)(entry->key >> 32));
         const uint32_t *copy = arena_copy(&arena, items.items, items.count * sizeof *items.items);
         vec_push(&flame->tree.paths,
                  (struct call_path){

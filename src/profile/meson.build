@@ -3,6 +3,8 @@ sources += files(
   'cell.c',
   'filter.c',
   'flame.c',
+  'folded_input.c',
+  'merge.c',
   'profile.c',
   'ranking.c',
   'session.c',

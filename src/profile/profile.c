@@ -60,7 +60,7 @@ static void add_sample(struct builder *builder, struct session *session)
     const struct profile_options *options = builder->options;
     const struct record *record = session->record;
     struct profile *profile = builder->profile;
-    struct weight weight = {1, record->sample.period};
+    struct weight weight = {session->count, record->sample.period};
     struct event_totals *totals = vec_slot(&profile->events, record->event->index);
     weight_add(&totals->all, weight);
     if (!session->is_chosen)

@@ -2,14 +2,30 @@
 
 #include "binaries/search.h"
 #include "perfdata/feature.h"
+#include "perfdata/input.h"
+#include "profile/merge.h"
+
+static bool open_inputs(struct session *session, struct error *error)
+{
+    struct reader_options input = session->options.input;
+    byte_vec text = {0};
+    if (session->options.more_paths.count)
+        return merge_open(session, &text, error);
+    input.text = input.text ?: &text;
+    session->reader = reader_open(&input, error);
+    if (!session->reader)
+        return text.count && merge_open(session, &text, error);
+    session->metadata = reader_metadata(session->reader);
+    session->origin = (struct origin){session->name, session->metadata};
+    return true;
+}
 
 bool session_open(struct session *session, const struct session_options *options,
                   struct error *error)
 {
-    *session = (struct session){*options, reader_open(&options->input, error)};
-    if (!session->reader)
+    *session = (struct session){*options, input_display_name(options->input.path), .count = 1};
+    if (!open_inputs(session, error))
         return false;
-    session->metadata = reader_metadata(session->reader);
     session->binaries.sources = (struct binary_sources){session->metadata, options->symfs};
     session->tasks.binaries = &session->binaries;
 
@@ -32,7 +48,7 @@ static bool is_chosen_thread(const struct filter *filter, const struct thread *t
            filter_allows(&filter->comms, thread->name);
 }
 
-static bool is_chosen_code(struct session *session)
+bool session_chooses_code(struct session *session)
 {
     const struct filter *filter = &session->filter;
     const struct binary *binary = session->ip.binary;
@@ -50,6 +66,8 @@ static bool is_chosen_code(struct session *session)
 
 const struct record *session_next(struct session *session)
 {
+    if (session->merge)
+        return merge_next(session);
     const struct record *record;
     do {
         record = session->record = reader_next(session->reader);
@@ -65,7 +83,7 @@ const struct record *session_next(struct session *session)
     if (record->header->type == PERF_RECORD_SAMPLE) {
         session->ip =
             locate(&session->tasks, session->thread, record_cpu_mode(sample->misc), sample->ip);
-        session->is_chosen = session->is_chosen && is_chosen_code(session);
+        session->is_chosen = session->is_chosen && session_chooses_code(session);
     }
     return record;
 }
@@ -74,7 +92,10 @@ const struct stack *session_stack(struct session *session)
 {
     const struct record *record = session->record;
     struct stack *stack = &session->stack;
-    stack_find(&session->finder, session->thread, &record->event->attr, &record->sample, stack);
+    if (session->merge)
+        merge_find_stack(session);
+    else
+        stack_find(&session->finder, session->thread, &record->event->attr, &record->sample, stack);
     session->tally.stacks[stack->end]++;
 
     size_t limit = (size_t)session->options.max_stack;
@@ -87,6 +108,8 @@ const struct stack *session_stack(struct session *session)
 
 bool session_check(struct session *session, struct error *error)
 {
+    if (session->merge)
+        return merge_check(session, error);
     tally_note(&session->tally, &session->options.input.notes);
     binaries_note_problems(&session->binaries, &session->options.input.notes);
     return reader_check(session->reader, error);
@@ -101,4 +124,11 @@ void session_close(struct session *session)
     tasks_free(&session->tasks);
     binaries_free(&session->binaries);
     reader_close(session->reader);
+    merge_close(session->merge);
+}
+
+void session_options_free(struct session_options *options)
+{
+    vec_free(&options->more_paths);
+    filter_options_free(&options->filter);
 }

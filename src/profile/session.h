@@ -8,17 +8,32 @@
 #include "symbols/symbols.h"
 #include "unwind/stack.h"
 
+/* What stands for the thread and the binary of folded text, and for its event. */
+#define FOLDED_NAME "[folded]"
+#define FOLDED_EVENT "samples"
+
 struct session_options {
     struct reader_options input;
+    text_vec more_paths; /* inputs to merge with the first */
     const char *symfs;
     struct symbol_options symbols;
     struct filter_options filter;
     int max_stack; /* 0 for no limit */
 };
 
+/* Which of a session's inputs a record is from. */
+struct origin {
+    const char *name;
+    const struct metadata *metadata; /* NULL for folded text; valid until the next record */
+    uint32_t number;
+};
+
 struct session {
     struct session_options options;
+    const char *name; /* for messages and titles */
+    /* Just one of the two is set. A merge yields only samples, one input after the other. */
     struct reader *reader;
+    struct merge *merge;
     struct metadata *metadata;
     struct binaries binaries;
     struct tasks tasks;
@@ -29,6 +44,8 @@ struct session {
 
     /* About the current record. */
     const struct record *record;
+    struct origin origin;
+    uint64_t count; /* the samples that it stands for: 1, but for folded text */
     const struct thread *thread;
     struct location ip; /* of a sample */
     bool is_chosen;     /* by thread, binary and symbol */
@@ -41,11 +58,14 @@ bool session_open(struct session *session, const struct session_options *options
 /* Moves to the next record of the chosen events, CPUs and times; NULL at the end. One that is not
  * `is_chosen` still counts in the whole that shares are taken of. */
 const struct record *session_next(struct session *session);
+/* Whether `ip` passes the filters for binaries and symbols. */
+bool session_chooses_code(struct session *session);
 /* Call it at most once for a sample. */
 const struct stack *session_stack(struct session *session);
 /* Notes all that was missing. Fails if the recording was damaged. */
 bool session_check(struct session *session, struct error *error);
 void session_close(struct session *session);
+void session_options_free(struct session_options *options);
 
 static inline const struct names *session_names(struct session *session,
                                                 const struct location *location)

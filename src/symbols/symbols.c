@@ -177,6 +177,29 @@ const struct names *symbols_find(struct symbols *symbols, struct binary *binary,
     return names;
 }
 
+bool symbols_define(struct symbols *symbols, struct binary *binary, uint64_t offset,
+                    const struct names *names)
+{
+    struct map *cache = &vec_slot(&symbols->by_binary, binary->id)->by_offset;
+    const struct names *known = map_get(cache, offset).pointer;
+    bool is_same = known && known->count == names->count;
+    struct source_frame *frames =
+        arena_copy(&symbols->arena, names->frames, names->count * sizeof *frames);
+    for (uint32_t i = 0; i < names->count; i++) {
+        struct source_frame *frame = &frames[i];
+        frame->function = frame->function ? intern_text(&symbols->strings, frame->function) : NULL;
+        frame->file = frame->file ? intern_text(&symbols->strings, frame->file) : NULL;
+        is_same = is_same && frame->function == known->frames[i].function &&
+                  frame->file == known->frames[i].file && frame->line == known->frames[i].line;
+    }
+    if (known)
+        return is_same;
+    struct names *copy = arena_copy(&symbols->arena, names, sizeof *names);
+    copy->frames = frames;
+    map_put_pointer(cache, offset, copy);
+    return true;
+}
+
 void symbols_close(struct symbols *symbols)
 {
     if (!symbols)

@@ -18,5 +18,8 @@ struct symbols *symbols_open(struct binaries *binaries, const struct symbol_opti
 /* Never NULL, even for a NULL binary. The result lasts as long as `symbols`, and within it equal
  * strings are the same pointer. */
 const struct names *symbols_find(struct symbols *symbols, struct binary *binary, uint64_t offset);
+/* Gives a place a copy of these names. Returns false if it already has others. */
+bool symbols_define(struct symbols *symbols, struct binary *binary, uint64_t offset,
+                    const struct names *names);
 /* Must come before the binaries are freed. */
 void symbols_close(struct symbols *symbols);

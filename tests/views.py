@@ -1,0 +1,32 @@
+"""Makes small recordings, and reads the numbers that other views are held against."""
+import collections
+
+Row = collections.namedtuple("Row", "total own samples")
+
+
+def record_split(user, program, name, *options, flags=(), rounds=15):
+    binary = program("examples/known_split.c", *flags)
+    user.uncork("record", "-q", "-o", name, *options, "--", binary, rounds)
+
+
+def parse_folded(text):
+    stacks = collections.Counter()
+    for line in text.splitlines():
+        stack, count = line.rsplit(None, 1)
+        stacks[stack] += int(count)
+    return stacks
+
+
+def folded(user, *options, **how):
+    return parse_folded(user.uncork("export", "--format", "folded", *options, **how).stdout)
+
+
+def report_rows(user, *options, **how):
+    """Each function's two percentages and its own samples, by name."""
+    text = user.uncork("report", "--stdio", "-q", "-n", "-g", "none", "--sort", "sym", "-t", "\t",
+                       "--percentage", "relative", *options, **how).stdout
+    rows = {}
+    for line in filter(None, text.splitlines()):
+        total, own, samples, name = (cell.strip(" %") for cell in line.split("\t"))
+        rows[name[len("[.] "):]] = Row(float(total), float(own), int(samples))
+    return rows
