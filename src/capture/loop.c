@@ -107,6 +107,7 @@ static void serve(struct loop *loop, struct channel *channel)
          channel_next(channel, &request, match_name, measurement->options.events);) {
         if (request.kind == REQUEST_STOP) {
             measurement->ending = ENDING_STOP;
+            measurement->was_told_to_stop = true;
             loop->stopped_by = channel;
             return;
         }

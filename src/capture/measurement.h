@@ -47,7 +47,8 @@ struct measurement {
 
     uint64_t started_at, ended_at; /* on the monotonic clock */
     enum ending ending;
-    int signal; /* for ENDING_SIGNAL */
+    int signal;            /* for ENDING_SIGNAL */
+    bool was_told_to_stop; /* by a control command */
 
     /* The rest is shared with the loop only. */
     int signals;

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/escape.h"
+#include "base/text.h"
 #include "capture/loop.h"
 
 #include <unistd.h>
@@ -83,9 +84,13 @@ static void explain_once(struct stat_run *run)
     /* A script that reads its values from stderr sees "<not supported>", and wants no prose. */
     if (run->printer.format != STAT_TEXT && run->out.fd == STDERR_FILENO && !settings->verbosity)
         return;
-    vec_for_each (event, &run->events.all)
-        if (event->unsupported_because)
-            say("%s", event->unsupported_because);
+    const char *latest = "";
+    vec_for_each (event, &run->events.all) {
+        if (!event->unsupported_because || text_equal(event->unsupported_because, latest))
+            continue;
+        latest = event->unsupported_because;
+        say("%s is not supported: %s", event->name, latest);
+    }
 }
 
 static bool store_counts(struct stat_run *run, struct error *error)
@@ -153,7 +158,9 @@ static bool count_to_the_end(struct stat_run *run, struct error *error)
         return false;
     if (settings->interval_ms)
         return print_interval(run, error);
-    counting_recover_switches(&run->counting, &run->counts);
+    /* With a time limit, some runs might have that total and others not. */
+    if (!settings->timeout_ms)
+        counting_recover_switches(&run->counting, &run->counts);
     return true;
 }
 
@@ -196,6 +203,11 @@ static bool was_interrupted(const struct stat_run *run)
            run->measurement.workload.killed_by == SIGINT;
 }
 
+static bool ends_repeats(const struct stat_run *run)
+{
+    return was_interrupted(run) || run->measurement.was_told_to_stop;
+}
+
 /* Adds the run to the totals, and prints those if they are due. */
 static bool conclude(struct stat_run *run, bool last, struct error *error)
 {
@@ -208,12 +220,12 @@ static bool conclude(struct stat_run *run, bool last, struct error *error)
         say("%s: %s", workload->name, strsignal(workload->killed_by));
 
     /* A run that was cut short would spoil the mean of the whole ones. */
-    bool cut_short = was_interrupted(run) && run->totals.elapsed.count;
+    bool cut_short = ends_repeats(run) && run->totals.elapsed.count;
     if (!cut_short && !settings->repeats)
         count_table_clear(&run->totals);
     if (!cut_short)
         count_table_add(&run->totals, &run->counts);
-    bool due = settings->repeats ? last || was_interrupted(run) : !cut_short;
+    bool due = settings->repeats ? last || ends_repeats(run) : !cut_short;
     if (due && !print_totals(run, error))
         return false;
     return !settings->recording || ((settings->interval_ms || store_counts(run, error)) &&
@@ -260,7 +272,7 @@ int stat_run_all(struct stat_run *run)
         if (!run_shell(run, "--post", settings->after, &error))
             return stat_fail(run, &error);
         status = status ? status : latest;
-        if (last || was_interrupted(run))
+        if (last || ends_repeats(run))
             return status;
     }
 }

@@ -57,8 +57,10 @@ static bool do_without(struct descriptors *set, struct event *event, struct plac
     bool may_skip = may_adapt && !set->options.sampling;
     if (!may_skip || !event->implicit)
         explain_open_failure(event, place, cause, set->options.host, error);
-    if (!may_skip)
+    if (!may_skip) {
+        error_prepend(error, "cannot open %s: ", event->name);
         return false;
+    }
     if (!event->implicit)
         event->unsupported_because = arena_strdup(&set->events->arena, error->message);
     event->unsupported = true;

@@ -113,7 +113,7 @@ void explain_open_failure(const struct event *event, struct place place, int cau
                           const struct host *host, struct error *error)
 {
     struct rlimit files = {0};
-    error_set(error, cause, "cannot open %s: ", event->name);
+    *error = (struct error){.code = cause};
     switch (cause) {
     case EACCES:
     case EPERM:

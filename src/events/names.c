@@ -2,8 +2,8 @@
 
 #include "base/text.h"
 
-#define HARDWARE(suffix) PERF_TYPE_HARDWARE, PERF_COUNT_HW_##suffix
-#define SOFTWARE(suffix) PERF_TYPE_SOFTWARE, PERF_COUNT_SW_##suffix
+#define HARDWARE(suffix) PERF_COUNT_HW_##suffix, PERF_TYPE_HARDWARE
+#define SOFTWARE(suffix) PERF_COUNT_SW_##suffix, PERF_TYPE_SOFTWARE
 
 static const struct generic_event named_events[] = {
     {"cpu-cycles", "cycles", HARDWARE(CPU_CYCLES)},
@@ -65,8 +65,8 @@ static bool is_possible(int cache, int operation)
 
 static struct generic_event cache_event(const char *name, int cache, int operation, int result)
 {
-    return (struct generic_event){name, NULL, PERF_TYPE_HW_CACHE,
-                                  (uint64_t)(cache | operation << 8 | result << 16)};
+    uint64_t config = (uint64_t)(cache | operation << 8 | result << 16);
+    return (struct generic_event){name, NULL, config, PERF_TYPE_HW_CACHE};
 }
 
 /* Returns the row that spells the next part of `*name`, and moves past that part; or -1. */

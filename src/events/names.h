@@ -6,8 +6,8 @@
 struct generic_event {
     const char *name;
     const char *alias; /* or NULL */
-    uint32_t type;
     uint64_t config;
+    uint32_t type;
     enum event_tool tool;
 };
 

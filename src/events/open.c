@@ -101,8 +101,7 @@ enum feature {
 };
 
 static const char *const loss_without[FEATURES] = {
-    [FEATURE_INHERITED_READ] = "cannot read counters in inherited samples, so new threads and "
-                               "children are not followed",
+    [FEATURE_INHERITED_READ] = "cannot read inherited counters, so new threads are left out",
     [FEATURE_LOST_COUNT] = "does not count lost samples, so the last of them may go unreported",
     [FEATURE_BUILD_ID] = "does not report build ids, so they are read from the files",
     [FEATURE_WEIGHT_STRUCT] = "gives a sample only one weight",

@@ -29,6 +29,6 @@ struct perf_event_attr dummy_attr(void);
 /* Whether that errno means that this machine cannot count the event, whoever asks. */
 bool means_unsupported(const struct event *event, int cause);
 
-/* Turns the errno of a failed opening into its cause and the remedy. */
+/* Turns the errno of a failed opening into its cause, a semicolon, and the remedy. */
 void explain_open_failure(const struct event *event, struct place place, int cause,
                           const struct host *host, struct error *error);

@@ -144,6 +144,12 @@ def test_stop_ends_the_measurement_and_the_command(user):
     assert counts(measured.process.stderr.read())["faults"] > 0
 
 
+def test_stop_also_ends_repeated_runs(user):
+    measured = Controlled(user, "-r", "0")
+    assert measured.ask(b"stop\n") == ACK
+    assert measured.process.wait(30) == 0
+
+
 def test_the_byte_protocol_refuses_other_bytes(user):
     measured = Controlled(user, flags="--ctl-fd {} --ctl-fd-ack {}")
     measured.send(b"p\nr?")

@@ -32,7 +32,7 @@ software/config=2,name=other/k cs/period=100/ cs/name=foo/u cs/percore/ cs// cyc
 """.split()
 TRACEPOINTS = ["sched:sched_switch", "sched:sched_switch:u", "sched:sched_wakeup*",
                "syscalls:sys_enter_getpp?d", "sched:sched_switch:k",
-               "{sched:sched_switch,cs}:k"]
+               "{cs,sched:sched_switch}:k"]
 
 
 def first_attempts(user, tool, *arguments):
@@ -228,6 +228,13 @@ def test_a_failed_open_gets_its_cause_and_remedy(user):
     assert "no slot left" in failure("uncork stat -e " + ",".join(["mem:0x1000:w"] * 17))
     assert "CPU 60000 is not online" in failure("uncork stat -C 60000")
     assert "no process 2147483647" in failure("uncork stat -p 2147483647")
+
+
+def test_an_unsupported_event_is_explained_but_not_among_machine_readable_lines(user):
+    arguments = ["-e", "software/config=999/", "true"]
+    assert "is not supported: this machine cannot" in user.uncork("stat", *arguments).stderr
+    assert user.uncork("stat", "-x,", *arguments).stderr == (
+        "<not supported>,,software/config=999/,0,100.00,,\n")
 
 
 def test_missing_privileges_get_the_command_that_grants_them(root, user):

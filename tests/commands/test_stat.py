@@ -99,6 +99,18 @@ def test_a_user_is_counted_in_all_their_processes(root, exact):
     assert counts(uncork.communicate(timeout=30)[1]) == {"writes": 200, "calls": 200}
 
 
+def test_per_thread_on_all_cpus_shows_the_threads_that_counted(root, exact):
+    """In a pid namespace, so that the only threads are the test's."""
+    isolated = ["unshare", "--pid", "--fork", "--mount-proc"]
+    if root.run(*isolated, "true", status=None).returncode != 0:
+        pytest.skip("needs a pid namespace")
+    script = f"""mkfifo go; {exact} 1 0 40 wait <>go | {{ read; uncork stat -j -a --per-thread \
+                 -e {breakpoints(exact).split(",")[1]} -- sh -c 'echo >go; cat'; }}"""
+    rows = json_lines(root.run(*isolated, "sh", "-c", script).stderr)
+    assert [(row["thread"].split("-")[0], float(row["counter-value"])) for row in rows] == [
+        ("exact", 40)] * 2
+
+
 @pytest.mark.parametrize("shape", ["relay 1", "relay 3", "pool 4"])
 def test_attaching_to_short_lived_threads_counts_each_exactly_once(user, program, shape):
     churn = program("tests/programs/churn.c", "-no-pie")
