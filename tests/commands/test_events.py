@@ -32,7 +32,7 @@ software/config=2,name=other/k cs/period=100/ cs/name=foo/u cs/percore/ cs// cyc
 """.split()
 TRACEPOINTS = ["sched:sched_switch", "sched:sched_switch:u", "sched:sched_wakeup*",
                "syscalls:sys_enter_getpp?d", "sched:sched_switch:k",
-               "{cs,sched:sched_switch}:k"]
+               "{sched:sched_switch,sched:sched_waking}:k"]
 
 
 def first_attempts(user, tool, *arguments):

@@ -20,6 +20,15 @@ def shape(text):
     return re.sub(r'(?<=:) +9|clock +(?=[",])', lambda found: " ".join(found[0].split()), text)
 
 
+def assert_same_layout(printed, perf):
+    """perf gets a few tries: it loses the last interval of a command that ends very soon."""
+    ours = printed("uncork")
+    for _ in range(5):
+        if (theirs := printed(perf)) == ours:
+            break
+    assert ours == theirs
+
+
 @pytest.mark.parametrize("style", ["", "-x,", "-j"])
 @pytest.mark.parametrize("options", [
     "", "-a", "-C 0", "-a -A", "-a --per-core", "-a --per-die", "-a --per-socket", "-a --per-node",
@@ -31,7 +40,7 @@ def test_the_layout_is_perfs(root, peer, style, options):
     def printed(tool):
         root.run(tool, *arguments)
         return shape(re.sub(r"# started on .*", "# started", (root.folder / "out").read_text()))
-    assert printed("uncork") == printed(peer("perf-6.12"))
+    assert_same_layout(printed, peer("perf-6.12"))
 
 
 @pytest.mark.parametrize("style", ["-x,", "-j"])
@@ -39,8 +48,7 @@ def test_the_layout_is_perfs(root, peer, style, options):
                                      "-I 9000 --summary -e faults"])
 def test_further_fields_stand_where_perf_has_them(user, peer, style, options):
     arguments = ["stat", style, *options.split(), "true"]
-    assert shape(user.uncork(*arguments).stderr) == shape(
-        user.run(peer("perf-6.12"), *arguments).stderr)
+    assert_same_layout(lambda tool: shape(user.run(tool, *arguments).stderr), peer("perf-6.12"))
 
 
 def test_the_table_lists_each_run(user):
