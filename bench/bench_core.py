@@ -81,4 +81,4 @@ def stat_start(bench: Bench) -> Iterator[Figure]:
     ours, theirs = bench.alternate([[bench.uncork, *words], [bench.peer("perf-6.12"), *words]],
                                    rounds=101)
     yield Figure("stat -e task-clock true", theirs.wall / ours.wall, "times as fast as perf's",
-                 at_least=8, detail=f"{1000 * ours.wall:.1f} ms against {1000 * theirs.wall:.1f} ms")
+                 at_least=8, detail=f"{1e3 * ours.wall:.1f} ms against {1e3 * theirs.wall:.1f} ms")

@@ -186,7 +186,7 @@ static void leave_call(struct tracer *tracer, const struct syscall_sample *call,
     put_syscall_result(&line->text, result);
 
     struct call_totals *totals = trace_summary_of(&tracer->summary, call->name);
-    totals->calls += !has_counterpart(tracer, call);
+    totals->calls += !entry;
     totals->errors += syscall_failed(result);
     if (!entry)
         return;
