@@ -14,6 +14,7 @@ struct builder {
     /* The last stack, outermost first. The next one mostly starts the same way. */
     VEC(struct step) last;
     bool last_was_cut;
+    bool met_kernel;
 };
 
 static uint32_t number_frame(struct builder *builder, const struct location *location)
@@ -66,6 +67,10 @@ static void add_sample(struct builder *builder, struct session *session)
     if (!session->is_chosen)
         return;
     weight_add(&totals->chosen, weight);
+    if (session->ip.in_kernel && !builder->met_kernel) {
+        builder->met_kernel = true;
+        symbols_expect_kernel(session->symbols);
+    }
 
     struct context context = {
         .comm = options->comms ? session->thread->name : NULL,

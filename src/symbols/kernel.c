@@ -63,15 +63,39 @@ bool kernel_symbols_open(struct kernel_symbols *kernel, const char *kallsyms, co
     return !vmlinux || open_vmlinux(kernel, vmlinux, error);
 }
 
+static void *load_running(void *context)
+{
+    struct kernel_symbols *kernel = context;
+    load_kallsyms(kernel, "/proc/kallsyms");
+    kernel_modules(&(struct host){0}, &kernel->running_modules, &kernel->table.arena);
+    kernel->is_running = kernel->table.symbols.count;
+    kernel->problem = BINARY_HIDDEN;
+    return NULL;
+}
+
+void kernel_symbols_expect(struct kernel_symbols *kernel, const struct binaries *binaries)
+{
+    if (!kernel->sought && !kernel->is_loading && !kernel->vmlinux &&
+        binaries_from_this_kernel(binaries))
+        kernel->is_loading = pthread_create(&kernel->loader, NULL, load_running, kernel) == 0;
+}
+
+static bool await_loader(struct kernel_symbols *kernel)
+{
+    bool was_loading = kernel->is_loading;
+    if (was_loading)
+        pthread_join(kernel->loader, NULL);
+    kernel->is_loading = false;
+    return was_loading;
+}
+
 static void seek_kallsyms(struct kernel_symbols *kernel, const struct binaries *binaries)
 {
     kernel->sought = true;
-    kernel->problem = BINARY_MISSING;
-    if (binaries_from_this_kernel(binaries)) {
-        load_kallsyms(kernel, "/proc/kallsyms");
-        kernel_modules(&(struct host){0}, &kernel->running_modules, &kernel->table.arena);
-        kernel->is_running = kernel->table.symbols.count;
-        kernel->problem = BINARY_HIDDEN;
+    if (!await_loader(kernel)) {
+        kernel->problem = BINARY_MISSING;
+        if (binaries_from_this_kernel(binaries))
+            load_running(kernel);
     }
     vec_for_each (binary, &binaries->all) {
         if ((*binary)->key.kind != BINARY_KERNEL || kernel->table.symbols.count)
@@ -134,6 +158,7 @@ const struct symbol *kernel_symbols_find(struct kernel_symbols *kernel, struct b
 
 void kernel_symbols_close(struct kernel_symbols *kernel)
 {
+    await_loader(kernel);
     elf_file_close(kernel->vmlinux);
     symbol_table_free(&kernel->vmlinux_table);
     symbol_table_free(&kernel->table);

@@ -7,6 +7,8 @@
 #include "elf/symbol_table.h"
 #include "host/kernel.h"
 
+#include <pthread.h>
+
 /* What to add to a recorded address to get the one in the table. */
 struct kernel_shift {
     uint64_t distance;
@@ -24,6 +26,8 @@ struct kernel_symbols {
     enum binary_problem problem;
     kernel_module_vec running_modules; /* if the table is the running kernel's */
     bool is_running;
+    pthread_t loader; /* has the use of all the above while `is_loading` */
+    bool is_loading;
 
     VEC(struct kernel_shift) shifts; /* by binary */
 };
@@ -31,6 +35,8 @@ struct kernel_symbols {
 /* Starts from a zeroed struct. Either path may be NULL. */
 bool kernel_symbols_open(struct kernel_symbols *kernel, const char *kallsyms, const char *vmlinux,
                          struct error *error);
+/* The kernel takes tens of milliseconds to list its symbols, so this starts on that early. */
+void kernel_symbols_expect(struct kernel_symbols *kernel, const struct binaries *binaries);
 /* Turns `address` into the symbol's terms. Sets the binary's problem if it has no symbols. */
 const struct symbol *kernel_symbols_find(struct kernel_symbols *kernel, struct binaries *binaries,
                                          struct binary *binary, uint64_t *address);

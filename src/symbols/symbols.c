@@ -200,6 +200,13 @@ bool symbols_define(struct symbols *symbols, struct binary *binary, uint64_t off
     return true;
 }
 
+void symbols_expect_kernel(struct symbols *symbols)
+{
+    const struct metadata *metadata = symbols->binaries->sources.metadata;
+    if (metadata && !metadata->name_tables.count)
+        kernel_symbols_expect(&symbols->kernel, symbols->binaries);
+}
+
 void symbols_close(struct symbols *symbols)
 {
     if (!symbols)

@@ -21,5 +21,7 @@ const struct names *symbols_find(struct symbols *symbols, struct binary *binary,
 /* Gives a place a copy of these names. Returns false if it already has others. */
 bool symbols_define(struct symbols *symbols, struct binary *binary, uint64_t offset,
                     const struct names *names);
+/* Says that the kernel's names will be wanted later. */
+void symbols_expect_kernel(struct symbols *symbols);
 /* Must come before the binaries are freed. */
 void symbols_close(struct symbols *symbols);
