@@ -17,7 +17,9 @@ layers = [
   'symbols',
   'profile',
   'capture',
+  'annotate',
   'export',
+  'tui',
   'cli',
 ]
 

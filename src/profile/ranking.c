@@ -68,7 +68,8 @@ static struct row *find_row(struct builder *builder, uint32_t context_number, ui
         return &ranking->rows.items[known - 1];
 
     const struct context *context = profile_context(builder->profile, context_number);
-    struct row row = {.section = section_of(ranking, context->event)};
+    struct row row = {
+        .section = section_of(ranking, context->event), .context = context_number, .site = site};
     for (size_t i = 0; i < ranking->options.key_count; i++) {
         builder->text.buffer.count = 0;
         put_cell(&builder->text, ranking->options.keys[i], context, ranking_site(ranking, site),

@@ -31,6 +31,7 @@ struct row {
     uint32_t section;                  /* the index of its event, or of that one's leader */
     struct row_weights *weights;       /* for each event of the section */
     VEC(struct row_visit) visits;      /* for the section's first event */
+    uint32_t context, site;            /* the first that counted for it */
     uint32_t last_path;                /* so that recursion counts once */
 };
 

@@ -207,6 +207,18 @@ void symbols_expect_kernel(struct symbols *symbols)
         kernel_symbols_expect(&symbols->kernel, symbols->binaries);
 }
 
+struct function_extent symbols_extent(struct symbols *symbols, struct binary *binary,
+                                      uint64_t offset)
+{
+    struct binary_names *own = vec_slot(&symbols->by_binary, binary->id);
+    const struct symbol *symbol = find_symbol(symbols, binary, own, &offset);
+    if (!symbol)
+        return (struct function_extent){0};
+    bool is_kernel = binary->key.kind == BINARY_KERNEL;
+    return (struct function_extent){is_kernel ? symbols->kernel.vmlinux : binary->file,
+                                    symbol->start, symbol->end, offset};
+}
+
 void symbols_close(struct symbols *symbols)
 {
     if (!symbols)

@@ -23,5 +23,13 @@ bool symbols_define(struct symbols *symbols, struct binary *binary, uint64_t off
                     const struct names *names);
 /* Says that the kernel's names will be wanted later. */
 void symbols_expect_kernel(struct symbols *symbols);
+/* Where the function around a place lies, in the linker's addresses. */
+struct function_extent {
+    const struct elf_file *file; /* NULL if its code is not on this machine */
+    uint64_t start, end, place;
+};
+
+struct function_extent symbols_extent(struct symbols *symbols, struct binary *binary,
+                                      uint64_t offset);
 /* Must come before the binaries are freed. */
 void symbols_close(struct symbols *symbols);

@@ -12,6 +12,8 @@ static _Noreturn void run_child(const struct workload_options *options, int cork
     inheritance_restore(options->inheritance);
     if (options->stdout_to_stderr)
         dup2(STDERR_FILENO, STDOUT_FILENO);
+    for (int fd = STDIN_FILENO; options->streams && fd <= STDERR_FILENO; fd++)
+        dup2(options->streams[fd], fd);
 
     /* End of file instead of a byte: the parent gave up or died. */
     char go;
