@@ -1,5 +1,7 @@
 #include "cli/read_options.h"
 
+#include "base/text.h"
+
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -26,6 +28,17 @@ const struct option input_option_table[] = {
 };
 #undef FIELD
 
+static bool parse_weighing(void *field, const char *text, struct error *error)
+{
+    static const char *const names[] = {
+        [WEIGH_SAMPLES] = "samples", [WEIGH_PERIOD] = "period", [WEIGH_TIME] = "time"};
+    enum weighing *weighing = field;
+    for (*weighing = WEIGH_SAMPLES; *weighing < COUNT_OF(names); ++*weighing)
+        if (text_equal(text, names[*weighing]))
+            return true;
+    return fail(error, "'%s' is none of samples, period and time", text);
+}
+
 #define FIELD(member) offsetof(struct session_options, member)
 const struct option inputs_option_table[] = {
     {'i', "input", "FILE",
@@ -39,6 +52,9 @@ const struct option symbol_option_table[] = {
     FLAG_OFF(0, "no-inline", symbols.inlines, "leave out inlined calls"),
     FLAG(0, "no-demangle", symbols.keep_mangled, "show names as the linker has them"),
     OPTION(0, "max-stack", "N", max_stack, parse_int_option, "keep the innermost N frames"),
+    OPTION(
+        0, "weight", "WHAT", weighing, parse_weighing,
+        "what a sample counts for: samples, period, or time in\nmicroseconds, running and waiting (the default after --off-cpu)"),
     OPTION(0, "symfs", "FOLDER", symfs, parse_text_option, "look for binaries under this folder"),
     OPTION(0, "kallsyms", "FILE", symbols.kallsyms, parse_text_option,
            "a copy of the recorded machine's /proc/kallsyms"),
@@ -65,6 +81,8 @@ const struct option filter_option_table[] = {
     OPTION('d', "dsos", "NAME,...", dsos, parse_text_list_option, "only samples in these binaries"),
     OPTION('S', "symbols", "NAME,...", symbols, parse_text_list_option,
            "only samples in these functions; file://PATH lists names"),
+    OPTION(0, "region", "NAME,...", regions, parse_text_list_option,
+           "only samples within these regions"),
     OPTION(0, "time", "START,STOP", times, parse_text_option,
            "only these seconds, or a share such as 10%/2 or 20%-50%"),
     {0},

@@ -110,8 +110,9 @@ static bool parse_separator(void *field, const char *text, struct error *error)
 
 #define FIELD(member) offsetof(struct settings, member)
 static const struct option options[] = {
-    OPTION('s', "sort", "KEY,...", report.ranking, parse_sort,
-           "comm, pid, tid, tgid, dso, sym, srcline, srcfile, cpu (default: comm,dso,sym)"),
+    OPTION(
+        's', "sort", "KEY,...", report.ranking, parse_sort,
+        "comm, pid, tid, tgid, dso, sym, srcline, srcfile, cpu, region\n(default: comm,dso,sym)"),
     FLAG_OFF(0, "no-children", report.ranking.totals, "only self time, without that of callees"),
     OPTION_WITH(VALUE_IF_PRESENT, 'g', "call-graph", "STYLE,...", report.tree, parse_tree,
                 "graph, fractal, flat, folded or none; caller or callee; a least percentage"),

@@ -10,6 +10,7 @@ sources += files(
   'order.c',
   'own.c',
   'reader.c',
+  'region_log.c',
   'sequencer.c',
   'shelf.c',
   'stream.c',

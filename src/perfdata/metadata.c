@@ -62,6 +62,7 @@ void metadata_free(struct metadata *metadata)
     map_free(&metadata->events_by_id);
     vec_free(&metadata->binaries);
     vec_free(&metadata->name_tables);
+    vec_free(&metadata->region_logs);
     if (metadata->tracepoints) {
         tep_unload_plugins(metadata->tracepoint_plugins, metadata->tracepoints);
         tep_free(metadata->tracepoints);

@@ -54,6 +54,9 @@ static void load_message(struct metadata *metadata, uint16_t kind, struct bytes 
     } else if (kind == OWN_NAMES && content.size) {
         content.data = arena_copy(&metadata->arena, content.data, content.size);
         vec_push(&metadata->name_tables, content);
+    } else if (kind == OWN_REGIONS && content.size) {
+        content.data = arena_copy(&metadata->arena, content.data, content.size);
+        vec_push(&metadata->region_logs, content);
     }
 }
 

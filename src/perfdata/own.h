@@ -9,6 +9,7 @@ enum own_kind {
     OWN_FEATURE = 2,   /* a u64 id, and that feature */
     OWN_NAMES = 3,     /* see symbols/embedded.h */
     OWN_RUN_END = 4,   /* no content */
+    OWN_REGIONS = 8,   /* see perfdata/region_log.h */
 };
 
 /* Appends a message, as several records if it is long. */

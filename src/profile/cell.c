@@ -17,6 +17,7 @@ static const struct {
     [SORT_SOURCE_LINE] = {"srcline", "Source:Line"},
     [SORT_SOURCE_FILE] = {"srcfile", "Source File"},
     [SORT_CPU] = {"cpu", "CPU"},
+    [SORT_REGION] = {"region", "Region"},
 };
 
 bool sort_key_named(const char *name, enum sort_key *key, struct error *error)
@@ -76,6 +77,9 @@ void put_cell(struct output *out, enum sort_key key, const struct context *conte
         break;
     case SORT_SOURCE_FILE:
         put_text(out, site->file ? base_name(site->file) : "??");
+        break;
+    case SORT_REGION:
+        put_text(out, context->region ? context->region->path : "[none]");
         break;
     default:
         put_format(out, "%.3d", context->cpu);

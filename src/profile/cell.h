@@ -14,6 +14,7 @@ enum sort_key {
     SORT_SOURCE_LINE,
     SORT_SOURCE_FILE,
     SORT_CPU,
+    SORT_REGION,
     SORT_KEY_COUNT
 };
 

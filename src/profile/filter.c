@@ -6,6 +6,7 @@
 
 #include <fcntl.h>
 
+#define LISTED_REGIONS 20
 #define FILE_PREFIX "file://"
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
@@ -172,6 +173,7 @@ bool filter_compile(struct filter *filter, const struct filter_options *options,
               add_names(&filter->comms, &options->comms, error) &&
               add_names(&filter->dsos, &options->dsos, error) &&
               add_names(&filter->symbols, &options->symbols, error) &&
+              add_names(&filter->regions, &options->regions, error) &&
               add_names(&events, &options->events, error) &&
               choose_events(filter, &events, metadata, error);
     interner_free(&events);
@@ -203,6 +205,44 @@ bool filter_covers(const struct filter *filter, const struct record *record)
     return !filter->times.count || !sample->time;
 }
 
+bool filter_covers_region(struct filter *filter, const struct regions *regions,
+                          const struct region *region)
+{
+    if (!filter->regions.values.count || !region)
+        return !filter->regions.values.count;
+    while (filter->region_verdicts.count <= region->index) {
+        const char *path = regions->all.items[filter->region_verdicts.count]->path;
+        bool chosen = false;
+        vec_for_each (name, &filter->regions.values)
+            chosen |= region_path_has(path, (const char *)name->data);
+        vec_push(&filter->region_verdicts, chosen);
+    }
+    return filter->region_verdicts.items[region->index];
+}
+
+bool filter_check_regions(const struct filter *filter, const struct regions *regions,
+                          struct error *error)
+{
+    vec_for_each (value, &filter->regions.values) {
+        const char *name = (const char *)value->data;
+        bool found = false;
+        vec_for_each (region, &regions->all)
+            found |= region_path_has((*region)->path, name);
+        /* What has a comma was tried both as one name and as a list. */
+        if (found || strchr(name, ','))
+            continue;
+        if (!regions->all.count)
+            return fail(error, "the recording has no regions: mark them with <uncork/region.h>, "
+                               "or record with --region-fn");
+        error_set(error, 0, "the recording has no region '%s'. It has:", name);
+        for (size_t i = 0; i < MIN(regions->all.count, LISTED_REGIONS); i++)
+            error_append(error, " %s", regions->all.items[i]->path);
+        error_append(error, "%s", regions->all.count > LISTED_REGIONS ? " ..." : "");
+        return false;
+    }
+    return true;
+}
+
 bool filter_allows(const struct interner *set, const char *text)
 {
     return !set->values.count || (text && is_interned(set, text, strlen(text)));
@@ -215,19 +255,20 @@ bool filter_allows_id(const struct interner *set, int32_t id)
 
 void filter_free(struct filter *filter)
 {
-    struct interner *sets[] = {&filter->pids, &filter->tids, &filter->comms, &filter->dsos,
-                               &filter->symbols};
+    struct interner *sets[] = {&filter->pids, &filter->tids,    &filter->comms,
+                               &filter->dsos, &filter->symbols, &filter->regions};
     for (size_t i = 0; i < COUNT_OF(sets); i++)
         interner_free(sets[i]);
     vec_free(&filter->events);
     vec_free(&filter->cpus);
     vec_free(&filter->times);
+    vec_free(&filter->region_verdicts);
 }
 
 void filter_options_free(struct filter_options *options)
 {
-    text_vec *lists[] = {&options->pids, &options->tids,    &options->comms,
-                         &options->dsos, &options->symbols, &options->events};
+    text_vec *lists[] = {&options->pids,    &options->tids,   &options->comms,  &options->dsos,
+                         &options->symbols, &options->events, &options->regions};
     for (size_t i = 0; i < COUNT_OF(lists); i++)
         vec_free(lists[i]);
 }

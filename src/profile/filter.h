@@ -5,11 +5,12 @@
 #include "base/intern.h"
 #include "host/cpus.h"
 #include "perfdata/framer.h"
+#include "profile/regions.h"
 
 /* As typed. Each item of a vector is itself a list with commas, or file://PATH for one in a file.
  */
 struct filter_options {
-    text_vec pids, tids, comms, dsos, symbols, events;
+    text_vec pids, tids, comms, dsos, symbols, events, regions;
     const char *cpus, *times;
 };
 
@@ -19,10 +20,11 @@ struct time_range {
 
 /* An empty set lets all pass. */
 struct filter {
-    struct interner pids, tids, comms, dsos, symbols;
+    struct interner pids, tids, comms, dsos, symbols, regions;
     VEC(bool) events; /* by index */
     cpu_set cpus;
     VEC(struct time_range) times;
+    VEC(bool) region_verdicts; /* by index, as far as they have been asked for */
 };
 
 bool filter_compile(struct filter *filter, const struct filter_options *options,
@@ -30,6 +32,12 @@ bool filter_compile(struct filter *filter, const struct filter_options *options,
 /* Whether a record is of the chosen events, CPUs and times. */
 bool filter_covers(const struct filter *filter, const struct record *record);
 bool filter_covers_event(const struct filter *filter, const struct recorded_event *event);
+/* Whether a region, which is NULL for none, is a chosen one or lies within one. */
+bool filter_covers_region(struct filter *filter, const struct regions *regions,
+                          const struct region *region);
+/* Fails if a chosen region is not among them. */
+bool filter_check_regions(const struct filter *filter, const struct regions *regions,
+                          struct error *error);
 bool filter_allows(const struct interner *set, const char *text);
 bool filter_allows_id(const struct interner *set, int32_t id);
 void filter_free(struct filter *filter);

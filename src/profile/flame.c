@@ -49,7 +49,7 @@ static const struct recorded_event *choose_event(const struct profile *profile,
 }
 
 static void grow_tree(struct flame *flame, const struct profile *profile,
-                      const struct site_stacks *stacks, uint32_t event)
+                      const struct site_stacks *stacks, uint32_t event, enum weighing weighing)
 {
     struct map samples = {0}; /* by thread label and stack */
     vec_for_each (bucket, &profile->buckets) {
@@ -60,7 +60,9 @@ static void grow_tree(struct flame *flame, const struct profile *profile,
         uint64_t key = key_pair(
             text_equal(thread, FOLDED_NAME) ? NO_THREAD : number_label(flame, thread, FLAME_THREAD),
             stacks->by_stack.items[bucket->stack]);
-        map_put_number(&samples, key, map_get(&samples, key).number + bucket->weight.samples);
+        uint64_t weight = weighing ? bucket->weight.period : bucket->weight.samples;
+        if (weight)
+            map_put_number(&samples, key, map_get(&samples, key).number + weight);
     }
 
     struct arena arena = {0};
@@ -96,7 +98,7 @@ void flame_build(struct flame *flame, struct session *session)
 
     const struct recorded_event *event = choose_event(&profile, session);
     flame->event_name = event ? event->name : NULL;
-    grow_tree(flame, &profile, &stacks, event ? event->index : 0);
+    grow_tree(flame, &profile, &stacks, event ? event->index : 0, session->scales.weighing);
     vec_for_each (node, &flame->tree.nodes)
         qsort_r(call_tree_child(&flame->tree, node, 0), node->child_count, sizeof *node,
                 compare_by_label, flame);

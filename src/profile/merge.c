@@ -31,7 +31,7 @@ struct merge {
     VEC(struct counterpart) counterparts;
     struct interner folded_names;
     struct record record;
-    uint64_t first_event_samples, first_event_period;
+    uint64_t first_event_samples, first_event_period, first_event_weight;
     struct error damage;
 };
 
@@ -124,8 +124,8 @@ static bool open_folded(struct session *whole, struct part *part, struct error *
     const struct filter_options *filter = &whole->options.filter;
     if (folded_open(&part->folded, part->name, error) != FOLDED_SOUND)
         return false;
-    if (filter->times || filter->cpus || filter->pids.count || filter->tids.count)
-        return fail(error, "%s is folded text, which has no times, CPUs or ids to filter by",
+    if (filter->times || filter->cpus || filter->pids.count || filter->tids.count || filter->regions.count)
+        return fail(error, "%s is folded text, which has no times, CPUs, regions or ids to filter by",
                     part->name);
     if (part->folded.has_fractions)
         note(&whole->options.input.notes, "the counts of %s were rounded to whole numbers",
@@ -215,7 +215,12 @@ static bool next_of_recording(struct session *whole, struct part *part)
     merge_events(merge, part);
     merge->record = *record;
     merge->record.event = merge->metadata.events.items[part->events.items[record->event->index]];
+    whole->region = regions_adopt(&whole->regions, session->region);
+    whole->wait = session->wait;
+    whole->weight = scales_weigh(&whole->scales, record);
+    whole->event = scales_section(&whole->scales, merge->record.event);
     if (!merge->record.event->index) {
+        merge->first_event_weight += whole->weight;
         merge->first_event_samples++;
         merge->first_event_period += record->sample.period;
     }
@@ -242,6 +247,11 @@ static bool next_of_folded(struct session *whole, struct part *part)
         {header.misc, .pid = -1, .tid = -1, .cpu = -1,
          .period = folded->count * (mean_period ?: 1)},
     };
+    whole->region = NULL;
+    whole->wait = WAIT_NONE;
+    whole->weight =
+        folded->count * (merge->first_event_weight / MAX(merge->first_event_samples, 1) ?: 1);
+    whole->event = merge->record.event;
     set_thread(whole, -1, -1, FOLDED_NAME);
     whole->origin = (struct origin){part->name, NULL, (uint32_t)merge->current};
     whole->ip = locate_folded(whole, &vec_last(&folded->frames));

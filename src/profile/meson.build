@@ -7,7 +7,9 @@ sources += files(
   'merge.c',
   'profile.c',
   'ranking.c',
+  'regions.c',
   'session.c',
   'sites.c',
   'tally.c',
+  'weighing.c',
 )

@@ -61,8 +61,8 @@ static void add_sample(struct builder *builder, struct session *session)
     const struct profile_options *options = builder->options;
     const struct record *record = session->record;
     struct profile *profile = builder->profile;
-    struct weight weight = {session->count, record->sample.period};
-    struct event_totals *totals = vec_slot(&profile->events, record->event->index);
+    struct weight weight = {session->count, session->weight};
+    struct event_totals *totals = vec_slot(&profile->events, session->event->index);
     weight_add(&totals->all, weight);
     if (!session->is_chosen)
         return;
@@ -74,10 +74,11 @@ static void add_sample(struct builder *builder, struct session *session)
 
     struct context context = {
         .comm = options->comms ? session->thread->name : NULL,
+        .region = options->regions ? session->region : NULL,
         .pid = options->pids ? session->thread->pid : 0,
         .tid = options->tids ? session->thread->tid : 0,
         .cpu = options->cpus ? record->sample.cpu : 0,
-        .event = record->event->index,
+        .event = session->event->index,
     };
     uint32_t key[] = {
         intern(&profile->contexts, &context, sizeof context),

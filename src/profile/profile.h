@@ -6,7 +6,8 @@
 #include "profile/stack_table.h"
 
 struct weight {
-    uint64_t samples, period;
+    uint64_t samples;
+    uint64_t period; /* or what --weight asks for instead */
 };
 
 static inline void weight_add(struct weight *sum, struct weight more)
@@ -27,6 +28,7 @@ struct frame {
 /* What was running, apart from its code. A field that was not asked for is 0. */
 struct context {
     const char *comm;
+    const struct region *region;
     int32_t pid, tid, cpu;
     uint32_t event;
 };
@@ -43,7 +45,7 @@ struct event_totals {
 };
 
 struct profile_options {
-    bool stacks, comms, pids, tids, cpus;
+    bool stacks, comms, pids, tids, cpus, regions;
 };
 
 struct profile {

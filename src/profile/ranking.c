@@ -29,6 +29,7 @@ struct profile_options ranking_needs(const struct ranking_options *options)
                                     .comms = ranking_sorts_by(options, SORT_COMM),
                                     .pids = ranking_sorts_by(options, SORT_TGID),
                                     .tids = tids,
+                                    .regions = ranking_sorts_by(options, SORT_REGION),
                                     .cpus = ranking_sorts_by(options, SORT_CPU)};
 }
 

@@ -37,8 +37,12 @@ bool session_open(struct session *session, const struct session_options *options
         .rules.binaries = &session->binaries,
     };
     session->symbols = symbols_open(&session->binaries, &options->symbols, error);
+    regions_load(&session->regions, session->metadata);
     return session->symbols &&
-           filter_compile(&session->filter, &options->filter, session->metadata, error);
+           filter_compile(&session->filter, &options->filter, session->metadata, error) &&
+           scales_set(&session->scales, options->weighing, session->metadata, error) &&
+           (session->metadata->is_pipe || session->merge ||
+            filter_check_regions(&session->filter, &session->regions, error));
 }
 
 static bool is_chosen_thread(const struct filter *filter, const struct thread *thread)
@@ -64,6 +68,45 @@ bool session_chooses_code(struct session *session)
     return false;
 }
 
+static bool is_in_chosen_region(struct session *session, const struct record *record)
+{
+    const struct sample *sample = &record->sample;
+    if (record->header->type != PERF_RECORD_SAMPLE)
+        return true;
+    regions_load(&session->regions, session->metadata);
+    session->region = regions_find(&session->regions, sample->pid, sample->tid, sample->time);
+    return filter_covers_region(&session->filter, &session->regions, session->region);
+}
+
+/* A frame that is only a name. */
+static struct location label_frame(struct session *session, const char *label)
+{
+    struct binary_key key = {BINARY_KERNEL_JIT, label};
+    return (struct location){.binary = binaries_get(&session->binaries, &key), .in_kernel = true};
+}
+
+static void weigh_sample(struct session *session)
+{
+    const struct record *record = session->record;
+    session->weight = scales_weigh(&session->scales, record);
+    session->wait = wait_kind_of(record);
+    session->event = scales_section(&session->scales, record->event);
+    if (session->wait)
+        session->ip =
+            label_frame(session, session->wait == WAIT_PREEMPTED ? "[preempted]" : "[sleeping]");
+}
+
+static void label_wait(struct session *session, struct stack *stack)
+{
+    const struct sample *sample = &session->record->sample;
+    if (!sample->ip && !sample->chain.count)
+        stack->frames.items[0] = label_frame(session, "[unattributed]");
+    vec_reserve(&stack->frames, 1);
+    memmove(stack->frames.items + 1, stack->frames.items,
+            stack->frames.count++ * sizeof *stack->frames.items);
+    stack->frames.items[0] = session->ip;
+}
+
 const struct record *session_next(struct session *session)
 {
     if (session->merge)
@@ -75,7 +118,7 @@ const struct record *session_next(struct session *session)
             return NULL;
         tally_record(&session->tally, record);
         tasks_apply(&session->tasks, record);
-    } while (!filter_covers(&session->filter, record));
+    } while (!filter_covers(&session->filter, record) || !is_in_chosen_region(session, record));
 
     const struct sample *sample = &record->sample;
     session->thread = tasks_thread(&session->tasks, sample->pid, sample->tid);
@@ -83,6 +126,7 @@ const struct record *session_next(struct session *session)
     if (record->header->type == PERF_RECORD_SAMPLE) {
         session->ip =
             locate(&session->tasks, session->thread, record_cpu_mode(sample->misc), sample->ip);
+        weigh_sample(session);
         session->is_chosen = session->is_chosen && session_chooses_code(session);
     }
     return record;
@@ -97,6 +141,8 @@ const struct stack *session_stack(struct session *session)
     else
         stack_find(&session->finder, session->thread, &record->event->attr, &record->sample, stack);
     session->tally.stacks[stack->end]++;
+    if (session->wait && !session->merge)
+        label_wait(session, stack);
 
     size_t limit = (size_t)session->options.max_stack;
     if (limit && stack->frames.count > limit) {
@@ -112,13 +158,18 @@ bool session_check(struct session *session, struct error *error)
         return merge_check(session, error);
     tally_note(&session->tally, &session->options.input.notes);
     binaries_note_problems(&session->binaries, &session->options.input.notes);
-    return reader_check(session->reader, error);
+    regions_load(&session->regions, session->metadata);
+    return reader_check(session->reader, error) &&
+           (!session->regions.is_damaged ||
+            fail(error, "%s is damaged where it lists regions", reader_name(session->reader))) &&
+           filter_check_regions(&session->filter, &session->regions, error);
 }
 
 void session_close(struct session *session)
 {
     stack_free(&session->stack);
     filter_free(&session->filter);
+    regions_free(&session->regions);
     symbols_close(session->symbols);
     rule_cache_free(&session->finder.rules);
     tasks_free(&session->tasks);

@@ -5,6 +5,7 @@
 #include "perfdata/reader.h"
 #include "profile/filter.h"
 #include "profile/tally.h"
+#include "profile/weighing.h"
 #include "symbols/symbols.h"
 #include "unwind/stack.h"
 
@@ -18,6 +19,7 @@ struct session_options {
     const char *symfs;
     struct symbol_options symbols;
     struct filter_options filter;
+    enum weighing weighing;
     int max_stack; /* 0 for no limit */
 };
 
@@ -41,6 +43,8 @@ struct session {
     struct symbols *symbols;
     struct filter filter;
     struct tally tally;
+    struct scales scales;
+    struct regions regions; /* whole once a file is open; a pipe's grow as it is read */
 
     /* About the current record. */
     const struct record *record;
@@ -50,13 +54,22 @@ struct session {
     struct location ip; /* of a sample */
     bool is_chosen;     /* by thread, binary and symbol */
     struct stack stack;
+
+    /* About the current sample. */
+    const struct region *region; /* its thread's innermost, or NULL */
+    uint64_t weight;
+    /* A wait ended at the sample's time, and lasted for its period in nanoseconds. Its innermost
+     * frame, and `ip`, is "[sleeping]" or "[preempted]". */
+    enum wait_kind wait;
+    /* The event to show it under: its own, except that by time waits join the running samples. */
+    const struct recorded_event *event;
 };
 
 /* The session must stay where it is until closed, which it needs even after a failure. */
 bool session_open(struct session *session, const struct session_options *options,
                   struct error *error);
-/* Moves to the next record of the chosen events, CPUs and times; NULL at the end. One that is not
- * `is_chosen` still counts in the whole that shares are taken of. */
+/* Moves to the next record of the chosen events, CPUs, times and regions; NULL at the end. One that
+ * is not `is_chosen` still counts in the whole that shares are taken of. */
 const struct record *session_next(struct session *session);
 /* Whether `ip` passes the filters for binaries and symbols. */
 bool session_chooses_code(struct session *session);

@@ -1,0 +1,17 @@
+/* How a recording holds the time that threads spent off the CPU: as samples of an event of perf's
+ * name for that. A sample is taken as its wait ends, and its period is the wait in nanoseconds. */
+#pragma once
+
+#include "base/text.h"
+#include "perfdata/metadata.h"
+
+#define WAIT_EVENT_NAME "offcpu-time"
+/* In a sample's misc: the thread could have run on. */
+#define WAIT_MISC_PREEMPTED PERF_RECORD_MISC_SWITCH_OUT_PREEMPT
+
+static inline bool event_is_wait(const struct recorded_event *event)
+{
+    return event->attr.type == PERF_TYPE_SOFTWARE &&
+           event->attr.config == PERF_COUNT_SW_BPF_OUTPUT &&
+           starts_with(event->name, WAIT_EVENT_NAME);
+}

@@ -1,0 +1,51 @@
+/* The regions of a recording, and when each thread was in which. A zeroed set is empty. */
+#pragma once
+
+#include "base/intern.h"
+#include "perfdata/metadata.h"
+
+#define REGION_NEVER_ENDED UINT64_MAX /* the recording stops short of its end */
+#define REGION_DEPTH_LIMIT 64
+
+struct region {
+    const char *path; /* "outer/inner" */
+    const char *name; /* "inner" */
+    const struct region *parent;
+    uint32_t index, depth; /* both count from 0 */
+};
+
+/* One call. */
+struct region_interval {
+    uint64_t begin, end; /* on the samples' clock */
+    uint32_t region;     /* its index */
+    uint32_t enclosing;  /* the index of the interval around it, plus 1; or 0 */
+};
+
+struct region_thread {
+    int32_t pid, tid;
+    VEC(struct region_interval) intervals; /* by their beginning, outer before inner */
+    uint32_t open;                         /* as `enclosing` */
+};
+
+struct regions {
+    VEC(struct region *) all; /* a parent comes before its children */
+    VEC(struct region_thread) threads;
+    bool is_damaged;
+
+    size_t loaded; /* messages */
+    struct map threads_by_id, by_parent_and_name;
+    struct interner names;
+    struct arena arena;
+};
+
+/* Adds what `metadata` has gained since the last call. That may move threads and intervals. */
+void regions_load(struct regions *regions, const struct metadata *metadata);
+/* The innermost one, or NULL. */
+const struct region *regions_find(const struct regions *regions, int32_t pid, int32_t tid,
+                                  uint64_t time);
+/* The like of another set's region, or NULL for NULL. Its intervals are not copied. */
+const struct region *regions_adopt(struct regions *regions, const struct region *foreign);
+void regions_free(struct regions *regions);
+
+/* Whether `name` is a run of whole parts of `path`: "b" and "a/b" both mean "a/b/c". */
+bool region_path_has(const char *path, const char *name);
