@@ -8,7 +8,7 @@ import tempfile
 
 import pytest
 
-from harness import BUILD, ROOT, User
+from harness import BUILD, ROOT, User, wait_until
 
 PEERS = pathlib.Path(os.environ.get("XDG_CACHE_HOME", pathlib.Path.home() / ".cache"),
                      "uncork-peers/bin")
@@ -83,6 +83,21 @@ def tracing_root(request, scratch, tools):
     if root.shell(probe, status=None).returncode != 0:
         pytest.skip("needs tracefs with system-call tracepoints")
     return root
+
+
+@pytest.fixture
+def cgroup(root):
+    mounts = [line.split() for line in pathlib.Path("/proc/mounts").read_text().splitlines()]
+    places = ([place for _, place, kind, options, *_ in mounts
+               if kind == "cgroup" and "perf_event" in options]
+              + [place for _, place, kind, *_ in mounts if kind == "cgroup2"])
+    if not places or not os.access(places[0], os.W_OK):
+        pytest.skip("needs a cgroup file system that can be written")
+    folder = pathlib.Path(places[0], f"uncork-test-{os.getpid()}")
+    folder.mkdir()
+    yield folder
+    wait_until(lambda: not (folder / "cgroup.procs").read_text())
+    folder.rmdir()
 
 
 @pytest.fixture

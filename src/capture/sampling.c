@@ -149,7 +149,8 @@ static void add_tracker(struct event_list *events, const struct sampling_options
     *attr = dummy_attr();
     attr->sample_period = 1;
     attr->mmap = attr->mmap2 = attr->build_id = attr->comm = attr->comm_exec = attr->task = 1;
-    attr->mmap_data = options->addresses;
+    /* perf's unwinder finds where a binary starts from its other segments. */
+    attr->mmap_data = options->addresses || options->keeps_stack_bytes;
     attr->namespaces = options->namespaces;
     attr->ksymbol = cpu_wide;
 }

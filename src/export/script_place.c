@@ -22,7 +22,7 @@ static void put_dso(const struct script_line *line, const struct location *locat
         return;
     put_text(out, " (");
     put_name(out, location->binary ? location->binary->path : "[unknown]", 0);
-    if (line_has(line, FIELD_DSO_OFFSET) && location->binary) {
+    if (line_has(line, FIELD_DSO_OFFSET) && location->binary && !location->in_kernel) {
         put_text(out, "+0x");
         put_hex(out, location->offset + location->is_after_call, 0);
     }

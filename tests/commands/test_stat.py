@@ -1,12 +1,10 @@
 """What stat counts, and how it ends."""
 import os
-import pathlib
 import signal
 
 import pytest
 
 from counting import address_of, count, counts, json_lines
-from harness import wait_until
 
 
 @pytest.fixture
@@ -122,21 +120,6 @@ def test_attaching_to_short_lived_threads_counts_each_exactly_once(user, program
                        "sh", "-c", f"kill -USR1 {process.pid}; exec sleep 60")
         assert result["writes"] == 300
         assert result["task-clock"] > 0.8 * float(process.stdout.readline())
-
-
-@pytest.fixture
-def cgroup(root):
-    mounts = [line.split() for line in pathlib.Path("/proc/mounts").read_text().splitlines()]
-    places = ([place for _, place, kind, options, *_ in mounts
-               if kind == "cgroup" and "perf_event" in options]
-              + [place for _, place, kind, *_ in mounts if kind == "cgroup2"])
-    if not places or not os.access(places[0], os.W_OK):
-        pytest.skip("needs a cgroup file system that can be written")
-    folder = pathlib.Path(places[0], f"uncork-test-{os.getpid()}")
-    folder.mkdir()
-    yield folder
-    wait_until(lambda: not (folder / "cgroup.procs").read_text())
-    folder.rmdir()
 
 
 def test_a_cgroup_counts_only_its_own_processes(root, exact, cgroup):

@@ -4,6 +4,9 @@ unit_tests = [
   'base',
   'counts',
   'events',
+  'order',
+  'records',
+  'space',
 ]
 
 if cmocka.found()

@@ -1,0 +1,52 @@
+/* An address space against a table with an entry for each address. */
+#include "tasks/space.h"
+#include "unit.h"
+
+#define ADDRESS_LIMIT 100
+
+struct model {
+    struct binary *binary[ADDRESS_LIMIT];
+    uint64_t offset[ADDRESS_LIMIT];
+};
+
+static void assert_alike(const struct address_space *space, const struct model *model)
+{
+    for (uint64_t address = 0; address < ADDRESS_LIMIT; address++) {
+        const struct mapping *mapping = space_find(space, address);
+        assert_ptr_equal(mapping ? mapping->binary : NULL, model->binary[address]);
+        if (mapping)
+            assert_int_equal(mapping_offset(mapping, address), model->offset[address]);
+    }
+}
+
+static void maps_unmaps_and_forks_match_the_model(void **state)
+{
+    static struct binary binaries[4];
+    struct address_space spaces[2] = {0};
+    struct model models[2] = {0};
+    uint64_t seed = 3;
+    for (int step = 0; step < 10000; step++) {
+        size_t own = random_below(&seed, 2);
+        if (!random_below(&seed, 50)) {
+            space_copy(&spaces[own], &spaces[!own]);
+            models[own] = models[!own];
+        }
+        struct mapping mapping = {.start = random_below(&seed, ADDRESS_LIMIT)};
+        uint64_t size = random_below(&seed, step % 10 ? 8 : ADDRESS_LIMIT);
+        mapping.end = MIN(mapping.start + size, ADDRESS_LIMIT);
+        mapping.offset = random_u64(&seed);
+        mapping.binary = step % 5 ? &binaries[step % 5 - 1] : NULL;
+
+        space_map(&spaces[own], mapping);
+        for (uint64_t address = mapping.start; address < mapping.end; address++) {
+            models[own].binary[address] = mapping.binary;
+            models[own].offset[address] = mapping.offset + address - mapping.start;
+        }
+        assert_alike(&spaces[0], &models[0]);
+        assert_alike(&spaces[1], &models[1]);
+    }
+    vec_free(&spaces[0].mappings);
+    vec_free(&spaces[1].mappings);
+}
+
+UNIT_TESTS(cmocka_unit_test(maps_unmaps_and_forks_match_the_model))
