@@ -35,6 +35,7 @@ libraries = [
   dependency('zlib'),
   dependency('libdeflate'),
   dependency('libtraceevent'),
+  dependency('ncursesw').partial_dependency(link_args: true, links: true),
   cc.find_library('iberty', has_headers: 'libiberty/demangle.h'),
   cc.find_library('m', static: false),
 ]

@@ -34,6 +34,7 @@ struct binary {
     uint32_t id; /* counts up from 0 */
     struct binary_key key;
     const char *path, *name; /* as perf shows them, in full and in short */
+    bool is_several_builds;  /* of merged recordings, so its offsets mean nothing */
 
     /* For binaries/search.h. */
     struct elf_file *file, *debug_file;

@@ -6,17 +6,9 @@
 #include <unistd.h>
 
 static const struct command *const commands[] = {
-    &record_command,
-    &report_command,
-    &script_command,
-    &export_command,
-    &trace_command,
-    &stat_command,
-    &list_command,
-    &doctor_command,
-    &evlist_command,
-    &buildid_list_command,
-    NULL,
+    &record_command, &report_command, &annotate_command,     &script_command,
+    &export_command, &trace_command,  &stat_command,         &list_command,
+    &doctor_command, &evlist_command, &buildid_list_command, NULL,
 };
 
 static int print_overview(int fd, int status)

@@ -1,4 +1,6 @@
 cli_sources += files(
+  'annotate.c',
+  'browser_choice.c',
   'buildid_list.c',
   'command.c',
   'doctor.c',

@@ -89,7 +89,7 @@ const struct option filter_option_table[] = {
 };
 #undef FIELD
 
-static bool complete_input(struct invocation *invocation, struct reader_options *input, int *status)
+bool complete_input(struct invocation *invocation, struct reader_options *input, int *status)
 {
     if (*invocation->arguments) {
         *status = usage_error(invocation, "unexpected '%s'; a recording is named with -i",

@@ -29,6 +29,9 @@ bool parse_reading_command(struct invocation *invocation, void *settings,
 bool parse_merging_command(struct invocation *invocation, void *settings,
                            struct session_options *session, int *status);
 
+/* For a command that takes words of its own: refuses any that are left, and sets the default. */
+bool complete_input(struct invocation *invocation, struct reader_options *input, int *status);
+
 void note_no_samples(const struct session *session);
 
 /* Prints to `out`. Fails only before it has printed anything. */

@@ -2,10 +2,12 @@
 
 #include "base/escape.h"
 #include "base/text.h"
+#include "cli/browser_choice.h"
 #include "cli/commands.h"
 #include "cli/read_options.h"
 #include "export/description.h"
 #include "export/dump.h"
+#include "tui/browser.h"
 
 #include <unistd.h>
 
@@ -13,6 +15,7 @@ struct settings {
     struct session_options session;
     struct report_options report;
     bool header, header_only, stats, dump;
+    bool as_text, as_browser;
 };
 
 static bool parse_sort(void *field, const char *text, struct error *error)
@@ -131,7 +134,8 @@ static const struct option options[] = {
     FLAG(0, "header-only", header_only, "only describe the recording"),
     FLAG(0, "stats", stats, "count the records of each type"),
     FLAG('D', "dump-raw-trace", dump, "print every record as it is stored"),
-    {0, "stdio", NULL, "print text, which is the default", parse_ignored_option, 0, VALUE_NONE},
+    FLAG(0, "stdio", as_text, "print text, also on a terminal"),
+    FLAG(0, "tui", as_browser, "open the browser, which is the default on a terminal"),
     {0},
 };
 
@@ -173,6 +177,13 @@ static bool show(struct output *out, struct session *session, const void *contex
     report.ranking.totals &= has_stacks;
     report.ranking.trees = has_stacks && report.tree.style != TREE_NONE;
 
+    if (settings->as_browser) {
+        report.ranking.trees = has_stacks;
+        enum browse_result result = browse_report(session, &report, error);
+        if (result == BROWSE_NO_SAMPLES)
+            note_no_samples(session);
+        return result != BROWSE_FAILED;
+    }
     if (settings->header || settings->header_only)
         print_header(out, session->metadata);
     if (settings->header_only)
@@ -187,6 +198,14 @@ static bool show(struct output *out, struct session *session, const void *contex
 static void show_records(struct output *out, struct reader *reader, const void *context)
 {
     print_record_counts(out, reader, ((const struct settings *)context)->dump);
+}
+
+static bool needs_text(const struct settings *settings)
+{
+    const struct report_options *report = &settings->report;
+    return settings->as_text || settings->header || settings->header_only || report->separator ||
+           report->quiet || report->ranking.all_as_group || report->tree.style == TREE_FLAT ||
+           report->tree.style == TREE_FOLDED;
 }
 
 static int report(struct settings *settings)
@@ -204,6 +223,10 @@ static int report(struct settings *settings)
     }
     symbols->lines =
         ranking_sorts_by(ranking, SORT_SOURCE_LINE) || ranking_sorts_by(ranking, SORT_SOURCE_FILE);
+    if (!choose_browser(&settings->as_browser, needs_text(settings)))
+        return STATUS_FAILURE;
+    /* A merge keeps only the lines that were asked for, and annotating needs them. */
+    symbols->lines |= settings->as_browser && settings->session.more_paths.count;
     symbols->inlines &= ranking->totals || settings->report.tree.style != TREE_NONE ||
                         settings->session.filter.symbols.count;
     settings->report.colour = wants_colour(STDOUT_FILENO);
@@ -229,13 +252,12 @@ const struct command report_command = {
     .summary = "Show where a recording's time went",
     .usage = "[OPTIONS]",
     .example = "uncork report --no-children --sort dso,sym --percent-limit 1",
-    .syntax =
-        {(const struct option_group[]){
-             {"Output", options}, READING_OPTION_GROUPS(struct settings), {0}},
-         " --tui --gtk --stdio2 -b --branch-stack --branch-history --hierarchy -H -F --fields "
-         "-p --parent -x --exclude-other -T --threads --tasks --mmaps --mem-mode -w "
-         "--column-widths -U --hide-unresolved --symbol-filter --showcpuutilization -I "
-         "--show-info --itrace --raw-trace --socket-filter --time-quantum --total-cycles "
-         "--stitch-lbr --full-source-path --ignore-callees -m --modules -v --verbose "},
+    .syntax = {(const struct option_group[]){
+                   {"Output", options}, READING_OPTION_GROUPS(struct settings), {0}},
+               " --gtk --stdio2 -b --branch-stack --branch-history --hierarchy -H -F --fields "
+               "-p --parent -x --exclude-other -T --threads --tasks --mmaps --mem-mode -w "
+               "--column-widths -U --hide-unresolved --symbol-filter --showcpuutilization -I "
+               "--show-info --itrace --raw-trace --socket-filter --time-quantum --total-cycles "
+               "--stitch-lbr --full-source-path --ignore-callees -m --modules -v --verbose "},
     .run = run,
 };

@@ -1,4 +1,5 @@
 sources += files(
+  'annotation.c',
   'data_source.c',
   'description.c',
   'dump.c',

@@ -54,6 +54,8 @@ static struct location copy_location(struct session *whole, struct session *part
         struct binary_key key = location.binary->key;
         key.file.build_id = binary_build_id(&part->binaries, location.binary);
         twin->binary = binary_like(whole, key, location.binary->name);
+        twin->binary->is_several_builds |=
+            !build_id_equal(&twin->binary->key.file.build_id, &key.file.build_id);
     }
     uint64_t shift = map_get(&twin->offsets, location.offset).number;
     if (!shift--) {

@@ -1,0 +1,55 @@
+/* A function's instructions among the source lines that they came from, each with its samples. */
+#pragma once
+
+#include "annotate/sampled.h"
+#include "annotate/sources.h"
+
+struct annotate_options {
+    struct source_options sources;
+    bool intel_syntax;
+    bool hide_source;
+};
+
+/* Holds what is slow to load, from one function to the next. Set the first two members. */
+struct annotator {
+    struct session *session;
+    struct annotate_options options;
+    struct symbols *symbols; /* with lines and inlined calls, which the session's may lack */
+};
+
+void annotator_close(struct annotator *annotator);
+
+enum line_kind { LINE_INLINED_CALL, LINE_SOURCE, LINE_INSTRUCTION };
+
+struct annotation_line {
+    enum line_kind kind;
+    uint32_t depth;       /* how many inlined calls it is in */
+    const char *text;     /* not escaped */
+    struct weight weight; /* a source line's is that of the instructions right below it */
+    uint64_t address;
+    bool is_jump_target;
+    bool jumps;        /* within the function */
+    uint32_t jumps_to; /* an index of `lines` */
+};
+
+typedef VEC(struct annotation_line) annotation_line_vec;
+
+struct annotation {
+    const struct sampled_function *function;
+    annotation_line_vec lines;     /* empty if the code cannot be had; a warning says why */
+    annotation_line_vec hot_lines; /* each sampled source line once, heaviest first */
+    text_vec warnings;
+    struct arena arena;
+};
+
+void annotation_build(struct annotation *annotation, struct annotator *annotator,
+                      const struct sampled_function *function);
+void annotation_free(struct annotation *annotation);
+
+/* Of the function's samples. */
+static inline double annotation_percent(const struct annotation *annotation,
+                                        const struct annotation_line *line)
+{
+    return 100.0 * (double)line->weight.period /
+           (double)MAX(annotation->function->weight.period, 1);
+}

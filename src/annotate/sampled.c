@@ -1,0 +1,69 @@
+#include "annotate/sampled.h"
+
+#include "base/text.h"
+
+static bool has_name(const struct names *names, const char *name)
+{
+    for (uint32_t i = 0; name && i < names->count; i++)
+        if (text_equal(names->frames[i].function, name))
+            return true;
+    return !name;
+}
+
+static int compare_heaviest_first(const void *left, const void *right)
+{
+    const struct sampled_function *a = left;
+    const struct sampled_function *b = right;
+    return COMPARE(b->weight.period, a->weight.period) ?: strcmp(a->name, b->name);
+}
+
+static void keep_only(sampled_function_vec *functions, const struct map *wanted)
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < functions->count; i++) {
+        if (map_get(wanted, i).number)
+            functions->items[kept++] = functions->items[i];
+        else
+            vec_free(&functions->items[i].hits);
+    }
+    functions->count = kept;
+}
+
+sampled_function_vec sampled_functions_find(const struct profile *profile, struct symbols *symbols,
+                                            const struct function_query *query)
+{
+    sampled_function_vec functions = {0};
+    struct interner numbers = {0};
+    struct map wanted = {0};
+    vec_for_each (bucket, &profile->buckets) {
+        const struct frame *frame = &profile->frames.items[bucket->leaf];
+        if (profile_context(profile, bucket->context)->event != query->event || !frame->binary ||
+            (query->binary && frame->binary != query->binary))
+            continue;
+        const struct names *names = symbols_find(symbols, frame->binary, frame->offset);
+        if (!names_outer(names)->function)
+            continue;
+        uint64_t key[] = {frame->binary->id, (uintptr_t)names_outer(names)->function,
+                          frame->binary->is_several_builds ? 0 : frame->offset - names->distance};
+        uint32_t number = intern(&numbers, key, sizeof key);
+        struct sampled_function *function = vec_slot(&functions, number);
+        function->binary = frame->binary;
+        function->name = names_outer(names)->function;
+        vec_push(&function->hits, (struct hit){frame->offset, bucket->weight});
+        weight_add(&function->weight, bucket->weight);
+        if (has_name(names, query->name))
+            map_put_number(&wanted, number, true);
+    }
+    keep_only(&functions, &wanted);
+    vec_sort(&functions, compare_heaviest_first);
+    map_free(&wanted);
+    interner_free(&numbers);
+    return functions;
+}
+
+void sampled_functions_free(sampled_function_vec *functions)
+{
+    vec_for_each (function, functions)
+        vec_free(&function->hits);
+    vec_free(functions);
+}

@@ -1,0 +1,29 @@
+/* The functions that a profile's samples fell into, and where in each. */
+#pragma once
+
+#include "profile/profile.h"
+
+struct hit {
+    uint64_t offset;
+    struct weight weight;
+};
+
+struct sampled_function {
+    struct binary *binary;
+    const char *name;
+    VEC(struct hit) hits; /* at least one; an offset may recur */
+    struct weight weight;
+};
+
+typedef VEC(struct sampled_function) sampled_function_vec;
+
+struct function_query {
+    uint32_t event;
+    const char *name;            /* also finds those that inlined it; NULL for any */
+    const struct binary *binary; /* NULL for any */
+};
+
+/* Heaviest first. Two functions of one name stay apart. */
+sampled_function_vec sampled_functions_find(const struct profile *profile, struct symbols *symbols,
+                                            const struct function_query *query);
+void sampled_functions_free(sampled_function_vec *functions);

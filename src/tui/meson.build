@@ -1,0 +1,12 @@
+sources += files(
+  'annotation.c',
+  'browser.c',
+  'dialog.c',
+  'flame.c',
+  'outline.c',
+  'rows.c',
+  'search.c',
+  'table.c',
+  'terminal.c',
+  'zoom.c',
+)
