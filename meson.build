@@ -45,8 +45,8 @@ cli_sources = []
 subdir('src')
 
 core = declare_dependency(
-  link_with: static_library('core', sources, include_directories: 'src', dependencies: libraries),
-  include_directories: 'src',
+  link_with: static_library('core', sources, include_directories: ['src', 'include'], dependencies: libraries),
+  include_directories: ['src', 'include'],
   dependencies: libraries,
 )
 executable('uncork', cli_sources, dependencies: core, install: true)

@@ -14,9 +14,10 @@ struct loop {
     struct measurement *measurement;
     const struct loop_options *options;
     struct error *error;
-    VEC(struct pollfd) watched; /* the caller's, the signals, two for each channel, the lifelines */
-    size_t next_switch;         /* in the schedule */
-    uint64_t next_tick;         /* times are counted from the start */
+    /* The caller's, the signals, the doorbell, two for each channel, the lifelines. */
+    VEC(struct pollfd) watched;
+    size_t next_switch; /* in the schedule */
+    uint64_t next_tick; /* times are counted from the start */
     struct channel *stopped_by;
     unsigned complaints;
 };
@@ -50,9 +51,21 @@ static bool switch_events(struct loop *loop, const char *name, bool on, struct e
     if (!descriptors_switch(&measurement->descriptors, name, on, error))
         return false;
     measurement->resumed = name ? measurement->resumed : on;
+    if (!name)
+        marks_note_switch(&measurement->marks, on);
     measurement_update_clock(measurement);
     run_hook(loop, loop->options->on_switch);
     return true;
+}
+
+/* The program's own pauses may be many, so they go unannounced. */
+static void obey_program(void *context, const struct mark *mark)
+{
+    struct loop *loop = context;
+    if (mark->kind == MARK_SNAPSHOT)
+        run_hook(loop, loop->options->on_snapshot);
+    else if (!switch_events(loop, NULL, mark->kind == MARK_RESUME, loop->error))
+        loop->measurement->ending = ENDING_FAILURE;
 }
 
 static enum name_match match_name(void *context, const char *name)
@@ -158,6 +171,7 @@ static void sleep_until_needed(struct loop *loop)
     struct measurement *measurement = loop->measurement;
     loop->watched.count = loop->options->fd_count;
     vec_push(&loop->watched, (struct pollfd){measurement->signals, POLLIN});
+    vec_push(&loop->watched, (struct pollfd){marks_doorbell(&measurement->marks), POLLIN});
     for (size_t i = 0; i < measurement->channel_count; i++)
         channel_watch(&measurement->channels[i], vec_extend(&loop->watched, 2));
     vec_for_each (lifeline, &measurement->target.lifelines)
@@ -165,6 +179,8 @@ static void sleep_until_needed(struct loop *loop)
 
     uint64_t deadline = MIN(MIN(next_switch_time(loop), loop->next_tick), time_limit(loop));
     uint64_t now = monotonic_ns() - measurement->started_at;
+    if (marks_patience(&measurement->marks) != NEVER)
+        deadline = MIN(deadline, now + marks_patience(&measurement->marks));
     struct timespec timeout = timespec_from_ns(MAX(deadline, now) - now);
     if (ppoll(loop->watched.items, loop->watched.count, deadline == NEVER ? NULL : &timeout, NULL) <
             0 &&
@@ -205,6 +221,8 @@ static void turn(struct loop *loop)
     sleep_until_needed(loop);
     const struct pollfd *polled = &loop->watched.items[loop->options->fd_count];
     const struct pollfd *signals = polled++;
+    if (polled++->revents || marks_patience(&measurement->marks) != NEVER)
+        marks_drain(&measurement->marks);
     for (size_t i = 0; i < measurement->channel_count; i++, polled += 2)
         if (polled[0].revents || polled[1].revents)
             serve(loop, &measurement->channels[i]);
@@ -225,6 +243,8 @@ bool loop_run(struct measurement *measurement, const struct loop_options *option
     if (!measurement->resumed)
         announce_switch(&loop, NULL, false);
 
+    measurement->marks.on_request = obey_program;
+    measurement->marks.context = &loop;
     while (!measurement->ending)
         turn(&loop);
 
@@ -234,6 +254,7 @@ bool loop_run(struct measurement *measurement, const struct loop_options *option
     measurement->ended_at = monotonic_ns();
     if (measurement->has_rendezvous)
         rendezvous_hang_up(&measurement->rendezvous);
+    marks_finish(&measurement->marks, measurement->options.open.notes);
     run_hook(&loop, options->on_end);
     if (loop.stopped_by)
         channel_answer(loop.stopped_by, measurement->ending != ENDING_FAILURE);

@@ -134,7 +134,10 @@ bool measurement_open(struct measurement *measurement, const struct measurement_
     if (!open_channels(measurement, error) || !catch_signals(measurement, error) ||
         !target_prepare_events(options->target, kind, options->events, options->open.host, error))
         return false;
-    if (has_command(options) && !workload_cork(&measurement->workload, &options->workload, error))
+    struct workload_options workload = options->workload;
+    workload.variable = marks_open(&measurement->marks, &options->regions, has_command(options),
+                                   options->control->schedule.starts_paused, options->open.notes);
+    if (has_command(options) && !workload_cork(&measurement->workload, &workload, error))
         return false;
     if (options->control->wait_on)
         return wait_for_client(measurement, error);
@@ -164,6 +167,8 @@ bool measurement_start(struct measurement *measurement, struct error *error)
 {
     if (!descriptors_start(&measurement->descriptors, error))
         return false;
+    marks_choose_counters(&measurement->marks, measurement->options.events,
+                          measurement->options.open.notes);
     measurement->resumed = !measurement->descriptors.options.paused;
     measurement->started_at = monotonic_ns();
     measurement_update_clock(measurement);
@@ -230,6 +235,7 @@ int measurement_close(struct measurement *measurement, bool succeeded)
     target_close(&measurement->target);
     while (measurement->channel_count)
         channel_close(&measurement->channels[--measurement->channel_count]);
+    marks_close(&measurement->marks);
     measurement_finish(measurement);
     close_fd(&measurement->signals);
     return exit_status(measurement, succeeded);

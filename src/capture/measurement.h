@@ -12,6 +12,7 @@
  * results short. Start any threads after it. */
 #pragma once
 
+#include "capture/marks.h"
 #include "control/channel.h"
 #include "control/options.h"
 #include "control/rendezvous.h"
@@ -27,6 +28,7 @@ struct measurement_options {
     struct open_options open;         /* `on_exec` and `paused` are worked out here */
     /* Gets, without a prefix, the lines that perf prints too: "Events enabled", evlist's answer. */
     const struct notes *announcements;
+    struct region_options regions;
 };
 
 enum ending {
@@ -55,6 +57,7 @@ struct measurement {
     bool signal_reached_command; /* it came from the terminal, which tells the whole group */
     bool command_was_ended;      /* by uncork */
     bool exec_failed;
+    struct marks marks;
     struct channel channels[2];
     size_t channel_count;
     struct rendezvous rendezvous;

@@ -70,7 +70,10 @@ static void write_record(struct pipeline *pipeline, const struct perf_event_head
         !record_decode(pipeline->options.live, header, &record))
         return;
     pipeline->scratch.count = 0;
-    refiner_add(&pipeline->refiner, &record, &pipeline->scratch);
+    if (is_own_record(header))
+        writer_add_plain(writer, header, header->size);
+    else
+        refiner_add(&pipeline->refiner, &record, &pipeline->scratch);
     writer_add(writer, pipeline->scratch.items, pipeline->scratch.count);
     if (writer_backlog(writer) >= FLUSH_SIZE)
         flush(pipeline);

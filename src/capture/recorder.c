@@ -318,6 +318,9 @@ int record_measurement(const struct recorder_options *options, struct error *err
                                 .destination.fd = -1, .summary.events = measuring.events};
     struct error later;
     measuring.open.sampling = true;
+    measuring.regions.records = &recorder.round;
+    measuring.regions.has_clock = options->sampling.has_clock;
+    measuring.regions.clock = options->sampling.clock;
     measuring.workload.stdout_to_stderr = text_equal(options->path, "-");
     *error->message = 0;
     if (!sampling_configure(measuring.events, &options->sampling,

@@ -6,6 +6,7 @@
 
 #include <inttypes.h>
 #include <strings.h>
+#include <time.h>
 
 /* What perf copies, and as much as a file can bear for every sample. */
 #define STORED_STACK_SIZE 8192
@@ -183,8 +184,9 @@ bool sampling_configure(struct event_list *events, const struct sampling_options
         event->attr.sample_type |= common;
         event->attr.sample_id_all = 1;
         event->attr.read_format |= PERF_FORMAT_ID | PERF_FORMAT_LOST;
-        event->attr.use_clockid = options->has_clock;
-        event->attr.clockid = options->clock;
+        /* Unlike the kernel's own choice, this is a clock that regions can be timed by. */
+        event->attr.use_clockid = 1;
+        event->attr.clockid = options->has_clock ? options->clock : CLOCK_MONOTONIC;
     }
     return true;
 }

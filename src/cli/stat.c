@@ -69,6 +69,8 @@ static int parse_and_count(struct invocation *invocation, const char *recording)
     vec_free(&run.counts.all);
     vec_free(&run.previous.all);
     count_table_free(&run.totals);
+    region_table_free(&run.regions);
+    vec_free(&run.settings->region_functions);
     count_table_free(&run.interval);
     event_list_free(&run.events);
     measure_options_free(&settings.events, &settings.target, &settings.control);

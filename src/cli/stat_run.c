@@ -4,6 +4,7 @@
 #include "base/escape.h"
 #include "base/text.h"
 #include "capture/loop.h"
+#include "export/stat_regions.h"
 
 #include <unistd.h>
 
@@ -176,7 +177,15 @@ static bool print_totals(struct stat_run *run, struct error *error)
     run->printer.title = output_text(&title);
     struct cpu_times times = workload_times(&measurement->workload);
     bool has_times = settings->kind == TARGET_COMMAND && run->totals.elapsed.count == 1;
-    stat_print_totals(&run->printer, &run->totals, has_times ? &times : NULL);
+    /* A script gets lines of one shape. */
+    bool has_regions =
+        settings->per_region && stat_print_regions(&run->printer, &run->totals, &run->regions);
+    if (settings->per_region && !has_regions)
+        say(settings->region_functions.count
+                ? "no function of --region-fn was called"
+                : "the program began no region: mark some with <uncork/region.h>, or use --region-fn");
+    if (!has_regions || run->printer.format == STAT_TEXT)
+        stat_print_totals(&run->printer, &run->totals, has_times ? &times : NULL);
     vec_free(&title.buffer);
     return !run->out.failure || output_close(&run->out, error);
 }
@@ -241,6 +250,11 @@ static bool measure_once(struct stat_run *run, bool last, int *status, struct er
     options.workload.stdout_to_stderr = run->destination.is_pipe;
     if (settings->quiet)
         options.open.notes = options.announcements = NULL;
+    if (!settings->repeats)
+        region_table_free(&run->regions);
+    if (settings->per_region)
+        options.regions = (struct region_options){settings->region_functions,
+                                                  .table = &run->regions, .counts = true};
     if (settings->sync)
         sync();
 

@@ -12,6 +12,7 @@ struct stat_run {
     struct output out, log;
     struct stat_printer printer;
     struct count_table totals, interval;
+    struct region_table regions;
     bool has_explained;
 
     /* Of `stat record`. */

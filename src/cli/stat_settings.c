@@ -55,6 +55,13 @@ static const struct option run_options[] = {
     {0},
 };
 
+static const struct option region_options[] = {
+    FLAG(0, "per-region", per_region, "calls, durations and counts for each region of the program"),
+    OPTION(0, "region-fn", "SYMBOL", region_functions, parse_text_list_option,
+           "the same, with each call of this function as a region"),
+    {0},
+};
+
 static const struct option aggregation_options[] = {
     CHOICE('A', "no-aggr", table.aggregation, per_cpu, "a line for each CPU"),
     CHOICE(0, "per-core", table.aggregation, per_core, "for each core"),
@@ -108,7 +115,7 @@ static const struct option record_options[] = {
 
 // clang-format off
 const struct option_group stat_option_groups[] = {
-    MEASURING_GROUPS, PRINTING_GROUPS, {NULL, file_options}, {0}};
+    MEASURING_GROUPS, {"Regions", region_options}, PRINTING_GROUPS, {NULL, file_options}, {0}};
 const struct option_group stat_record_option_groups[] = {
     MEASURING_GROUPS, PRINTING_GROUPS, {NULL, record_options}, {0}};
 const struct option_group stat_report_option_groups[] = {
@@ -145,6 +152,11 @@ static const char *run_contradiction(const struct stat_settings *settings)
         return "-r cannot be used with 'stat record' or --wait-on";
     if (settings->recording && (settings->no_events || settings->target.cgroups.count))
         return "'stat record' cannot store a run with -n or -G";
+    if (settings->per_region &&
+        (settings->interval_ms || settings->metrics_only || aggregation != PER_NOTHING))
+        return "--per-region and --region-fn exclude -I, --metric-only and other aggregations";
+    if (settings->per_region && !settings->region_functions.count && kind != TARGET_COMMAND)
+        return "--per-region needs a command to start, without -p, -t, -u, -w, -a or -C";
     if (aggregation == PER_THREAD && (kind == TARGET_COMMAND || kind == TARGET_CPUS))
         return "--per-thread needs -p, -t, -u, -w or -a";
     if (aggregation != PER_NOTHING && aggregation != PER_THREAD && kind != TARGET_CPUS)
@@ -163,6 +175,7 @@ bool stat_settings_check(struct stat_settings *settings, bool has_command, struc
     }
     settings->kind =
         settings->control.wait_on ? TARGET_PROCESSES : target_kind_of(target, has_command);
+    settings->per_region |= settings->region_functions.count > 0;
     const char *contradiction = run_contradiction(settings);
     return contradiction ? fail(error, "%s", contradiction) : stat_check_format(settings, error);
 }

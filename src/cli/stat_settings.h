@@ -14,6 +14,9 @@ struct stat_settings {
     struct table_options table;
     enum target_kind kind;
 
+    bool per_region;
+    text_vec region_functions;
+
     int detail;
     bool no_events, topdown;
 

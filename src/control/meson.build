@@ -1,5 +1,6 @@
 sources += files(
   'channel.c',
+  'region_channel.c',
   'rendezvous.c',
   'schedule.c',
 )

@@ -13,6 +13,7 @@ sources += files(
   'stat.c',
   'stat_csv.c',
   'stat_json.c',
+  'stat_regions.c',
   'stat_text.c',
   'svg.c',
   'syscall_text.c',

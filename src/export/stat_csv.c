@@ -92,4 +92,5 @@ const struct stat_style stat_csv_style = {
     .count = put_count,
     .metric = put_metric,
     .line_end = "\n",
+    .field = put_field,
 };

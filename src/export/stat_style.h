@@ -32,6 +32,8 @@ struct stat_style {
     void (*metric)(const struct stat_page *page, const struct metric_column *column,
                    const struct metric *metric, bool first);
     const char *line_end;
+    /* CSV only: a name, and the separator after it. */
+    void (*field)(const struct stat_page *page, const char *name);
 };
 
 extern const struct stat_style stat_text_style, stat_csv_style, stat_json_style;

@@ -1,8 +1,9 @@
 #include "profile/regions.h"
 
+#include "base/text.h"
 #include "perfdata/region_log.h"
 
-#define NAME_LIMIT 4096
+#define NAME_LIMIT 256
 
 static struct region_thread *thread_of(struct regions *regions, const struct region_step *step)
 {
@@ -16,27 +17,48 @@ static struct region_thread *thread_of(struct regions *regions, const struct reg
     return &regions->threads.items[number - 1];
 }
 
-static const struct region *child_of(struct regions *regions, const struct region *parent,
-                                     const char *name)
+static uint64_t key_of(const struct region *parent, const char *name)
 {
-    uint32_t name_id = intern_text_id(&regions->names, name);
-    uint64_t key = key_pair(parent ? parent->index + 1 : 0, name_id);
-    struct region *region = map_get(&regions->by_parent_and_name, key).pointer;
-    if (region)
-        return region;
-    name = interned(&regions->names, name_id);
-    region = arena_alloc(&regions->arena, sizeof *region);
+    return hash_bytes(name, strlen(name)) + (parent ? hash_u64(parent->index + 1) : 0);
+}
+
+const struct region *regions_child(const struct regions *regions, const struct region *parent,
+                                   const char *name)
+{
+    /* Keys that collide take the next free one. */
+    for (uint64_t key = key_of(parent, name);; key++) {
+        const struct region *region = map_get(&regions->by_parent_and_name, key).pointer;
+        if (!region || (region->parent == parent && text_equal(region->name, name)))
+            return region;
+    }
+}
+
+const struct region *regions_add(struct regions *regions, const struct region *parent,
+                                 const char *name)
+{
+    name = intern_text(&regions->names, name);
+    struct region *region = arena_alloc(&regions->arena, sizeof *region);
     *region =
         (struct region){parent ? arena_printf(&regions->arena, "%s/%s", parent->path, name) : name,
                         name, parent, (uint32_t)regions->all.count, parent ? parent->depth + 1 : 0};
     vec_push(&regions->all, region);
+    uint64_t key = key_of(parent, name);
+    while (map_get(&regions->by_parent_and_name, key).pointer)
+        key++;
     map_put_pointer(&regions->by_parent_and_name, key, region);
     return region;
 }
 
+static const struct region *child_of(struct regions *regions, const struct region *parent,
+                                     const char *name)
+{
+    return regions_child(regions, parent, name) ?: regions_add(regions, parent, name);
+}
+
 const struct region *regions_adopt(struct regions *regions, const struct region *foreign)
 {
-    return foreign ? child_of(regions, regions_adopt(regions, foreign->parent), foreign->name) : NULL;
+    return foreign ? child_of(regions, regions_adopt(regions, foreign->parent), foreign->name)
+                   : NULL;
 }
 
 static bool take_step(struct regions *regions, const struct region_step *step)

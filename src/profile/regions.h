@@ -43,6 +43,12 @@ void regions_load(struct regions *regions, const struct metadata *metadata);
 /* The innermost one, or NULL. */
 const struct region *regions_find(const struct regions *regions, int32_t pid, int32_t tid,
                                   uint64_t time);
+/* `parent` is NULL for an outermost region. The first returns NULL until the second has added it.
+ */
+const struct region *regions_child(const struct regions *regions, const struct region *parent,
+                                   const char *name);
+const struct region *regions_add(struct regions *regions, const struct region *parent,
+                                 const char *name);
 /* The like of another set's region, or NULL for NULL. Its intervals are not copied. */
 const struct region *regions_adopt(struct regions *regions, const struct region *foreign);
 void regions_free(struct regions *regions);

@@ -14,6 +14,8 @@ static _Noreturn void run_child(const struct workload_options *options, int cork
         dup2(STDERR_FILENO, STDOUT_FILENO);
     for (int fd = STDIN_FILENO; options->streams && fd <= STDERR_FILENO; fd++)
         dup2(options->streams[fd], fd);
+    if (options->variable)
+        putenv((char *)options->variable);
 
     /* End of file instead of a byte: the parent gave up or died. */
     char go;

@@ -21,7 +21,8 @@ struct workload_options {
     char *const *command; /* ends with NULL; looked up in PATH */
     const struct inheritance *inheritance;
     bool stdout_to_stderr;
-    const int *streams; /* its standard input, output and error; NULL for uncork's own */
+    const char *variable; /* "NAME=VALUE" to add to its environment, or NULL */
+    const int *streams;   /* its standard input, output and error; NULL for uncork's own */
 };
 
 struct workload {

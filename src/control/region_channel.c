@@ -1,0 +1,250 @@
+#include "control/region_channel.h"
+
+#include "base/clock.h"
+#include "base/cursor.h"
+#include "base/io.h"
+
+#include <fcntl.h>
+#include <linux/futex.h>
+#include <stdio.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#define UNCORK_DISABLE
+#include <uncork/region.h>
+
+/* The file is sparse: only what threads write takes memory. */
+#define SLOT_COUNT 1024
+#define RING_SIZE (8 * MIB)
+#define RING_SPAN (RING_SIZE + UNCORK_RING_SLACK)
+#define TABLE_SIZE ALIGN_UP(UNCORK_SLOTS_OFFSET + SLOT_COUNT * sizeof(struct uncork_slot), 64 * KIB)
+#define ENTRY_LIMIT 1024
+#define CHECK_INTERVAL (10 * NS_PER_MS)
+
+_Static_assert(sizeof(struct uncork_channel) <= UNCORK_SLOTS_OFFSET, "the slots follow it");
+_Static_assert(MARK_NAME_LIMIT == UNCORK_NAME_LIMIT && MARK_COUNTER_LIMIT == UNCORK_COUNTER_LIMIT &&
+                   (int)MARK_SNAPSHOT == (int)UNCORK_SNAPSHOT,
+               "marks mirror entries");
+
+static struct uncork_slot *slot_at(const struct region_channel *channel, uint32_t index)
+{
+    return (struct uncork_slot *)((char *)channel->shared + UNCORK_SLOTS_OFFSET) + index;
+}
+
+static off_t ring_offset(uint32_t slot)
+{
+    return (off_t)(TABLE_SIZE + slot * RING_SPAN);
+}
+
+/* Even a file in memory is held to 'ulimit -f'. */
+static uint32_t allowed_slots(void)
+{
+    struct rlimit limit = {RLIM_INFINITY};
+    getrlimit(RLIMIT_FSIZE, &limit);
+    return (uint32_t)MIN(SLOT_COUNT, (MAX(limit.rlim_cur, TABLE_SIZE) - TABLE_SIZE) / RING_SPAN);
+}
+
+bool region_channel_open(struct region_channel *channel, bool wants_regions, int clock,
+                         struct error *error)
+{
+    static const struct mark_counters none;
+    *channel =
+        (struct region_channel){.clock = clock, .slot_count = allowed_slots(), .counters = &none};
+    if (!channel->slot_count)
+        return fail(error, "'ulimit -f' leaves no room for the channel of regions");
+
+    int ends[2] = {-1, -1};
+    struct stat doorbell;
+    void *table = MAP_FAILED;
+    int memory = memfd_create("uncork-regions", MFD_CLOEXEC | MFD_ALLOW_SEALING);
+    /* Sealed, it cannot be cut short under either side's mappings. */
+    if (memory >= 0 && ftruncate(memory, ring_offset(channel->slot_count)) == 0 &&
+        fcntl(memory, F_ADD_SEALS, F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_SEAL) == 0 &&
+        pipe2(ends, O_CLOEXEC | O_NONBLOCK) == 0 && fstat(ends[0], &doorbell) == 0)
+        table = mmap(NULL, TABLE_SIZE, PROT_READ | PROT_WRITE, MAP_SHARED, memory, 0);
+    if (table == MAP_FAILED) {
+        close_fd(&memory);
+        close_fd(&ends[0]);
+        close_fd(&ends[1]);
+        return fail_errno(error, "cannot make the channel of regions");
+    }
+    channel->memory = memory;
+    channel->doorbell = ends[0];
+    channel->doorbell_input = ends[1];
+    channel->shared = table;
+    *channel->shared = (struct uncork_channel){UNCORK_CHANNEL_MAGIC,
+                                               UNCORK_CHANNEL_VERSION,
+                                               wants_regions,
+                                               clock,
+                                               channel->slot_count,
+                                               TABLE_SIZE,
+                                               RING_SIZE,
+                                               .doorbell_inode = doorbell.st_ino};
+    /* Paths, unlike descriptors, cost other programs nothing and survive a closing of all files. */
+    snprintf(channel->shared->doorbell, sizeof channel->shared->doorbell, "/proc/%d/fd/%d",
+             getpid(), ends[1]);
+    snprintf(channel->variable, sizeof channel->variable, UNCORK_CHANNEL_VARIABLE "=/proc/%d/fd/%d",
+             getpid(), memory);
+    return true;
+}
+
+void region_channel_set_counters(struct region_channel *channel,
+                                 const struct mark_counters *counters)
+{
+    channel->counters = counters;
+    channel->shared->counter_count = (uint32_t)counters->count;
+    for (size_t i = 0; i < counters->count; i++) {
+        struct perf_event_attr attr = counters->all[i].attr;
+        attr.size = MIN(sizeof attr, sizeof channel->shared->attrs[i]);
+        memcpy(channel->shared->attrs[i], &attr, attr.size);
+        channel->shared->group_sizes[i] = counters->all[i].group_size;
+    }
+}
+
+static bool seat_newcomers(struct region_channel *channel)
+{
+    bool seated[SLOT_COUNT] = {0};
+    size_t before = channel->seats.count;
+    vec_for_each (seat, &channel->seats)
+        seated[seat->slot] = true;
+    for (uint32_t i = 0; i < channel->slot_count; i++) {
+        int32_t tid = seated[i] ? 0 : __atomic_load_n(&slot_at(channel, i)->tid, __ATOMIC_ACQUIRE);
+        void *ring =
+            tid ? mmap(NULL, RING_SPAN, PROT_READ, MAP_SHARED, channel->memory, ring_offset(i))
+                : NULL;
+        if (ring == MAP_FAILED)
+            channel->was_full = true;
+        else if (ring)
+            vec_push(&channel->seats, (struct seat){i, 0, slot_at(channel, i)->pid, tid, ring});
+    }
+    channel->was_full |= channel->shared->was_full != 0;
+    return channel->seats.count > before;
+}
+
+static void take_readings(struct cursor *cursor, const struct mark_counters *counters,
+                          struct reading *readings)
+{
+    for (size_t first = 0; first < counters->count; first += counters->all[first].group_size) {
+        size_t size = counters->all[first].group_size;
+        bool is_whole = cursor_u64(cursor) == size;
+        struct reading reading = {.enabled = cursor_u64(cursor)};
+        reading.running = cursor_u64(cursor);
+        for (size_t i = 0; i < size; i++) {
+            reading.value = cursor_u64(cursor);
+            readings[first + i] = is_whole ? reading : (struct reading){0};
+        }
+    }
+}
+
+/* Returns the entry's kind, or 0 if it makes no sense. */
+static unsigned take_entry(const struct region_channel *channel, struct seat *seat, uint32_t head,
+                           mark_handler *handle, void *context)
+{
+    const uint8_t *start = seat->ring + seat->tail % RING_SIZE;
+    struct uncork_entry entry;
+    memcpy(&entry, start, sizeof entry);
+    __atomic_signal_fence(__ATOMIC_SEQ_CST); /* what is checked is the copy */
+    if (entry.size < sizeof entry || entry.size > MIN(ENTRY_LIMIT, head - seat->tail) ||
+        entry.size % 8 || !entry.kind)
+        return 0;
+
+    struct cursor body = cursor_over(start + sizeof entry, entry.size - sizeof entry);
+    struct reading readings[MARK_COUNTER_LIMIT];
+    char name[MARK_NAME_LIMIT + 1];
+    size_t length = MIN(entry.name_size, MARK_NAME_LIMIT);
+    take_readings(&body, channel->counters, readings);
+    cursor_copy(&body, name, length);
+    name[length] = 0;
+    if (body.failed)
+        return 0;
+    seat->tail += entry.size;
+    /* Later kinds are skipped. */
+    if (entry.kind <= MARK_SNAPSHOT)
+        handle(context, &(struct mark){entry.kind, seat->pid, seat->tid, entry.time, name,
+                                       entry.name_size > length, .readings = readings});
+    return entry.kind;
+}
+
+static void drain_seat(struct region_channel *channel, struct seat *seat, mark_handler *handle,
+                       void *context)
+{
+    struct uncork_slot *slot = slot_at(channel, seat->slot);
+    uint32_t head = __atomic_load_n(&slot->head, __ATOMIC_ACQUIRE);
+    bool is_waiting = false;
+    while (seat->tail != head) {
+        unsigned kind =
+            head - seat->tail <= RING_SIZE ? take_entry(channel, seat, head, handle, context) : 0;
+        if (!kind) {
+            channel->damaged_entries++;
+            seat->tail = head;
+        }
+        is_waiting = kind > MARK_END;
+        /* Room is handed back in steps, to keep the cache line with the thread. */
+        if (seat->tail == head || seat->tail % (64 * KIB) < 64)
+            __atomic_store_n(&slot->tail, seat->tail, __ATOMIC_RELEASE);
+    }
+    if (is_waiting)
+        syscall(SYS_futex, &slot->tail, FUTEX_WAKE, 1);
+}
+
+static bool is_taken(const struct region_channel *channel, const struct seat *seat)
+{
+    struct flock lock = {.l_type = F_WRLCK, .l_start = seat->slot, .l_len = 1};
+    return fcntl(channel->memory, F_OFD_GETLK, &lock) < 0 || lock.l_type != F_UNLCK;
+}
+
+static void free_slot(const struct region_channel *channel, const struct seat *seat)
+{
+    struct uncork_slot *slot = slot_at(channel, seat->slot);
+    fallocate(channel->memory, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, ring_offset(seat->slot),
+              RING_SPAN);
+    memset((char *)slot + sizeof slot->tid, 0, sizeof *slot - sizeof slot->tid);
+    __atomic_store_n(&slot->tid, 0, __ATOMIC_RELEASE);
+}
+
+void region_channel_drain(struct region_channel *channel, bool last, mark_handler *handle,
+                          void *context)
+{
+    char rings[4096];
+    bool was_rung = read(channel->doorbell, rings, sizeof rings) > 0;
+    /* A newcomer may be an old thread after an exec, whose old seat must go first. */
+    bool checks = (was_rung && seat_newcomers(channel)) ||
+                  monotonic_ns() - channel->checked_at >= CHECK_INTERVAL;
+    if (checks)
+        channel->checked_at = monotonic_ns();
+
+    size_t kept = 0;
+    vec_for_each (seat, &channel->seats) {
+        bool is_gone = checks && !is_taken(channel, seat);
+        drain_seat(channel, seat, handle, context);
+        if (!is_gone && !last) {
+            channel->seats.items[kept++] = *seat;
+            continue;
+        }
+        handle(context, &(struct mark){MARK_GONE, seat->pid, seat->tid, clock_ns(channel->clock)});
+        channel->lost_calls += slot_at(channel, seat->slot)->lost;
+        munmap((void *)seat->ring, RING_SPAN);
+        if (is_gone)
+            free_slot(channel, seat);
+    }
+    channel->seats.count = kept;
+}
+
+void region_channel_close(struct region_channel *channel)
+{
+    if (!channel->shared)
+        return;
+    vec_for_each (seat, &channel->seats)
+        munmap((void *)seat->ring, RING_SPAN);
+    vec_free(&channel->seats);
+    /* For processes that live on. */
+    channel->shared->wants_regions = 0;
+    munmap(channel->shared, TABLE_SIZE);
+    channel->shared = NULL;
+    close(channel->memory);
+    close(channel->doorbell);
+    close(channel->doorbell_input);
+}
