@@ -47,6 +47,7 @@ class _Seat:
 
     def __init__(self, fd: int) -> None:
         self.opened: list[int] = []
+        self.fence = threading.Lock()
         if not fcntl.fcntl(fd, fcntl.F_GET_SEALS) & fcntl.F_SEAL_SHRINK:
             raise ValueError("not a channel")
         (magic, version, self.wants_regions, self.clock, slots, rings, self.size, _, counters,
@@ -60,7 +61,6 @@ class _Seat:
         self.ring = mmap.mmap(fd, span, offset=rings + self.take_slot(fd, slots) * span)
         self.populated = 0
         self.ignored_at: Optional[int] = None
-        self.fence = threading.Lock()
         self.ring_doorbell()
 
     def __del__(self) -> None:
