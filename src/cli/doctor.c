@@ -100,7 +100,7 @@ static void check_privileges(struct doctor *doctor)
     }
 
     finding(doctor, "Seccomp", privileges->seccomp_filter && !doctor->can_measure ? NO : YES, "%s",
-            !privileges->seccomp_filter ? "no filter"
+            !privileges->seccomp_filter ? "nothing is filtered"
             : doctor->can_measure       ? "a filter, which allows perf_event_open"
                                         : "a filter, which may be what forbids perf_event_open");
 }
