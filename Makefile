@@ -16,10 +16,7 @@ $(BUILD)/build.ninja:
 
 demo: all
 	$(CC) -O2 -g -fomit-frame-pointer examples/known_split.c -o $(BUILD)/known_split
-	$(BUILD)/uncork record -f -o $(BUILD)/demo.data -- $(BUILD)/known_split
-	$(BUILD)/uncork report -i $(BUILD)/demo.data --stdio --no-children --percent-limit 1
-	$(BUILD)/uncork export -i $(BUILD)/demo.data --format svg -o $(BUILD)/demo.svg
-	@echo "The flame graph is $(BUILD)/demo.svg: open it in a browser."
+	$(BUILD)/uncork profile -f -o $(BUILD)/demo.data --page $(BUILD)/demo.html -- $(BUILD)/known_split
 
 test: all
 	@scripts/install-packages test

@@ -43,6 +43,7 @@ libraries = [
 sources = []
 cli_sources = []
 subdir('src')
+subdir('web')
 
 core = declare_dependency(
   link_with: static_library('core', sources, include_directories: ['src', 'include'], dependencies: libraries),

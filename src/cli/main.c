@@ -6,9 +6,13 @@
 #include <unistd.h>
 
 static const struct command *const commands[] = {
-    &record_command, &report_command, &annotate_command,     &script_command,
-    &export_command, &trace_command,  &stat_command,         &list_command,
-    &doctor_command, &evlist_command, &buildid_list_command, NULL,
+    &profile_command,      &view_command,
+    &record_command,       &report_command,
+    &annotate_command,     &script_command,
+    &export_command,       &trace_command,
+    &stat_command,         &list_command,
+    &doctor_command,       &evlist_command,
+    &buildid_list_command, NULL,
 };
 
 static int print_overview(int fd, int status)
@@ -18,7 +22,7 @@ static int print_overview(int fd, int status)
              "Usage: uncork COMMAND [OPTIONS]\n\nFind out why a program is slow.\n\nCommands:\n");
     for (const struct command *const *command = commands; *command; command++)
         put_format(&out, "  %-14s%s\n", (*command)->name, (*command)->summary);
-    put_text(&out, "\nExample:\n  uncork record -- ./program\n  uncork report\n\n"
+    put_text(&out, "\nExample:\n  uncork profile -- ./program\n\n"
                    "'uncork COMMAND --help' lists a command's options.\n");
     return finish_output(&out, status);
 }

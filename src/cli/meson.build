@@ -6,6 +6,7 @@ cli_sources += files(
   'doctor.c',
   'evlist.c',
   'export.c',
+  'exporting.c',
   'list.c',
   'main.c',
   'measure_options.c',
@@ -23,4 +24,5 @@ cli_sources += files(
   'stat_settings.c',
   'trace.c',
   'trace_events.c',
+  'view.c',
 )

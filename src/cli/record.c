@@ -11,7 +11,8 @@ static void on_progress(void *context, const struct recording_summary *summary)
 
 static void on_finish(void *context, const struct recording_summary *summary)
 {
-    const struct record_settings *settings = context;
+    struct record_settings *settings = context;
+    settings->is_recorded = true;
     if (!settings->quiet) {
         clear_status_line();
         print_recording_summary(summary);
@@ -70,16 +71,28 @@ static int record(struct invocation *invocation, struct record_settings *setting
     return status;
 }
 
+const struct record_settings default_record_settings = {
+    .recorder = {.path = "perf.data", .embeds_names = true}};
+
+int record_as_set(struct invocation *invocation, struct record_settings *settings)
+{
+    const char *contradiction = find_contradiction(settings, invocation->arguments);
+    return contradiction ? usage_error(invocation, "%s", contradiction)
+                         : record(invocation, settings);
+}
+
+void record_settings_free(struct record_settings *settings)
+{
+    measure_options_free(&settings->events, &settings->target, &settings->control);
+}
+
 static int run(struct invocation *invocation)
 {
-    struct record_settings settings = {.recorder = {.path = "perf.data", .embeds_names = true}};
+    struct record_settings settings = default_record_settings;
     int status;
-    if (command_parse(invocation, &settings, &status)) {
-        const char *contradiction = find_contradiction(&settings, invocation->arguments);
-        status = contradiction ? usage_error(invocation, "%s", contradiction)
-                               : record(invocation, &settings);
-    }
-    measure_options_free(&settings.events, &settings.target, &settings.control);
+    if (command_parse(invocation, &settings, &status))
+        status = record_as_set(invocation, &settings);
+    record_settings_free(&settings);
     return status;
 }
 
@@ -89,7 +102,7 @@ const struct command record_command = {
     .usage = "[OPTIONS] [--] COMMAND [ARGUMENTS]\n[OPTIONS] -p PID",
     .example = "uncork record -- ./program input.txt\nuncork record -p 1234 -- sleep 10",
     .syntax =
-        {record_option_groups,
+        {(const struct option_group[]){RECORD_OPTION_GROUPS, {0}},
          " -S --snapshot --aux-sample --overwrite --tail-synthesize --switch-output "
          "--switch-output-event --switch-max-files --timestamp-filename --threads --per-thread "
          "--aio --affinity --mmap-flush -s --stat -n --no-samples -I --intr-regs --user-regs "

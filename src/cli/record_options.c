@@ -99,7 +99,7 @@ static bool parse_priority(void *field, const char *text, struct error *error)
 }
 
 #define FIELD(member) offsetof(struct sampling_options, member)
-static const struct option sampling_options[] = {
+const struct option sampling_option_table[] = {
     OPTION('F', "freq", "HZ", frequency, parse_frequency,
            "samples a second, or max (default: 999)"),
     OPTION('c', "count", "N", period, parse_positive_option, "a sample every N events instead"),
@@ -132,7 +132,7 @@ static const struct option sampling_options[] = {
 #undef FIELD
 
 #define FIELD(member) offsetof(struct record_settings, member)
-static const struct option output_options[] = {
+const struct option record_output_option_table[] = {
     OPTION('o', "output", "FILE", recorder.path, parse_text_option,
            "where to write, or - (default: perf.data);\nan earlier file becomes FILE.old"),
     FLAG('f', "force", overwrite, "overwrite an earlier file instead"),
@@ -156,14 +156,5 @@ static const struct option output_options[] = {
     ACCEPTED(0, "no-buffering", VALUE_NONE),
     ACCEPTED(0, "timestamp-boundary", VALUE_NONE),
     ACCEPTED(0, "proc-map-timeout", VALUE_REQUIRED),
-    {0},
-};
-
-const struct option_group record_option_groups[] = {
-    {"Events", event_option_table, FIELD(events)},
-    {"Samples", sampling_options, FIELD(recorder.sampling)},
-    {"Target", target_option_table, FIELD(target)},
-    {"Output", output_options},
-    {"Control", control_option_table, FIELD(control)},
     {0},
 };

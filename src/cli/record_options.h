@@ -12,9 +12,26 @@ struct record_settings {
     bool append, overwrite, no_clobber;
     bool quiet;
     int verbosity;
+    bool is_recorded; /* set once a file is complete */
 };
 
-extern const struct option_group record_option_groups[];
+extern const struct option sampling_option_table[], record_output_option_table[];
+
+/* For settings that are, or start with, a struct record_settings. */
+#define RECORD_OPTION_GROUPS                                                                     \
+    {"Events", event_option_table, offsetof(struct record_settings, events)},                    \
+        {"Samples", sampling_option_table, offsetof(struct record_settings, recorder.sampling)}, \
+        {"Target", target_option_table, offsetof(struct record_settings, target)},               \
+        {"Output", record_output_option_table},                                                  \
+    {                                                                                            \
+        "Control", control_option_table, offsetof(struct record_settings, control)               \
+    }
+
+/* These are in record.c. */
+extern const struct record_settings default_record_settings;
+/* Records the invocation's command, and returns the exit status. */
+int record_as_set(struct invocation *invocation, struct record_settings *settings);
+void record_settings_free(struct record_settings *settings);
 
 /* uint64_t: the bytes of a ring, from a number of pages or a size. */
 option_parser parse_ring_size;

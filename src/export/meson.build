@@ -1,15 +1,24 @@
 sources += files(
   'annotation.c',
+  'chrome_trace.c',
   'data_source.c',
   'description.c',
   'dump.c',
+  'excerpts.c',
+  'firefox.c',
   'folded.c',
+  'hottest.c',
+  'page.c',
+  'page_data.c',
+  'pprof.c',
   'record_text.c',
   'report.c',
   'report_tree.c',
+  'rows.c',
   'script.c',
   'script_fields.c',
   'script_place.c',
+  'speedscope.c',
   'stat.c',
   'stat_csv.c',
   'stat_json.c',
@@ -20,6 +29,7 @@ sources += files(
   'trace.c',
   'trace_summary.c',
   'tracepoint_text.c',
+  'writing.c',
 )
 
 sources += custom_target(

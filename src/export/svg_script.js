@@ -1,21 +1,21 @@
 // Zoom and search for the flame graph. Frames come callers first, from left to right.
 'use strict';
 
-const frames = Array.from(document.querySelectorAll('.frame'), (element) => ({
+const allFrames = Array.from(document.querySelectorAll('.frame'), (element) => ({
   element,
   name: element.querySelector('text').textContent,
   start: Number(element.dataset.start),
   size: Number(element.dataset.size),
   y: Number(element.getAttribute('y')),
 }));
-const root = frames[0];
+const root = allFrames[0];
 const resetButton = document.getElementById('reset');
 const searchButton = document.getElementById('search');
 const details = document.getElementById('details');
 let pattern = '';
 
 function zoom(focus) {
-  for (const frame of frames) {
+  for (const frame of allFrames) {
     const overlaps = frame.start < focus.start + focus.size && focus.start < frame.start + frame.size;
     const isCaller = overlaps && frame.y > focus.y;
     frame.element.classList.toggle('hidden', !overlaps);
@@ -33,7 +33,7 @@ function zoom(focus) {
 // Names such as "operator()" and "[truncated]" are meant literally; anything else may be a pattern.
 function matcher(text) {
   const literally = (name) => name.includes(text);
-  if (frames.some((frame) => literally(frame.name))) return literally;
+  if (allFrames.some((frame) => literally(frame.name))) return literally;
   try {
     const expression = new RegExp(text);
     return (name) => expression.test(name);
@@ -47,7 +47,7 @@ function search(text) {
   const matches = matcher(text);
   let samples = 0;
   let countedUpTo = 0;
-  for (const frame of frames) {
+  for (const frame of allFrames) {
     const isMatch = text !== '' && frame !== root && matches(frame.name);
     frame.element.classList.toggle('match', isMatch);
     if (isMatch && frame.start >= countedUpTo) {
@@ -65,7 +65,7 @@ function askAndSearch() {
 }
 
 if (root) {
-  for (const frame of frames) {
+  for (const frame of allFrames) {
     frame.element.addEventListener('click', () => zoom(frame));
     frame.element.addEventListener('mouseenter', () => {
       details.textContent = frame.element.querySelector('title').textContent;

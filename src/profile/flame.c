@@ -21,31 +21,10 @@ static uint32_t number_site(void *context, const struct site *site)
                             site->in_kernel    ? FLAME_KERNEL
                             : site->is_inlined ? FLAME_INLINED
                                                : FLAME_USER);
-    const char *name = site->is_truncation ? "truncated"
-                       : site->binary      ? site->binary->name
-                                           : "unknown";
-    char *label = xasprintf(*name == '[' ? "%s" : "[%s]", name);
+    char *label = nameless_site_label(site);
     uint32_t number = number_label(flame, label, FLAME_UNKNOWN);
     free(label);
     return number;
-}
-
-static const struct recorded_event *choose_event(const struct profile *profile,
-                                                 const struct session *session)
-{
-    const struct recorded_event *chosen = NULL;
-    vec_for_each (event, &session->metadata->events) {
-        if (!profile->events.items[(*event)->index].chosen.samples)
-            continue;
-        if (chosen) {
-            note(&session->options.input.notes,
-                 "showing only the samples of %s; --event chooses another, such as %s",
-                 chosen->name, (*event)->name);
-            break;
-        }
-        chosen = *event;
-    }
-    return chosen;
 }
 
 static void grow_tree(struct flame *flame, const struct profile *profile,
@@ -96,7 +75,7 @@ void flame_build(struct flame *flame, struct session *session)
     profile_build(&profile, session, &(struct profile_options){.stacks = true, .comms = true});
     site_stacks_build(&stacks, &profile, session->symbols, number_site, flame);
 
-    const struct recorded_event *event = choose_event(&profile, session);
+    const struct recorded_event *event = profile_first_event(&profile, session);
     flame->event_name = event ? event->name : NULL;
     grow_tree(flame, &profile, &stacks, event ? event->index : 0, session->scales.weighing);
     vec_for_each (node, &flame->tree.nodes)

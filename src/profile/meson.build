@@ -4,6 +4,8 @@ sources += files(
   'filter.c',
   'flame.c',
   'folded_input.c',
+  'functions.c',
+  'history.c',
   'merge.c',
   'profile.c',
   'ranking.c',

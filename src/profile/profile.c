@@ -89,6 +89,8 @@ static void add_sample(struct builder *builder, struct session *session)
     if (number == profile->buckets.count)
         vec_push(&profile->buckets, (struct bucket){key[0], key[1], key[2]});
     weight_add(&profile->buckets.items[number].weight, weight);
+    if (options->on_sample)
+        options->on_sample(options->context, session, number);
 }
 
 void profile_build(struct profile *profile, struct session *session,
@@ -109,6 +111,24 @@ void profile_build(struct profile *profile, struct session *session,
     map_free(&builder.unmapped_frames[true]);
     interner_free(&builder.bucket_numbers);
     vec_free(&builder.last);
+}
+
+const struct recorded_event *profile_first_event(const struct profile *profile,
+                                                 const struct session *session)
+{
+    const struct recorded_event *chosen = NULL;
+    vec_for_each (event, &session->metadata->events) {
+        if (!profile->events.items[(*event)->index].chosen.samples)
+            continue;
+        if (chosen) {
+            note(&session->options.input.notes,
+                 "showing only the samples of %s; --event chooses another, such as %s",
+                 chosen->name, (*event)->name);
+            break;
+        }
+        chosen = *event;
+    }
+    return chosen;
 }
 
 void profile_free(struct profile *profile)

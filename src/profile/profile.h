@@ -46,6 +46,9 @@ struct event_totals {
 
 struct profile_options {
     bool stacks, comms, pids, tids, cpus, regions;
+    /* Optional. Runs for each chosen sample, with the number of its bucket. */
+    void (*on_sample)(void *context, struct session *session, uint32_t bucket);
+    void *context;
 };
 
 struct profile {
@@ -59,6 +62,9 @@ struct profile {
 /* Reads the session to its end. The profile points into it. */
 void profile_build(struct profile *profile, struct session *session,
                    const struct profile_options *options);
+/* The first event with chosen samples, or NULL. Notes it if there are others. */
+const struct recorded_event *profile_first_event(const struct profile *profile,
+                                                 const struct session *session);
 void profile_free(struct profile *profile);
 
 static inline const struct context *profile_context(const struct profile *profile, uint32_t number)

@@ -38,8 +38,11 @@ bool session_open(struct session *session, const struct session_options *options
     };
     session->symbols = symbols_open(&session->binaries, &options->symbols, error);
     regions_load(&session->regions, session->metadata);
+    struct filter_options filter = options->filter;
+    if (session->merge) /* each input has its own */
+        filter.times = filter.cpus = NULL;
     return session->symbols &&
-           filter_compile(&session->filter, &options->filter, session->metadata, error) &&
+           filter_compile(&session->filter, &filter, session->metadata, error) &&
            scales_set(&session->scales, options->weighing, session->metadata, error) &&
            (session->metadata->is_pipe || session->merge ||
             filter_check_regions(&session->filter, &session->regions, error));

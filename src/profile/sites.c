@@ -12,6 +12,14 @@ static struct site site_at(const struct frame *frame, const struct names *names,
                          .in_kernel = frame->in_kernel};
 }
 
+char *nameless_site_label(const struct site *site)
+{
+    const char *name = site->is_truncation ? "truncated"
+                       : site->binary      ? site->binary->name
+                                           : "unknown";
+    return xasprintf(*name == '[' ? "%s" : "[%s]", name);
+}
+
 struct site site_of_leaf(const struct frame *frame, struct symbols *symbols)
 {
     const struct names *names = symbols_find(symbols, frame->binary, frame->offset);
@@ -24,7 +32,6 @@ struct site site_of_leaf(const struct frame *frame, struct symbols *symbols)
 void site_stacks_build(struct site_stacks *stacks, const struct profile *profile,
                        struct symbols *symbols, site_numberer *number, void *context)
 {
-    /* The numbers of frame i, outermost first, lie from starts[i] up to starts[i + 1]. */
     u32_vec numbers = {0};
     u32_vec starts = {0};
     vec_push(&starts, 0);
@@ -40,7 +47,7 @@ void site_stacks_build(struct site_stacks *stacks, const struct profile *profile
     }
     vec_push(&starts, (uint32_t)numbers.count);
 
-    *stacks = (struct site_stacks){0};
+    *stacks = (struct site_stacks){.numbers = numbers, .starts = starts};
     vec_push(&stacks->by_stack, 0);
     for (size_t i = 1; i < profile->stacks.nodes.count; i++) {
         struct stack_node node = profile->stacks.nodes.items[i];
@@ -49,12 +56,12 @@ void site_stacks_build(struct site_stacks *stacks, const struct profile *profile
             stack = stack_table_push(&stacks->table, stack, numbers.items[at]);
         vec_push(&stacks->by_stack, stack);
     }
-    vec_free(&numbers);
-    vec_free(&starts);
 }
 
 void site_stacks_free(struct site_stacks *stacks)
 {
     stack_table_free(&stacks->table);
+    vec_free(&stacks->numbers);
+    vec_free(&stacks->starts);
     vec_free(&stacks->by_stack);
 }

@@ -20,12 +20,16 @@ typedef uint32_t site_numberer(void *context, const struct site *site);
 
 struct site_stacks {
     struct stack_table table; /* of the view's numbers */
-    u32_vec by_stack;         /* a stack of the profile -> the one here */
+    /* The numbers of frame i, outermost first, lie from starts[i] up to starts[i + 1]. */
+    u32_vec numbers, starts;
+    u32_vec by_stack; /* a stack of the profile -> the one here */
 };
 
 void site_stacks_build(struct site_stacks *stacks, const struct profile *profile,
                        struct symbols *symbols, site_numberer *number, void *context);
 void site_stacks_free(struct site_stacks *stacks);
 
+/* What stands for a site without a function: "[libc.so.6]". The caller frees it. */
+char *nameless_site_label(const struct site *site);
 /* The function that holds a frame's code, with the line that ran. */
 struct site site_of_leaf(const struct frame *frame, struct symbols *symbols);

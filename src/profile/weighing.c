@@ -3,7 +3,7 @@
 #include "base/clock.h"
 #include "perfdata/wait.h"
 
-static bool counts_nanoseconds(const struct recorded_event *event)
+bool event_counts_nanoseconds(const struct recorded_event *event)
 {
     const struct perf_event_attr *attr = &event->attr;
     return event_is_wait(event) ||
@@ -21,7 +21,7 @@ static bool ticks_steadily(const struct perf_event_attr *attr)
 
 static bool tells_time(const struct recorded_event *event)
 {
-    return counts_nanoseconds(event) || ticks_steadily(&event->attr);
+    return event_counts_nanoseconds(event) || ticks_steadily(&event->attr);
 }
 
 bool scales_set(struct scales *scales, enum weighing wanted, const struct metadata *metadata,
@@ -53,12 +53,13 @@ uint64_t scales_weigh(const struct scales *scales, const struct record *sample)
     const struct recorded_event *event = sample->event;
     if (!scales_give_time(scales, event))
         return scales->weighing == WEIGH_SAMPLES ? 1 : sample->sample.period;
-    uint64_t ns =
-        counts_nanoseconds(event) ? sample->sample.period : NS_PER_S / event->attr.sample_freq;
+    uint64_t ns = event_counts_nanoseconds(event) ? sample->sample.period
+                                                  : NS_PER_S / event->attr.sample_freq;
     return (ns + NS_PER_US / 2) / NS_PER_US;
 }
 
-const struct recorded_event *scales_section(const struct scales *scales, const struct recorded_event *event)
+const struct recorded_event *scales_section(const struct scales *scales,
+                                            const struct recorded_event *event)
 {
     return scales->clock && event_is_wait(event) ? scales->clock : event;
 }

@@ -26,6 +26,8 @@ uint64_t scales_weigh(const struct scales *scales, const struct record *sample);
 bool scales_give_time(const struct scales *scales, const struct recorded_event *event);
 
 /* The event to show an event's samples under. */
-const struct recorded_event *scales_section(const struct scales *scales, const struct recorded_event *event);
+const struct recorded_event *scales_section(const struct scales *scales,
+                                            const struct recorded_event *event);
 
+bool event_counts_nanoseconds(const struct recorded_event *event);
 enum wait_kind wait_kind_of(const struct record *sample);

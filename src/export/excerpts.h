@@ -1,0 +1,18 @@
+/* The source lines that the page quotes: those that were sampled, and a few around each.
+ * A zeroed set is empty. */
+#pragma once
+
+#include "base/intern.h"
+#include "base/output.h"
+
+struct excerpts {
+    struct interner paths;
+    struct map wanted; /* by file and line */
+};
+
+/* Returns the file's number. */
+uint32_t excerpts_want(struct excerpts *excerpts, const char *path, uint32_t line);
+/* Writes the files as a JSON array. The text of one that changed after `recorded` is left out. */
+void put_excerpts(struct output *out, const struct excerpts *excerpts, bool with_text,
+                  int64_t recorded);
+void excerpts_free(struct excerpts *excerpts);
