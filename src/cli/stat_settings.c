@@ -218,9 +218,21 @@ bool stat_choose_events(const struct stat_settings *settings, const struct host 
     return valid;
 }
 
+/* Loading a locale is a twentieth of a short run, and C.UTF-8 writes numbers as C does. */
+static bool has_plain_numbers(void)
+{
+    static const char *const variables[] = {"LC_ALL", "LC_NUMERIC", "LANG"};
+    for (size_t i = 0; i < COUNT_OF(variables); i++) {
+        const char *name = getenv(variables[i]);
+        if (name && *name)
+            return starts_with(name, "C.");
+    }
+    return true;
+}
+
 static void choose_number_style(enum big_numbers big_numbers, struct stat_printer *printer)
 {
-    locale_t locale = newlocale(LC_NUMERIC_MASK, "", NULL);
+    locale_t locale = has_plain_numbers() ? NULL : newlocale(LC_NUMERIC_MASK, "", NULL);
     if (locale) {
         snprintf(printer->thousands, sizeof printer->thousands, "%s",
                  nl_langinfo_l(THOUSEP, locale));
