@@ -45,7 +45,7 @@ static bool parse_count(struct folded_input *input, const char *text)
     if (!parse_decimal(text, &value))
         return false;
     input->has_fractions |= value != floor(value);
-    input->count = value < (double)LARGEST_TOTAL ? (uint64_t)llround(value) : UINT64_MAX;
+    input->count = value < (double)LARGEST_TOTAL ? ((uint64_t)(2 * value) + 1) / 2 : UINT64_MAX;
     return true;
 }
 
