@@ -18,6 +18,7 @@ layers = [
   'profile',
   'capture',
   'annotate',
+  'compare',
   'export',
   'tui',
   'cli',

@@ -24,12 +24,6 @@ static bool parse_syntax(void *field, const char *text, struct error *error)
            fail(error, "'%s' is neither att nor intel", text);
 }
 
-static bool parse_limit(void *field, const char *text, struct error *error)
-{
-    return (parse_decimal(text, field) && *(double *)field <= 100) ||
-           fail(error, "'%s' is not a number from 0 to 100", text);
-}
-
 #define FIELD(member) offsetof(struct settings, member)
 static const struct option options[] = {
     OPTION('s', "symbol", "NAME", symbol, parse_text_option, "the same as SYMBOL"),
@@ -37,7 +31,7 @@ static const struct option options[] = {
     FLAG(0, "stdio2", as_text, NULL),
     FLAG(0, "tui", as_browser, "open the browser, which is the default on a terminal"),
     FLAG('n', "show-nr-samples", style.show_samples, "show counts of samples, not percentages"),
-    OPTION(0, "percent-limit", "N", least_percent, parse_limit,
+    OPTION(0, "percent-limit", "N", least_percent, parse_percent_option,
            "leave out functions below N percent"),
     FLAG(0, "no-source", annotate.hide_source, "show only the instructions"),
     OPTION('M', "disassembler-style", "STYLE", annotate.intel_syntax, parse_syntax,

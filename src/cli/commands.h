@@ -11,6 +11,8 @@ extern const struct command evlist_command;
 extern const struct command export_command;
 extern const struct command view_command, profile_command; /* both in view.c */
 extern const struct command annotate_command;
+extern const struct command diff_command;
+extern const struct command compare_command;
 extern const struct command report_command;
 extern const struct command script_command;
 extern const struct command record_command;

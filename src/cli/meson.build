@@ -3,6 +3,8 @@ cli_sources += files(
   'browser_choice.c',
   'buildid_list.c',
   'command.c',
+  'compare.c',
+  'diff.c',
   'doctor.c',
   'evlist.c',
   'export.c',

@@ -59,3 +59,9 @@ bool parse_ignored_option(void *field, const char *text, struct error *error)
 {
     return true;
 }
+
+bool parse_percent_option(void *field, const char *text, struct error *error)
+{
+    return (parse_decimal(text, field) && *(double *)field <= 100) ||
+           fail(error, "'%s' is not a number from 0 to 100", text);
+}

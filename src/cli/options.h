@@ -41,6 +41,7 @@ option_parser parse_text_list_option; /* text_vec: one item each time it is give
 option_parser parse_int_option;       /* int, not negative */
 option_parser parse_positive_option;  /* uint64_t, above 0 */
 option_parser parse_size_option;      /* uint64_t, with a unit such as K or M */
+option_parser parse_percent_option;   /* double, from 0 to 100 */
 option_parser parse_ignored_option;
 
 /* The rows of a table. FIELD(member) must be defined as the member's offset. */

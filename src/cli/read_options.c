@@ -130,7 +130,7 @@ void note_no_samples(const struct session *session)
         say("%s has no samples. Record for longer, or at a higher rate (-F).", name);
 }
 
-static bool is_same_file(const char *a, const char *b)
+bool is_same_file(const char *a, const char *b)
 {
     struct stat first;
     struct stat second;

@@ -33,6 +33,8 @@ bool parse_merging_command(struct invocation *invocation, void *settings,
 bool complete_input(struct invocation *invocation, struct reader_options *input, int *status);
 
 void note_no_samples(const struct session *session);
+/* Either may be NULL. */
+bool is_same_file(const char *a, const char *b);
 
 /* Prints to `out`. Fails only before it has printed anything. */
 typedef bool session_view(struct output *out, struct session *session, const void *settings,

@@ -91,8 +91,8 @@ static bool parse_inverted(void *field, const char *text, struct error *error)
 static bool parse_limit(void *field, const char *text, struct error *error)
 {
     struct report_options *report = field;
-    if (!parse_decimal(text, &report->least_percent) || report->least_percent > 100)
-        return fail(error, "'%s' is not a number from 0 to 100", text);
+    if (!parse_percent_option(&report->least_percent, text, error))
+        return false;
     report->tree.least_percent = report->least_percent;
     return true;
 }

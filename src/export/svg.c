@@ -3,6 +3,7 @@
 #include "base/escape.h"
 
 #include <inttypes.h>
+#include <stdio.h>
 
 #define ROW_HEIGHT 17
 #define TOP_MARGIN 44
@@ -24,71 +25,94 @@ static const char style[] = "text { font: 12px Verdana, sans-serif; fill: #000 }
                             ".caller { opacity: 0.5 }\n"
                             ".hidden { display: none }\n";
 
-struct canvas {
-    struct output *out;
-    const struct flame *flame;
-    uint64_t samples;
-    int bottom;
-};
-
-static bool is_drawn(const struct canvas *canvas, const struct call_node *node)
+bool svg_shows(const struct svg *svg, uint64_t size)
 {
-    return node->total.samples >= canvas->samples / SMALLEST_PART;
+    return size && size >= svg->width / SMALLEST_PART;
 }
 
-static int height_in_rows(const struct canvas *canvas, const struct call_node *node)
+void svg_begin(struct svg *svg, const char *heading)
+{
+    int bottom = TOP_MARGIN + svg->rows * ROW_HEIGHT;
+    put_format(svg->out,
+               "<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"100%%\" height=\"%d\">\n"
+               "<style>\n%s</style>\n<rect width=\"100%%\" height=\"100%%\" fill=\"#fff\"/>\n"
+               "<text id=\"heading\" x=\"50%%\" y=\"24\" text-anchor=\"middle\">",
+               bottom + BOTTOM_MARGIN, style);
+    put_escaped(svg->out, heading, ESCAPE_XML);
+    put_format(
+        svg->out,
+        "</text>\n<text id=\"reset\" class=\"hidden\" x=\"1%%\" y=\"24\">Reset zoom</text>\n"
+        "<text id=\"search\" x=\"99%%\" y=\"24\" text-anchor=\"end\">Search</text>\n"
+        "<text id=\"details\" x=\"1%%\" y=\"%d\">%s</text>\n<svg x=\"1%%\" width=\"98%%\">\n",
+        bottom + 19, svg->legend ?: "");
+}
+
+/* Each frame is a viewport of its own, which clips its name at any zoom. */
+void svg_put_frame(struct svg *svg, const struct svg_frame *frame)
+{
+    struct output *out = svg->out;
+    double percent = 100.0 / (double)svg->width;
+    put_format(out,
+               "<svg class=\"frame\" x=\"%.4f%%\" y=\"%d\" width=\"%.4f%%\" height=\"%d\" "
+               "data-start=\"%" PRIu64 "\" data-size=\"%" PRIu64 "\"><title>",
+               (double)frame->start * percent,
+               TOP_MARGIN + (svg->rows - frame->depth - 1) * ROW_HEIGHT,
+               (double)frame->size * percent, ROW_HEIGHT, frame->start, frame->size);
+    put_escaped(out, frame->name, ESCAPE_XML);
+    put_format(out,
+               " (%s)</title><rect width=\"100%%\" height=\"100%%\" fill=\"hsl(%u,%u%%,%u%%)\"/>"
+               "<text x=\"3\" y=\"13\">",
+               frame->details, frame->colour.hue, frame->colour.saturation,
+               frame->colour.lightness);
+    put_escaped(out, frame->name, ESCAPE_XML);
+    put_text(out, "</text></svg>\n");
+}
+
+void svg_end(struct svg *svg)
+{
+    put_format(svg->out, "</svg>\n<script><![CDATA[\n%s]]></script>\n</svg>\n", script);
+}
+
+static int height_in_rows(const struct svg *svg, const struct flame *flame,
+                          const struct call_node *node)
 {
     int above = 0;
     for (uint32_t i = 0; i < node->child_count; i++) {
-        const struct call_node *child = call_tree_child(&canvas->flame->tree, node, i);
-        int rows = is_drawn(canvas, child) ? height_in_rows(canvas, child) : 0;
+        const struct call_node *child = call_tree_child(&flame->tree, node, i);
+        int rows = svg_shows(svg, child->total.samples) ? height_in_rows(svg, flame, child) : 0;
         above = MAX(above, rows);
     }
     return above + 1;
 }
 
 /* The hue tells the kind, and the name sets the shade, so a function looks the same everywhere. */
-static void put_colour(struct output *out, const char *name, enum flame_kind kind)
+static struct colour colour_of(const char *name, enum flame_kind kind)
 {
-    static const struct {
-        unsigned hue, saturation;
-    } palettes[] = {[FLAME_USER] = {12, 90},
-                    [FLAME_INLINED] = {40, 85},
-                    [FLAME_KERNEL] = {195, 60},
-                    [FLAME_THREAD] = {95, 40},
-                    [FLAME_UNKNOWN] = {0, 0}};
+    static const struct colour palettes[] = {[FLAME_USER] = {12, 90},
+                                             [FLAME_INLINED] = {40, 85},
+                                             [FLAME_KERNEL] = {195, 60},
+                                             [FLAME_THREAD] = {95, 40},
+                                             [FLAME_UNKNOWN] = {0, 0}};
     unsigned shade = (unsigned)hash_bytes(name, strlen(name));
-    put_format(out, "hsl(%u,%u%%,%u%%)", palettes[kind].hue + shade % 20, palettes[kind].saturation,
-               62 + shade / 20 % 14);
+    return (struct colour){palettes[kind].hue + shade % 20, palettes[kind].saturation,
+                           62 + shade / 20 % 14};
 }
 
-/* Each frame is a viewport of its own, which clips its name at any zoom. */
-static void draw(const struct canvas *canvas, const struct call_node *node, uint64_t start,
-                 int depth)
+static void draw(struct svg *svg, const struct flame *flame, const struct call_node *node,
+                 uint64_t start, int depth)
 {
-    struct output *out = canvas->out;
-    const char *name = depth ? flame_label(canvas->flame, node) : "all";
+    const char *name = depth ? flame_label(flame, node) : "all";
     uint64_t size = node->total.samples;
-    double percent = 100.0 / (double)canvas->samples;
-    put_format(out,
-               "<svg class=\"frame\" x=\"%.4f%%\" y=\"%d\" width=\"%.4f%%\" height=\"%d\" "
-               "data-start=\"%" PRIu64 "\" data-size=\"%" PRIu64 "\"><title>",
-               (double)start * percent, canvas->bottom - (depth + 1) * ROW_HEIGHT,
-               (double)size * percent, ROW_HEIGHT, start, size);
-    put_escaped(out, name, ESCAPE_XML);
-    put_format(out,
-               " (%" PRIu64
-               " sample%s, %.2f%%)</title><rect width=\"100%%\" height=\"100%%\" fill=\"",
-               size, size == 1 ? "" : "s", (double)size * percent);
-    put_colour(out, name, depth ? canvas->flame->kinds.items[node->item] : FLAME_THREAD);
-    put_text(out, "\"/><text x=\"3\" y=\"13\">");
-    put_escaped(out, name, ESCAPE_XML);
-    put_text(out, "</text></svg>\n");
+    char details[80];
+    snprintf(details, sizeof details, "%" PRIu64 " %s%s, %.2f%%", size, flame->unit,
+             size == 1 ? "" : "s", 100.0 * (double)size / (double)svg->width);
+    struct colour colour = colour_of(name, depth ? flame->kinds.items[node->item] : FLAME_THREAD);
+    svg_put_frame(svg, &(struct svg_frame){name, details, start, size, depth, colour});
 
     for (uint32_t i = 0; i < node->child_count; i++) {
-        const struct call_node *child = call_tree_child(&canvas->flame->tree, node, i);
-        if (is_drawn(canvas, child))
-            draw(canvas, child, start, depth + 1);
+        const struct call_node *child = call_tree_child(&flame->tree, node, i);
+        if (svg_shows(svg, child->total.samples))
+            draw(svg, flame, child, start, depth + 1);
         start += child->total.samples;
     }
 }
@@ -96,23 +120,13 @@ static void draw(const struct canvas *canvas, const struct call_node *node, uint
 void print_svg(struct output *out, const struct flame *flame, const char *title)
 {
     const struct call_node *root = flame->tree.nodes.items;
-    struct canvas canvas = {out, flame, root->total.samples};
-    canvas.bottom = TOP_MARGIN + height_in_rows(&canvas, root) * ROW_HEIGHT;
-    put_format(out,
-               "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n"
-               "<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"100%%\" height=\"%d\">\n"
-               "<style>\n%s</style>\n<rect width=\"100%%\" height=\"100%%\" fill=\"#fff\"/>\n"
-               "<text id=\"heading\" x=\"50%%\" y=\"24\" text-anchor=\"middle\">",
-               canvas.bottom + BOTTOM_MARGIN, style);
-    put_escaped(out, title, ESCAPE_XML);
-    put_text(out, ": ");
-    put_escaped(out, flame->event_name ?: "no samples", ESCAPE_XML);
-    put_format(out,
-               "</text>\n<text id=\"reset\" class=\"hidden\" x=\"1%%\" y=\"24\">Reset zoom</text>\n"
-               "<text id=\"search\" x=\"99%%\" y=\"24\" text-anchor=\"end\">Search</text>\n"
-               "<text id=\"details\" x=\"1%%\" y=\"%d\"/>\n<svg x=\"1%%\" width=\"98%%\">\n",
-               canvas.bottom + 19);
-    if (canvas.samples)
-        draw(&canvas, root, 0, 0);
-    put_format(out, "</svg>\n<script><![CDATA[\n%s]]></script>\n</svg>\n", script);
+    struct svg svg = {out, root->total.samples};
+    svg.rows = height_in_rows(&svg, flame, root);
+    char *heading = xasprintf("%s: %s", title, flame->event_name ?: "no samples");
+    put_text(out, SVG_FILE_START);
+    svg_begin(&svg, heading);
+    if (svg.width)
+        draw(&svg, flame, root, 0, 0);
+    svg_end(&svg);
+    free(heading);
 }

@@ -77,6 +77,9 @@ void flame_build(struct flame *flame, struct session *session)
 
     const struct recorded_event *event = profile_first_event(&profile, session);
     flame->event_name = event ? event->name : NULL;
+    flame->unit = event && scales_give_time(&session->scales, event) ? "microsecond"
+                  : session->scales.weighing > WEIGH_SAMPLES         ? "event"
+                                                                     : "sample";
     grow_tree(flame, &profile, &stacks, event ? event->index : 0, session->scales.weighing);
     vec_for_each (node, &flame->tree.nodes)
         qsort_r(call_tree_child(&flame->tree, node, 0), node->child_count, sizeof *node,

@@ -11,6 +11,7 @@ struct flame {
     struct interner labels;
     VEC(uint8_t) kinds;     /* by label, as first met */
     const char *event_name; /* NULL if there are no samples */
+    const char *unit;       /* what the tree's `samples` count, in the singular */
 };
 
 /* Reads the session to its end. Of several events it takes the first, and notes that. */

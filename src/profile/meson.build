@@ -1,6 +1,8 @@
 sources += files(
   'call_tree.c',
   'cell.c',
+  'changes.c',
+  'difference.c',
   'filter.c',
   'flame.c',
   'folded_input.c',

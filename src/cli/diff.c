@@ -1,0 +1,188 @@
+#include "export/diff.h"
+
+#include "base/text.h"
+#include "cli/commands.h"
+#include "cli/read_options.h"
+
+#include <errno.h>
+
+static const struct format {
+    const char *name, *extension;
+    void (*print)(struct output *out, const struct difference *difference,
+                  const struct diff_options *options);
+} formats[] = {
+    {"text", ".txt", print_diff_text},
+    {"svg", ".svg", print_diff_svg},
+    {"html", ".html", print_diff_html},
+};
+
+struct settings {
+    struct session_options session;
+    text_vec inputs[SIDE_COUNT];
+    struct diff_options diff;
+    const struct format *format;
+    const char *path;
+};
+
+static bool parse_format(void *field, const char *text, struct error *error)
+{
+    for (size_t i = 0; i < COUNT_OF(formats); i++) {
+        if (text_equal(text, formats[i].name)) {
+            *(const struct format **)field = &formats[i];
+            return true;
+        }
+    }
+    return fail(error, "'%s' is none of text, svg and html", text);
+}
+
+static bool parse_basis(void *field, const char *text, struct error *error)
+{
+    *(bool *)field = text_equal(text, "time");
+    return *(bool *)field || text_equal(text, "share") ||
+           fail(error, "'%s' is neither share nor time", text);
+}
+
+#define FIELD(member) offsetof(struct settings, member)
+static const struct option options[] = {
+    OPTION(0, "by", "WHAT", diff.changes.is_absolute, parse_basis,
+           "share of each recording (default), or absolute time;\n"
+           "for an event that is no clock, its count"),
+    FLAG(0, "absolute", diff.changes.is_absolute, "the same as --by time"),
+    FLAG(0, "children", diff.changes.totals, "count each function with its callees"),
+    OPTION(0, "percent-limit", "N", diff.least_percent, parse_percent_option,
+           "leave out functions below N percent in both"),
+    OPTION(0, "format", "NAME", format, parse_format,
+           "text, svg or html (default: by the name of -o, else text)"),
+    OPTION('o', "output", "FILE", path, parse_text_option, "write there, not to standard output"),
+    FLAG('q', "quiet", diff.quiet, "print no headings"),
+    ACCEPTED(0, "stdio", VALUE_NONE),
+    {0},
+};
+
+static const struct option input_options[] = {
+    OPTION(0, "old", "FILE", inputs[SIDE_OLD], parse_text_list_option,
+           "in place of OLD; several are merged"),
+    OPTION(0, "new", "FILE", inputs[SIDE_NEW], parse_text_list_option, "in place of NEW, likewise"),
+    FLAG('f', "force", session.input.trust_owner, "read a file that belongs to another user"),
+    {0},
+};
+
+static void say_with_name(void *name, const char *message)
+{
+    if (strstr(message, name))
+        say("%s", message);
+    else
+        say("%s: %s", (const char *)name, message);
+}
+
+static bool read_side(struct difference *difference, enum side side,
+                      const struct settings *settings, struct error *error)
+{
+    const text_vec *inputs = &settings->inputs[side];
+    struct session_options input = settings->session;
+    input.input.path = inputs->items[0];
+    input.input.notes = inputs->count > 1 ? notes_to_stderr
+                                          : (struct notes){say_with_name, (void *)inputs->items[0]};
+    input.more_paths = (text_vec){inputs->items + 1, inputs->count - 1};
+    struct session session;
+    bool ok = session_open(&session, &input, error);
+    if (ok) {
+        ok = difference_read(difference, side, &session, error);
+        struct error damage;
+        if (!session_check(&session, &damage))
+            ok = fail(error, "%s", damage.message);
+    } else if (error->code == ENOENT) {
+        /* The reader's advice is about -i. */
+        *strchrnul(error->message, '\n') = '\0';
+        error_append(error, "\nName two recordings: uncork diff OLD NEW");
+    }
+    session_close(&session);
+    return ok;
+}
+
+static bool check_comparable(const struct difference *difference, bool is_absolute,
+                             struct error *error)
+{
+    const struct difference_side *old = &difference->sides[SIDE_OLD];
+    const struct difference_side *new = &difference->sides[SIDE_NEW];
+    if (old->is_time ? new->is_time : !new->is_time && difference_is_of_one_event(difference))
+        return true;
+    if (is_absolute)
+        return fail(error, "%s has %s and %s has %s, so only their shares can be compared",
+                    old->name, old->event, new->name, new->event);
+    say("warning: comparing shares of %s with shares of %s; --event chooses what to compare",
+        old->event, new->event);
+    return true;
+}
+
+static int write_difference(const struct difference *difference, struct settings *settings)
+{
+    const struct format *format = settings->format;
+    for (size_t i = 0; !format && settings->path && i < COUNT_OF(formats); i++)
+        format = ends_with(settings->path, formats[i].extension) ? &formats[i] : NULL;
+    struct output out;
+    struct error error;
+    if (!output_open(&out, settings->path, false, &error))
+        return report_failure(&error, STATUS_FAILURE);
+    settings->diff.colour = wants_colour(out.fd);
+    (format ?: formats)->print(&out, difference, &settings->diff);
+    return finish_output(&out, STATUS_OK);
+}
+
+static int diff(struct invocation *invocation, struct settings *settings)
+{
+    char **words = invocation->arguments;
+    text_vec *inputs = settings->inputs;
+    /* As in perf: with one name that is the old one, and with none it is the last but one. */
+    if (!inputs[SIDE_OLD].count)
+        vec_push(&inputs[SIDE_OLD], *words ? *words++ : "perf.data.old");
+    if (!inputs[SIDE_NEW].count)
+        vec_push(&inputs[SIDE_NEW], *words ? *words++ : "perf.data");
+    if (*words)
+        return usage_error(invocation, "unexpected '%s'; --old and --new merge several", *words);
+    for (enum side side = SIDE_OLD; side < SIDE_COUNT; side++)
+        vec_for_each (input, &inputs[side])
+            if (is_same_file(*input, settings->path))
+                return usage_error(invocation, "%s is an input: give another name with -o", *input);
+
+    struct difference difference = {0};
+    struct error error;
+    int status = read_side(&difference, SIDE_OLD, settings, &error) &&
+                         read_side(&difference, SIDE_NEW, settings, &error) &&
+                         check_comparable(&difference, settings->diff.changes.is_absolute, &error)
+                     ? write_difference(&difference, settings)
+                     : report_failure(&error, STATUS_FAILURE);
+    difference_free(&difference);
+    return status;
+}
+
+static int run(struct invocation *invocation)
+{
+    struct settings settings = {.session.symbols.inlines = true};
+    int status;
+    if (command_parse(invocation, &settings, &status))
+        status = diff(invocation, &settings);
+    vec_free(&settings.inputs[SIDE_OLD]);
+    vec_free(&settings.inputs[SIDE_NEW]);
+    session_options_free(&settings.session);
+    return status;
+}
+
+const struct command diff_command = {
+    .name = "diff",
+    .summary = "Show which functions changed between two recordings",
+    .usage = "[OPTIONS] [OLD [NEW]]",
+    .example = "uncork diff before.data after.data\n"
+               "uncork diff --by time -o change.html before.data after.data",
+    .syntax = {(const struct option_group[]){
+                   {"Output", options},
+                   {"Input", input_options},
+                   {"Names", symbol_option_table, FIELD(session)},
+                   {"Filters", origin_filter_option_table, FIELD(session.filter)},
+                   {NULL, filter_option_table, FIELD(session.filter)},
+                   {0}},
+               " -b --baseline-only --compute -F --formula -p --period -s --sort -t "
+               "--field-separator --order --percentage --stream --cycles-hist -m --modules -v "
+               "--verbose -D --dump-raw-trace "},
+    .run = run,
+};

@@ -1,0 +1,6 @@
+sources += files(
+  'comparison.c',
+  'estimate.c',
+  'rounds.c',
+  'trial.c',
+)

@@ -1,0 +1,210 @@
+#include "compare/trial.h"
+
+#include "base/clock.h"
+#include "base/io.h"
+#include "base/text.h"
+#include "capture/count.h"
+#include "capture/loop.h"
+
+#include <fcntl.h>
+#include <math.h>
+#include <unistd.h>
+
+#define LAST_WORDS_SIZE 1000
+
+bool trials_open(struct trials *trials, const struct trial_options *options, struct error *error)
+{
+    *trials = (struct trials){*options};
+    int *streams = trials->streams;
+    counting_prepare(options->events, TARGET_COMMAND);
+    streams[STDIN_FILENO] = open("/dev/null", O_RDONLY | O_CLOEXEC);
+    for (int fd = STDOUT_FILENO; fd <= STDERR_FILENO; fd++)
+        streams[fd] = options->show_output ? fcntl(STDERR_FILENO, F_DUPFD_CLOEXEC, 0)
+                                           : open("/dev/null", O_WRONLY | O_CLOEXEC);
+    if (streams[STDIN_FILENO] < 0 || streams[STDOUT_FILENO] < 0 || streams[STDERR_FILENO] < 0)
+        return fail_errno(error, "cannot redirect the commands' input and output");
+
+    /* Errors are kept, to explain a failure. */
+    int kept = options->show_output ? -1 : open_temporary_file();
+    if (kept >= 0) {
+        close(streams[STDERR_FILENO]);
+        streams[STDERR_FILENO] = kept;
+    }
+    return true;
+}
+
+static void append_last_words(const struct trials *trials, struct error *error)
+{
+    int fd = trials->streams[STDERR_FILENO];
+    char text[LAST_WORDS_SIZE + 1] = {0};
+    off_t end = trials->options.show_output ? 0 : lseek(fd, 0, SEEK_END);
+    if (end > 0 && pread(fd, text, LAST_WORDS_SIZE, MAX(end - LAST_WORDS_SIZE, 0)) > 0)
+        error_append(error, ". Its last words:\n%s", trim(text));
+}
+
+static bool check_ending(struct trials *trials, const struct workload *workload, const char *text,
+                         struct error *error)
+{
+    if (workload->killed_by == SIGINT) {
+        /* The terminal told the whole group, and the command was quicker to hear. */
+        sigset_t pending;
+        sigpending(&pending);
+        trials->signal = sigismember(&pending, SIGINT) ? SIGINT : trials->signal;
+    }
+    if (trials->signal)
+        return fail(error, "interrupted");
+    if (!workload->status)
+        return true;
+    if (workload->killed_by)
+        error_set(error, 0, "'%.400s' was killed: %s", text, strsignal(workload->killed_by));
+    else
+        error_set(error, 0, "'%.400s' failed with status %d", text, workload->status);
+    append_last_words(trials, error);
+    return false;
+}
+
+static void add_value(struct trials *trials, const char *name, enum metric_unit unit, double value)
+{
+    vec_push(&trials->metrics, (struct metric_name){name, unit});
+    vec_push(&trials->values, value);
+}
+
+static double scaled(uint64_t value, uint64_t enabled, uint64_t running)
+{
+    return running ? (double)value * ((double)enabled / (double)running) : NAN;
+}
+
+static void add_count(struct trials *trials, const struct event *event, double count)
+{
+    if (event_is_clock(event) || event->tool)
+        add_value(trials, event->name, UNIT_SECONDS, count / NS_PER_S);
+    else
+        add_value(trials, event->name, UNIT_COUNT, count * event->scale);
+}
+
+static void add_counts(struct trials *trials, const struct counts *counts)
+{
+    const struct event_list *events = trials->options.events;
+    vec_for_each (event, &events->all) {
+        double sum = NAN;
+        vec_for_each (count, &counts->all)
+            if (count->event == event_index(events, event) && count->running)
+                sum = (isnan(sum) ? 0 : sum) + scaled(count->value, count->enabled, count->running);
+        add_count(trials, event, sum);
+    }
+}
+
+static void add_peak_memory(struct trials *trials, const struct workload *workload)
+{
+    add_value(trials, "peak memory", UNIT_BYTES, (double)workload->usage.ru_maxrss * KIB);
+}
+
+static void add_whole_run(struct trials *trials, const struct measurement *measurement,
+                          const struct counts *counts)
+{
+    struct cpu_times times = workload_times(&measurement->workload);
+    add_value(trials, "time", UNIT_SECONDS,
+              (double)(measurement->ended_at - measurement->started_at) / NS_PER_S);
+    add_value(trials, "CPU time", UNIT_SECONDS,
+              (double)(times.user_ns + times.system_ns) / NS_PER_S);
+    add_peak_memory(trials, &measurement->workload);
+    add_counts(trials, counts);
+}
+
+static void explain_counters(const struct trials *trials, const struct counts *counts)
+{
+    counts_note_hidden(counts, trials->options.events, trials->options.notes);
+    vec_for_each (event, &trials->options.events->all)
+        if (event->unsupported_because)
+            note(trials->options.notes, "%s", event->unsupported_because);
+}
+
+/* Where perf_event_open is forbidden, times and memory are still worth having. */
+static bool open_measurement(struct trials *trials, struct measurement *measurement,
+                             const struct measurement_options *options, struct error *error)
+{
+    struct event_list *events = options->events;
+    if (measurement_open(measurement, options, error))
+        return true;
+    if (trials->has_run || !events->all.count || !events->all.items->implicit)
+        return false;
+    note(trials->options.notes, "comparing without counters: %s", error->message);
+    measurement_close(measurement, false);
+    events->all.count = 0;
+    return measurement_open(measurement, options, error);
+}
+
+static struct measurement_options options_for(struct trials *trials, char *const *command,
+                                              struct event_list *events)
+{
+    static const struct target_options the_command;
+    static const struct control_options no_control;
+    int errors = trials->streams[STDERR_FILENO];
+    if (!trials->options.show_output && ftruncate(errors, 0) == 0)
+        lseek(errors, 0, SEEK_SET);
+    return (struct measurement_options){
+        .events = events,
+        .target = &the_command,
+        .control = &no_control,
+        .workload = {command, trials->options.inheritance, .streams = trials->streams},
+        .open = {.host = trials->options.host, .notes = trials->options.notes},
+    };
+}
+
+static bool run_to_end(struct trials *trials, struct measurement *measurement, const char *text,
+                       struct error *error)
+{
+    if (!measurement_start(measurement, error) ||
+        !loop_run(measurement, &(struct loop_options){0}, error))
+        return false;
+    measurement_finish(measurement);
+    trials->signal = measurement->signal;
+    return check_ending(trials, &measurement->workload, text, error);
+}
+
+static bool prepare(struct trials *trials, struct error *error)
+{
+    const char *script = trials->options.before;
+    char *const command[] = {"/bin/sh", "-c", (char *)script, NULL};
+    struct event_list no_events = {0};
+    struct measurement_options options = options_for(trials, command, &no_events);
+    struct measurement measurement;
+    bool ok = measurement_open(&measurement, &options, error) &&
+              run_to_end(trials, &measurement, script, error);
+    measurement_close(&measurement, ok);
+    return ok;
+}
+
+bool trials_run(struct trials *trials, char *const *command, const char *text, struct error *error)
+{
+    if (trials->options.before && !prepare(trials, error))
+        return false;
+    struct measurement_options options = options_for(trials, command, trials->options.events);
+    struct measurement measurement;
+    struct counting counting;
+    struct counts counts = {0};
+    bool ok = open_measurement(trials, &measurement, &options, error);
+    if (ok)
+        counting_begin(&counting, &measurement);
+    ok = ok && run_to_end(trials, &measurement, text, error) &&
+         counting_read(&counting, &counts, error);
+    if (ok) {
+        counting_recover_switches(&counting, &counts);
+        if (!trials->has_run)
+            explain_counters(trials, &counts);
+        trials->has_run = true;
+        trials->metrics.count = trials->values.count = 0;
+        add_whole_run(trials, &measurement, &counts);
+    }
+    measurement_close(&measurement, ok);
+    vec_free(&counts.all);
+    return ok;
+}
+
+void trials_close(struct trials *trials)
+{
+    for (size_t i = 0; i < COUNT_OF(trials->streams); i++)
+        close_fd(&trials->streams[i]);
+    vec_free(&trials->metrics);
+    vec_free(&trials->values);
+}
