@@ -17,9 +17,10 @@ struct builder {
     bool sought_build_folder;
 };
 
-#define warn(builder, ...)                     \
+#define warn(builder, kind, ...)               \
     vec_push(&(builder)->annotation->warnings, \
-             arena_printf(&(builder)->annotation->arena, __VA_ARGS__))
+             (struct annotation_warning){      \
+                 kind, arena_printf(&(builder)->annotation->arena, __VA_ARGS__)})
 
 static const struct names *names_at(const struct builder *builder, uint64_t address)
 {
@@ -158,8 +159,8 @@ static void list_code(struct builder *builder)
         add_lines(builder, &instructions, &line_of);
         add_weights(builder, &instructions, &line_of);
     } else {
-        warn(builder, "no instructions for %s in %s: %s.", builder->annotation->function->name,
-             builder->binary->path, error.message);
+        warn(builder, WARNING_NO_CODE, "no instructions for %s in %s: %s.",
+             builder->annotation->function->name, builder->binary->path, error.message);
     }
     vec_free(&instructions);
     vec_free(&line_of);
@@ -212,16 +213,19 @@ static void check_sources(struct builder *builder)
     bool told_missing = false;
     vec_for_each (file, &builder->sources.files) {
         if (!file->is_found && !told_missing)
-            warn(builder, "cannot read the source %s. --prefix and --prefix-strip move the path.",
+            warn(builder, WARNING_NO_SOURCE,
+                 "cannot read the source %s. --prefix and --prefix-strip move the path.",
                  file->path);
         else if (file->is_found && has_time && is_later(file->modified, built.st_mtim))
-            warn(builder, "%s is newer than %s, so its lines may not match. The source is %s.",
+            warn(builder, WARNING_NEWER_SOURCE,
+                 "%s is newer than %s, so its lines may not match. The source is %s.",
                  base_name(file->path), builder->binary->name, file->path);
         told_missing |= !file->is_found;
     }
     if (builder->annotation->lines.count && !builder->annotation->hot_lines.count)
-        warn(builder, "%s has no source lines here. Build it with -g, or install its debug file.",
-             builder->binary->name);
+        warn(builder, WARNING_NO_LINES,
+             "no source lines for %s. Build %s with -g, or install its debug file.",
+             builder->annotation->function->name, builder->binary->name);
 }
 
 void annotation_build(struct annotation *annotation, struct annotator *annotator,
@@ -236,7 +240,7 @@ void annotation_build(struct annotation *annotation, struct annotator *annotator
     annotator->symbols =
         annotator->symbols ?: symbols_open(&annotator->session->binaries, &options, &error);
     if (!annotator->symbols) {
-        warn(&builder, "%s", error.message);
+        warn(&builder, WARNING_NO_CODE, "%s", error.message);
         return;
     }
 

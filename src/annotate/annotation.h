@@ -34,11 +34,24 @@ struct annotation_line {
 
 typedef VEC(struct annotation_line) annotation_line_vec;
 
+enum warning_kind {
+    WARNING_NO_CODE,
+    WARNING_NO_LINES,
+    WARNING_NO_SOURCE,
+    WARNING_NEWER_SOURCE,
+    WARNING_KIND_COUNT
+};
+
+struct annotation_warning {
+    enum warning_kind kind;
+    const char *text;
+};
+
 struct annotation {
     const struct sampled_function *function;
     annotation_line_vec lines;     /* empty if the code cannot be had; a warning says why */
     annotation_line_vec hot_lines; /* each sampled source line once, heaviest first */
-    text_vec warnings;
+    VEC(struct annotation_warning) warnings;
     struct arena arena;
 };
 

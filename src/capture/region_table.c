@@ -15,6 +15,32 @@ void region_table_durations(const struct region_table *table, const char *name, 
             vec_append(durations, totals->durations.items, totals->durations.count);
 }
 
+static bool lies_within(const struct region *region, const char *name)
+{
+    return region->parent &&
+           (is_called(region->parent->path, name) || lies_within(region->parent, name));
+}
+
+struct region_totals region_table_sum(const struct region_table *table, const char *name)
+{
+    struct region_totals sum = {0};
+    vec_for_each (totals, &table->totals) {
+        if (!totals->calls || !is_called(totals->region->path, name))
+            continue;
+        sum.calls += totals->calls;
+        if (lies_within(totals->region, name))
+            continue;
+        sum.total_ns += totals->total_ns;
+        for (size_t event = 0; event < totals->counts.count; event++) {
+            struct reading *count = vec_slot(&sum.counts, event);
+            count->value += totals->counts.items[event].value;
+            count->enabled += totals->counts.items[event].enabled;
+            count->running += totals->counts.items[event].running;
+        }
+    }
+    return sum;
+}
+
 void region_table_free(struct region_table *table)
 {
     vec_for_each (totals, &table->totals) {

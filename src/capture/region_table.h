@@ -23,6 +23,9 @@ struct region_table {
 
 /* Appends the duration of each call of the regions whose paths end in `name`. */
 void region_table_durations(const struct region_table *table, const char *name, u64_vec *durations);
+/* Adds up those same regions, without their durations. One within another counts only for `calls`.
+ * The caller frees `counts`. */
+struct region_totals region_table_sum(const struct region_table *table, const char *name);
 void region_table_free(struct region_table *table);
 
 struct duration_summary {

@@ -8,6 +8,8 @@
 
 #include <unistd.h>
 
+#define WARNINGS_OF_A_KIND 3
+
 struct settings {
     struct session_options session;
     struct annotate_options annotate;
@@ -105,12 +107,23 @@ static bool select_functions(struct selection *selection, const struct profile *
     return selection->functions.count || fail(error, "no function reaches the --percent-limit");
 }
 
+static void say_warnings(struct interner *by_kind)
+{
+    for (struct interner *texts = by_kind; texts < by_kind + WARNING_KIND_COUNT; texts++) {
+        for (uint32_t i = 0; i < MIN(texts->values.count, WARNINGS_OF_A_KIND); i++)
+            say("warning: %s", (const char *)interned(texts, i));
+        if (texts->values.count > WARNINGS_OF_A_KIND)
+            say("and %zu more like that", texts->values.count - WARNINGS_OF_A_KIND);
+        interner_free(texts);
+    }
+}
+
 /* Fails if there was nothing to show but titles. */
 static bool print_annotations(struct output *out, struct annotator *annotator,
                               const struct selection *selection,
                               const struct annotation_style *style, struct error *error)
 {
-    struct interner warnings = {0};
+    struct interner warnings[WARNING_KIND_COUNT] = {0};
     bool has_lines = false;
     vec_for_each (function, &selection->functions) {
         struct annotation annotation;
@@ -118,13 +131,11 @@ static bool print_annotations(struct output *out, struct annotator *annotator,
         print_annotation(out, &annotation, selection->event, selection->whole, style);
         has_lines |= annotation.lines.count || annotation.hot_lines.count;
         vec_for_each (warning, &annotation.warnings)
-            intern_text_id(&warnings, *warning);
+            intern_text_id(&warnings[warning->kind], warning->text);
         annotation_free(&annotation);
     }
     output_flush(out);
-    vec_for_each (warning, &warnings.values)
-        say("warning: %s", (const char *)warning->data);
-    interner_free(&warnings);
+    say_warnings(warnings);
     return has_lines || fail(error, "there are neither instructions nor source lines to show");
 }
 

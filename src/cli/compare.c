@@ -96,6 +96,8 @@ static const struct option run_options[] = {
     OPTION(0, "budget", "TIME", rounds.budget_ns, parse_budget,
            "stop by then even if the result is unclear (default: 10s)"),
     OPTION('r', "runs", "N", rounds.rounds, parse_rounds, "run each command exactly N times"),
+    OPTION(0, "region", "NAME", trial.region, parse_text_option,
+           "compare only the time in this region; -e adds its counts"),
     OPTION(0, "warmup", "N", rounds.warm_ups, parse_int_option,
            "first run each N times, untimed (default: 1)"),
     OPTION(0, "pre", "COMMAND", trial.before, parse_text_option,
@@ -166,8 +168,10 @@ static int compare(struct invocation *invocation, struct settings *settings)
                                        "'uncork stat -r N' times a single one");
     struct error error;
     struct output out;
-    if (!event_options_parse(&settings->events, DEFAULT_EVENTS, &invocation->host,
-                             settings->trial.events, &error))
+    /* Reading counters at each mark takes microseconds, which would blur a short region. */
+    comparison->region = settings->trial.region;
+    if (!event_options_parse(&settings->events, comparison->region ? NULL : DEFAULT_EVENTS,
+                             &invocation->host, settings->trial.events, &error))
         return report_failure(&error, error.code ? STATUS_OWN_FAILURE : STATUS_USAGE);
     if (!output_open(&out, settings->path, false, &error))
         return report_failure(&error, STATUS_OWN_FAILURE);

@@ -11,10 +11,18 @@
 #include <unistd.h>
 
 #define LAST_WORDS_SIZE 1000
+#define REGIONS_TO_LIST 8
+
+static void note_once(void *context, const char *message)
+{
+    struct trials *trials = context;
+    if (!is_interned(&trials->said, message, strlen(message)))
+        note(trials->options.notes, "%s", intern_text(&trials->said, message));
+}
 
 bool trials_open(struct trials *trials, const struct trial_options *options, struct error *error)
 {
-    *trials = (struct trials){*options};
+    *trials = (struct trials){*options, {note_once, trials}};
     int *streams = trials->streams;
     counting_prepare(options->events, TARGET_COMMAND);
     streams[STDIN_FILENO] = open("/dev/null", O_RDONLY | O_CLOEXEC);
@@ -99,16 +107,53 @@ static void add_peak_memory(struct trials *trials, const struct workload *worklo
     add_value(trials, "peak memory", UNIT_BYTES, (double)workload->usage.ru_maxrss * KIB);
 }
 
+static double wall_seconds(const struct measurement *measurement)
+{
+    return (double)(measurement->ended_at - measurement->started_at) / NS_PER_S;
+}
+
 static void add_whole_run(struct trials *trials, const struct measurement *measurement,
                           const struct counts *counts)
 {
     struct cpu_times times = workload_times(&measurement->workload);
-    add_value(trials, "time", UNIT_SECONDS,
-              (double)(measurement->ended_at - measurement->started_at) / NS_PER_S);
+    add_value(trials, "time", UNIT_SECONDS, wall_seconds(measurement));
     add_value(trials, "CPU time", UNIT_SECONDS,
               (double)(times.user_ns + times.system_ns) / NS_PER_S);
     add_peak_memory(trials, &measurement->workload);
     add_counts(trials, counts);
+}
+
+static bool fail_to_find_region(const struct trials *trials, const struct region_table *table,
+                                const char *text, struct error *error)
+{
+    const char *lead = "; it has ";
+    error_set(error, 0, "'%.400s' went through no region '%s'", text, trials->options.region);
+    for (size_t i = 0; i < MIN(table->regions.all.count, REGIONS_TO_LIST); i++, lead = ", ")
+        error_append(error, "%s%s", lead, table->regions.all.items[i]->path);
+    if (!table->regions.all.count)
+        error_append(error, "; mark one with <uncork/region.h>");
+    return false;
+}
+
+static bool add_region(struct trials *trials, const struct measurement *measurement,
+                       const char *text, struct error *error)
+{
+    const struct region_options *options = &measurement->options.regions;
+    const struct event_list *events = trials->options.events;
+    struct region_totals sum = region_table_sum(options->table, trials->options.region);
+    add_value(trials, "region time", UNIT_SECONDS, (double)MAX(sum.total_ns, 1) / NS_PER_S);
+    add_value(trials, "region calls", UNIT_COUNT, (double)sum.calls);
+    for (size_t i = 0; options->counts && i < events->all.count; i++) {
+        struct reading count = *vec_slot(&sum.counts, i);
+        const struct event *event = &events->all.items[i];
+        /* A recovered total is from the kernel's books, which know nothing of regions. */
+        add_count(trials, event,
+                  event->recovered ? NAN : scaled(count.value, count.enabled, count.running));
+    }
+    add_value(trials, "whole run", UNIT_SECONDS, wall_seconds(measurement));
+    add_peak_memory(trials, &measurement->workload);
+    vec_free(&sum.counts);
+    return sum.calls || fail_to_find_region(trials, options->table, text, error);
 }
 
 static void explain_counters(const struct trials *trials, const struct counts *counts)
@@ -147,7 +192,7 @@ static struct measurement_options options_for(struct trials *trials, char *const
         .target = &the_command,
         .control = &no_control,
         .workload = {command, trials->options.inheritance, .streams = trials->streams},
-        .open = {.host = trials->options.host, .notes = trials->options.notes},
+        .open = {.host = trials->options.host, .notes = &trials->notes},
     };
 }
 
@@ -183,6 +228,10 @@ bool trials_run(struct trials *trials, char *const *command, const char *text, s
     struct measurement measurement;
     struct counting counting;
     struct counts counts = {0};
+    struct region_table regions = {0};
+    if (trials->options.region)
+        options.regions =
+            (struct region_options){.table = &regions, .counts = options.events->all.count};
     bool ok = open_measurement(trials, &measurement, &options, error);
     if (ok)
         counting_begin(&counting, &measurement);
@@ -194,9 +243,13 @@ bool trials_run(struct trials *trials, char *const *command, const char *text, s
             explain_counters(trials, &counts);
         trials->has_run = true;
         trials->metrics.count = trials->values.count = 0;
-        add_whole_run(trials, &measurement, &counts);
+        if (trials->options.region)
+            ok = add_region(trials, &measurement, text, error);
+        else
+            add_whole_run(trials, &measurement, &counts);
     }
     measurement_close(&measurement, ok);
+    region_table_free(&regions);
     vec_free(&counts.all);
     return ok;
 }
@@ -207,4 +260,5 @@ void trials_close(struct trials *trials)
         close_fd(&trials->streams[i]);
     vec_free(&trials->metrics);
     vec_free(&trials->values);
+    interner_free(&trials->said);
 }

@@ -14,9 +14,11 @@ struct trial_options {
     bool show_output;   /* on standard error */
 };
 
-/* Serves any number of runs. */
+/* Serves any number of runs, and must stay where it is. */
 struct trials {
     struct trial_options options;
+    struct notes notes; /* says each thing once, not in every run */
+    struct interner said;
     int streams[3];
     bool has_run;
 

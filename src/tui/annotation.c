@@ -81,7 +81,7 @@ static void draw(struct screen *screen)
     terminal_line(screen->terminal, row++, STYLE_BAR, output_text(&screen->text));
     if (annotation->warnings.count) {
         struct pen pen = terminal_pen(screen->terminal, row++);
-        pen_format(&pen, STYLE_WARNING, " Warning (w): %s", annotation->warnings.items[0]);
+        pen_format(&pen, STYLE_WARNING, " Warning (w): %s", annotation->warnings.items->text);
         pen_fill(&pen, STYLE_WARNING);
     }
     terminal_line(screen->terminal, row++, STYLE_HEADING,
@@ -135,7 +135,7 @@ static void show_warnings(struct screen *screen)
 {
     screen->text.buffer.count = 0;
     vec_for_each (warning, &screen->annotation.warnings)
-        put_format(&screen->text, "%s\n\n", *warning);
+        put_format(&screen->text, "%s\n\n", warning->text);
     dialog_show(screen->terminal, "Warnings",
                 screen->text.buffer.count ? output_text(&screen->text) : "There are none.");
 }

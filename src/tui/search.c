@@ -50,8 +50,10 @@ void search_draw_footer(const struct search *search, struct terminal *terminal, 
         pen_text(&pen, STYLE_SELECTED, " ");
         return;
     }
-    if (*search->text && !message)
+    if (*search->text && !message) {
         pen_format(&pen, STYLE_MATCH, " /%s ", search->text);
+        pen_text(&pen, STYLE_BAR, " Esc clear ");
+    }
     pen_format(&pen, message ? STYLE_WARNING : STYLE_BAR, " %s", message ?: hints);
     pen_fill(&pen, message ? STYLE_WARNING : STYLE_BAR);
 }

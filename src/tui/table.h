@@ -27,4 +27,4 @@ bool table_take_key(struct table *table, int key);
 #define TABLE_KEYS                                        \
     "Up Down j k    Move; PgUp, PgDn, Home and End too\n" \
     "< >            Scroll sideways\n"                    \
-    "/              Search; n and N go to the next and the last match\n"
+    "/              Search; n and N go to the next and the previous match\n"

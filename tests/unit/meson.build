@@ -3,6 +3,8 @@ cmocka = dependency('cmocka', required: false, static: false)
 unit_tests = [
   'base',
   'counts',
+  'disassemble',
+  'estimate',
   'events',
   'order',
   'records',
