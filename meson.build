@@ -33,6 +33,7 @@ libraries = [
   dependency('libdw'),
   dependency('libzstd'),
   dependency('zlib'),
+  dependency('liblzma'),
   dependency('libdeflate'),
   dependency('libtraceevent'),
   dependency('ncursesw').partial_dependency(link_args: true, links: true),

@@ -13,6 +13,14 @@ struct arch_register {
     int8_t dwarf; /* -1 if unwinding has no use for it */
 };
 
+/* Where the kernel keeps the registers of interrupted code while a handler runs. */
+struct signal_frame {
+    bool (*is_return)(struct bytes code); /* whether it starts by calling sigreturn */
+    uint16_t offset;                      /* from the stack pointer there */
+    uint8_t register_count;
+    const uint8_t *registers; /* in their order there; NULL for that of their numbers */
+};
+
 struct arch {
     uint16_t elf_machine;
     uint8_t word_size;
@@ -23,6 +31,10 @@ struct arch {
     const struct arch_register *registers; /* by their bit in perf's register masks */
     size_t register_count;
     const struct arch *compat; /* for a 32-bit program on this machine, or NULL */
+
+    /* Whether `code` ends with a call. `distance` leads from there to its target, or is 0. */
+    bool (*ends_with_call)(struct bytes code, int64_t *distance);
+    const struct signal_frame *signal_frame; /* or NULL */
 };
 
 extern const struct arch arch_x86_64, arch_i386, arch_arm64;

@@ -1,6 +1,48 @@
 /* The bits are those of the kernel's asm/perf_regs.h, the numbers those of the System V ABIs. */
 #include "arch/arch.h"
 
+#include "arch/x86_decode.h"
+
+#include <string.h>
+
+/* Code cannot be read backwards, so each size is tried: that of a direct call first. */
+static bool ends_with_call(struct bytes code, bool is_64_bit, int64_t *distance)
+{
+    static const uint8_t sizes[] = {5, 2, 3, 6, 4, 7};
+    for (size_t i = 0; i < COUNT_OF(sizes); i++) {
+        struct x86_instruction call;
+        if (sizes[i] <= code.size &&
+            x86_decode((struct bytes){code.data + code.size - sizes[i], sizes[i]}, is_64_bit,
+                       &call) &&
+            call.size == sizes[i] && x86_is_call(&call)) {
+            *distance = call.immediate;
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool ends_with_call_32(struct bytes code, int64_t *distance)
+{
+    return ends_with_call(code, false, distance);
+}
+
+static bool ends_with_call_64(struct bytes code, int64_t *distance)
+{
+    return ends_with_call(code, true, distance);
+}
+
+/* mov $15, %rax; syscall */
+static bool is_signal_return(struct bytes code)
+{
+    return code.size >= 9 && (memcmp(code.data, "\x48\xc7\xc0\x0f\0\0\0\x0f\x05", 9) == 0 ||
+                              memcmp(code.data, "\xb8\x0f\0\0\0\x0f\x05", 7) == 0);
+}
+
+static const uint8_t saved_registers[] = {8, 9, 10, 11, 12, 13, 14, 15, 5, 4, 6, 3, 1, 0, 2, 7, 16};
+static const struct signal_frame signal_frame = {is_signal_return, 40, COUNT_OF(saved_registers),
+                                                 saved_registers};
+
 static const struct arch_register i386_registers[] = {
     {"AX", 0},  {"BX", 3},  {"CX", 1},  {"DX", 2},     {"SI", 6},  {"DI", 7},
     {"BP", 5},  {"SP", 4},  {"IP", 8},  {"FLAGS", -1}, {"CS", -1}, {"SS", -1},
@@ -17,6 +59,7 @@ const struct arch arch_i386 = {
     .address_mask = UINT32_MAX,
     .registers = i386_registers,
     .register_count = COUNT_OF(i386_registers),
+    .ends_with_call = ends_with_call_32,
 };
 
 static const struct arch_register x86_64_registers[] = {
@@ -37,4 +80,6 @@ const struct arch arch_x86_64 = {
     .registers = x86_64_registers,
     .register_count = COUNT_OF(x86_64_registers),
     .compat = &arch_i386,
+    .ends_with_call = ends_with_call_64,
+    .signal_frame = &signal_frame,
 };

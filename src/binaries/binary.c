@@ -82,7 +82,9 @@ void binaries_free(struct binaries *binaries)
     vec_for_each (binary, &binaries->all) {
         elf_file_close((*binary)->file);
         elf_file_close((*binary)->debug_file);
+        elf_file_close((*binary)->shared_debug_file);
     }
+    debuginfod_close(&binaries->debuginfod);
     vec_free(&binaries->all);
     interner_free(&binaries->keys);
     arena_free(&binaries->arena);

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "base/intern.h"
+#include "binaries/debuginfod.h"
 #include "elf/file.h"
 #include "perfdata/metadata.h"
 #include "records/sideband.h"
@@ -28,6 +29,9 @@ struct binary_key {
     uint64_t base; /* where the kernel or a part of it was loaded */
 };
 
+/* Stands in the key of the vDSO of a 32-bit program, which is another image. */
+#define VDSO_32_BIT ((struct file_identity){.inode = 32})
+
 enum binary_problem { BINARY_FINE, BINARY_MISSING, BINARY_CHANGED, BINARY_HIDDEN };
 
 struct binary {
@@ -36,10 +40,14 @@ struct binary {
     const char *path, *name; /* as perf shows them, in full and in short */
     bool is_several_builds;  /* of merged recordings, so its offsets mean nothing */
 
-    /* For binaries/search.h. */
-    struct elf_file *file, *debug_file;
+    /* For binaries/search.h and debug_files.h. */
+    struct elf_file *file, *debug_file, *shared_debug_file;
+    const char *debug_path;
+    int held;                /* if `file` is from a held descriptor, that plus one */
+    struct timespec written; /* when that was last seen to be written to */
     bool sought_file, sought_debug_file;
     enum binary_problem problem;
+    bool is_needed; /* the recording alone does not do, so a problem is worth a warning */
 };
 
 struct binary_sources {
@@ -47,13 +55,17 @@ struct binary_sources {
     const char *symfs;               /* stands before every path; or NULL */
     /* Optional. Returns a descriptor that stays the caller's, or -1. */
     int (*held_file)(void *context, const struct binary_key *key);
+    /* The same, for the root folder of the container that it ran in. */
+    int (*held_root)(void *context, const struct binary_key *key);
     void *context;
+    const struct notes *downloads; /* hears of them; NULL forbids them */
 };
 
 struct binaries {
     struct binary_sources sources;
     VEC(struct binary *) all;
     struct interner keys;
+    struct debuginfod debuginfod;
     struct arena arena;
 };
 

@@ -1,4 +1,6 @@
 sources += files(
   'binary.c',
+  'debug_files.c',
+  'debuginfod.c',
   'search.c',
 )

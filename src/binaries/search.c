@@ -11,9 +11,7 @@
 #include <sys/stat.h>
 #include <sys/sysmacros.h>
 #include <sys/utsname.h>
-#include <zlib.h>
 
-#define DEBUG_FOLDER "/usr/lib/debug"
 #define PROBLEMS_TO_LIST 4
 
 static struct build_id listed_build_id(const struct metadata *metadata, const char *path)
@@ -85,25 +83,60 @@ static struct elf_file *keep_if_built_as(struct elf_file *file, const struct bui
     return NULL;
 }
 
-/* Frees the path. */
-static struct elf_file *open_built_as(char *path, const struct build_id *id)
+struct elf_file *open_built_as(char *path, const struct build_id *id)
 {
-    int fd = open_regular_file(path);
+    int fd = path ? open_regular_file(path) : -1;
     struct elf_file *file = fd < 0 ? NULL : elf_file_open(fd);
     close_fd(&fd);
     free(path);
     return keep_if_built_as(file, id);
 }
 
+char *binaries_download(struct binaries *binaries, enum debuginfod_kind kind,
+                        const struct build_id *id, const struct binary *binary)
+{
+    const struct notes *notes = binaries->sources.downloads;
+    return notes ? debuginfod_fetch(&binaries->debuginfod, kind, id, binary->name, notes) : NULL;
+}
+
+static struct elf_file *open_held(const struct binaries *binaries, struct binary *binary,
+                                  const struct build_id *id)
+{
+    const struct binary_sources *sources = &binaries->sources;
+    int held = sources->held_file ? sources->held_file(sources->context, &binary->key) : -1;
+    struct stat status;
+    if (held < 0 || fstat(held, &status) < 0)
+        return NULL;
+    struct elf_file *file = keep_if_built_as(elf_file_open(held), id);
+    binary->held = file ? held + 1 : 0;
+    binary->written = status.st_mtim;
+    return file;
+}
+
+/* Once its program has ended, a file can be overwritten in place. Its mapping then shows other
+ * code, or faults. */
+static bool was_overwritten(struct binary *binary)
+{
+    struct stat status;
+    if (!binary->held || fstat(binary->held - 1, &status) < 0 ||
+        (status.st_mtim.tv_sec == binary->written.tv_sec &&
+         status.st_mtim.tv_nsec == binary->written.tv_nsec))
+        return false;
+    binary->written = status.st_mtim;
+    size_t size = 0;
+    elf_rawfile(binary->file->elf, &size);
+    struct elf_file *now =
+        keep_if_built_as(elf_file_open(binary->held - 1), &binary->file->build_id);
+    bool is_same = now && now->build_id.size && (size_t)status.st_size == size;
+    elf_file_close(now);
+    return !is_same;
+}
+
 static struct elf_file *open_at_recorded_path(const struct binaries *binaries,
                                               struct binary *binary, const struct build_id *id)
 {
     const struct binary_sources *sources = &binaries->sources;
-    int held = sources->held_file ? sources->held_file(sources->context, &binary->key) : -1;
-    struct elf_file *file = held < 0 ? NULL : keep_if_built_as(elf_file_open(held), id);
-    if (file)
-        return file;
-
+    struct elf_file *file = NULL;
     char *path = xasprintf("%s%s", sources->symfs ?: "", binary->path);
     int fd = open_regular_file(path);
     free(path);
@@ -124,75 +157,47 @@ static struct elf_file *open_own_vdso(const struct binaries *binaries, const str
     return keep_if_built_as(elf_file_adopt(xmemdup(image.data, image.size), image.size), id);
 }
 
-struct elf_file *binary_file(struct binaries *binaries, struct binary *binary)
+static struct elf_file *seek_vdso(struct binaries *binaries, const struct binary *binary,
+                                  const struct build_id *id)
 {
-    bool is_vdso = binary->key.kind == BINARY_VDSO;
-    if (binary->sought_file || (binary->key.kind != BINARY_FILE && !is_vdso))
-        return binary->file;
-    binary->sought_file = true;
-    binary->problem = BINARY_MISSING;
-
-    struct build_id id = binary_build_id(binaries, binary);
-    binary->file =
-        is_vdso ? open_own_vdso(binaries, &id) : open_at_recorded_path(binaries, binary, &id);
-    if (!binary->file && id.size)
-        binary->file = open_built_as(build_id_cache_path(&id, is_vdso ? "vdso" : "elf"), &id);
-    if (binary->file)
-        binary->problem = BINARY_FINE;
-    return binary->file;
-}
-
-static bool has_checksum(const struct elf_file *file, uint32_t checksum)
-{
-    size_t size;
-    const char *bytes = elf_rawfile(file->elf, &size);
-    return bytes && crc32_z(0, (const uint8_t *)bytes, size) == checksum;
-}
-
-static struct elf_file *follow_debug_link(const char *root, const struct binary *binary)
-{
-    static const char *const places[][2] = {{"", ""}, {"", ".debug/"}, {DEBUG_FOLDER, ""}};
-    struct section section = elf_file_section(binary->file, ".gnu_debuglink");
-    struct bytes link = section_bytes(&section);
-    struct cursor cursor = cursor_over(link.data, link.size);
-    const char *name = cursor_text(&cursor);
-    cursor_take(&cursor, cursor.left % 4);
-    uint32_t checksum = cursor_u32(&cursor);
-
-    int folder_length = (int)(base_name(binary->path) - binary->path);
-    const struct build_id *id = &binary->file->build_id;
-    for (size_t i = 0; i < COUNT_OF(places) && !cursor.failed; i++) {
-        if (i == 0 && text_equal(name, binary->name))
-            continue;
-        struct elf_file *file =
-            open_built_as(xasprintf("%s%s%.*s%s%s", root, places[i][0], folder_length, binary->path,
-                                    places[i][1], name),
-                          id);
-        if (file && (id->size || has_checksum(file, checksum)))
-            return file;
-        elf_file_close(file);
-    }
+    struct elf_file *file = open_own_vdso(binaries, id);
+    if (!file && id->size)
+        file = open_built_as(build_id_cache_path(id, "vdso"), id);
+    bool is_32_bit = binary->key.file.inode == VDSO_32_BIT.inode;
+    if (!file || !is_32_bit || file->header.e_ident[EI_CLASS] == ELFCLASS32)
+        return file;
+    elf_file_close(file);
     return NULL;
 }
 
-struct elf_file *binary_debug_file(struct binaries *binaries, struct binary *binary)
+static struct elf_file *seek_file(struct binaries *binaries, struct binary *binary)
 {
-    if (binary->sought_debug_file || !binary_file(binaries, binary))
-        return binary->debug_file;
-    binary->sought_debug_file = true;
+    struct build_id id = binary_build_id(binaries, binary);
+    bool is_copy = binary->key.kind == BINARY_VDSO; /* the listed id is that of the usual one */
+    struct elf_file *file = open_held(binaries, binary, is_copy ? &(struct build_id){0} : &id);
+    if (file || binary->key.kind == BINARY_VDSO)
+        return file ?: seek_vdso(binaries, binary, &id);
+    file = open_at_recorded_path(binaries, binary, &id);
+    if (file || !id.size)
+        return file;
+    return open_built_as(build_id_cache_path(&id, "elf"), &id)
+               ?: open_built_as(binaries_download(binaries, DEBUGINFOD_BINARY, &id, binary), &id);
+}
 
-    const char *root = binaries->sources.symfs ?: "";
-    const struct build_id *id = &binary->file->build_id;
-    if (id->size) {
-        struct build_id_text text = build_id_text(id);
-        binary->debug_file = open_built_as(xasprintf("%s" DEBUG_FOLDER "/.build-id/%.2s/%s.debug",
-                                                     root, text.text, text.text + 2),
-                                           id)
-                                 ?: open_built_as(build_id_cache_path(id, "debug"), id);
+struct elf_file *binary_file(struct binaries *binaries, struct binary *binary)
+{
+    if (binary->key.kind != BINARY_FILE && binary->key.kind != BINARY_VDSO)
+        return binary->file;
+    if (!binary->sought_file) {
+        binary->sought_file = true;
+        binary->problem = BINARY_MISSING;
+        binary->file = seek_file(binaries, binary);
+        if (binary->file)
+            binary->problem = BINARY_FINE;
+    } else if (!binary->problem && was_overwritten(binary)) {
+        binary->problem = BINARY_CHANGED;
     }
-    if (!binary->debug_file)
-        binary->debug_file = follow_debug_link(root, binary);
-    return binary->debug_file;
+    return binary->problem ? NULL : binary->file;
 }
 
 static void note_problem(const struct binaries *binaries, enum binary_problem problem,
@@ -201,8 +206,8 @@ static void note_problem(const struct binaries *binaries, enum binary_problem pr
     struct output list = output_to_memory();
     size_t count = 0;
     vec_for_each (binary, &binaries->all)
-        if ((*binary)->problem == problem && binary_is_kernel(*binary) == of_kernel &&
-            count++ < PROBLEMS_TO_LIST)
+        if ((*binary)->is_needed && (*binary)->problem == problem &&
+            binary_is_kernel(*binary) == of_kernel && count++ < PROBLEMS_TO_LIST)
             put_format(&list, "%s%s", count > 1 ? ", " : "", (*binary)->path);
     if (count > PROBLEMS_TO_LIST)
         put_format(&list, " and %zu more", count - PROBLEMS_TO_LIST);

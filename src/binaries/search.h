@@ -1,13 +1,19 @@
-/* Finds the file behind a binary, and its separate debug file. A file is used only if it can be
- * the one that was recorded: names from another build would be quietly wrong. */
+/* Finds the file behind a binary. A file is used only if it can be the one that was recorded:
+ * names from another build would be quietly wrong. */
 #pragma once
 
 #include "base/error.h"
 #include "binaries/binary.h"
 
-/* Each searches once, and returns NULL if there is none. binary_file() then sets `problem`. */
+/* Searches once. Returns NULL, and sets `problem`, if there is none or it has been overwritten. */
 struct elf_file *binary_file(struct binaries *binaries, struct binary *binary);
-struct elf_file *binary_debug_file(struct binaries *binaries, struct binary *binary);
+
+/* Opens a file if it has that build id, or if the id is empty. Frees the path, which may be NULL.
+ */
+struct elf_file *open_built_as(char *path, const struct build_id *id);
+/* As debuginfod_fetch(), if the set may download. */
+char *binaries_download(struct binaries *binaries, enum debuginfod_kind kind,
+                        const struct build_id *id, const struct binary *binary);
 
 /* From its map, or else from the recording's list. Its size is 0 if neither has it. */
 struct build_id binary_build_id(const struct binaries *binaries, const struct binary *binary);

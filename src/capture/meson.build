@@ -7,6 +7,8 @@ sources += files(
   'describe.c',
   'drainer.c',
   'held_files.c',
+  'held_processes.c',
+  'jit_namer.c',
   'loop.c',
   'marks.c',
   'measurement.c',
@@ -18,5 +20,6 @@ sources += files(
   'region_tracker.c',
   'rings.c',
   'running.c',
+  'runtimes.c',
   'sampling.c',
 )

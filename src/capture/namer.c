@@ -10,7 +10,6 @@ struct namer {
     pthread_t thread;
     struct binaries binaries;
     struct symbols *symbols;
-    name_request_vec generated; /* a runtime's map is complete only at the end */
 
     pthread_mutex_t lock; /* for the rest */
     pthread_cond_t has_work;
@@ -21,8 +20,11 @@ struct namer {
 
 static void answer(struct namer *namer, struct name_request request)
 {
+    struct names given = {request.distance, 1, &(struct source_frame){request.function}};
     const struct names *names =
-        symbols_find(namer->symbols, binaries_get(&namer->binaries, request.key), request.offset);
+        request.function ? &given
+                         : symbols_find(namer->symbols, binaries_get(&namer->binaries, request.key),
+                                        request.offset);
     pthread_mutex_lock(&namer->lock);
     name_table_add(&namer->ready, request.key, request.offset, names);
     pthread_mutex_unlock(&namer->lock);
@@ -45,16 +47,9 @@ static void *run(void *context)
 {
     struct namer *namer = context;
     name_request_vec requests = {0};
-    while (await_requests(namer, &requests)) {
-        vec_for_each (request, &requests) {
-            if (request->key->kind == BINARY_JIT)
-                vec_push(&namer->generated, *request);
-            else
-                answer(namer, *request);
-        }
-    }
-    vec_for_each (request, &namer->generated)
-        answer(namer, *request);
+    while (await_requests(namer, &requests))
+        vec_for_each (request, &requests)
+            answer(namer, *request);
     vec_free(&requests);
     return NULL;
 }
@@ -110,7 +105,6 @@ void namer_free(struct namer *namer)
         return;
     namer_finish(namer);
     name_table_free(&namer->ready);
-    vec_free(&namer->generated);
     symbols_close(namer->symbols);
     binaries_free(&namer->binaries);
     free(namer);

@@ -7,6 +7,9 @@
 struct name_request {
     const struct binary_key *key; /* must outlive the namer */
     uint64_t offset;
+    /* For generated code, the answer comes with the request. It must outlive the namer too. */
+    const char *function;
+    uint64_t distance;
 };
 
 typedef VEC(struct name_request) name_request_vec;

@@ -14,6 +14,7 @@
 
 struct round {
     byte_vec records;
+    uint64_t drained_at;
     size_t unwritten; /* records, and 1 while it is being read */
 };
 
@@ -92,6 +93,7 @@ static void write_ready(struct pipeline *pipeline)
 
 static void take_round(struct pipeline *pipeline, struct round *round)
 {
+    uint64_t latest = 0;
     round->unwritten = 1;
     for (size_t at = 0; at < round->records.count;) {
         const struct perf_event_header *header = (const void *)(round->records.items + at);
@@ -100,10 +102,13 @@ static void take_round(struct pipeline *pipeline, struct round *round)
         if (record_decode(pipeline->options.live, header, &record) && record.sample.time) {
             order_add(&pipeline->order, (struct held_record){record.sample.time, header, round});
             round->unwritten++;
+            latest = MAX(latest, record.sample.time);
         } else {
             write_record(pipeline, header);
         }
     }
+    if (latest)
+        jit_namer_compare_clocks(&pipeline->refiner.jit, latest, round->drained_at);
     release(round);
     order_end_round(&pipeline->order, &pipeline->ready);
     write_ready(pipeline);
@@ -151,6 +156,7 @@ static void *run(void *context)
         if (!more) {
             order_release_all(&pipeline->order, &pipeline->ready);
             write_ready(pipeline);
+            jit_namer_finish(&pipeline->refiner.jit);
         }
         flush(pipeline);
     }
@@ -192,7 +198,8 @@ void pipeline_add_round(struct pipeline *pipeline, byte_vec *records)
     /* One empty round lets the order release all that it holds; more do nothing. */
     pipeline->empty_rounds = records->count ? 0 : pipeline->empty_rounds + 1;
     if (pipeline->empty_rounds <= 1) {
-        vec_push(&pipeline->queue, xmemdup(&(struct round){*records}, sizeof(struct round)));
+        vec_push(&pipeline->queue,
+                 xmemdup(&(struct round){*records, monotonic_ns()}, sizeof(struct round)));
         pipeline->queued_size += records->count;
         *records = (byte_vec){0};
     }

@@ -6,6 +6,7 @@
 #include "capture/describe.h"
 #include "capture/drainer.h"
 #include "capture/loop.h"
+#include "capture/runtimes.h"
 #include "host/kernel.h"
 #include "perfdata/append.h"
 #include "perfdata/feature.h"
@@ -24,6 +25,7 @@ struct recorder {
     struct destination destination;
     struct writer *writer;
     struct held_files held;
+    struct runtimes runtimes;
     struct drainer drainer;
     struct pipeline *pipeline;
     byte_vec round;
@@ -146,8 +148,12 @@ static void describe_running(struct recorder *recorder)
     vec_for_each (descriptor, &measurement->descriptors.all)
         if (event_of(&measurement->descriptors, descriptor) == tracker)
             ioctl(descriptor->fd, PERF_EVENT_IOC_ENABLE, 0);
-    vec_for_each (pid, &measurement->target.pids)
+    vec_for_each (pid, &measurement->target.pids) {
         drainer_describe_process(&recorder->drainer, *pid, &recorder->round);
+        if (recorder->options->sets_up_runtimes && measurement->target.kind != TARGET_USER)
+            runtimes_meet(&recorder->runtimes, &recorder->held.processes, *pid,
+                          measurement->options.open.notes);
+    }
     /* A cgroup's processes are described as they turn up in samples. */
     if (measurement->target.kind == TARGET_CPUS &&
         !recorder->options->measurement.target->cgroups.count)
@@ -274,6 +280,10 @@ static bool finish_file(struct recorder *recorder, struct error *error)
 {
     struct pipeline_progress *progress = &recorder->summary.progress;
     drain(recorder);
+    enum target_kind kind = recorder->measurement.target.kind;
+    if (recorder->options->sets_up_runtimes && kind != TARGET_USER && kind != TARGET_CPUS)
+        runtimes_ask_again(&recorder->runtimes, &recorder->held.processes,
+                           recorder->measurement.options.open.notes);
     add_final_losses(recorder);
     pipeline_add_round(recorder->pipeline, &recorder->round);
     bool written = pipeline_finish(recorder->pipeline, progress, error);
@@ -304,7 +314,6 @@ static void free_recorder(struct recorder *recorder)
     if (recorder->pipeline)
         pipeline_finish(recorder->pipeline, &recorder->summary.progress, &ignored);
     drainer_free(&recorder->drainer);
-    held_files_free(&recorder->held);
     writer_free(recorder->writer);
     metadata_free(&recorder->live);
     metadata_free(&recorder->stored);
@@ -331,12 +340,16 @@ int record_measurement(const struct recorder_options *options, struct error *err
         return measuring.workload.command[0] ? STATUS_OWN_FAILURE : EXIT_FAILURE;
     }
     recorder.summary.destination = recorder.destination.name;
+    if (options->sets_up_runtimes && measurement_target_kind(&measuring) == TARGET_COMMAND)
+        runtimes_set_up(&recorder.runtimes, measuring.workload.command, measuring.open.notes);
 
     bool ok =
         measurement_open(&recorder.measurement, &measuring, error) && record(&recorder, error);
     free_recorder(&recorder);
     ok = destination_close(&recorder.destination, ok ? error : &later) && ok;
     measurement_finish(&recorder.measurement);
+    runtimes_clean_up(&recorder.runtimes, &recorder.held.processes, !options->embeds_names);
+    held_files_free(&recorder.held);
     if (ok) {
         *error->message = 0;
         if (options->on_finish)

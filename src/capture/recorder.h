@@ -26,6 +26,7 @@ struct recorder_options {
     int compression_level;
     uint64_t size_limit;
     bool embeds_names;
+    bool sets_up_runtimes;
     bool is_read_live;
 
     uint64_t ring_size;    /* 0 to choose one */

@@ -5,9 +5,12 @@ void refiner_init(struct refiner *refiner, struct metadata *stored, struct held_
     *refiner = (struct refiner){
         .stored = stored,
         .held = held,
-        .binaries.sources = {.held_file = held_files_find, .context = held},
+        .binaries.sources = {.held_file = held_files_find,
+                             .held_root = held_files_find_root,
+                             .context = held},
         .tasks.binaries = &refiner->binaries,
         .finder = {&refiner->tasks, arch_of_host(), true, {&refiner->binaries}},
+        .jit = {&held->processes, &refiner->tasks, &refiner->new_frames},
     };
 }
 
@@ -23,7 +26,7 @@ static void list_binary(struct refiner *refiner, const struct binary *binary)
 static void notice_frame(struct refiner *refiner, const struct location *location)
 {
     const struct binary *binary = location->binary;
-    if (!binary)
+    if (!binary || binary->key.kind == BINARY_JIT)
         return;
     struct map *seen = vec_slot(&refiner->seen_frames, binary->id);
     if (map_get(seen, location->offset).number)
@@ -49,6 +52,15 @@ static void unwind_into_chain(struct refiner *refiner, const struct thread *thre
     sample->stack_space = 0;
 }
 
+static void name_generated_code(struct refiner *refiner, const struct thread *thread,
+                                const struct perf_event_attr *attr, const struct record *record,
+                                byte_vec *out)
+{
+    struct stack *stack = &refiner->stack;
+    stack_find(&refiner->finder, thread, attr, &record->sample, stack);
+    jit_namer_add(&refiner->jit, record, stack->frames.items, stack->frames.count, out);
+}
+
 static void add_sample(struct refiner *refiner, struct record *record, byte_vec *out)
 {
     struct sample *sample = &record->sample;
@@ -56,6 +68,8 @@ static void add_sample(struct refiner *refiner, struct record *record, byte_vec 
     const struct thread *thread = tasks_thread(&refiner->tasks, sample->pid, sample->tid);
     if (sample_can_be_unwound(sample) && !(attr->sample_type & PERF_SAMPLE_STACK_USER))
         unwind_into_chain(refiner, thread, &record->event->attr, sample);
+    if (refiner->tasks.has_generated_code)
+        name_generated_code(refiner, thread, attr, record, out);
     if (!sample_encode(attr, sample, out)) {
         refiner->tally.samples--;
         refiner->tally.lost_from_rings++;
@@ -100,6 +114,7 @@ void refiner_free(struct refiner *refiner)
     vec_free(&refiner->seen_frames);
     vec_free(&refiner->new_frames);
     vec_free(&refiner->chain);
+    jit_namer_free(&refiner->jit);
     stack_free(&refiner->stack);
     rule_cache_free(&refiner->finder.rules);
     tasks_free(&refiner->tasks);

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "capture/held_files.h"
-#include "capture/namer.h"
+#include "capture/jit_namer.h"
 #include "profile/tally.h"
 #include "unwind/stack.h"
 
@@ -13,6 +13,7 @@ struct refiner {
     struct binaries binaries;
     struct tasks tasks;
     struct stack_finder finder;
+    struct jit_namer jit;
 
     struct tally tally;
     uint64_t first_time, last_time;

@@ -72,7 +72,7 @@ static int record(struct invocation *invocation, struct record_settings *setting
 }
 
 const struct record_settings default_record_settings = {
-    .recorder = {.path = "perf.data", .embeds_names = true}};
+    .recorder = {.path = "perf.data", .embeds_names = true, .sets_up_runtimes = true}};
 
 int record_as_set(struct invocation *invocation, struct record_settings *settings)
 {

@@ -95,6 +95,7 @@ void warn_about_recording(const struct recording_summary *summary)
 {
     const struct pipeline_progress *progress = &summary->progress;
     tally_note(&progress->tally, &notes_to_stderr);
+    tally_note_cuts(&progress->tally, &notes_to_stderr);
     if (progress->is_full)
         say("recording stopped at the size of --max-size");
     if (summary->lost_task_records)

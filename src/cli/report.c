@@ -7,6 +7,7 @@
 #include "cli/read_options.h"
 #include "export/description.h"
 #include "export/dump.h"
+#include "export/quality.h"
 #include "tui/browser.h"
 
 #include <unistd.h>
@@ -14,7 +15,7 @@
 struct settings {
     struct session_options session;
     struct report_options report;
-    bool header, header_only, stats, dump;
+    bool header, header_only, stats, dump, quality;
     bool as_text, as_browser;
 };
 
@@ -132,6 +133,7 @@ static const struct option options[] = {
     FLAG('q', "quiet", report.quiet, "print no headings"),
     FLAG(0, "header", header, "first describe the recording"),
     FLAG(0, "header-only", header_only, "only describe the recording"),
+    FLAG(0, "quality", quality, "list cut stacks and missing names by binary, with their remedies"),
     FLAG(0, "stats", stats, "count the records of each type"),
     FLAG('D', "dump-raw-trace", dump, "print every record as it is stored"),
     FLAG(0, "stdio", as_text, "print text, also on a terminal"),
@@ -190,7 +192,7 @@ static bool show(struct output *out, struct session *session, const void *contex
         return true;
     fold_column(out, &report, SORT_COMM, &session->filter.comms, "comm");
     fold_column(out, &report, SORT_DSO, &session->filter.dsos, "dso");
-    if (!print_report(out, session, &report))
+    if (!(settings->quality ? print_quality(out, session) : print_report(out, session, &report)))
         note_no_samples(session);
     return true;
 }
@@ -203,9 +205,9 @@ static void show_records(struct output *out, struct reader *reader, const void *
 static bool needs_text(const struct settings *settings)
 {
     const struct report_options *report = &settings->report;
-    return settings->as_text || settings->header || settings->header_only || report->separator ||
-           report->quiet || report->ranking.all_as_group || report->tree.style == TREE_FLAT ||
-           report->tree.style == TREE_FOLDED;
+    return settings->as_text || settings->quality || settings->header || settings->header_only ||
+           report->separator || report->quiet || report->ranking.all_as_group ||
+           report->tree.style == TREE_FLAT || report->tree.style == TREE_FOLDED;
 }
 
 static int report(struct settings *settings)

@@ -77,10 +77,7 @@ static const struct cfi_rule *compile(Dwarf_Frame *frame, const struct arch *arc
         if (target != arch->sp || step.is_address || step.value.operations || step.value.offset)
             steps[rule.step_count++] = step;
     }
-    struct cfi_rule *lasting = arena_alloc(arena, sizeof rule + rule.step_count * sizeof *steps);
-    *lasting = rule;
-    memcpy(lasting->steps, steps, rule.step_count * sizeof *steps);
-    return lasting;
+    return cfi_rule_keep(rule, steps, arena);
 }
 
 const struct cfi_rule *cfi_rule_at(Dwarf_CFI *cfi, uint64_t address, const struct arch *arch,
@@ -92,4 +89,34 @@ const struct cfi_rule *cfi_rule_at(Dwarf_CFI *cfi, uint64_t address, const struc
     const struct cfi_rule *rule = compile(frame, arch, arena);
     free(frame);
     return rule;
+}
+
+static bool find_row(Dwarf_CFI *cfi, uint64_t address, Dwarf_Addr *start)
+{
+    Dwarf_Frame *frame;
+    if (!cfi || dwarf_cfi_addrframe(cfi, address, &frame) != 0)
+        return false;
+    dwarf_frame_info(frame, start, NULL, NULL);
+    free(frame);
+    return true;
+}
+
+bool cfi_covers(Dwarf_CFI *cfi, uint64_t address)
+{
+    return find_row(cfi, address, NULL);
+}
+
+bool cfi_row_starts_at(Dwarf_CFI *cfi, uint64_t address)
+{
+    Dwarf_Addr start = 0;
+    return find_row(cfi, address, &start) && start == address;
+}
+
+struct cfi_rule *cfi_rule_keep(struct cfi_rule rule, const struct cfi_step *steps,
+                               struct arena *arena)
+{
+    struct cfi_rule *lasting = arena_alloc(arena, sizeof rule + rule.step_count * sizeof *steps);
+    *lasting = rule;
+    memcpy(lasting->steps, steps, rule.step_count * sizeof *steps);
+    return lasting;
 }

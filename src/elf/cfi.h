@@ -18,12 +18,23 @@ struct cfi_step {
     bool is_address; /* the register was saved there */
 };
 
+enum rule_origin {
+    RULE_FROM_TABLES,
+    RULE_FROM_CODE, /* worked out from the instructions up to a return */
+    RULE_FROM_JUMP, /* the same, up to a computed jump that may be a tail call */
+    /* With these, the rest of a rule is empty. */
+    RULE_ON_OTHER_STACK,
+    RULE_MISSING,
+};
+
 /* A register without a step keeps its value, but the stack pointer becomes the CFA. */
 struct cfi_rule {
     struct cfi_value cfa; /* here the offset is from `cfa_register` */
     uint8_t cfa_register, return_register;
     bool is_outermost;
     bool is_signal_frame;
+    bool is_planted; /* its return address starts a function; no call left it there */
+    uint8_t origin;
     uint8_t step_count;
     struct cfi_step steps[];
 };
@@ -31,3 +42,10 @@ struct cfi_rule {
 /* Returns NULL if `cfi` is, or has nothing for `address`. */
 const struct cfi_rule *cfi_rule_at(Dwarf_CFI *cfi, uint64_t address, const struct arch *arch,
                                    struct arena *arena);
+bool cfi_covers(Dwarf_CFI *cfi, uint64_t address);
+/* Whether a function starts at `address`, or the rule changes there. */
+bool cfi_row_starts_at(Dwarf_CFI *cfi, uint64_t address);
+
+/* Joins a rule and its steps. */
+struct cfi_rule *cfi_rule_keep(struct cfi_rule rule, const struct cfi_step *steps,
+                               struct arena *arena);

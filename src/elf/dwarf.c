@@ -32,12 +32,11 @@ static bool is_needed(const char *section)
     return false;
 }
 
-/* The copy is 64-bit and in this machine's byte order; libdw itself copes with the others. */
+/* The copy is 64-bit, which DWARF's units do not mind, and in this machine's byte order. */
 static bool is_worth_copying(const struct elf_file *file)
 {
     bool little = __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__;
-    if (file->header.e_ident[EI_CLASS] != ELFCLASS64 ||
-        file->header.e_ident[EI_DATA] != (little ? ELFDATA2LSB : ELFDATA2MSB))
+    if (file->header.e_ident[EI_DATA] != (little ? ELFDATA2LSB : ELFDATA2MSB))
         return false;
     for (struct section section = {0}; elf_file_next_section(file, &section);)
         if (section.header.sh_flags & SHF_COMPRESSED)
@@ -56,19 +55,20 @@ static bool inflate_into(uint32_t method, struct bytes in, uint8_t *out, size_t 
     return done;
 }
 
-static void pack_content(byte_vec *image, const struct section *section)
+static void pack_content(byte_vec *image, const struct elf_file *file,
+                         const struct section *section)
 {
     struct bytes stored = section_bytes(section);
-    Elf64_Chdr header;
-    if (!(section->header.sh_flags & SHF_COMPRESSED) || stored.size < sizeof header) {
+    GElf_Chdr header;
+    size_t header_size = gelf_fsize(file->elf, ELF_T_CHDR, 1, EV_CURRENT);
+    if (stored.size < header_size || !gelf_getchdr(section->handle, &header)) {
         pack_bytes(image, stored.data, stored.size);
         return;
     }
-    memcpy(&header, stored.data, sizeof header);
     if (header.ch_size / COMPRESSION_RATIO_LIMIT > stored.size)
         return;
     vec_reserve(image, header.ch_size);
-    stored = (struct bytes){stored.data + sizeof header, stored.size - sizeof header};
+    stored = (struct bytes){stored.data + header_size, stored.size - header_size};
     if (inflate_into(header.ch_type, stored, image->items + image->count, header.ch_size))
         image->count += header.ch_size;
 }
@@ -86,7 +86,7 @@ static struct elf_file *copy_inflated(const struct elf_file *file)
         if (!is_needed(section.name))
             continue;
         size_t start = image.count;
-        pack_content(&image, &section);
+        pack_content(&image, file, &section);
         vec_push(&headers, (Elf64_Shdr){(uint32_t)names.count, SHT_PROGBITS, .sh_offset = start,
                                         .sh_size = image.count - start});
         pack_text(&names, section.name);
@@ -97,6 +97,9 @@ static struct elf_file *copy_inflated(const struct elf_file *file)
     pack_padding(&image, 0, 8);
 
     Elf64_Ehdr header = file->header;
+    header.e_ident[EI_CLASS] = ELFCLASS64;
+    header.e_ehsize = sizeof header;
+    header.e_shentsize = sizeof(Elf64_Shdr);
     header.e_phoff = header.e_phnum = 0;
     header.e_shoff = image.count;
     header.e_shnum = (uint16_t)headers.count;

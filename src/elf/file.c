@@ -4,6 +4,8 @@
 
 #include <pthread.h>
 
+#define CALL_SIZE_LIMIT 8
+
 static void start_libelf(void)
 {
     elf_version(EV_CURRENT);
@@ -84,6 +86,32 @@ bool elf_file_address(const struct elf_file *file, uint64_t offset, uint64_t *ad
         }
     }
     return false;
+}
+
+struct bytes elf_file_bytes(const struct elf_file *file, uint64_t address)
+{
+    size_t size = 0;
+    const uint8_t *content = (const uint8_t *)elf_rawfile(file->elf, &size);
+    vec_for_each (segment, &file->segments) {
+        uint64_t at = address - segment->address;
+        if (content && at < segment->size && segment->offset < size && at < size - segment->offset)
+            return (struct bytes){content + segment->offset + at,
+                                  MIN(segment->size, size - segment->offset) - at};
+    }
+    return (struct bytes){0};
+}
+
+bool elf_file_call_before(const struct elf_file *file, const struct arch *arch, uint64_t address,
+                          uint64_t *target)
+{
+    size_t size = CALL_SIZE_LIMIT;
+    while (size && elf_file_bytes(file, address - size).size < size)
+        size--;
+    int64_t distance = 0;
+    bool found = arch->ends_with_call(
+        (struct bytes){elf_file_bytes(file, address - size).data, size}, &distance);
+    *target = distance ? address + (uint64_t)distance : 0;
+    return found;
 }
 
 bool elf_file_next_section(const struct elf_file *file, struct section *section)

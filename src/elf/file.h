@@ -1,6 +1,7 @@
 /* One ELF file: its identity, its segments and its sections. Not for use by two threads at once. */
 #pragma once
 
+#include "arch/arch.h"
 #include "base/build_id.h"
 #include "base/vec.h"
 
@@ -26,6 +27,11 @@ void elf_file_close(struct elf_file *file);
 
 /* Turns an offset in the file into the address that the linker gave it. */
 bool elf_file_address(const struct elf_file *file, uint64_t offset, uint64_t *address);
+/* The content from an address to the end of its segment; empty if there is none. */
+struct bytes elf_file_bytes(const struct elf_file *file, uint64_t address);
+/* Whether a call ends at `address`. Its target is 0 unless it is a direct one. */
+bool elf_file_call_before(const struct elf_file *file, const struct arch *arch, uint64_t address,
+                          uint64_t *target);
 
 struct section {
     Elf_Scn *handle; /* NULL if there is none */

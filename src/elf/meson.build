@@ -3,6 +3,8 @@ sources += files(
   'dwarf.c',
   'file.c',
   'function_name.c',
+  'go_table.c',
+  'mini_debug.c',
   'plt.c',
   'source.c',
   'symbol_table.c',

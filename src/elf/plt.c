@@ -1,5 +1,6 @@
 #include "elf/plt.h"
 
+#include "arch/x86_decode.h"
 #include "base/cursor.h"
 #include "base/map.h"
 #include "base/text.h"
@@ -30,16 +31,31 @@ static const char *target_of(const struct elf_file *file, const struct section *
     return elf_strptr(file->elf, header.sh_link, symbol.st_name);
 }
 
+/* 32-bit x86 keeps the addend in the slot itself. */
+static bool get_relocation(const struct elf_file *file, const struct section *section,
+                           Elf_Data *data, int index, GElf_Rela *relocation)
+{
+    GElf_Rel plain;
+    if (section->header.sh_type == SHT_RELA)
+        return gelf_getrela(data, index, relocation);
+    if (!gelf_getrel(data, index, &plain))
+        return false;
+    struct bytes slot = elf_file_bytes(file, plain.r_offset);
+    struct cursor addend = cursor_over(slot.data, slot.size);
+    *relocation = (GElf_Rela){plain.r_offset, plain.r_info, cursor_u32(&addend)};
+    return true;
+}
+
 /* Fills in the names of the slots that stubs jump through. */
 static void name_slots(const struct elf_file *file, const struct symbol_table *table,
                        const struct map *stubs_by_slot, struct map *names_by_slot)
 {
     for (struct section section = {0}; elf_file_next_section(file, &section);) {
-        if (section.header.sh_type != SHT_RELA)
+        if (section.header.sh_type != SHT_RELA && section.header.sh_type != SHT_REL)
             continue;
         Elf_Data *data = elf_getdata(section.handle, NULL);
         GElf_Rela relocation;
-        for (int i = 0; gelf_getrela(data, i, &relocation); i++) {
+        for (int i = 0; get_relocation(file, &section, data, i, &relocation); i++) {
             const char *name = map_get(stubs_by_slot, relocation.r_offset).number
                                    ? target_of(file, &section, &relocation, table)
                                    : NULL;
@@ -49,18 +65,23 @@ static void name_slots(const struct elf_file *file, const struct symbol_table *t
     }
 }
 
-/* [endbr64] [bnd] jmp *slot(%rip) */
-static uint64_t x86_slot(struct cursor code, uint64_t address)
+/* The stub's first jump goes through its slot. 32-bit code finds that from the table in ebx. */
+static uint64_t x86_slot(const struct elf_file *file, struct cursor code, uint64_t address)
 {
-    const uint8_t *start = code.next;
-    if (code.left >= 4 && memcmp(code.next, "\xf3\x0f\x1e\xfa", 4) == 0)
-        cursor_take(&code, 4);
-    if (code.left && *code.next == 0xf2)
-        cursor_take(&code, 1);
-    if (cursor_u16(&code) != 0x25ff)
-        return 0;
-    int32_t distance = (int32_t)cursor_u32(&code);
-    return address + (uint64_t)(code.next - start + distance);
+    bool is_64_bit = file->header.e_machine == EM_X86_64;
+    struct x86_instruction jump;
+    do {
+        if (!x86_decode((struct bytes){code.next, code.left}, is_64_bit, &jump) ||
+            (jump.opcode == 0xff && jump.variant != 4))
+            return 0;
+        cursor_take(&code, jump.size);
+        address += jump.size;
+    } while (jump.opcode != 0xff);
+    if (is_64_bit || jump.base == X86_NO_BASE)
+        return is_64_bit ? address + (uint64_t)jump.displacement : (uint32_t)jump.displacement;
+    struct section table = elf_file_section(file, ".got.plt");
+    return (table.handle ? table : elf_file_section(file, ".got")).header.sh_addr +
+           (uint64_t)jump.displacement;
 }
 
 /* adrp x16, page; ldr x17, [x16, offset] */
@@ -78,7 +99,7 @@ static uint64_t arm64_slot(struct cursor code, uint64_t address)
 static void find_stubs(const struct elf_file *file, const struct section *section,
                        struct symbol_table *stubs, struct map *stubs_by_slot)
 {
-    bool is_x86 = file->header.e_machine == EM_X86_64;
+    bool is_x86 = file->header.e_machine != EM_AARCH64;
     struct bytes code = section_bytes(section);
     size_t size =
         section->header.sh_entsize == 8 || (is_x86 && code.size > 7 && code.data[6] == 0x66)
@@ -86,8 +107,8 @@ static void find_stubs(const struct elf_file *file, const struct section *sectio
             : STUB_SIZE;
     for (size_t at = 0; at + size <= code.size; at += is_x86 ? size : 4) {
         uint64_t address = section->header.sh_addr + at;
-        uint64_t slot =
-            (is_x86 ? x86_slot : arm64_slot)(cursor_over(code.data + at, size), address);
+        struct cursor stub = cursor_over(code.data + at, size);
+        uint64_t slot = is_x86 ? x86_slot(file, stub, address) : arm64_slot(stub, address);
         if (slot) {
             vec_push(&stubs->symbols, (struct symbol){address, address + size});
             map_put_number(stubs_by_slot, slot, stubs->symbols.count);
@@ -97,7 +118,8 @@ static void find_stubs(const struct elf_file *file, const struct section *sectio
 
 void elf_add_plt_symbols(const struct elf_file *file, struct symbol_table *table)
 {
-    if (file->header.e_machine != EM_X86_64 && file->header.e_machine != EM_AARCH64)
+    uint16_t machine = file->header.e_machine;
+    if (machine != EM_X86_64 && machine != EM_386 && machine != EM_AARCH64)
         return;
     struct symbol_table stubs = {0};
     struct map stubs_by_slot = {0};
@@ -112,6 +134,7 @@ void elf_add_plt_symbols(const struct elf_file *file, struct symbol_table *table
                 stubs.symbols.items[map_get(&stubs_by_slot, entry->key).number - 1];
             const char *name = entry->value.pointer;
             stub.name = arena_printf(&table->arena, "%.*s@plt", (int)strcspn(name, "@"), name);
+            stub.merit = UINT32_MAX; /* mold has names of its own for them */
             vec_push(&table->symbols, stub);
         }
     }

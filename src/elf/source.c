@@ -21,7 +21,7 @@ struct scope {
 };
 
 struct source_index {
-    struct dwarf_file file;
+    struct dwarf_file file, shared;
     span_vec units;
     VEC(struct scope *) opened; /* those with spans to free */
     struct function_names names;
@@ -59,12 +59,16 @@ static void add_spans(struct source_index *index, span_vec *spans, Dwarf_Die *di
     }
 }
 
-struct source_index *source_index_open(const struct elf_file *file)
+struct source_index *source_index_open(const struct elf_file *file, const struct elf_file *shared)
 {
     if (!elf_has_debug_section(file, "info"))
         return NULL;
     struct source_index *index = xcalloc(1, sizeof *index);
     index->file = dwarf_file_open(file);
+    if (shared && index->file.dwarf) {
+        index->shared = dwarf_file_open(shared);
+        dwarf_setalt(index->file.dwarf, index->shared.dwarf);
+    }
 
     /* .debug_aranges would be quicker, but clang writes none. */
     Dwarf_CU *unit = NULL;
@@ -189,5 +193,6 @@ void source_index_close(struct source_index *index)
     function_names_free(&index->names);
     arena_free(&index->arena);
     dwarf_file_close(&index->file);
+    dwarf_file_close(&index->shared);
     free(index);
 }

@@ -12,8 +12,9 @@ struct source_frame {
 
 typedef VEC(struct source_frame) source_frame_vec;
 
-/* Returns NULL for a file without debug information. `file` must outlive the index. */
-struct source_index *source_index_open(const struct elf_file *file);
+/* Returns NULL for a file without debug information. `shared` is what dwz has moved out of it,
+ * or NULL. Both must outlive the index. */
+struct source_index *source_index_open(const struct elf_file *file, const struct elf_file *shared);
 /* Appends the frames at `address`, innermost first; the last is the function that holds the code.
  * Their strings last as long as the index. Lines cost more than names. */
 void source_index_find(struct source_index *index, uint64_t address, bool with_lines,

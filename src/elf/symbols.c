@@ -76,13 +76,23 @@ bool elf_add_symbols(const struct elf_file *file, uint32_t type, struct symbol_t
     return true;
 }
 
-uint64_t elf_symbol_address(const struct elf_file *file, const char *name)
+static uint64_t find_defined(const struct elf_file *file, uint32_t type, const char *name)
 {
     struct symbol_section symbols;
     GElf_Sym symbol;
-    if (open_symbols(file, SHT_SYMTAB, &symbols))
+    if (open_symbols(file, type, &symbols))
         for (int i = 0; gelf_getsym(symbols.entries, i, &symbol); i++)
             if (text_equal(name_of(&symbols, &symbol), name))
                 return symbol.st_value;
     return 0;
+}
+
+uint64_t elf_symbol_address(const struct elf_file *file, const char *name)
+{
+    return find_defined(file, SHT_SYMTAB, name);
+}
+
+bool elf_exports(const struct elf_file *file, const char *name)
+{
+    return find_defined(file, SHT_DYNSYM, name);
 }

@@ -8,3 +8,4 @@
 bool elf_add_symbols(const struct elf_file *file, uint32_t type, struct symbol_table *table);
 /* Returns 0 if there is none. */
 uint64_t elf_symbol_address(const struct elf_file *file, const char *name);
+bool elf_exports(const struct elf_file *file, const char *name);

@@ -16,6 +16,7 @@ sources += files(
   'page_data.c',
   'pprof.c',
   'quantity.c',
+  'quality.c',
   'record_text.c',
   'report.c',
   'report_tree.c',

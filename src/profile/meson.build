@@ -10,6 +10,7 @@ sources += files(
   'history.c',
   'merge.c',
   'profile.c',
+  'quality.c',
   'ranking.c',
   'regions.c',
   'session.c',

@@ -26,7 +26,8 @@ bool session_open(struct session *session, const struct session_options *options
     *session = (struct session){*options, input_display_name(options->input.path), .count = 1};
     if (!open_inputs(session, error))
         return false;
-    session->binaries.sources = (struct binary_sources){session->metadata, options->symfs};
+    session->binaries.sources = (struct binary_sources){session->metadata, options->symfs,
+                                                        .downloads = &session->options.input.notes};
     session->tasks.binaries = &session->binaries;
 
     const char *machine = feature_text(session->metadata, FEATURE_ARCH);
@@ -131,6 +132,8 @@ const struct record *session_next(struct session *session)
             locate(&session->tasks, session->thread, record_cpu_mode(sample->misc), sample->ip);
         weigh_sample(session);
         session->is_chosen = session->is_chosen && session_chooses_code(session);
+        if (session->is_chosen)
+            quality_add(&session->quality, &session->ip, 1);
     }
     return record;
 }
@@ -144,6 +147,8 @@ const struct stack *session_stack(struct session *session)
     else
         stack_find(&session->finder, session->thread, &record->event->attr, &record->sample, stack);
     session->tally.stacks[stack->end]++;
+    if (session->is_chosen && !session->merge)
+        quality_add_stack(&session->quality, &session->ip, stack, 1);
     if (session->wait && !session->merge)
         label_wait(session, stack);
 
@@ -160,6 +165,7 @@ bool session_check(struct session *session, struct error *error)
     if (session->merge)
         return merge_check(session, error);
     tally_note(&session->tally, &session->options.input.notes);
+    quality_note(&session->quality, session->symbols, &session->options.input.notes);
     binaries_note_problems(&session->binaries, &session->options.input.notes);
     regions_load(&session->regions, session->metadata);
     return reader_check(session->reader, error) &&
@@ -171,6 +177,7 @@ bool session_check(struct session *session, struct error *error)
 void session_close(struct session *session)
 {
     stack_free(&session->stack);
+    quality_free(&session->quality);
     filter_free(&session->filter);
     regions_free(&session->regions);
     symbols_close(session->symbols);

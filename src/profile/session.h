@@ -4,6 +4,7 @@
 
 #include "perfdata/reader.h"
 #include "profile/filter.h"
+#include "profile/quality.h"
 #include "profile/tally.h"
 #include "profile/weighing.h"
 #include "symbols/symbols.h"
@@ -43,6 +44,7 @@ struct session {
     struct symbols *symbols;
     struct filter filter;
     struct tally tally;
+    struct quality quality;
     struct scales scales;
     struct regions regions; /* whole once a file is open; a pipe's grow as it is read */
 

@@ -2,9 +2,9 @@
 
 #include <inttypes.h>
 
-/* Every program has a few cut stacks, from its first moments. */
-#define NOTABLE_CUT_PERCENT 2
-#define NOTABLE_CUT_COUNT 5
+/* Every program has a few flawed samples, from its first moments. */
+#define NOTABLE_PERCENT 5
+#define NOTABLE_COUNT 5
 
 void tally_record(struct tally *tally, const struct record *record)
 {
@@ -30,6 +30,11 @@ uint64_t tally_stacks(const struct tally *tally)
     return count;
 }
 
+bool is_notable_share(uint64_t flawed, uint64_t all)
+{
+    return flawed >= NOTABLE_COUNT && 100.0 * (double)flawed > NOTABLE_PERCENT * (double)all;
+}
+
 void tally_note(const struct tally *tally, const struct notes *notes)
 {
     uint64_t lost = tally_lost(tally);
@@ -43,10 +48,17 @@ void tally_note(const struct tally *tally, const struct notes *notes)
              "warning: the kernel throttled sampling %" PRIu64 " times, so busy stretches are "
              "under-counted. Record with a lower rate (-F, -c).",
              tally->throttles);
-    for (enum stack_end end = STACK_WHOLE + 1; end < STACK_END_COUNT; end++) {
-        double percent = 100.0 * (double)tally->stacks[end] / (double)MAX(tally_stacks(tally), 1);
-        if (tally->stacks[end] >= NOTABLE_CUT_COUNT && percent >= NOTABLE_CUT_PERCENT)
-            note(notes, "warning: %.1f%% of the stacks are truncated: %s.", percent,
-                 stack_end_explanation(end));
-    }
+}
+
+void tally_note_cuts(const struct tally *tally, const struct notes *notes)
+{
+    enum stack_end commonest = STACK_WHOLE + 1;
+    for (enum stack_end end = commonest; end < STACK_END_COUNT; end++)
+        commonest = tally->stacks[end] > tally->stacks[commonest] ? end : commonest;
+    uint64_t all = tally_stacks(tally);
+    uint64_t cut = all - tally->stacks[STACK_WHOLE];
+    if (is_notable_share(cut, all))
+        note(notes, "warning: %.1f%% of the stacks are truncated%s: %s.",
+             100.0 * (double)cut / (double)all, tally->stacks[commonest] < cut ? ", mostly" : "",
+             stack_end_explanation(commonest));
 }

@@ -16,5 +16,9 @@ struct tally {
 void tally_record(struct tally *tally, const struct record *record);
 uint64_t tally_lost(const struct tally *tally);
 uint64_t tally_stacks(const struct tally *tally);
-/* A warning for each shortfall that could change a conclusion, with its remedy. */
+/* Whether so many flawed samples could change a conclusion. */
+bool is_notable_share(uint64_t flawed, uint64_t all);
+/* Warnings about samples that are missing, each with its remedy. */
 void tally_note(const struct tally *tally, const struct notes *notes);
+/* One line about cut stacks, for a recorder. A view has profile/quality.h. */
+void tally_note_cuts(const struct tally *tally, const struct notes *notes);

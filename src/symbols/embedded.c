@@ -103,6 +103,7 @@ static void load_entries(struct embedded_names *embedded, struct binaries *binar
         const struct binary *binary = listed.items[index];
         map_put_pointer(vec_slot(&embedded->by_binary, binary->id), binary->key.base + offset,
                         names);
+        *vec_slot(&embedded->has_lines, binary->id) |= names->frames->file != NULL;
     }
     vec_free(&listed);
     vec_free(&strings);
@@ -133,5 +134,6 @@ void embedded_free(struct embedded_names *embedded)
     vec_for_each (names, &embedded->by_binary)
         map_free(names);
     vec_free(&embedded->by_binary);
+    vec_free(&embedded->has_lines);
     arena_free(&embedded->arena);
 }

@@ -22,6 +22,7 @@ void name_table_free(struct name_table *table);
 struct embedded_names {
     size_t tables_loaded;
     VEC(struct map) by_binary; /* offset -> names */
+    VEC(bool) has_lines;       /* by binary: its debug information was at hand */
     struct arena arena;
 };
 

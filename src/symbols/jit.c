@@ -1,24 +1,166 @@
 #include "symbols/jit.h"
 
-#include "base/io.h"
+#include "base/cursor.h"
+#include "base/intern.h"
 #include "base/text.h"
 
-void jit_load_perf_map(const char *path, struct symbol_table *table)
-{
-    int fd = open_regular_file(path);
-    byte_vec text = {0};
-    char *rest = fd >= 0 && read_to_end(fd, &text) ? (char *)text.items : NULL;
-    close_fd(&fd);
+#include <sys/stat.h>
+#include <unistd.h>
 
-    /* START SIZE NAME, in hexadecimal. Memory is reused, so a later line beats an earlier one. */
-    for (char *line; rest && (line = next_item(&rest, "\n"));) {
+#define BLOCK_SIZE KIB
+#define FUNCTION_SIZE_LIMIT (64 * MIB)
+#define CHUNK_SIZE (256 * KIB) /* also the longest line */
+#define TAIL_SIZE 128
+
+#define DUMP_MAGIC 0x4a695444
+#define DUMP_HAS_CYCLE_TIMES 1
+#define DUMP_NAME_LIMIT 4096
+enum { DUMP_CODE_LOAD, DUMP_CODE_MOVE };
+
+struct dump_header {
+    uint32_t magic, version, size, machine, padding, pid;
+    uint64_t time, flags;
+};
+
+struct link {
+    const struct jit_function *function;
+    const struct link *earlier;
+};
+
+static void add(struct jit_table *table, uint64_t start, uint64_t size, uint64_t time,
+                const char *name)
+{
+    if (!*name || !size || size > FUNCTION_SIZE_LIMIT || start + size < start)
+        return;
+    struct jit_function *function = arena_alloc(&table->arena, sizeof *function);
+    *function = (struct jit_function){start, start + size, time, arena_strdup(&table->arena, name)};
+    for (uint64_t block = start / BLOCK_SIZE; block <= (function->end - 1) / BLOCK_SIZE; block++) {
+        struct link link = {function, map_get(&table->by_block, block).pointer};
+        map_put_pointer(&table->by_block, block, arena_copy(&table->arena, &link, sizeof link));
+    }
+    table->count++;
+}
+
+const struct jit_function *jit_find(const struct jit_table *table, uint64_t address, uint64_t time)
+{
+    const struct jit_function *found = NULL;
+    for (const struct link *link = map_get(&table->by_block, address / BLOCK_SIZE).pointer;
+         link && !(found && found->time <= time); link = link->earlier)
+        if (address >= link->function->start && address < link->function->end)
+            found = link->function;
+    return found;
+}
+
+static size_t read_at(int fd, void *to, size_t size, uint64_t offset)
+{
+    ssize_t count = pread(fd, to, size, (off_t)offset);
+    return count < 0 ? 0 : (size_t)count;
+}
+
+static uint64_t hash_tail(int fd, uint64_t end)
+{
+    char tail[TAIL_SIZE];
+    size_t size = MIN(end, sizeof tail);
+    return hash_bytes(tail, read_at(fd, tail, size, end - size));
+}
+
+/* START SIZE NAME, with the numbers in hexadecimal. */
+static void add_lines(struct jit_table *table, char *text)
+{
+    text += starts_with(text, "\xef\xbb\xbf") ? 3 : 0;
+    for (char *line; (line = next_item(&text, "\n"));) {
         uint64_t start = strtoull(line, &line, 16);
         uint64_t size = strtoull(line, &line, 16);
-        if (size && *line == ' ')
-            vec_push(&table->symbols,
-                     (struct symbol){start, start + size, arena_strdup(&table->arena, trim(line)),
-                                     .merit = (uint32_t)table->symbols.count});
+        if (*line == ' ' || *line == '\t')
+            add(table, start, size, 0, trim(line));
     }
-    vec_free(&text);
-    symbol_table_seal(table);
+}
+
+void jit_read_map(struct jit_table *table, int fd, bool is_final)
+{
+    if (hash_tail(fd, table->map_read) != table->map_tail_hash)
+        table->map_read = 0;
+    char *text = xmalloc(CHUNK_SIZE + 1);
+    for (size_t size; (size = read_at(fd, text, CHUNK_SIZE, table->map_read));) {
+        const char *last_break = memrchr(text, '\n', size);
+        if (last_break)
+            size = (size_t)(last_break - text) + 1;
+        else if (!is_final || size == CHUNK_SIZE)
+            break;
+        text[size] = 0;
+        add_lines(table, text);
+        table->map_read += size;
+    }
+    free(text);
+    table->map_tail_hash = hash_tail(fd, table->map_read);
+}
+
+/* `record` starts at its time, and has a NUL behind it. */
+static void add_dump_record(struct jit_table *table, uint32_t kind, struct cursor record)
+{
+    uint64_t time = cursor_u64(&record) * table->dump_has_times;
+    cursor_take(&record, 16); /* the thread, and the address again */
+    uint64_t address = cursor_u64(&record);
+    if (kind == DUMP_CODE_LOAD) {
+        uint64_t size = cursor_u64(&record);
+        cursor_u64(&record);
+        if (!record.failed)
+            add(table, address, size, time, (const char *)record.next);
+    } else if (kind == DUMP_CODE_MOVE) {
+        const struct jit_function *moved = jit_find(table, address, UINT64_MAX);
+        uint64_t destination = cursor_u64(&record);
+        uint64_t size = cursor_u64(&record);
+        if (moved)
+            add(table, destination, size, time, moved->name);
+    }
+}
+
+void jit_read_dump(struct jit_table *table, int fd)
+{
+    struct stat status;
+    struct dump_header header;
+    if (fstat(fd, &status) < 0 || read_at(fd, &header, sizeof header, 0) != sizeof header ||
+        header.magic != DUMP_MAGIC)
+        return;
+    table->dump_has_times = !(header.flags & DUMP_HAS_CYCLE_TIMES);
+    table->dump_read = MAX(table->dump_read, header.size);
+    for (;;) {
+        /* The code itself comes last, and is not needed. */
+        uint8_t start[DUMP_NAME_LIMIT + 1];
+        size_t available = read_at(fd, start, DUMP_NAME_LIMIT, table->dump_read);
+        struct cursor record = cursor_over(start, available);
+        uint32_t kind = cursor_u32(&record);
+        uint32_t size = cursor_u32(&record);
+        if (record.failed || size < 16 || table->dump_read + size > (uint64_t)status.st_size)
+            return;
+        record.left = MIN(size, available) - 8;
+        start[MIN(size, available)] = 0;
+        add_dump_record(table, kind, record);
+        table->dump_read += size;
+    }
+}
+
+void jit_table_free(struct jit_table *table)
+{
+    map_free(&table->by_block);
+    arena_free(&table->arena);
+}
+
+static int32_t pid_between(const char *name, const char *prefix, const char *suffix)
+{
+    if (!starts_with(name, prefix))
+        return 0;
+    char *rest;
+    unsigned long pid = strtoul(name + strlen(prefix), &rest, 10);
+    return pid <= INT32_MAX && starts_with(rest, suffix) ? (int32_t)pid : 0;
+}
+
+int32_t jit_map_pid(const char *path)
+{
+    return pid_between(base_name(path), "perf-", ".map");
+}
+
+int32_t jit_dump_pid(const char *path)
+{
+    return pid_between(base_name(path), "jit-", ".dump");
 }

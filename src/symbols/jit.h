@@ -1,7 +1,32 @@
-/* Names for generated code, from the perf map that its runtime writes. */
+/* Names for generated code over time, from the perf map or the jitdump file that its runtime
+ * writes. Either may be read again and again as it grows. A zeroed table is empty. */
 #pragma once
 
-#include "elf/symbol_table.h"
+#include "base/arena.h"
+#include "base/map.h"
 
-/* Fills and seals the table. Without the file it stays empty. */
-void jit_load_perf_map(const char *path, struct symbol_table *table);
+struct jit_function {
+    uint64_t start, end;
+    uint64_t time; /* from when it is there, on the monotonic clock; 0 if that is not known */
+    const char *name;
+};
+
+struct jit_table {
+    struct map by_block; /* the functions that touch a block of addresses, latest first */
+    size_t count;
+    uint64_t map_read, dump_read; /* how far */
+    uint64_t map_tail_hash;       /* of the last that was read, to notice a rewritten file */
+    bool dump_has_times;
+    struct arena arena;
+};
+
+/* Each takes in what is new and complete. With `is_final`, a last line needs no line break. */
+void jit_read_map(struct jit_table *table, int fd, bool is_final);
+void jit_read_dump(struct jit_table *table, int fd);
+/* The function at `address` at that time, or else the first that came there later; or NULL. */
+const struct jit_function *jit_find(const struct jit_table *table, uint64_t address, uint64_t time);
+void jit_table_free(struct jit_table *table);
+
+/* The process that a path such as /tmp/perf-12.map or ./jit-12.dump is named after, or 0. */
+int32_t jit_map_pid(const char *path);
+int32_t jit_dump_pid(const char *path);

@@ -1,6 +1,10 @@
 #include "symbols/symbols.h"
 
+#include "base/io.h"
+#include "binaries/debug_files.h"
 #include "binaries/search.h"
+#include "elf/go_table.h"
+#include "elf/mini_debug.h"
 #include "elf/plt.h"
 #include "elf/symbols.h"
 #include "symbols/demangle.h"
@@ -13,6 +17,9 @@ struct binary_names {
     bool loaded;
     struct symbol_table table;
     struct source_index *source;
+    struct elf_file *mini_debug;
+    struct go_table *go;
+    struct jit_table generated;
 };
 
 struct symbols {
@@ -23,6 +30,7 @@ struct symbols {
     struct kernel_symbols kernel;
 
     source_frame_vec found;
+    struct symbol made_up;  /* the last one found outside a symbol table */
     struct map shown_names; /* a function's name as found -> as shown */
     struct interner strings;
     struct arena arena;
@@ -48,21 +56,70 @@ static bool wants_source(const struct symbols *symbols)
     return symbols->options.inlines || symbols->options.lines;
 }
 
-static void load_elf(struct symbols *symbols, struct binary *binary, struct binary_names *own)
+static void load_symbols(struct symbols *symbols, struct binary *binary, struct binary_names *own)
 {
     const struct elf_file *file = binary->file;
-    if (!elf_add_symbols(file, SHT_SYMTAB, &own->table)) {
-        const struct elf_file *debug = binary_debug_file(symbols->binaries, binary);
-        if (!debug || !elf_add_symbols(debug, SHT_SYMTAB, &own->table))
-            elf_add_symbols(file, SHT_DYNSYM, &own->table);
-    }
-    symbol_table_seal(&own->table);
-    elf_add_plt_symbols(file, &own->table);
-    symbol_table_seal(&own->table);
+    if (elf_add_symbols(file, SHT_SYMTAB, &own->table))
+        return;
+    const struct elf_file *debug = binary_debug_file(symbols->binaries, binary);
+    if (debug && elf_add_symbols(debug, SHT_SYMTAB, &own->table))
+        return;
+    elf_add_symbols(file, SHT_DYNSYM, &own->table);
+    own->mini_debug = elf_open_mini_debug(file);
+    if (own->mini_debug)
+        elf_add_symbols(own->mini_debug, SHT_SYMTAB, &own->table);
+}
 
-    if (wants_source(symbols) && !(own->source = source_index_open(file)) &&
-        binary_debug_file(symbols->binaries, binary))
-        own->source = source_index_open(binary->debug_file);
+static struct source_index *open_source(struct symbols *symbols, struct binary *binary)
+{
+    const struct elf_file *file = elf_has_debug_section(binary->file, "info")
+                                      ? binary->file
+                                      : binary_debug_file(symbols->binaries, binary);
+    return file && binary_find_shared_debug_file(symbols->binaries, binary, file)
+               ? source_index_open(file, binary->shared_debug_file)
+               : NULL;
+}
+
+static void load_elf(struct symbols *symbols, struct binary *binary, struct binary_names *own)
+{
+    load_symbols(symbols, binary, own);
+    symbol_table_seal(&own->table);
+    elf_add_plt_symbols(binary->file, &own->table);
+    symbol_table_seal(&own->table);
+    own->go = go_table_open(binary->file);
+    if (wants_source(symbols))
+        own->source = open_source(symbols, binary);
+}
+
+/* For a recording that does not carry these names. Without its times, the latest name wins. */
+static void load_generated(const struct symbols *symbols, const struct binary *binary,
+                           struct jit_table *table)
+{
+    int fd = open_regular_file(binary->path);
+    if (fd >= 0)
+        jit_read_map(table, fd, true);
+    close_fd(&fd);
+    vec_for_each (other, &symbols->binaries->all) {
+        if (jit_dump_pid((*other)->path) == jit_map_pid(binary->path) &&
+            (fd = open_regular_file((*other)->path)) >= 0)
+            jit_read_dump(table, fd);
+        close_fd(&fd);
+    }
+}
+
+static const struct symbol *make_up(struct symbols *symbols, struct symbol symbol)
+{
+    symbols->made_up = symbol;
+    return &symbols->made_up;
+}
+
+static const struct symbol *find_in_file(struct symbols *symbols, const struct binary_names *own,
+                                         uint64_t address)
+{
+    struct go_function function;
+    if (go_table_function(own->go, address, &function))
+        return make_up(symbols, (struct symbol){function.start, function.end, function.name});
+    return symbol_table_find(&own->table, address);
 }
 
 /* Returns the symbol at a place, and turns the place into an address in that symbol's terms. */
@@ -74,20 +131,21 @@ static const struct symbol *find_symbol(struct symbols *symbols, struct binary *
     if (binary_is_kernel(binary)) {
         const struct elf_file *vmlinux = symbols->kernel.vmlinux;
         if (first_use && vmlinux && binary->key.kind == BINARY_KERNEL && wants_source(symbols))
-            own->source = source_index_open(vmlinux);
+            own->source = source_index_open(vmlinux, NULL);
         return kernel_symbols_find(&symbols->kernel, symbols->binaries, binary, address);
     }
     if (binary->key.kind == BINARY_JIT) {
         if (first_use)
-            jit_load_perf_map(binary->path, &own->table);
-        return symbol_table_find(&own->table, *address);
+            load_generated(symbols, binary, &own->generated);
+        const struct jit_function *code = jit_find(&own->generated, *address, UINT64_MAX);
+        return code ? make_up(symbols, (struct symbol){code->start, code->end, code->name}) : NULL;
     }
     if (!binary_file(symbols->binaries, binary))
         return NULL;
     if (first_use)
         load_elf(symbols, binary, own);
     if (elf_file_address(binary->file, *address, address))
-        return symbol_table_find(&own->table, *address);
+        return find_in_file(symbols, own, *address);
     *address = 0;
     return NULL;
 }
@@ -104,8 +162,11 @@ static struct names find_on_this_machine(struct symbols *symbols, struct binary 
         return (struct names){address - binary->key.base, 1, found->items};
     }
     const struct symbol *symbol = find_symbol(symbols, binary, own, &address);
-    if (own->source)
+    bool is_readable = binary_is_kernel(binary) || !binary->problem;
+    if (own->source && is_readable)
         source_index_find(own->source, address, symbols->options.lines, found);
+    if (!found->count && is_readable && wants_source(symbols))
+        go_table_find(own->go, address, found);
     if (!found->count)
         vec_push(found, nameless_frame);
     /* The symbol is what other tools show, and it tells a function's clones apart. */
@@ -153,15 +214,20 @@ static const struct names *look_up(struct symbols *symbols, struct binary *binar
         binary_is_kernel(binary) && (symbols->options.kallsyms || symbols->options.vmlinux);
     const struct names *stored =
         overridden ? NULL : embedded_find(&symbols->embedded, symbols->binaries, binary, offset);
-    if (stored && names_outer(stored)->function)
+    if (!stored) {
+        binary->is_needed = true;
+        return make_lasting(symbols, find_on_this_machine(symbols, binary, offset));
+    }
+    bool has_name = names_outer(stored)->function;
+    if (symbols->embedded.has_lines.items[binary->id] ||
+        (has_name && (binary->key.kind != BINARY_FILE || !wants_source(symbols))))
         return make_lasting(symbols, *stored);
 
-    /* Debug files may have been installed since. If not, the lack of a name is no news. */
-    enum binary_problem before = binary->problem;
+    /* Debug files may have been installed since. If not, what is lacking is no news. */
+    if (has_name && !binary_debug_file(symbols->binaries, binary))
+        return make_lasting(symbols, *stored);
     struct names found = find_on_this_machine(symbols, binary, offset);
-    if (stored)
-        binary->problem = before;
-    return make_lasting(symbols, found);
+    return make_lasting(symbols, names_outer(&found)->function ? found : *stored);
 }
 
 const struct names *symbols_find(struct symbols *symbols, struct binary *binary, uint64_t offset)
@@ -175,6 +241,16 @@ const struct names *symbols_find(struct symbols *symbols, struct binary *binary,
         map_put_pointer(cache, offset, names);
     }
     return names;
+}
+
+const struct names *symbols_peek(const struct symbols *symbols, const struct binary *binary,
+                                 uint64_t offset)
+{
+    if (!binary)
+        return &nameless;
+    return binary->id < symbols->by_binary.count
+               ? map_get(&symbols->by_binary.items[binary->id].by_offset, offset).pointer
+               : NULL;
 }
 
 bool symbols_define(struct symbols *symbols, struct binary *binary, uint64_t offset,
@@ -227,6 +303,9 @@ void symbols_close(struct symbols *symbols)
         map_free(&own->by_offset);
         symbol_table_free(&own->table);
         source_index_close(own->source);
+        elf_file_close(own->mini_debug);
+        free(own->go);
+        jit_table_free(&own->generated);
     }
     vec_free(&symbols->by_binary);
     embedded_free(&symbols->embedded);

@@ -18,6 +18,9 @@ struct symbols *symbols_open(struct binaries *binaries, const struct symbol_opti
 /* Never NULL, even for a NULL binary. The result lasts as long as `symbols`, and within it equal
  * strings are the same pointer. */
 const struct names *symbols_find(struct symbols *symbols, struct binary *binary, uint64_t offset);
+/* The same, but NULL for a place that has not been looked up. */
+const struct names *symbols_peek(const struct symbols *symbols, const struct binary *binary,
+                                 uint64_t offset);
 /* Gives a place a copy of these names. Returns false if it already has others. */
 bool symbols_define(struct symbols *symbols, struct binary *binary, uint64_t offset,
                     const struct names *names);

@@ -100,25 +100,51 @@ static void map_in_kernel(struct tasks *tasks, const struct mmap_record *mmap)
     vec_free(&before.mappings);
 }
 
+struct binary *tasks_jit_binary(struct tasks *tasks, int32_t pid, uint64_t generation)
+{
+    char perf_map[32];
+    snprintf(perf_map, sizeof perf_map, "/tmp/perf-%d.map", pid);
+    return binaries_get(tasks->binaries,
+                        &(struct binary_key){BINARY_JIT, perf_map, .file.generation = generation});
+}
+
+bool is_generated_code(const struct mmap_record *mmap)
+{
+    const char *path = mmap->path;
+    if (!(mmap->protection & PROT_EXEC))
+        return false;
+    /* A file in memory is a binary like any other, if it has a build id to show for it. */
+    if (path_names_file(path))
+        return starts_with(path, "/memfd:") && !mmap->file.build_id.size;
+    return *path == '/' || starts_with(path, "[heap") || starts_with(path, "[stack") ||
+           starts_with(path, "[anon");
+}
+
+bool is_32_bit_vdso(const struct mmap_record *mmap)
+{
+    return mmap->start <= UINT32_MAX && text_equal(mmap->path, "[vdso]");
+}
+
 static void map_in_process(struct tasks *tasks, const struct mmap_record *mmap)
 {
+    struct address_space *space = tasks_thread(tasks, mmap->pid, mmap->tid)->space;
+    struct mapping mapping = mapping_of(mmap->start, mmap->size, NULL);
     struct binary_key key = {BINARY_MEMORY, mmap->path};
-    char perf_map[32];
-    if (path_names_file(mmap->path)) {
+    if (is_generated_code(mmap)) {
+        /* Only the recorder gives a generation to memory without an inode. */
+        mapping.binary =
+            tasks_jit_binary(tasks, mmap->pid, mmap->file.inode ? 0 : mmap->file.generation);
+        tasks->has_generated_code = true;
+    } else if (path_names_file(mmap->path)) {
         key = (struct binary_key){BINARY_FILE, mmap->path, mmap->file};
+        mapping.offset = mmap->offset;
     } else if (text_equal(mmap->path, "[vdso]")) {
         key = (struct binary_key){BINARY_VDSO, mmap->path, {mmap->file.build_id}};
-    } else if (mmap->protection & PROT_EXEC &&
-               (*mmap->path == '/' || starts_with(mmap->path, "[heap") ||
-                starts_with(mmap->path, "[stack") || starts_with(mmap->path, "[anon"))) {
-        snprintf(perf_map, sizeof perf_map, "/tmp/perf-%d.map", mmap->pid);
-        key = (struct binary_key){BINARY_JIT, perf_map};
+        key.file = is_32_bit_vdso(mmap) ? VDSO_32_BIT : key.file;
+        mapping.offset = 0;
     }
-    struct mapping mapping =
-        mapping_of(mmap->start, mmap->size, binaries_get(tasks->binaries, &key));
-    if (key.kind == BINARY_FILE || key.kind == BINARY_VDSO)
-        mapping.offset = key.kind == BINARY_FILE ? mmap->offset : 0;
-    space_map(tasks_thread(tasks, mmap->pid, mmap->tid)->space, mapping);
+    mapping.binary = mapping.binary ?: binaries_get(tasks->binaries, &key);
+    space_map(space, mapping);
 }
 
 static void apply_ksymbol(struct tasks *tasks, const struct ksymbol_record *symbol)

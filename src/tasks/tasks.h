@@ -18,6 +18,7 @@ struct tasks {
     struct map threads; /* by tid */
     struct map spaces;  /* by pid */
     struct map cgroup_paths;
+    bool has_generated_code;
     struct interner names;
     struct arena arena;
 };
@@ -26,7 +27,11 @@ struct tasks {
 void tasks_apply(struct tasks *tasks, const struct record *record);
 /* Makes up a thread that no record has introduced. It lasts as long as `tasks`. */
 struct thread *tasks_thread(struct tasks *tasks, int32_t pid, int32_t tid);
+/* What stands for a process's generated code. An address has one name in each generation. */
+struct binary *tasks_jit_binary(struct tasks *tasks, int32_t pid, uint64_t generation);
 void tasks_free(struct tasks *tasks);
 
 /* Whether a mapping in user space has a file behind it. */
 bool path_names_file(const char *path);
+bool is_generated_code(const struct mmap_record *mmap);
+bool is_32_bit_vdso(const struct mmap_record *mmap);

@@ -285,6 +285,7 @@ static bool load(struct browser *browser)
     struct notes notes = {collect_warning, &browser->warnings};
     if (!session->merge) {
         tally_note(&session->tally, &notes);
+        quality_note(&session->quality, session->symbols, &notes);
         binaries_note_problems(&session->binaries, &notes);
     }
     return true;

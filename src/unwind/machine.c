@@ -36,15 +36,30 @@ static void apply_binary(struct operands *operands, uint8_t atom)
     uint64_t right = pop(operands);
     uint64_t left = pop(operands);
     int order = COMPARE((int64_t)left, (int64_t)right);
+    uint64_t quotient = !right                ? 0
+                        : right == UINT64_MAX ? -left
+                                              : (uint64_t)((int64_t)left / (int64_t)right);
     const struct {
         uint8_t atom;
         uint64_t result;
     } results[] = {
-        {DW_OP_plus, left + right},      {DW_OP_minus, left - right},     {DW_OP_mul, left * right},
-        {DW_OP_and, left & right},       {DW_OP_or, left | right},        {DW_OP_xor, left ^ right},
-        {DW_OP_shl, left << right % 64}, {DW_OP_shr, left >> right % 64}, {DW_OP_eq, order == 0},
-        {DW_OP_ne, order != 0},          {DW_OP_lt, order < 0},           {DW_OP_le, order <= 0},
-        {DW_OP_gt, order > 0},           {DW_OP_ge, order >= 0},
+        {DW_OP_plus, left + right},
+        {DW_OP_minus, left - right},
+        {DW_OP_mul, left * right},
+        {DW_OP_and, left & right},
+        {DW_OP_or, left | right},
+        {DW_OP_xor, left ^ right},
+        {DW_OP_shl, left << right % 64},
+        {DW_OP_shr, left >> right % 64},
+        {DW_OP_eq, order == 0},
+        {DW_OP_ne, order != 0},
+        {DW_OP_lt, order < 0},
+        {DW_OP_le, order <= 0},
+        {DW_OP_gt, order > 0},
+        {DW_OP_ge, order >= 0},
+        {DW_OP_div, quotient},
+        {DW_OP_mod, right ? left % right : 0},
+        {DW_OP_shra, (uint64_t)((int64_t)left >> right % 64)},
     };
     for (size_t i = 0; i < COUNT_OF(results); i++) {
         if (results[i].atom == atom) {
@@ -86,6 +101,15 @@ static void apply(struct machine *machine, struct operands *operands, const Dwar
         push(operands, value);
     } else if (atom == DW_OP_dup || atom == DW_OP_over) {
         push(operands, peek(operands, atom == DW_OP_over));
+    } else if (atom == DW_OP_pick) {
+        push(operands, peek(operands, operation->number));
+    } else if (atom == DW_OP_swap) {
+        uint64_t top = pop(operands);
+        uint64_t second = pop(operands);
+        push(operands, top);
+        push(operands, second);
+    } else if (atom == DW_OP_neg || atom == DW_OP_not) {
+        push(operands, ~pop(operands) + (atom == DW_OP_neg));
     } else if (atom == DW_OP_drop) {
         pop(operands);
     } else if (atom != DW_OP_nop) {
@@ -101,4 +125,58 @@ bool machine_evaluate(struct machine *machine, const struct cfi_value *expressio
         apply(machine, &operands, &expression->operations[i], cfa);
     *result = pop(&operands);
     return !operands.failed;
+}
+
+static bool find_cfa(struct machine *machine, const struct cfi_rule *rule, uint64_t *cfa)
+{
+    if (rule->cfa.operations)
+        return machine_evaluate(machine, &rule->cfa, 0, cfa);
+    if (!machine_register(machine, rule->cfa_register, cfa))
+        return false;
+    *cfa += (uint64_t)rule->cfa.offset;
+    return true;
+}
+
+enum recovery { RECOVERED, UNCHANGED, LOST };
+
+static enum recovery recover(struct machine *machine, const struct cfi_step *step, uint64_t cfa,
+                             uint64_t *value)
+{
+    *value = cfa + (uint64_t)step->value.offset;
+    if (step->value.operations && !machine_evaluate(machine, &step->value, cfa, value))
+        return LOST;
+    if (!step->is_address)
+        return RECOVERED;
+    /* In an epilogue the tables still point to the slot of a register that was popped. */
+    if (*value < machine->stack_address && step->target != machine->arch->pc)
+        return UNCHANGED;
+    return machine_read(machine, *value, value) ? RECOVERED : LOST;
+}
+
+bool machine_step(struct machine *machine, const struct cfi_rule *rule)
+{
+    struct registers *registers = &machine->registers;
+    const struct arch *arch = machine->arch;
+    uint64_t cfa;
+    if (!find_cfa(machine, rule, &cfa))
+        return false;
+
+    /* Every step reads the callee's registers, so none is written until all are worked out. */
+    uint64_t values[REGISTER_LIMIT];
+    enum recovery outcomes[REGISTER_LIMIT];
+    size_t count = rule->step_count;
+    for (size_t i = 0; i < count; i++)
+        outcomes[i] = recover(machine, &rule->steps[i], cfa, &values[i]);
+    registers->values[arch->sp] = cfa;
+    registers->known &= ~BIT(arch->pc);
+    for (size_t i = 0; i < count; i++) {
+        uint8_t target = rule->steps[i].target;
+        if (outcomes[i] == RECOVERED) {
+            registers->values[target] = values[i];
+            registers->known |= BIT(target);
+        } else if (outcomes[i] == LOST) {
+            registers->known &= ~BIT(target);
+        }
+    }
+    return machine_register(machine, rule->return_register, &registers->values[arch->pc]);
 }

@@ -48,3 +48,5 @@ static inline bool machine_read(struct machine *machine, uint64_t address, uint6
 /* Runs a DWARF expression. Fails on what it cannot read, and on operations unknown in CFI. */
 bool machine_evaluate(struct machine *machine, const struct cfi_value *expression, uint64_t cfa,
                       uint64_t *result);
+/* Turns the registers into the caller's. Fails if that leaves the return address unknown. */
+bool machine_step(struct machine *machine, const struct cfi_rule *rule);

@@ -1,91 +1,223 @@
 #include "unwind/rules.h"
 
+#include "binaries/debug_files.h"
 #include "binaries/search.h"
+#include "elf/go_table.h"
 #include "elf/plt.h"
+#include "elf/symbols.h"
+#include "unwind/epilogue.h"
 
 /* The dynamic loader's first instructions have no tables. This much of it calls out. */
 #define ENTRY_CODE_SIZE 80
 
-static const struct cfi_rule no_rule;
+static const struct cfi_rule missing_rule = {.origin = RULE_MISSING};
+static const struct cfi_rule other_stack_rule = {.origin = RULE_ON_OTHER_STACK};
 static const struct cfi_rule outermost_rule = {.is_outermost = true};
+static const struct cfi_rule planted_rule = {.is_outermost = true, .is_planted = true};
 
-/* At a function's first instruction, or in a stub that only jumps. */
-static const struct cfi_rule *make_entry_rule(const struct arch *arch, struct arena *arena)
+/* A binary that is open, and all that its rules come from. */
+struct site {
+    struct rule_cache *cache;
+    struct binary *binary;
+    struct binary_rules *rules;
+    const struct elf_file *file;
+    const struct arch *arch;
+};
+
+static bool open_site(struct site *site, uint64_t offset, uint64_t *address)
 {
-    struct cfi_rule *rule = arena_alloc(arena, sizeof *rule + sizeof *rule->steps);
-    rule->cfa_register = arch->sp;
-    rule->return_register = arch->return_address;
-    if (arch->return_address == arch->pc) {
-        rule->cfa.offset = arch->word_size;
-        rule->steps[rule->step_count++] =
-            (struct cfi_step){{.offset = -arch->word_size}, arch->pc, .is_address = true};
+    site->rules = vec_slot(&site->cache->by_binary, site->binary->id);
+    site->binary->is_needed = true;
+    site->file = binary_file(site->cache->binaries, site->binary);
+    if (!site->file || site->file->header.e_machine != site->arch->elf_machine)
+        return false;
+    if (!site->rules->opened) {
+        site->rules->opened = true;
+        site->rules->exception_frames = dwarf_getcfi_elf(site->file->elf);
+        site->rules->go = go_table_open(site->file);
     }
-    return rule;
+    return elf_file_address(site->file, offset, address);
 }
 
-/* With start-up files linked in, what follows the entry point is ordinary functions. */
-static bool is_entry_code(const struct elf_file *file, uint64_t address)
+static Dwarf_CFI *debug_frames(const struct site *site)
 {
-    return file->header.e_entry && address - file->header.e_entry < ENTRY_CODE_SIZE &&
-           !elf_file_section(file, ".init").handle;
-}
-
-static Dwarf_CFI *debug_frames(struct rule_cache *cache, struct binary *binary,
-                               struct binary_rules *rules)
-{
+    struct binary_rules *rules = site->rules;
     if (!rules->sought_debug_frames) {
         rules->sought_debug_frames = true;
-        const struct elf_file *file = binary->file;
+        const struct elf_file *file = site->file;
         if (!elf_has_debug_section(file, "frame"))
-            file = binary_debug_file(cache->binaries, binary);
+            file = binary_debug_file(site->cache->binaries, site->binary);
         if (file && elf_has_debug_section(file, "frame"))
             rules->debug_frames = dwarf_file_open(file);
     }
     return dwarf_getcfi(rules->debug_frames.dwarf);
 }
 
-static const struct cfi_rule *work_out(struct rule_cache *cache, struct binary *binary,
-                                       uint64_t offset, const struct arch *arch)
+/* For a function that has taken `size` bytes of stack. Where a call leaves the return address in
+ * a register, Go saves that at the bottom of the frame. */
+static const struct cfi_rule *make_frame_rule(const struct site *site, uint32_t size)
 {
-    struct binary_rules *rules = &cache->by_binary.items[binary->id];
-    const struct elf_file *file = binary_file(cache->binaries, binary);
-    uint64_t address;
-    if (!file || file->header.e_machine != arch->elf_machine ||
-        !elf_file_address(file, offset, &address))
-        return NULL;
-    if (!rules->opened)
-        rules->exception_frames = dwarf_getcfi_elf(file->elf);
-    rules->opened = true;
+    const struct arch *arch = site->arch;
+    int32_t pushed = arch->return_address == arch->pc ? arch->word_size : 0;
+    int32_t frame = (int32_t)MIN(size, INT32_MAX / 2);
+    struct cfi_step step = {{.offset = -(pushed ?: frame)}, arch->return_address, true};
+    return cfi_rule_keep((struct cfi_rule){.cfa.offset = frame + pushed,
+                                           .cfa_register = arch->sp,
+                                           .return_register = arch->return_address,
+                                           .step_count = pushed || frame},
+                         &step, &site->cache->arena);
+}
 
-    const struct cfi_rule *rule =
-        cfi_rule_at(rules->exception_frames, address, arch, &cache->arena)
-            ?: cfi_rule_at(debug_frames(cache, binary, rules), address, arch, &cache->arena);
-    if (rule)
+static const struct cfi_rule *from_tables(const struct site *site, uint64_t address)
+{
+    struct arena *arena = &site->cache->arena;
+    struct go_function function;
+    if (go_table_function(site->rules->go, address, &function))
+        return function.starts_stack  ? &outermost_rule
+               : function.moves_stack ? &other_stack_rule
+                                      : make_frame_rule(site, function.frame_size);
+    return cfi_rule_at(site->rules->exception_frames, address, site->arch, arena)
+               ?: cfi_rule_at(debug_frames(site), address, site->arch, arena);
+}
+
+static bool has_tables(const struct site *site, uint64_t address)
+{
+    return cfi_covers(site->rules->exception_frames, address) ||
+           cfi_covers(debug_frames(site), address);
+}
+
+static bool keeps_abi(void *context, uint64_t address)
+{
+    const struct site *site = context;
+    return has_tables(site, address) || elf_is_at_plt_jump(site->file, address);
+}
+
+/* Some C libraries, and arm64's vDSO, have no tables for the code that a handler returns to. */
+static const struct cfi_rule *from_signal_return(const struct site *site, uint64_t address)
+{
+    const struct signal_frame *frame = site->arch->signal_frame;
+    struct bytes code = elf_file_bytes(site->file, address);
+    if (!frame || !frame->is_return(code))
+        return NULL;
+    struct cfi_step steps[REGISTER_LIMIT];
+    for (uint8_t i = 0; i < frame->register_count; i++)
+        steps[i] = (struct cfi_step){{.offset = frame->offset + i * site->arch->word_size},
+                                     frame->registers ? frame->registers[i] : i,
+                                     .is_address = true};
+    return cfi_rule_keep((struct cfi_rule){.cfa_register = site->arch->sp,
+                                           .return_register = site->arch->pc,
+                                           .is_signal_frame = true,
+                                           .step_count = frame->register_count},
+                         steps, &site->cache->arena);
+}
+
+static bool is_x86(const struct arch *arch)
+{
+    return arch == &arch_x86_64 || arch == &arch_i386;
+}
+
+static const struct cfi_rule *from_code(struct site *site, uint64_t address, bool is_in_call)
+{
+    const struct elf_file *file = site->file;
+    bool near_entry = file->header.e_entry && address - file->header.e_entry < ENTRY_CODE_SIZE;
+    /* With start-up files linked in, what follows the entry point is ordinary functions. */
+    if (near_entry && !elf_file_section(file, ".init").handle)
+        return &outermost_rule;
+    if (!is_x86(site->arch))
+        return elf_is_at_plt_jump(file, address) ? make_frame_rule(site, 0) : NULL;
+    return epilogue_rule(&(struct epilogue_search){file, site->arch, keeps_abi, site},
+                         address + is_in_call, is_in_call, &site->cache->arena)
+               ?: near_entry ? &outermost_rule
+                             : NULL;
+}
+
+/* Whoever sets up a coroutine's stack plants a return address there that no call precedes. */
+static bool is_planted(const struct site *site, uint64_t return_address)
+{
+    uint64_t target;
+    if (site->rules->go || elf_file_call_before(site->file, site->arch, return_address, &target))
+        return false;
+    return cfi_row_starts_at(site->rules->exception_frames, return_address) ||
+           !has_tables(site, return_address);
+}
+
+static const struct cfi_rule *work_out(struct site *site, uint64_t offset, bool is_in_call)
+{
+    uint64_t address;
+    if (!open_site(site, offset, &address))
+        return NULL;
+    const struct cfi_rule *rule = from_tables(site, address);
+    if (rule && rule->is_signal_frame)
         return rule;
-    if (elf_is_at_plt_jump(file, address))
-        return make_entry_rule(arch, &cache->arena);
-    return is_entry_code(file, address) ? &outermost_rule : NULL;
+    const struct cfi_rule *signal_rule = from_signal_return(site, address + is_in_call);
+    if (signal_rule)
+        return signal_rule;
+    if (is_in_call && is_planted(site, address + 1))
+        return &planted_rule;
+    return rule ?: from_code(site, address, is_in_call);
 }
 
 const struct cfi_rule *rule_cache_get(struct rule_cache *cache, struct binary *binary,
-                                      uint64_t offset, const struct arch *arch)
+                                      uint64_t offset, bool is_in_call, const struct arch *arch)
 {
-    struct map *rules = &vec_slot(&cache->by_binary, binary->id)->by_offset;
-    const struct cfi_rule *rule = map_get(rules, offset).pointer;
+    struct map *rules = &vec_slot(&cache->by_binary, binary->id)->by_place;
+    uint64_t place = offset * 2 + is_in_call;
+    const struct cfi_rule *rule = map_get(rules, place).pointer;
     if (!rule) {
-        rule = work_out(cache, binary, offset, arch) ?: &no_rule;
-        map_put_pointer(rules, offset, rule);
+        rule = work_out(&(struct site){cache, binary, .arch = arch}, offset, is_in_call)
+                   ?: &missing_rule;
+        map_put_pointer(rules, place, rule);
     }
-    return rule == &no_rule ? NULL : rule;
+    return rule;
+}
+
+static enum return_site look_before(struct site *site, uint64_t offset)
+{
+    uint64_t address;
+    uint64_t target;
+    if (!open_site(site, offset - 1, &address) ||
+        !elf_file_call_before(site->file, site->arch, address + 1, &target))
+        return AFTER_NO_CALL;
+    if (!target || !has_tables(site, target) || elf_is_at_plt_jump(site->file, target))
+        return AFTER_CALL;
+    struct epilogue_search search = {site->file, site->arch, keeps_abi, site};
+    return is_x86(site->arch) && epilogue_has_computed_jump(&search, target)
+               ? AFTER_CALL
+               : AFTER_CALL_WITH_TABLES;
+}
+
+enum return_site rule_cache_return_site(struct rule_cache *cache, struct binary *binary,
+                                        uint64_t offset, const struct arch *arch)
+{
+    struct map *sites = &vec_slot(&cache->by_binary, binary->id)->return_sites;
+    enum return_site site = (enum return_site)map_get(sites, offset).number;
+    if (!site) {
+        site = look_before(&(struct site){cache, binary, .arch = arch}, offset);
+        map_put_number(sites, offset, site);
+    }
+    return site;
+}
+
+bool rule_cache_is_python(struct rule_cache *cache, struct binary *binary)
+{
+    struct binary_rules *rules = vec_slot(&cache->by_binary, binary->id);
+    if (!rules->sought_python) {
+        const struct elf_file *file = binary_file(cache->binaries, binary);
+        rules->sought_python = true;
+        rules->is_python = file && elf_exports(file, "PyUnstable_WritePerfMapEntry");
+    }
+    return rules->is_python;
 }
 
 void rule_cache_free(struct rule_cache *cache)
 {
     vec_for_each (rules, &cache->by_binary) {
-        map_free(&rules->by_offset);
+        map_free(&rules->by_place);
+        map_free(&rules->return_sites);
         if (rules->exception_frames)
             dwarf_cfi_end(rules->exception_frames);
         dwarf_file_close(&rules->debug_frames);
+        free(rules->go);
     }
     vec_free(&cache->by_binary);
     arena_free(&cache->arena);

@@ -6,10 +6,13 @@
 #include "elf/cfi.h"
 
 struct binary_rules {
-    struct map by_offset;
+    struct map by_place;
+    struct map return_sites;
     Dwarf_CFI *exception_frames;
     struct dwarf_file debug_frames;
+    struct go_table *go;
     bool opened, sought_debug_frames;
+    bool sought_python, is_python;
 };
 
 struct rule_cache {
@@ -18,8 +21,22 @@ struct rule_cache {
     struct arena arena;
 };
 
-/* Returns NULL if there is none; `binary->file` then tells whether the binary was found. */
+/* With `is_in_call`, the offset is one below a return address. Never NULL: for RULE_MISSING,
+ * `binary->file` tells whether the binary was found. */
 const struct cfi_rule *rule_cache_get(struct rule_cache *cache, struct binary *binary,
-                                      uint64_t offset, const struct arch *arch);
+                                      uint64_t offset, bool is_in_call, const struct arch *arch);
+
+enum return_site {
+    AFTER_NO_CALL = 1,
+    AFTER_CALL,
+    AFTER_CALL_WITH_TABLES, /* to a function that has unwind tables, and hands over to no other */
+};
+
+/* What ends just before `offset`. */
+enum return_site rule_cache_return_site(struct rule_cache *cache, struct binary *binary,
+                                        uint64_t offset, const struct arch *arch);
+/* Whether it is a CPython that can run its functions through generated trampolines. */
+bool rule_cache_is_python(struct rule_cache *cache, struct binary *binary);
+
 /* Must come before the binaries are freed. */
 void rule_cache_free(struct rule_cache *cache);

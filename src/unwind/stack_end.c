@@ -17,6 +17,12 @@ const char *stack_end_explanation(enum stack_end end)
         return "code without unwind tables; build it with -fasynchronous-unwind-tables";
     case STACK_TOO_DEEP:
         return "too many frames; for --call-graph fp, kernel.perf_event_max_stack sets the limit";
+    case STACK_SWITCHED:
+        return "the callers are on another stack, as under sigaltstack, and the kernel copies "
+               "only one; with frame pointers, --call-graph fp crosses over";
+    case STACK_NO_FRAME_POINTER:
+        return "generated code without frame pointers; a JVM keeps them with "
+               "-XX:+PreserveFramePointer";
     default:
         return "the unwind tables did not fit the stack, as can happen in hand-written assembly";
     }

@@ -12,6 +12,8 @@ enum stack_end {
     STACK_NO_RULE = 5,  /* the binary has no unwind information for an address */
     STACK_BAD_RULE = 6, /* a rule needs what the sample lacks, or leads nowhere */
     STACK_TOO_DEEP = 7,
+    STACK_SWITCHED = 8,         /* the callers are on another stack, which was not copied */
+    STACK_NO_FRAME_POINTER = 9, /* in generated code */
     STACK_END_COUNT
 };
 

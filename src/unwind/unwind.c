@@ -1,6 +1,9 @@
 #include "unwind/unwind.h"
 
-#include "unwind/machine.h"
+#include "unwind/guess.h"
+
+/* No frame is this large, so an address this far from the copy is on another stack. */
+#define OTHER_STACK_DISTANCE (16 * MIB)
 
 static const struct arch *arch_of_sample(const struct arch *arch, const struct sample *sample)
 {
@@ -29,126 +32,94 @@ uint64_t sampled_stack_pointer(const struct arch *arch, const struct perf_event_
         .values[arch->sp];
 }
 
-static bool find_cfa(struct machine *machine, const struct cfi_rule *rule, uint64_t *cfa)
+struct walk {
+    struct rule_cache *rules;
+    const struct address_space *space;
+    const struct sample *sample;
+    u64_vec *chain;
+    size_t count_at_guess; /* of the chain, before the last step without tables; or 0 */
+};
+
+static enum stack_end explain_short_copy(const struct sample *sample)
 {
-    if (rule->cfa.operations)
-        return machine_evaluate(machine, &rule->cfa, 0, cfa);
-    if (!machine_register(machine, rule->cfa_register, cfa))
-        return false;
-    *cfa += (uint64_t)rule->cfa.offset;
-    return true;
-}
-
-enum recovery { RECOVERED, UNCHANGED, LOST };
-
-static enum recovery recover(struct machine *machine, const struct cfi_step *step, uint64_t cfa,
-                             uint64_t *value)
-{
-    *value = cfa + (uint64_t)step->value.offset;
-    if (step->value.operations && !machine_evaluate(machine, &step->value, cfa, value))
-        return LOST;
-    if (!step->is_address)
-        return RECOVERED;
-    /* In an epilogue the tables still point to the slot of a register that was popped. */
-    if (*value < machine->stack_address && step->target != machine->arch->pc)
-        return UNCHANGED;
-    return machine_read(machine, *value, value) ? RECOVERED : LOST;
-}
-
-static bool step_by_rule(struct machine *machine, const struct cfi_rule *rule)
-{
-    struct registers *registers = &machine->registers;
-    const struct arch *arch = machine->arch;
-    uint64_t cfa;
-    if (!find_cfa(machine, rule, &cfa))
-        return false;
-
-    /* Every step reads the callee's registers, so none is written until all are worked out. */
-    uint64_t values[REGISTER_LIMIT];
-    enum recovery outcomes[REGISTER_LIMIT];
-    size_t count = rule->step_count;
-    for (size_t i = 0; i < count; i++)
-        outcomes[i] = recover(machine, &rule->steps[i], cfa, &values[i]);
-    registers->values[arch->sp] = cfa;
-    registers->known &= ~BIT(arch->pc);
-    for (size_t i = 0; i < count; i++) {
-        uint8_t target = rule->steps[i].target;
-        if (outcomes[i] == RECOVERED) {
-            registers->values[target] = values[i];
-            registers->known |= BIT(target);
-        } else if (outcomes[i] == LOST) {
-            registers->known &= ~BIT(target);
-        }
-    }
-    return machine_register(machine, rule->return_register, &registers->values[arch->pc]);
-}
-
-/* Generated code has no tables, and its makers keep frame pointers for this purpose. */
-static bool step_by_frame_pointer(struct machine *machine)
-{
-    const struct arch *arch = machine->arch;
-    uint64_t *values = machine->registers.values;
-    uint64_t frame;
-    if (!machine_register(machine, arch->fp, &frame) || frame < values[arch->sp] ||
-        frame % arch->word_size || !machine_read(machine, frame, &values[arch->fp]) ||
-        !machine_read(machine, frame + arch->word_size, &values[arch->pc]))
-        return false;
-    values[arch->sp] = frame + 2 * (uint64_t)arch->word_size;
-    machine->registers.known = BIT(arch->sp) | BIT(arch->fp);
-    return true;
-}
-
-static enum stack_end explain_failed_step(const struct machine *machine,
-                                          const struct sample *sample)
-{
-    if (!machine->read_past_stack)
-        return STACK_BAD_RULE;
     return sample->stack.size < sample->stack_space ? STACK_COPY_FAILED : STACK_COPY_TOO_SMALL;
 }
 
-static enum stack_end walk(struct rule_cache *rules, struct machine *machine,
-                           const struct address_space *space, const struct sample *sample,
-                           u64_vec *chain)
+static enum stack_end explain_failed_step(const struct walk *walk, const struct machine *machine,
+                                          uint64_t sp)
+{
+    if (sp - machine->stack_address > OTHER_STACK_DISTANCE)
+        return STACK_SWITCHED;
+    return machine->read_past_stack ? explain_short_copy(walk->sample) : STACK_BAD_RULE;
+}
+
+/* Returns STACK_WHOLE if the walk can go on. */
+static enum stack_end step_without_tables(struct walk *walk, struct machine *machine,
+                                          const struct cfi_rule *rule, const struct binary *binary,
+                                          struct binary *callee)
+{
+    const uint64_t *values = machine->registers.values;
+    if (rule && rule->origin == RULE_ON_OTHER_STACK)
+        return STACK_SWITCHED;
+    if (rule && (!binary->file || binary->problem))
+        return STACK_NO_BINARY;
+    if (step_by_guess(machine, &(struct guess){walk->rules, walk->space, rule, callee})) {
+        walk->count_at_guess = walk->chain->count;
+        return STACK_WHOLE;
+    }
+    /* A frame pointer that is none often points above the copy too, but not just above it. */
+    bool is_near = (rule && rule->origin == RULE_FROM_CODE) ||
+                   values[machine->arch->fp] - values[machine->arch->sp] <= UINT16_MAX;
+    if (machine->read_past_stack && is_near)
+        return explain_short_copy(walk->sample);
+    return rule ? STACK_NO_RULE : STACK_NO_FRAME_POINTER;
+}
+
+static enum stack_end walk_frames(struct walk *walk, struct machine *machine)
 {
     const struct arch *arch = machine->arch;
     uint64_t *values = machine->registers.values;
+    u64_vec *chain = walk->chain;
     const struct mapping *mapping = NULL;
-    bool was_interrupted = true;
+    struct binary *callee = NULL; /* none for a frame that was interrupted */
 
     for (size_t depth = 0; depth < FRAME_LIMIT; depth++) {
         uint64_t pc = values[arch->pc] & arch->address_mask;
         uint64_t sp = values[arch->sp];
-        uint64_t instruction = pc - !was_interrupted;
+        bool is_in_call = callee;
+        uint64_t instruction = pc - is_in_call;
         if (!mapping_holds(mapping, instruction))
-            mapping = space_find(space, instruction);
+            mapping = space_find(walk->space, instruction);
         if (mapping || !depth)
             vec_push(chain, depth ? instruction + 1 : pc);
         if (!mapping)
-            return depth && !pc && !was_interrupted ? STACK_WHOLE : STACK_NO_MAPPING;
+            return !pc && is_in_call ? STACK_WHOLE : STACK_NO_MAPPING;
 
         struct binary *binary = mapping->binary;
-        bool is_generated = binary->key.kind == BINARY_JIT;
         const struct cfi_rule *rule =
-            is_generated
+            binary->key.kind == BINARY_JIT
                 ? NULL
-                : rule_cache_get(rules, binary, mapping_offset(mapping, instruction), arch);
-        if (!rule && !is_generated)
-            return binary->file ? STACK_NO_RULE : STACK_NO_BINARY;
+                : rule_cache_get(walk->rules, binary, mapping_offset(mapping, instruction),
+                                 is_in_call, arch);
+        /* No call precedes the start of a coroutine's root, or of a signal's trampoline. */
+        bool is_signal_frame = rule && rule->is_signal_frame;
+        vec_last(chain) += is_in_call && rule && (is_signal_frame || rule->is_planted);
         if (rule && rule->is_outermost)
             return STACK_WHOLE;
 
         machine->registers.known |= BIT(arch->pc);
         machine->read_past_stack = false;
-        if (!(rule ? step_by_rule(machine, rule) : step_by_frame_pointer(machine)))
-            return explain_failed_step(machine, sample);
-
-        /* A handler returns to its trampoline's first instruction, which no call precedes. */
-        bool is_signal_frame = rule && rule->is_signal_frame;
-        vec_last(chain) += is_signal_frame && !was_interrupted;
+        if (!rule || rule->origin != RULE_FROM_TABLES) {
+            enum stack_end end = step_without_tables(walk, machine, rule, binary, callee);
+            if (end != STACK_WHOLE)
+                return end;
+        } else if (!machine_step(machine, rule)) {
+            return explain_failed_step(walk, machine, sp);
+        }
         /* Only a function that has called nothing yet can do without stack. */
-        if (!is_signal_frame && values[arch->sp] < sp + !was_interrupted)
+        if (!is_signal_frame && values[arch->sp] < sp + is_in_call)
             return STACK_BAD_RULE;
-        was_interrupted = is_signal_frame;
+        callee = is_signal_frame ? NULL : binary;
     }
     return STACK_TOO_DEEP;
 }
@@ -168,5 +139,12 @@ enum stack_end unwind(struct rule_cache *rules, const struct arch *arch,
     if (!machine_register(&machine, arch->sp, &machine.stack_address) ||
         !(machine.registers.known & BIT(arch->pc)))
         return STACK_BAD_RULE;
-    return walk(rules, &machine, space, sample, chain);
+
+    struct walk walk = {rules, space, sample, chain};
+    enum stack_end end = walk_frames(&walk, &machine);
+    if (!walk.count_at_guess || (end != STACK_BAD_RULE && end != STACK_NO_MAPPING))
+        return end;
+    /* What the last guess led to makes no sense, so it was wrong. */
+    chain->count = walk.count_at_guess;
+    return STACK_NO_RULE;
 }

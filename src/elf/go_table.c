@@ -1,0 +1,225 @@
+/* The layout is that of Go's runtime/symtab.go. */
+#include "elf/go_table.h"
+
+#include "base/cursor.h"
+#include "base/text.h"
+
+#define MAGIC_1_18 0xfffffff0
+#define MAGIC_1_20 0xfffffff1
+#define INLINE_INDEX_TABLE 2
+#define INLINE_TREE_DATA 3
+#define NESTING_LIMIT 256
+#define ABSENT UINT32_MAX
+
+enum { FLAG_TOP_FRAME = 1, FLAG_WRITES_SP = 2 };
+/* Words of the runtime's `moduledata`. */
+enum { MODULE_NAMES = 1, MODULE_TEXT = 22, MODULE_DATA_1_18 = 38, MODULE_DATA_1_20 = 40 };
+
+struct go_table {
+    bool is_1_20;
+    uint8_t instruction_unit, word_size;
+    uint64_t function_count, text;
+    struct bytes names, units, files, programs, functions;
+    struct bytes function_data; /* empty if it was not found; inlined calls are then unknown */
+};
+
+struct function {
+    uint64_t start, end;
+    uint32_t name, unit;
+    uint32_t frame_sizes, files, lines, inline_indexes; /* programs */
+    uint32_t inline_tree;
+    uint8_t flags;
+};
+
+static struct cursor at(struct bytes bytes, uint64_t offset)
+{
+    struct cursor cursor = cursor_over(bytes.data, bytes.size);
+    cursor_take(&cursor, offset);
+    return cursor;
+}
+
+static uint32_t u32_at(struct bytes bytes, uint64_t offset)
+{
+    struct cursor cursor = at(bytes, offset);
+    return cursor_u32(&cursor);
+}
+
+static uint64_t word_at(const struct go_table *table, struct bytes bytes, uint64_t index)
+{
+    struct cursor cursor = at(bytes, index * table->word_size);
+    return table->word_size == 8 ? cursor_u64(&cursor) : cursor_u32(&cursor);
+}
+
+static const char *text_at(struct bytes bytes, uint32_t offset)
+{
+    struct cursor cursor = at(bytes, offset);
+    const char *text = cursor_text(&cursor);
+    return *text ? text : NULL;
+}
+
+static struct bytes rest_of(struct bytes bytes, uint64_t offset)
+{
+    struct cursor cursor = at(bytes, offset);
+    return cursor_bytes(&cursor, cursor.left);
+}
+
+/* No symbol may be left to lead to it, but it starts with two addresses that are known. */
+static struct bytes find_module(const struct go_table *table, const struct elf_file *file,
+                                uint64_t header, uint64_t names)
+{
+    for (struct section section = {0}; elf_file_next_section(file, &section);) {
+        if (!text_equal(section.name, ".noptrdata") && !text_equal(section.name, ".go.module"))
+            continue;
+        struct bytes data = section_bytes(&section);
+        for (size_t i = 0; i < data.size / table->word_size; i++)
+            if (word_at(table, data, i) == header &&
+                word_at(table, data, i + MODULE_NAMES) == names)
+                return rest_of(data, i * table->word_size);
+    }
+    return (struct bytes){0};
+}
+
+struct go_table *go_table_open(const struct elf_file *file)
+{
+    struct section section = elf_file_section(file, ".gopclntab");
+    if (!section.handle)
+        section = elf_file_section(file, ".data.rel.ro.gopclntab");
+    struct bytes all = section_bytes(&section);
+    uint32_t magic = u32_at(all, 0);
+    if ((magic != MAGIC_1_18 && magic != MAGIC_1_20) || all.size < 8 ||
+        (all.data[7] != 4 && all.data[7] != 8))
+        return NULL;
+
+    struct go_table table = {magic == MAGIC_1_20, all.data[6], all.data[7]};
+    struct bytes header = rest_of(all, 8);
+    struct bytes *parts[] = {&table.names, &table.units, &table.files, &table.programs,
+                             &table.functions};
+    for (size_t i = 0; i < COUNT_OF(parts); i++)
+        *parts[i] = rest_of(all, word_at(&table, header, 3 + i));
+    table.function_count = MIN(word_at(&table, header, 0), table.functions.size / 8);
+
+    uint64_t address = section.header.sh_addr;
+    struct bytes module = find_module(&table, file, address, address + word_at(&table, header, 3));
+    table.text = word_at(&table, header, 2) ?: word_at(&table, module, MODULE_TEXT);
+    if (module.size)
+        table.function_data = elf_file_bytes(
+            file, word_at(&table, module, table.is_1_20 ? MODULE_DATA_1_20 : MODULE_DATA_1_18));
+    return table.text ? xmemdup(&table, sizeof table) : NULL;
+}
+
+static bool read_function(const struct go_table *table, uint32_t offset, struct function *function)
+{
+    struct cursor cursor = at(table->functions, offset);
+    function->start = table->text + cursor_u32(&cursor);
+    function->name = cursor_u32(&cursor);
+    cursor_take(&cursor, 8);
+    function->frame_sizes = cursor_u32(&cursor);
+    function->files = cursor_u32(&cursor);
+    function->lines = cursor_u32(&cursor);
+    uint64_t program_count = cursor_u32(&cursor);
+    function->unit = cursor_u32(&cursor);
+    cursor_take(&cursor, table->is_1_20 ? 5 : 1);
+    function->flags = cursor_u8(&cursor);
+    cursor_take(&cursor, 1);
+    uint64_t data_count = cursor_u8(&cursor);
+    struct bytes programs = cursor_bytes(&cursor, 4 * program_count);
+    function->inline_indexes = u32_at(programs, 4 * INLINE_INDEX_TABLE);
+    function->inline_tree =
+        data_count > INLINE_TREE_DATA
+            ? u32_at(cursor_bytes(&cursor, 4 * data_count), 4 * INLINE_TREE_DATA)
+            : ABSENT;
+    return !cursor.failed;
+}
+
+/* The index holds pairs of a start and a place, and then the end of the last function. */
+static bool find_function(const struct go_table *table, uint64_t address, struct function *function)
+{
+    uint64_t low = 0;
+    for (uint64_t high = table ? table->function_count + 1 : 0; low < high;) {
+        uint64_t middle = low + (high - low) / 2;
+        if (table->text + u32_at(table->functions, 8 * middle) <= address)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    if (!low || low > table->function_count)
+        return false;
+    function->end = table->text + u32_at(table->functions, 8 * low);
+    return read_function(table, u32_at(table->functions, 8 * low - 4), function);
+}
+
+/* A program is pairs of changes, to a value and to the address. Returns -1 for no value. */
+static int32_t run(const struct go_table *table, const struct function *function, uint32_t program,
+                   uint64_t address)
+{
+    struct cursor cursor = at(table->programs, program);
+    uint32_t value = UINT32_MAX;
+    for (uint64_t reached = function->start; program && !cursor.failed;) {
+        uint32_t change = (uint32_t)cursor_varint(&cursor);
+        if (!change && reached != function->start)
+            break;
+        value += -(change & 1) ^ change >> 1;
+        reached += cursor_varint(&cursor) * table->instruction_unit;
+        if (address < reached)
+            return (int32_t)value;
+    }
+    return -1;
+}
+
+/* These call a function on the thread's own stack, where it has no caller but them. */
+static bool enters_system_stack(const char *name)
+{
+    return text_equal(name, "runtime.mcall") || text_equal(name, "runtime.morestack") ||
+           text_equal(name, "runtime.systemstack");
+}
+
+bool go_table_function(const struct go_table *table, uint64_t address, struct go_function *found)
+{
+    struct function function;
+    if (!find_function(table, address, &function))
+        return false;
+    const char *name = text_at(table->names, function.name);
+    int32_t size = run(table, &function, function.frame_sizes, address);
+    if (!name || size < 0)
+        return false;
+    *found = (struct go_function){name,
+                                  function.start,
+                                  function.end,
+                                  (uint32_t)size,
+                                  function.flags & FLAG_TOP_FRAME || enters_system_stack(name),
+                                  function.flags & FLAG_WRITES_SP};
+    return true;
+}
+
+static struct source_frame place(const struct go_table *table, const struct function *function,
+                                 uint64_t address, uint32_t name)
+{
+    int32_t file = run(table, function, function->files, address);
+    int32_t line = run(table, function, function->lines, address);
+    struct source_frame frame = {text_at(table->names, name)};
+    if (file >= 0 && line >= 0) {
+        uint64_t index = (uint64_t)function->unit + (uint32_t)file;
+        frame.file = text_at(table->files, u32_at(table->units, 4 * index));
+        frame.line = (uint32_t)line;
+    }
+    return frame;
+}
+
+void go_table_find(const struct go_table *table, uint64_t address, source_frame_vec *frames)
+{
+    struct function function;
+    if (!find_function(table, address, &function) ||
+        run(table, &function, function.frame_sizes, address) < 0)
+        return;
+    struct bytes tree = rest_of(table->function_data, function.inline_tree);
+    for (int depth = 0; tree.size && depth < NESTING_LIMIT; depth++) {
+        int32_t index = run(table, &function, function.inline_indexes, address);
+        if (index < 0)
+            break;
+        /* Each call names its function, and an instruction that has the line of the call. */
+        struct bytes call = rest_of(tree, (uint64_t)index * (table->is_1_20 ? 16 : 20));
+        vec_push(frames, place(table, &function, address, u32_at(call, table->is_1_20 ? 4 : 12)));
+        address = function.start + u32_at(call, table->is_1_20 ? 8 : 16);
+    }
+    vec_push(frames, place(table, &function, address, function.name));
+}

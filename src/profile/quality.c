@@ -1,0 +1,151 @@
+#include "profile/quality.h"
+
+#include "profile/tally.h"
+
+static struct binary_quality *entry_for(struct quality *quality, struct binary *binary)
+{
+    size_t index = binary ? binary->id + 1 : 0;
+    struct binary_quality *entry = vec_slot(&quality->by_binary, index);
+    entry->binary = binary;
+    return entry;
+}
+
+static void count_place(struct binary_quality *entry, const struct location *ip, uint64_t change)
+{
+    uint64_t place = ip->binary ? ip->offset : 0;
+    struct map_entry *known = entry->uncut.capacity ? map_probe(&entry->uncut, place) : NULL;
+    if (known && known->value.number)
+        known->value.number += change;
+    else
+        map_put_number(&entry->uncut, place, 1 + change);
+}
+
+void quality_add(struct quality *quality, const struct location *ip, uint64_t count)
+{
+    struct binary_quality *entry = entry_for(quality, ip->binary);
+    quality->samples += count;
+    entry->samples += count;
+    count_place(entry, ip, count);
+}
+
+void quality_add_stack(struct quality *quality, const struct location *ip,
+                       const struct stack *stack, uint64_t count)
+{
+    if (stack->end == STACK_WHOLE)
+        return;
+    count_place(entry_for(quality, ip->binary), ip, -count);
+    entry_for(quality, vec_last(&stack->frames).binary)->cuts[stack->end] += count;
+}
+
+uint64_t binary_quality_cuts(const struct binary_quality *entry)
+{
+    uint64_t count = 0;
+    for (size_t end = STACK_WHOLE + 1; end < STACK_END_COUNT; end++)
+        count += entry->cuts[end];
+    return count;
+}
+
+static uint64_t flawed_in(const struct binary_quality *entry)
+{
+    return binary_quality_cuts(entry) + entry->unnamed;
+}
+
+static int compare_entries(const void *left, const void *right)
+{
+    const struct binary_quality *a = left;
+    const struct binary_quality *b = right;
+    return COMPARE(flawed_in(b), flawed_in(a))
+               ?: COMPARE(b->samples, a->samples)
+               ?: strcmp(a->binary ? a->binary->path : "", b->binary ? b->binary->path : "");
+}
+
+/* Generated code that was replaced makes several binaries, which are one to the reader. */
+static void join_generations(struct quality *quality)
+{
+    struct interner paths = {0};
+    VEC(struct binary_quality *) firsts = {0};
+    vec_for_each (entry, &quality->by_binary) {
+        if (!entry->binary || entry->binary->key.kind != BINARY_JIT)
+            continue;
+        uint32_t id = intern_text_id(&paths, entry->binary->path);
+        struct binary_quality **first = vec_slot(&firsts, id);
+        if (!*first) {
+            *first = entry;
+            continue;
+        }
+        (*first)->samples += entry->samples;
+        (*first)->unnamed += entry->unnamed;
+        for (size_t end = 0; end < STACK_END_COUNT; end++)
+            (*first)->cuts[end] += entry->cuts[end];
+        map_free(&entry->uncut);
+        *entry = (struct binary_quality){0};
+    }
+    vec_free(&firsts);
+    interner_free(&paths);
+}
+
+uint64_t quality_judge(struct quality *quality, const struct symbols *symbols)
+{
+    uint64_t flawed = 0;
+    vec_for_each (entry, &quality->by_binary) {
+        map_for_each (place, &entry->uncut) {
+            const struct names *names = symbols_peek(symbols, entry->binary, place->key);
+            if (names && !names_outer(names)->function)
+                entry->unnamed += place->value.number - 1;
+        }
+        map_free(&entry->uncut);
+        flawed += flawed_in(entry);
+    }
+    join_generations(quality);
+    vec_sort(&quality->by_binary, compare_entries);
+    return flawed;
+}
+
+void quality_note(struct quality *quality, const struct symbols *symbols, const struct notes *notes)
+{
+    uint64_t flawed = quality_judge(quality, symbols);
+    if (!is_notable_share(flawed, quality->samples))
+        return;
+    uint64_t unnamed = 0;
+    vec_for_each (entry, &quality->by_binary)
+        unnamed += entry->unnamed;
+    const struct binary *worst = quality->by_binary.items->binary;
+    note(notes,
+         "warning: %.1f%% of the samples have %s, most of all in %s. "
+         "'uncork report --quality' says why, and what to do.",
+         100.0 * (double)flawed / (double)quality->samples,
+         !unnamed            ? "a truncated stack"
+         : unnamed == flawed ? "no function name"
+                             : "a truncated stack or no function name",
+         worst ? worst->name : "unknown code");
+}
+
+void quality_free(struct quality *quality)
+{
+    vec_for_each (entry, &quality->by_binary)
+        map_free(&entry->uncut);
+    vec_free(&quality->by_binary);
+}
+
+const char *missing_name_explanation(const struct binary *binary)
+{
+    if (!binary || binary->key.kind == BINARY_MEMORY)
+        return "the addresses lie in no known code, as happens during exec, or when records "
+               "were lost";
+    if (binary_is_kernel(binary))
+        return "the kernel's symbols were hidden or are another kernel's; record as root, or give "
+               "them with --kallsyms or --vmlinux";
+    if (binary->key.kind == BINARY_JIT)
+        return "generated code that no perf map or jitdump file names; start Node with "
+               "--perf-basic-prof, a JVM with -XX:+UnlockDiagnosticVMOptions "
+               "-XX:+DumpPerfMapAtExit, Python with -X perf";
+    if (binary->key.kind == BINARY_VDSO)
+        return "the kernel strips its vDSO; the caller shows which function it was";
+    if (binary->problem == BINARY_MISSING)
+        return "the file was not found or not readable; give a copy with --symfs FOLDER";
+    if (binary->problem == BINARY_CHANGED)
+        return "the file has changed since it ran; record again, or give the old build with "
+               "--symfs FOLDER";
+    return "the file is stripped; install its debug package (-dbgsym, -debuginfo), set "
+           "DEBUGINFOD_URLS, or build it without -s";
+}

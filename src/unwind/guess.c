@@ -1,0 +1,102 @@
+#include "unwind/guess.h"
+
+struct caller {
+    struct binary *binary; /* NULL if the address is none to return to */
+    bool is_generated, called_code_with_tables;
+};
+
+static struct caller caller_at(const struct guess *guess, const struct arch *arch, uint64_t address)
+{
+    address &= arch->address_mask;
+    const struct mapping *mapping = space_find(guess->space, address - 1);
+    if (!mapping)
+        return (struct caller){0};
+    if (mapping->binary->key.kind == BINARY_JIT)
+        return (struct caller){mapping->binary, .is_generated = true};
+    uint64_t offset = mapping_offset(mapping, address);
+    enum return_site site = rule_cache_return_site(guess->rules, mapping->binary, offset, arch);
+    if (site == AFTER_NO_CALL &&
+        !rule_cache_get(guess->rules, mapping->binary, offset - 1, true, arch)->is_signal_frame)
+        return (struct caller){0};
+    return (struct caller){mapping->binary, false, site == AFTER_CALL_WITH_TABLES};
+}
+
+static struct caller current_caller(const struct machine *machine, const struct guess *guess)
+{
+    return caller_at(guess, machine->arch, machine->registers.values[machine->arch->pc]);
+}
+
+/* Interpreters leave by a computed jump, with a return address into generated code on top.
+ * Elsewhere such a jump is mostly a switch, and the top of the stack may be stale. */
+static bool by_code(struct machine *machine, const struct guess *guess)
+{
+    const struct cfi_rule *rule = guess->rule;
+    if (!rule || rule->origin == RULE_MISSING || !machine_step(machine, rule))
+        return false;
+    struct caller caller = current_caller(machine, guess);
+    return rule->origin == RULE_FROM_CODE ? caller.binary != NULL : caller.is_generated;
+}
+
+/* On x86-64, CPython's trampolines keep no frame pointer: they only align the stack, and call. */
+static bool by_python_trampoline(struct machine *machine, const struct guess *guess)
+{
+    const struct arch *arch = machine->arch;
+    uint64_t *values = machine->registers.values;
+    uint64_t slot = values[arch->sp] | 8;
+    if (guess->rule || arch != &arch_x86_64 ||
+        (guess->callee && !rule_cache_is_python(guess->rules, guess->callee)) ||
+        (values[arch->fp] == values[arch->sp] && guess->callee) ||
+        !machine_read(machine, slot, &values[arch->pc]))
+        return false;
+    values[arch->sp] = slot + 8;
+    struct caller caller = current_caller(machine, guess);
+    return caller.binary && (guess->callee || !caller.called_code_with_tables) &&
+           rule_cache_is_python(guess->rules, caller.binary);
+}
+
+/* After a call of its own, a function's link register points into the function itself. */
+static bool by_link_register(struct machine *machine, const struct guess *guess)
+{
+    const struct arch *arch = machine->arch;
+    uint64_t *pc = &machine->registers.values[arch->pc];
+    if (guess->callee || arch->return_address == arch->pc ||
+        !machine_register(machine, arch->return_address, pc))
+        return false;
+    struct caller caller = current_caller(machine, guess);
+    if (!caller.binary || caller.is_generated || caller.called_code_with_tables)
+        return false;
+    uint64_t call = (*pc & arch->address_mask) - 1;
+    return rule_cache_get(guess->rules, caller.binary,
+                          mapping_offset(space_find(guess->space, call), call), true, arch)
+               ->origin == RULE_FROM_TABLES;
+}
+
+/* Code that keeps no frame pointer leaves that of an ancestor, whose own caller must not be taken
+ * for this one's. */
+static bool by_frame_pointer(struct machine *machine, const struct guess *guess)
+{
+    const struct arch *arch = machine->arch;
+    uint64_t *values = machine->registers.values;
+    uint64_t frame;
+    if (!machine_register(machine, arch->fp, &frame) || frame < values[arch->sp] ||
+        frame % arch->word_size || !machine_read(machine, frame, &values[arch->fp]) ||
+        !machine_read(machine, frame + arch->word_size, &values[arch->pc]))
+        return false;
+    values[arch->sp] = frame + 2 * (uint64_t)arch->word_size;
+    machine->registers.known = BIT(arch->sp) | BIT(arch->fp);
+    struct caller caller = current_caller(machine, guess);
+    return caller.binary && !caller.called_code_with_tables;
+}
+
+bool step_by_guess(struct machine *machine, const struct guess *guess)
+{
+    static bool (*const ways[])(struct machine *, const struct guess *) = {
+        by_code, by_python_trampoline, by_link_register, by_frame_pointer};
+    struct registers before = machine->registers;
+    for (size_t i = 0; i < COUNT_OF(ways); i++) {
+        if (ways[i](machine, guess))
+            return true;
+        machine->registers = before;
+    }
+    return false;
+}

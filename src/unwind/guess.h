@@ -1,0 +1,17 @@
+/* Steps out of code that has no unwind tables. Whatever is tried must lead to mapped code, and
+ * where that has a file, to just after a call that can have led here. */
+#pragma once
+
+#include "tasks/space.h"
+#include "unwind/machine.h"
+#include "unwind/rules.h"
+
+struct guess {
+    struct rule_cache *rules;
+    const struct address_space *space;
+    const struct cfi_rule *rule; /* as read from the code; NULL for generated code */
+    struct binary *callee;       /* of the frame below, or NULL if this one was interrupted */
+};
+
+/* Leaves the registers as they were if it fails. */
+bool step_by_guess(struct machine *machine, const struct guess *guess);
