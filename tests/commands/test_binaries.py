@@ -1,0 +1,162 @@
+"""One known chain, however the program was built and wherever its debug information is."""
+import re
+import socket
+
+import pytest
+
+from harness import wait_until
+from stacks import CC, CHAIN, Stacks, build, need, profile, record, x86_only
+
+NO_TABLES = "-fno-asynchronous-unwind-tables -fno-unwind-tables"
+WITHOUT_INLINED = CHAIN.replace("inlined;", "")
+PLAIN = f"{CC} $S/chain.c -o a"
+SPLIT = f"{PLAIN}; objcopy --only-keep-debug a a.debug; strip a"
+BUILD_ID = "ab" + "cd" * 19
+WITH_ID = f"-Wl,--build-id=0x{BUILD_ID}"
+DWZ = f"{PLAIN}; cp a b; dwz -m common -M common a b"
+
+
+@pytest.mark.parametrize("compiler", [
+    CC, "gcc -O0 -g", "clang -O2 -g",
+    f"{CC} -fuse-ld=gold", f"{CC} -fuse-ld=lld", f"{CC} -fuse-ld=mold", "clang -O2 -g -fuse-ld=lld",
+    f"{CC} -no-pie", f"{CC} -static", f"{CC} -static-pie",
+    f"{CC} -flto", "clang -O2 -g -flto -fuse-ld=lld",
+    f"{CC} -gdwarf-4", "clang -O2 -gdwarf-4", "clang -O2 -g -gdwarf-aranges",
+    f"{CC} -gz=zlib", f"{CC} -gz=zlib-gnu", f"{CC} -Wl,--compress-debug-sections=zstd",
+    f"{CC} -gsplit-dwarf", f"{CC} -gsplit-dwarf -gdwarf-4", f"{CC} -gsplit-dwarf -gz",
+    f"{CC} -Wl,--no-eh-frame-hdr", f"{CC} {NO_TABLES}", f"{CC} -Wl,--build-id=none",
+    *(pytest.param(f"{CC} -m32 {flags}", marks=x86_only)
+      for flags in ("", "-static", "-Wl,--compress-debug-sections=zstd")),
+])
+def test_however_it_was_built(user, compiler):
+    build(user, f"{compiler} $S/chain.c -o a")
+    stacks = profile(user, "./a")
+    stacks.expect(CHAIN)
+    assert stacks.warnings == ""
+
+
+@x86_only
+@pytest.mark.parametrize("flags", ["", "-fno-omit-frame-pointer", "-m32", "-O0", "-static"])
+def test_no_unwind_tables_at_all(user, flags):
+    build(user, f"gcc -O2 {NO_TABLES} {flags} $S/chain.c -o a")
+    profile(user, "./a").expect(WITHOUT_INLINED)
+
+
+@pytest.mark.parametrize("script", [
+    f"{SPLIT}; objcopy --add-gnu-debuglink=a.debug a",
+    f"{SPLIT}; mkdir .debug; mv a.debug .debug/a; objcopy --add-gnu-debuglink=.debug/a a",
+    f"{SPLIT}; objcopy --add-gnu-debuglink=a.debug a".replace("-g ", "-g -Wl,--build-id=none ", 1),
+    f"{PLAIN}; objcopy -R .debug_aranges a",
+    "clang -O2 -g -gsplit-dwarf -c $S/chain.c; clang chain.o -o a",
+    DWZ,
+    f"{DWZ}; objcopy --compress-debug-sections=zstd a; objcopy --compress-debug-sections common",
+], ids=["debuglink", "same name", "checksum", "no aranges", "clang dwo", "dwz", "dwz compressed"])
+def test_wherever_the_debug_information_is(user, script):
+    build(user, script)
+    profile(user, "./a").expect(CHAIN)
+
+
+def test_mini_debug_info(user):
+    build(user, f"""{SPLIT}; objcopy -S -K main -K outer -K leaf -K _start a.debug mini
+                    xz mini; objcopy --add-section .gnu_debugdata=mini.xz a; rm a.debug""")
+    profile(user, "./a").expect(WITHOUT_INLINED)
+
+
+@pytest.mark.parametrize("place, options", [
+    (f"root/usr/lib/debug/.build-id/ab/{BUILD_ID[2:]}.debug", ["--symfs", "root"]),
+    (f".debug/.build-id/ab/{BUILD_ID[2:]}/debug", []),
+], ids=["system", "perf's cache"])
+def test_debug_file_by_build_id_installed_later(user, place, options):
+    build(user, SPLIT.replace("-g ", f"-g {WITH_ID} ", 1))
+    record(user, "./a")
+    build(user, f"install -D a.debug {place}; install -D a root/$PWD/a")
+    Stacks(user, *options).expect(CHAIN)
+
+
+def test_debug_file_installed_later_adds_inlined_calls_to_stored_names(user):
+    build(user, f"{PLAIN} {WITH_ID}; objcopy --only-keep-debug a a.debug; strip -g a")
+    profile(user, "./a").expect(WITHOUT_INLINED)
+    build(user, f"install -D a.debug .debug/.build-id/ab/{BUILD_ID[2:]}/debug")
+    Stacks(user).expect(CHAIN)
+
+
+def test_binary_from_perfs_cache(user):
+    build(user, f"{PLAIN} {WITH_ID}")
+    record(user, "./a", options=["--no-embed", "-F", "2500"])
+    build(user, f"install -D a .debug/.build-id/ab/{BUILD_ID[2:]}/elf; rm a")
+    Stacks(user).expect(CHAIN)
+
+
+@pytest.mark.parametrize("flags", ["", "-Wl,--build-id=none"])
+def test_debug_file_of_another_build_is_not_used(user, flags):
+    build(user, SPLIT.replace("-g ", f"-g {flags} ", 1) + f"""
+        objcopy --add-gnu-debuglink=a.debug a; {CC} {flags} -DLEAF=wrong $S/chain.c -o a.debug""")
+    stacks = profile(user, "./a")
+    assert stacks.count("wrong|outer") == 0 and stacks.share(r"\[a\]") > 0.95
+
+
+def test_shared_debug_file_of_another_build_is_not_used(user):
+    build(user, f"""{DWZ.replace("-M common", "-M $PWD/common")}
+        sed 's/inlined/wrongly/' $S/chain.c > other.c; {CC} -I$S other.c -o c; cp c d
+        rm common; dwz -m common c d""")
+    profile(user, "./a").expect(WITHOUT_INLINED)
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        return probe.getsockname()[1]
+
+
+def test_debuginfod(user):
+    need("debuginfod", "debuginfod-find")
+    build(user, SPLIT.replace("-g ", f"-g {WITH_ID} ", 1) + "; mkdir served; cp a a.debug served")
+    record(user, "./a", options=["--no-embed", "-F", "2500"])
+    port = free_port()
+    user.start("debuginfod", "-p", port, "-d", ":memory:", "-c", "1", "-F", "served")
+    server = {"DEBUGINFOD_URLS": f"http://127.0.0.1:{port}"}
+    for kind in "debuginfo", "executable":
+        wait_until(lambda: not user.shell(
+            f"rm -rf probe; DEBUGINFOD_CACHE_PATH=probe debuginfod-find {kind} {BUILD_ID}",
+            env=server, status=None).returncode)
+    (user.folder / "a").unlink()
+    stacks = Stacks(user, env=server)
+    stacks.expect(CHAIN)
+    assert re.search("downloaded the debug file of a ", stacks.warnings)
+    assert "download" not in Stacks(user, env=server).warnings
+
+
+def test_debuginfod_that_never_answers_is_given_up_once(user):
+    need("debuginfod-find")
+    build(user, f"{SPLIT}; cp a b; {CC} -s -DSPIN_MS=70 $S/chain.c -o b")
+    record(user, "sh", "-c", "./a; ./b")
+    with socket.create_server(("127.0.0.1", 0)) as silent:
+        stacks = Stacks(user, timeout=30, env={
+            "DEBUGINFOD_URLS": f"http://127.0.0.1:{silent.getsockname()[1]}",
+            "DEBUGINFOD_TIMEOUT": "1"})
+    assert stacks.warnings.count("no answer from debuginfod") == 1
+    assert stacks.share(r"\[[ab]\]") > 0.9
+
+
+@pytest.mark.parametrize("script, chain, mangled", [
+    ("g++ -O2 -g $S/chain.cpp -o a", "cpp", "_ZN6shapes5outerEv"),
+    ("clang++ -O2 -g $S/chain.cpp -o a", "cpp", "_ZN6shapes5outerEv"),
+    ("rustc -O -g $S/chain.rs -o a", "rust", "_(ZN|R).*5chain5outer[^;]*"),
+    ("rustc -O -g -Csymbol-mangling-version=v0 $S/chain.rs -o a", "rust", "_R.*5chain5outer"),
+    ("gdc -O2 -g $S/chain.d -o a", "d", "_D5chain5outerFZv"),
+])
+def test_demangling(user, script, chain, mangled):
+    build(user, script)
+    profile(user, "./a").expect({
+        "cpp": "_start;.*;main;shapes::outer;shapes::Box<int>::inlined;shapes::Box<int>::leaf",
+        "rust": "_start;.*;chain::main;chain::outer;chain::inlined;chain::leaf",
+        "d": r"_start;.*;D main;chain\.outer\(\);chain\.leaf\(\)",
+    }[chain])
+    assert Stacks(user, "--no-demangle").share(mangled) > 0.95
+
+
+@pytest.mark.parametrize("flags", ["", "-ldflags='-s -w'", "-buildmode=pie -ldflags='-s -w'"])
+def test_go(user, flags):
+    build(user, f"go build {flags} -o a $S/chain.go")
+    profile(user, "./a").expect(r"runtime\.goexit[^;]*;([^;]*;)?main.outer;main.inlined;main.leaf")
+    lines = user.uncork("report", "--stdio", "--no-children", "-g", "none", "-q", "-s", "srcline")
+    assert re.search(r"chain\.go:[78]\b", lines.stdout.splitlines()[0])

@@ -1,0 +1,187 @@
+"""Generated code, and the runtimes that uncork sets up."""
+import os
+import pathlib
+import re
+import shutil
+
+import pytest
+
+from conftest import PEERS
+from harness import ROOT, wait_until
+from stacks import SOURCES, Stacks, build, need, record, x86_only
+
+NODE_PROGRAM = ROOT / "bench/workloads/server_like.js"
+OWN_JS = r"[^;]*(handleRequest|makeRows) [^;]*server_like\.js[^;]*"
+OWN_JAVA = r"[^;]*Busy\.(main|search|collatz)[^;]*"
+PYTHON_PROGRAM = """
+import os, time
+def inner():
+    while time.process_time() < 0.4:
+        sum(range(2000))
+def outer():
+    inner()
+print(os.getpid())
+outer()
+"""
+
+
+def map_of(pid):
+    return pathlib.Path(f"/tmp/perf-{str(pid).strip()}.map")
+
+
+@pytest.fixture
+def jit(program):
+    return program("tests/programs/stacks/jit.c")
+
+
+def expect_names_over_time(stacks):
+    for caller, name in ("first", "first"), ("second", "second"), ("moved", "second"):
+        under = f"_start;.*;main;call_{caller}"
+        assert stacks.count(f"{under};{name}") >= 0.95 * stacks.count(f"call_{caller}") > 0, \
+            stacks.text
+
+
+@x86_only
+@pytest.mark.parametrize("arguments, options", [
+    (["map"], []), (["dump"], []), (["dump", "memfd"], []), (["dump"], ["-k", "realtime"]),
+    (["dump"], ["--call-graph", "dwarf", "--no-unwind", "-z"])])
+def test_code_that_is_replaced_and_moved(user, jit, arguments, options):
+    pid = record(user, jit, *arguments, options=["-F", "2500", *options]).stdout.strip()
+    (map_of(pid) if "map" in arguments else user.folder / f"jit-{pid}.dump").unlink()
+    expect_names_over_time(Stacks(user))
+    binaries = user.uncork("report", "--no-children", "-g", "none", "-s", "dso").stdout
+    assert binaries.count("[JIT]") == 1
+
+
+@x86_only
+@pytest.mark.parametrize("kind", ["map", "dump"])
+def test_generated_code_in_a_container(root, jit, kind):
+    shutil.copy(jit, root.folder)
+    result = record(root, "unshare", "--mount", "--pid", "--fork", "sh", "-c",
+                    f"mount -t tmpfs none /tmp; cp jit /tmp; cd /tmp; exec ./jit {kind}")
+    assert result.stdout == "1\n"
+    expect_names_over_time(Stacks(root))
+
+
+@x86_only
+def test_names_are_in_the_file_before_the_recording_ends(user, jit):
+    recorder = user.start("uncork", "record", "-F", "2500", jit, "dump", "hang")
+    dump = user.folder / f"jit-{recorder.stdout.readline().strip()}.dump"
+    dump.unlink()
+    wait_until(lambda: Stacks(user, status=None).count("call_moved;second"))
+
+
+@x86_only
+def test_perf_reads_a_recording_with_replaced_code(user, jit, peer):
+    record(user, jit, "dump")
+    theirs = user.run(peer("perf-6.12"), "script", "-F", "ip,sym", "--no-inline").stdout
+    assert theirs.count("call_second") == Stacks(user).count("call_second") > 0
+
+
+@x86_only
+def test_generated_code_in_perfs_recording(root, jit, peer):
+    root.run(peer("perf-6.12"), "record", "-N", "-e", "cpu-clock:u", "--call-graph", "dwarf",
+             "-F", "999", "-o", "perf.data", jit, "dump")
+    assert Stacks(root).share("main;call_moved;second") > 0.2
+
+
+@x86_only
+def test_unnamed_code_is_explained(user, jit):
+    record(user, jit, "none")
+    assert "no function name, most of all in [JIT]" in Stacks(user).warnings
+    assert "--perf-basic-prof" in user.uncork("report", "--quality").stdout
+
+
+@pytest.fixture
+def node(user):
+    need("node")
+    shutil.copy(NODE_PROGRAM, user.folder)
+    return shutil.which("node")
+
+
+def test_node(user, node):
+    result = record(user, node, "server_like.js", "40", options=[])
+    assert "setting NODE_OPTIONS" in result.stderr
+    stacks = Stacks(user)
+    assert stacks.share(OWN_JS) >= 0.6 and stacks.share(r"\[truncated\]") < 0.05, stacks.text
+    assert sorted(os.listdir(user.folder)) == ["perf.data", "server_like.js"]
+
+
+def test_node_keeps_the_users_options_and_loses_its_files(user, node):
+    script = user.folder / "script"
+    script.write_text(f"#!/usr/bin/env {node}\nconsole.log(process.pid, process.title)\n")
+    script.chmod(0o755)
+    result = record(user, "./script", env={"NODE_OPTIONS": "--title=mine"})
+    pid, title = result.stdout.split()
+    assert "setting NODE_OPTIONS" in result.stderr and title == "mine" and not map_of(pid).exists()
+
+
+def test_a_map_that_the_user_asked_for_stays(user, node):
+    result = record(user, node, "--perf-basic-prof", "-p", "process.pid")
+    map_of(result.stdout).unlink()
+    assert "setting" not in result.stderr
+
+
+def test_a_log_that_the_user_asked_for_stays(user, node):
+    pid = record(user, node, "--prof", "-p", "process.pid").stdout.strip()
+    assert len(list(user.folder.glob(f"isolate-*-{pid}-v8.log"))) == 1 and not map_of(pid).exists()
+
+
+def test_no_runtime_setup(user, node):
+    result = record(user, node, "-p", "process.env.NODE_OPTIONS", options=["--no-runtime-setup"])
+    assert result.stdout == "undefined\n" and "setting" not in result.stderr
+
+
+def test_running_node_is_told_its_flag(user, node):
+    process = user.start(node, "-e", "console.log(); for (;;);")
+    process.stdout.readline()
+    result = record(user, "sleep", "0.1", options=["-p", process.pid])
+    assert "start it with --perf-basic-prof" in result.stderr
+
+
+@pytest.fixture(scope="module")
+def java_class(scratch):
+    class Folder:
+        folder = scratch / "java"
+    Folder.folder.mkdir()
+    build(Folder, f"javac -d . {SOURCES}/Busy.java")
+    return "java", "-cp", Folder.folder, "Busy"
+
+
+def expect_java(user):
+    stacks = Stacks(user)
+    assert stacks.share(OWN_JAVA) >= 0.6 and stacks.share(r"\[truncated\]") < 0.05, stacks.text
+    pid = user.uncork("script", "-F", "pid").stdout.split()[0]
+    assert not map_of(pid).exists()
+
+
+def test_java(user, java_class):
+    assert "setting JAVA_TOOL_OPTIONS" in record(user, *java_class, "1500", options=[]).stderr
+    expect_java(user)
+
+
+def test_running_java_is_asked(user, java_class):
+    need("jcmd")
+    process = user.start("java", "-XX:+PreserveFramePointer", *java_class[1:], "120000")
+    process.stdout.readline()
+    assert "asked the JVM" in record(user, "sleep", "0.5", options=["-p", process.pid]).stderr
+    expect_java(user)
+    process.terminate()
+    process.wait()
+
+
+def test_python(root):
+    python = shutil.which("python3.12", path=f"{PEERS}:{os.environ['PATH']}")
+    if not python:
+        pytest.skip("python3.12 is not installed; scripts/install-peers installs it")
+    result = record(root, python, "-c", PYTHON_PROGRAM)
+    assert "setting PYTHONPERFSUPPORT" in result.stderr and not map_of(result.stdout).exists()
+    Stacks(root).expect("_start;.*;py::<module>:<string>;.*;py::outer:<string>;.*;py::inner:<string>",
+                        0.7)
+
+
+def test_older_python_is_left_alone(user):
+    version = user.run("python3", "--version").stdout
+    if int(re.search(r"3\.(\d+)", version)[1]) >= 12:
+        pytest.skip("needs a python3 older than 3.12")
+    assert "setting" not in record(user, "python3", "-c", "pass").stderr

@@ -1,0 +1,65 @@
+"""Builds the programs with known call chains, and measures how many samples show a chain."""
+import os
+import platform
+import re
+import shutil
+import subprocess
+
+import pytest
+
+from harness import ROOT
+
+SOURCES = ROOT / "tests/programs/stacks"
+CC = "gcc -O2 -g"
+CHAIN = "_start;.*;main;outer;inlined;leaf"
+
+x86_only = pytest.mark.skipif(platform.machine() != "x86_64", reason="needs x86-64")
+
+
+def need(*tools):
+    for tool in tools:
+        if not shutil.which(tool):
+            pytest.skip(f"{tool} is not installed")
+
+
+def build(user, script):
+    """Runs a script in the user's folder, with the sources in $S. Skips if it lacks a tool."""
+    need(*re.findall(r"\b(clang\+*|lld|mold|dwz|xz|rustc|gdc|go|javac)(?= |$)", script))
+    if "-m32" in script and not os.path.exists("/usr/lib32/libc.a"):
+        pytest.skip("gcc-multilib is not installed")
+    user.folder.chmod(0o755)
+    subprocess.run(["bash", "-ec", script], cwd=user.folder, check=True,
+                   env={**os.environ, "S": str(SOURCES)})
+
+
+def record(user, *command, options=("-F", "2500"), **more):
+    return user.uncork("record", *options, "--", *command, **more)
+
+
+class Stacks:
+    """The folded stacks of a recording."""
+
+    def __init__(self, user, *options, **more):
+        result = user.uncork("export", "--format", "folded", *options, **more)
+        self.text, self.warnings = result.stdout, result.stderr
+        lines = (line.rpartition(" ") for line in self.text.split("\n") if line)
+        self.counts = {stack: int(count) for stack, _, count in lines}
+
+    def count(self, pattern):
+        """The samples in whose stack, without its thread, the pattern matches whole frames."""
+        return sum(count for stack, count in self.counts.items()
+                   if re.search(f";(?:{pattern})(;|$)", stack))
+
+    def share(self, pattern):
+        return self.count(pattern) / sum(self.counts.values())
+
+    def expect(self, chain, least=0.95):
+        """Checks that the chain starts at the root of so many of the stacks."""
+        found = sum(count for stack, count in self.counts.items()
+                    if re.match(f"[^;]*;(?:{chain})(;|$)", stack))
+        assert found >= least * sum(self.counts.values()) > 0, self.text + self.warnings
+
+
+def profile(user, *command):
+    record(user, *command)
+    return Stacks(user)
