@@ -1,6 +1,7 @@
 sources += files(
   'comparison.c',
   'estimate.c',
+  'logarithm.c',
   'rounds.c',
   'trial.c',
 )
