@@ -9,6 +9,7 @@ sources += files(
   'held_files.c',
   'held_processes.c',
   'jit_namer.c',
+  'looker.c',
   'loop.c',
   'marks.c',
   'measurement.c',
@@ -22,4 +23,5 @@ sources += files(
   'running.c',
   'runtimes.c',
   'sampling.c',
+  'waits.c',
 )

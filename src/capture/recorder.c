@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "capture/describe.h"
 #include "capture/drainer.h"
+#include "capture/looker.h"
 #include "capture/loop.h"
 #include "capture/runtimes.h"
 #include "host/kernel.h"
@@ -15,6 +16,7 @@
 #include <sys/ioctl.h>
 
 #define DRAIN_INTERVAL (10 * NS_PER_MS)
+#define LOOK_INTERVAL (2 * NS_PER_MS)
 #define PROGRESS_INTERVAL (250 * NS_PER_MS)
 
 struct recorder {
@@ -27,6 +29,7 @@ struct recorder {
     struct held_files held;
     struct runtimes runtimes;
     struct drainer drainer;
+    struct looker looker;
     struct pipeline *pipeline;
     byte_vec round;
     struct recording_summary summary;
@@ -116,6 +119,7 @@ static void drain(struct recorder *recorder)
 {
     size_t size_before = recorder->round.count;
     drainer_drain(&recorder->drainer, pipeline_room(recorder->pipeline), &recorder->round);
+    looker_follow(&recorder->looker, &recorder->round, size_before);
     recorder->summary.wake_ups += recorder->round.count > size_before;
     pipeline_add_round(recorder->pipeline, &recorder->round);
 }
@@ -193,6 +197,9 @@ static bool prepare(struct recorder *recorder, struct error *error)
     if (!recorder->pipeline || !take_realtime_priority(options->realtime_priority, error))
         return false;
     describe_running(recorder);
+    if (options->sampling.waits)
+        looker_init(&recorder->looker, &recorder->measurement.descriptors, &recorder->live,
+                    recorder->live.events.count - 1);
     return true;
 }
 
@@ -210,6 +217,16 @@ static enum loop_verdict on_wake(void *context, struct error *error)
     return summary->progress.is_full || summary->progress.has_failed ? LOOP_STOP : LOOP_GO_ON;
 }
 
+static enum loop_verdict on_switch(void *context, struct error *error)
+{
+    struct recorder *recorder = context;
+    /* The rings tell of the threads that were started during a pause. */
+    if (recorder->looker.event)
+        drain(recorder);
+    looker_note_switch(&recorder->looker, &recorder->round);
+    return LOOP_GO_ON;
+}
+
 static bool follow(struct recorder *recorder, struct error *error)
 {
     /* A ring's own descriptor hangs up with its thread, so all that lead to a ring are watched. */
@@ -217,15 +234,21 @@ static bool follow(struct recorder *recorder, struct error *error)
     vec_for_each (descriptor, &recorder->measurement.descriptors.all)
         vec_push(&fds, descriptor->fd);
     recorder->progress_shown_at = monotonic_ns();
+    looker_note_switch(&recorder->looker, &recorder->round);
     bool ok = loop_run(&recorder->measurement,
                        &(struct loop_options){.context = recorder,
                                               .fds = fds.items,
                                               .fd_count = fds.count,
                                               .on_readable = on_wake,
-                                              .tick_ns = DRAIN_INTERVAL,
+                                              .on_switch = on_switch,
+                                              .on_end = on_switch,
+                                              .tick_ns = looker_is_needed(&recorder->looker)
+                                                             ? LOOK_INTERVAL
+                                                             : DRAIN_INTERVAL,
                                               .on_tick = on_wake},
                        error);
     vec_free(&fds);
+    looker_note_refusals(&recorder->looker, recorder->options->measurement.open.notes);
     return ok;
 }
 
@@ -314,6 +337,7 @@ static void free_recorder(struct recorder *recorder)
     if (recorder->pipeline)
         pipeline_finish(recorder->pipeline, &recorder->summary.progress, &ignored);
     drainer_free(&recorder->drainer);
+    looker_free(&recorder->looker);
     writer_free(recorder->writer);
     metadata_free(&recorder->live);
     metadata_free(&recorder->stored);

@@ -1,5 +1,8 @@
 #include "capture/refiner.h"
 
+#include "capture/looker.h"
+#include "perfdata/wait.h"
+
 void refiner_init(struct refiner *refiner, struct metadata *stored, struct held_files *held)
 {
     *refiner = (struct refiner){
@@ -82,7 +85,7 @@ static void add_sample(struct refiner *refiner, struct record *record, byte_vec 
     /* These are the very frames that a reader will find. */
     struct location ip = locate(&refiner->tasks, thread, record_cpu_mode(sample->misc), sample->ip);
     notice_frame(refiner, &ip);
-    if (!attr_has_stacks(attr))
+    if (!attr_has_stacks(attr) || (!sample->ip && !sample->chain.count))
         return;
     stack_find(&refiner->finder, thread, attr, sample, &refiner->stack);
     refiner->tally.stacks[refiner->stack.end]++;
@@ -90,9 +93,46 @@ static void add_sample(struct refiner *refiner, struct record *record, byte_vec 
         notice_frame(refiner, location);
 }
 
+struct wait_output {
+    struct refiner *refiner;
+    byte_vec *out;
+};
+
+static void add_wait(void *context, struct record *record)
+{
+    struct wait_output *output = context;
+    tally_record(&output->refiner->tally, record);
+    add_sample(output->refiner, record, output->out);
+}
+
+/* Returns false for a record that is no part of a wait. */
+static bool take_part_of_wait(struct refiner *refiner, struct record *record, byte_vec *out)
+{
+    struct sample *sample = &record->sample;
+    uint32_t type = record->header->type;
+    if ((type != PERF_RECORD_SAMPLE && type != PERF_RECORD_SWITCH) ||
+        !event_is_wait(refiner->stored->events.items[record->event->index])) {
+        waits_notice(&refiner->waits, record);
+        return false;
+    }
+    if (type == PERF_RECORD_SAMPLE && sample_can_be_unwound(sample)) {
+        struct perf_event_attr attr = record->event->attr;
+        if (sample_is_look(sample))
+            look_narrow_registers(&attr, sample);
+        unwind_into_chain(refiner, tasks_thread(&refiner->tasks, sample->pid, sample->tid), &attr,
+                          sample);
+        if (sample_is_look(sample) && vec_last(&refiner->chain) == CUT_MARK_BASE + STACK_BAD_RULE)
+            vec_last(&refiner->chain) = CUT_MARK_BASE + STACK_NO_REGISTER;
+    }
+    waits_add(&refiner->waits, record, add_wait, &(struct wait_output){refiner, out});
+    return true;
+}
+
 void refiner_add(struct refiner *refiner, struct record *record, byte_vec *out)
 {
     uint32_t type = record->header->type;
+    if (take_part_of_wait(refiner, record, out))
+        return;
     tally_record(&refiner->tally, record);
     if (type == PERF_RECORD_SAMPLE) {
         add_sample(refiner, record, out);
@@ -116,6 +156,7 @@ void refiner_free(struct refiner *refiner)
     vec_free(&refiner->chain);
     jit_namer_free(&refiner->jit);
     stack_free(&refiner->stack);
+    waits_free(&refiner->waits);
     rule_cache_free(&refiner->finder.rules);
     tasks_free(&refiner->tasks);
     binaries_free(&refiner->binaries);

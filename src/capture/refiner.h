@@ -4,6 +4,7 @@
 
 #include "capture/held_files.h"
 #include "capture/jit_namer.h"
+#include "capture/waits.h"
 #include "profile/tally.h"
 #include "unwind/stack.h"
 
@@ -22,6 +23,7 @@ struct refiner {
 
     VEC(struct map) seen_frames; /* by binary */
     struct stack stack;
+    struct waits waits;
     u64_vec chain;
 };
 

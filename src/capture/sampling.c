@@ -3,6 +3,7 @@
 #include "arch/arch.h"
 #include "base/text.h"
 #include "events/open.h"
+#include "perfdata/wait.h"
 
 #include <inttypes.h>
 #include <strings.h>
@@ -140,6 +141,28 @@ static void set_group_reading(const struct event_list *events, struct event *eve
         event->attr.sample_period = event->attr.freq = 0;
 }
 
+/* A sample at each switch gives the stack, if this user may have it; the records give the times. */
+static bool add_waits(struct event_list *events, const struct sampling_options *options,
+                      bool cpu_wide, struct error *error)
+{
+    if (cpu_wide || !arch_of_host())
+        return fail(
+            error,
+            cpu_wide
+                ? "--off-cpu follows threads: give a command, -p, -t or -u, without -a, -C or -G"
+                : "--off-cpu needs unwinding, which uncork cannot do on this processor");
+    struct event *event =
+        event_list_add(events, WAIT_EVENT_NAME, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CONTEXT_SWITCHES);
+    event->implicit = true;
+    event->given = GIVEN_NAME;
+    event->attr.sample_period = event->attr.context_switch = 1;
+    event->attr.sample_type = PERF_SAMPLE_PERIOD;
+    struct sampling_options unwinding = {
+        .stacks = {STACKS_DWARF,
+                   options->stacks.method == STACKS_DWARF ? options->stacks.limit : 0}};
+    return set_stacks(event, &unwinding, error);
+}
+
 static void add_tracker(struct event_list *events, const struct sampling_options *options,
                         bool cpu_wide)
 {
@@ -163,7 +186,7 @@ bool sampling_configure(struct event_list *events, const struct sampling_options
     uint64_t frequency = allowed_frequency(options->frequency ?: DEFAULT_FREQUENCY, host, notes);
     /* All events share these, so any record's sample id can be read before its event is known. */
     uint64_t common = PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME |
-                      (events->all.count > 1 ? PERF_SAMPLE_IDENTIFIER : 0);
+                      (events->all.count > 1 || options->waits ? PERF_SAMPLE_IDENTIFIER : 0);
     vec_for_each (event, &events->all) {
         bool is_tracepoint = event->attr.type == PERF_TYPE_TRACEPOINT;
         if (event->attr.write_backward)
@@ -179,6 +202,8 @@ bool sampling_configure(struct event_list *events, const struct sampling_options
     }
     events->all.items->attr.context_switch = options->switches;
 
+    if (options->waits && !add_waits(events, options, cpu_wide, error))
+        return false;
     add_tracker(events, options, cpu_wide);
     vec_for_each (event, &events->all) {
         event->attr.sample_type |= common;
@@ -196,7 +221,12 @@ struct perf_event_attr sampling_stored_attr(const struct event_list *events,
                                             const struct sampling_options *options)
 {
     struct perf_event_attr attr = event->attr;
-    if (attr.sample_type & PERF_SAMPLE_STACK_USER && !options->keeps_stack_bytes) {
+    bool is_wait = options->waits && event + 1 == tracker_of(events);
+    if (is_wait) {
+        attr.config = PERF_COUNT_SW_BPF_OUTPUT;
+        attr.context_switch = 0;
+    }
+    if (attr.sample_type & PERF_SAMPLE_STACK_USER && (!options->keeps_stack_bytes || is_wait)) {
         attr.sample_type &= ~(uint64_t)STACK_BYTES;
         attr.sample_regs_user = attr.sample_stack_user = attr.exclude_callchain_user = 0;
         attr.sample_max_stack = UINT16_MAX;

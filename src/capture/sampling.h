@@ -33,6 +33,7 @@ struct sampling_options {
     bool stores_period;
     bool raw, addresses, weights, cpus, physical_addresses, data_page_sizes, code_page_sizes;
     bool switches, namespaces;
+    bool waits; /* adds an event for them, just before the tracker */
     uint64_t branch_type;
     bool has_clock;
     int clock;

@@ -51,6 +51,7 @@ static int record(struct invocation *invocation, struct record_settings *setting
     options->measurement.open.log = settings->verbosity > 1 ? &log : NULL;
     if (settings->quiet)
         options->measurement.open.notes = &silence;
+    options->measurement.regions.functions = settings->region_functions;
     options->command_line = invocation->command_line;
     options->if_exists = settings->append       ? IF_EXISTS_APPEND
                          : settings->overwrite  ? IF_EXISTS_OVERWRITE
@@ -60,7 +61,8 @@ static int record(struct invocation *invocation, struct record_settings *setting
     options->on_finish = on_finish;
     options->context = settings;
 
-    if (event_options_parse(&settings->events, "cycles", &invocation->host, &events, &error))
+    if (event_options_parse(&settings->events, options->sampling.waits ? "cpu-clock" : "cycles",
+                            &invocation->host, &events, &error))
         status = record_measurement(options, &error);
     if (*error.message) {
         clear_status_line();
@@ -83,6 +85,7 @@ int record_as_set(struct invocation *invocation, struct record_settings *setting
 
 void record_settings_free(struct record_settings *settings)
 {
+    vec_free(&settings->region_functions);
     measure_options_free(&settings->events, &settings->target, &settings->control);
 }
 
@@ -106,7 +109,7 @@ const struct command record_command = {
          " -S --snapshot --aux-sample --overwrite --tail-synthesize --switch-output "
          "--switch-output-event --switch-max-files --timestamp-filename --threads --per-thread "
          "--aio --affinity --mmap-flush -s --stat -n --no-samples -I --intr-regs --user-regs "
-         "--running-time --transaction --all-cgroups --kcore --off-cpu --synth --buildid-all "
+         "--running-time --transaction --all-cgroups --kcore --synth --buildid-all "
          "--exclude-perf --strict-freq --dry-run --vmlinux --kernel-callchains --user-callchains "
          "--sample-identifier --num-thread-synthesize --debuginfod --setup-filter ",
          .takes_command = true},

@@ -9,6 +9,7 @@ struct record_settings {
     struct target_options target;
     struct control_options control;
     struct recorder_options recorder;
+    text_vec region_functions;
     bool append, overwrite, no_clobber;
     bool quiet;
     int verbosity;

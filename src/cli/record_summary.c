@@ -71,7 +71,7 @@ void print_recording_summary(const struct recording_summary *summary)
 {
     struct tally tally = summary->progress.tally;
     const struct event *first = summary->events->all.items;
-    if (first->implicit && event_is_clock(first))
+    if (first->implicit && event_is_clock(first) && !starts_with(first->written_name, "cpu-clock"))
         say("this machine has no cycle counter to sample, so cpu-clock was sampled");
     /* Nothing tells whether a chain of frame pointers is whole. */
     if (uses_frame_pointers(summary->events))

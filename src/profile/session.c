@@ -100,10 +100,15 @@ static void weigh_sample(struct session *session)
             label_frame(session, session->wait == WAIT_PREEMPTED ? "[preempted]" : "[sleeping]");
 }
 
-static void label_wait(struct session *session, struct stack *stack)
+static bool is_unattributed(const struct session *session)
 {
     const struct sample *sample = &session->record->sample;
-    if (!sample->ip && !sample->chain.count)
+    return session->wait && !sample->ip && !sample->chain.count;
+}
+
+static void label_wait(struct session *session, struct stack *stack)
+{
+    if (is_unattributed(session))
         stack->frames.items[0] = label_frame(session, "[unattributed]");
     vec_reserve(&stack->frames, 1);
     memmove(stack->frames.items + 1, stack->frames.items,
@@ -146,8 +151,8 @@ const struct stack *session_stack(struct session *session)
         merge_find_stack(session);
     else
         stack_find(&session->finder, session->thread, &record->event->attr, &record->sample, stack);
-    session->tally.stacks[stack->end]++;
-    if (session->is_chosen && !session->merge)
+    session->tally.stacks[stack->end] += !is_unattributed(session);
+    if (session->is_chosen && !session->merge && !is_unattributed(session))
         quality_add_stack(&session->quality, &session->ip, stack, 1);
     if (session->wait && !session->merge)
         label_wait(session, stack);

@@ -23,6 +23,9 @@ const char *stack_end_explanation(enum stack_end end)
     case STACK_NO_FRAME_POINTER:
         return "generated code without frame pointers; a JVM keeps them with "
                "-XX:+PreserveFramePointer";
+    case STACK_NO_REGISTER:
+        return "a frame needs a register that a look at a blocked thread does not give; as root, "
+               "the scheduler gives them all";
     default:
         return "the unwind tables did not fit the stack, as can happen in hand-written assembly";
     }

@@ -14,6 +14,7 @@ enum stack_end {
     STACK_TOO_DEEP = 7,
     STACK_SWITCHED = 8,         /* the callers are on another stack, which was not copied */
     STACK_NO_FRAME_POINTER = 9, /* in generated code */
+    STACK_NO_REGISTER = 10,     /* a look at a blocked thread lacks one that a rule needs */
     STACK_END_COUNT
 };
 

@@ -1,0 +1,45 @@
+/* Finds out from procfs where blocked threads are: for a user whom the scheduler's event tells
+ * nothing, and for threads that blocked while nothing was measured.
+ *
+ * A look becomes a user-mode sample of the wait event, whose time is when it ended and whose period
+ * is how long it took. It holds for a wait only if the thread did not switch meanwhile. */
+#pragma once
+
+#include "base/error.h"
+#include "events/descriptors.h"
+#include "perfdata/framer.h"
+
+/* The thread of a made-up switch that says that measuring has stopped (out) or started (in). */
+#define LOOKER_ALL_THREADS 0
+
+struct looker {
+    const struct descriptors *descriptors;
+    const struct metadata *live;
+    const struct recorded_event *event; /* NULL makes it do nothing */
+    bool is_measuring;
+    struct map threads;  /* all that are measured */
+    struct map sleepers; /* since the last looks: tid -> pid */
+    byte_vec stack;
+    uint64_t refusals;
+    int refused_because;
+};
+
+/* For the event of that index, once it is open. */
+void looker_init(struct looker *looker, const struct descriptors *descriptors,
+                 const struct metadata *live, size_t event);
+/* Whether stacks depend on looks, so that the rings should be drained often. */
+bool looker_is_needed(const struct looker *looker);
+/* Reads the records from `start` on, and appends looks at the threads that went to sleep. */
+void looker_follow(struct looker *looker, byte_vec *records, size_t start);
+/* Call it whenever the events may have been switched on or off, and at their start and end. */
+void looker_note_switch(struct looker *looker, byte_vec *records);
+void looker_note_refusals(const struct looker *looker, const struct notes *notes);
+void looker_free(struct looker *looker);
+
+static inline bool sample_is_look(const struct sample *sample)
+{
+    return record_cpu_mode(sample->misc) == PERF_RECORD_MISC_USER;
+}
+
+/* A look has values for only two registers, which come first: this makes both say so. */
+void look_narrow_registers(struct perf_event_attr *attr, struct sample *sample);

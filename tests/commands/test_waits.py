@@ -1,0 +1,87 @@
+"""record --off-cpu, and --weight."""
+import re
+import subprocess
+
+import pytest
+
+from marking import INCLUDE, folded, weight_under
+
+
+@pytest.fixture
+def waits(program):
+    return program("tests/programs/waits.c", INCLUDE)
+
+
+def record(user, *arguments):
+    """Returns the microseconds of the long wait and of the whole, as the program measured them."""
+    return map(int, user.uncork("record", "--off-cpu", *arguments).stdout.split())
+
+
+def test_a_wait_is_shown_where_it_was_and_for_as_long(anyone, waits):
+    waited, whole = record(anyone, waits)
+    stacks = folded(anyone, "--weight", "time")
+    assert stacks == folded(anyone)
+    in_wait = weight_under(stacks, "_start", "main", "long_wait", "[sleeping]")
+    assert in_wait == pytest.approx(waited, rel=0.03)
+    # On a quiet machine this is 73%.
+    assert in_wait / sum(stacks.values()) == pytest.approx(waited / whole, abs=0.06)
+    naps = weight_under(stacks, "nap", "[sleeping]")
+    unseen = weight_under(stacks, "[unattributed]", "[sleeping]")
+    assert naps + unseen >= 95000 and (unseen == 0 or not anyone.is_root)
+    assert sum(folded(anyone, "--region", "long").values()) == pytest.approx(waited, rel=0.03)
+
+    report = anyone.uncork("report", "--weight", "time", "--sort", "sym", "-g", "none").stdout
+    share = float(re.search(r"([\d.]+)% .* long_wait", report)[1])
+    assert share == pytest.approx(100 * waited / whole, abs=6) and report.count("# Samples") == 1
+
+
+def test_weights_and_other_readers(anyone, waits, peer):
+    waited, _ = record(anyone, waits)
+
+    def long_wait(weight):
+        return weight_under(folded(anyone, "--event", "offcpu-time", "--weight", weight),
+                            "long_wait", "[sleeping]")
+    assert long_wait("samples") == 1
+    assert long_wait("period") == pytest.approx(long_wait("time") * 1000, abs=500)
+    lines = sorted(anyone.uncork("script", "-F", "time,period,event", "-G").stdout.split())
+    for perf in peer("perf-6.1"), peer("perf-6.12"):
+        assert sorted(anyone.run(perf, "script", "-F", "time,period,event").stdout.split()) == lines
+        assert "long_wait" in anyone.run(perf, "script").stdout
+        assert "long_wait" in anyone.run(perf, "report", "--stdio").stdout
+
+
+def test_preemption_is_told_from_sleep(anyone, waits):
+    anyone.uncork("record", "--off-cpu", waits, "compete")
+    stacks = folded(anyone)
+    where = "compute" if anyone.is_root else "[unattributed]"
+    assert weight_under(stacks, where, "[preempted]") > 80000
+    assert weight_under(stacks, "compute", "[sleeping]") == 0
+
+
+@pytest.mark.parametrize("delay, expected", [([], 400000), (["-D", "100-200,300-350"], 150000)])
+def test_threads_that_are_blocked_throughout(anyone, waits, delay, expected):
+    process = anyone.start(waits, "block", stdin=subprocess.PIPE)
+    assert process.stdout.readline() == "ready\n"
+    anyone.uncork("record", "--off-cpu", *delay, "-p", process.pid, "sleep", "0.4")
+    stacks = folded(anyone)
+    for function in "block", "main":
+        assert 0.6 * expected < weight_under(stacks, function, "[sleeping]") < expected + 200000
+
+
+def test_a_refused_look_is_reported(user, waits):
+    result = user.uncork("record", "--off-cpu", waits, "private")
+    assert "looks at blocked threads were refused" in result.stderr
+    assert weight_under(folded(user), "[unattributed]", "[sleeping]") >= 690000
+
+
+def test_a_frame_that_needs_another_register_is_cut(user, program):
+    waited, _ = record(user, program("tests/programs/waits.c", INCLUDE, "-fno-omit-frame-pointer"))
+    assert weight_under(folded(user), "[truncated]", "long_wait") == pytest.approx(waited, rel=0.03)
+    assert "needs a register" in user.uncork("report").stderr
+
+
+def test_time_needs_a_clock(user):
+    user.uncork("record", "-e", "page-faults", "-c", "3", "true")
+    assert "tells time" in user.uncork("report", "--weight", "time", status=1).stderr
+    assert sum(folded(user, "--weight", "period").values()) == 3 * sum(folded(user).values()) > 0
+    assert "none of" in user.uncork("script", "--weight", "mass", status=2).stderr
