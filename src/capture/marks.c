@@ -1,10 +1,12 @@
 #include "capture/marks.h"
 
 #include "base/clock.h"
+#include "probes/hold.h"
 
 #include <inttypes.h>
 
 #define DRAIN_INTERVAL (10 * NS_PER_MS)
+#define PROBE_INTERVAL (2 * NS_PER_MS)
 
 const char *marks_open(struct marks *marks, const struct region_options *options, bool has_command,
                        bool starts_paused, const struct notes *notes)
@@ -72,8 +74,28 @@ void marks_choose_counters(struct marks *marks, const struct event_list *events,
             }
         }
     }
-    if (marks->channel.shared)
+    if (marks->channel.shared && !marks->options.functions.count)
         region_channel_set_counters(&marks->channel, counters);
+}
+
+bool marks_watch_functions(struct marks *marks, pid_t pid, bool is_held, const struct host *host,
+                           const struct notes *notes, struct error *error)
+{
+    struct function_search search = {host, pid, &marks->options.functions};
+    bool ok = (is_held ? hold_for_functions : functions_search)(&search, error);
+    if (ok && functions_missing(&search))
+        ok =
+            fail(error,
+                 "there is no function '%s' in the program or the libraries that it has loaded. It "
+                 "may have been inlined or stripped, or the command may be a wrapper.",
+                 functions_missing(&search));
+    if (ok)
+        marks->probes = probes_open(
+            &(struct probe_options){&search, &marks->counters, marks->options.clock, notes}, error);
+    if (is_held)
+        hold_end(pid, marks->probes);
+    function_search_free(&search);
+    return marks->probes;
 }
 
 int marks_doorbell(const struct marks *marks)
@@ -83,13 +105,16 @@ int marks_doorbell(const struct marks *marks)
 
 uint64_t marks_patience(const struct marks *marks)
 {
-    return marks->channel.seats.count ? DRAIN_INTERVAL : UINT64_MAX;
+    return marks->probes                ? PROBE_INTERVAL
+           : marks->channel.seats.count ? DRAIN_INTERVAL
+                                        : UINT64_MAX;
 }
 
 static void take_mark(void *context, const struct mark *mark)
 {
     struct marks *marks = context;
-    region_tracker_add(&marks->tracker, mark);
+    if (mark->is_call || !marks->probes)
+        region_tracker_add(&marks->tracker, mark);
     if (mark->kind >= MARK_PAUSE && mark->kind <= MARK_SNAPSHOT && marks->on_request) {
         region_tracker_flush(&marks->tracker);
         marks->on_request(marks->context, mark);
@@ -98,6 +123,8 @@ static void take_mark(void *context, const struct mark *mark)
 
 static void drain(struct marks *marks, bool last)
 {
+    if (marks->probes)
+        probes_drain(marks->probes, last, take_mark, marks);
     if (marks->channel.shared)
         region_channel_drain(&marks->channel, last, take_mark, marks);
     region_tracker_flush(&marks->tracker);
@@ -134,13 +161,19 @@ void marks_finish(struct marks *marks, const struct notes *notes)
     if (channel->damaged_entries)
         note(notes,
              "warning: the program wrote damaged entries to the channel, so regions are missing");
-    if (marks->tracker.missed_counts && !marks->options.functions.count)
+    if (marks->tracker.missed_counts && marks->probes)
+        note(
+            notes,
+            "some calls moved to another CPU, which hides their counts from this user, so counts are "
+            "scaled up from the other calls. To avoid that, run uncork under taskset, or as root.");
+    else if (marks->tracker.missed_counts)
         note(notes, "warning: some threads could not read their counters, so their regions lack "
                     "counts. Each thread needs a free descriptor for each event.");
 }
 
 void marks_close(struct marks *marks)
 {
+    probes_close(marks->probes);
     region_channel_close(&marks->channel);
     region_tracker_free(&marks->tracker);
 }

@@ -5,6 +5,7 @@
 #include "capture/region_tracker.h"
 #include "control/region_channel.h"
 #include "events/event.h"
+#include "probes/probes.h"
 
 /* A zeroed one follows no regions, but still lets the program pause and resume. */
 struct region_options {
@@ -23,6 +24,7 @@ struct region_options {
 struct marks {
     struct region_options options;
     struct region_channel channel;
+    struct probes *probes;
     struct mark_counters counters;
     struct region_tracker tracker;
 
@@ -37,6 +39,10 @@ const char *marks_open(struct marks *marks, const struct region_options *options
 /* Once the events are open, and before the command runs. */
 void marks_choose_counters(struct marks *marks, const struct event_list *events,
                            const struct notes *notes);
+/* Finds the functions in a process, and starts to follow them. If `is_held`, that is a command
+ * that hold_prepare() has been called for and that has been released; it goes on or is killed. */
+bool marks_watch_functions(struct marks *marks, pid_t pid, bool is_held, const struct host *host,
+                           const struct notes *notes, struct error *error);
 
 /* Polls as readable when a drain is due; may be -1. */
 int marks_doorbell(const struct marks *marks);

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/io.h"
+#include "probes/hold.h"
 
 #include <errno.h>
 #include <sys/signalfd.h>
@@ -163,12 +164,29 @@ uint64_t measurement_measured_ns(const struct measurement *measurement)
     return measurement->measured_ns + (since ? monotonic_ns() - since : 0);
 }
 
+/* Sees that no call is missed: a command is held at its start until the probes are in place. */
+static bool watch_functions(struct measurement *measurement, struct error *error)
+{
+    const struct target *target = &measurement->target;
+    const struct open_options *open = &measurement->options.open;
+    if (target->kind == TARGET_PROCESSES && target->pids.count == 1)
+        return marks_watch_functions(&measurement->marks, target->pids.items[0], false, open->host,
+                                     open->notes, error);
+    if (target->kind != TARGET_COMMAND)
+        return fail(error, "--region-fn needs a command to start, or one process with -p");
+    return hold_prepare(measurement->workload.pid, error) && release_command(measurement, error) &&
+           marks_watch_functions(&measurement->marks, measurement->workload.pid, true, open->host,
+                                 open->notes, error);
+}
+
 bool measurement_start(struct measurement *measurement, struct error *error)
 {
-    if (!descriptors_start(&measurement->descriptors, error))
-        return false;
     marks_choose_counters(&measurement->marks, measurement->options.events,
                           measurement->options.open.notes);
+    if (measurement->options.regions.functions.count && !watch_functions(measurement, error))
+        return false;
+    if (!descriptors_start(&measurement->descriptors, error))
+        return false;
     measurement->resumed = !measurement->descriptors.options.paused;
     measurement->started_at = monotonic_ns();
     measurement_update_clock(measurement);

@@ -1,0 +1,287 @@
+#include "probes/probes.h"
+
+#include "arch/arch.h"
+#include "base/clock.h"
+#include "base/io.h"
+#include "events/open.h"
+#include "host/threads.h"
+#include "probes/plan.h"
+#include "records/sideband.h"
+#include "ring/ring.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#define RING_SIZE (4 * MIB)
+#define LEAST_RING_SIZE (64 * KIB)
+
+enum { READ_ENABLED = 1, READ_RUNNING, READ_VALUES };
+
+struct probe_ring {
+    struct ring ring;
+    int fd;
+};
+
+struct probes {
+    struct probe_options options;
+    struct probe_plan plan;
+    struct perf_event_attr common; /* the layout of all samples */
+    VEC(int) fds, leaders;
+    VEC(struct probe_ring) rings; /* by CPU */
+    struct map probes_by_id;
+    struct hits hits;
+    uint64_t entries;
+};
+
+static struct perf_event_attr common_attr(const struct probes *probes)
+{
+    const struct arch *arch = arch_of_host();
+    struct perf_event_attr attr = {
+        .size = sizeof attr,
+        .sample_period = 1,
+        .sample_type = PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_TID | PERF_SAMPLE_TIME |
+                       PERF_SAMPLE_REGS_USER |
+                       (probes->options.counters->count ? PERF_SAMPLE_READ : 0),
+        .read_format =
+            PERF_FORMAT_GROUP | PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING,
+        .inherit = 1,
+        .exclude_kernel = !probes->plan.uses_uprobes,
+        .exclude_hv = 1,
+        .use_clockid = 1,
+        .clockid = probes->options.clock,
+        /* In another program, a breakpoint's address means something else. */
+        .remove_on_exec = !probes->plan.uses_uprobes,
+    };
+    for (size_t bit = 0; bit < arch->register_count; bit++)
+        if (arch->registers[bit].dwarf == (int8_t)arch->sp)
+            attr.sample_regs_user = BIT(bit);
+    return attr;
+}
+
+static bool attach_ring(struct probes *probes, int fd, int cpu)
+{
+    struct probe_ring *ring = vec_slot(&probes->rings, (size_t)cpu);
+    if (ring->ring.control)
+        return ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, ring->fd) == 0;
+    ring->fd = fd;
+    /* A user may lock only so much, and the CPUs that are yet to come need their part. */
+    size_t size = probes->plan.uses_uprobes ? RING_SIZE : RING_SIZE / 8;
+    for (; size >= LEAST_RING_SIZE; size /= 2)
+        if (ring_map(&ring->ring, fd, size))
+            return true;
+    return false;
+}
+
+static bool open_probe(struct probes *probes, const struct probe *probe, struct place *place)
+{
+    struct perf_event_attr attr = probes->common;
+    attr.type = probe->attr.type;
+    attr.config = probe->attr.config;
+    attr.bp_type = probe->attr.bp_type;
+    attr.bp_addr = probe->attr.bp_addr;
+    attr.bp_len = probe->attr.bp_len;
+    /* Pinned, the group is never multiplexed out, which would lose calls. */
+    attr.disabled = attr.task = attr.pinned = place->group_fd < 0;
+    int fd = attr_open(&attr, *place);
+    if (fd < 0)
+        return false;
+    vec_push(&probes->fds, fd);
+    if (place->group_fd < 0)
+        vec_push(&probes->leaders, place->group_fd = fd);
+    uint64_t id = 0;
+    ioctl(fd, PERF_EVENT_IOC_ID, &id);
+    map_put_pointer(&probes->probes_by_id, id, probe);
+    return attach_ring(probes, fd, place->cpu);
+}
+
+static bool open_group(struct probes *probes, struct place place)
+{
+    static const struct probe at_switch = {
+        {.type = PERF_TYPE_SOFTWARE, .config = PERF_COUNT_SW_CONTEXT_SWITCHES}, HIT_SWITCH};
+    vec_for_each (probe, &probes->plan.probes)
+        if (!open_probe(probes, probe, &place))
+            return false;
+    for (size_t i = 0; i < probes->options.counters->count; i++) {
+        struct perf_event_attr attr = probes->options.counters->all[i].attr;
+        attr.disabled = attr.pinned = attr.exclusive = 0;
+        attr.inherit = attr.use_clockid = 1;
+        attr.clockid = probes->common.clockid;
+        attr.remove_on_exec = probes->common.remove_on_exec;
+        int fd = attr_open(&attr, place);
+        if (fd < 0)
+            return false;
+        vec_push(&probes->fds, fd);
+    }
+    return !probes->hits.has_switches || open_probe(probes, &at_switch, &place);
+}
+
+static void close_events(struct probes *probes)
+{
+    vec_for_each (ring, &probes->rings)
+        ring_unmap(&ring->ring);
+    while (probes->fds.count)
+        close(probes->fds.items[--probes->fds.count]);
+    vec_free(&probes->fds);
+    vec_free(&probes->leaders);
+    vec_free(&probes->rings);
+    map_free(&probes->probes_by_id);
+}
+
+/* Leaves the cause of a failure in errno. */
+static bool open_events(struct probes *probes, const pid_vec *tids, const cpu_set *cpus)
+{
+    close_events(probes);
+    probes->hits.counter_count = probes->options.counters->count;
+    probes->hits.has_switches = probes->plan.uses_uprobes && probes->hits.counter_count;
+    vec_for_each (tid, tids)
+        vec_for_each (cpu, cpus)
+            if (!open_group(probes, (struct place){*tid, *cpu, -1, -1}) && errno != ESRCH)
+                return false;
+    return true;
+}
+
+/* Returns false if there is nothing left to do without. */
+static bool give_something_up(struct probes *probes)
+{
+    struct mark_counters *counters = probes->options.counters;
+    if (counters->count && counters->all[counters->count - 1].attr.type != PERF_TYPE_SOFTWARE) {
+        counters->count--;
+    } else if (counters->count) {
+        counters->count = 0;
+        probes->common.sample_type &= ~(uint64_t)PERF_SAMPLE_READ;
+    } else if (probes->common.remove_on_exec) {
+        probes->common.remove_on_exec = 0;
+    } else {
+        return false;
+    }
+    return true;
+}
+
+static bool start(struct probes *probes, struct error *error)
+{
+    const struct function_search *functions = probes->options.functions;
+    size_t wanted = probes->options.counters->count;
+    pid_vec tids = {0};
+    cpu_set cpus = {0};
+    threads_of_process(functions->host, functions->pid, &tids);
+    probes->common = common_attr(probes);
+    bool ok = cpus_online(&cpus, functions->host, error);
+    while (ok && !open_events(probes, &tids, &cpus))
+        ok = give_something_up(probes) ||
+             fail_errno(error, "cannot watch %s with %s", probes->plan.probes.items->name,
+                        probes->plan.uses_uprobes ? "uprobes" : "hardware breakpoints");
+    vec_free(&tids);
+    vec_free(&cpus);
+    if (ok && probes->options.counters->count < wanted)
+        note(probes->options.notes, "warning: %zu of the events are not counted for functions: %s",
+             wanted - probes->options.counters->count,
+             probes->options.counters->count ? "they do not all fit on the counters at once"
+                                             : "that takes Linux 6.12, and free counters");
+    for (size_t i = 0; ok && i < probes->leaders.count; i++)
+        ioctl(probes->leaders.items[i], PERF_EVENT_IOC_ENABLE, 0);
+    return ok;
+}
+
+struct probes *probes_open(const struct probe_options *options, struct error *error)
+{
+    struct probes *probes = xmemdup(&(struct probes){*options}, sizeof *probes);
+    if ((arch_of_host() || fail(error, "--region-fn does not work on this processor")) &&
+        probe_plan_make(&probes->plan, options->functions, options->notes, error) &&
+        start(probes, error))
+        return probes;
+    probes_close(probes);
+    return NULL;
+}
+
+static bool is_entry(const struct probe *probe)
+{
+    return probe->kind != HIT_EXIT && probe->kind != HIT_SWITCH;
+}
+
+static void take_record(struct probes *probes, const struct perf_event_header *header, uint32_t cpu)
+{
+    union sideband body;
+    struct sample sample;
+    if (header->type == PERF_RECORD_EXIT && sideband_decode(header, &body))
+        hits_add(&probes->hits,
+                 &(struct hit){body.task.time, .kind = HIT_THREAD_END, .tid = body.task.tid});
+    if (header->type != PERF_RECORD_SAMPLE || !sample_decode(&probes->common, header, &sample))
+        return;
+    const struct probe *probe = map_get(&probes->probes_by_id, sample.id).pointer;
+    if (!probe || !sample.user_registers.values.count)
+        return;
+    struct hit hit = {sample.time, 0,
+                      probe->kind, probe->name,
+                      sample.pid,  sample.tid,
+                      cpu,         sample.user_registers.values.items[0] - probe->popped};
+    size_t first = READ_VALUES + probes->plan.probes.count;
+    if (sample.counters.count >= first + probes->hits.counter_count) {
+        hit.enabled = sample.counters.items[READ_ENABLED];
+        hit.running = sample.counters.items[READ_RUNNING];
+        memcpy(hit.values, sample.counters.items + first,
+               probes->hits.counter_count * sizeof *hit.values);
+    }
+    probes->entries += is_entry(probe);
+    hits_add(&probes->hits, &hit);
+}
+
+/* The probes count their hits even where a ring has no room for them. */
+static void note_shortfalls(const struct probes *probes)
+{
+    size_t size = READ_VALUES + probes->plan.probes.count + MARK_COUNTER_LIMIT + 1;
+    uint64_t *words = xcalloc(size, sizeof *words);
+    uint64_t entries = 0;
+    bool was_displaced = false;
+    vec_for_each (leader, &probes->leaders) {
+        ssize_t got = read_some(*leader, words, size * sizeof *words);
+        was_displaced |= got == 0;
+        for (size_t i = 0; got > 0 && i < probes->plan.probes.count; i++)
+            entries += is_entry(&probes->plan.probes.items[i]) ? words[READ_VALUES + i] : 0;
+    }
+    free(words);
+    const struct notes *notes = probes->options.notes;
+    if (was_displaced)
+        note(
+            notes,
+            "warning: calls are missing, since the hardware counters were taken: count fewer events");
+    if (entries > probes->entries)
+        note(notes,
+             "warning: %" PRIu64 " of %" PRIu64 " calls were lost, since they came faster than "
+             "uncork could take them in",
+             entries - probes->entries, entries);
+    if (probes->hits.left_calls)
+        note(notes,
+             "warning: %" PRIu64
+             " calls were not seen to return, as after an exception, longjmp() or "
+             "an indirect tail call. They have no durations and no counts.",
+             probes->hits.left_calls);
+}
+
+void probes_drain(struct probes *probes, bool last, mark_handler *handle, void *context)
+{
+    for (size_t i = 0; last && i < probes->leaders.count; i++)
+        ioctl(probes->leaders.items[i], PERF_EVENT_IOC_DISABLE, 0);
+    uint64_t now = clock_ns(probes->options.clock);
+    for (uint32_t cpu = 0; cpu < probes->rings.count; cpu++) {
+        struct ring *ring = &probes->rings.items[cpu].ring;
+        if (!ring->control)
+            continue;
+        ring_begin(ring);
+        for (const struct perf_event_header *header; (header = ring_next(ring));)
+            take_record(probes, header, cpu);
+    }
+    hits_release(&probes->hits, last ? UINT64_MAX : now, now, handle, context);
+    if (last)
+        note_shortfalls(probes);
+}
+
+void probes_close(struct probes *probes)
+{
+    if (!probes)
+        return;
+    close_events(probes);
+    probe_plan_free(&probes->plan);
+    free(probes);
+}

@@ -1,0 +1,19 @@
+/* Follows the calls of functions in a process that knows nothing of it, and in its descendants.
+ *
+ * On each CPU the probes form one group with the counters, so that each hit reads them all. */
+#pragma once
+
+#include "control/mark.h"
+#include "probes/function.h"
+
+struct probe_options {
+    const struct function_search *functions; /* all found; needed only while opening */
+    struct mark_counters *counters;          /* loses those that cannot be read at a hit */
+    int clock;
+    const struct notes *notes;
+};
+
+struct probes *probes_open(const struct probe_options *options, struct error *error);
+/* The `last` time, this switches them off, and notes what was missed. */
+void probes_drain(struct probes *probes, bool last, mark_handler *handle, void *context);
+void probes_close(struct probes *probes);
