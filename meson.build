@@ -27,30 +27,31 @@ add_project_link_arguments(
   language: 'c',
 )
 
+packages = ['libelf', 'libdw', 'libzstd', 'zlib', 'liblzma', 'libdeflate', 'libtraceevent']
 libraries = [
   dependency('threads'),
-  dependency('libelf'),
-  dependency('libdw'),
-  dependency('libzstd'),
-  dependency('zlib'),
-  dependency('liblzma'),
-  dependency('libdeflate'),
-  dependency('libtraceevent'),
   dependency('ncursesw').partial_dependency(link_args: true, links: true),
   cc.find_library('iberty', has_headers: 'libiberty/demangle.h'),
   cc.find_library('m', static: false),
 ]
+foreach package : packages
+  libraries += dependency(package)
+endforeach
 
 sources = []
 cli_sources = []
 subdir('src')
 subdir('web')
 
+headers = include_directories('src', 'include')
+core_library = static_library('core', sources, include_directories: headers,
+                              dependencies: libraries, gnu_symbol_visibility: 'hidden')
 core = declare_dependency(
-  link_with: static_library('core', sources, include_directories: ['src', 'include'], dependencies: libraries),
-  include_directories: ['src', 'include'],
+  link_with: core_library,
+  include_directories: headers,
   dependencies: libraries,
 )
 executable('uncork', cli_sources, dependencies: core, install: true)
 
+subdir('lib')
 subdir('tests/unit')

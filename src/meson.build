@@ -21,6 +21,7 @@ layers = [
   'capture',
   'compare',
   'export',
+  'api',
   'tui',
   'cli',
 ]

@@ -77,7 +77,7 @@ def test_a_refused_look_is_reported(user, waits):
 def test_a_frame_that_needs_another_register_is_cut(user, program):
     waited, _ = record(user, program("tests/programs/waits.c", INCLUDE, "-fno-omit-frame-pointer"))
     assert weight_under(folded(user), "[truncated]", "long_wait") == pytest.approx(waited, rel=0.03)
-    assert "needs a register" in user.uncork("report").stderr
+    assert "needs a register" in user.uncork("report", "--quality").stdout
 
 
 def test_time_needs_a_clock(user):

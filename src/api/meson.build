@@ -1,0 +1,1 @@
+api_sources = files('events.c', 'recording.c', 'workload.c')
