@@ -8,6 +8,7 @@ import tempfile
 
 import pytest
 
+from browser import chromium
 from harness import BUILD, ROOT, User, wait_until
 
 PEERS = pathlib.Path(os.environ.get("XDG_CACHE_HOME", pathlib.Path.home() / ".cache"),
@@ -56,6 +57,20 @@ def program(scratch):
                         source, "-o", folder / source.stem, *flags], check=True)
         return folder / source.stem
     return build
+
+
+@pytest.fixture(scope="session")
+def running_browser():
+    with chromium() as driver:
+        yield driver
+
+
+@pytest.fixture
+def browser(running_browser):
+    """Headless Chromium, on an empty page and with an empty log."""
+    running_browser.get("about:blank")
+    running_browser.get_log("browser")
+    return running_browser
 
 
 def log_in(request, scratch, tools, as_root):

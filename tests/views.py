@@ -1,7 +1,10 @@
 """Makes small recordings, and reads the numbers that other views are held against."""
 import collections
 
+from marking import INCLUDE
+
 Row = collections.namedtuple("Row", "total own samples")
+MARKUP = "</script><img src=x onerror=alert(1)>]]></svg>&amp\"'"
 
 
 def record_split(user, program, name, *options, flags=(), rounds=15):
@@ -30,3 +33,23 @@ def report_rows(user, *options, **how):
         total, own, samples, name = (cell.strip(" %") for cell in line.split("\t"))
         rows[name[len("[.] "):]] = Row(float(total), float(own), int(samples))
     return rows
+
+
+def record_phases(user, program, *options, thread="helper"):
+    binary = program("tests/programs/phases.c", INCLUDE)
+    user.uncork("record", "-q", *options, "--", binary, thread)
+
+
+def without_threads(stacks):
+    merged = collections.Counter()
+    for stack, count in stacks.items():
+        merged[stack.split(";", 1)[1]] += count
+    return merged
+
+
+def totals(stacks):
+    """The weight of the stacks that each name is in."""
+    sums = collections.Counter()
+    for stack, count in stacks.items():
+        sums.update(dict.fromkeys(stack.split(";"), count))
+    return sums
