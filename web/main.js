@@ -79,7 +79,13 @@ class Page {
     onClick('warning-badge', () => this.update({view: 'about'}));
     onClick('reset-zoom', () => this.update({zoom: ''}));
     onClick('range', () => this.update(WHOLE_TIME));
+    onClick('magnify', () => this.magnify());
     onClick('theme', () => this.switchTheme());
+  }
+
+  magnify() {
+    const {profile, state: {from, to}} = this.scene;
+    if (from < Math.min(to, profile.duration)) this.update({left: from, right: to});
   }
 
   focusView() {
@@ -106,6 +112,8 @@ class Page {
       this.search.select();
     } else if (key.startsWith('Arrow') && target === document.body) {
       this.focusView();
+    } else if (key === 'z') {
+      this.magnify();
     } else if (key === 't') {
       this.switchTheme();
     } else if (key === '?' || VIEWS[Number(key) - 1]) {
@@ -149,6 +157,7 @@ class Page {
     byId('summary', HTMLElement).textContent = formatCounted(selection.samples, 'sample') + length;
     const range = byId('range', HTMLElement);
     range.hidden = state.from === WHOLE_TIME.from && state.to === WHOLE_TIME.to;
+    byId('magnify', HTMLElement).hidden = state.from === state.left && state.to === state.right;
     range.textContent = `${formatDuration(state.from, 4)} – ${formatDuration(end, 4)}  ✕`;
     range.title = timeOption(this.scene);
   }

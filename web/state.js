@@ -7,6 +7,8 @@ const DEFAULT_STATE = {
   region: 0,
   from: 0, // microseconds
   to: Infinity, // the first that is left out
+  left: 0, // the stretch that the timeline shows
+  right: Infinity,
   search: '',
   zoom: '', // the functions on the way to the widest frame, with dots between
   func: -1,
@@ -21,7 +23,7 @@ const DEFAULT_STATE = {
  */
 
 export const VIEWS = ['top-down', 'bottom-up', 'functions', 'about'];
-export const WHOLE_TIME = {from: DEFAULT_STATE.from, to: DEFAULT_STATE.to};
+export const WHOLE_TIME = {from: 0, to: Infinity, left: 0, right: Infinity};
 
 /**
  * What makes no sense for this profile keeps its default.
@@ -29,7 +31,10 @@ export const WHOLE_TIME = {from: DEFAULT_STATE.from, to: DEFAULT_STATE.to};
  */
 export function parseState(fragment, profile) {
   const given = new URLSearchParams(fragment.slice(1));
-  /** @param {'thread' | 'event' | 'region' | 'func' | 'from' | 'to'} key @param {number} limit */
+  /**
+   * @param {'thread' | 'event' | 'region' | 'func' | 'from' | 'to' | 'left' | 'right'} key
+   * @param {number} limit
+   */
   const number = (key, limit) => {
     const text = given.get(key) || '';
     return /^\d+$/.test(text) && Number(text) < limit ? Number(text) : DEFAULT_STATE[key];
@@ -43,6 +48,8 @@ export function parseState(fragment, profile) {
     region: number('region', profile.regions.length),
     from: number('from', Infinity),
     to: number('to', Infinity),
+    left: number('left', Math.min(number('right', Infinity), profile.duration)),
+    right: number('right', Infinity) || Infinity,
     search: given.get('search') || '',
     zoom: given.get('zoom') || '',
     func: number('func', profile.functions.length),

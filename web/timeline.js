@@ -3,7 +3,6 @@
 import {byId, drawFitted, make, prepareCanvas, showTooltip, themeValue} from './dom.js';
 import {formatDuration, formatThread} from './format.js';
 import {contextsOf} from './selection.js';
-import {WHOLE_TIME} from './state.js';
 
 /**
  * @typedef {import('./main.js').Scene} Scene
@@ -34,7 +33,6 @@ export class Timeline {
     this.update = update;
     this.scroller = byId('timeline-scroller', HTMLElement);
     this.canvas = byId('timeline', HTMLCanvasElement);
-    this.duration = scene.profile.duration;
     this.bands = scene.profile.regions.map((path) => (path ? path.split('/').length : 0));
     this.tracks = this.arrangeTracks();
     /** @type {{key: string, byThread: Float64Array[], peak: number}} */
@@ -70,8 +68,21 @@ export class Timeline {
       top += track.height + 1;
     }
     byId('timeline-extent', HTMLElement).style.height = `${top}px`;
-    this.scroller.hidden = !this.duration;
+    this.scroller.hidden = !this.scene.profile.duration;
     return tracks;
+  }
+
+  /** The stretch that is shown. */
+  get start() {
+    return this.scene.state.left;
+  }
+
+  get end() {
+    return Math.min(this.scene.state.right, this.scene.profile.duration);
+  }
+
+  get duration() {
+    return this.end - this.start;
   }
 
   get width() {
@@ -80,18 +91,18 @@ export class Timeline {
 
   /** @param {number} time */
   xOf(time) {
-    return LABEL_WIDTH + this.width * Math.min(time / this.duration, 1);
+    return LABEL_WIDTH + this.width * Math.min(Math.max((time - this.start) / this.duration, 0), 1);
   }
 
   /** @param {number} x */
   timeAt(x) {
-    return Math.round(this.duration * Math.min(Math.max((x - LABEL_WIDTH) / this.width, 0), 1));
+    return this.start + Math.round(this.duration * Math.min(Math.max((x - LABEL_WIDTH) / this.width, 0), 1));
   }
 
   /** @param {Scene} scene */
   show(scene) {
     this.scene = scene;
-    const key = [scene.state.event, scene.state.region, this.width].join();
+    const key = [scene.state.event, scene.state.region, this.start, this.end, this.width].join();
     if (!this.duration) return;
     if (key !== this.activity.key) this.activity = {key, ...this.measureActivity()};
     this.draw();
@@ -103,15 +114,16 @@ export class Timeline {
     const passes = contextsOf(profile, state);
     const isWait = profile.functions.map(({kind}) => kind === 'waiting');
     // With fewer samples than columns, a busy thread would look like a comb.
-    const columns = Math.ceil(Math.min(this.width / 2, Math.max(length / 8, 40)));
+    const {start, end, duration} = this;
+    const columns = Math.ceil(Math.min(this.width / 2, Math.max(length / 8 * duration / profile.duration, 40)));
     /** @type {Float64Array[]} */
     const byThread = [];
     let peak = 0;
     for (let i = 0; i < length; i++) {
-      if (!passes[context[i]] || isWait[profile.stacks.func[stack[i]]]) continue;
+      if (time[i] < start || time[i] >= end || !passes[context[i]] || isWait[profile.stacks.func[stack[i]]]) continue;
       const {thread} = profile.contexts[context[i]];
       const sums = byThread[thread] || (byThread[thread] = new Float64Array(columns));
-      peak = Math.max(peak, sums[Math.floor(time[i] * columns / this.duration)] += weight[i]);
+      peak = Math.max(peak, sums[Math.floor((time[i] - start) * columns / duration)] += weight[i]);
     }
     return {byThread, peak};
   }
@@ -125,7 +137,7 @@ export class Timeline {
     }
     this.drawAxis(pen);
     const {from, to} = this.drag ? this.draggedTime(this.drag) : this.scene.state;
-    if (from === WHOLE_TIME.from && to === WHOLE_TIME.to) return;
+    if (from <= this.start && to >= this.end) return;
     const [left, right] = [this.xOf(from), this.xOf(to)];
     pen.fillStyle = themeValue('veil');
     pen.fillRect(LABEL_WIDTH, AXIS_HEIGHT, left - LABEL_WIDTH, clientHeight);
@@ -143,10 +155,11 @@ export class Timeline {
     pen.font = `11px ${themeValue('sans')}`;
     pen.fillText('Threads', 14, AXIS_HEIGHT / 2);
     const step = roundStep(this.duration, Math.max(this.width / 90, 1));
-    for (let time = 0; this.xOf(time) < LABEL_WIDTH + this.width - 30; time += step) {
+    const first = Math.ceil(this.start / step) * step;
+    for (let time = first; this.xOf(time) < LABEL_WIDTH + this.width - 30; time += step) {
       const x = Math.round(this.xOf(time));
       pen.fillRect(x, AXIS_HEIGHT - 14, 0.5, 14);
-      pen.fillText(time ? formatDuration(time, 6) : '0', x + 5, AXIS_HEIGHT / 2);
+      pen.fillText(time ? formatDuration(time, 9) : '0', x + 5, AXIS_HEIGHT / 2);
     }
   }
 
@@ -181,6 +194,7 @@ export class Timeline {
     for (const span of track.spans) {
       const region = spans.region[span];
       const band = this.bands[region];
+      if (spans.start[span] >= this.end || spans.start[span] + spans.duration[span] < this.start) continue;
       const x = this.xOf(spans.start[span]);
       const width = Math.max(this.xOf(spans.start[span] + spans.duration[span]) - x, 0.5);
       if (Math.abs(x + width - drawnUpTo[band]) < 0.25) continue;
@@ -206,7 +220,7 @@ export class Timeline {
 
   /** @param {{start: number, end: number}} drag */
   draggedTime({start, end}) {
-    if (Math.abs(end - start) < SHORTEST_DRAG) return WHOLE_TIME;
+    if (Math.abs(end - start) < SHORTEST_DRAG) return {from: this.start, to: this.scene.state.right};
     return {from: this.timeAt(Math.min(start, end)), to: this.timeAt(Math.max(start, end))};
   }
 
@@ -259,15 +273,16 @@ export class Timeline {
     if (!direction || event.altKey) return;
     event.preventDefault();
     const step = Math.ceil(this.duration / 20);
-    let {from, to} = this.scene.state;
-    if (to === WHOLE_TIME.to) {
+    let from = Math.max(this.scene.state.from, this.start);
+    let to = Math.min(this.scene.state.to, this.end);
+    if (from <= this.start && to >= this.end) {
       to = from + step;
     } else if (event.shiftKey) {
       to = Math.max(to + direction * step, from + 1);
     } else {
-      const shift = Math.min(Math.max(direction * step, -from), this.duration - to);
+      const shift = Math.min(Math.max(direction * step, this.start - from), this.end - to);
       [from, to] = [from + shift, to + shift];
     }
-    this.update({from, to: Math.min(to, this.duration)}, {isPassing: true});
+    this.update({from, to: Math.min(to, this.end)}, {isPassing: true});
   }
 }

@@ -99,8 +99,8 @@ def in_speedscope(browser, path):
     page = from_npm("speedscope/dist/release/index.html")
     browser.get(f"{page.as_uri()}#localProfilePath={loader}&view=sandwich")
     rows = wait_until(lambda: browser.execute_script(
-        "return [...document.querySelectorAll('tbody tr')].map(row => row.innerText)"))
-    return {row.split("\t")[-1].strip(): row.split()[0] for row in rows}
+        "return [...document.querySelectorAll('tr:has(td)')].map(row => row.innerText)"))
+    return {row.split()[-1]: row.split()[0] for row in rows}
 
 
 def test_speedscope(user, program, browser):

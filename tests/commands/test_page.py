@@ -152,6 +152,15 @@ def test_dragging_over_the_timeline_restricts_every_view(user, program, page):
     assert float(page.frame()[0][:-1]) == pytest.approx(100 * spinning / stacks.total(), abs=0.011)
     page.visit(page.browser.current_url)
     assert page.rows() == rows
+
+    page.press("z")
+    page.drag_time(0.3, 0.7)
+    narrower = page.find("#range").get_attribute("title").split()
+    (start, end), (first, last) = (map(float, times[1].split(",")) for times in (chosen, narrower))
+    assert (first - start) / (end - start) == pytest.approx(0.3, abs=0.02)
+    page.press(Keys.ARROW_RIGHT)
+    moved = page.find("#range").get_attribute("title").split()[1].split(",")
+    assert float(moved[1]) == pytest.approx(last + (end - start) / 20, abs=1e-5)
     page.press(Keys.ESCAPE)
     assert page.rows() == everything
 
