@@ -12,6 +12,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#define TEXT_LIMIT (1024 * MIB)
+
 const char *input_display_name(const char *path)
 {
     return text_equal(path, "-") ? "standard input" : path;
@@ -132,7 +134,7 @@ bool input_open_bare(struct input *input, const char *path, struct error *error)
                          : map_whole(input, path, error);
 }
 
-void input_read_text(struct input *input, byte_vec *text)
+void input_read_text(struct input *input, const char *name, byte_vec *text, struct error *error)
 {
     struct bytes start =
         input->fd < 0 ? input->mapped : (struct bytes){input->start.items, input->start.count};
@@ -141,8 +143,22 @@ void input_read_text(struct input *input, byte_vec *text)
     bool is_utf16 = !memcmp(start.data, "\xff\xfe", 2) || !memcmp(start.data, "\xfe\xff", 2);
     if (!is_utf16 && memchr(start.data, 0, MIN(start.size, KIB)))
         return;
-    vec_append(text, start.data, start.size);
-    if (input->fd >= 0 && !read_to_end(input->fd, text))
+    ssize_t got = start.size > TEXT_LIMIT || input->fd >= 0;
+    if (start.size <= TEXT_LIMIT)
+        vec_append(text, start.data, start.size);
+    while (got > 0 && input->fd >= 0 && text->count <= TEXT_LIMIT) {
+        vec_reserve(text, MIB);
+        got = read_some(input->fd, text->items + text->count, MIB);
+        text->count += (size_t)MAX(got, 0);
+    }
+    if (got < 0)
+        error_set_errno(error, "cannot read %s", name);
+    else if (got)
+        error_set(error, 0,
+                  "%s is not a recording, and is past the 1 GB that folded text may have. "
+                  "Split it, and give each part with -i.",
+                  name);
+    if (got)
         vec_free(text);
 }
 

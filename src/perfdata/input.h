@@ -17,8 +17,9 @@ struct input {
 bool input_open(struct input *input, const char *path, bool trust_owner, struct error *error);
 /* Maps a file as it is: one of the record streams in a recording's folder. */
 bool input_open_bare(struct input *input, const char *path, struct error *error);
-/* Fills an empty `text` with all of an input, if that starts like text and can be read. */
-void input_read_text(struct input *input, byte_vec *text);
+/* Fills an empty `text` with all of an input, if that starts like text. Changes `error` only if
+ * the text cannot be read or is too long. */
+void input_read_text(struct input *input, const char *name, byte_vec *text, struct error *error);
 /* Lets the kernel take back the pages read so far. They return when touched. */
 void input_trim(const struct input *input);
 void input_close(struct input *input);

@@ -57,7 +57,7 @@ static bool open_main_file(struct reader *reader, const char *path, struct error
     struct bytes start = input->fd < 0 ? input->mapped : packed(&input->start);
     if (!header_load(start, name, &reader->metadata, &reader->layout, error)) {
         if (reader->options.text)
-            input_read_text(input, reader->options.text);
+            input_read_text(input, name, reader->options.text, error);
         return false;
     }
     reader->metadata.modified = input->modified;

@@ -9,7 +9,7 @@ struct builder {
     uint32_t origin;
     /* Of the current source. A merge does not pass on its inputs' intervals. */
     struct regions regions;
-    struct map tracks_by_tid; /* the last of each thread, + 1 */
+    struct map tracks_by_thread; /* the last of each, + 1 */
     uint64_t modified;
 };
 
@@ -18,7 +18,7 @@ static uint32_t number_track(struct builder *builder, int32_t pid, int32_t tid, 
     struct history *history = builder->history;
     struct track track = {name, pid, tid, history->sources.count - 1};
     uint32_t number = intern(&history->tracks, &track, sizeof track);
-    map_put_number(&builder->tracks_by_tid, (uint32_t)tid, number + 1);
+    map_put_number(&builder->tracks_by_thread, key_pair((uint32_t)pid, (uint32_t)tid), number + 1);
     return number;
 }
 
@@ -36,7 +36,8 @@ static void add_spans(struct builder *builder, const struct region_thread *threa
     struct session *session = history->session;
     struct source *source = &vec_last(&history->sources);
     const struct filter_options *chosen = &session->options.filter;
-    uint64_t known = map_get(&builder->tracks_by_tid, (uint32_t)thread->tid).number;
+    uint64_t key = key_pair((uint32_t)thread->pid, (uint32_t)thread->tid);
+    uint64_t known = map_get(&builder->tracks_by_thread, key).number;
     if (!known && (chosen->pids.count || chosen->tids.count || chosen->comms.count))
         return;
     uint32_t track =
@@ -84,7 +85,7 @@ static void end_source(struct builder *builder)
     source->first = MIN(source->first, source->last);
     source->to_wall_clock = find_wall_clock(source, builder->modified);
     regions_free(&builder->regions);
-    map_free(&builder->tracks_by_tid);
+    map_free(&builder->tracks_by_thread);
     *builder = (struct builder){history};
 }
 

@@ -126,8 +126,10 @@ static bool open_folded(struct session *whole, struct part *part, struct error *
     const struct filter_options *filter = &whole->options.filter;
     if (folded_open(&part->folded, part->name, error) != FOLDED_SOUND)
         return false;
-    if (filter->times || filter->cpus || filter->pids.count || filter->tids.count || filter->regions.count)
-        return fail(error, "%s is folded text, which has no times, CPUs, regions or ids to filter by",
+    if (filter->times || filter->cpus || filter->pids.count || filter->tids.count ||
+        filter->regions.count)
+        return fail(error,
+                    "%s is folded text, which has no times, CPUs, regions or ids to filter by",
                     part->name);
     if (part->folded.has_fractions)
         note(&whole->options.input.notes, "the counts of %s were rounded to whole numbers",
@@ -148,6 +150,8 @@ static bool open_part(struct session *whole, const char *path, struct error *err
         merge_events(whole->merge, part);
         return true;
     }
+    if (part->session->reader)
+        error_prepend(error, "%s: ", part->name);
     session_close(part->session);
     free(part->session);
     part->session = NULL;

@@ -6,6 +6,7 @@ import gzip
 import io
 import json
 import os
+import random
 import re
 import shutil
 import socket
@@ -206,6 +207,20 @@ def test_the_name_tells_the_format(user, name, start):
     (["--format=csv", "--label", "time=1"], "already have")])
 def test_mistakes_are_named(user, options, message):
     assert message in user.uncork("export", *options, input="main 1\n", status=2).stderr
+
+
+def test_no_damage_makes_an_export_crash(user, program):
+    record_phases(user, program)
+    data = (user.folder / "perf.data").read_bytes()
+    generator = random.Random(1)
+    for format in FORMATS * 4:
+        damaged = bytearray(data)
+        for _ in range(20):
+            damaged[generator.randrange(len(data))] = generator.randrange(256)
+        (user.folder / "damaged").write_bytes(damaged)
+        inputs = generator.choice([["damaged"], ["damaged", "perf.data"]])
+        assert user.uncork("export", "--format", format, "-o", "out", "-i", *inputs,
+                           status=None).returncode in (0, 1)
 
 
 @pytest.mark.parametrize("format", FORMATS)

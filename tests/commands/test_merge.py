@@ -1,10 +1,11 @@
 """Several inputs, and folded text, in every view."""
 import collections
 import gzip
+import json
 
 import pytest
 
-from views import folded, parse_folded, record_split, report_rows
+from views import folded, parse_folded, record_phases, record_split, report_rows
 
 TEXT = "main;parse;operator new(unsigned long) 12\nmain;work 30\nrésumé 8\n"
 
@@ -85,6 +86,24 @@ def test_a_very_deep_folded_stack_is_cut(user):
 def test_bad_folded_text_is_refused(user, text, options, message):
     result = user.uncork("export", *options, input=text, status=1)
     assert message in result.stderr and not result.stdout
+
+
+def test_too_much_text_is_refused(user):
+    with open(user.folder / "huge", "wb") as file:
+        file.write(b"main 1\n" * 1000)
+        file.truncate(2**30 + 1)
+    assert "1 GB" in user.uncork("export", "-i", "huge", status=1).stderr
+
+
+def test_filters_apply_to_each_input(user, program):
+    for name in "ab":
+        record_phases(user, program, "-o", name)
+    for options in ["--time", "50%"], ["--region", "inner"], ["--comms", "helper"]:
+        assert folded(user, "-i", "a", "b", *options) == \
+            folded(user, "-i", "a", *options) + folded(user, "-i", "b", *options) != {}
+    events = json.loads(user.uncork("export", "--format", "trace", "-i", "a", "a").stdout)
+    assert len({event["tid"] for event in events["traceEvents"] if event["name"] == "outer"}) == 2
+    assert "a: " in user.uncork("report", "-i", "a", "b", "--cpu", "0", status=1).stderr
 
 
 def test_no_input_is_overwritten(user):
