@@ -4,7 +4,6 @@ import pathlib
 import re
 import shutil
 import signal
-import statistics
 import subprocess
 import tempfile
 import time
@@ -69,6 +68,6 @@ def large_page(bench: Bench) -> Iterator[Figure]:
     writing = bench.cost([bench.uncork, "export", "-o", page])
     yield Figure(f"the page of {samples} samples", page.stat().st_size / 1e6, "MB", at_most=10,
                  detail=f"{len(stacks)} distinct stacks; written in {writing.wall:.1f} s")
-    usable, selected = map(statistics.median, zip(*(time_page(page) for _ in range(3))))
+    usable, selected = sorted(time_page(page) for _ in range(3))[1]
     yield Figure("until it is drawn in Chromium", usable, "s", at_most=2,
                  detail=f"a new time range, bottom up, then takes {selected:.2f} s")

@@ -9,6 +9,7 @@ sources += files(
   'functions.c',
   'history.c',
   'merge.c',
+  'merge_event.c',
   'profile.c',
   'quality.c',
   'ranking.c',

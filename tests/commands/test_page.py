@@ -267,8 +267,8 @@ def test_names_stay_text_in_the_page(user, program, page):
 
 
 def svg_frame(page, name):
-    return page.run("return [...document.querySelectorAll('.frame')]"
-                    ".find(frame => frame.querySelector('text').textContent === arguments[0])", name)
+    return page.run("return [...document.querySelectorAll('.frame')].find("
+                    "frame => frame.querySelector('text').textContent === arguments[0])", name)
 
 
 def svg_search(page, text):
