@@ -22,4 +22,5 @@ def regions(bench: Bench) -> Iterator[Figure]:
     pairs = bench.build("bench/workloads/region_pairs.c", f"-I{ROOT / 'include'}")
     yield pair_cost(bench, "outside uncork", [pairs, 100_000_000], 5)
     yield pair_cost(bench, "under record", [bench.uncork, "record", "-f", pairs, 1_000_000], 200)
-    yield pair_cost(bench, "under stat", [bench.uncork, "stat", "--per-region", pairs, 100_000], 7500)
+    yield pair_cost(bench, "under stat",
+                    [bench.uncork, "stat", "--per-region", pairs, 100_000], 7500)

@@ -59,7 +59,7 @@ class _Seat:
         self.words = memoryview(self.table).cast("I")
         span = self.size + _SLACK
         self.ring = mmap.mmap(fd, span, offset=rings + self.take_slot(fd, slots) * span)
-        self.populated = 0
+        self.populated = -1
         self.ignored_at: Optional[int] = None
         self.ring_doorbell()
 
@@ -125,7 +125,7 @@ class _Seat:
         return True
 
     def has_room(self, kind: int) -> bool:
-        room = self.size - (self.slot[_HEAD] - self.slot[_TAIL]) % 2**32
+        room = self.size // 8 * 7 - (self.slot[_HEAD] - self.slot[_TAIL]) % 2**32
         if kind == _BEGIN and (self.slot[_SKIPPING] or room < 2 * _SLACK):
             self.slot[_SKIPPING] += 1
             self.slot[_LOST] = (self.slot[_LOST] + 1) % 2**32
@@ -138,10 +138,10 @@ class _Seat:
     def write(self, kind: int, name: bytes) -> None:
         head = self.slot[_HEAD]
         at = head % self.size
-        while self.populated < at + 1024:
+        if self.populated != head // _SLACK:
+            self.populated = head // _SLACK
             with contextlib.suppress(OSError):
-                self.ring.madvise(_MADV_POPULATE_WRITE, self.populated, _SLACK)
-            self.populated += _SLACK
+                self.ring.madvise(_MADV_POPULATE_WRITE, at - at % _SLACK, _SLACK + 1024)
         body = b"".join(self.read_group(*group) for group in enumerate(self.groups) if group[1])
         size = (16 + len(body) + len(name) + 7) & ~7
         # Leaving a lock and taking it again is Python's memory barrier.
@@ -150,7 +150,7 @@ class _Seat:
                              time.clock_gettime_ns(self.clock), body + name)
         with self.fence:
             self.slot[_HEAD] = (head + size) % 2**32
-        if head ^ self.slot[_HEAD] >= self.size // 8:
+        if head ^ self.slot[_HEAD] >= self.size // 32:
             self.ring_doorbell()
 
     def wait(self) -> None:

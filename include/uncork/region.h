@@ -333,7 +333,7 @@ static inline int uncork_has_room_(const struct uncork_thread_ *thread, int kind
 {
     struct uncork_slot *slot = thread->slot;
     uint32_t room =
-        thread->ring_size - (slot->head - __atomic_load_n(&slot->tail, __ATOMIC_ACQUIRE));
+        thread->ring_size / 8 * 7 - (slot->head - __atomic_load_n(&slot->tail, __ATOMIC_ACQUIRE));
     if (kind == UNCORK_BEGIN && (slot->skipping || room < 2 * UNCORK_RING_SLACK)) {
         slot->skipping++;
         slot->lost++;
@@ -351,9 +351,11 @@ static inline void uncork_write_(struct uncork_thread_ *thread, int kind, const 
     uint32_t head = thread->slot->head;
     uint32_t at = head & (thread->ring_size - 1);
     /* Mapped ahead in bulk, the ring adds no page faults to a region's count. */
-    for (; thread->populated < at + 1024; thread->populated += UNCORK_RING_SLACK)
-        uncork_syscall_(SYS_madvise, thread->ring + thread->populated, (size_t)UNCORK_RING_SLACK,
-                        UNCORK_MADV_POPULATE_WRITE_);
+    if (thread->populated != head / UNCORK_RING_SLACK + 1) {
+        thread->populated = head / UNCORK_RING_SLACK + 1;
+        uncork_syscall_(SYS_madvise, thread->ring + (at - at % UNCORK_RING_SLACK),
+                        (size_t)UNCORK_RING_SLACK + 1024, UNCORK_MADV_POPULATE_WRITE_);
+    }
 
     struct uncork_entry *entry = (struct uncork_entry *)(void *)(thread->ring + at);
     if (kind != UNCORK_BEGIN)
@@ -369,7 +371,7 @@ static inline void uncork_write_(struct uncork_thread_ *thread, int kind, const 
     if (kind == UNCORK_BEGIN)
         entry->time = uncork_now_(thread->channel->clock);
     __atomic_store_n(&thread->slot->head, head + size, __ATOMIC_RELEASE);
-    if ((head ^ (head + size)) >= thread->ring_size / 8)
+    if ((head ^ (head + size)) >= thread->ring_size / 32)
         uncork_ring_doorbell_(thread->channel);
 }
 

@@ -1,3 +1,4 @@
+#include "base/text.h"
 #include "cli/commands.h"
 #include "cli/record_options.h"
 #include "cli/record_summary.h"
@@ -37,9 +38,15 @@ static const char *find_contradiction(const struct record_settings *settings, ch
     return NULL;
 }
 
+static void say_if_warning(void *context, const char *message)
+{
+    if (starts_with(message, "warning:"))
+        say("%s", message);
+}
+
 static int record(struct invocation *invocation, struct record_settings *settings)
 {
-    static const struct notes silence;
+    static const struct notes only_warnings = {say_if_warning};
     struct recorder_options *options = &settings->recorder;
     struct event_list events = {0};
     struct output log = output_to_fd(STDERR_FILENO, "standard error");
@@ -50,7 +57,7 @@ static int record(struct invocation *invocation, struct record_settings *setting
         measurement_options_for(invocation, &events, &settings->target, &settings->control);
     options->measurement.open.log = settings->verbosity > 1 ? &log : NULL;
     if (settings->quiet)
-        options->measurement.open.notes = &silence;
+        options->measurement.open.notes = &only_warnings;
     options->measurement.regions.functions = settings->region_functions;
     options->command_line = invocation->command_line;
     options->if_exists = settings->append       ? IF_EXISTS_APPEND

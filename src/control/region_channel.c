@@ -16,9 +16,10 @@
 #define UNCORK_DISABLE
 #include <uncork/region.h>
 
-/* The file is sparse: only what threads write takes memory. */
+/* The file is sparse: only what threads have written and uncork has yet to read takes memory. */
 #define SLOT_COUNT 1024
-#define RING_SIZE (8 * MIB)
+#define RING_SIZE (32 * MIB)
+#define FREEING_STEP MIB
 #define RING_SPAN (RING_SIZE + UNCORK_RING_SLACK)
 #define TABLE_SIZE ALIGN_UP(UNCORK_SLOTS_OFFSET + SLOT_COUNT * sizeof(struct uncork_slot), 64 * KIB)
 #define ENTRY_LIMIT 1024
@@ -118,7 +119,7 @@ static bool seat_newcomers(struct region_channel *channel)
         if (ring == MAP_FAILED)
             channel->was_full = true;
         else if (ring)
-            vec_push(&channel->seats, (struct seat){i, 0, slot_at(channel, i)->pid, tid, ring});
+            vec_push(&channel->seats, (struct seat){i, 0, 0, slot_at(channel, i)->pid, tid, ring});
     }
     channel->was_full |= channel->shared->was_full != 0;
     return channel->seats.count > before;
@@ -168,6 +169,22 @@ static unsigned take_entry(const struct region_channel *channel, struct seat *se
     return entry.kind;
 }
 
+static void free_memory(const struct region_channel *channel, const struct seat *seat, size_t start,
+                        size_t size)
+{
+    fallocate(channel->memory, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE,
+              ring_offset(seat->slot) + (off_t)start, (off_t)size);
+}
+
+/* A thread stays an eighth of the ring away from the tail, so it cannot reach what is freed here.
+ */
+static void hand_back(const struct region_channel *channel, struct seat *seat)
+{
+    for (; seat->tail - seat->freed >= FREEING_STEP; seat->freed += FREEING_STEP)
+        free_memory(channel, seat, seat->freed % RING_SIZE, FREEING_STEP);
+    __atomic_store_n(&slot_at(channel, seat->slot)->tail, seat->tail, __ATOMIC_RELEASE);
+}
+
 static void drain_seat(struct region_channel *channel, struct seat *seat, mark_handler *handle,
                        void *context)
 {
@@ -180,11 +197,11 @@ static void drain_seat(struct region_channel *channel, struct seat *seat, mark_h
         if (!kind) {
             channel->damaged_entries++;
             seat->tail = head;
+            seat->freed = head - head % FREEING_STEP;
         }
         is_waiting = kind > MARK_END;
-        /* Room is handed back in steps, to keep the cache line with the thread. */
-        if (seat->tail == head || seat->tail % (64 * KIB) < 64)
-            __atomic_store_n(&slot->tail, seat->tail, __ATOMIC_RELEASE);
+        if (seat->tail == head || seat->tail - seat->freed >= FREEING_STEP)
+            hand_back(channel, seat);
     }
     if (is_waiting)
         syscall(SYS_futex, &slot->tail, FUTEX_WAKE, 1);
@@ -199,8 +216,7 @@ static bool is_taken(const struct region_channel *channel, const struct seat *se
 static void free_slot(const struct region_channel *channel, const struct seat *seat)
 {
     struct uncork_slot *slot = slot_at(channel, seat->slot);
-    fallocate(channel->memory, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, ring_offset(seat->slot),
-              RING_SPAN);
+    free_memory(channel, seat, 0, RING_SPAN);
     memset((char *)slot + sizeof slot->tid, 0, sizeof *slot - sizeof slot->tid);
     __atomic_store_n(&slot->tid, 0, __ATOMIC_RELEASE);
 }

@@ -9,6 +9,7 @@
 /* A slot that a thread has claimed. */
 struct seat {
     uint32_t slot, tail;
+    uint32_t freed; /* the memory before this position has been given back */
     int32_t pid, tid;
     const uint8_t *ring;
 };

@@ -31,6 +31,8 @@ static void fill_table(struct count_table *table, const struct region_totals *to
         /* Its total came from the kernel's books, which know nothing of regions. */
         if (event->recovered)
             sum = (struct reading){0};
+        /* Unlike a duration, the counters also cover some of their own reading. */
+        counts.measured_ns = MAX(counts.measured_ns, per_run(sum.enabled, runs));
         vec_push(&counts.all,
                  (struct count){(uint32_t)index, -1, -1, per_run(sum.value, runs),
                                 per_run(sum.enabled, runs), per_run(sum.running, runs)});

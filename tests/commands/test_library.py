@@ -73,7 +73,8 @@ def test_a_recording(user, linked, regions):
 
 @pytest.mark.parametrize("library", ["-D libuncork.so", "-g libuncork.a"])
 def test_only_the_public_functions_are_visible(library):
-    listed = subprocess.check_output(["nm", "--defined-only", *library.split()], cwd=BUILD / "lib", text=True)
+    listed = subprocess.check_output(["nm", "--defined-only", *library.split()],
+                                     cwd=BUILD / "lib", text=True)
     declared = re.findall(r"(uncork_\w+)\(", (ROOT / "include/uncork/uncork.h").read_text())
     assert sorted(re.findall(r" [B-Z] (\w+)", listed)) == sorted(declared)
 

@@ -20,7 +20,8 @@ def has_uprobes(user):
 
 @pytest.mark.parametrize("flags", [(), ("-no-pie", "-static"), ("-O0",)])
 def test_calls_in_threads_and_after_a_fork_are_exact(anyone, program, flags):
-    rows, said = per_region(anyone, "--region-fn", "touch", program("tests/programs/calls.c", *flags))
+    built = program("tests/programs/calls.c", *flags)
+    rows, said = per_region(anyone, "--region-fn", "touch", built)
     assert calls(rows) == {"touch": 1000} and rows["touch"]["duration-min-ns"] > 0
     if "takes Linux 6.12" in said:
         pytest.skip("this kernel cannot read inherited counters at a hit")

@@ -38,7 +38,8 @@ def test_text_and_csv_and_repeats(user, regions):
 
 def test_durations(user, regions):
     nap = per_region(user, regions, "naps")[0]["nap"]
-    least, median, p99, most = (nap[f"duration-{key}-ns"] for key in ("min", "median", "p99", "max"))
+    least, median, p99, most = (nap[f"duration-{key}-ns"]
+                                for key in ("min", "median", "p99", "max"))
     assert 1e6 <= least <= median <= p99 < 300e6 <= most and median < 20e6
 
 
@@ -64,7 +65,7 @@ def test_a_full_table_of_threads_is_reported(user, regions):
 
 def test_mistakes_are_reported(user, regions):
     rows, said = per_region(user, regions, "mistakes")
-    recorded = user.uncork("record", regions, "mistakes").stderr
+    recorded = user.uncork("record", "-q", regions, "mistakes").stderr
     for warning in ("'stray' has an unmatched end", "limit of 127 bytes", "nest only 64 deep",
                     "'outer/forgotten' was still open", "'last' was still open at exit",
                     "table of 4096 regions is full"):
@@ -80,7 +81,8 @@ def test_pause_and_resume(user, regions):
         "page-faults": pytest.approx(500, abs=10)}
     rows, _ = per_region(user, "-D", "-1", regions, "pauses")
     assert calls(rows) == {"work": 1} and value(rows["work"]) == pytest.approx(500, abs=10)
-    user.uncork("record", "-D", "-1", "-e", "page-faults", "-c1", "--no-call-graph", regions, "pauses")
+    user.uncork("record", "-D", "-1", "-e", "page-faults", "-c1", "--no-call-graph",
+                regions, "pauses")
     assert sum(folded(user).values()) == pytest.approx(500, abs=10)
 
 
@@ -92,7 +94,12 @@ def test_the_program_outlives_uncork(user, regions):
 def test_calls_that_a_stopped_uncork_misses_are_counted(user, regions):
     rows, said = per_region(user, regions, "flood", int(signal.SIGSTOP), timeout=30)
     lost = int(re.search(r"(\d+) calls of regions were lost", said)[1])
-    assert calls(rows) == {"first": 1, "outer": 1, "outer/flood": 300000 - lost}
+    assert calls(rows) == {"first": 1, "outer": 1, "outer/flood": 600000 - lost}
+
+
+def test_the_ring_wraps_and_adds_no_faults(user, regions):
+    (row,) = per_region(user, regions, "laps")[0].values()
+    assert row["calls"] == 200000 and value(row) <= 10
 
 
 def test_a_reused_descriptor_is_not_read(user, regions):
@@ -111,7 +118,8 @@ def test_noise_in_the_channel_does_no_harm(user, regions, seed):
 def test_outside_uncork_nothing_happens(user, regions, channel):
     user.shell("mkfifo fifo; echo precious > file")
     result = user.run(regions, "pauses", env={} if channel is None else {"UNCORK_CHANNEL": channel})
-    assert result.stdout + result.stderr == "" and (user.folder / "file").read_text() == "precious\n"
+    assert result.stdout + result.stderr == ""
+    assert (user.folder / "file").read_text() == "precious\n"
 
 
 def test_a_set_uid_program_ignores_the_channel(root, user, regions):
@@ -133,8 +141,8 @@ def test_the_header_is_strict_and_can_be_compiled_away(compiler):
 
     def assembly(*flags):
         return subprocess.check_output(
-            [*compiler.split(), "-O2", "-Wall", "-Wextra", "-Wshadow", "-pedantic", "-Werror", INCLUDE,
-             *flags, "-S", "-o-", "-"], text=True,
+            [*compiler.split(), "-O2", "-Wall", "-Wextra", "-Wshadow", "-pedantic", "-Werror",
+             INCLUDE, *flags, "-S", "-o-", "-"], text=True,
             input='#include <uncork/region.h>\nvoid f(void) { uncork_region_begin("x"); }\n')
     assert "UNCORK_CHANNEL" in assembly() and "uncork" not in assembly("-DUNCORK_DISABLE").lower()
 
@@ -188,9 +196,11 @@ def test_a_region_has_only_its_own_samples(user, regions, how):
 
 def test_views_of_regions(user, regions, peer):
     for _ in range(2):
-        user.uncork("record", "-A", "-e", "page-faults", "-c1", "--no-call-graph", regions, "nested")
+        user.uncork("record", "-A", "-e", "page-faults", "-c1", "--no-call-graph",
+                    regions, "nested")
     table = user.uncork("report", "--sort", "region", "-n", "-q").stdout
-    samples = {region: int(number) for _, number, region in map(str.split, table.strip().splitlines())}
+    samples = {region: int(number)
+               for _, number, region in map(str.split, table.strip().splitlines())}
     assert samples["outer"] == pytest.approx(2000, abs=20)
     assert samples["outer/inner"] == pytest.approx(8000, abs=20)
     lines = user.uncork("script", "--region", "outer").stdout.splitlines()

@@ -201,7 +201,7 @@ static void flood(void)
     mark("first", 0);
     kill(uncork, (int)strtol(arguments[2], NULL, 10));
     uncork_region_begin("outer");
-    for (int i = 0; i < 300000; i++)
+    for (int i = 0; i < 600000; i++)
         mark("flood", 0);
     uncork_region_end("outer");
     for (int i = 0; i < 1000; i++) {
@@ -211,6 +211,18 @@ static void flood(void)
     puts("survived");
     if (getppid() == uncork)
         kill(uncork, SIGCONT);
+}
+
+/* Goes round its ring twice. Each resumption waits for uncork, so nothing is lost. */
+static void laps(void)
+{
+    char name[UNCORK_NAME_LIMIT + 1] = "";
+    memset(name, 'l', UNCORK_NAME_LIMIT);
+    for (int i = 0; i < 200000; i++) {
+        mark(name, 0);
+        if (i % 20000 == 0)
+            uncork_resume();
+    }
 }
 
 static void reuse_descriptors(void)
@@ -243,10 +255,19 @@ int main(int count, char **words)
     static const struct {
         const char *name;
         void (*run)(void);
-    } modes[] = {{"nested", nested},     {"alternate", alternate},   {"naps", naps},
-                 {"family", family},     {"after-exec", after_exec}, {"churn", churn},
-                 {"crowd", crowd},       {"mistakes", mistakes},     {"pauses", pauses},
-                 {"flood", flood},       {"reuse", reuse_descriptors}, {"scribble", scribble}};
+    } modes[] = {{"nested", nested},
+                 {"alternate", alternate},
+                 {"naps", naps},
+                 {"family", family},
+                 {"after-exec", after_exec},
+                 {"churn", churn},
+                 {"crowd", crowd},
+                 {"mistakes", mistakes},
+                 {"pauses", pauses},
+                 {"flood", flood},
+                 {"laps", laps},
+                 {"reuse", reuse_descriptors},
+                 {"scribble", scribble}};
     arguments = words;
     for (size_t i = 0; count > 1 && i < sizeof modes / sizeof *modes; i++) {
         if (strcmp(modes[i].name, words[1]) == 0) {
