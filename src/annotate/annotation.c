@@ -123,7 +123,7 @@ static void add_lines(struct builder *builder, const instruction_vec *instructio
                             .jumps_to = (uint32_t)rank - 1});
     }
     vec_for_each (line, lines) {
-        if (line->jumps) {
+        if (line->jumps && line->jumps_to < line_of->count) {
             line->jumps_to = line_of->items[line->jumps_to];
             lines->items[line->jumps_to].is_jump_target = true;
         }

@@ -50,7 +50,7 @@ static void choose_styles(struct terminal *terminal, bool colour)
         [STYLE_BLOCK_SELECTED] = {A_REVERSE, A_BOLD, COLOR_WHITE, COLOR_BLUE},
     };
     colour = colour && has_colors() && start_color() == OK && use_default_colors() == OK;
-    for (short style = 0; style < STYLE_COUNT; style++)
+    for (int style = 0; style < STYLE_COUNT; style++)
         terminal->attributes[style] =
             colour && init_pair(style + 1, styles[style].ink, styles[style].paper) == OK
                 ? styles[style].with_colour | COLOR_PAIR(style + 1)
