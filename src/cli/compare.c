@@ -84,6 +84,14 @@ static bool parse_limit(void *field, const char *text, struct error *error)
     return true;
 }
 
+static bool parse_region_function(void *field, const char *text, struct error *error)
+{
+    struct trial_options *trial = field;
+    trial->region = text;
+    trial->region_is_function = true;
+    return true;
+}
+
 static bool parse_rounds(void *field, const char *text, struct error *error)
 {
     return parse_positive_option(field, text, error) &&
@@ -98,6 +106,8 @@ static const struct option run_options[] = {
     OPTION('r', "runs", "N", rounds.rounds, parse_rounds, "run each command exactly N times"),
     OPTION(0, "region", "NAME", trial.region, parse_text_option,
            "compare only the time in this region; -e adds its counts"),
+    OPTION(0, "region-fn", "SYMBOL", trial, parse_region_function,
+           "the same, for the calls of this function"),
     OPTION(0, "warmup", "N", rounds.warm_ups, parse_int_option,
            "first run each N times, untimed (default: 1)"),
     OPTION(0, "pre", "COMMAND", trial.before, parse_text_option,

@@ -130,7 +130,7 @@ static bool fail_to_find_region(const struct trials *trials, const struct region
     error_set(error, 0, "'%.400s' went through no region '%s'", text, trials->options.region);
     for (size_t i = 0; i < MIN(table->regions.all.count, REGIONS_TO_LIST); i++, lead = ", ")
         error_append(error, "%s%s", lead, table->regions.all.items[i]->path);
-    if (!table->regions.all.count)
+    if (!table->regions.all.count && !trials->options.region_is_function)
         error_append(error, "; mark one with <uncork/region.h>");
     return false;
 }
@@ -232,6 +232,8 @@ bool trials_run(struct trials *trials, char *const *command, const char *text, s
     if (trials->options.region)
         options.regions =
             (struct region_options){.table = &regions, .counts = options.events->all.count};
+    if (trials->options.region_is_function)
+        options.regions.functions = (text_vec){&trials->options.region, 1};
     bool ok = open_measurement(trials, &measurement, &options, error);
     if (ok)
         counting_begin(&counting, &measurement);

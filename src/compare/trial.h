@@ -9,9 +9,10 @@ struct trial_options {
     const struct inheritance *inheritance;
     const struct host *host;
     const struct notes *notes;
-    const char *before; /* a shell command to run first, untimed; or NULL */
-    const char *region; /* time only this; or NULL */
-    bool show_output;   /* on standard error */
+    const char *before;      /* a shell command to run first, untimed; or NULL */
+    const char *region;      /* time only this; or NULL */
+    bool region_is_function; /* each call of the function of that name */
+    bool show_output;        /* on standard error */
 };
 
 /* Serves any number of runs, and must stay where it is. */

@@ -27,7 +27,8 @@ static void draw_cells(const struct row_painter *painter, const char *const *cel
     size_t last = painter->outline->ranking->options.key_count - 1;
     for (size_t key = 0; key < last; key++) {
         pen_text(pen, style, "  ");
-        pen_cell(pen, style, cells[key], MIN(painter->widths[key], pen->end / ((int)last + 3)));
+        pen_cell(pen, style, cells[key],
+                 MIN(painter->widths[key], 2 * pen->end / (2 * (int)last + 5)));
     }
     pen_text(pen, style, "  ");
     pen_text(pen, style, cells[last]);

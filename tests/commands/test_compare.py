@@ -145,3 +145,11 @@ def test_a_region_can_slow_down_while_the_whole_speeds_up(anyone, paced):
 def test_a_missing_region_is_no_timing(user, paced):
     done = user.uncork("compare", "--region", "wrok", f"{paced} 0 0", f"{paced} 0 0", status=125)
     assert "no region 'wrok'; it has work" in done.stderr
+
+
+def test_a_function_as_the_region(anyone, program):
+    split = program("examples/known_split.c")
+    result = compare(anyone, "--region-fn", "third", "-r", 3, f"{split} 1", f"{split} 3")
+    assert [metrics(result, i)["region calls"]["runs"] for i in (0, 1)] == [[1] * 3, [3] * 3]
+    assert all(0 < inside < whole for inside, whole in
+               zip(metrics(result)["region time"]["runs"], metrics(result)["whole run"]["runs"]))

@@ -117,3 +117,10 @@ def test_mistakes_lose_nothing(user):
                                                status=1).stderr
     assert "empty has no samples" in user.uncork("diff", "old", "empty", status=1).stderr
     assert (user.folder / "new").read_text() == "a 2\n"
+
+
+def test_waits_count_after_off_cpu(user):
+    for name, seconds in ("old", 0.1), ("new", 0.6):
+        user.uncork("record", "--off-cpu", "-o", name, "sleep", seconds)
+    name, row = next(iter(diff(user, "--by", "time", "old", "new").items()))
+    assert name == "[sleeping]" and row[2] == pytest.approx(500, abs=200)
