@@ -16,6 +16,7 @@ enum option_value {
     VALUE_IF_PRESENT, /* optional, and also the next word unless that is an option */
 };
 
+/* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): in the order that tables read best */
 struct option {
     char letter;      /* or 0 */
     const char *name; /* or NULL */
