@@ -4,7 +4,7 @@ BUILD ?= build
 PYTHON ?= /usr/bin/python3
 export PYTHONDONTWRITEBYTECODE = 1
 
-.PHONY: all demo test test-sanitized bench lint format clean
+.PHONY: all demo test test-sanitized test-guest bench lint format clean
 .NOTPARALLEL:
 
 all: $(BUILD)/build.ninja
@@ -26,6 +26,10 @@ test: all
 test-sanitized:
 	@$(MAKE) --no-print-directory test BUILD=build-sanitize \
 		MESON_FLAGS="$(MESON_FLAGS) -Db_sanitize=address,undefined -Doptimization=1"
+
+test-guest:
+	@scripts/install-guest
+	@UNCORK_GUEST=1 $(MAKE) --no-print-directory test TESTS=tests/guest
 
 bench: all
 	@scripts/install-packages bench
