@@ -137,3 +137,25 @@ struct size_text format_size(uint64_t bytes)
     snprintf(size.text, sizeof size.text, "%.*f %s", unit ? 1 : 0, value, units[unit]);
     return size;
 }
+
+bool parse_duration(const char *text, uint64_t *nanoseconds)
+{
+    static const struct {
+        const char *name;
+        double nanoseconds;
+    } units[] = {{"ns", 1},   {"us", 1e3},   {"ms", 1e6},   {"s", 1e9},
+                 {"m", 60e9}, {"h", 3600e9}, {"d", 86400e9}};
+    size_t length = strspn(text, "0123456789.");
+    char *digits = xstrndup(text, length);
+    double number;
+    bool is_number = parse_decimal(digits, &number);
+    free(digits);
+    const char *unit = text + length + strspn(text + length, " ");
+    for (size_t i = 0; is_number && i < COUNT_OF(units); i++) {
+        if (text_equal(unit, units[i].name) && number * units[i].nanoseconds < (double)INT64_MAX) {
+            *nanoseconds = (uint64_t)(number * units[i].nanoseconds);
+            return true;
+        }
+    }
+    return false;
+}

@@ -27,7 +27,8 @@ char *next_item(char **list, const char *separators);
 bool parse_u64(const char *text, uint64_t *value);  /* decimal, or hexadecimal after 0x */
 bool parse_size(const char *text, uint64_t *bytes); /* with an optional B, K, M, G or T */
 bool parse_decimal(const char *text, double *value);
-bool parse_seconds(const char *text, uint64_t *nanoseconds); /* "12.000345", exactly */
+bool parse_seconds(const char *text, uint64_t *nanoseconds);  /* "12.000345", exactly */
+bool parse_duration(const char *text, uint64_t *nanoseconds); /* "1.5s"; ns, us, ms, s, m, h or d */
 
 /* Finds the likeliest meaning of a mistyped word: offer it every candidate, then read `best`,
  * which stays NULL if none is close. */

@@ -7,7 +7,7 @@
 
 #define TOUCH_STEP 4096
 #define STACK_TOP UINT64_MAX
-#define STACK_ENDS_LIMIT 65536
+#define STACK_ENDS_LIMIT 4096
 
 /* The kernel's copy stops at a page that was never used, as in a large local buffer. Reading a byte
  * maps such a page, and later copies go on past it. */
@@ -65,6 +65,9 @@ static void drain_samples(struct drainer *drainer, struct ring *ring, size_t roo
             pack_bytes(out, header, header->size);
             continue;
         }
+        drainer->met_trigger |= drainer->first_trigger_event &&
+                                record.event->index >= drainer->first_trigger_event &&
+                                record.event->index < drainer->past_trigger_events;
         if (out->count >= room) {
             ++*vec_slot(&drainer->dropped, record.event->index);
             drainer->dropped_unreported++;
@@ -125,29 +128,56 @@ static void drain_tracker(struct drainer *drainer, struct ring *ring, byte_vec *
                 map_put_number(&drainer->known_processes, (uint32_t)body.task.pid, 1);
         } else if (header->type == PERF_RECORD_COMM && header->misc & PERF_RECORD_MISC_COMM_EXEC) {
             map_put_number(&drainer->known_processes, (uint32_t)body.comm.pid, 1);
+        } else if (header->type == PERF_RECORD_EXIT && body.task.pid == body.task.tid) {
+            vec_push(&drainer->departed, body.task.pid);
         }
     }
+}
+
+/* The kernel does not count what it overwrites, so that is worked out from its size. */
+static void count_overwritten(struct drainer *drainer, struct ring *ring)
+{
+    const uint64_t *unread = ring->unread.items;
+    size_t count = ring->unread.count;
+    if (drainer->counts_overwritten && count > 1)
+        drainer->dropped_unreported +=
+            ring->overwritten * (count - 1) / (unread[count - 1] - unread[0]);
+    ring->overwritten = 0;
+}
+
+static void drain_all(struct drainer *drainer, enum ring_kind kind, size_t room, byte_vec *out)
+{
+    vec_for_each (cpu, &drainer->rings.by_cpu) {
+        struct ring *ring = &cpu->of[kind];
+        if (!ring->control)
+            continue;
+        ring_begin(ring);
+        count_overwritten(drainer, ring);
+        if (kind == RING_TRACKER)
+            drain_tracker(drainer, ring, out);
+        else
+            drain_samples(drainer, ring, room, out);
+        ring_done(ring);
+    }
+}
+
+void drainer_drain_overwritten(struct drainer *drainer, byte_vec *out)
+{
+    drain_all(drainer, RING_OVERWRITTEN, SIZE_MAX, out);
 }
 
 void drainer_drain(struct drainer *drainer, size_t room, byte_vec *out)
 {
     drainer->drain_count++;
     /* Samples first, so that whatever explains one is there by the end of the same visit. */
-    vec_for_each (pair, &drainer->rings.by_cpu) {
-        if (pair->samples.control) {
-            ring_begin(&pair->samples);
-            drain_samples(drainer, &pair->samples, room, out);
-        }
-    }
-    vec_for_each (pair, &drainer->rings.by_cpu) {
-        if (pair->tracker.control) {
-            ring_begin(&pair->tracker);
-            drain_tracker(drainer, &pair->tracker, out);
-        }
-    }
+    drain_all(drainer, RING_SAMPLES, room, out);
+    drain_all(drainer, RING_TRACKER, room, out);
     vec_for_each (pid, &drainer->strangers)
         drainer_describe_process(drainer, *pid, out);
     drainer->strangers.count = 0;
+    vec_for_each (pid, &drainer->departed)
+        map_remove(&drainer->known_processes, (uint32_t)*pid);
+    drainer->departed.count = 0;
 }
 
 void drainer_free(struct drainer *drainer)
@@ -156,5 +186,6 @@ void drainer_free(struct drainer *drainer)
     map_free(&drainer->known_processes);
     map_free(&drainer->stack_ends);
     vec_free(&drainer->strangers);
+    vec_free(&drainer->departed);
     vec_free(&drainer->dropped);
 }

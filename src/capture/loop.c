@@ -63,7 +63,7 @@ static void obey_program(void *context, const struct mark *mark)
 {
     struct loop *loop = context;
     if (mark->kind == MARK_SNAPSHOT)
-        run_hook(loop, loop->options->on_snapshot);
+        run_hook(loop, loop->options->on_snapshot_mark);
     else if (!switch_events(loop, NULL, mark->kind == MARK_RESUME, loop->error))
         loop->measurement->ending = ENDING_FAILURE;
 }

@@ -22,8 +22,9 @@ struct loop_options {
     uint64_t tick_ns;
     loop_hook *on_tick;
 
-    loop_hook *on_switch;   /* events have been enabled or disabled */
-    loop_hook *on_snapshot; /* without it, `snapshot` is refused */
+    loop_hook *on_switch;        /* events have been enabled or disabled */
+    loop_hook *on_snapshot;      /* without it, `snapshot` is refused */
+    loop_hook *on_snapshot_mark; /* the program has called uncork_snapshot(), and waits */
     /* The events are off for good. Runs for every ending but a failure. */
     loop_hook *on_end;
 

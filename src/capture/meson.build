@@ -1,4 +1,6 @@
 sources += files(
+  'census.c',
+  'clip.c',
   'count.c',
   'count_metrics.c',
   'count_reader.c',
@@ -6,8 +8,12 @@ sources += files(
   'count_writer.c',
   'describe.c',
   'drainer.c',
+  'file_sink.c',
+  'flight.c',
   'held_files.c',
   'held_processes.c',
+  'hot_view.c',
+  'hotlist.c',
   'jit_namer.c',
   'looker.c',
   'loop.c',
@@ -23,5 +29,7 @@ sources += files(
   'running.c',
   'runtimes.c',
   'sampling.c',
+  'series.c',
+  'triggers.c',
   'waits.c',
 )

@@ -12,10 +12,10 @@ struct namer {
     struct symbols *symbols;
 
     pthread_mutex_t lock; /* for the rest */
-    pthread_cond_t has_work;
+    pthread_cond_t has_work, is_idle;
     name_request_vec requests;
     struct name_table ready;
-    bool finishing;
+    bool is_busy, finishing;
 };
 
 static void answer(struct namer *namer, struct name_request request)
@@ -35,8 +35,11 @@ static bool await_requests(struct namer *namer, name_request_vec *requests)
 {
     vec_free(requests);
     pthread_mutex_lock(&namer->lock);
+    namer->is_busy = false;
+    pthread_cond_signal(&namer->is_idle);
     while (!namer->requests.count && !namer->finishing)
         pthread_cond_wait(&namer->has_work, &namer->lock);
+    namer->is_busy = namer->requests.count;
     *requests = namer->requests;
     namer->requests = (name_request_vec){0};
     pthread_mutex_unlock(&namer->lock);
@@ -62,7 +65,8 @@ struct namer *namer_start(const struct binary_sources *sources)
     struct namer *namer = xmalloc(sizeof *namer);
     *namer = (struct namer){.binaries.sources = *sources,
                             .lock = PTHREAD_MUTEX_INITIALIZER,
-                            .has_work = PTHREAD_COND_INITIALIZER};
+                            .has_work = PTHREAD_COND_INITIALIZER,
+                            .is_idle = PTHREAD_COND_INITIALIZER};
     namer->symbols = symbols_open(&namer->binaries, &everything, &cannot_fail);
     int cause = pthread_create(&namer->thread, NULL, run, namer);
     if (!cause)
@@ -88,7 +92,15 @@ void namer_exchange(struct namer *namer, name_request_vec *requests, byte_vec *m
         name_table_finish(&ready, message);
 }
 
-void namer_finish(struct namer *namer)
+void namer_catch_up(struct namer *namer)
+{
+    pthread_mutex_lock(&namer->lock);
+    while (namer->requests.count || namer->is_busy)
+        pthread_cond_wait(&namer->is_idle, &namer->lock);
+    pthread_mutex_unlock(&namer->lock);
+}
+
+static void finish(struct namer *namer)
 {
     pthread_mutex_lock(&namer->lock);
     bool was_running = !namer->finishing;
@@ -103,7 +115,7 @@ void namer_free(struct namer *namer)
 {
     if (!namer)
         return;
-    namer_finish(namer);
+    finish(namer);
     name_table_free(&namer->ready);
     symbols_close(namer->symbols);
     binaries_free(&namer->binaries);

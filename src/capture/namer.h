@@ -21,5 +21,5 @@ struct namer *namer_start(const struct binary_sources *sources);
  * as one OWN_NAMES message. */
 void namer_exchange(struct namer *namer, name_request_vec *requests, byte_vec *message);
 /* Waits until all requests have their names; the next exchange gives them. */
-void namer_finish(struct namer *namer);
+void namer_catch_up(struct namer *namer);
 void namer_free(struct namer *namer);

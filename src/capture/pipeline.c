@@ -1,8 +1,10 @@
 #include "capture/pipeline.h"
 
 #include "base/clock.h"
+#include "capture/describe.h"
 #include "capture/refiner.h"
 #include "perfdata/order.h"
+#include "perfdata/own.h"
 
 #include <errno.h>
 
@@ -10,11 +12,11 @@
 #define NAP_NS (40 * NS_PER_MS)
 #define WAKING_SIZE MIB
 #define QUEUE_LIMIT (256 * MIB)
-#define FLUSH_SIZE (256 * KIB)
 
 struct round {
     byte_vec records;
     uint64_t drained_at;
+    struct cut *cut;  /* that follows it, or NULL */
     size_t unwritten; /* records, and 1 while it is being read */
 };
 
@@ -29,14 +31,14 @@ struct pipeline {
     held_vec ready;
     byte_vec scratch;
     bool is_full, has_failed;
-    uint64_t flushed_at;
+    uint64_t flushed_at, cuts;
     struct error error;
 
     pthread_mutex_t lock; /* for the rest */
     pthread_cond_t has_work;
     round_vec queue;
     size_t queued_size, empty_rounds;
-    bool finishing;
+    bool has_cut, finishing;
     struct pipeline_progress progress;
 };
 
@@ -48,38 +50,71 @@ static void release(struct round *round)
     free(round);
 }
 
+static void pass_names(struct pipeline *pipeline)
+{
+    struct sink *sink = pipeline->options.sink;
+    struct metadata *stored = pipeline->options.stored;
+    byte_vec *table = &pipeline->scratch;
+    table->count = 0;
+    if (pipeline->namer)
+        namer_exchange(pipeline->namer, &pipeline->refiner.new_frames, table);
+    pipeline->refiner.new_frames.count = 0;
+    if (table->count && sink->add_names)
+        sink->add_names(sink, packed(table));
+    else if (table->count)
+        vec_push(
+            &stored->name_tables,
+            (struct bytes){arena_copy(&stored->arena, table->items, table->count), table->count});
+}
+
 static void flush(struct pipeline *pipeline)
 {
-    struct writer *writer = pipeline->options.writer;
-    if (writer_backlog(writer) || pipeline->options.marks_idle_rounds)
-        writer_end_round(writer);
-    pipeline->scratch.count = 0;
-    if (pipeline->namer)
-        namer_exchange(pipeline->namer, &pipeline->refiner.new_frames, &pipeline->scratch);
-    pipeline->refiner.new_frames.count = 0;
-    if (pipeline->scratch.count)
-        writer_add_own(writer, OWN_NAMES, packed(&pipeline->scratch));
-    pipeline->has_failed = !writer_flush(writer, &pipeline->error);
+    struct sink *sink = pipeline->options.sink;
+    pass_names(pipeline);
+    if (sink->flush && !pipeline->has_failed)
+        pipeline->has_failed = !sink->flush(sink, &pipeline->error);
     pipeline->flushed_at = monotonic_ns();
+}
+
+static void make_cut(struct pipeline *pipeline, const struct cut *cut)
+{
+    struct sink *sink = pipeline->options.sink;
+    struct refiner *refiner = &pipeline->refiner;
+    if (cut->is_last)
+        jit_namer_finish(&refiner->jit);
+    flush(pipeline);
+    if (pipeline->namer)
+        namer_catch_up(pipeline->namer);
+    flush(pipeline);
+    if (cut->is_last && sink->name)
+        describe_sample_times(pipeline->options.stored, refiner->first_time, refiner->last_time);
+    sink->wants_cut = false;
+    if (!pipeline->has_failed)
+        pipeline->has_failed = !sink->cut(sink, cut, &pipeline->error);
 }
 
 static void write_record(struct pipeline *pipeline, const struct perf_event_header *header)
 {
-    struct writer *writer = pipeline->options.writer;
+    const struct pipeline_options *options = &pipeline->options;
+    struct sink *sink = options->sink;
+    byte_vec *refined = &pipeline->scratch;
     struct record record;
-    if (pipeline->is_full || pipeline->has_failed ||
-        !record_decode(pipeline->options.live, header, &record))
+    if (pipeline->is_full || pipeline->has_failed || !record_decode(options->live, header, &record))
         return;
-    pipeline->scratch.count = 0;
+    refined->count = 0;
     if (is_own_record(header))
-        writer_add_plain(writer, header, header->size);
+        sink->add(sink, header);
     else
-        refiner_add(&pipeline->refiner, &record, &pipeline->scratch);
-    writer_add(writer, pipeline->scratch.items, pipeline->scratch.count);
-    if (writer_backlog(writer) >= FLUSH_SIZE)
-        flush(pipeline);
-    pipeline->is_full =
-        pipeline->options.size_limit && writer_size(writer) >= pipeline->options.size_limit;
+        refiner_add(&pipeline->refiner, &record, refined);
+    for (size_t at = 0; at < refined->count; at += header->size) {
+        header = (const void *)(refined->items + at);
+        sink->add(sink, header);
+    }
+    if (!options->keeps_ended_threads)
+        tasks_forget_ended(&pipeline->refiner.tasks, record.sample.time);
+    if (sink->wants_cut)
+        make_cut(pipeline, &(struct cut){.reason = "the size is reached"});
+    pipeline->is_full = options->size_limit && sink->size >= options->size_limit;
 }
 
 static void write_ready(struct pipeline *pipeline)
@@ -109,19 +144,23 @@ static void take_round(struct pipeline *pipeline, struct round *round)
     }
     if (latest)
         jit_namer_compare_clocks(&pipeline->refiner.jit, latest, round->drained_at);
+    struct cut *cut = round->cut;
     release(round);
-    order_end_round(&pipeline->order, &pipeline->ready);
+    (cut ? order_release_all : order_end_round)(&pipeline->order, &pipeline->ready);
     write_ready(pipeline);
+    if (cut)
+        make_cut(pipeline, cut);
+    pipeline->cuts += cut != NULL;
+    free(cut);
 }
 
 static struct pipeline_progress measure_progress(const struct pipeline *pipeline)
 {
     const struct refiner *refiner = &pipeline->refiner;
-    return (struct pipeline_progress){
-        refiner->tally,          writer_size(pipeline->options.writer),
-        refiner->first_time,     refiner->last_time,
-        refiner->sampled_period, pipeline->is_full,
-        pipeline->has_failed};
+    return (struct pipeline_progress){refiner->tally,          pipeline->options.sink->size,
+                                      refiner->first_time,     refiner->last_time,
+                                      refiner->sampled_period, pipeline->is_full,
+                                      pipeline->has_failed,    pipeline->cuts};
 }
 
 /* Returns false if these rounds are the last. */
@@ -130,12 +169,13 @@ static bool await_rounds(struct pipeline *pipeline, round_vec *rounds)
     struct timespec deadline = timespec_from_ns(monotonic_ns() + NAP_NS);
     pthread_mutex_lock(&pipeline->lock);
     pipeline->progress = measure_progress(pipeline);
-    if (!pipeline->finishing && pipeline->queued_size < WAKING_SIZE)
+    if (!pipeline->finishing && !pipeline->has_cut && pipeline->queued_size < WAKING_SIZE)
         pthread_cond_clockwait(&pipeline->has_work, &pipeline->lock, CLOCK_MONOTONIC, &deadline);
     round_vec emptied = *rounds;
     *rounds = pipeline->queue;
     pipeline->queue = emptied;
     pipeline->queue.count = pipeline->queued_size = 0;
+    pipeline->has_cut = false;
     bool finishing = pipeline->finishing;
     pthread_mutex_unlock(&pipeline->lock);
     return !finishing;
@@ -153,12 +193,8 @@ static void *run(void *context)
             if (monotonic_ns() - pipeline->flushed_at > 2 * NAP_NS)
                 flush(pipeline);
         }
-        if (!more) {
-            order_release_all(&pipeline->order, &pipeline->ready);
-            write_ready(pipeline);
-            jit_namer_finish(&pipeline->refiner.jit);
-        }
-        flush(pipeline);
+        if (more)
+            flush(pipeline);
     }
     vec_free(&rounds);
     return NULL;
@@ -209,6 +245,23 @@ void pipeline_add_round(struct pipeline *pipeline, byte_vec *records)
         pthread_cond_signal(&pipeline->has_work);
 }
 
+static void queue_cut(struct pipeline *pipeline, const struct cut *cut, bool finishes)
+{
+    pthread_mutex_lock(&pipeline->lock);
+    if (cut)
+        vec_push(&pipeline->queue,
+                 xmemdup(&(struct round){.cut = xmemdup(cut, sizeof *cut)}, sizeof(struct round)));
+    pipeline->has_cut = true;
+    pipeline->finishing = finishes;
+    pthread_mutex_unlock(&pipeline->lock);
+    pthread_cond_signal(&pipeline->has_work);
+}
+
+void pipeline_add_cut(struct pipeline *pipeline, const struct cut *cut)
+{
+    queue_cut(pipeline, cut, false);
+}
+
 size_t pipeline_room(struct pipeline *pipeline)
 {
     pthread_mutex_lock(&pipeline->lock);
@@ -226,18 +279,11 @@ struct pipeline_progress pipeline_progress(struct pipeline *pipeline)
     return progress;
 }
 
-bool pipeline_finish(struct pipeline *pipeline, struct pipeline_progress *progress,
-                     struct error *error)
+bool pipeline_finish(struct pipeline *pipeline, const struct cut *last,
+                     struct pipeline_progress *progress, struct error *error)
 {
-    pthread_mutex_lock(&pipeline->lock);
-    pipeline->finishing = true;
-    pthread_mutex_unlock(&pipeline->lock);
-    pthread_cond_signal(&pipeline->has_work);
+    queue_cut(pipeline, last, true);
     pthread_join(pipeline->thread, NULL);
-    if (pipeline->namer) {
-        namer_finish(pipeline->namer);
-        flush(pipeline);
-    }
     *progress = measure_progress(pipeline);
     if (progress->has_failed)
         *error = pipeline->error;

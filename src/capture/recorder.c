@@ -9,7 +9,6 @@
 #include "capture/loop.h"
 #include "capture/runtimes.h"
 #include "host/kernel.h"
-#include "perfdata/append.h"
 #include "perfdata/feature.h"
 
 #include <errno.h>
@@ -17,15 +16,18 @@
 
 #define DRAIN_INTERVAL (10 * NS_PER_MS)
 #define LOOK_INTERVAL (2 * NS_PER_MS)
-#define PROGRESS_INTERVAL (250 * NS_PER_MS)
+#define HELD_BACK_LIMIT (32 * MIB)
 
 struct recorder {
     const struct recorder_options *options;
     struct event_list *events;
     struct measurement measurement;
     struct metadata live, stored;
-    struct destination destination;
-    struct writer *writer;
+    struct file_sink file;
+    struct sink *sink;
+    struct triggers triggers;
+    uint64_t cuts;
+    bool has_overwrite_rings;
     struct held_files held;
     struct runtimes runtimes;
     struct drainer drainer;
@@ -33,7 +35,6 @@ struct recorder {
     struct pipeline *pipeline;
     byte_vec round;
     struct recording_summary summary;
-    uint64_t progress_shown_at;
 };
 
 /* In the file the tracker is no event of its own: the first event answers to its ids too. */
@@ -72,7 +73,7 @@ static bool describe(struct recorder *recorder, struct error *error)
     const struct recorder_options *options = recorder->options;
     const struct host *host = options->measurement.open.host;
     struct metadata *stored = &recorder->stored;
-    stored->is_pipe = recorder->destination.is_pipe;
+    stored->is_pipe = recorder->sink->is_pipe;
     list_events(recorder, &recorder->live, false);
     list_events(recorder, stored, true);
     recorder->drainer.running = (struct running){host, &stored->events.items[0]->attr};
@@ -91,37 +92,35 @@ static bool describe(struct recorder *recorder, struct error *error)
     return describe_tracepoints(stored, recorder->events, host, error);
 }
 
-static bool start_file(struct recorder *recorder, struct error *error)
-{
-    const struct recorder_options *options = recorder->options;
-    const struct destination *destination = &recorder->destination;
-    struct earlier_run earlier = {0};
-    bool appends = options->if_exists == IF_EXISTS_APPEND && destination->replaces_content;
-    bool ok = !appends || earlier_run_open(&earlier, destination->name, &recorder->stored,
-                                           options->measurement.open.notes, error);
-    if (ok) {
-        if (!destination->is_pipe)
-            feature_store_binaries(&recorder->stored);
-        recorder->writer = writer_open(
-            &recorder->stored,
-            &(struct writer_options){destination->fd, destination->name,
-                                     options->compression_level ?: earlier.compression_level});
-        writer_start_run(recorder->writer);
-        ok = (!appends || earlier_run_copy(&earlier, recorder->writer, error)) &&
-             writer_flush(recorder->writer, error);
-    }
-    recorder->summary.earlier_samples = earlier.samples;
-    earlier_run_close(&earlier);
-    return ok;
-}
-
 static void drain(struct recorder *recorder)
 {
     size_t size_before = recorder->round.count;
     drainer_drain(&recorder->drainer, pipeline_room(recorder->pipeline), &recorder->round);
     looker_follow(&recorder->looker, &recorder->round, size_before);
     recorder->summary.wake_ups += recorder->round.count > size_before;
+    /* What an overwrite ring holds can be of any age, and must be ordered with all the rest. */
+    if (!recorder->has_overwrite_rings || recorder->round.count > HELD_BACK_LIMIT)
+        pipeline_add_round(recorder->pipeline, &recorder->round);
+}
+
+static void drain_all(struct recorder *recorder)
+{
+    drainer_drain_overwritten(&recorder->drainer, &recorder->round);
+    drain(recorder);
     pipeline_add_round(recorder->pipeline, &recorder->round);
+}
+
+static void cut_if_due(struct recorder *recorder, bool at_once)
+{
+    struct cut cut;
+    if (recorder->drainer.met_trigger)
+        triggers_fire(&recorder->triggers, "an event of --switch-output-event");
+    recorder->drainer.met_trigger = false;
+    if (!triggers_take(&recorder->triggers, at_once, &cut))
+        return;
+    drain_all(recorder);
+    pipeline_add_cut(recorder->pipeline, &cut);
+    recorder->cuts++;
 }
 
 static void describe_all_processes(struct recorder *recorder)
@@ -184,14 +183,22 @@ static bool prepare(struct recorder *recorder, struct error *error)
         (struct drainer){.live = &recorder->live,
                          .held = &recorder->held,
                          .meets_strangers = recorder->measurement.target.kind != TARGET_COMMAND,
-                         .keeps_stack_space = options->sampling.keeps_stack_bytes};
+                         .keeps_stack_space = options->sampling.keeps_stack_bytes,
+                         .counts_overwritten = options->counts_overwritten,
+                         .first_trigger_event = options->first_trigger_event,
+                         .past_trigger_events = options->past_trigger_events};
+    vec_for_each (event, &recorder->events->all)
+        recorder->has_overwrite_rings |= event->attr.write_backward;
+    recorder->summary.overwrites = recorder->has_overwrite_rings;
     if (!rings_map(&drainer->rings, &recorder->measurement.descriptors, options->ring_size,
                    error) ||
-        !describe(recorder, error) || !start_file(recorder, error))
+        !describe(recorder, error) ||
+        (recorder->sink->open && !recorder->sink->open(recorder->sink, &recorder->stored, error)))
         return false;
     recorder->pipeline = pipeline_start(
-        &(struct pipeline_options){&recorder->live, &recorder->stored, recorder->writer,
-                                   &recorder->held, options->embeds_names, options->is_read_live,
+        &(struct pipeline_options){&recorder->live, &recorder->stored, recorder->sink,
+                                   &recorder->held, options->embeds_names,
+                                   recorder->has_overwrite_rings && !options->counts_overwritten,
                                    options->size_limit},
         error);
     if (!recorder->pipeline || !take_realtime_priority(options->realtime_priority, error))
@@ -209,11 +216,10 @@ static enum loop_verdict on_wake(void *context, struct error *error)
     const struct recorder_options *options = recorder->options;
     struct recording_summary *summary = &recorder->summary;
     drain(recorder);
+    cut_if_due(recorder, false);
     summary->progress = pipeline_progress(recorder->pipeline);
-    if (options->on_progress && monotonic_ns() - recorder->progress_shown_at >= PROGRESS_INTERVAL) {
-        recorder->progress_shown_at = monotonic_ns();
-        options->on_progress(options->context, summary);
-    }
+    if (options->on_progress && !options->on_progress(options->context, summary))
+        return LOOP_STOP;
     return summary->progress.is_full || summary->progress.has_failed ? LOOP_STOP : LOOP_GO_ON;
 }
 
@@ -227,26 +233,49 @@ static enum loop_verdict on_switch(void *context, struct error *error)
     return LOOP_GO_ON;
 }
 
+static enum loop_verdict on_snapshot_mark(void *context, struct error *error)
+{
+    triggers_fire(&((struct recorder *)context)->triggers, "the program called uncork_snapshot()");
+    return LOOP_GO_ON;
+}
+
+/* The command is acknowledged once the file is there. Draining goes on meanwhile. */
+static enum loop_verdict on_snapshot(void *context, struct error *error)
+{
+    struct recorder *recorder = context;
+    if (triggers_just_cut(&recorder->triggers))
+        return LOOP_GO_ON;
+    triggers_fire(&recorder->triggers, "the snapshot command");
+    cut_if_due(recorder, true);
+    while (pipeline_progress(recorder->pipeline).cuts < recorder->cuts) {
+        poll(NULL, 0, 1);
+        drain(recorder);
+    }
+    recorder->triggers.last_cut_at = monotonic_ns();
+    return LOOP_GO_ON;
+}
+
 static bool follow(struct recorder *recorder, struct error *error)
 {
     /* A ring's own descriptor hangs up with its thread, so all that lead to a ring are watched. */
     VEC(int) fds = {0};
     vec_for_each (descriptor, &recorder->measurement.descriptors.all)
         vec_push(&fds, descriptor->fd);
-    recorder->progress_shown_at = monotonic_ns();
     looker_note_switch(&recorder->looker, &recorder->round);
-    bool ok = loop_run(&recorder->measurement,
-                       &(struct loop_options){.context = recorder,
-                                              .fds = fds.items,
-                                              .fd_count = fds.count,
-                                              .on_readable = on_wake,
-                                              .on_switch = on_switch,
-                                              .on_end = on_switch,
-                                              .tick_ns = looker_is_needed(&recorder->looker)
-                                                             ? LOOK_INTERVAL
-                                                             : DRAIN_INTERVAL,
-                                              .on_tick = on_wake},
-                       error);
+    bool takes_requests = recorder->options->triggers.on_request;
+    struct loop_options hooks = {
+        .context = recorder,
+        .fds = fds.items,
+        .fd_count = fds.count,
+        .on_readable = on_wake,
+        .tick_ns = looker_is_needed(&recorder->looker) ? LOOK_INTERVAL : DRAIN_INTERVAL,
+        .on_tick = on_wake,
+        .on_switch = on_switch,
+        .on_snapshot = takes_requests ? on_snapshot : NULL,
+        .on_snapshot_mark = takes_requests ? on_snapshot_mark : NULL,
+        .on_end = on_switch,
+    };
+    bool ok = loop_run(&recorder->measurement, &hooks, error);
     vec_free(&fds);
     looker_note_refusals(&recorder->looker, recorder->options->measurement.open.notes);
     return ok;
@@ -299,46 +328,52 @@ static void add_final_losses(struct recorder *recorder)
     }
 }
 
-static bool finish_file(struct recorder *recorder, struct error *error)
+static const char *describe_ending(const struct measurement *measurement)
 {
-    struct pipeline_progress *progress = &recorder->summary.progress;
-    drain(recorder);
+    if (measurement->ending == ENDING_COMMAND)
+        return measurement->workload.killed_by ? "the command was killed" : "the command has ended";
+    return measurement->ending == ENDING_TARGET ? "the target has ended" : "recording has stopped";
+}
+
+static bool finish(struct recorder *recorder, struct error *error)
+{
+    struct cut last;
+    triggers_fire(&recorder->triggers, describe_ending(&recorder->measurement));
+    triggers_take(&recorder->triggers, true, &last);
+    last.is_last = true;
+    recorder->summary.ending = recorder->measurement.ending;
+    drain_all(recorder);
     enum target_kind kind = recorder->measurement.target.kind;
     if (recorder->options->sets_up_runtimes && kind != TARGET_USER && kind != TARGET_CPUS)
         runtimes_ask_again(&recorder->runtimes, &recorder->held.processes,
                            recorder->measurement.options.open.notes);
     add_final_losses(recorder);
     pipeline_add_round(recorder->pipeline, &recorder->round);
-    bool written = pipeline_finish(recorder->pipeline, progress, error);
+    struct pipeline *pipeline = recorder->pipeline;
     recorder->pipeline = NULL;
-    describe_sample_times(&recorder->stored, progress->first_time, progress->last_time);
-    if (!written || !writer_finish(recorder->writer, error)) {
-        if (!recorder->destination.is_pipe)
-            error_append(error, "\nRecording has stopped. What was written before is intact.");
-        return false;
-    }
-    progress->size = writer_size(recorder->writer);
-    return true;
+    return pipeline_finish(pipeline, &last, &recorder->summary.progress, error);
 }
 
 static bool record(struct recorder *recorder, struct error *error)
 {
     if (!prepare(recorder, error) || !measurement_start(&recorder->measurement, error) ||
-        !destination_commit(&recorder->destination, error))
+        (recorder->sink->start && !recorder->sink->start(recorder->sink, error)))
         return false;
     struct error later;
     bool followed = follow(recorder, error);
-    return finish_file(recorder, followed ? error : &later) && followed;
+    return finish(recorder, followed ? error : &later) && followed;
 }
 
 static void free_recorder(struct recorder *recorder)
 {
     struct error ignored;
     if (recorder->pipeline)
-        pipeline_finish(recorder->pipeline, &recorder->summary.progress, &ignored);
+        pipeline_finish(recorder->pipeline, NULL, &recorder->summary.progress, &ignored);
+    if (recorder->sink->close)
+        recorder->sink->close(recorder->sink);
+    triggers_close(&recorder->triggers);
     drainer_free(&recorder->drainer);
     looker_free(&recorder->looker);
-    writer_free(recorder->writer);
     metadata_free(&recorder->live);
     metadata_free(&recorder->stored);
     vec_free(&recorder->round);
@@ -347,30 +382,37 @@ static void free_recorder(struct recorder *recorder)
 int record_measurement(const struct recorder_options *options, struct error *error)
 {
     struct measurement_options measuring = options->measurement;
-    struct recorder recorder = {options, measuring.events, .held = HELD_FILES_EMPTY,
-                                .destination.fd = -1, .summary.events = measuring.events};
-    struct error later;
+    struct recorder recorder = {options,
+                                measuring.events,
+                                .held = HELD_FILES_EMPTY,
+                                .file = file_sink_of(options->file, measuring.open.notes),
+                                .triggers.signals = -1,
+                                .summary.events = measuring.events};
+    struct sink *sink = recorder.sink = options->sink ?: &recorder.file.sink;
     measuring.open.sampling = true;
     measuring.regions.records = &recorder.round;
     measuring.regions.has_clock = options->sampling.has_clock;
     measuring.regions.clock = options->sampling.clock;
-    measuring.workload.stdout_to_stderr = text_equal(options->path, "-");
+    measuring.workload.stdout_to_stderr = !options->sink && text_equal(options->file.path, "-");
+    measuring.regions.on_call = options->triggers.regions.count ? triggers_check_call : NULL;
+    measuring.regions.context = &recorder.triggers;
     *error->message = 0;
     if (!sampling_configure(measuring.events, &options->sampling,
                             measurement_target_kind(&measuring) == TARGET_CPUS, measuring.open.host,
                             measuring.open.notes, error) ||
-        !destination_open(&recorder.destination, options->path, options->if_exists, error)) {
-        destination_close(&recorder.destination, &later);
+        !triggers_open(&recorder.triggers, &options->triggers, options->sampling.clock, error) ||
+        (sink->prepare && !sink->prepare(sink, error))) {
+        free_recorder(&recorder);
         return measuring.workload.command[0] ? STATUS_OWN_FAILURE : EXIT_FAILURE;
     }
-    recorder.summary.destination = recorder.destination.name;
+    recorder.summary.destination = sink->name;
     if (options->sets_up_runtimes && measurement_target_kind(&measuring) == TARGET_COMMAND)
         runtimes_set_up(&recorder.runtimes, measuring.workload.command, measuring.open.notes);
 
     bool ok =
         measurement_open(&recorder.measurement, &measuring, error) && record(&recorder, error);
     free_recorder(&recorder);
-    ok = destination_close(&recorder.destination, ok ? error : &later) && ok;
+    recorder.summary.earlier_samples = recorder.file.earlier_samples;
     measurement_finish(&recorder.measurement);
     runtimes_clean_up(&recorder.runtimes, &recorder.held.processes, !options->embeds_names);
     held_files_free(&recorder.held);

@@ -1,15 +1,18 @@
 /* Records a measurement's samples into a file, from start to end. */
 #pragma once
 
+#include "capture/file_sink.h"
 #include "capture/measurement.h"
 #include "capture/pipeline.h"
 #include "capture/sampling.h"
-#include "perfdata/destination.h"
+#include "capture/triggers.h"
 
 struct recording_summary {
     struct pipeline_progress progress; /* of this run */
     const struct event_list *events;   /* the last is the tracker */
-    const char *destination;
+    const char *destination;           /* NULL unless it is one file */
+    bool overwrites;
+    enum ending ending;
     uint64_t wake_ups;
     uint64_t earlier_samples; /* those that were appended to */
     uint64_t lost_task_records;
@@ -21,19 +24,21 @@ struct recorder_options {
     struct sampling_options sampling;
     char *const *command_line;
 
-    const char *path;
-    enum if_exists if_exists;
-    int compression_level;
+    struct file_options file;
+    struct sink *sink; /* in place of the file, or NULL */
+    struct trigger_options triggers;
+    size_t first_trigger_event, past_trigger_events; /* a sample of one of these is a trigger */
+    bool counts_overwritten;                         /* as lost, for a sink that is cut often */
     uint64_t size_limit;
     bool embeds_names;
     bool sets_up_runtimes;
-    bool is_read_live;
 
     uint64_t ring_size;    /* 0 to choose one */
     int realtime_priority; /* 0 for none */
 
-    /* Optional. The first runs a few times a second, the second once the file is complete. */
-    void (*on_progress)(void *context, const struct recording_summary *summary);
+    /* Optional. The first runs after each drain, and returns false to stop. The second runs once
+     * all is written. */
+    bool (*on_progress)(void *context, const struct recording_summary *summary);
     void (*on_finish)(void *context, const struct recording_summary *summary);
     void *context;
 };

@@ -46,27 +46,28 @@ static size_t least_size(const struct descriptors *set)
     return size;
 }
 
-static bool map_all(struct rings *rings, const struct descriptors *set, size_t size)
+static enum ring_kind kind_for(const struct descriptors *set, const struct event *event)
 {
-    VEC(int) owners = {0}; /* by CPU, two each */
-    size_t tracker_size = MIN(TRACKER_SIZE, MAX(size / 4, (size_t)getpagesize() * 8));
-    bool ok = true;
-    for (size_t i = 0; i < set->all.count && ok; i++) {
-        const struct descriptor *descriptor = &set->all.items[i];
-        bool tracks = event_of(set, descriptor) == tracker_of(set->events);
-        size_t cpu = (size_t)descriptor->cpu;
-        struct cpu_rings *pair = vec_slot(&rings->by_cpu, cpu);
-        struct ring *ring = tracks ? &pair->tracker : &pair->samples;
-        int *owner = vec_slot(&owners, 2 * cpu + tracks);
-        if (ring->control) {
-            ok = ioctl(descriptor->fd, PERF_EVENT_IOC_SET_OUTPUT, *owner) == 0;
-        } else {
-            ok = ring_map(ring, descriptor->fd, tracks ? tracker_size : size);
-            *owner = descriptor->fd;
-        }
+    if (event == tracker_of(set->events))
+        return RING_TRACKER;
+    return event->attr.write_backward ? RING_OVERWRITTEN : RING_SAMPLES;
+}
+
+static bool map_all(struct rings *rings, const struct descriptors *set, size_t size, bool is_given)
+{
+    size_t tracker_size = is_given && size < SMALLEST_CHOSEN / 2
+                              ? TRACKER_SIZE
+                              : MIN(TRACKER_SIZE, MAX(size / 4, (size_t)getpagesize() * 8));
+    vec_for_each (descriptor, &set->all) {
+        enum ring_kind kind = kind_for(set, event_of(set, descriptor));
+        struct ring *ring = &vec_slot(&rings->by_cpu, (size_t)descriptor->cpu)->of[kind];
+        bool (*map)(struct ring *, int, size_t) =
+            kind == RING_OVERWRITTEN ? ring_map_overwriting : ring_map;
+        if (ring->control ? ioctl(descriptor->fd, PERF_EVENT_IOC_SET_OUTPUT, ring->fd) < 0
+                          : !map(ring, descriptor->fd, kind == RING_TRACKER ? tracker_size : size))
+            return false;
     }
-    vec_free(&owners);
-    return ok;
+    return true;
 }
 
 bool rings_map(struct rings *rings, const struct descriptors *set, size_t size, struct error *error)
@@ -76,7 +77,8 @@ bool rings_map(struct rings *rings, const struct descriptors *set, size_t size, 
         note(set->options.notes, "-m is raised to %s, to hold two stack copies",
              format_size(least).text);
     bool is_given = size;
-    for (size = MAX(size ?: choose_size(set), least); !map_all(rings, set, size); size /= 2) {
+    for (size = MAX(size ?: choose_size(set), least); !map_all(rings, set, size, is_given);
+         size /= 2) {
         int cause = errno;
         rings_unmap(rings);
         if ((cause == EPERM || cause == ENOMEM) && !is_given && size > least)
@@ -94,9 +96,8 @@ bool rings_map(struct rings *rings, const struct descriptors *set, size_t size, 
 
 void rings_unmap(struct rings *rings)
 {
-    vec_for_each (pair, &rings->by_cpu) {
-        ring_unmap(&pair->samples);
-        ring_unmap(&pair->tracker);
-    }
+    vec_for_each (cpu, &rings->by_cpu)
+        for (enum ring_kind kind = 0; kind < RING_KINDS; kind++)
+            ring_unmap(&cpu->of[kind]);
     vec_free(&rings->by_cpu);
 }

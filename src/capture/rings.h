@@ -1,11 +1,13 @@
-/* Two rings for each CPU: one for the samples of all events, and one for the tracker. */
+/* The rings of each CPU. All events of one kind share one. */
 #pragma once
 
 #include "events/descriptors.h"
 #include "ring/ring.h"
 
+enum ring_kind { RING_SAMPLES, RING_OVERWRITTEN, RING_TRACKER, RING_KINDS };
+
 struct cpu_rings {
-    struct ring samples, tracker;
+    struct ring of[RING_KINDS];
 };
 
 struct rings {

@@ -96,7 +96,10 @@ static bool set_stacks(struct event *event, const struct sampling_options *optio
         !options->keeps_stack_bytes)
         stacks.method = STACKS_NONE;
     else if (stacks.method == STACKS_USUAL)
-        stacks.method = arch_of_host() ? STACKS_DWARF : STACKS_FRAME_POINTERS;
+        /* An overwrite ring would hold only a handful of stack copies. */
+        stacks.method = arch_of_host() && (!attr->write_backward || options->keeps_stack_bytes)
+                            ? STACKS_DWARF
+                            : STACKS_FRAME_POINTERS;
 
     if (stacks.method != STACKS_NONE)
         attr->sample_type |= PERF_SAMPLE_CALLCHAIN;
@@ -189,8 +192,8 @@ bool sampling_configure(struct event_list *events, const struct sampling_options
                       (events->all.count > 1 || options->waits ? PERF_SAMPLE_IDENTIFIER : 0);
     vec_for_each (event, &events->all) {
         bool is_tracepoint = event->attr.type == PERF_TYPE_TRACEPOINT;
-        if (event->attr.write_backward)
-            return fail(error, "uncork cannot yet record %s into an overwrite ring", event->name);
+        if (!(event->given & GIVEN_OVERWRITE))
+            event->attr.write_backward = options->overwrites;
         if (is_tracepoint || options->raw || options->cpus || cpu_wide || event->cpu_wide)
             common |= PERF_SAMPLE_CPU;
         event->attr.sample_type |= optional_fields(options) | (is_tracepoint ? PERF_SAMPLE_RAW : 0);
@@ -231,6 +234,7 @@ struct perf_event_attr sampling_stored_attr(const struct event_list *events,
         attr.sample_regs_user = attr.sample_stack_user = attr.exclude_callchain_user = 0;
         attr.sample_max_stack = UINT16_MAX;
     }
+    attr.write_backward = 0;
     if (options->stores_period)
         attr.sample_type |= PERF_SAMPLE_PERIOD;
     if (event == events->all.items) {

@@ -31,6 +31,7 @@ struct sampling_options {
     struct stack_options stacks;
     bool keeps_stack_bytes; /* for a reader to unwind */
     bool stores_period;
+    bool overwrites; /* rings keep the newest samples, for events that do not say */
     bool raw, addresses, weights, cpus, physical_addresses, data_page_sizes, code_page_sizes;
     bool switches, namespaces;
     bool waits; /* adds an event for them, just before the tracker */

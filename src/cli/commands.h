@@ -16,4 +16,5 @@ extern const struct command compare_command;
 extern const struct command report_command;
 extern const struct command script_command;
 extern const struct command record_command;
+extern const struct command top_command;
 extern const struct command trace_command;

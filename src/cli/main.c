@@ -6,10 +6,23 @@
 #include <unistd.h>
 
 static const struct command *const commands[] = {
-    &profile_command,  &view_command,   &record_command,       &report_command,
-    &annotate_command, &script_command, &export_command,       &trace_command,
-    &diff_command,     &stat_command,   &compare_command,      &list_command,
-    &doctor_command,   &evlist_command, &buildid_list_command, NULL,
+    &profile_command,
+    &view_command,
+    &record_command,
+    &report_command,
+    &annotate_command,
+    &script_command,
+    &export_command,
+    &top_command,
+    &trace_command,
+    &diff_command,
+    &stat_command,
+    &compare_command,
+    &list_command,
+    &doctor_command,
+    &evlist_command,
+    &buildid_list_command,
+    NULL,
 };
 
 static int print_overview(int fd, int status)

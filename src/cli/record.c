@@ -5,9 +5,16 @@
 
 #include <unistd.h>
 
-static void on_progress(void *context, const struct recording_summary *summary)
+#define STATUS_INTERVAL (250 * NS_PER_MS)
+
+static bool on_progress(void *context, const struct recording_summary *summary)
 {
-    show_status_line(summary);
+    struct record_settings *settings = context;
+    if (monotonic_ns() - settings->status_shown_at >= STATUS_INTERVAL) {
+        settings->status_shown_at = monotonic_ns();
+        show_status_line(summary);
+    }
+    return true;
 }
 
 static void on_finish(void *context, const struct recording_summary *summary)
@@ -35,7 +42,7 @@ static const char *find_contradiction(const struct record_settings *settings, ch
     if (!*command && !settings->control.wait_on &&
         target_kind_of(&settings->target, true) == TARGET_COMMAND)
         return "name a command after --, running processes with -p, or everything with -a";
-    return NULL;
+    return cutting_contradiction(&settings->cutting, settings->append);
 }
 
 static void say_if_warning(void *context, const char *message)
@@ -57,19 +64,21 @@ static int record(struct invocation *invocation, struct record_settings *setting
         measurement_options_for(invocation, &events, &settings->target, &settings->control);
     options->measurement.open.log = settings->verbosity > 1 ? &log : NULL;
     if (settings->quiet)
-        options->measurement.open.notes = &only_warnings;
+        options->measurement.open.notes = options->measurement.announcements = &only_warnings;
     options->measurement.regions.functions = settings->region_functions;
+    settings->status_shown_at = monotonic_ns();
     options->command_line = invocation->command_line;
-    options->if_exists = settings->append       ? IF_EXISTS_APPEND
-                         : settings->overwrite  ? IF_EXISTS_OVERWRITE
-                         : settings->no_clobber ? IF_EXISTS_REFUSE
-                                                : IF_EXISTS_KEEP_OLD;
+    options->file.if_exists = settings->append       ? IF_EXISTS_APPEND
+                              : settings->overwrite  ? IF_EXISTS_OVERWRITE
+                              : settings->no_clobber ? IF_EXISTS_REFUSE
+                                                     : IF_EXISTS_KEEP_OLD;
     options->on_progress = settings->quiet ? NULL : on_progress;
     options->on_finish = on_finish;
     options->context = settings;
 
     if (event_options_parse(&settings->events, options->sampling.waits ? "cpu-clock" : "cycles",
-                            &invocation->host, &events, &error))
+                            &invocation->host, &events, &error) &&
+        cutting_apply(&settings->cutting, options, &error))
         status = record_measurement(options, &error);
     if (*error.message) {
         clear_status_line();
@@ -81,7 +90,7 @@ static int record(struct invocation *invocation, struct record_settings *setting
 }
 
 const struct record_settings default_record_settings = {
-    .recorder = {.path = "perf.data", .embeds_names = true, .sets_up_runtimes = true}};
+    .recorder = {.file.path = "perf.data", .embeds_names = true, .sets_up_runtimes = true}};
 
 int record_as_set(struct invocation *invocation, struct record_settings *settings)
 {
@@ -94,6 +103,7 @@ void record_settings_free(struct record_settings *settings)
 {
     vec_free(&settings->region_functions);
     measure_options_free(&settings->events, &settings->target, &settings->control);
+    cutting_free(&settings->cutting);
 }
 
 static int run(struct invocation *invocation)
@@ -112,9 +122,11 @@ const struct command record_command = {
     .usage = "[OPTIONS] [--] COMMAND [ARGUMENTS]\n[OPTIONS] -p PID",
     .example = "uncork record -- ./program input.txt\nuncork record -p 1234 -- sleep 10",
     .syntax =
-        {(const struct option_group[]){RECORD_OPTION_GROUPS, {0}},
-         " -S --snapshot --aux-sample --overwrite --tail-synthesize --switch-output "
-         "--switch-output-event --switch-max-files --timestamp-filename --threads --per-thread "
+        {(const struct option_group[]){
+             RECORD_OPTION_GROUPS,
+             {"Long runs", cutting_option_table, offsetof(struct record_settings, cutting)},
+             {0}},
+         " -S --snapshot --aux-sample --threads --per-thread "
          "--aio --affinity --mmap-flush -s --stat -n --no-samples -I --intr-regs --user-regs "
          "--running-time --transaction --all-cgroups --kcore --synth --buildid-all "
          "--exclude-perf --strict-freq --dry-run --vmlinux --kernel-callchains --user-callchains "

@@ -8,13 +8,13 @@
 
 #define RING_SIZE_LIMIT (1024 * MIB)
 
-static bool parse_frequency(void *field, const char *text, struct error *error)
+bool parse_frequency(void *field, const char *text, struct error *error)
 {
     *(uint64_t *)field = FREQUENCY_HIGHEST;
     return text_equal(text, "max") || parse_positive_option(field, text, error);
 }
 
-static bool parse_stacks(void *field, const char *text, struct error *error)
+bool parse_stacks(void *field, const char *text, struct error *error)
 {
     return stack_options_parse(field, text, error);
 }
@@ -134,12 +134,12 @@ const struct option sampling_option_table[] = {
 
 #define FIELD(member) offsetof(struct record_settings, member)
 const struct option record_output_option_table[] = {
-    OPTION('o', "output", "FILE", recorder.path, parse_text_option,
+    OPTION('o', "output", "FILE", recorder.file.path, parse_text_option,
            "where to write, or - (default: perf.data);\nan earlier file becomes FILE.old"),
     FLAG('f', "force", overwrite, "overwrite an earlier file instead"),
     FLAG('A', "append", append, "append to it instead"),
     FLAG(0, "no-clobber", no_clobber, "refuse to record instead"),
-    OPTION_WITH(VALUE_ATTACHED, 'z', "compression-level", "N", recorder.compression_level,
+    OPTION_WITH(VALUE_ATTACHED, 'z', "compression-level", "N", recorder.file.compression_level,
                 parse_level, "compress with zstd"),
     OPTION(0, "region-fn", "SYMBOL", region_functions, parse_text_list_option,
            "store each call of this function as a region"),

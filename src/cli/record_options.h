@@ -1,7 +1,7 @@
 /* The options of `record`. */
 #pragma once
 
-#include "capture/recorder.h"
+#include "cli/cutting.h"
 #include "cli/measure_options.h"
 
 struct record_settings {
@@ -10,9 +10,11 @@ struct record_settings {
     struct control_options control;
     struct recorder_options recorder;
     text_vec region_functions;
+    struct cutting cutting;
     bool append, overwrite, no_clobber;
     bool quiet;
     int verbosity;
+    uint64_t status_shown_at;
     bool is_recorded; /* set once a file is complete */
 };
 
@@ -36,3 +38,5 @@ void record_settings_free(struct record_settings *settings);
 
 /* uint64_t: the bytes of a ring, from a number of pages or a size. */
 option_parser parse_ring_size;
+option_parser parse_frequency; /* uint64_t */
+option_parser parse_stacks;    /* struct stack_options */

@@ -78,10 +78,11 @@ void print_recording_summary(const struct recording_summary *summary)
         memset(tally.stacks, 0, sizeof tally.stacks);
 
     struct output line = output_to_memory();
-    put_format(&line, "wrote %" PRIu64 " sample%s of ", tally.samples,
-               tally.samples == 1 ? "" : "s");
+    put_format(&line, "%s %" PRIu64 " sample%s of ", summary->destination ? "wrote" : "took",
+               tally.samples, tally.samples == 1 ? "" : "s");
     put_event_names(&line, summary->events);
-    put_format(&line, " to %s", summary->destination);
+    if (summary->destination)
+        put_format(&line, " to %s", summary->destination);
     if (summary->earlier_samples)
         put_format(&line, ", after %" PRIu64 " earlier ones", summary->earlier_samples);
     put_format(&line, " (%s, %" PRIu64 " wake-up%s, ", format_size(summary->progress.size).text,
@@ -105,8 +106,8 @@ void warn_about_recording(const struct recording_summary *summary)
 
     double share = (double)progress->sampled_period / (double)MAX(summary->counted_ns, 1);
     if (summary->counted_ns >= NOTABLE_CPU_TIME && share < NOTABLE_SAMPLED_SHARE &&
-        !progress->is_full && !tally_lost(&progress->tally) && !progress->tally.throttles &&
-        !summary->events->all.items->attr.exclude_user)
+        !progress->is_full && !summary->overwrites && !tally_lost(&progress->tally) &&
+        !progress->tally.throttles && !summary->events->all.items->attr.exclude_user)
         say("warning: the samples cover only %.0f%% of the %.2f s of CPU time. The rest went %sto threads "
             "that lived for less than one period, which a higher -F would show.",
             100 * share, (double)summary->counted_ns / NS_PER_S,

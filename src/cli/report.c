@@ -5,6 +5,7 @@
 #include "cli/browser_choice.h"
 #include "cli/commands.h"
 #include "cli/read_options.h"
+#include "cli/sort_option.h"
 #include "export/description.h"
 #include "export/dump.h"
 #include "export/quality.h"
@@ -18,25 +19,6 @@ struct settings {
     bool header, header_only, stats, dump, quality;
     bool as_text, as_browser;
 };
-
-static bool parse_sort(void *field, const char *text, struct error *error)
-{
-    struct ranking_options *ranking = field;
-    char *copy = xstrdup(text);
-    bool ok = true;
-    /* A plus adds to the keys so far. */
-    ranking->key_count = *text == '+' ? ranking->key_count : 0;
-    for (char *rest = copy + (*text == '+'), *name; ok && (name = next_item(&rest, ", "));) {
-        enum sort_key key;
-        if (starts_with(name, "overhead"))
-            continue;
-        ok = sort_key_named(name, &key, error);
-        if (ok && !ranking_sorts_by(ranking, key))
-            ranking->keys[ranking->key_count++] = key;
-    }
-    free(copy);
-    return ok && (ranking->key_count || fail(error, "name at least one key"));
-}
 
 static int find_word(const char *word, const char *const *words, size_t count)
 {
@@ -115,7 +97,7 @@ static bool parse_separator(void *field, const char *text, struct error *error)
 #define FIELD(member) offsetof(struct settings, member)
 static const struct option options[] = {
     OPTION(
-        's', "sort", "KEY,...", report.ranking, parse_sort,
+        's', "sort", "KEY,...", report.ranking, parse_sort_option,
         "comm, pid, tid, tgid, dso, sym, srcline, srcfile, cpu, region\n(default: comm,dso,sym)"),
     FLAG_OFF(0, "no-children", report.ranking.totals, "only self time, without that of callees"),
     OPTION_WITH(VALUE_IF_PRESENT, 'g', "call-graph", "STYLE,...", report.tree, parse_tree,

@@ -129,8 +129,8 @@ static int record_into_reader(struct invocation *invocation, struct live_trace *
         .measurement =
             measurement_options_for(invocation, events, &settings->target, &settings->control),
         .command_line = invocation->command_line,
-        .path = arena_printf(&settings->events.arena, "/proc/self/fd/%d", live->ends[1]),
-        .is_read_live = true,
+        .file = {arena_printf(&settings->events.arena, "/proc/self/fd/%d", live->ends[1]),
+                 .is_read_live = true},
         .ring_size = settings->ring_size,
         .on_finish = on_finish,
         .context = &summary,

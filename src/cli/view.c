@@ -76,10 +76,10 @@ static int run_view(struct invocation *invocation)
 
 static int profile(struct invocation *invocation, struct settings *settings)
 {
-    const char **recording = &settings->record.recorder.path;
+    const char **recording = &settings->record.recorder.file.path;
     if (ends_with(*recording, ".html") && !settings->job.path) {
         settings->job.path = *recording;
-        *recording = default_record_settings.recorder.path;
+        *recording = default_record_settings.recorder.file.path;
     }
     if (text_equal(*recording, "-"))
         return usage_error(invocation, "the recording is read again, so -o must name a file");

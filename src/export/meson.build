@@ -32,6 +32,7 @@ sources += files(
   'stat_text.c',
   'svg.c',
   'syscall_text.c',
+  'top_text.c',
   'trace.c',
   'trace_summary.c',
   'tracepoint_text.c',

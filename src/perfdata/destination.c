@@ -44,7 +44,9 @@ bool destination_open(struct destination *destination, const char *path, enum if
     destination->replaces_content = exists && status.st_size;
     /* Through a symbolic link, it is the file behind it that is replaced. */
     destination->path = realpath(path, NULL) ?: xstrdup(path);
-    destination->temporary = xasprintf("%s.XXXXXX", destination->path);
+    destination->temporary =
+        xasprintf("%.*s.%.200s.XXXXXX", (int)(base_name(destination->path) - destination->path),
+                  destination->path, base_name(destination->path));
     destination->fd = mkostemp(destination->temporary, O_CLOEXEC);
     if (destination->fd >= 0)
         return true;
@@ -67,6 +69,15 @@ bool destination_commit(struct destination *destination, struct error *error)
     }
     if (rename(destination->temporary, destination->path) < 0)
         return fail_errno(error, "cannot replace %s", destination->name);
+    free(destination->temporary);
+    destination->temporary = NULL;
+    return true;
+}
+
+bool destination_rename(struct destination *destination, const char *path, struct error *error)
+{
+    if (rename(destination->temporary ?: destination->path, path) < 0)
+        return fail_errno(error, "cannot create %s", path);
     free(destination->temporary);
     destination->temporary = NULL;
     return true;

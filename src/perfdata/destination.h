@@ -19,5 +19,7 @@ struct destination {
 bool destination_open(struct destination *destination, const char *path, enum if_exists if_exists,
                       struct error *error);
 bool destination_commit(struct destination *destination, struct error *error);
+/* Gives a file, committed or not, another name for good. */
+bool destination_rename(struct destination *destination, const char *path, struct error *error);
 /* Removes what was never committed. Fails if closing reveals a failed write. */
 bool destination_close(struct destination *destination, struct error *error);

@@ -54,6 +54,25 @@ struct recorded_event *metadata_event_of(const struct metadata *metadata,
     return id && *id ? metadata_event_by_id(metadata, *id) : first;
 }
 
+void metadata_copy(struct metadata *to, const struct metadata *from)
+{
+    vec_for_each (entry, &from->events) {
+        const struct recorded_event *event = *entry;
+        struct recorded_event *copy = metadata_add_event(to, &event->attr, event->name);
+        copy->leader = event->leader;
+        copy->group_size = event->group_size;
+        copy->group_name = event->group_name ? arena_strdup(&to->arena, event->group_name) : NULL;
+        vec_for_each (id, &event->ids)
+            metadata_add_id(to, copy, *id);
+    }
+    for (size_t id = 0; id < FEATURE_LIMIT; id++) {
+        struct bytes content = from->features[id];
+        if (content.data) /* with the spare byte that makes an empty one present */
+            to->features[id] = (struct bytes){
+                arena_copy(&to->arena, content.data, content.size + 1), content.size};
+    }
+}
+
 void metadata_free(struct metadata *metadata)
 {
     vec_for_each (event, &metadata->events)

@@ -51,6 +51,8 @@ struct recorded_event *metadata_add_event(struct metadata *metadata,
 void metadata_add_id(struct metadata *metadata, struct recorded_event *event, uint64_t id);
 void metadata_add_binary(struct metadata *metadata, struct recorded_binary binary);
 void metadata_name_event(struct metadata *metadata, struct recorded_event *event, const char *name);
+/* Fills a zeroed one with the events and features, in this machine's byte order. */
+void metadata_copy(struct metadata *to, const struct metadata *from);
 void metadata_free(struct metadata *metadata);
 
 static inline struct recorded_event *metadata_event_by_id(const struct metadata *metadata,

@@ -40,6 +40,17 @@ bool is_own_run_start(const struct perf_event_header *header)
     return is_own_record(header) && (kind == OWN_RUN_START || bswap_16(kind) == OWN_RUN_START);
 }
 
+struct bytes own_content(const struct perf_event_header *header, enum own_kind kind)
+{
+    struct cursor body = record_body(header);
+    cursor_take(&body, OWN_MAGIC_SIZE);
+    if (!is_own_record(header) || cursor_u16(&body) != kind || cursor_u16(&body) != OWN_VERSION)
+        return (struct bytes){0};
+    uint32_t total = cursor_u32(&body);
+    cursor_u32(&body); /* the offset */
+    return cursor_u32(&body) == total ? cursor_bytes(&body, total) : (struct bytes){0};
+}
+
 static void load_message(struct metadata *metadata, uint16_t kind, struct bytes content)
 {
     struct cursor cursor = {content.data, content.size, .swapped = metadata->swapped};

@@ -23,6 +23,9 @@ struct own_reader {
 
 bool is_own_record(const struct perf_event_header *header);
 bool is_own_run_start(const struct perf_event_header *header);
+/* The message of that kind, if this machine wrote it and the record holds all of it; else nothing.
+ */
+struct bytes own_content(const struct perf_event_header *header, enum own_kind kind);
 /* Takes a record for which is_own_record() holds, and adds each whole message to `metadata`. */
 void own_load(struct own_reader *reader, struct metadata *metadata,
               const struct perf_event_header *header);

@@ -1,4 +1,8 @@
-/* The ring buffer through which the kernel hands over an event's records. */
+/* The ring buffer through which the kernel hands over an event's records. One iterator serves both
+ * kinds: begin, next until it gives NULL, done. No record comes twice, and they come in time order.
+ *
+ * A forward ring loses the newest records when it is full. An overwrite ring, of an event with
+ * `write_backward`, loses the oldest, so it needs no reader until its content is wanted. */
 #pragma once
 
 #include "records/record.h"
@@ -7,16 +11,25 @@ struct ring {
     struct perf_event_mmap_page *control;
     uint8_t *data;
     size_t size;
-    uint64_t position, end;
-    uint64_t *joined; /* for a record that wraps around */
+    int fd;
+    bool overwrites;
+
+    uint64_t position; /* forward: of the next record; overwrite: the head at the last pass */
+    uint64_t head, limit;
+    u64_vec unread;       /* overwrite: positions, newest first */
+    uint64_t overwritten; /* bytes that no pass has seen */
+    uint64_t *joined;     /* for a record that wraps around */
 };
 
 /* `size` is a power of two, of at least a page. On failure the cause is in errno. */
 bool ring_map(struct ring *ring, int fd, size_t size);
+bool ring_map_overwriting(struct ring *ring, int fd, size_t size);
 void ring_unmap(struct ring *ring);
 
-/* Starts a pass over the records that are there now. A pass ends, however fast more arrive. */
+/* Pauses an overwrite ring; what happens meanwhile is lost, and counted by the kernel. */
 void ring_begin(struct ring *ring);
-/* Returns the next record, or NULL at the end of the pass. The record stays valid until the next
- * call: only then is its space handed back to the kernel. */
+/* Returns the next record, or NULL. It stays valid until the next call: only then is its space
+ * handed back. A forward pass follows new records, but for no more than the ring's size. */
 const struct perf_event_header *ring_next(struct ring *ring);
+/* A forward ring keeps what was not taken for the next pass; an overwrite ring drops it. */
+void ring_done(struct ring *ring);

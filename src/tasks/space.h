@@ -10,6 +10,7 @@ struct mapping {
 };
 
 struct address_space {
+    uint32_t users;               /* threads, as tasks.h counts them */
     VEC(struct mapping) mappings; /* ascending, and none overlaps */
 };
 

@@ -1,45 +1,68 @@
 #include "tasks/tasks.h"
 
+#include "base/clock.h"
 #include "base/text.h"
 
 #include <stdio.h>
 #include <sys/mman.h>
 
-static struct address_space *space_of(struct tasks *tasks, int32_t pid)
+/* The kernel may sample a thread for a moment after it has reported its end. */
+#define AFTERLIFE_NS NS_PER_S
+
+static void leave_space(struct tasks *tasks, struct thread *thread)
 {
-    struct address_space *space = map_get(&tasks->spaces, (uint32_t)pid).pointer;
-    if (!space) {
-        space = arena_alloc(&tasks->arena, sizeof *space);
-        map_put_pointer(&tasks->spaces, (uint32_t)pid, space);
-    }
-    return space;
+    struct address_space *space = thread->space;
+    if (!space || --space->users)
+        return;
+    map_remove(&tasks->spaces, (uint32_t)thread->pid);
+    vec_free(&space->mappings);
+    free(space);
 }
 
-static void start_thread(struct tasks *tasks, struct thread *thread, int32_t pid, int32_t tid)
+static void enter_space(struct tasks *tasks, struct thread *thread, int32_t pid)
+{
+    struct address_space *space = map_get(&tasks->spaces, (uint32_t)pid).pointer;
+    if (!space)
+        map_put_pointer(&tasks->spaces, (uint32_t)pid, space = xcalloc(1, sizeof *space));
+    space->users++;
+    leave_space(tasks, thread);
+    thread->pid = pid;
+    thread->space = space;
+}
+
+/* A new one has no name yet. */
+static struct thread *find_thread(struct tasks *tasks, int32_t pid, int32_t tid)
+{
+    struct thread *thread = map_get(&tasks->threads, (uint32_t)tid).pointer;
+    if (!thread) {
+        map_put_pointer(&tasks->threads, (uint32_t)tid, thread = xcalloc(1, sizeof *thread));
+        thread->tid = tid;
+    }
+    if (!thread->space || (thread->pid != pid && pid != -1))
+        enter_space(tasks, thread, pid);
+    return thread;
+}
+
+static void name_by_number(struct tasks *tasks, struct thread *thread)
 {
     char name[16];
-    snprintf(name, sizeof name, ":%d", tid);
-    *thread = (struct thread){pid, tid, intern_text(&tasks->names, tid ? name : "swapper"),
-                              .has_name = !tid, .space = space_of(tasks, pid)};
+    snprintf(name, sizeof name, ":%d", thread->tid);
+    thread->name = intern_text(&tasks->names, thread->tid ? name : "swapper");
+    thread->has_name = !thread->tid;
 }
 
 struct thread *tasks_thread(struct tasks *tasks, int32_t pid, int32_t tid)
 {
-    struct thread *thread = map_get(&tasks->threads, (uint32_t)tid).pointer;
-    if (!thread) {
-        thread = arena_alloc(&tasks->arena, sizeof *thread);
-        map_put_pointer(&tasks->threads, (uint32_t)tid, thread);
-        start_thread(tasks, thread, pid, tid);
-    } else if (thread->pid != pid && pid != -1) {
-        thread->pid = pid;
-        thread->space = space_of(tasks, pid);
-    }
+    struct thread *thread = find_thread(tasks, pid, tid);
+    if (!thread->name)
+        name_by_number(tasks, thread);
     return thread;
 }
 
 static void apply_comm(struct tasks *tasks, const struct comm_record *comm, uint16_t misc)
 {
-    struct thread *thread = tasks_thread(tasks, comm->pid, comm->tid);
+    struct thread *thread = find_thread(tasks, comm->pid, comm->tid);
+    thread->has_ended = false; /* a thread that calls exec takes over the first one's id */
     thread->name = intern_text(&tasks->names, comm->name);
     thread->has_name = true;
     if (misc & PERF_RECORD_MISC_COMM_EXEC)
@@ -49,19 +72,53 @@ static void apply_comm(struct tasks *tasks, const struct comm_record *comm, uint
 static void apply_fork(struct tasks *tasks, const struct task_record *task, uint16_t misc)
 {
     struct thread parent = *tasks_thread(tasks, task->parent_pid, task->parent_tid);
-    struct thread *child = tasks_thread(tasks, task->pid, task->tid);
+    struct thread *child = find_thread(tasks, task->pid, task->tid);
     /* A tool made this one up for a task that was running already, with a name and maps of its own.
      */
     bool made_up = misc & PERF_RECORD_MISC_FORK_EXEC || !task->time;
     if (made_up && child->has_name)
         return;
-    start_thread(tasks, child, task->pid, task->tid);
-    if (parent.has_name) {
-        child->name = parent.name;
-        child->has_name = true;
-    }
+    child->has_ended = false;
+    child->has_name = parent.has_name;
+    child->name = parent.name;
+    if (!parent.has_name)
+        name_by_number(tasks, child);
     if (!made_up && child->space != parent.space && task->pid == task->tid)
         space_copy(child->space, parent.space);
+}
+
+static void apply_exit(struct tasks *tasks, const struct task_record *task, uint64_t time)
+{
+    struct thread *thread = map_get(&tasks->threads, (uint32_t)task->tid).pointer;
+    if (!thread)
+        return;
+    thread->has_ended = true;
+    if (tasks->forgets)
+        vec_push(&tasks->endings, (struct thread_ending){time, task->tid});
+}
+
+static void free_thread(struct tasks *tasks, struct thread *thread)
+{
+    leave_space(tasks, thread);
+    free(thread);
+}
+
+void tasks_forget_ended(struct tasks *tasks, uint64_t now)
+{
+    tasks->forgets = true;
+    if (!tasks->endings.count || tasks->endings.items->time + 2 * AFTERLIFE_NS > now)
+        return;
+    size_t kept = 0;
+    vec_for_each (ending, &tasks->endings) {
+        struct thread *thread = map_get(&tasks->threads, (uint32_t)ending->tid).pointer;
+        if (ending->time + AFTERLIFE_NS > now) {
+            tasks->endings.items[kept++] = *ending;
+        } else if (thread && thread->has_ended) {
+            map_remove(&tasks->threads, (uint32_t)ending->tid);
+            free_thread(tasks, thread);
+        }
+    }
+    tasks->endings.count = kept;
 }
 
 bool path_names_file(const char *path)
@@ -179,21 +236,22 @@ void tasks_apply(struct tasks *tasks, const struct record *record)
         map_put_pointer(&tasks->cgroup_paths, record->body.cgroup.id,
                         intern_text(&tasks->names, record->body.cgroup.path));
         break;
-    default: /* An EXIT too: the kernel may still sample the thread on its way out. */
+    case PERF_RECORD_EXIT:
+        apply_exit(tasks, &record->body.task, record->sample.time);
+        break;
+    default:
         break;
     }
 }
 
 void tasks_free(struct tasks *tasks)
 {
-    map_for_each (entry, &tasks->spaces) {
-        struct address_space *space = entry->value.pointer;
-        vec_free(&space->mappings);
-    }
+    map_for_each (entry, &tasks->threads)
+        free_thread(tasks, entry->value.pointer);
+    vec_free(&tasks->endings);
     vec_free(&tasks->kernel.mappings);
     map_free(&tasks->threads);
     map_free(&tasks->spaces);
     map_free(&tasks->cgroup_paths);
     interner_free(&tasks->names);
-    arena_free(&tasks->arena);
 }

@@ -8,8 +8,13 @@
 struct thread {
     int32_t pid, tid;
     const char *name; /* interned; ":TID" until it gets one */
-    bool has_name;
+    bool has_name, has_ended;
     struct address_space *space;
+};
+
+struct thread_ending {
+    uint64_t time;
+    int32_t tid;
 };
 
 struct tasks {
@@ -20,15 +25,20 @@ struct tasks {
     struct map cgroup_paths;
     bool has_generated_code;
     struct interner names;
-    struct arena arena;
+    /* For tasks_forget_ended(), and kept only once that has been called. */
+    bool forgets;
+    VEC(struct thread_ending) endings;
 };
 
 /* Takes records in time order, and ignores those that change nothing. */
 void tasks_apply(struct tasks *tasks, const struct record *record);
-/* Makes up a thread that no record has introduced. It lasts as long as `tasks`. */
+/* Makes up a thread that no record has introduced. It lasts until it is forgotten. */
 struct thread *tasks_thread(struct tasks *tasks, int32_t pid, int32_t tid);
 /* What stands for a process's generated code. An address has one name in each generation. */
 struct binary *tasks_jit_binary(struct tasks *tasks, int32_t pid, uint64_t generation);
+/* Frees what ended some time before `now`, so that a long run takes no more memory than a short
+ * one. */
+void tasks_forget_ended(struct tasks *tasks, uint64_t now);
 void tasks_free(struct tasks *tasks);
 
 /* Whether a mapping in user space has a file behind it. */

@@ -8,5 +8,6 @@ sources += files(
   'search.c',
   'table.c',
   'terminal.c',
+  'top.c',
   'zoom.c',
 )

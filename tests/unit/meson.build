@@ -8,6 +8,7 @@ unit_tests = [
   'events',
   'order',
   'records',
+  'ring',
   'space',
 ]
 

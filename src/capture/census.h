@@ -1,0 +1,16 @@
+/* What a stream of records has said so far about the threads that still run: their names, their
+ * maps and the regions that they are in. It lets a file start in the middle of the stream.
+ * Set `tasks.binaries` in a zeroed one to start. */
+#pragma once
+
+#include "tasks/tasks.h"
+
+struct census {
+    struct tasks tasks;
+    struct map open_regions; /* by pid and tid */
+};
+
+void census_apply(struct census *census, const struct record *record);
+/* Appends records without times that say the same. `attr` gives their layout. */
+void census_describe(struct census *census, const struct perf_event_attr *attr, byte_vec *out);
+void census_free(struct census *census);

@@ -1,0 +1,38 @@
+/* Where a recording goes: a file, a series of them, a window in memory, or a live view.
+ * Each of those has a sink as its first member. Only `add` and `cut` are required. */
+#pragma once
+
+#include "base/error.h"
+#include "perfdata/metadata.h"
+
+/* A moment by which all that has been sampled is handed over, with its names. */
+struct cut {
+    uint64_t first_trigger, last_trigger; /* on the samples' clock, if one was chosen */
+    char reason[192];
+    bool is_last;
+};
+
+struct sink {
+    /* Before anything is measured; then once the events are open; then once the command runs.
+     * `stored` describes the records, and lasts until close(). */
+    bool (*prepare)(struct sink *sink, struct error *error);
+    bool (*open)(struct sink *sink, struct metadata *stored, struct error *error);
+    bool (*start)(struct sink *sink, struct error *error);
+
+    /* These run on the pipeline's thread. Records come as they are stored, in time order. */
+    void (*add)(struct sink *sink, const struct perf_event_header *header);
+    /* Without it, tables of names collect in `stored`. */
+    void (*add_names)(struct sink *sink, struct bytes table);
+    /* Every few tens of milliseconds. */
+    bool (*flush)(struct sink *sink, struct error *error);
+    bool (*cut)(struct sink *sink, const struct cut *cut, struct error *error);
+
+    /* At the end, however far things got. */
+    void (*close)(struct sink *sink);
+
+    /* The sink sets these. */
+    const char *name; /* of the one file, or NULL */
+    bool is_pipe;
+    bool wants_cut;
+    uint64_t size; /* written so far */
+};

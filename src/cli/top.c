@@ -1,0 +1,256 @@
+#include "tui/top.h"
+
+#include "base/text.h"
+#include "cli/commands.h"
+#include "cli/record_options.h"
+#include "cli/sort_option.h"
+#include "host/privileges.h"
+
+#include <poll.h>
+#include <unistd.h>
+
+#define USUAL_DELAY (2 * NS_PER_S)
+#define FIRST_DELAY (400 * NS_PER_MS)
+#define REDRAW_INTERVAL (200 * NS_PER_MS)
+#define USUAL_ENTRIES 20
+
+struct settings {
+    struct event_options events;
+    struct target_options target;
+    struct control_options control;
+    struct recorder_options recorder;
+    struct ranking_options ranking;
+    bool stdio, forgets_at_once;
+    uint64_t entries, table_limit;
+};
+
+static bool parse_delay(void *field, const char *text, struct error *error)
+{
+    uint64_t *delay = field;
+    return ((parse_seconds(text, delay) || parse_duration(text, delay)) &&
+            *delay >= 50 * NS_PER_MS) ||
+           fail(error, "'%s' is not a number of seconds from 0.05 up", text);
+}
+
+#define FIELD(member) offsetof(struct settings, member)
+static const struct option options[] = {
+    OPTION('F', "freq", "HZ", recorder.sampling.frequency, parse_frequency,
+           "samples a second, or max (default: 999)"),
+    OPTION('c', "count", "N", recorder.sampling.period, parse_positive_option,
+           "a sample every N events instead"),
+    FLAG('g', NULL, ranking.totals, "also show callers, from whole stacks"),
+    OPTION(0, "call-graph", "HOW", recorder.sampling.stacks, parse_stacks,
+           "the same, from dwarf[,SIZE] or fp"),
+    OPTION('d', "delay", "SECONDS", recorder.triggers.interval_ns, parse_delay,
+           "between updates (default: 2)"),
+    OPTION('s', "sort", "KEY,...", ranking, parse_sort_option, "as for report (default: dso,sym)"),
+    FLAG('z', "zero", forgets_at_once, "show only the samples since the last update"),
+    OPTION('m', "mmap-pages", "N", recorder.ring_size, parse_ring_size,
+           "the ring of each CPU, in pages or as a size"),
+    FLAG(0, "stdio", stdio, "print plain tables, as happens without a terminal"),
+    OPTION('E', "entries", "N", entries, parse_positive_option,
+           "the rows of a plain table (default: 20)"),
+    OPTION(0, "updates", "N", table_limit, parse_positive_option, "stop after N plain tables"),
+    ACCEPTED(0, "overwrite", VALUE_NONE),
+    ACCEPTED(0, "no-bpf-event", VALUE_NONE),
+    {0},
+};
+
+struct top {
+    const struct settings *settings;
+    struct event_list events;
+    struct hotlist list;
+    struct top_status status;
+    uint64_t version, measured_at, cpu_used;
+
+    struct output out;
+    uint64_t tables;
+
+    bool wants_screen;
+    struct terminal *terminal;
+    struct top_screen *screen;
+    uint64_t drawn_at;
+    struct output held_notes; /* until the screen is given back */
+    struct error error;
+};
+
+static void hold_note(void *context, const char *message)
+{
+    struct top *top = context;
+    if (top->terminal)
+        put_bytes(&top->held_notes, message, strlen(message) + 1);
+    else
+        say("%s", message);
+}
+
+/* Returns whether the list has changed. */
+static bool update_status(struct top *top, const struct recording_summary *summary)
+{
+    top->status.samples = summary->progress.tally.samples;
+    top->status.lost = tally_lost(&summary->progress.tally);
+    if (top->version == summary->progress.cuts)
+        return false;
+    uint64_t now = monotonic_ns();
+    uint64_t used = clock_ns(CLOCK_PROCESS_CPUTIME_ID);
+    top->status.own_cpu_percent =
+        100.0 * (double)(used - top->cpu_used) / (double)(now - top->measured_at);
+    top->version = summary->progress.cuts;
+    top->measured_at = now;
+    top->cpu_used = used;
+    return true;
+}
+
+static void print_tables(struct top *top)
+{
+    struct hot_view view = {0};
+    for (uint32_t event = 0; event + 1 < top->events.all.count; event++) {
+        hotlist_view(&top->list, event, -1, &view);
+        print_top_table(&top->out, top->events.all.items[event].name, &top->status,
+                        &top->list.ranking, &view, top->settings->entries);
+    }
+    hot_view_free(&view);
+    output_flush(&top->out);
+    top->tables++;
+}
+
+static bool update_screen(struct top *top, bool has_changed)
+{
+    if (!top->terminal) {
+        top->terminal = terminal_open(wants_colour(STDOUT_FILENO), &top->error);
+        if (!top->terminal)
+            return false;
+        top->screen = top_screen_open(top->terminal, &top->list, top->events.all.items,
+                                      top->events.all.count - 1);
+    }
+    bool has_key = poll(&(struct pollfd){terminal_input_fd(top->terminal), POLLIN}, 1, 0) > 0;
+    if (!has_key && !has_changed && monotonic_ns() - top->drawn_at < REDRAW_INTERVAL)
+        return true;
+    top->drawn_at = monotonic_ns();
+    return top_screen_update(top->screen, &top->status);
+}
+
+static bool wants_more_tables(const struct top *top)
+{
+    return !top->out.failure &&
+           (!top->settings->table_limit || top->tables < top->settings->table_limit);
+}
+
+static bool on_progress(void *context, const struct recording_summary *summary)
+{
+    struct top *top = context;
+    bool has_changed = update_status(top, summary);
+    if (top->wants_screen)
+        return update_screen(top, has_changed);
+    if (has_changed)
+        print_tables(top);
+    return wants_more_tables(top);
+}
+
+static void close_screen(struct top *top)
+{
+    top_screen_close(top->screen);
+    if (top->terminal)
+        terminal_close(top->terminal);
+    top->screen = NULL;
+    top->terminal = NULL;
+    const byte_vec *notes = &top->held_notes.buffer;
+    for (size_t at = 0; at < notes->count; at += strlen((char *)notes->items + at) + 1)
+        say("%s", (char *)notes->items + at);
+    vec_free(&top->held_notes.buffer);
+}
+
+/* The last table stays to be read, also when the screen has gone. */
+static void on_finish(void *context, const struct recording_summary *summary)
+{
+    struct top *top = context;
+    close_screen(top);
+    update_status(top, summary);
+    if (wants_more_tables(top) && (!top->wants_screen || summary->ending != ENDING_STOP))
+        print_tables(top);
+}
+
+static bool check_privileges(const struct measurement_options *measuring, struct error *error)
+{
+    struct privileges privileges = privileges_read(measuring->open.host);
+    if (measurement_target_kind(measuring) != TARGET_CPUS ||
+        privileges_allow(&privileges, PARANOID_CPU_WIDE))
+        return true;
+    return fail(error,
+                "watching whole CPUs takes root, CAP_PERFMON or kernel.perf_event_paranoid=0.\n"
+                "Watch a process of your own with -p PID, or name a command.");
+}
+
+static int watch(struct invocation *invocation, struct settings *settings)
+{
+    struct recorder_options *recorder = &settings->recorder;
+    struct stack_options *stacks = &recorder->sampling.stacks;
+    settings->ranking.totals |= stacks->method > STACKS_NONE;
+    stacks->method = stacks->method ?: settings->ranking.totals ? STACKS_DWARF : STACKS_NONE;
+
+    struct top top = {settings, .list = hotlist_of(settings->ranking, settings->forgets_at_once),
+                      .measured_at = monotonic_ns(),
+                      .out = output_to_fd(STDOUT_FILENO, "standard output"),
+                      .held_notes = output_to_memory()};
+    struct notes notes = {hold_note, &top};
+    struct error error;
+    top.wants_screen =
+        !settings->stdio && is_live_terminal(STDOUT_FILENO) && terminal_check(&error);
+
+    recorder->measurement =
+        measurement_options_for(invocation, &top.events, &settings->target, &settings->control);
+    recorder->measurement.open.notes = &notes;
+    recorder->command_line = invocation->command_line;
+    recorder->sink = &top.list.sink;
+    recorder->sampling.overwrites = !settings->ranking.totals;
+    recorder->sampling.cpus = ranking_sorts_by(&settings->ranking, SORT_CPU);
+    recorder->counts_overwritten = recorder->embeds_names = recorder->sets_up_runtimes = true;
+    recorder->triggers.first_interval_ns = MIN(FIRST_DELAY, recorder->triggers.interval_ns);
+    recorder->on_progress = on_progress;
+    recorder->on_finish = on_finish;
+    recorder->context = &top;
+
+    int failure = *invocation->arguments ? STATUS_OWN_FAILURE : STATUS_FAILURE;
+    int status = failure;
+    if (check_privileges(&recorder->measurement, &error) &&
+        event_options_parse(&settings->events, "cycles", &invocation->host, &top.events, &error))
+        status = record_measurement(recorder, &error);
+    close_screen(&top);
+    if (*error.message)
+        report_failure(&error, status);
+    else if (*top.error.message)
+        status = report_failure(&top.error, failure);
+    hotlist_free(&top.list);
+    event_list_free(&top.events);
+    return finish_output(&top.out, status);
+}
+
+static int run(struct invocation *invocation)
+{
+    struct settings settings = {.recorder.triggers.interval_ns = USUAL_DELAY,
+                                .ranking = {{SORT_DSO, SORT_SYMBOL}, 2},
+                                .entries = USUAL_ENTRIES};
+    int status;
+    if (command_parse(invocation, &settings, &status))
+        status = ranking_sorts_by(&settings.ranking, SORT_REGION)
+                     ? usage_error(invocation, "top cannot sort by region; record and report can")
+                     : watch(invocation, &settings);
+    measure_options_free(&settings.events, &settings.target, &settings.control);
+    return status;
+}
+
+const struct command top_command = {
+    .name = "top",
+    .summary = "Watch where the time goes, live",
+    .usage = "[OPTIONS] -p PID\n[OPTIONS] [--] COMMAND [ARGUMENTS]\n[OPTIONS]",
+    .example = "uncork top -g -p 1234",
+    .syntax =
+        {(const struct option_group[]){{"View", options},
+                                       {"Events", event_option_table, FIELD(events)},
+                                       {"Target", target_option_table, FIELD(target)},
+                                       {0}},
+         " --tui -K --hide_kernel_symbols -U --hide_user_symbols -f --count-filter -n "
+         "--show-nr-samples --fields --children --dsos --comms --symbols --percent-limit "
+         "--hierarchy -b --branch-any -j --branch-filter -k --vmlinux -r --realtime -v --verbose ",
+         .takes_command = true},
+    .run = run,
+};
