@@ -22,7 +22,8 @@ struct uncork_events {
 
     struct metadata metadata;
     struct rings rings;
-    size_t ring; /* the one being read; each CPU has two */
+    size_t ring; /* the one being read; each CPU has one of each kind */
+    bool is_in_pass;
     VEC(struct pollfd) watched;
     struct uncork_record record;
 };
@@ -187,24 +188,24 @@ const struct uncork_count *uncork_events_count(const struct uncork_events *event
     return index < events->counts.count ? &events->counts.items[index] : NULL;
 }
 
-static struct ring *current_ring(struct uncork_events *events)
-{
-    struct cpu_rings *pair = &events->rings.by_cpu.items[events->ring / 2];
-    return events->ring % 2 ? &pair->samples : &pair->tracker;
-}
-
-/* Each ring gets a pass in turn, so that a busy one cannot starve the others. */
+/* Each ring gets a pass in turn, so that a busy one cannot starve the others. A CPU's tracker is
+ * first. */
 static const struct perf_event_header *next_header(struct uncork_events *events)
 {
-    size_t count = 2 * events->rings.by_cpu.count;
+    size_t count = RING_KINDS * events->rings.by_cpu.count;
     for (size_t tried = 0; count && tried <= count; tried++) {
-        struct ring *ring = current_ring(events);
-        const struct perf_event_header *header = ring->control ? ring_next(ring) : NULL;
-        if (header)
-            return header;
+        struct cpu_rings *cpu = &events->rings.by_cpu.items[events->ring / RING_KINDS];
+        struct ring *ring = &cpu->of[RING_TRACKER - events->ring % RING_KINDS];
+        if (ring->control) {
+            if (!events->is_in_pass)
+                ring_begin(ring);
+            const struct perf_event_header *header = ring_next(ring);
+            events->is_in_pass = header;
+            if (header)
+                return header;
+            ring_done(ring);
+        }
         events->ring = (events->ring + 1) % count;
-        if (current_ring(events)->control)
-            ring_begin(current_ring(events));
     }
     return NULL;
 }
