@@ -122,6 +122,8 @@ static void draw(struct top_screen *screen, const struct top_status *status)
     else
         put_top_headings(text, &screen->list->ranking, &screen->view);
     terminal_line(screen->terminal, 1, STYLE_HEADING, output_text(text));
+    struct table *table = screen->chooses_thread ? &screen->threads : &screen->rows;
+    table_draw(table, screen->terminal, 2);
 
     text->buffer.count = 0;
     if (screen->chooses_thread)
@@ -130,8 +132,6 @@ static void draw(struct top_screen *screen, const struct top_status *status)
         put_format(text, "q quit  p pause  / search  t thread%s%s",
                    screen->event_count > 1 ? "  e event" : "",
                    screen->list->ranking.totals ? "  c callers" : "");
-    struct table *table = screen->chooses_thread ? &screen->threads : &screen->rows;
-    table_draw(table, screen->terminal, 2);
     search_draw_footer(&table->search, screen->terminal, NULL, output_text(text));
 }
 

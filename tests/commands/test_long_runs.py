@@ -71,10 +71,10 @@ def test_a_snapshot_of_an_overwrite_ring_holds_only_what_is_new(user, exact):
 
 @pytest.mark.parametrize("when, steps", [
     ("--switch-output", "steady 150 signal 0 steady 150 signal 0 steady 150"),
-    ("--switch-output=150ms", "steady 500"), ("--switch-output=16K", "steady 900")])
+    ("--switch-output=150ms", "steady 500"), ("--switch-output=40K", "steady 900")])
 def test_each_file_of_a_series_stands_alone_and_none_loses_a_sample(
         anyone, peer, service, when, steps):
-    summary = anyone.uncork("record", when, service, *steps.split()).stderr
+    summary = anyone.uncork("record", "-F", 4000, when, service, *steps.split()).stderr
     names = stamped(anyone)
     assert len(names) >= 3 and sorted(os.listdir(anyone.folder)) == names
     moments = [time for name in names for time in times(anyone, name)]
