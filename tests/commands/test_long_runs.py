@@ -116,7 +116,7 @@ def test_a_flight_holds_the_spike_and_nothing_from_before_its_window(anyone, ser
 def test_one_slow_request_among_a_thousand_fires_once_and_shows_its_cause(anyone, service):
     said = anyone.uncork("record", "--flight", "1s", "--off-cpu", "--trigger", "request>500ms",
                          service, "requests", 1000, "steady", 700).stderr
-    assert len(re.findall(r"request took 6\d\d", said)) == 1 and "more" not in said
+    assert len(re.findall(r"request took", said)) == 1 and "more" not in said
     found = folded(anyone, "-i", stamped(anyone)[0], "--region", "request", "--weight", "time")
     assert samples_in(found, "usleep") > 550000 and samples_in(found, "requests", "spike") > 0
 

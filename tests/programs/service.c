@@ -1,6 +1,6 @@
 /* service STEP...: does each step in turn, spinning in a function of its name.
  *
- * early MS, steady MS, spike MS, last MS   that much time on the clock
+ * early MS, steady MS, spike MS, last MS   that much CPU time
  * requests N        N requests of 0.2 ms; the middle one naps and then spins 60 ms in spike()
  * signal 0          sends SIGUSR2 to the parent
  * snapshot N        calls uncork_snapshot() N times
@@ -18,19 +18,19 @@
 
 static volatile unsigned long sink;
 
-static double now_ms(void)
+static double used_ms(void)
 {
     struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
     return (double)now.tv_sec * 1e3 + (double)now.tv_nsec / 1e6;
 }
 
-#define SPINNER(name)                                          \
-    KEEP static void name(double milliseconds)                 \
-    {                                                          \
-        for (double end = now_ms() + milliseconds; now_ms() < end;) \
-            for (int i = 0; i < 20000; i++)                    \
-                sink += (unsigned long)i;                      \
+#define SPINNER(name)                                                 \
+    KEEP static void name(double milliseconds)                        \
+    {                                                                 \
+        for (double end = used_ms() + milliseconds; used_ms() < end;) \
+            for (int i = 0; i < 20000; i++)                           \
+                sink += (unsigned long)i;                             \
     }
 
 SPINNER(early)
