@@ -17,6 +17,8 @@ $(BUILD)/build.ninja:
 demo: all
 	$(CC) -O2 -g -fomit-frame-pointer examples/known_split.c -o $(BUILD)/known_split
 	$(BUILD)/uncork profile -f -o $(BUILD)/demo.data --page $(BUILD)/demo.html -- $(BUILD)/known_split
+	$(BUILD)/uncork export -i $(BUILD)/demo.data -o $(BUILD)/demo.svg
+	@echo "The flame graph alone is $(BUILD)/demo.svg."
 
 test: all
 	@scripts/install-packages test

@@ -1,5 +1,6 @@
 #include "api/messages.h"
 #include "capture/count_table.h"
+#include "capture/describe.h"
 #include "capture/rings.h"
 #include "capture/sampling.h"
 #include "events/parse.h"
@@ -82,16 +83,9 @@ static bool open_descriptors(struct descriptors *set, const struct uncork_event_
 static bool map_rings(struct uncork_events *events, struct error *error)
 {
     const struct descriptors *set = &events->measurement.descriptors;
-    vec_for_each (event, &events->list.all)
-        if (event != tracker_of(&events->list))
-            metadata_add_event(&events->metadata, &event->attr, event->name);
-    vec_for_each (descriptor, &set->all) {
-        metadata_add_id(
-            &events->metadata,
-            events->metadata.events.items[descriptor->event % events->metadata.events.count],
-            descriptor->id);
+    describe_events(&events->metadata, set, NULL);
+    vec_for_each (descriptor, &set->all)
         vec_push(&events->watched, (struct pollfd){descriptor->fd, POLLIN});
-    }
     return rings_map(&events->rings, set, 0, error);
 }
 

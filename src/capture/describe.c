@@ -4,6 +4,8 @@
 #include "base/intern.h"
 #include "base/io.h"
 #include "base/text.h"
+#include "elf/file.h"
+#include "host/kernel.h"
 #include "host/pmu.h"
 #include "host/topology.h"
 #include "host/tracefs.h"
@@ -18,6 +20,36 @@
 #define CLOCK_DATA_VERSION 1
 /* A longer command line would not fit into a pipe's record. */
 #define COMMAND_LINE_LIMIT (48 * KIB)
+
+void describe_events(struct metadata *metadata, const struct descriptors *set,
+                     const struct sampling_options *stored_as)
+{
+    const struct event_list *events = set->events;
+    for (const struct event *event = events->all.items; event < tracker_of(events); event++) {
+        struct perf_event_attr attr =
+            stored_as ? sampling_stored_attr(events, event, stored_as) : event->attr;
+        struct recorded_event *listed = metadata_add_event(metadata, &attr, event->name);
+        listed->leader = (uint32_t)event->leader;
+        listed->group_name = event->group_name;
+        if (event_leads(events, event) && event_group_size(events, event) > 1)
+            listed->group_size = (uint32_t)event_group_size(events, event);
+    }
+    vec_for_each (descriptor, &set->all)
+        metadata_add_id(metadata,
+                        metadata->events.items[descriptor->event % metadata->events.count],
+                        descriptor->id);
+}
+
+void describe_vdso(struct metadata *metadata)
+{
+    struct bytes image = own_vdso();
+    struct elf_file *vdso =
+        image.size ? elf_file_adopt(xmemdup(image.data, image.size), image.size) : NULL;
+    if (vdso && vdso->build_id.size)
+        metadata_add_binary(
+            metadata, (struct recorded_binary){"[vdso]", vdso->build_id, PERF_RECORD_MISC_USER});
+    elf_file_close(vdso);
+}
 
 /* Returns the value of the first "NAME : value" line, for the caller to free. */
 static char *cpuinfo_field(const char *cpuinfo, const char *name)

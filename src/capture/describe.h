@@ -1,9 +1,15 @@
 /* Fills in the features with which a new recording describes its machine and itself. */
 #pragma once
 
-#include "events/event.h"
+#include "capture/sampling.h"
+#include "events/descriptors.h"
 #include "perfdata/metadata.h"
 
+/* Lists the open events as they are stored, or without `stored_as` as the kernel has them. The
+ * tracker is no event of its own there: the first event answers to its ids too. */
+void describe_events(struct metadata *metadata, const struct descriptors *set,
+                     const struct sampling_options *stored_as);
+void describe_vdso(struct metadata *metadata);
 /* `command_line` ends with NULL. */
 void describe_machine(struct metadata *metadata, const struct host *host,
                       char *const *command_line);

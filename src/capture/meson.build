@@ -9,6 +9,7 @@ sources += files(
   'describe.c',
   'drainer.c',
   'file_sink.c',
+  'final_counts.c',
   'flight.c',
   'held_files.c',
   'held_processes.c',

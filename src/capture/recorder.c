@@ -1,14 +1,13 @@
 #include "capture/recorder.h"
 
 #include "base/clock.h"
-#include "base/io.h"
 #include "base/text.h"
 #include "capture/describe.h"
 #include "capture/drainer.h"
+#include "capture/final_counts.h"
 #include "capture/looker.h"
 #include "capture/loop.h"
 #include "capture/runtimes.h"
-#include "host/kernel.h"
 #include "perfdata/feature.h"
 
 #include <errno.h>
@@ -37,45 +36,14 @@ struct recorder {
     struct recording_summary summary;
 };
 
-/* In the file the tracker is no event of its own: the first event answers to its ids too. */
-static void list_events(const struct recorder *recorder, struct metadata *metadata, bool as_stored)
-{
-    const struct event_list *events = recorder->events;
-    for (const struct event *event = events->all.items; event < tracker_of(events); event++) {
-        struct perf_event_attr attr =
-            as_stored ? sampling_stored_attr(events, event, &recorder->options->sampling)
-                      : event->attr;
-        struct recorded_event *listed = metadata_add_event(metadata, &attr, event->name);
-        listed->leader = (uint32_t)event->leader;
-        listed->group_name = event->group_name;
-        if (event_leads(events, event) && event_group_size(events, event) > 1)
-            listed->group_size = (uint32_t)event_group_size(events, event);
-    }
-    vec_for_each (descriptor, &recorder->measurement.descriptors.all)
-        metadata_add_id(metadata,
-                        metadata->events.items[descriptor->event % metadata->events.count],
-                        descriptor->id);
-}
-
-static void list_vdso(struct metadata *metadata)
-{
-    struct bytes image = own_vdso();
-    struct elf_file *vdso =
-        image.size ? elf_file_adopt(xmemdup(image.data, image.size), image.size) : NULL;
-    if (vdso && vdso->build_id.size)
-        metadata_add_binary(
-            metadata, (struct recorded_binary){"[vdso]", vdso->build_id, PERF_RECORD_MISC_USER});
-    elf_file_close(vdso);
-}
-
 static bool describe(struct recorder *recorder, struct error *error)
 {
     const struct recorder_options *options = recorder->options;
     const struct host *host = options->measurement.open.host;
     struct metadata *stored = &recorder->stored;
     stored->is_pipe = recorder->sink->is_pipe;
-    list_events(recorder, &recorder->live, false);
-    list_events(recorder, stored, true);
+    describe_events(&recorder->live, &recorder->measurement.descriptors, NULL);
+    describe_events(stored, &recorder->measurement.descriptors, &options->sampling);
     recorder->drainer.running = (struct running){host, &stored->events.items[0]->attr};
 
     describe_machine(stored, host, options->command_line);
@@ -88,7 +56,7 @@ static bool describe(struct recorder *recorder, struct error *error)
         samples_kernel |= !event->attr.exclude_kernel;
     if (samples_kernel)
         running_add_kernel(&recorder->drainer.running, stored, &recorder->round);
-    list_vdso(stored);
+    describe_vdso(stored);
     return describe_tracepoints(stored, recorder->events, host, error);
 }
 
@@ -281,53 +249,6 @@ static bool follow(struct recorder *recorder, struct error *error)
     return ok;
 }
 
-struct final_count {
-    uint64_t value, lost;
-};
-
-static struct final_count read_final_count(const struct descriptor *descriptor,
-                                           const struct event_list *events)
-{
-    const struct event *event = &events->all.items[descriptor->event];
-    bool grouped = event->attr.read_format & PERF_FORMAT_GROUP;
-    bool has_lost = event->attr.read_format & PERF_FORMAT_LOST;
-    /* Value, id and losses; for a group, its size and then those of each member. */
-    size_t size = (1 + 3 * event_group_size(events, event)) * sizeof(uint64_t);
-    uint64_t *words = xcalloc(1, size);
-    struct final_count count = {0};
-    if ((!grouped || event_leads(events, event)) && read_some(descriptor->fd, words, size) > 0)
-        count = (struct final_count){words[grouped], has_lost ? words[grouped + 2] : 0};
-    free(words);
-    return count;
-}
-
-/* A ring that stays full never reports its last losses, but the events have counted them. */
-static void add_final_losses(struct recorder *recorder)
-{
-    const struct descriptors *set = &recorder->measurement.descriptors;
-    struct drainer *drainer = &recorder->drainer;
-    uint64_t tracker_losses = 0;
-    vec_for_each (descriptor, &set->all) {
-        const struct event *event = event_of(set, descriptor);
-        struct final_count count = read_final_count(descriptor, set->events);
-        if (event == tracker_of(set->events))
-            tracker_losses += count.lost;
-        else
-            *vec_slot(&drainer->dropped, descriptor->event) += count.lost;
-        if (!descriptor->event && event_is_clock(event) && !event->cpu_wide)
-            recorder->summary.counted_ns += count.value;
-    }
-    recorder->summary.lost_task_records = MAX(tracker_losses, drainer->tracker_losses);
-
-    for (size_t i = 0; i < drainer->dropped.count; i++) {
-        const struct recorded_event *event = recorder->live.events.items[i];
-        if (drainer->dropped.items[i])
-            sideband_encode(&event->attr, PERF_RECORD_LOST_SAMPLES,
-                            &(union sideband){.lost.count = drainer->dropped.items[i]},
-                            &(struct sample){.id = event->ids.items[0]}, &recorder->round);
-    }
-}
-
 static const char *describe_ending(const struct measurement *measurement)
 {
     if (measurement->ending == ENDING_COMMAND)
@@ -347,7 +268,10 @@ static bool finish(struct recorder *recorder, struct error *error)
     if (recorder->options->sets_up_runtimes && kind != TARGET_USER && kind != TARGET_CPUS)
         runtimes_ask_again(&recorder->runtimes, &recorder->held.processes,
                            recorder->measurement.options.open.notes);
-    add_final_losses(recorder);
+    struct final_counts counts =
+        take_final_counts(&recorder->measurement.descriptors, &recorder->drainer, &recorder->round);
+    recorder->summary.counted_ns = counts.clock_ns;
+    recorder->summary.lost_task_records = counts.lost_task_records;
     pipeline_add_round(recorder->pipeline, &recorder->round);
     struct pipeline *pipeline = recorder->pipeline;
     recorder->pipeline = NULL;
