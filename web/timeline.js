@@ -115,7 +115,7 @@ export class Timeline {
     const isWait = profile.functions.map(({kind}) => kind === 'waiting');
     // With fewer samples than columns, a busy thread would look like a comb.
     const {start, end, duration} = this;
-    const columns = Math.ceil(Math.min(this.width / 2, Math.max(length / 8 * duration / profile.duration, 40)));
+    const columns = Math.ceil(Math.min(this.width / 3, Math.max(length / 20 * duration / profile.duration, 40)));
     /** @type {Float64Array[]} */
     const byThread = [];
     let peak = 0;

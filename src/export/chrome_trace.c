@@ -98,12 +98,10 @@ static void put_calls(struct tracer *tracer)
     const struct history *history = tracer->history;
     moments_by_track split =
         history_split(history, profile_first_event(&history->profile, history->session));
-    struct map ends = {0}; /* a renamed thread goes on where it was */
     u32_vec functions = {0};
     for (size_t i = 0; i < split.count; i++) {
         const struct track *track = history_track(history, i);
-        uint64_t id = (uint64_t)track_unique_id(track, track->tid);
-        struct chart chart = {track, .time = map_get(&ends, id).number};
+        struct chart chart = {track};
         put_track_name(tracer, "thread_name", track, 0);
         if (track->pid == track->tid)
             put_track_name(tracer, "process_name", track, 0);
@@ -113,12 +111,9 @@ static void put_calls(struct tracer *tracer)
             add_sample(tracer, &chart, moment, &functions);
         }
         end_calls(tracer, &chart, 0);
-        if (chart.time)
-            map_put_number(&ends, id, chart.time);
         vec_free(&chart.calls);
     }
     vec_free(&functions);
-    map_free(&ends);
     history_split_free(&split);
 }
 

@@ -56,7 +56,7 @@ static void put_rows(struct output *out, const struct functions *functions,
                    100.0 * (double)total / (double)whole);
         put_name(out, function->name, -width);
         put_text(out, "  ");
-        put_name(out, function->kind == FUNCTION_WAITING ? "" : function->binary, 0);
+        put_name(out, function->binary, 0);
         put_char(out, '\n');
     }
     put_char(out, '\n');

@@ -201,10 +201,10 @@ static void put_threads_and_contexts(struct packer *packer)
 {
     struct output *out = &packer->json;
     put_text(out, ",\"threads\":[");
-    for (size_t i = 0; i < packer->history->tracks.values.count; i++) {
+    for (size_t i = 0; i < packer->history->tracks.count; i++) {
         const struct track *track = history_track(packer->history, i);
         put_json_text(out, i ? ",{\"name\":" : "{\"name\":", track->name);
-        put_format(out, ",\"pid\":%d,\"tid\":%d,\"input\":%" PRIu64 "}", track->pid, track->tid,
+        put_format(out, ",\"pid\":%d,\"tid\":%d,\"input\":%u}", track->pid, track->tid,
                    track->source);
     }
     put_text(out, "],\"contexts\":[");
@@ -222,10 +222,8 @@ static void put_functions_and_spots(struct packer *packer)
     put_text(out, ",\"functions\":[");
     for (size_t i = 0; i < packer->functions->all.count; i++) {
         const struct function *function = &packer->functions->all.items[i];
-        bool has_binary =
-            function->kind != FUNCTION_WAITING && !text_equal(function->binary, FOLDED_NAME);
         put_json_text(out, i ? ",{\"name\":" : "{\"name\":", function->name);
-        put_json_text(out, ",\"binary\":", has_binary ? function->binary : "");
+        put_json_text(out, ",\"binary\":", function->binary);
         put_json_text(out, ",\"kind\":", function_kind_name(function->kind));
         put_char(out, '}');
     }

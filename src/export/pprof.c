@@ -127,8 +127,9 @@ static void add_sample(struct encoder *encoder, const struct moment *sum)
     move_into(&encoder->message, SAMPLE_VALUE, &encoder->inner);
 
     const struct track *track = history_track(history, sum->track);
+    const char *thread = moment_thread_name(history, sum);
     add_label(encoder, "host", source_host(track_source(history, track), encoder->options));
-    add_label(encoder, "thread", text_equal(track->name, FOLDED_NAME) ? "" : track->name);
+    add_label(encoder, "thread", text_equal(thread, FOLDED_NAME) ? "" : thread);
     add_id_label(encoder, "pid", track->pid);
     add_id_label(encoder, "tid", track->tid);
     add_label(encoder, "event", event->name);

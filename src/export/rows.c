@@ -21,15 +21,15 @@ static struct row_cells cells_of(const struct history *history, const struct mom
 {
     const struct track *track = history_track(history, moment->track);
     const struct source *source = track_source(history, track);
+    const char *thread =
+        *moment_thread_name(history, moment) ? moment_thread_name(history, moment) : "[unnamed]";
     uint64_t time = source->to_wall_clock + (source->has_times ? moment->time : source->last);
     return (struct row_cells){{
         {"host", source_host(source, options)},
         {"time", .number = (int64_t)(time / NS_PER_US)},
         {"pid", .number = track->pid},
         {"tid", .number = track->tid},
-        {"thread", text_equal(track->name, FOLDED_NAME) ? ""
-                   : *track->name                       ? track->name
-                                                        : "[unnamed]"},
+        {"thread", text_equal(thread, FOLDED_NAME) ? "" : thread},
         {"cpu", .number = moment->cpu},
         {"event", moment_event(history, moment)->name},
         {"region", interned(&history->regions, moment->region)},

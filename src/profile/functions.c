@@ -1,6 +1,7 @@
 #include "profile/functions.h"
 
 #include "base/text.h"
+#include "profile/session.h"
 
 static const char *label_of(struct functions *functions, const struct site *site)
 {
@@ -25,6 +26,8 @@ uint32_t functions_number(struct functions *functions, const struct site *site)
 {
     struct function function = {site->function ?: label_of(functions, site),
                                 site->binary ? site->binary->name : "", site->file, kind_of(site)};
+    if (function.kind == FUNCTION_WAITING || text_equal(function.binary, FOLDED_NAME))
+        function.binary = "";
     /* Within a session equal names are one pointer, but binaries of one name are many. */
     function.binary = intern_text(&functions->labels, function.binary);
     uintptr_t key[] = {(uintptr_t)function.name, (uintptr_t)function.binary, function.kind};

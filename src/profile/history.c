@@ -9,17 +9,22 @@ struct builder {
     uint32_t origin;
     /* Of the current source. A merge does not pass on its inputs' intervals. */
     struct regions regions;
-    struct map tracks_by_thread; /* the last of each, + 1 */
+    struct map tracks_by_thread; /* + 1 */
     uint64_t modified;
 };
 
 static uint32_t number_track(struct builder *builder, int32_t pid, int32_t tid, const char *name)
 {
     struct history *history = builder->history;
-    struct track track = {name, pid, tid, history->sources.count - 1};
-    uint32_t number = intern(&history->tracks, &track, sizeof track);
-    map_put_number(&builder->tracks_by_thread, key_pair((uint32_t)pid, (uint32_t)tid), number + 1);
-    return number;
+    uint64_t key = key_pair((uint32_t)pid, (uint32_t)tid);
+    uint64_t known = map_get(&builder->tracks_by_thread, key).number;
+    if (!known) {
+        vec_push(&history->tracks,
+                 (struct track){name, pid, tid, (uint32_t)history->sources.count - 1});
+        map_put_number(&builder->tracks_by_thread, key, known = history->tracks.count);
+    }
+    history->tracks.items[known - 1].name = name;
+    return (uint32_t)known - 1;
 }
 
 static bool is_chosen_region(const struct filter *filter, const char *path)
@@ -142,9 +147,9 @@ void history_build(struct history *history, struct session *session)
     *history = (struct history){session};
     intern_text(&history->regions, "");
     struct builder builder = {history};
-    profile_build(
-        &history->profile, session,
-        &(struct profile_options){.stacks = true, .on_sample = add_moment, .context = &builder});
+    profile_build(&history->profile, session,
+                  &(struct profile_options){
+                      .stacks = true, .comms = true, .on_sample = add_moment, .context = &builder});
     if (!session->merge) {
         if (!history->sources.count)
             begin_source(&builder, &session->origin);
@@ -164,7 +169,7 @@ void history_free(struct history *history)
     vec_free(&history->sources);
     profile_free(&history->profile);
     functions_free(&history->functions);
-    interner_free(&history->tracks);
+    vec_free(&history->tracks);
     interner_free(&history->regions);
     vec_free(&history->moments);
     vec_free(&history->spans);
@@ -173,7 +178,7 @@ void history_free(struct history *history)
 moments_by_track history_split(const struct history *history, const struct recorded_event *event)
 {
     moments_by_track split = {0};
-    (void)vec_extend(&split, history->tracks.values.count);
+    (void)vec_extend(&split, history->tracks.count);
     vec_for_each (moment, &history->moments)
         if (moment_event(history, moment) == event)
             vec_push(&split.items[moment->track], (uint32_t)(moment - history->moments.items));

@@ -14,11 +14,11 @@ struct source {
     uint64_t to_wall_clock; /* add it to a time for nanoseconds since 1970 */
 };
 
-/* A thread, for as long as it has one name. Has no padding, so its bytes can be a key. */
+/* A thread of one input. */
 struct track {
-    const char *name;
+    const char *name; /* its last */
     int32_t pid, tid; /* -1 if unknown */
-    uint64_t source;
+    uint32_t source;
 };
 
 struct moment {
@@ -41,7 +41,7 @@ struct history {
     struct profile profile;
     struct functions functions;
     VEC(struct source) sources;
-    struct interner tracks;
+    VEC(struct track) tracks;
     struct interner regions;    /* paths; 0 is "", for none */
     VEC(struct moment) moments; /* by source, then by time */
     VEC(struct span) spans;     /* by thread, then by their beginning, outer before inner */
@@ -73,6 +73,13 @@ static inline const struct bucket *moment_bucket(const struct history *history,
     return &history->profile.buckets.items[moment->bucket];
 }
 
+/* The name that its thread had then. */
+static inline const char *moment_thread_name(const struct history *history,
+                                             const struct moment *moment)
+{
+    return profile_context(&history->profile, moment_bucket(history, moment)->context)->comm;
+}
+
 static inline const struct recorded_event *moment_event(const struct history *history,
                                                         const struct moment *moment)
 {
@@ -89,7 +96,7 @@ static inline uint32_t moment_stack(const struct history *history, const struct 
 
 static inline const struct track *history_track(const struct history *history, size_t number)
 {
-    return interned(&history->tracks, (uint32_t)number);
+    return &history->tracks.items[number];
 }
 
 static inline const struct source *track_source(const struct history *history,

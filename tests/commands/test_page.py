@@ -176,7 +176,7 @@ def test_filters_regions_and_waits(anyone, program, page):
         assert_agrees(page, anyone, ["main", "second_phase"], "--region", region)
     page.choose("#region", "All")
     page.choose("#thread", "helper")
-    assert_agrees(page, anyone, ["beside"], "--comms", "helper")
+    assert_agrees(page, anyone, ["beside"], "--tid", page.text("#thread :checked").split()[1])
     assert "main" not in page.rows()
 
 
