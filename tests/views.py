@@ -1,8 +1,6 @@
 """Makes small recordings, and reads the numbers that other views are held against."""
 import collections
 
-import pytest
-
 from marking import INCLUDE
 
 Row = collections.namedtuple("Row", "total own samples")
@@ -38,8 +36,6 @@ def report_rows(user, *options, **how):
 
 
 def record_phases(user, program, *options, thread="helper"):
-    if "--off-cpu" in options and "--off-cpu" not in user.uncork("record", "--help").stdout:
-        pytest.skip("record has no --off-cpu")
     binary = program("tests/programs/phases.c", INCLUDE)
     user.uncork("record", "-q", *options, "--", binary, thread)
 
