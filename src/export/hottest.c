@@ -54,8 +54,8 @@ static void put_rows(struct output *out, const struct functions *functions,
         uint64_t total = weight_through(&functions->stacks.table, by_stack, hot[i].function);
         put_format(out, " %6.2f%%  %6.2f%%  ", 100.0 * (double)hot[i].self / (double)whole,
                    100.0 * (double)total / (double)whole);
-        put_name(out, function->name, -width);
-        put_text(out, "  ");
+        put_name(out, function->name, *function->binary ? -width : 0);
+        put_text(out, *function->binary ? "  " : "");
         put_name(out, function->binary, 0);
         put_char(out, '\n');
     }
