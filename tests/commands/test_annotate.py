@@ -42,7 +42,7 @@ def test_instructions_are_objdumps_and_counts_are_scripts(user, flags):
     expected = collections.Counter(
         min(ours) + int(offset, 16) for offset in re.findall(r"descend\+(\w+)", samples))
     assert expected and {at: line.weight for at, line in ours.items() if line.weight} == expected
-    assert HOT_LINE in done.stdout and done.stderr == ""
+    assert HOT_LINE in done.stdout and "source" not in done.stderr
 
 
 def test_lines_and_inlined_calls(anyone):

@@ -47,7 +47,7 @@ def test_faster_or_within_the_limit_passes(user, paced):
 
 
 def test_a_command_rarely_differs_from_itself(user):
-    said = [user.uncork("compare", "--budget", "150ms", "true", "true").stdout for _ in range(20)]
+    said = [user.uncork("compare", "-r", 15, "true", "true").stdout for _ in range(20)]
     assert sum("no clear difference" not in text for text in said) <= 1
 
 
