@@ -124,7 +124,9 @@ static void take_record(struct looker *looker, const struct perf_event_header *h
 
 void looker_follow(struct looker *looker, byte_vec *records, size_t start)
 {
-    for (size_t at = start; looker->event && at < records->count;) {
+    if (!looker->event)
+        return;
+    for (size_t at = start; at < records->count;) {
         const struct perf_event_header *header = (const void *)(records->items + at);
         take_record(looker, header);
         at += header->size;

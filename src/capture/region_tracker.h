@@ -45,7 +45,7 @@ struct region_tracker {
     bool missed_counts;
 };
 
-void region_tracker_add(struct region_tracker *tracker, const struct mark *mark);
+void region_tracker_add(struct region_tracker *tracker, const struct mark *given);
 /* Calls that lie wholly within a pause are not counted. */
 void region_tracker_switch(struct region_tracker *tracker, bool on, uint64_t time);
 /* Appends to `records` all that has been added. */

@@ -8,7 +8,7 @@ int main()
     for (int i = 0; i < 3; i++) {
         try {
             uncork::region scope("scope");
-            throw i;
+            throw 1;
         } catch (int) {
         }
     }
