@@ -31,11 +31,11 @@ def from_npm(path):
     return found
 
 
-def run_tool(user, *command, **environment):
+def run_tool(user, *command, check=True, **environment):
     """As the user who runs the tests, who can read both the tool and the export."""
     if not shutil.which(command[0]):
         pytest.skip(f"needs {command[0]}")
-    return subprocess.run(command, cwd=user.folder, check=True, text=True, stdout=subprocess.PIPE,
+    return subprocess.run(command, cwd=user.folder, check=check, text=True, stdout=subprocess.PIPE,
                           env={**os.environ, "HOME": str(user.folder), **environment}).stdout
 
 
@@ -75,10 +75,13 @@ def test_firefox(user, program, how):
     record_phases(user, program, *how)
     user.uncork("export", "-o", "out.firefox.json")
 
-    def ask(*words):
-        return run_tool(user, *profiler, *words, PROFILER_CLI_SESSION_DIR=str(user.folder / "s"))
-    ask("load", "out.firefox.json")
+    def ask(*words, check=True):
+        return run_tool(user, *profiler, *words, "--session", "one", check=check,
+                        PROFILER_CLI_SESSION_DIR=str(user.folder / "s"))
+    # It waits only half a second for its daemon, which on a busy machine is ready later.
+    ask("load", "out.firefox.json", check=False)
     try:
+        wait_until(lambda: "Selected thread" in ask("status", check=False))
         ask("thread", "select", re.search(r"(t-\d+) +phases +phases", ask("thread", "list"))[1])
         functions = json.loads(ask("thread", "functions", "--json", "--limit", "999"))["functions"]
         markers = ask("thread", "markers")
