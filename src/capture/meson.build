@@ -22,6 +22,7 @@ sources += files(
   'measurement.c',
   'namer.c',
   'pipeline.c',
+  'priority.c',
   'recorder.c',
   'refiner.c',
   'region_table.c',

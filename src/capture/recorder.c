@@ -7,10 +7,10 @@
 #include "capture/final_counts.h"
 #include "capture/looker.h"
 #include "capture/loop.h"
+#include "capture/priority.h"
 #include "capture/runtimes.h"
 #include "perfdata/feature.h"
 
-#include <errno.h>
 #include <sys/ioctl.h>
 
 #define DRAIN_INTERVAL (10 * NS_PER_MS)
@@ -131,18 +131,6 @@ static void describe_running(struct recorder *recorder)
         describe_all_processes(recorder);
 }
 
-/* Only this thread drains, and the others have started by now. */
-static bool take_realtime_priority(int priority, struct error *error)
-{
-    if (!priority || sched_setscheduler(0, SCHED_FIFO | SCHED_RESET_ON_FORK,
-                                        &(struct sched_param){priority}) == 0)
-        return true;
-    error_set_errno(error, "cannot run under SCHED_FIFO at priority %d", priority);
-    error_append(error,
-                 "\nReal-time priority takes root, CAP_SYS_NICE or 'ulimit -r'; or leave out -r.");
-    return false;
-}
-
 static bool prepare(struct recorder *recorder, struct error *error)
 {
     const struct recorder_options *options = recorder->options;
@@ -169,7 +157,8 @@ static bool prepare(struct recorder *recorder, struct error *error)
                                    recorder->has_overwrite_rings && !options->counts_overwritten,
                                    options->size_limit},
         error);
-    if (!recorder->pipeline || !take_realtime_priority(options->realtime_priority, error))
+    /* Only this thread drains, and the others have started by now. */
+    if (!recorder->pipeline || !take_priority(options->realtime_priority, error))
         return false;
     describe_running(recorder);
     if (options->sampling.waits)

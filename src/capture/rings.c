@@ -10,9 +10,10 @@
 
 /* A ring holds this part of a second, in case the draining thread is kept waiting. */
 #define RINGS_IN_A_SECOND 8
+#define BURST_RATE 500000
 #define USUAL_SAMPLE_SIZE 256
 #define SMALLEST_CHOSEN (512 * KIB)
-#define LARGEST_CHOSEN (16 * MIB)
+#define LARGEST_CHOSEN (64 * MIB)
 #define ALL_RINGS_LIMIT (256 * MIB)
 #define TRACKER_SIZE (256 * KIB)
 
@@ -23,10 +24,10 @@ static size_t choose_size(const struct descriptors *set)
         const struct perf_event_attr *attr = &event->attr;
         if (event->always_on || !attr->sample_period)
             continue;
-        /* Nothing tells how often other events fire, so they get the most. */
+        /* Nothing tells how often other events fire, and they come in bursts. */
         double samples = attr->freq              ? (double)attr->sample_freq
                          : event_is_clock(event) ? (double)NS_PER_S / (double)attr->sample_period
-                                                 : 1e6;
+                                                 : BURST_RATE;
         rate += samples * (attr->sample_stack_user + USUAL_SAMPLE_SIZE);
     }
     size_t size = SMALLEST_CHOSEN;

@@ -16,7 +16,7 @@ STEPS = {
            "uncork export --format folded; kill $!",
     "one cpu": "uncork record -F 200 -C 0 taskset 1 stacks plain 999; uncork script -G -F comm,cpu",
     "module": "insmod /loop.ko; dd if=/dev/zero of=/disk bs=1M count=1; losetup /dev/loop0 /disk; "
-              "uncork record -e block:block_rq_complete -g -a dd if=/dev/loop0 of=/dev/null; "
+              "uncork record -e block:block_rq_issue -g -a dd if=/dev/loop0 of=/dev/null; "
               "uncork script",
     "user": "echo 2 >/proc/sys/kernel/perf_event_paranoid; "
             "su nobody -c 'uncork record -o /tmp/u stacks buffer 900; uncork export -i /tmp/u'",
@@ -77,7 +77,7 @@ def test_one_cpu_is_sampled_alone(printed):
 
 
 def test_a_modules_frames_have_names(printed):
-    assert re.search(r"lo_complete_rq\+0x\w+ \(\[loop\]\)", printed["module"])
+    assert re.search(r"loop_queue_rq\+0x\w+ \(\[loop\]\)", printed["module"])
 
 
 def test_an_ordinary_user_gets_whole_stacks(printed):
