@@ -32,4 +32,5 @@ shared = shared_library(
 )
 static_library('uncork', object, link_language: 'c', install: true)
 install_headers('../include/uncork/region.h', '../include/uncork/uncork.h', subdir: 'uncork')
-import('pkgconfig').generate(shared, description: 'Count events, and read perf.data')
+import('pkgconfig').generate(shared, description: 'Count events, and read perf.data',
+                             requires_private: packages, libraries_private: ['-lm', '-pthread'])

@@ -86,6 +86,7 @@ static int record(struct invocation *invocation, struct record_settings *setting
     }
     output_close(&log, &error);
     event_list_free(&events);
+    options->measurement = (struct measurement_options){0};
     return status;
 }
 
