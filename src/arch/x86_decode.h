@@ -30,3 +30,19 @@ static inline bool x86_is_call(const struct x86_instruction *instruction)
     return instruction->opcode == 0xe8 ||
            (instruction->opcode == 0xff && instruction->variant == 2);
 }
+
+/* A conditional one. */
+static inline bool x86_is_branch(const struct x86_instruction *instruction)
+{
+    uint16_t opcode = instruction->opcode;
+    return opcode >> 4 == 7 || opcode >> 4 == (X86_ESCAPED + 0x80) >> 4 || opcode >> 2 == 0xe0 >> 2;
+}
+
+/* A return, a jump or a trap. */
+static inline bool x86_never_falls_through(const struct x86_instruction *instruction)
+{
+    uint16_t opcode = instruction->opcode;
+    return opcode == 0xc2 || opcode == 0xc3 || opcode == 0xe9 || opcode == 0xeb || opcode == 0xcc ||
+           opcode == 0xf4 || opcode == X86_ESCAPED + 0x0b ||
+           (opcode == 0xff && instruction->variant == 4);
+}

@@ -79,21 +79,21 @@ static const char *qualify(Dwarf_Die *declaration, const char *name, struct aren
 
 const char *function_name(struct function_names *names, Dwarf_Die *function)
 {
+    const char *linked = text_attribute(function, DW_AT_linkage_name)
+                             ?: text_attribute(function, DW_AT_MIPS_linkage_name);
+    /* In C the linker's name is an alias such as __GI_memcpy. */
+    if (linked &&
+        (starts_with(linked, "_Z") || starts_with(linked, "_R") || starts_with(linked, "_D")))
+        return linked;
+
     Dwarf_Die declaration = declaration_of(*function);
     const char *name = map_get(&names->by_declaration, (uintptr_t)declaration.addr).pointer;
-    if (name)
-        return name;
-
-    name = text_attribute(function, DW_AT_linkage_name)
-               ?: text_attribute(function, DW_AT_MIPS_linkage_name);
-    /* In C the linker's name is an alias such as __GI_memcpy. */
-    if (!name || !(starts_with(name, "_Z") || starts_with(name, "_R") || starts_with(name, "_D"))) {
-        const char *plain = text_attribute(function, DW_AT_name);
-        name = plain ? qualify(&declaration, plain, &names->arena) : name;
-    }
-    if (name)
+    const char *plain = name ? NULL : text_attribute(function, DW_AT_name);
+    if (plain) {
+        name = qualify(&declaration, plain, &names->arena);
         map_put_pointer(&names->by_declaration, (uintptr_t)declaration.addr, name);
-    return name;
+    }
+    return name ?: linked;
 }
 
 void function_names_free(struct function_names *names)

@@ -1,6 +1,9 @@
 #include "elf/symbols.h"
 
+#include "arch/x86_decode.h"
 #include "base/text.h"
+
+#define UNSIZED_FUNCTION_LIMIT (64 * KIB)
 
 struct symbol_section {
     Elf_Data *entries;
@@ -56,6 +59,25 @@ static uint64_t limit_of(const struct elf_file *file, const GElf_Sym *symbol, co
     return wanted ? section.sh_addr + section.sh_size : 0;
 }
 
+/* Among exported symbols alone, the next one says nothing about where a function ends: hidden ones
+ * lie between. So it ends with the first return or jump that no branch leads past. */
+static uint64_t end_of_unsized_export(const struct elf_file *file, uint64_t start)
+{
+    uint16_t machine = file->header.e_machine;
+    uint64_t end = start;
+    uint64_t furthest_branch = start;
+    struct x86_instruction last;
+    while ((machine == EM_X86_64 || machine == EM_386) && end - start < UNSIZED_FUNCTION_LIMIT &&
+           x86_decode(elf_file_bytes(file, end), machine == EM_X86_64, &last)) {
+        end += last.size;
+        if (x86_is_branch(&last))
+            furthest_branch = MAX(furthest_branch, end + (uint64_t)last.immediate);
+        if (furthest_branch < end && x86_never_falls_through(&last))
+            break;
+    }
+    return MAX(end, start + 1);
+}
+
 bool elf_add_symbols(const struct elf_file *file, uint32_t type, struct symbol_table *table)
 {
     struct symbol_section symbols;
@@ -68,6 +90,10 @@ bool elf_add_symbols(const struct elf_file *file, uint32_t type, struct symbol_t
         bool is_thumb =
             file->header.e_machine == EM_ARM && GELF_ST_TYPE(symbol.st_info) == STT_FUNC;
         uint64_t start = symbol.st_value & ~(uint64_t)is_thumb;
+        if (type == SHT_DYNSYM && !symbol.st_size && start < limit) {
+            uint64_t end = end_of_unsized_export(file, start);
+            limit = MIN(limit, end);
+        }
         if (start < limit)
             vec_push(&table->symbols,
                      (struct symbol){start, symbol.st_size ? start + symbol.st_size : limit, name,

@@ -65,16 +65,6 @@ static void leave(struct explorer *explorer, struct path *path, enum rule_origin
         (*rule)->origin = origin;
 }
 
-static bool is_branch(uint16_t opcode)
-{
-    return opcode >> 4 == 7 || opcode >> 4 == (X86_ESCAPED + 0x80) >> 4 || opcode >> 2 == 0xe0 >> 2;
-}
-
-static bool is_trap(uint16_t opcode)
-{
-    return opcode == 0xcc || opcode == 0xf4 || opcode == X86_ESCAPED + 0x0b;
-}
-
 /* A jump through a fixed slot is a tail call. Any other may as well stay within the function. */
 static bool jumps_through_slot(const struct explorer *explorer, const struct x86_instruction *jump)
 {
@@ -87,7 +77,7 @@ static bool step(struct explorer *explorer, struct path *path)
 {
     struct x86_instruction instruction;
     if (map_get(&explorer->visited, path->address).number ||
-        !decode_at(explorer, path->address, &instruction) || is_trap(instruction.opcode))
+        !decode_at(explorer, path->address, &instruction))
         return false;
     map_put_number(&explorer->visited, path->address, 1);
     x86_state_apply(&path->state, &explorer->terms, &instruction);
@@ -113,11 +103,13 @@ static bool step(struct explorer *explorer, struct path *path)
     }
     if (opcode == 0xe9 || opcode == 0xeb) {
         path->address = target;
-    } else if (is_branch(opcode)) {
+        return true;
+    }
+    if (x86_is_branch(&instruction)) {
         vec_push(&explorer->paths, *path);
         vec_last(&explorer->paths).address = target;
     }
-    return true;
+    return !x86_never_falls_through(&instruction);
 }
 
 static bool has_found(const struct explorer *explorer)

@@ -1,4 +1,5 @@
 """One known chain, however the program was built and wherever its debug information is."""
+import random
 import re
 import socket
 
@@ -160,3 +161,19 @@ def test_go(user, flags):
     profile(user, "./a").expect(r"runtime\.goexit[^;]*;([^;]*;)?main.outer;main.inlined;main.leaf")
     lines = user.uncork("report", "--stdio", "--no-children", "-g", "none", "-q", "-s", "srcline")
     assert re.search(r"chain\.go:[78]\b", lines.stdout.splitlines()[0])
+
+
+@pytest.mark.parametrize("script", [f"gcc -O2 {NO_TABLES} $S/chain.c -o a", f"{PLAIN} -gz"])
+def test_a_damaged_binary_does_no_harm(user, script):
+    build(user, f"{script} {WITH_ID}")
+    record(user, "./a", options=["--no-embed", "--no-unwind", "-F", "300"])
+    total = sum(Stacks(user).counts.values())
+    program, chance = user.folder / "a", random.Random(1)
+    intact = program.read_bytes()
+    used = [at for at, byte in enumerate(intact) if byte]
+    for _ in range(15):
+        damaged = bytearray(intact)
+        for at in chance.sample(used, 40):
+            damaged[at] = chance.randrange(256)
+        program.write_bytes(damaged)
+        assert sum(Stacks(user).counts.values()) == total

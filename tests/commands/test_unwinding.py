@@ -80,3 +80,10 @@ def test_neither_a_stale_return_address_nor_an_ancestors_frame_is_taken_for_the_
         user, program):
     stacks = profile(user, program("tests/programs/stacks/assembly.c"), "no_way_out")
     stacks.expect(r"\[truncated\];no_way_out")
+
+
+@x86_only
+def test_an_export_without_a_size_does_not_name_the_hidden_code_behind_it(user):
+    build(user, f"{CC} -s $S/assembly.c -o a -Wl,--export-dynamic-symbol=frameless")
+    assert profile(user, "./a", "frameless").share(r"\[a\];frameless$") > 0.95
+    assert profile(user, "./a", "pushes").count("frameless") == 0

@@ -1,0 +1,110 @@
+#include "base/io.h"
+#include "base/pack.h"
+#include "symbols/jit.h"
+
+#include "unit.h"
+
+#include <unistd.h>
+
+static const char *name_at(const struct jit_table *table, uint64_t address, uint64_t time)
+{
+    const struct jit_function *function = jit_find(table, address, time);
+    return function ? function->name : "";
+}
+
+static void append(int fd, const char *text)
+{
+    assert_true(write_all(fd, text, strlen(text)));
+}
+
+static void a_map_is_read_however_it_was_saved(void **state)
+{
+    struct jit_table table = {0};
+    int fd = open_temporary_file();
+    append(fd, "\xef\xbb\xbf"
+               "1000 10 one two\r\n\nnonsense\n0x2000 0x1000 wide\n"
+               "ffffffffffffffff 10 wraps\n1008 4 later\n4000 8 la");
+    jit_read_map(&table, fd, false);
+    assert_string_equal(name_at(&table, 0x1000, 0), "one two");
+    assert_string_equal(name_at(&table, 0x1008, 0), "later");
+    assert_string_equal(name_at(&table, 0x1010, 0), "");
+    assert_string_equal(name_at(&table, 0x2fff, 0), "wide");
+    assert_string_equal(name_at(&table, 0x4000, 0), "");
+    append(fd, "st");
+    jit_read_map(&table, fd, true);
+    assert_string_equal(name_at(&table, 0x4000, 0), "last");
+    assert_int_equal(table.count, 4);
+    close(fd);
+    jit_table_free(&table);
+}
+
+static void a_rewritten_map_is_read_anew(void **state)
+{
+    struct jit_table table = {0};
+    int fd = open_temporary_file();
+    append(fd, "1000 10 old\n");
+    jit_read_map(&table, fd, false);
+    lseek(fd, 0, SEEK_SET);
+    append(fd, "1000 10 new\n2000 10 more\n");
+    jit_read_map(&table, fd, false);
+    assert_string_equal(name_at(&table, 0x1000, 0), "new");
+    close(fd);
+    jit_table_free(&table);
+}
+
+static void pack_load(byte_vec *dump, uint64_t time, const char name[8])
+{
+    uint64_t words[] = {UINT64_C(64) << 32, time, 0, 0x1000, 0x1000, 16, 0};
+    pack_bytes(dump, words, sizeof words);
+    pack_bytes(dump, name, 8);
+}
+
+static byte_vec make_dump(void)
+{
+    byte_vec dump = {0};
+    pack_bytes(&dump, (uint32_t[10]){0x4a695444, 1, 40}, 40);
+    pack_load(&dump, 100, "earlier");
+    pack_load(&dump, 200, "another");
+    return dump;
+}
+
+static void a_dump_is_read_as_it_grows_and_knows_times(void **state)
+{
+    struct jit_table table = {0};
+    byte_vec dump = make_dump();
+    int fd = open_temporary_file();
+    vec_for_each (byte, &dump) {
+        assert_true(write_all(fd, byte, 1));
+        jit_read_dump(&table, fd);
+    }
+    assert_int_equal(table.count, 2);
+    assert_string_equal(name_at(&table, 0x1000, 99), "earlier");
+    assert_string_equal(name_at(&table, 0x1000, 199), "earlier");
+    assert_string_equal(name_at(&table, 0x1000, 200), "another");
+    close(fd);
+    vec_free(&dump);
+    jit_table_free(&table);
+}
+
+static void a_damaged_dump_yields_no_more_than_it_holds(void **state)
+{
+    uint64_t seed = 3;
+    int fd = open_temporary_file();
+    for (int i = 0; i < 2000; i++) {
+        struct jit_table table = {0};
+        byte_vec dump = make_dump();
+        for (int damage = 0; damage < 3; damage++)
+            dump.items[random_below(&seed, dump.count)] = (uint8_t)random_u64(&seed);
+        assert_true(pwrite_all(fd, dump.items, dump.count, 0));
+        jit_read_dump(&table, fd);
+        assert_in_range(table.count, 0, 2);
+        vec_free(&dump);
+        jit_table_free(&table);
+    }
+    close(fd);
+}
+
+UNIT_TESTS(cmocka_unit_test(a_map_is_read_however_it_was_saved),
+           cmocka_unit_test(a_rewritten_map_is_read_anew),
+           cmocka_unit_test(a_dump_is_read_as_it_grows_and_knows_times),
+           cmocka_unit_test(a_damaged_dump_yields_no_more_than_it_holds))
