@@ -97,7 +97,7 @@ def names_clang(bench: Bench) -> Iterator[Figure]:
     program = bench.folder / "uncork"
     sources = [path for path in ROOT.glob("src/*/*.c")
                if not re.search(r"\.inc\b", path.read_text())]
-    flags = bench.output(["pkg-config", "--cflags", "libtraceevent", "capstone", "ncursesw"]).split()
+    flags = bench.output(["pkg-config", "--cflags", "libtraceevent", "capstone"]).split()
     bench.output(["clang", *flags, "-O2", "-g", "-w", "-shared", "-fPIC", "-D_GNU_SOURCE",
                   '-DUNCORK_VERSION=""', f"-I{ROOT}/src", f"-I{ROOT}/include", *sources,
                   "-o", program])

@@ -13,7 +13,9 @@ from typing import Iterator
 from harness import ROOT, Bench, Command, Figure, Skip, benchmark
 
 SECONDS = 5
-QUERY = """CREATE TABLE t AS WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n LIMIT 2e6)
+AS_NOBODY = ["setpriv", "--reuid=nobody", "--regid=nogroup", "--clear-groups"]
+QUERY = """CREATE TABLE t AS WITH RECURSIVE n(i) AS
+    (SELECT 1 UNION ALL SELECT i + 1 FROM n LIMIT 2e6)
     SELECT i, hex(randomblob(8)) AS name FROM n; CREATE INDEX by_name ON t(name);
     SELECT count(*) FROM (SELECT substr(name, 1, 4), sum(i) FROM t GROUP BY 1)"""
 NGINX = """daemon off; pid nginx.pid; events {}
@@ -73,9 +75,10 @@ def stacks_sqlite(bench: Bench) -> Iterator[Figure]:
 
 @benchmark
 def stacks_postgresql(bench: Bench) -> Iterator[Figure]:
-    tools = pathlib.Path(find("postgres", *pathlib.Path("/usr/lib/postgresql").glob("*/bin"))).parent
+    versions = pathlib.Path("/usr/lib/postgresql").glob("*/bin")
+    tools = pathlib.Path(find("postgres", *versions)).parent
     # It refuses to run as root.
-    as_user = ["setpriv", "--reuid=nobody", "--regid=nogroup", "--clear-groups"] * (not os.geteuid())
+    as_user = [] if os.geteuid() else AS_NOBODY
     bench.folder.chmod(0o777)
     bench.output([*as_user, tools / "initdb", "-N", "-U", "bench", "data"])
     port = free_port()
@@ -113,7 +116,7 @@ def stacks_nginx(bench: Bench) -> Iterator[Figure]:
 
 @benchmark
 def stacks_ffmpeg(bench: Bench) -> Iterator[Figure]:
-    ffmpeg = [bench.uncork, "record", "-f", "--", find("ffmpeg")]
+    ffmpeg: Command = [bench.uncork, "record", "-f", "--", find("ffmpeg")]
     bench.output([*ffmpeg, "-f", "lavfi", "-i", "testsrc2=size=1280x720:duration=10",
                   "-c:v", "libx264", "video.mp4"])
     yield whole_stacks(bench, "ffmpeg, encoding with x264")

@@ -22,11 +22,15 @@ def need(*tools):
             pytest.skip(f"{tool} is not installed")
 
 
+def need_flags(flags):
+    if "-m32" in flags and not os.path.exists("/usr/lib32/libc.a"):
+        pytest.skip("gcc-multilib is not installed")
+
+
 def build(user, script):
     """Runs a script in the user's folder, with the sources in $S. Skips if it lacks a tool."""
-    need(*re.findall(r"\b(clang\+*|lld|mold|dwz|xz|rustc|gdc|go|javac)(?= |$)", script))
-    if "-m32" in script and not os.path.exists("/usr/lib32/libc.a"):
-        pytest.skip("gcc-multilib is not installed")
+    need(*re.findall(r"(?<![\w.])(clang\+*|lld|mold|dwz|xz|rustc|gdc|go|javac)(?= |$)", script))
+    need_flags(script)
     user.folder.chmod(0o755)
     subprocess.run(["bash", "-ec", script], cwd=user.folder, check=True,
                    env={**os.environ, "S": str(SOURCES)})

@@ -116,6 +116,9 @@ struct cfi_rule *cfi_rule_keep(struct cfi_rule rule, const struct cfi_step *step
                                struct arena *arena)
 {
     struct cfi_rule *lasting = arena_alloc(arena, sizeof rule + rule.step_count * sizeof *steps);
+    rule.is_plain = true;
+    for (size_t i = 0; i < rule.step_count; i++)
+        rule.is_plain &= steps[i].is_address && !steps[i].value.operations;
     *lasting = rule;
     memcpy(lasting->steps, steps, rule.step_count * sizeof *steps);
     return lasting;

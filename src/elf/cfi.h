@@ -34,6 +34,7 @@ struct cfi_rule {
     bool is_outermost;
     bool is_signal_frame;
     bool is_planted; /* its return address starts a function; no call left it there */
+    bool is_plain;   /* each step loads from the frame, so their order does not matter */
     uint8_t origin;
     uint8_t step_count;
     struct cfi_step steps[];

@@ -139,44 +139,74 @@ static bool find_cfa(struct machine *machine, const struct cfi_rule *rule, uint6
 
 enum recovery { RECOVERED, UNCHANGED, LOST };
 
+/* Replaces an address with what is there. */
+static inline enum recovery load_saved(struct machine *machine, uint8_t target, uint64_t *value)
+{
+    /* In an epilogue the tables still point to the slot of a register that was popped. */
+    if (*value < machine->stack_address && target != machine->arch->pc)
+        return UNCHANGED;
+    return machine_read(machine, *value, value) ? RECOVERED : LOST;
+}
+
 static enum recovery recover(struct machine *machine, const struct cfi_step *step, uint64_t cfa,
                              uint64_t *value)
 {
     *value = cfa + (uint64_t)step->value.offset;
     if (step->value.operations && !machine_evaluate(machine, &step->value, cfa, value))
         return LOST;
-    if (!step->is_address)
-        return RECOVERED;
-    /* In an epilogue the tables still point to the slot of a register that was popped. */
-    if (*value < machine->stack_address && step->target != machine->arch->pc)
-        return UNCHANGED;
-    return machine_read(machine, *value, value) ? RECOVERED : LOST;
+    return step->is_address ? load_saved(machine, step->target, value) : RECOVERED;
 }
 
-bool machine_step(struct machine *machine, const struct cfi_rule *rule)
+static void settle(struct registers *registers, uint8_t target, enum recovery outcome,
+                   uint64_t value)
 {
-    struct registers *registers = &machine->registers;
-    const struct arch *arch = machine->arch;
-    uint64_t cfa;
-    if (!find_cfa(machine, rule, &cfa))
-        return false;
+    if (outcome == RECOVERED) {
+        registers->values[target] = value;
+        registers->known |= BIT(target);
+    } else if (outcome == LOST) {
+        registers->known &= ~BIT(target);
+    }
+}
 
-    /* Every step reads the callee's registers, so none is written until all are worked out. */
+static void leave_frame(struct machine *machine, uint64_t cfa)
+{
+    machine->registers.values[machine->arch->sp] = cfa;
+    machine->registers.known &= ~BIT(machine->arch->pc);
+}
+
+static void take_plain_steps(struct machine *machine, const struct cfi_rule *rule, uint64_t cfa)
+{
+    leave_frame(machine, cfa);
+    for (const struct cfi_step *step = rule->steps, *end = step + rule->step_count; step < end;
+         step++) {
+        uint64_t value = cfa + (uint64_t)step->value.offset;
+        enum recovery outcome = load_saved(machine, step->target, &value);
+        settle(&machine->registers, step->target, outcome, value);
+    }
+}
+
+/* A step may read the callee's registers, so none is written until all are worked out. */
+static void take_any_steps(struct machine *machine, const struct cfi_rule *rule, uint64_t cfa)
+{
     uint64_t values[REGISTER_LIMIT];
     enum recovery outcomes[REGISTER_LIMIT];
     size_t count = rule->step_count;
     for (size_t i = 0; i < count; i++)
         outcomes[i] = recover(machine, &rule->steps[i], cfa, &values[i]);
-    registers->values[arch->sp] = cfa;
-    registers->known &= ~BIT(arch->pc);
-    for (size_t i = 0; i < count; i++) {
-        uint8_t target = rule->steps[i].target;
-        if (outcomes[i] == RECOVERED) {
-            registers->values[target] = values[i];
-            registers->known |= BIT(target);
-        } else if (outcomes[i] == LOST) {
-            registers->known &= ~BIT(target);
-        }
-    }
-    return machine_register(machine, rule->return_register, &registers->values[arch->pc]);
+    leave_frame(machine, cfa);
+    for (size_t i = 0; i < count; i++)
+        settle(&machine->registers, rule->steps[i].target, outcomes[i], values[i]);
+}
+
+bool machine_step(struct machine *machine, const struct cfi_rule *rule)
+{
+    uint64_t cfa;
+    if (!find_cfa(machine, rule, &cfa))
+        return false;
+    if (rule->is_plain)
+        take_plain_steps(machine, rule, cfa);
+    else
+        take_any_steps(machine, rule, cfa);
+    return machine_register(machine, rule->return_register,
+                            &machine->registers.values[machine->arch->pc]);
 }

@@ -18,7 +18,8 @@ def changing(program):
 
 def test_deleted_while_it_runs(anyone):
     build(anyone, f"{CC} -DSPIN_MS=200 $S/chain.c -o a")
-    stacks = profile(anyone, "sh", "-c", "./a & until [ /proc/$!/exe -ef a ]; do :; done; rm a; wait")
+    stacks = profile(anyone, "sh", "-c",
+                     "./a & until [ /proc/$!/exe -ef a ]; do :; done; rm a; wait")
     assert stacks.count(CHAIN) >= 0.95 * stacks.count(r"leaf|\[a[^;]*") > 0, stacks.text
 
 

@@ -20,7 +20,8 @@ def rows(user):
 
 
 def test_each_binary_has_its_share_reason_and_remedy(user):
-    build(user, f"{CC} $S/chain.c -o good; {CC} -s $S/chain.c -o stripped; {CC} $S/frames.c -o deep")
+    build(user, f"""{CC} $S/chain.c -o good; {CC} -s $S/chain.c -o stripped
+                    {CC} $S/frames.c -o deep""")
     record(user, "sh", "-c", "./good; ./stripped; ./deep too_deep")
     stacks, table = Stacks(user), rows(user)
     total = sum(stacks.counts.values())

@@ -176,8 +176,8 @@ def test_python(root):
         pytest.skip("python3.12 is not installed; scripts/install-peers installs it")
     result = record(root, python, "-c", PYTHON_PROGRAM)
     assert "setting PYTHONPERFSUPPORT" in result.stderr and not map_of(result.stdout).exists()
-    Stacks(root).expect("_start;.*;py::<module>:<string>;.*;py::outer:<string>;.*;py::inner:<string>",
-                        0.7)
+    chain = "_start;.*;py::<module>:<string>;.*;py::outer:<string>;.*;py::inner:<string>"
+    Stacks(root).expect(chain, 0.7)
 
 
 def test_older_python_is_left_alone(user):

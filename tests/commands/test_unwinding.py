@@ -3,7 +3,7 @@ import re
 
 import pytest
 
-from stacks import CC, Stacks, build, profile, x86_only
+from stacks import CC, Stacks, build, need_flags, profile, x86_only
 
 MAIN = "_start;.*;main;"
 TRAMPOLINE = "[^;]*"
@@ -11,12 +11,8 @@ TRAMPOLINE = "[^;]*"
 
 @pytest.fixture(scope="module", params=["", pytest.param("-m32", marks=x86_only)])
 def frames(request, program):
-    try:
-        return program("tests/programs/stacks/frames.c", *request.param.split())
-    except Exception:
-        if request.param:
-            pytest.skip("gcc-multilib is not installed")
-        raise
+    need_flags(request.param)
+    return program("tests/programs/stacks/frames.c", *request.param.split())
 
 
 @pytest.mark.parametrize("case, chain", [
