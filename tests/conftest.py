@@ -9,10 +9,7 @@ import tempfile
 import pytest
 
 from browser import chromium
-from harness import BUILD, ROOT, User, wait_until
-
-PEERS = pathlib.Path(os.environ.get("XDG_CACHE_HOME", pathlib.Path.home() / ".cache"),
-                     "uncork-peers/bin")
+from harness import BUILD, PEERS, ROOT, User, wait_until
 
 
 @pytest.fixture(scope="session")

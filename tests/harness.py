@@ -8,6 +8,8 @@ import time
 
 ROOT = pathlib.Path(__file__).resolve().parent.parent
 BUILD = ROOT / os.environ.get("UNCORK_BUILD", "build")
+PEERS = pathlib.Path(os.environ.get("XDG_CACHE_HOME", pathlib.Path.home() / ".cache"),
+                     "uncork-peers/bin")
 SANITIZED = "sanitize" in BUILD.name
 SANITIZER_STATUS = 99
 

@@ -6,8 +6,7 @@ import shutil
 
 import pytest
 
-from conftest import PEERS
-from harness import ROOT, wait_until
+from harness import PEERS, ROOT, wait_until
 from stacks import SOURCES, Stacks, build, need, record, x86_only
 
 NODE_PROGRAM = ROOT / "bench/workloads/server_like.js"
