@@ -16,8 +16,7 @@ from xml.etree import ElementTree
 
 import pytest
 
-from conftest import PEERS
-from harness import wait_until
+from harness import PEERS, wait_until
 from views import MARKUP, folded, record_phases, record_split, totals, without_threads
 
 FORMATS = "html", "svg", "folded", "pprof", "firefox", "speedscope", "trace", "jsonl", "csv"
