@@ -152,9 +152,11 @@ static const struct cfi_rule *work_out(struct site *site, uint64_t offset, bool 
     const struct cfi_rule *signal_rule = from_signal_return(site, address + is_in_call);
     if (signal_rule)
         return signal_rule;
-    if (is_in_call && is_planted(site, address + 1))
-        return &planted_rule;
-    return rule ?: from_code(site, address, is_in_call);
+    if (!is_in_call || !is_planted(site, address + 1))
+        return rule ?: from_code(site, address, is_in_call);
+    /* The kernel plants one too, and its tables need not cover the byte before. */
+    rule = from_tables(site, address + 1);
+    return rule && rule->is_signal_frame ? rule : &planted_rule;
 }
 
 const struct cfi_rule *rule_cache_get(struct rule_cache *cache, struct binary *binary,
