@@ -162,6 +162,11 @@ void held_processes_free(struct held_processes *held)
     arena_free(&held->arena);
 }
 
+bool held_process_lives(const struct held_process *process)
+{
+    return process->started && llabs(read_start_time(process->pid) - process->started) <= 1;
+}
+
 char *held_process_map_path(const struct held_process *process)
 {
     return process->root < 0

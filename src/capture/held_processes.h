@@ -33,6 +33,8 @@ void held_processes_set_dump(struct held_processes *held, pid_t pid, int fd);
 void held_processes_list(struct held_processes *held, pid_vec *pids);
 void held_processes_free(struct held_processes *held);
 
+/* Whether its pid still stands for it. */
+bool held_process_lives(const struct held_process *process);
 /* The caller frees it. */
 char *held_process_map_path(const struct held_process *process);
 /* Returns -1 also for a file that the process cannot have written. */

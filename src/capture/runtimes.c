@@ -174,7 +174,7 @@ static void remove_map_later(struct runtimes *runtimes, const struct held_proces
 static bool ask_jvm(struct runtimes *runtimes, const struct held_process *process,
                     const struct notes *notes)
 {
-    if (!is_listening_jvm(process->pid))
+    if (!held_process_lives(process) || !is_listening_jvm(process->pid))
         return false;
     if (!has_map(process))
         remove_map_later(runtimes, process);
