@@ -3,6 +3,7 @@
 A benchmark is a function in a file bench_*.py, marked with @benchmark. It takes a Bench, runs what
 it compares in alternation, and yields a Figure for each target.
 """
+import contextlib
 import dataclasses
 import os
 import pathlib
@@ -69,22 +70,28 @@ class Bench:
 
     def cost(self, command: Command) -> Cost:
         """Runs a command with its output discarded."""
-        start = time.perf_counter()
-        process = subprocess.Popen([str(word) for word in command], cwd=self.folder,
-                                   stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL,
-                                   stderr=subprocess.DEVNULL)
-        _, status, usage = os.wait4(process.pid, 0)
-        wall = time.perf_counter() - start
-        process.returncode = os.waitstatus_to_exitcode(status)
-        if process.returncode:
-            raise RuntimeError(f"{command} ended with status {process.returncode}")
+        words = [str(word) for word in command]
+        path = shutil.which(words[0]) or words[0]
+        environment = dict(os.environ)
+        # subprocess would add half a millisecond of its own.
+        with open(os.devnull, "r+") as null, contextlib.chdir(self.folder):
+            streams = [(os.POSIX_SPAWN_DUP2, null.fileno(), fd) for fd in range(3)]
+            start = time.perf_counter()
+            _, status, usage = os.wait4(
+                os.posix_spawn(path, words, environment, file_actions=streams), 0)
+            wall = time.perf_counter() - start
+        if status:
+            raise RuntimeError(f"{command} ended with status {os.waitstatus_to_exitcode(status)}")
         return Cost(wall, usage.ru_utime + usage.ru_stime)
 
-    def alternate(self, commands: Sequence[Command], rounds: int) -> list[Cost]:
+    def alternate(self, commands: Sequence[Command], rounds: int, repeats: int = 1) -> list[Cost]:
         """Returns each command's median cost. Taking turns spreads the machine's noise evenly."""
-        runs = [[self.cost(command) for command in commands] for _ in range(rounds)]
+        runs: list[list[Cost]] = [[] for _ in commands]
+        for _ in range(rounds):
+            for command, costs in zip(commands, runs):
+                costs += [self.cost(command) for _ in range(repeats)]
         return [Cost(statistics.median(cost.wall for cost in costs),
-                     statistics.median(cost.cpu for cost in costs)) for costs in zip(*runs)]
+                     statistics.median(cost.cpu for cost in costs)) for costs in runs]
 
 
 Benchmark = Callable[[Bench], Iterator[Figure]]

@@ -27,7 +27,5 @@ layers = [
 ]
 
 foreach layer : layers
-  if import('fs').is_dir(layer)
-    subdir(layer)
-  endif
+  subdir(layer)
 endforeach

@@ -5,6 +5,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+/* Most arenas stay tiny, and every page that is cleared costs a fault. */
+#define FIRST_BLOCK_SIZE KIB
 #define BLOCK_SIZE (32 * KIB)
 
 struct arena_block {
@@ -26,8 +28,8 @@ void *arena_alloc(struct arena *arena, size_t size)
     if (size > BLOCK_SIZE / 4)
         return add_block(arena, size);
     if (size > arena->left) {
-        arena->next = add_block(arena, BLOCK_SIZE);
-        arena->left = BLOCK_SIZE;
+        arena->left = arena->next || size > FIRST_BLOCK_SIZE ? BLOCK_SIZE : FIRST_BLOCK_SIZE;
+        arena->next = add_block(arena, arena->left);
     }
     void *memory = arena->next;
     arena->next += size;

@@ -35,18 +35,18 @@ struct binary_key {
 enum binary_problem { BINARY_FINE, BINARY_MISSING, BINARY_CHANGED, BINARY_HIDDEN };
 
 struct binary {
-    uint32_t id; /* counts up from 0 */
     struct binary_key key;
     const char *path, *name; /* as perf shows them, in full and in short */
+    uint32_t id;             /* counts up from 0 */
     bool is_several_builds;  /* of merged recordings, so its offsets mean nothing */
 
     /* For binaries/search.h and debug_files.h. */
     struct elf_file *file, *debug_file, *shared_debug_file;
     const char *debug_path;
+    struct timespec written; /* when a held file was last seen to be written to */
     int held;                /* if `file` is from a held descriptor, that plus one */
-    struct timespec written; /* when that was last seen to be written to */
-    bool sought_file, sought_debug_file;
     enum binary_problem problem;
+    bool sought_file, sought_debug_file;
     bool is_needed; /* the recording alone does not do, so a problem is worth a warning */
 };
 

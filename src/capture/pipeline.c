@@ -9,8 +9,8 @@
 #include <errno.h>
 
 /* Waking costs more than a round's work, so rounds collect for this long, or up to this size. */
-#define NAP_NS (40 * NS_PER_MS)
-#define WAKING_SIZE MIB
+#define NAP_NS (100 * NS_PER_MS)
+#define WAKING_SIZE (2 * MIB)
 #define QUEUE_LIMIT (256 * MIB)
 
 struct round {
@@ -190,7 +190,7 @@ static void *run(void *context)
         vec_for_each (round, &rounds) {
             take_round(pipeline, *round);
             /* A backlog must not keep what is done out of the file. */
-            if (monotonic_ns() - pipeline->flushed_at > 2 * NAP_NS)
+            if (monotonic_ns() - pipeline->flushed_at > 3 * NAP_NS / 2)
                 flush(pipeline);
         }
         if (more)
@@ -236,8 +236,11 @@ void pipeline_add_round(struct pipeline *pipeline, byte_vec *records)
     if (pipeline->empty_rounds <= 1) {
         vec_push(&pipeline->queue,
                  xmemdup(&(struct round){*records, monotonic_ns()}, sizeof(struct round)));
-        pipeline->queued_size += records->count;
+        size_t size = records->count;
+        pipeline->queued_size += size;
+        /* The next is likely as large, and growing it would copy it over and over. */
         *records = (byte_vec){0};
+        vec_reserve(records, MIN(size + size / 4, WAKING_SIZE));
     }
     bool is_due = pipeline->queued_size >= WAKING_SIZE;
     pthread_mutex_unlock(&pipeline->lock);

@@ -1,5 +1,5 @@
 /* The thread between the rings and the disk: it orders records, refines them, and hands them to a
- * sink with their names. All that it has been given is there some tens of milliseconds later. */
+ * sink with their names. All that it has been given is there a tenth of a second later. */
 #pragma once
 
 #include "capture/held_files.h"

@@ -11,9 +11,11 @@
 #include "capture/runtimes.h"
 #include "perfdata/feature.h"
 
+#include <stdio.h>
 #include <sys/ioctl.h>
 
-#define DRAIN_INTERVAL (10 * NS_PER_MS)
+/* Waking is the main cost of draining. This is as seldom as lets a stack be mended within 20 ms. */
+#define DRAIN_INTERVAL (16 * NS_PER_MS)
 #define LOOK_INTERVAL (2 * NS_PER_MS)
 #define HELD_BACK_LIMIT (32 * MIB)
 
@@ -110,8 +112,8 @@ static void describe_running(struct recorder *recorder)
     const struct event *tracker = tracker_of(recorder->events);
     const struct workload *workload = &measurement->workload;
     if (measurement->target.kind == TARGET_COMMAND) {
-        char name[16] = "";
-        strncat(name, base_name(workload->name), sizeof name - 1);
+        char name[16];
+        snprintf(name, sizeof name, "%s", base_name(workload->name));
         running_add_name(&recorder->drainer.running, workload->pid, workload->pid, name,
                          &recorder->round);
         return;

@@ -182,7 +182,8 @@ static bool check_privileges(const struct measurement_options *measuring, struct
 
 static int watch(struct invocation *invocation, struct settings *settings)
 {
-    struct recorder_options *recorder = &settings->recorder;
+    struct recorder_options recording = settings->recorder;
+    struct recorder_options *recorder = &recording;
     struct stack_options *stacks = &recorder->sampling.stacks;
     settings->ranking.totals |= stacks->method > STACKS_NONE;
     stacks->method = stacks->method ?: settings->ranking.totals ? STACKS_DWARF : STACKS_NONE;

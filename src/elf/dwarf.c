@@ -22,10 +22,10 @@ bool elf_has_debug_section(const struct elf_file *file, const char *name)
 
 static bool is_needed(const char *section)
 {
-    static const char *const needed[] = {".debug_info",        ".debug_abbrev",    ".debug_str",
-                                         ".debug_line",        ".debug_line_str",  ".debug_addr",
-                                         ".debug_ranges",      ".debug_rnglists",  ".debug_frame",
-                                         ".debug_str_offsets", ".gnu_debugaltlink"};
+    static const char *const needed[] = {".debug_info",  ".debug_aranges",     ".debug_abbrev",
+                                         ".debug_str",   ".debug_line",        ".debug_line_str",
+                                         ".debug_addr",  ".debug_ranges",      ".debug_rnglists",
+                                         ".debug_frame", ".debug_str_offsets", ".gnu_debugaltlink"};
     for (size_t i = 0; i < COUNT_OF(needed); i++)
         if (text_equal(section, needed[i]))
             return true;

@@ -1,5 +1,6 @@
 #include "elf/source.h"
 
+#include "base/cursor.h"
 #include "elf/function_name.h"
 
 #include <dwarf.h>
@@ -16,13 +17,15 @@ typedef VEC(struct span) span_vec;
 /* A unit, a function or an inlined call. Each holds the spans of the next kind down. */
 struct scope {
     Dwarf_Die die;
+    uint32_t offset; /* of a listed unit, whose entry is read on first use */
     span_vec inner;
     enum { UNREAD, TOP_LEVEL_READ, ALL_READ } progress;
 };
 
 struct source_index {
     struct dwarf_file file, shared;
-    span_vec units;
+    span_vec listed_units, units;
+    bool has_all_units;
     VEC(struct scope *) opened; /* those with spans to free */
     struct function_names names;
     struct arena arena;
@@ -59,6 +62,29 @@ static void add_spans(struct source_index *index, span_vec *spans, Dwarf_Die *di
     }
 }
 
+/* Reads .debug_aranges as 64-bit compilers write it, and stops at anything else. libdw's own reader
+ * visits every unit. */
+static void add_listed_units(struct source_index *index, struct bytes table)
+{
+    for (struct cursor sets = cursor_over(table.data, table.size); sets.left;) {
+        struct bytes content = cursor_bytes(&sets, cursor_u32(&sets));
+        struct cursor set = cursor_over(content.data, content.size);
+        struct scope *unit = arena_alloc(&index->arena, sizeof *unit);
+        uint16_t version = cursor_u16(&set);
+        unit->offset = cursor_u32(&set);
+        if (version != 2 || cursor_u8(&set) != sizeof(uint64_t) || cursor_u8(&set) != 0)
+            break;
+        cursor_u32(&set); /* padding */
+        while (set.left) {
+            uint64_t start = cursor_u64(&set);
+            uint64_t end = start + cursor_u64(&set);
+            if (start > 1 && start < end)
+                vec_push(&index->listed_units, (struct span){start, end, unit});
+        }
+    }
+    vec_sort(&index->listed_units, compare_spans);
+}
+
 struct source_index *source_index_open(const struct elf_file *file, const struct elf_file *shared)
 {
     if (!elf_has_debug_section(file, "info"))
@@ -69,14 +95,34 @@ struct source_index *source_index_open(const struct elf_file *file, const struct
         index->shared = dwarf_file_open(shared);
         dwarf_setalt(index->file.dwarf, index->shared.dwarf);
     }
-
-    /* .debug_aranges would be quicker, but clang writes none. */
-    Dwarf_CU *unit = NULL;
-    Dwarf_Die die;
-    while (dwarf_get_units(index->file.dwarf, unit, &unit, NULL, NULL, &die, NULL) == 0)
-        add_spans(index, &index->units, &die);
-    vec_sort(&index->units, compare_spans);
+    struct section table = elf_file_section(index->file.inflated ?: file, ".debug_aranges");
+    if (index->file.dwarf && !(table.header.sh_flags & SHF_COMPRESSED))
+        add_listed_units(index, section_bytes(&table));
     return index;
+}
+
+/* The table spares reading every unit, but it may leave some out: clang writes none for its own. */
+static struct scope *find_unit(struct source_index *index, uint64_t address)
+{
+    struct scope *unit = find_scope(&index->listed_units, address);
+    Dwarf *dwarf = index->file.dwarf;
+    Dwarf_Off next;
+    size_t header_size;
+    if (unit && !unit->die.addr &&
+        dwarf_nextcu(dwarf, unit->offset, &next, &header_size, NULL, NULL, NULL) == 0)
+        dwarf_offdie(dwarf, unit->offset + header_size, &unit->die);
+    if (unit && unit->die.addr)
+        return unit;
+
+    if (!index->has_all_units) {
+        Dwarf_Die die;
+        for (Dwarf_CU *each = NULL;
+             dwarf_get_units(dwarf, each, &each, NULL, NULL, &die, NULL) == 0;)
+            add_spans(index, &index->units, &die);
+        vec_sort(&index->units, compare_spans);
+        index->has_all_units = true;
+    }
+    return find_scope(&index->units, address);
 }
 
 struct search {
@@ -163,7 +209,7 @@ static void place_address(Dwarf_Die *unit, uint64_t address, struct source_frame
 void source_index_find(struct source_index *index, uint64_t address, bool with_lines,
                        source_frame_vec *frames)
 {
-    struct scope *unit = find_scope(&index->units, address);
+    struct scope *unit = find_unit(index, address);
     if (!unit)
         return;
     struct scope *scopes[NESTING_LIMIT];
@@ -189,6 +235,7 @@ void source_index_close(struct source_index *index)
     vec_for_each (scope, &index->opened)
         vec_free(&(*scope)->inner);
     vec_free(&index->opened);
+    vec_free(&index->listed_units);
     vec_free(&index->units);
     function_names_free(&index->names);
     arena_free(&index->arena);

@@ -32,7 +32,7 @@ static void choose_fields(struct printer *printer, const struct recorded_event *
                                                              !printer->options->hide_stacks));
         printer->event_name_width = MAX(printer->event_name_width, name_width(next->name));
     }
-    printer->line.fields = printer->fields_by_event.items[event->index];
+    printer->line.fields = *vec_slot(&printer->fields_by_event, event->index);
 }
 
 /* One bit of misc means something else for each type of record. */

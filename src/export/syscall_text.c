@@ -93,8 +93,8 @@ static uint64_t raw_argument(const struct syscall_sample *call, struct bytes raw
 
 void put_syscall_arguments(struct output *out, const struct syscall_sample *call, struct bytes raw)
 {
-    struct tep_event *named = call->is_raw ? find_named_format(call) : call->format;
-    if (!named) {
+    struct tep_event *named = call->format;
+    if (call->is_raw && !(named = find_named_format(call))) {
         for (int i = 0; i < ARGUMENT_LIMIT; i++)
             put_format(out, "%s%#" PRIx64, i ? ", " : "", raw_argument(call, raw, i));
         return;

@@ -3,6 +3,7 @@
 #include "base/io.h"
 #include "base/text.h"
 
+#include <ctype.h>
 #include <fcntl.h>
 #include <link.h>
 #include <sys/auxv.h>
@@ -53,8 +54,10 @@ bool kallsyms_next(char **text, struct kallsyms_line *line)
         *text = end + (*end != 0);
         *end = 0;
 
-        char *type;
-        line->address = strtoull(start, &type, 16);
+        /* strtoull() would take a third of the time. */
+        char *type = start;
+        for (line->address = 0; isxdigit((unsigned char)*type); type++)
+            line->address = line->address << 4 | (uint64_t)((*type & 15) + (*type > '9' ? 9 : 0));
         if (type == start || end - type < 4 || type[0] != ' ' || type[2] != ' ')
             continue;
         char *name_end = type + 3 + strcspn(type + 3, " \t\r");

@@ -122,7 +122,7 @@ static void copy_kernel_record(const struct earlier_run *run, const struct recor
     const struct perf_event_attr *attr = &record->event->attr;
     uint32_t type = record->header->type;
     copy->count = 0;
-    pack_bytes(copy, record->header, record->header->size);
+    memcpy(vec_extend(copy, record->header->size), record->header, record->header->size);
     renumber(run, record, copy, record_event_id(attr, record->header));
     if (type == PERF_RECORD_LOST)
         renumber(run, record, copy, (const uint64_t *)(record->header + 1));

@@ -88,7 +88,7 @@ static void add_sample(struct builder *builder, struct session *session)
     uint32_t number = intern(&builder->bucket_numbers, key, sizeof key);
     if (number == profile->buckets.count)
         vec_push(&profile->buckets, (struct bucket){key[0], key[1], key[2]});
-    weight_add(&profile->buckets.items[number].weight, weight);
+    weight_add(&vec_slot(&profile->buckets, number)->weight, weight);
     if (options->on_sample)
         options->on_sample(options->context, session, number);
 }

@@ -135,7 +135,7 @@ static void add_buckets(struct builder *builder, const struct site_stacks *stack
         uint32_t number = intern(&numbers, key, sizeof key);
         if (number == merged.count)
             vec_push(&merged, (struct bucket){key[0], key[1], key[2]});
-        weight_add(&merged.items[number].weight, bucket->weight);
+        weight_add(&vec_slot(&merged, number)->weight, bucket->weight);
     }
 
     u32_vec sites = {0};

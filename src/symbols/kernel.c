@@ -9,11 +9,15 @@
 
 /* kallsyms has no sizes. Past this, an address is in code that it does not list. */
 #define LONGEST_FUNCTION (256 * KIB)
+/* Room that is never used costs nothing, while growing copies. */
+#define USUAL_KALLSYMS_SIZE (16 * MIB)
 
 static bool load_kallsyms(struct kernel_symbols *kernel, const char *path)
 {
     int fd = open(path, O_RDONLY | O_CLOEXEC);
     kernel->kallsyms.count = 0;
+    vec_reserve(&kernel->kallsyms, USUAL_KALLSYMS_SIZE);
+    vec_reserve(&kernel->table.symbols, USUAL_KALLSYMS_SIZE / 40);
     bool read = fd >= 0 && read_to_end(fd, &kernel->kallsyms);
     close_fd(&fd);
 

@@ -110,7 +110,8 @@ void stack_find(struct stack_finder *finder, const struct thread *thread,
         add_branch_calls(&walk, sample);
     else if (from_bytes)
         add_unwound(finder, &walk, attr, sample);
-    else if (!stack->end && stack->frames.count == (attr->sample_max_stack ?: PERF_MAX_STACK_DEPTH))
+    else if (!stack->end &&
+             stack->frames.count == (size_t)(attr->sample_max_stack ?: PERF_MAX_STACK_DEPTH))
         stack->end = STACK_TOO_DEEP;
 
     if (!stack->frames.count)
