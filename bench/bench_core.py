@@ -1,6 +1,8 @@
 """The cost of counting and recording, the quality of stacks, and the speed of reading."""
+import json
 import os
 import shutil
+import statistics
 import subprocess
 from typing import Iterator
 
@@ -77,11 +79,13 @@ def record_cost(bench: Bench) -> Iterator[Figure]:
 
 @benchmark
 def stat_start(bench: Bench) -> Iterator[Figure]:
-    words = ["stat", "-e", "task-clock", "true"]
-    commands: list[Command] = [[bench.uncork, *words], [bench.peer("perf-6.12"), *words]]
-    # A run of perf leaves the processor's caches cold for the next program, and uncork's does not.
-    for name, repeats, target in ("repeated", 20, 8), ("each run right after perf's", 1, None):
-        ours, theirs = bench.alternate(commands, 200 // repeats, repeats)
-        yield Figure(f"stat -e task-clock true, {name}", theirs.wall / ours.wall,
-                     "times as fast as perf's", at_least=target,
-                     detail=f"{1e3 * ours.wall:.1f} ms against {1e3 * theirs.wall:.1f} ms")
+    """Timed by hyperfine, since Python's own start of a process would be a fifth of the result."""
+    commands = [f"{tool} stat -e task-clock true"
+                for tool in (bench.uncork, bench.peer("perf-6.12"))]
+    bench.output(["hyperfine", "--shell=none", "--warmup=3", "--runs=30", "--export-json=times",
+                  *commands * 5])
+    results = json.loads((bench.folder / "times").read_text())["results"]
+    ours, theirs = (statistics.median(time for run in results[turn::2] for time in run["times"])
+                    for turn in (0, 1))
+    yield Figure("stat -e task-clock true", theirs / ours, "times as fast as perf's", at_least=8,
+                 detail=f"{1e3 * ours:.1f} ms against {1e3 * theirs:.1f} ms")

@@ -84,14 +84,11 @@ class Bench:
             raise RuntimeError(f"{command} ended with status {os.waitstatus_to_exitcode(status)}")
         return Cost(wall, usage.ru_utime + usage.ru_stime)
 
-    def alternate(self, commands: Sequence[Command], rounds: int, repeats: int = 1) -> list[Cost]:
+    def alternate(self, commands: Sequence[Command], rounds: int) -> list[Cost]:
         """Returns each command's median cost. Taking turns spreads the machine's noise evenly."""
-        runs: list[list[Cost]] = [[] for _ in commands]
-        for _ in range(rounds):
-            for command, costs in zip(commands, runs):
-                costs += [self.cost(command) for _ in range(repeats)]
+        runs = [[self.cost(command) for command in commands] for _ in range(rounds)]
         return [Cost(statistics.median(cost.wall for cost in costs),
-                     statistics.median(cost.cpu for cost in costs)) for costs in runs]
+                     statistics.median(cost.cpu for cost in costs)) for costs in zip(*runs)]
 
 
 Benchmark = Callable[[Bench], Iterator[Figure]]

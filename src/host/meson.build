@@ -2,6 +2,7 @@ sources += files(
   'cpus.c',
   'host.c',
   'kernel.c',
+  'kernel_lookup.c',
   'maps.c',
   'mounts.c',
   'pmu.c',

@@ -152,6 +152,15 @@ static struct kernel_shift find_shift(struct kernel_symbols *kernel,
 const struct symbol *kernel_symbols_find(struct kernel_symbols *kernel, struct binaries *binaries,
                                          struct binary *binary, uint64_t *address)
 {
+    struct kernel_name name;
+    if (!binaries->sources.metadata && kernel_look_up(&kernel->lookup, *address, &name)) {
+        kernel->last_looked_up =
+            (struct symbol){name.start, name.end, intern_text(&kernel->names_looked_up, name.text)};
+        return &kernel->last_looked_up;
+    }
+    if (kernel->lookup.works)
+        return NULL;
+
     struct kernel_shift *shift = vec_slot(&kernel->shifts, binary->id);
     if (!shift->sought)
         *shift = find_shift(kernel, binaries, binary);
@@ -163,6 +172,8 @@ const struct symbol *kernel_symbols_find(struct kernel_symbols *kernel, struct b
 void kernel_symbols_close(struct kernel_symbols *kernel)
 {
     await_loader(kernel);
+    kernel_lookup_close(&kernel->lookup);
+    interner_free(&kernel->names_looked_up);
     elf_file_close(kernel->vmlinux);
     symbol_table_free(&kernel->vmlinux_table);
     symbol_table_free(&kernel->table);

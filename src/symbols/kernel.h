@@ -6,6 +6,7 @@
 #include "binaries/binary.h"
 #include "elf/symbol_table.h"
 #include "host/kernel.h"
+#include "host/kernel_lookup.h"
 
 #include <pthread.h>
 
@@ -30,6 +31,11 @@ struct kernel_symbols {
     bool is_loading;
 
     VEC(struct kernel_shift) shifts; /* by binary */
+
+    /* While recording, addresses are the running kernel's, and it can be asked for each. */
+    struct kernel_lookup lookup;
+    struct interner names_looked_up;
+    struct symbol last_looked_up;
 };
 
 /* Starts from a zeroed struct. Either path may be NULL. */
@@ -37,7 +43,8 @@ bool kernel_symbols_open(struct kernel_symbols *kernel, const char *kallsyms, co
                          struct error *error);
 /* The kernel takes tens of milliseconds to list its symbols, so this starts on that early. */
 void kernel_symbols_expect(struct kernel_symbols *kernel, const struct binaries *binaries);
-/* Turns `address` into the symbol's terms. Sets the binary's problem if it has no symbols. */
+/* Turns `address` into the symbol's terms. Sets the binary's problem if it has no symbols. The
+ * symbol is valid until the next call, and its name until closing. */
 const struct symbol *kernel_symbols_find(struct kernel_symbols *kernel, struct binaries *binaries,
                                          struct binary *binary, uint64_t *address);
 void kernel_symbols_close(struct kernel_symbols *kernel);

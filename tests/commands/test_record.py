@@ -127,6 +127,15 @@ def test_the_kernels_frames_have_names(root):
     assert percent(folded(root), "[dd]", "vfs_read") > 60
 
 
+def test_embedded_kernel_names_are_those_of_kallsyms(root):
+    root.uncork("record", "-F", 10000, "sh", "-c", "ls -lR /usr/include >/dev/null")
+    with open("/proc/kallsyms") as kallsyms:
+        known = {(line.split()[2], int(line.split()[0], 16)) for line in kallsyms}
+    frames = re.findall(r"^\s+(\w+) (\S+)\+0x(\w+) \(\[kernel", root.uncork("script").stdout, re.M)
+    assert len(frames) > 20
+    assert all((name, int(ip, 16) - int(distance, 16)) in known for ip, name, distance in frames)
+
+
 def test_names_and_lines_travel_in_the_file(anyone, known_split, program):
     shutil.copy(known_split, anyone.folder / "mine")
     anyone.uncork("record", "./mine", 10)
