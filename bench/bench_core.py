@@ -72,7 +72,7 @@ def record_cost(bench: Bench) -> Iterator[Figure]:
     rounds = round(10 * 100 / bench.cost([program, 100]).cpu)
     bare, recorded = bench.alternate([[program, rounds],
                                       [bench.uncork, "record", "-f", "--", program, rounds]],
-                                     rounds=3)
+                                     rounds=5)
     yield Figure("CPU added by recording", 100 * (recorded.cpu / bare.cpu - 1), "%", at_most=4,
                  detail=f"{recorded.cpu:.2f} s against {bare.cpu:.2f} s")
 

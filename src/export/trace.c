@@ -10,7 +10,7 @@
 
 /* A call that has not returned by then is printed in two parts, so that later lines can follow. */
 #define WAITING_LINE_LIMIT 100000
-#define LIVE_ROUND_LIMIT 10
+#define LIVE_ROUND_LIMIT 5
 #define RESULT_COLUMN 70
 
 enum line_state { LINE_WAITING, LINE_READY, LINE_RETURNED };

@@ -15,6 +15,10 @@ STEPS = {
     "all": "taskset 1 stacks plain 600000 & sleep 1; uncork record -F 200 -a sleep 2; "
            "uncork export --format folded; kill $!",
     "one cpu": "uncork record -F 200 -C 0 taskset 1 stacks plain 999; uncork script -G -F comm,cpu",
+    "offline": "cpu=/sys/devices/system/cpu/cpu1/online; for kind in -g --overwrite; do "
+               "uncork record $kind -F 200 -a sh -c \"taskset 2 stacks plain 300; echo 0 >$cpu; "
+               "stacks buffer 300; echo 1 >$cpu\"; uncork script -G -F comm,cpu | sort -u; done",
+    "top": "stacks plain 600000 & uncork top -F 200 -d 1 --updates 2; kill $!",
     "module": "insmod /loop.ko; dd if=/dev/zero of=/disk bs=1M count=1; losetup /dev/loop0 /disk; "
               "uncork record -e block:block_rq_issue -g -a dd if=/dev/loop0 of=/dev/null; "
               "uncork script",
@@ -74,6 +78,14 @@ def test_everything_is_sampled_with_what_already_ran(printed):
 def test_one_cpu_is_sampled_alone(printed):
     assert set(re.findall(r"\[\d+\]", printed["one cpu"])) == {"[000]"}
     assert printed["one cpu"].count("stacks") > 50
+
+
+def test_both_kinds_of_ring_outlast_a_cpu_that_goes_offline(printed):
+    assert printed["offline"].count("stacks [001]") == printed["offline"].count("stacks [000]") == 2
+
+
+def test_top_watches_every_cpu(printed):
+    assert re.search(r"% +stacks +\[\.\] spin", printed["top"])
 
 
 def test_a_modules_frames_have_names(printed):
