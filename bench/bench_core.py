@@ -68,13 +68,22 @@ def fold(bench: Bench) -> Iterator[Figure]:
 
 @benchmark
 def record_cost(bench: Bench) -> Iterator[Figure]:
+    """A machine's speed drifts by more than the target within ten seconds. So uncork's own CPU time
+    is taken from long runs, and the slowing of the program from many pairs of short ones."""
     program = bench.build("examples/known_split.c")
-    rounds = round(10 * 100 / bench.cost([program, 100]).cpu)
-    bare, recorded = bench.alternate([[program, rounds],
-                                      [bench.uncork, "record", "-f", "--", program, rounds]],
-                                     rounds=5)
-    yield Figure("CPU added by recording", 100 * (recorded.cpu / bare.cpu - 1), "%", at_most=4,
-                 detail=f"{recorded.cpu:.2f} s against {bare.cpu:.2f} s")
+    rounds_a_second = 100 / bench.cost([program, 100]).cpu
+    record: Command = [bench.uncork, "record", "-f", "--"]
+
+    def run(prefix: Command, seconds: float) -> tuple[float, float]:
+        """The CPU time of the program, and of all together."""
+        script = f"TIMEFORMAT='%U %S'; (time {program} {round(seconds * rounds_a_second)}) 2>used"
+        whole = bench.cost([*prefix, "bash", "-c", script]).cpu
+        return sum(map(float, (bench.folder / "used").read_text().split())), whole
+
+    own = statistics.median(whole / used - 1 for used, whole in (run(record, 10) for _ in range(3)))
+    slowing = statistics.median(run(record, 0.4)[0] / run([], 0.4)[0] - 1 for _ in range(41))
+    yield Figure("CPU added by recording", 100 * ((1 + slowing) * (1 + own) - 1), "%", at_most=4,
+                 detail=f"{100 * slowing:.2f}% in the program, {100 * own:.2f}% in uncork")
 
 
 @benchmark

@@ -17,13 +17,3 @@ def calls(rows):
 
 def value(row):
     return float(row["counter-value"])
-
-
-def folded(user, *arguments, **options):
-    """Maps each stack, as a tuple of frames, to its weight."""
-    lines = user.uncork("export", "--format", "folded", *arguments, **options).stdout.splitlines()
-    return {tuple(line.rsplit(" ", 1)[0].split(";")): int(line.rsplit(" ", 1)[1]) for line in lines}
-
-
-def weight_under(stacks, *frames):
-    return sum(weight for stack, weight in stacks.items() if set(frames) <= set(stack))

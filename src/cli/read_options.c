@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 
+#include <poll.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -89,6 +90,19 @@ const struct option filter_option_table[] = {
 };
 #undef FIELD
 
+static const char *usual_input(void)
+{
+    struct stat status;
+    if (fstat(STDIN_FILENO, &status) < 0 || !S_ISFIFO(status.st_mode))
+        return "perf.data";
+    /* cron and other launchers leave an empty pipe there. */
+    struct pollfd input = {STDIN_FILENO, POLLIN};
+    if (poll(&input, 1, 0) <= 0 || input.revents != POLLHUP || access("perf.data", F_OK) < 0)
+        return "-";
+    say("standard input is an empty pipe, so perf.data is read");
+    return "perf.data";
+}
+
 bool complete_input(struct invocation *invocation, struct reader_options *input, int *status)
 {
     if (*invocation->arguments) {
@@ -96,11 +110,7 @@ bool complete_input(struct invocation *invocation, struct reader_options *input,
                               *invocation->arguments);
         return false;
     }
-    struct stat input_status;
-    if (!input->path)
-        input->path = fstat(STDIN_FILENO, &input_status) == 0 && S_ISFIFO(input_status.st_mode)
-                          ? "-"
-                          : "perf.data";
+    input->path = input->path ?: usual_input();
     input->notes = notes_to_stderr;
     return true;
 }

@@ -6,7 +6,8 @@ import subprocess
 import pytest
 
 from harness import BUILD, ROOT, SANITIZED
-from marking import INCLUDE, folded, weight_under
+from marking import INCLUDE
+from recordings import folded, samples_in
 
 NEEDS = "-ldw", "-lelf", "-lzstd", "-lz", "-ldeflate", "-llzma", "-ltraceevent", "-lm"
 
@@ -67,7 +68,7 @@ def test_a_recording(user, linked, regions):
     lines = user.run(samples).stdout.splitlines()
     assert len(lines) == sum(folded(user).values())
     assert sum(line.startswith("regions in outer/inner: touch mark nest") for line in lines) == \
-        weight_under(folded(user, "--region", "inner"), "touch") > 50
+        samples_in(folded(user, "--region", "inner"), "touch") > 50
     assert "absent" in user.run(samples, "absent", status=1).stderr
 
 

@@ -78,7 +78,10 @@ def test_raw_stacks_unwind_to_the_same_addresses(root, recorder, perf, program):
            [program("examples/known_split.c"), 10])
     ours, theirs = (root.run(tool, "script", "--no-inline", "-S", "half,third,descend", "-F",
                              "time,ip,dso").stdout.split("\n\n") for tool in ("uncork", perf))
-    assert len(ours) == len(theirs) > 50 and sum(a != b for a, b in zip(ours, theirs)) <= 2
+    # In some runs perf stops short of the outermost frames.
+    assert len(ours) == len(theirs) > 50
+    assert sum(not whole.startswith(part) for whole, part in zip(ours, theirs)) <= 2
+    assert max(part.count("\n") for part in theirs) >= 3
     assert percent(folded(root), "_start", "main", "inner_loop") > 90
 
     ours, theirs = (sorted(row for row in report_rows(root, tool, "-n", "--no-children")

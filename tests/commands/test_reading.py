@@ -210,6 +210,16 @@ def test_what_cannot_be_read_is_explained(user, view, content, message):
     assert message in user.uncork(view, status=1).stderr
 
 
+def test_an_empty_pipe_gives_way_to_the_usual_file_with_a_note(user):
+    save(user, small())
+    empty, writing_end = os.pipe()
+    os.close(writing_end)
+    with open(empty) as stdin:
+        done = user.uncork("script", stdin=stdin)
+        assert "job" in done.stdout and "empty pipe" in done.stderr
+        assert "is empty" in user.uncork("script", "-i", "-", stdin=stdin, status=1).stderr
+
+
 def test_a_strangers_file_needs_force(root):
     save(root, small())
     os.chown(root.folder / "perf.data", 12345, -1)

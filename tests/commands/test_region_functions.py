@@ -6,7 +6,8 @@ import subprocess
 import pytest
 
 from counting import json_lines
-from marking import INCLUDE, calls, folded, per_region, value, weight_under
+from marking import INCLUDE, calls, per_region, value
+from recordings import folded, samples_in
 
 
 @pytest.fixture
@@ -72,8 +73,8 @@ def test_a_call_that_changes_its_cpu(anyone, caller):
 def test_samples_keep_their_callers(anyone, caller):
     anyone.uncork("record", "--region-fn", "burn", caller, "burn")
     stacks = folded(anyone, "--region", "burn")
-    assert weight_under(stacks, "_start", "main", "burn") >= 0.9 * sum(stacks.values()) > 10
-    assert weight_under(stacks, "burn_too") == 0
+    assert samples_in(stacks, "_start", "main", "burn") >= 0.9 * sum(stacks.values()) > 10
+    assert samples_in(stacks, "burn_too") == 0
 
 
 def test_attaching(anyone, caller):

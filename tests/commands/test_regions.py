@@ -9,7 +9,8 @@ import pytest
 
 from counting import count
 from harness import ROOT
-from marking import INCLUDE, calls, folded, per_region, value, weight_under
+from marking import INCLUDE, calls, per_region, value
+from recordings import folded, samples_in
 
 
 @pytest.fixture
@@ -187,8 +188,8 @@ def test_a_region_has_only_its_own_samples(user, regions, how):
     flags, _, pipe = how.partition("|")
     user.shell(f"uncork record {flags} {regions} alternate {pipe and '|' + pipe}")
     stacks = folded(user, "--region", "hot")
-    assert weight_under(stacks, "wanted") >= 0.98 * sum(stacks.values()) > 20
-    assert weight_under(stacks, "wanted") == weight_under(folded(user), "wanted")
+    assert samples_in(stacks, "wanted") >= 0.98 * sum(stacks.values()) > 20
+    assert samples_in(stacks, "wanted") == samples_in(folded(user), "wanted")
     if pipe:
         assert user.shell("cat perf.data | uncork export --region all/hot").stdout == \
             user.uncork("export", "--region", "hot").stdout

@@ -4,7 +4,8 @@ import subprocess
 
 import pytest
 
-from marking import INCLUDE, folded, weight_under
+from marking import INCLUDE
+from recordings import folded, samples_in
 
 
 @pytest.fixture
@@ -21,12 +22,12 @@ def test_a_wait_is_shown_where_it_was_and_for_as_long(anyone, waits):
     waited, whole = record(anyone, waits)
     stacks = folded(anyone, "--weight", "time")
     assert stacks == folded(anyone)
-    in_wait = weight_under(stacks, "_start", "main", "long_wait", "[sleeping]")
+    in_wait = samples_in(stacks, "_start", "main", "long_wait", "[sleeping]")
     assert in_wait == pytest.approx(waited, rel=0.03)
     # On a quiet machine this is 73%.
     assert in_wait / sum(stacks.values()) == pytest.approx(waited / whole, abs=0.06)
-    naps = weight_under(stacks, "nap", "[sleeping]")
-    unseen = weight_under(stacks, "[unattributed]", "[sleeping]")
+    naps = samples_in(stacks, "nap", "[sleeping]")
+    unseen = samples_in(stacks, "[unattributed]", "[sleeping]")
     assert naps + unseen >= 95000 and (unseen == 0 or not anyone.is_root)
     assert sum(folded(anyone, "--region", "long").values()) == pytest.approx(waited, rel=0.03)
 
@@ -39,8 +40,8 @@ def test_weights_and_other_readers(anyone, waits, peer):
     waited, _ = record(anyone, waits)
 
     def long_wait(weight):
-        return weight_under(folded(anyone, "--event", "offcpu-time", "--weight", weight),
-                            "long_wait", "[sleeping]")
+        return samples_in(folded(anyone, "--event", "offcpu-time", "--weight", weight),
+                          "long_wait", "[sleeping]")
     assert long_wait("samples") == 1
     assert long_wait("period") == pytest.approx(long_wait("time") * 1000, abs=500)
     lines = sorted(anyone.uncork("script", "-F", "time,period,event", "-G").stdout.split())
@@ -54,8 +55,8 @@ def test_preemption_is_told_from_sleep(anyone, waits):
     anyone.uncork("record", "--off-cpu", waits, "compete")
     stacks = folded(anyone)
     where = "compute" if anyone.is_root else "[unattributed]"
-    assert weight_under(stacks, where, "[preempted]") > 80000
-    assert weight_under(stacks, "compute", "[sleeping]") == 0
+    assert samples_in(stacks, where, "[preempted]") > 80000
+    assert samples_in(stacks, "compute", "[sleeping]") == 0
 
 
 @pytest.mark.parametrize("delay, expected", [([], 400000), (["-D", "100-200,300-350"], 150000)])
@@ -65,18 +66,18 @@ def test_threads_that_are_blocked_throughout(anyone, waits, delay, expected):
     anyone.uncork("record", "--off-cpu", *delay, "-p", process.pid, "sleep", "0.4")
     stacks = folded(anyone)
     for function in "block", "main":
-        assert 0.6 * expected < weight_under(stacks, function, "[sleeping]") < expected + 200000
+        assert 0.6 * expected < samples_in(stacks, function, "[sleeping]") < expected + 200000
 
 
 def test_a_refused_look_is_reported(user, waits):
     result = user.uncork("record", "--off-cpu", waits, "private")
     assert "looks at blocked threads were refused" in result.stderr
-    assert weight_under(folded(user), "[unattributed]", "[sleeping]") >= 690000
+    assert samples_in(folded(user), "[unattributed]", "[sleeping]") >= 690000
 
 
 def test_a_frame_that_needs_another_register_is_cut(user, program):
     waited, _ = record(user, program("tests/programs/waits.c", INCLUDE, "-fno-omit-frame-pointer"))
-    assert weight_under(folded(user), "[truncated]", "long_wait") == pytest.approx(waited, rel=0.03)
+    assert samples_in(folded(user), "[truncated]", "long_wait") == pytest.approx(waited, rel=0.03)
     assert "needs a register" in user.uncork("report", "--quality").stdout
 
 
