@@ -205,7 +205,9 @@ const struct command annotate_command = {
     .example = "uncork annotate --stdio parse_line",
     .syntax = {(const struct option_group[]){
                    {"Output", options}, READING_OPTION_GROUPS(struct settings), {0}},
-               " --gtk --asm-raw --objdump --group --percent-type --show-total-period -m --modules "
-               "-P --full-paths --skip-missing --stdio-color --data-type -v --verbose -q --quiet "},
+               " --gtk --asm-raw --objdump --group --percent-type --show-total-period -m "
+               "--modules -P --full-paths --skip-missing --stdio-color --data-type -v --verbose "
+               "-q --quiet -D --dump-raw-trace --addr2line --insn-stat --itrace --skip-empty "
+               "--type-stat "},
     .run = run,
 };

@@ -160,6 +160,10 @@ static int measure_and_print(struct settings *settings, struct output *out)
                  : !measured                            ? STATUS_OWN_FAILURE
                  : comparison_exceeds_limit(comparison) ? STATUS_FAILURE
                                                         : STATUS_OK;
+    /* A log that shows only the status would not tell why the job failed. */
+    if (status == STATUS_FAILURE && settings->path)
+        say("the slowdown is above the limit of %g%%; %s has the figures", 100 * comparison->limit,
+            settings->path);
     trials_close(&trials);
     return output_close(out, &error) ? status : report_failure(&error, STATUS_OWN_FAILURE);
 }

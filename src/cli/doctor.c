@@ -99,10 +99,11 @@ static void check_privileges(struct doctor *doctor)
                                 : "start the container with --cap-add PERFMON");
     }
 
-    finding(doctor, "Seccomp", privileges->seccomp_filter && !doctor->can_measure ? NO : YES, "%s",
-            !privileges->seccomp_filter ? "nothing is filtered"
-            : doctor->can_measure       ? "a filter, which allows perf_event_open"
-                                        : "a filter, which may be what forbids perf_event_open");
+    finding(doctor, "System calls", privileges->seccomp_filter && !doctor->can_measure ? NO : YES,
+            "%s",
+            !privileges->seccomp_filter ? "no seccomp filter"
+            : doctor->can_measure       ? "a seccomp filter, which allows perf_event_open"
+                                  : "a seccomp filter, which may be what forbids perf_event_open");
 }
 
 static void check_whole_cpus(struct doctor *doctor)

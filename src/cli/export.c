@@ -69,6 +69,16 @@ static const struct format *format_of_path(const char *path)
     return ends_with(path, ".json") ? NULL : formats;
 }
 
+static bool names_a_picture(const char *path)
+{
+    static const char *const endings[] = {".png", ".jpg", ".jpeg", ".gif", ".webp", ".pdf"};
+    const char *ending = strrchr(path, '.') ?: "";
+    for (size_t i = 0; i < COUNT_OF(endings); i++)
+        if (strcasecmp(ending, endings[i]) == 0)
+            return true;
+    return false;
+}
+
 static bool show_flame(struct output *out, struct session *session, const void *context,
                        struct error *error)
 {
@@ -91,6 +101,9 @@ static int export(struct invocation *invocation, struct settings *settings)
     const struct format *format = settings->format ?: format_of_path(job->path ?: "");
     if (!format)
         return usage_error(invocation, "say which JSON: --format firefox, speedscope or trace");
+    if (!settings->format && job->path && names_a_picture(job->path))
+        return usage_error(invocation,
+                           "uncork draws only SVG and HTML: end the name in .svg or .html");
     if (!format->has_labels && (job->options.labels.count || job->options.host))
         return usage_error(invocation, "%s has no place for labels; html, pprof, jsonl and csv do",
                            format->name);

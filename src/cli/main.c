@@ -45,6 +45,18 @@ static int print_version(void)
     return finish_output(&out, STATUS_OK);
 }
 
+static bool is_perf_only(const char *name)
+{
+    static const char *const names[] = {
+        "archive", "bench",  "buildid-cache", "c2c",    "check",    "config", "daemon",
+        "data",    "ftrace", "inject",        "iostat", "kallsyms", "kmem",   "kvm",
+        "kwork",   "lock",   "mem",           "probe",  "sched",    "test",   "timechart"};
+    for (size_t i = 0; i < COUNT_OF(names); i++)
+        if (text_equal(names[i], name))
+            return true;
+    return false;
+}
+
 static const struct command *find_command(const char *name)
 {
     struct suggestion suggestion = {.typed = name};
@@ -53,7 +65,11 @@ static const struct command *find_command(const char *name)
             return *command;
         suggestion_offer(&suggestion, (*command)->name);
     }
-    if (suggestion.best)
+    if (is_perf_only(name))
+        say("uncork does not have perf's command '%s'; 'uncork --help' lists its own", name);
+    else if (strchr(name, '/'))
+        say("there is no command '%s'; to profile that program: uncork profile -- %s", name, name);
+    else if (suggestion.best)
         say("there is no command '%s'; did you mean '%s'?", name, suggestion.best);
     else
         say("there is no command '%s'; 'uncork --help' lists them", name);

@@ -238,10 +238,14 @@ const struct command report_command = {
     .example = "uncork report --no-children --sort dso,sym --percent-limit 1",
     .syntax = {(const struct option_group[]){
                    {"Output", options}, READING_OPTION_GROUPS(struct settings), {0}},
-               " --gtk --stdio2 -b --branch-stack --branch-history --hierarchy -H -F --fields "
-               "-p --parent -x --exclude-other -T --threads --tasks --mmaps --mem-mode -w "
+               " --gtk --stdio2 -b --branch-stack --branch-history --hierarchy -H -F --fields -p "
+               "--parent -x --exclude-other -T --threads --tasks --mmaps --mem-mode -w "
                "--column-widths -U --hide-unresolved --symbol-filter --showcpuutilization -I "
                "--show-info --itrace --raw-trace --socket-filter --time-quantum --total-cycles "
-               "--stitch-lbr --full-source-path --ignore-callees -m --modules -v --verbose "},
+               "--stitch-lbr --full-source-path --ignore-callees -m --modules -v --verbose -M "
+               "--disassembler-style --addr2line --asm-raw --disable-order --group-sort-idx --ns "
+               "--objdump --percent-type --prefix --prefix-strip --pretty --samples "
+               "--show-cpu-utilization --show-on-off-events --show-ref-call-graph --skip-empty "
+               "--source --stdio-color --switch-off --switch-on "},
     .run = run,
 };

@@ -87,7 +87,10 @@ const struct command script_command = {
                    {"Output", options}, READING_OPTION_GROUPS(struct settings), {0}},
                " -s --script -g --gen-script -l --list -L --Latency -D --dump-raw-trace -a "
                "--all-cpus --itrace --call-trace --call-ret-trace --insn-trace --xed --dlfilter "
-               "--per-event-dump --full-source-path --show-kernel-path -I --show-info --stitch-lbr "
-               "--addr-range --switch-on --switch-off --graph-function --max-blocks -v --verbose "},
+               "--per-event-dump --full-source-path --show-kernel-path -I --show-info "
+               "--stitch-lbr --addr-range --switch-on --switch-off --graph-function --max-blocks "
+               "-v --verbose --debug-mode --addr2line --dlarg --dump-unsorted-raw-trace "
+               "--guest-code --guestkallsyms --guestmodules --guestmount --guestvmlinux "
+               "--list-dlfilters --show-on-off-events --stop-bt "},
     .run = run,
 };

@@ -251,7 +251,13 @@ const struct command top_command = {
                                        {0}},
          " --tui -K --hide_kernel_symbols -U --hide_user_symbols -f --count-filter -n "
          "--show-nr-samples --fields --children --dsos --comms --symbols --percent-limit "
-         "--hierarchy -b --branch-any -j --branch-filter -k --vmlinux -r --realtime -v --verbose ",
+         "--hierarchy -b --branch-any -j --branch-filter -k --vmlinux -r --realtime -v --verbose "
+         "-D --dump-symtab -H -M --disassembler-style -w --column-widths --addr2line "
+         "--all-cgroups --asm-raw --branch-history --demangle-kernel --force --group-sort-idx "
+         "--ignore-callees --ignore-vmlinux --kallsyms --max-stack --namespaces "
+         "--num-thread-synthesize --objdump --percentage --prefix --prefix-strip "
+         "--proc-map-timeout --raw-trace --show-on-off-events --show-total-period --source "
+         "--stitch-lbr --switch-off --switch-on --sym-annotate ",
          .takes_command = true},
     .run = run,
 };

@@ -34,6 +34,7 @@ static const struct option options[] = {
            "write there (default: standard error;\nwith -i, standard output)"),
     OPTION('m', "mmap-pages", "N", ring_size, parse_ring_size,
            "the ring of each CPU, in pages or as a size"),
+    ACCEPTED(0, "comm", VALUE_NONE),
     {0},
 };
 
@@ -211,7 +212,9 @@ const struct command trace_command = {
                    {0}},
                " --duration --failure -F --pf --syscalls --no-syscalls --call-graph --max-stack "
                "--min-stack --max-events --filter-pids --sched --errno-summary --expr -D --delay "
-               "--libtraceevent_print --sort-events --tool_stats --print-sample -v --verbose ",
+               "--libtraceevent_print --sort-events --tool_stats --print-sample -v --verbose "
+               "--force-btf --kernel-syscall-graph --proc-map-timeout --show-on-off-events "
+               "--switch-off --switch-on ",
                .takes_command = true},
     .run = run,
 };

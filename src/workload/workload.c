@@ -69,6 +69,8 @@ bool workload_release(struct workload *workload, struct error *error)
         error_append(error, "; for the one in this folder, write ./%s", workload->name);
     else if (cause == ENOENT && access(workload->name, X_OK) == 0)
         error_append(error, "; the file is there, so its interpreter is missing");
+    else if (cause == ENOENT && strchr(workload->name, ' '))
+        error_append(error, "; write a command and its arguments without quotes around them all");
     return false;
 }
 

@@ -37,6 +37,12 @@ def test_a_fifth_slower_is_flagged_and_fails_the_limit(user, paced):
     assert 0.05 < metrics(result)["time"]["change"]["low"] < 0.25
 
 
+def test_a_failed_limit_is_told_when_the_result_goes_to_a_file(user, paced):
+    done = user.uncork("compare", "--fail-above", "5%", "--budget", 60, "-o", "result.md",
+                       f"{paced} 1 0", f"{paced} 60 0", status=1)
+    assert "above the limit of 5%; result.md has the figures" in done.stderr
+
+
 def test_faster_or_within_the_limit_passes(user, paced):
     said = user.uncork("compare", "--fail-above=900%", "--budget", 60, f"{paced} 20 0",
                        f"{paced} 60 0").stdout

@@ -205,6 +205,7 @@ def test_the_name_tells_the_format(user, name, start):
 
 @pytest.mark.parametrize("options, message", [
     (["-o", "a.json"], "which JSON"), (["--format", "pdf"], "There are: folded svg html"),
+    (["-o", "a.PNG"], "end the name in .svg"),
     (["--label", "a=b"], "no place for labels"), (["--format=csv", "--label", "a"], "KEY=VALUE"),
     (["--format=csv", "--label", "time=1"], "already have")])
 def test_mistakes_are_named(user, options, message):

@@ -72,6 +72,7 @@ def test_doctor_reads_limits_and_capabilities(user):
                          "/proc/self/uid_map": "0 1000 1"}, real_proc=False)
     found = findings(user.shell("ulimit -l 0; uncork doctor", env=env).stdout)
     assert found["Paranoid level"] == ("no", "kernel.perf_event_paranoid is 3")
+    assert found["System calls"] == ("yes", "no seccomp filter")
     assert "user namespace" in found["Capabilities"][1]
     assert re.match("516.0 KB.*\n.*perf_event_mlock_kb", found["Locked memory"][1])
     assert "mount -t tracefs" in found["Tracepoints"][1]

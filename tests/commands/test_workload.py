@@ -55,3 +55,8 @@ def test_every_subcommand_has_help_with_an_example(user):
     for name in names:
         assert f"uncork {name}" in user.uncork(name, "--help").stdout.split("\nExample:\n")[1]
     assert "did you mean 'report'" in user.uncork("reprot", status=2).stderr
+
+
+def test_a_newcomers_mistakes_get_the_right_form(user):
+    assert "uncork profile -- ./program" in user.uncork("./program", status=2).stderr
+    assert "without quotes" in user.uncork("profile", "sleep 1", status=127).stderr
