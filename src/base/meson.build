@@ -9,4 +9,5 @@ sources += files(
   'map.c',
   'output.c',
   'text.c',
+  'workers.c',
 )

@@ -1,0 +1,53 @@
+#include "base/workers.h"
+
+#include "base/text.h"
+
+#include <pthread.h>
+#include <sched.h>
+#include <stdatomic.h>
+#include <unistd.h>
+
+size_t usable_cpu_count(void)
+{
+    cpu_set_t cpus;
+    if (sched_getaffinity(0, sizeof cpus, &cpus) == 0)
+        return (size_t)CPU_COUNT(&cpus);
+    return (size_t)MAX(sysconf(_SC_NPROCESSORS_ONLN), 1);
+}
+
+size_t worker_count(size_t usual)
+{
+    const char *text = getenv("UNCORK_THREADS");
+    uint64_t given;
+    size_t count = text && parse_u64(text, &given) ? given : usual;
+    return MIN(MAX(count, 1), WORKER_LIMIT);
+}
+
+struct jobs {
+    void (*run)(void *context, size_t index);
+    void *context;
+    size_t count;
+    atomic_size_t next;
+};
+
+static void *work(void *context)
+{
+    struct jobs *jobs = context;
+    for (size_t index; (index = jobs->next++) < jobs->count;)
+        jobs->run(jobs->context, index);
+    return NULL;
+}
+
+void run_in_parallel(size_t workers, size_t count, void (*job)(void *context, size_t index),
+                     void *context)
+{
+    struct jobs jobs = {job, context, count};
+    pthread_t threads[WORKER_LIMIT];
+    size_t started = 0;
+    while (started + 1 < MIN(MIN(workers, count), WORKER_LIMIT) &&
+           pthread_create(&threads[started], NULL, work, &jobs) == 0)
+        started++;
+    work(&jobs);
+    while (started)
+        pthread_join(threads[--started], NULL);
+}
