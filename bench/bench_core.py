@@ -1,4 +1,4 @@
-"""The cost of counting and recording, the quality of stacks, and the speed of reading."""
+"""The cost of counting and recording, and the quality of stacks."""
 import json
 import os
 import shutil
@@ -48,22 +48,6 @@ def python_stacks(bench: Bench) -> Iterator[Figure]:
 @benchmark
 def compiler_stacks(bench: Bench) -> Iterator[Figure]:
     yield from stack_quality(bench, "g++", ["g++", "-O2", "-c", WORKLOADS / "compile_me.cpp"])
-
-
-@benchmark
-def fold(bench: Bench) -> Iterator[Figure]:
-    perf = bench.peer("perf-6.12")
-    bench.output([perf, "record", "-N", "--no-bpf-event", "-o", "perf.data", "-F", 4000,
-                  "--call-graph", "dwarf", "--", python_with_dwarf(), WORKLOADS / "interpreter.py",
-                  50])
-    samples = len(bench.output([perf, "script", "-G", "-F", "tid"]).splitlines())
-    if sum(folded_samples(bench, "perf.data").values()) != samples:
-        raise RuntimeError("uncork and perf count different samples")
-    ours, theirs = bench.alternate([[bench.uncork, "export", "--format", "folded"],
-                                    [perf, "script"]], rounds=3)
-    yield Figure("folding CPython's stacks, with inlined calls", theirs.wall / ours.wall,
-                 "times as fast as perf script", at_least=20,
-                 detail=f"{ours.wall:.3f} s against {theirs.wall:.2f} s, {samples} samples")
 
 
 @benchmark
