@@ -4,7 +4,7 @@ BUILD ?= build
 PYTHON ?= /usr/bin/python3
 export PYTHONDONTWRITEBYTECODE = 1
 
-.PHONY: all demo test test-sanitized test-guest bench lint format clean
+.PHONY: all demo test test-sanitized test-guest fuzz bench lint format clean
 .NOTPARALLEL:
 
 all: $(BUILD)/build.ninja
@@ -22,7 +22,7 @@ demo: all
 
 test: all
 	@scripts/install-packages test
-	@ninja -C $(BUILD) unit-tests
+	@ninja -C $(BUILD) unit-tests tests/fuzz/replay
 	@UNCORK_BUILD=$(BUILD) $(PYTHON) -m pytest $(TESTS)
 
 test-sanitized:
@@ -32,6 +32,16 @@ test-sanitized:
 test-guest:
 	@scripts/install-guest
 	@UNCORK_GUEST=1 $(MAKE) --no-print-directory test TESTS=tests/guest
+
+FUZZ_SECONDS ?= 600
+fuzz: all
+	@scripts/install-packages test
+	@test -e build-fuzz/build.ninja || CC=clang meson setup build-fuzz -Doptimization=1 \
+		-Db_sanitize=address,undefined -Db_lundef=false \
+		-Dc_args='-fsanitize=fuzzer-no-link -fno-sanitize-recover=all'
+	@ninja -C build-fuzz tests/fuzz/fuzzer
+	@UNCORK_BUILD=$(BUILD) PYTHONPATH=tests $(PYTHON) tests/fuzz/run.py \
+		build-fuzz/tests/fuzz/fuzzer $(FUZZ_SECONDS) $(TARGETS)
 
 bench: all
 	@scripts/install-packages bench
@@ -46,4 +56,4 @@ format:
 	git ls-files -co --exclude-standard '*.[ch]' '*.cpp' | xargs clang-format -i
 
 clean:
-	rm -rf build build-sanitize
+	rm -rf build build-sanitize build-fuzz

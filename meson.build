@@ -51,7 +51,8 @@ core = declare_dependency(
   include_directories: headers,
   dependencies: libraries,
 )
-executable('uncork', cli_sources, dependencies: core, install: true)
+program = executable('uncork', cli_sources, dependencies: core, install: true)
 
 subdir('lib')
 subdir('tests/unit')
+subdir('tests/fuzz')

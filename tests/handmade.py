@@ -62,6 +62,13 @@ class Recording:
         body = self.pack("iiiiQ", child, parent, child, parent, time)
         self.sideband(7, body, time, child, made_up << 13)
 
+    def own(self, kind, content=b""):
+        """Adds one of uncork's own messages, in as many parts as it takes."""
+        for at in range(0, len(content) or 1, 32768):
+            part = content[at:at + 32768]
+            self.record(65, b"\0uncork\0" + self.pack("HHIII", kind, 1, len(content), at, len(part))
+                        + part)
+
     def end_round(self):
         self.record(68)
 

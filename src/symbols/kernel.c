@@ -6,6 +6,7 @@
 #include "elf/symbols.h"
 
 #include <fcntl.h>
+#include <sys/stat.h>
 
 /* kallsyms has no sizes. Past this, an address is in code that it does not list. */
 #define LONGEST_FUNCTION (256 * KIB)
@@ -16,8 +17,11 @@ static bool load_kallsyms(struct kernel_symbols *kernel, const char *path)
 {
     int fd = open(path, O_RDONLY | O_CLOEXEC);
     kernel->kallsyms.count = 0;
-    vec_reserve(&kernel->kallsyms, USUAL_KALLSYMS_SIZE);
-    vec_reserve(&kernel->table.symbols, USUAL_KALLSYMS_SIZE / 40);
+    struct stat status;
+    bool is_copy = fstat(fd, &status) == 0 && status.st_size; /* the kernel's claims to be empty */
+    size_t size = is_copy ? MIN((size_t)status.st_size, USUAL_KALLSYMS_SIZE) : USUAL_KALLSYMS_SIZE;
+    vec_reserve(&kernel->kallsyms, size);
+    vec_reserve(&kernel->table.symbols, size / 40);
     bool read = fd >= 0 && read_to_end(fd, &kernel->kallsyms);
     close_fd(&fd);
 

@@ -1,0 +1,22 @@
+/* The fuzz targets. Each gives arbitrary bytes to one parser, and aborts if a promise is broken.
+ * They run in the folder that seeds.py fills, and open no file outside it for an input's sake. */
+#pragma once
+
+#include "base/cursor.h"
+
+typedef void fuzz_target(struct cursor input);
+
+fuzz_target fuzz_file, fuzz_pipe, fuzz_events, fuzz_control, fuzz_regions, fuzz_jit, fuzz_embedded,
+    fuzz_unwind;
+
+/* As libFuzzer calls them. The first argument is --target=NAME. */
+int LLVMFuzzerInitialize(const int *argc, char ***argv);
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+
+#define require(condition) ((condition) ? (void)0 : fuzz_fail(__FILE__, __LINE__, #condition))
+_Noreturn void fuzz_fail(const char *file, int line, const char *condition);
+
+/* A file in memory. */
+int fuzz_file_holding(struct bytes content);
+/* What is left of an input, up to its first NUL. The caller frees it. */
+char *fuzz_text(struct cursor input);

@@ -1,0 +1,71 @@
+/* Where names come from: perf maps, jitdump files, and the tables that a recording carries. */
+#include "base/io.h"
+#include "fuzz.h"
+#include "perfdata/metadata.h"
+#include "symbols/embedded.h"
+#include "symbols/jit.h"
+
+#include <unistd.h>
+#include <zstd.h>
+
+static void read_generated(struct jit_table *table, int fd, bool is_final)
+{
+    jit_read_map(table, fd, is_final);
+    jit_read_dump(table, fd);
+}
+
+/* The file grows while it is read: two bytes say how much is there at first. Then come an address
+ * and a time to look up. */
+void fuzz_jit(struct cursor input)
+{
+    size_t early = cursor_u16(&input);
+    uint64_t address = cursor_u64(&input);
+    uint64_t time = cursor_u64(&input);
+    struct jit_table table = {0};
+    int fd = fuzz_file_holding((struct bytes){input.next, MIN(early, input.left)});
+    read_generated(&table, fd, false);
+    require(pwrite_all(fd, input.next, input.left, 0));
+    read_generated(&table, fd, true);
+
+    const struct jit_function *found = jit_find(&table, address, time);
+    require(!found || (found->start <= address && address < found->end && strlen(found->name)));
+    jit_table_free(&table);
+    close(fd);
+}
+
+static struct bytes compress(struct cursor input, struct arena *arena)
+{
+    static ZSTD_CCtx *context;
+    context = context ?: ZSTD_createCCtx();
+    size_t room = ZSTD_compressBound(input.left);
+    uint8_t *packed = arena_alloc(arena, room);
+    return (struct bytes){packed,
+                          ZSTD_compressCCtx(context, packed, room, input.next, input.left, -1)};
+}
+
+static void require_sound_names(const struct names *names)
+{
+    require(names->count);
+    for (const struct source_frame *frame = names->frames; frame < names->frames + names->count;
+         frame++)
+        require(strlen(frame->function ?: "") + strlen(frame->file ?: "") < UINT32_MAX);
+}
+
+/* The first byte says whether the table comes as stored, or is yet to be compressed. */
+void fuzz_embedded(struct cursor input)
+{
+    struct metadata metadata = {0};
+    bool is_stored = cursor_u8(&input) % 2;
+    vec_push(&metadata.name_tables,
+             is_stored ? (struct bytes){input.next, input.left} : compress(input, &metadata.arena));
+    struct binaries binaries = {.sources.metadata = &metadata};
+    struct embedded_names embedded = {0};
+    embedded_find(&embedded, &binaries,
+                  binaries_get(&binaries, &(struct binary_key){BINARY_FILE, "/program"}), 0);
+    vec_for_each (places, &embedded.by_binary)
+        map_for_each (place, places)
+            require_sound_names(place->value.pointer);
+    embedded_free(&embedded);
+    binaries_free(&binaries);
+    metadata_free(&metadata);
+}

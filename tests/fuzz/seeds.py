@@ -1,0 +1,239 @@
+"""Makes the first inputs for each fuzz target, and the files that those inputs name."""
+import gzip
+import random
+import re
+import struct
+import subprocess
+
+import handmade
+from handmade import IN_KERNEL, IN_USER, Recording
+from harness import BUILD, ROOT
+
+TARGETS = ["file", "pipe", "folded", "events", "control", "regions", "jit", "embedded", "unwind"]
+VIEWS = len(re.findall(r"{&\w+_command,", (ROOT / "tests/fuzz/readers.c").read_text()))
+NASTY = b"a\x1b]0;b\x07\n;\"<&\xff"
+TINY = ["-O2", "-nostdlib", "-static", "-e", "start", "-fno-stack-protector",
+        "-Wl,-z,noseparate-code,-z,max-page-size=4096,--eh-frame-hdr,--build-id"]
+LOAD_ADDRESS = 0x10000  # as in unwind.c
+
+TRACEPOINT = b"""name: tick
+ID: 7
+format:
+\tfield:unsigned short common_type;\toffset:0;\tsize:2;\tsigned:0;
+\tfield:int common_pid;\toffset:4;\tsize:4;\tsigned:1;
+
+\tfield:char comm[8];\toffset:8;\tsize:8;\tsigned:1;
+\tfield:long state;\toffset:16;\tsize:8;\tsigned:1;
+\tfield:__data_loc char[] path;\toffset:24;\tsize:4;\tsigned:1;
+
+print fmt: "%s %ld %s %s", REC->comm, REC->state / 2, __get_str(path), \
+REC->state & 3 ? __print_flags(REC->state, "|", { 1, "S" }, { 2, "D" }) : "R"
+"""
+PMU = {"type": 4000, "format/event": "config:0-7,32-35", "format/umask": "config:8-15",
+       "format/edge": "config:18", "format/ldlat": "config1:0-15",
+       "events/mem-loads": "event=0xcd,umask=0x1,ldlat=3", "events/by-port": "event=1,umask=?",
+       "events/clock": "event=0", "events/clock.scale": "1e-9", "events/clock.unit": "Joules"}
+
+
+def tiny(folder, name, *flags):
+    subprocess.run(["gcc", ROOT / "tests/programs/tiny.c", "-o", folder / name, *TINY, *flags],
+                   check=True)
+    return (folder / name).read_bytes()
+
+
+def with_tasks(order="<"):
+    """Most kinds of record about threads, maps and the kernel."""
+    made = Recording(order).event(fields=handmade.USUAL | handmade.CALLCHAIN | handmade.CPU)
+    for number in 3, 4, 5, 8, 9:
+        made.text_feature(number, NASTY)
+    made.text_feature(6, b"x86_64")
+    made.features[7] = made.pack("II", 2, 2)
+    made.features[11] = made.pack("II", 1, 16) + NASTY.ljust(16, b"\0")
+    made.features[2] = made.pack("IHHi", 0, 2, 44, -1) + bytes(range(24)) + b"/other\0\0"
+    made.features[12] = made.pack("IIII", 1, 0, 0, 16) + NASTY.ljust(16, b"\0")
+    made.features[21] = made.pack("QQ", 1, 20)
+    made.comm(NASTY, is_exec=True)
+    made.mmap(b"/tiny")
+    made.mmap(b"//anon", start=0x5000)
+    made.mmap(b"/" + NASTY, start=0x7000)
+    made.mmap(b"[kernel.kallsyms]_text", start=2**63, offset=2**63, misc=handmade.KERNEL)
+    made.fork(11, 10, time=1)
+    made.sideband(17, made.pack("QIHH", 2**63 + 0x2000, 64, 1, 0) + NASTY + b"\0", 2)
+    made.sideband(19, made.pack("Q", 1) + NASTY + b"\0", 2)
+    made.sideband(16, made.pack("iiQQQ", 10, 10, 1, 4, 5), 2)
+    made.sample(3, 0x1180, chain=[IN_USER, 0x1180, 0x11c0, 0x5010, 0x7010, 0xc01])
+    made.sample(4, 2**63 + 8, misc=handmade.KERNEL,
+                chain=[IN_KERNEL, 2**63 + 8, 2**63 + 0x2008, handmade.DEFERRED, 99])
+    made.sideband(22, made.pack("QQQ", 99, 1, 0x1190), 5)
+    made.end_round()
+    made.sideband(2, made.pack("QQ", 0, 3), 6)
+    made.sideband(14, b"", 7, misc=1 << 13)
+    made.sample(8, 0x5010, tid=11)
+    made.sideband(4, made.pack("iiiiQ", 11, 10, 11, 10, 9), 9, tid=11)
+    return made
+
+
+def with_counters():
+    fields = handmade.USUAL | handmade.IDENTIFIER | handmade.READ
+    made = Recording().event(0, fields, [1], read_format=12).event(2, fields, [2], read_format=12)
+    made.features[17] = made.pack("II", 1, 8) + b"group\0\0\0" + made.pack("II", 0, 2)
+    made.sample(1, id=1, read=[2, 10, 1, 20, 2])
+    made.sample(2, id=1, read=[2, 15, 1, 20, 2])
+    return made
+
+
+def with_every_field():
+    """A sample with an address, raw data, branches, registers, a stack and a data source."""
+    made = Recording().event(fields=handmade.USUAL | 8 | 0xfc00 | 1 << 18)
+    attr, fields, ids = made.events[0]
+    made.events[0] = (attr[:80] + made.pack("QI4xQ", 0x1c0, 32, 3) + attr[104:], fields, ids)
+    made.mmap(b"/tiny")
+    made.record(9, made.pack("QiiQQQII", 0x1180, 10, 10, 5, 0x1234, 1, 4, 0)
+                + made.pack("4Q", 1, 0x1180, 0x11c0, 1)
+                + made.pack("4Q", 2, 0x9010, 0x9000, 0x1180)
+                + made.pack("6Q", 32, 0x11c0, 0x11d0, 0x11e0, 0x11f0, 32)
+                + made.pack("5Q", 100, 0x68100142, 2, 1, 2), handmade.USER)
+    return made
+
+
+def with_tracepoint(text=TRACEPOINT):
+    made = Recording().event(7, handmade.USUAL | 1 << 10)
+    attr, fields, ids = made.events[0]
+    made.events[0] = (made.pack("I", 2) + attr[4:], fields, ids)
+    made.features[1] = (b"\x17\x08Dtracing0.6\0\0\x08" + made.pack("I", 4096)
+                        + b"header_page\0" + bytes(8) + b"header_event\0" + bytes(8)
+                        + made.pack("II", 0, 1) + b"test\0" + made.pack("IQ", 1, len(text))
+                        + text + bytes(16))
+    raw = made.pack("HHi8sqHH8s", 7, 0, 10, b"a\x1b[1m", 3, 28, 8, b"/path")
+    made.record(9, made.pack("QiiQQI", 0x1000, 10, 10, 5, 1, len(raw)) + raw, handmade.USER)
+    return made
+
+
+def made_by_uncork(folder):
+    """Real recordings, as file and as pipe: short, so that they hold few samples."""
+    def run(*arguments):
+        return subprocess.run([BUILD / "uncork", *arguments], cwd=folder, check=False,
+                              capture_output=True, timeout=60).stdout
+
+    workload = ["--", "timeout", "0.01", "./tiny"]
+    for command in (["record", "-e", "cpu-clock:u"], ["record", "-z", "-e", "cpu-clock:u"],
+                    ["record", "--off-cpu"], ["stat", "record", "-e", "task-clock,faults"]):
+        run(*command, "-o", "made.data", *workload)
+        yield (folder / "made.data").read_bytes(), run(*command, "-o", "-", *workload)
+        (folder / "made.data").unlink()
+
+
+def recordings(folder):
+    regions = with_tasks()
+    regions.own(1)
+    regions.own(8, bytes([0, 10, 10, 1, 1]) + NASTY + bytes([0, 3, 1, 3, 1, 2, 4, 2, 1]))
+    regions.own(3, zstd(name_table()))
+    packed = with_tasks()
+    packed.records, plain = [], b"".join(packed.records)
+    packed.record(81, zstd(plain), padded=False)
+    made = [regions, with_tasks(">"), with_counters(), with_every_field(), with_tracepoint(),
+            packed]
+    files, pipes = zip(*[(one.as_file(), one.as_pipe()) for one in made], *made_by_uncork(folder))
+    small = with_counters()
+    return ([*files, small.as_file(oldest=True), gzip.compress(small.as_file()), small.as_pipe()],
+            [*pipes, zstd(small.as_pipe())])
+
+
+def zstd(data):
+    return subprocess.run(["zstd", f"--stream-size={len(data)}"], input=data, check=True,
+                          capture_output=True).stdout
+
+
+def name_table():
+    return (b"\3main\0_ZN1a1bEv\0tiny.c\0" + b"\1\0/tiny\0" + bytes(6)
+            + bytes([0, 0x80, 3, 4, 2, 2, 3, 10, 1, 3, 20]))
+
+
+def under_views(inputs, views=VIEWS):
+    return [bytes([view]) + content for content in inputs for view in range(views)]
+
+
+def folded():
+    text = "main;parse;malloc 12\r\n# note\nmain;read_[k] 1.5\nmain;a b;é_[j]\t3"
+    return under_views([text.encode("utf-8-sig") + b"\n" + NASTY.replace(b"\n", b"") + b" 1"]) + [
+        b"\0" + text.encode("utf-16")]
+
+
+def events(folder):
+    files = {"devices/system/cpu/online": "0-1", "kernel/tracing/events/sched/sched_switch/id": 7,
+             "kernel/tracing/events/sched/sched_waking/id": 8}
+    for name, more in {"cpu_core": {"cpus": 0}, "cpu_atom": {"cpus": 1, "type": 4001},
+                       "uncore_imc_0": {"cpumask": 0, "type": 4002}}.items():
+        files |= {f"bus/event_source/devices/{name}/{path}": text
+                  for path, text in {**PMU, **more}.items()}
+    for name, text in files.items():
+        path = folder / "machine/sys" / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(f"{text}\n")
+    return b"""cycles:ukhpppGHIDePSW L1-dcache-load-misses,r1a8:u name{cs:p,faults:G}:k
+        mem:0x1000/8:rw/name=x/u software/config=0x3,config1=5,r2/ cs/period=100,percore/ cycels
+        cpu_core/event=0x3c,umask=2,edge/ uncore_imc/clock/ {mem-loads,cs,by-port/umask=1/}:W
+        sched:sched_*:k cs/freq=9,time=0,call-graph=dwarf,stack-size=64,max-stack=3,name='a,b'/
+        cs/no-inherit,overwrite/ inst_retired.any_p duration_time""".split()
+
+
+def control():
+    return [b"\0\0enable\ndisable cpu-clock\nevlist -v\0ping\r\nsnapshot\nstop\nwhat\n",
+            b"\0\1enable cpu-clockdisable", b"\0\xff" + b"x" * 1100 + b"\nping", b"\1\0rp\nx",
+            b"\0\x00100-200,300-400", b"\0\0-1"]
+
+
+def regions():
+    def marks(counters):
+        for time, (kind, name) in enumerate([(1, b"a"), (1, NASTY), (3, b""), (4, b""), (2, NASTY),
+                                             (5, b""), (1, b"b"), (2, b"a"), (1, b"c")]):
+            body = struct.pack("5Q", 2, time, time, time, time)[:40 * bool(counters)] + name
+            body += bytes(-len(body) % 8)
+            entry = struct.pack("HBBIQ", 16 + len(body), kind, len(name), 0, time) + body
+            yield bytes([0, 0, len(entry)]) + entry
+    ending = bytes([1, 0, 0, 5, 0, 0, 4, 0, 0, 2, 1, 12]) + struct.pack("iiI", 5, 5, 64)
+    return [bytes([counters]) + b"".join(marks(counters)) + ending for counters in (0, 2)]
+
+
+def jit():
+    lines = b"\xef\xbb\xbf5000 20 first\r\n0x5010 1000 " + NASTY + b"\n6000 8 last"
+    dump = (struct.pack("6I2Q", 0x4a695444, 1, 40, 62, 0, 10, 1, 0)
+            + struct.pack("IIQII4Q8s", 0, 64, 2, 10, 10, 0x5000, 0x5000, 0x20, 0, b"loaded")
+            + struct.pack("IIQII5Q", 1, 64, 3, 10, 10, 0x6000, 0x5000, 0x6000, 0x20, 0))
+    return lines, [struct.pack("<HQQ", 50, 0x5010, 2) + content for content in (lines, dump)]
+
+
+def unwind(folder):
+    """Stacks of addresses in the program's code and in the stack itself."""
+    chance = random.Random(1)
+    images = [tiny(folder, "seed", "-s", *flags) for flags in
+              ([], ["-fno-omit-frame-pointer"], ["-fno-asynchronous-unwind-tables"])]
+    images.append(tiny(folder, "seed", "-g1", "-fno-asynchronous-unwind-tables"))
+    for image in images:
+        entry = LOAD_ADDRESS + struct.unpack_from("Q", image, 24)[0] % 4096
+        calls = [LOAD_ADDRESS + call.start() + 5 for call in re.finditer(b"\xe8", image)]
+        for processor in 0, 0, 0, 1, 2:
+            registers = [0x700040] * 33
+            registers[7] = registers[31] = 0x700000
+            registers[8] = registers[32] = entry - chance.randrange(200)
+            stack = [chance.choice([*calls, 0x700080, 0x80010]) for _ in range(32)]
+            yield struct.pack("<B33QH32Q", processor, *registers, 256, *stack) + image
+
+
+def write_all(folder):
+    """Fills a folder, with each target's inputs in seeds/TARGET."""
+    tiny(folder, "tiny", "-g")
+    perf_map, jit_inputs = jit()
+    (folder / "perf-10.map").write_bytes(perf_map)
+    (folder / "kallsyms").write_text(f"{2**63:x} T _text\n{2**63 + 0x100:x} T last\n")
+    (folder / "tracepoint").write_bytes(TRACEPOINT)
+    (folder / "other.data").write_bytes(with_tasks().as_file())
+    files, pipes = recordings(folder)
+    inputs = dict(file=under_views(files), pipe=under_views(pipes), folded=folded(),
+                  events=events(folder), control=control(), regions=regions(), jit=jit_inputs,
+                  embedded=[b"\0" + name_table(), b"\1" + zstd(name_table())],
+                  unwind=unwind(folder))
+    for target in TARGETS:
+        (folder / "seeds" / target).mkdir(parents=True, exist_ok=True)
+        for number, content in enumerate(inputs[target]):
+            (folder / "seeds" / target / str(number)).write_bytes(content)
