@@ -34,10 +34,16 @@ bool parse_text_list_option(void *field, const char *text, struct error *error)
     return true;
 }
 
+/* Clients of perf pass "-F 99" as one word, which its strtol allows. */
+static bool parse_number(const char *text, uint64_t *value)
+{
+    return parse_u64(text + strspn(text, " "), value);
+}
+
 bool parse_int_option(void *field, const char *text, struct error *error)
 {
     uint64_t value;
-    if (!parse_u64(text, &value) || value > INT_MAX)
+    if (!parse_number(text, &value) || value > INT_MAX)
         return fail(error, "'%s' is not a whole number from 0 to %d", text, INT_MAX);
     *(int *)field = (int)value;
     return true;
@@ -46,7 +52,7 @@ bool parse_int_option(void *field, const char *text, struct error *error)
 bool parse_positive_option(void *field, const char *text, struct error *error)
 {
     uint64_t *value = field;
-    return (parse_u64(text, value) && *value > 0 && *value <= INT64_MAX) ||
+    return (parse_number(text, value) && *value > 0 && *value <= INT64_MAX) ||
            fail(error, "'%s' is not a whole number above 0", text);
 }
 

@@ -107,12 +107,26 @@ void record_settings_free(struct record_settings *settings)
     cutting_free(&settings->cutting);
 }
 
+/* With stacks, script prints several lines for a sample. A client that runs `perf record` without
+ * -g expects one. */
+static void keep_perfs_default(struct record_settings *settings)
+{
+    struct sampling_options *sampling = &settings->recorder.sampling;
+    bool implies_stacks =
+        sampling->keeps_stack_bytes || sampling->waits || settings->cutting.flight.window_ns;
+    if (sampling->stacks.method == STACKS_USUAL && !implies_stacks)
+        sampling->stacks.method = STACKS_NONE;
+}
+
 static int run(struct invocation *invocation)
 {
     struct record_settings settings = default_record_settings;
     int status;
-    if (command_parse(invocation, &settings, &status))
+    if (command_parse(invocation, &settings, &status)) {
+        if (text_equal(base_name(invocation->command_line[0]), "perf"))
+            keep_perfs_default(&settings);
         status = record_as_set(invocation, &settings);
+    }
     record_settings_free(&settings);
     return status;
 }

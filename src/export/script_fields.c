@@ -135,6 +135,14 @@ bool field_choice_check(const struct field_choice *choice, const struct metadata
     if (!(asked & ~present))
         return true;
     int missing = __builtin_ctzll(asked & ~present);
+    /* BOLT asks every recording for addresses, and goes on only after these very words of perf's.
+     */
+    if (missing == FIELD_ADDRESS && metadata->events.count)
+        return fail(
+            error,
+            "Samples for '%s' event do not have ADDR attribute set. Cannot print 'addr' field.\n"
+            "To get it, record with -d.",
+            metadata->events.items[0]->name);
     error_set(error, 0, "the samples of this recording have no '%s' field", fields[missing].name);
     if (fields[missing].record_flag)
         error_append(error, ": record with %s", fields[missing].record_flag);

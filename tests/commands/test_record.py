@@ -248,6 +248,19 @@ def test_branches_are_recorded_or_refused_with_the_cause(user, stacks):
             assert "/0x" in user.uncork("script", "-F", "brstack").stdout
 
 
+def test_under_perfs_name_stacks_must_be_asked_for(user, tools):
+    (user.folder / "perf").symlink_to(tools / "uncork")
+    for words, has_stacks in (["./perf", "record"], False), (["./perf", "record", "-g"], True), \
+            (["./perf", "record", "--off-cpu"], True), (["uncork", "record"], True):
+        user.run(*words, "true")
+        assert ("CALLCHAIN" in user.uncork("evlist", "-v").stdout) == has_stacks, words
+
+
+def test_an_option_and_its_number_may_be_one_word(user):
+    user.uncork("record", "-F 99", "true")
+    assert "sample_freq=99" in user.uncork("evlist", "-F").stdout
+
+
 @pytest.mark.parametrize("words, message", [
     ("-F 10 -c 10 true", "either -F or -c"), ("-F 0 true", "above 0"), ("", "name a command"),
     ("--call-graph dwarf,70000 true", "65528"), ("--call-graph magic true", "none of dwarf"),

@@ -110,7 +110,8 @@ def test_an_export_never_overwrites_its_recording(known):
 
 @pytest.mark.parametrize("words, status, message", [
     ("report -s colour", 2, "srcline"), ("report -g sideways", 2, "callee"),
-    ("script -F comm,colour", 2, "symoff"), ("script -F +addr", 1, "record with -d"),
+    ("script -F comm,colour", 2, "symoff"), ("script -F +weight", 1, "record with -W"),
+    ("script -F +addr", 1, "event do not have ADDR attribute set. Cannot print 'addr' field."),
     ("script --time soon", 1, "START,STOP"), ("script --event cycles", 1, "It has: cpu-clock"),
     ("report perf.data", 2, "-i"), ("report --comms none", 0, "no sample")])
 def test_a_mistake_is_named(known, words, status, message):
