@@ -2,9 +2,12 @@
 BUILD ?= build
 # Debian's pytest belongs to Debian's Python, which may not be first on PATH.
 PYTHON ?= /usr/bin/python3
+PREFIX ?= /usr/local
+LIBDIR ?= lib
 export PYTHONDONTWRITEBYTECODE = 1
 
 .PHONY: all demo test test-sanitized test-guest fuzz bench lint format clean
+.PHONY: place install uninstall deb baselines test-install test-fresh
 .NOTPARALLEL:
 
 all: $(BUILD)/build.ninja
@@ -12,13 +15,32 @@ all: $(BUILD)/build.ninja
 
 $(BUILD)/build.ninja:
 	@scripts/install-packages build
-	meson setup $(BUILD) $(MESON_FLAGS)
+	meson setup $(BUILD) --libdir=lib $(MESON_FLAGS)
 
 demo: all
 	$(CC) -O2 -g -fomit-frame-pointer examples/known_split.c -o $(BUILD)/known_split
 	$(BUILD)/uncork profile -f -o $(BUILD)/demo.data --page $(BUILD)/demo.html -- $(BUILD)/known_split
 	$(BUILD)/uncork export -i $(BUILD)/demo.data -o $(BUILD)/demo.svg
 	@echo "The flame graph alone is $(BUILD)/demo.svg."
+
+place: $(BUILD)/build.ninja
+	@meson configure $(BUILD) --prefix="$(PREFIX)" --libdir="$(LIBDIR)"
+
+install: place all
+	meson install -C $(BUILD) --quiet --no-rebuild
+	@[ -n "$(DESTDIR)" ] || [ "$$(id -u)" != 0 ] || PATH="$$PATH:/sbin" ldconfig
+
+uninstall: place all
+	@scripts/uninstall $(BUILD)
+
+deb:
+	@scripts/install-packages build deb
+	@scripts/build-deb $(BUILD)/deb
+
+baselines: all
+	@scripts/install-packages test
+	$(BUILD)/uncork --describe | scripts/check-flags tests/baselines/flags.txt --update
+	scripts/check-abi $(BUILD)/lib/libuncork.so include tests/baselines/libuncork.abi --update
 
 test: all
 	@scripts/install-packages test
@@ -42,6 +64,13 @@ fuzz: all
 	@ninja -C build-fuzz tests/fuzz/fuzzer
 	@UNCORK_BUILD=$(BUILD) PYTHONPATH=tests $(PYTHON) tests/fuzz/run.py \
 		build-fuzz/tests/fuzz/fuzzer $(FUZZ_SECONDS) $(TARGETS)
+
+test-install:
+	@UNCORK_INSTALL=1 $(MAKE) --no-print-directory test TESTS=tests/installing/test_install.py
+
+test-fresh:
+	@scripts/install-packages fresh
+	@scripts/test-fresh-root
 
 bench: all
 	@scripts/install-packages bench

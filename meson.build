@@ -27,10 +27,16 @@ add_project_link_arguments(
   language: 'c',
 )
 
+# Of these two only the headers are needed: each library is loaded on first use.
+has_capstone = cc.has_header('capstone/capstone.h', required: get_option('capstone'))
+has_libpfm = cc.has_header('perfmon/pfmlib_perf_event.h', required: get_option('libpfm'))
+ncurses = dependency('ncursesw', required: get_option('ncurses'))
+summary({'capstone': has_capstone, 'libpfm': has_libpfm, 'ncurses': ncurses.found()}, bool_yn: true)
+
 packages = ['libelf', 'libdw', 'libzstd', 'zlib', 'liblzma', 'libdeflate', 'libtraceevent']
 libraries = [
   dependency('threads'),
-  dependency('ncursesw').partial_dependency(link_args: true, links: true),
+  ncurses.partial_dependency(link_args: true, links: true),
   cc.find_library('iberty', has_headers: 'libiberty/demangle.h'),
   cc.find_library('m', static: false),
 ]
@@ -54,5 +60,6 @@ core = declare_dependency(
 program = executable('uncork', cli_sources, dependencies: core, install: true)
 
 subdir('lib')
+subdir('packaging')
 subdir('tests/unit')
 subdir('tests/fuzz')

@@ -11,3 +11,9 @@ sources += files(
   'text.c',
   'workers.c',
 )
+
+features = configuration_data()
+features.set10('HAVE_CAPSTONE', has_capstone)
+features.set10('HAVE_LIBPFM', has_libpfm)
+features.set10('HAVE_NCURSES', ncurses.found())
+configure_file(output: 'features.h', configuration: features)

@@ -37,7 +37,7 @@ static const struct option options[] = {
            "leave out functions below N percent"),
     FLAG(0, "no-source", annotate.hide_source, "show only the instructions"),
     OPTION('M', "disassembler-style", "STYLE", annotate.intel_syntax, parse_syntax,
-           "att (default) or intel"),
+           "`att` (default) or `intel`"),
     OPTION(0, "prefix", "FOLDER", annotate.sources.prefix, parse_text_option,
            "look for source files under this folder"),
     OPTION(0, "prefix-strip", "N", annotate.sources.strip, parse_int_option,

@@ -23,6 +23,7 @@ struct command {
     const char *example; /* whole lines */
     struct option_syntax syntax;
     int (*run)(struct invocation *invocation);
+    const struct command *const *subcommands; /* ends with NULL; or is NULL */
 };
 
 /* Fills `settings`, and leaves the other words in `arguments`. Returns false when the subcommand

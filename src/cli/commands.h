@@ -18,3 +18,11 @@ extern const struct command script_command;
 extern const struct command record_command;
 extern const struct command top_command;
 extern const struct command trace_command;
+
+/* In the order of the help; ends with NULL. */
+extern const struct command *const commands[];
+
+/* The word that chooses it: "record" for "stat record". */
+const char *command_word(const struct command *command);
+/* Returns NULL if the list has none, or if either is NULL. */
+const struct command *command_named(const struct command *const *list, const char *word);

@@ -120,7 +120,7 @@ static const struct option result_options[] = {
     OPTION(0, "fail-above", "N%", comparison, parse_limit,
            "exit with 1 if a later command is clearly slower\nthan the first by more than this"),
     OPTION(0, "format", "NAME", format, parse_format,
-           "text, json or markdown (default: by the name of -o, else text)"),
+           "`text`, `json` or `markdown` (default: by the name of -o, else text)"),
     OPTION_WITH(VALUE_NONE, 'j', "json", NULL, format, parse_json, "the same as --format json"),
     OPTION('o', "output", "FILE", path, parse_text_option, "write there, not to standard output"),
     {0},

@@ -57,7 +57,7 @@ const struct option cutting_option_table[] = {
     OPTION(0, "trigger", "REGION>TIME", triggers, parse_trigger,
            "also when a region has run that long"),
     FLAG(0, "overwrite", overwrites, "keep only the newest samples that the rings hold"),
-    {0, "switch-output", "WHEN", "start a new file at SIGUSR2 (signal), a size or an interval",
+    {0, "switch-output", "WHEN", "start a new file at SIGUSR2 (`signal`), a size or an interval",
      parse_switching, 0, VALUE_ATTACHED},
     OPTION(0, "switch-output-event", "EVENTS", switch_events, parse_text_list_option,
            "or whenever one of these happens"),

@@ -45,14 +45,14 @@ static bool parse_basis(void *field, const char *text, struct error *error)
 #define FIELD(member) offsetof(struct settings, member)
 static const struct option options[] = {
     OPTION(0, "by", "WHAT", diff.changes.is_absolute, parse_basis,
-           "share of each recording (default), or absolute time;\n"
+           "`share` of each recording (default), or absolute `time`;\n"
            "for an event that is no clock, its count"),
     FLAG(0, "absolute", diff.changes.is_absolute, "the same as --by time"),
     FLAG(0, "children", diff.changes.totals, "count each function with its callees"),
     OPTION(0, "percent-limit", "N", diff.least_percent, parse_percent_option,
            "leave out functions below N percent in both"),
     OPTION(0, "format", "NAME", format, parse_format,
-           "text, svg or html (default: by the name of -o, else text)"),
+           "`text`, `svg` or `html` (default: by the name of -o, else text)"),
     OPTION('o', "output", "FILE", path, parse_text_option, "write there, not to standard output"),
     FLAG('q', "quiet", diff.quiet, "print no headings"),
     ACCEPTED(0, "stdio", VALUE_NONE),

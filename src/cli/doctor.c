@@ -136,9 +136,8 @@ static void check_hardware(struct doctor *doctor)
                 "this machine has no PMU, so cpu-clock is sampled");
         remedy(doctor, "in a virtual machine, have the host pass one on: qemu -cpu host,pmu=on");
     } else if (check_event(doctor, "Hardware counters", "cycles", output_text(&names)) &&
-               !vendor_names_available()) {
-        finding(doctor, "Vendors' names", NO, "libpfm4 is not installed");
-        remedy(doctor, "sudo apt install libpfm4");
+               vendor_names_lack()) {
+        finding(doctor, "Vendors' names", NO, "they need %s", vendor_names_lack());
     }
     vec_free(&names.buffer);
     pmus_free(&pmus);

@@ -47,7 +47,7 @@ static bool parse_format(void *field, const char *text, struct error *error)
 #define FIELD(member) offsetof(struct settings, member)
 static const struct option options[] = {
     OPTION(0, "format", "NAME", format, parse_format,
-           "html, svg, folded, pprof, firefox, speedscope, trace, jsonl or csv\n"
+           "`html`, `svg`, `folded`, `pprof`, `firefox`, `speedscope`, `trace`, `jsonl` or `csv`\n"
            "(default: what the name of -o ends in, or else folded)"),
     OPTION('o', "output", "FILE", job.path, parse_text_option,
            "write there, not to standard output"),

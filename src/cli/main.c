@@ -1,30 +1,13 @@
+#include "base/features.h"
 #include "base/text.h"
 #include "cli/commands.h"
+#include "cli/completion.h"
+#include "cli/description.h"
 
 #include <fcntl.h>
 #include <malloc.h>
 #include <sys/mman.h>
 #include <unistd.h>
-
-static const struct command *const commands[] = {
-    &profile_command,
-    &view_command,
-    &record_command,
-    &report_command,
-    &annotate_command,
-    &script_command,
-    &export_command,
-    &top_command,
-    &trace_command,
-    &diff_command,
-    &stat_command,
-    &compare_command,
-    &list_command,
-    &doctor_command,
-    &evlist_command,
-    &buildid_list_command,
-    NULL,
-};
 
 static int print_overview(int fd, int status)
 {
@@ -38,11 +21,44 @@ static int print_overview(int fd, int status)
     return finish_output(&out, status);
 }
 
-static int print_version(void)
+/* In perf's layout and with its names, which other tools search for. */
+static void put_build_options(struct output *out)
 {
-    struct output out = output_to_fd(STDOUT_FILENO, "standard output");
-    put_text(&out, "uncork version " UNCORK_VERSION "\n");
-    return finish_output(&out, STATUS_OK);
+    static const struct {
+        const char *name;
+        bool is_on;
+    } features[] = {
+        {"dwarf", true},
+        {"libelf", true},
+        {"libtraceevent", true},
+        {"lzma", true},
+        {"zlib", true},
+        {"zstd", true},
+        {"libcapstone", HAVE_CAPSTONE},
+        {"libpfm4", HAVE_LIBPFM},
+        {"ncurses", HAVE_NCURSES},
+    };
+    for (size_t i = 0; i < COUNT_OF(features); i++)
+        put_format(out, "%22s: [ %-3s ]\n", features[i].name, features[i].is_on ? "on" : "OFF");
+}
+
+/* Answers the words that are no commands. Returns whether `words` starts with one. */
+static bool tell_about_itself(char *const *words, const struct host *host, struct output *out)
+{
+    const char *name = *words;
+    if (text_equal(name, "--describe")) {
+        describe_commands(out);
+    } else if (text_equal(name, "--complete")) {
+        complete_words(words + 1, host, out);
+    } else if (text_equal(name, "version") || text_equal(name, "--version") ||
+               text_equal(name, "-v") || text_equal(name, "-vv")) {
+        put_text(out, "uncork version " UNCORK_VERSION "\n");
+        if (text_equal(name, "-vv") || (words[1] && text_equal(words[1], "--build-options")))
+            put_build_options(out);
+    } else {
+        return false;
+    }
+    return true;
 }
 
 static bool is_perf_only(const char *name)
@@ -57,14 +73,11 @@ static bool is_perf_only(const char *name)
     return false;
 }
 
-static const struct command *find_command(const char *name)
+static int reject_command(const char *name)
 {
     struct suggestion suggestion = {.typed = name};
-    for (const struct command *const *command = commands; *command; command++) {
-        if (text_equal((*command)->name, name))
-            return *command;
+    for (const struct command *const *command = commands; *command; command++)
         suggestion_offer(&suggestion, (*command)->name);
-    }
     if (is_perf_only(name))
         say("uncork does not have perf's command '%s'; 'uncork --help' lists its own", name);
     else if (strchr(name, '/'))
@@ -73,7 +86,7 @@ static const struct command *find_command(const char *name)
         say("there is no command '%s'; did you mean '%s'?", name, suggestion.best);
     else
         say("there is no command '%s'; 'uncork --help' lists them", name);
-    return NULL;
+    return STATUS_USAGE;
 }
 
 /* Recordings and binaries are mapped, and another process may cut one short meanwhile. What is gone
@@ -117,8 +130,9 @@ static int dispatch(struct invocation *invocation, char **words)
     const char *name = *words;
     if (!name)
         return print_overview(STDERR_FILENO, STATUS_USAGE);
-    if (text_equal(name, "version") || text_equal(name, "--version") || text_equal(name, "-v"))
-        return print_version();
+    struct output out = output_to_fd(STDOUT_FILENO, "standard output");
+    if (tell_about_itself(words, &invocation->host, &out))
+        return finish_output(&out, STATUS_OK);
 
     invocation->arguments = words + 1;
     if (text_equal(name, "help") || text_equal(name, "--help") || text_equal(name, "-h")) {
@@ -127,8 +141,13 @@ static int dispatch(struct invocation *invocation, char **words)
         name = words[1];
         words[1] = "--help";
     }
-    invocation->command = find_command(name);
-    return invocation->command ? invocation->command->run(invocation) : STATUS_USAGE;
+    const struct command *command = command_named(commands, name);
+    if (!command)
+        return reject_command(name);
+    const struct command *part = command_named(command->subcommands, *invocation->arguments);
+    invocation->arguments += part != NULL;
+    invocation->command = part ?: command;
+    return invocation->command->run(invocation);
 }
 
 int main(int argc, char **argv)

@@ -13,29 +13,30 @@ struct parser {
 
 struct match {
     const struct option *option;
-    void *field;
+    size_t offset; /* of its field, within the settings */
     bool negated;
 };
 
-#define for_each_option(group, option, syntax)                                             \
-    for (const struct option_group *group = (syntax)->groups; (group)->options; (group)++) \
-        for (const struct option *option = (group)->options; (option)->parse; (option)++)
-
-static bool can_be_negated(const struct option *option)
+bool option_can_be_negated(const struct option *option)
 {
     return option->parse == parse_flag_option || option->parse == parse_flag_off_option;
 }
 
-static bool is_perf_only(const struct parser *parser, const char *spelling)
+bool option_takes_next(const struct option *option, const char *word)
+{
+    return option->value == VALUE_REQUIRED || (option->value == VALUE_IF_PRESENT && word[0] != '-');
+}
+
+static bool is_perf_only(const struct option_syntax *syntax, const char *spelling)
 {
     char word[80];
     snprintf(word, sizeof word, " %.64s ", spelling);
-    return parser->syntax->perf_only && strstr(parser->syntax->perf_only, word);
+    return syntax->perf_only && strstr(syntax->perf_only, word);
 }
 
 static bool reject(const struct parser *parser, const char *spelling)
 {
-    if (is_perf_only(parser, spelling))
+    if (is_perf_only(parser->syntax, spelling))
         return fail(parser->error, "uncork does not have perf's option %s", spelling);
 
     struct suggestion suggestion = {.typed = spelling + 2};
@@ -56,40 +57,49 @@ static bool apply(struct parser *parser, struct match match, const char *spellin
         return fail(parser->error, "%s takes no value", spelling);
     if (value == VALUE_REQUIRED && !text && !following)
         return fail(parser->error, "%s needs a value", spelling);
-    if (!text && following &&
-        (value == VALUE_REQUIRED || (value == VALUE_IF_PRESENT && following[0] != '-')))
+    if (!text && following && option_takes_next(match.option, following))
         text = *parser->next++;
 
-    if (!match.option->parse(match.field, text, parser->error)) {
+    void *field = parser->settings + match.offset;
+    if (!match.option->parse(field, text, parser->error)) {
         error_prepend(parser->error, "%s: ", spelling);
         return false;
     }
     if (match.negated)
-        *(bool *)match.field = !*(bool *)match.field;
+        *(bool *)field = !*(bool *)field;
     return true;
 }
 
 /* Counts the options that `typed` names, whole or by a prefix, and keeps the last of them. */
-static size_t match_name(const struct parser *parser, const char *typed, bool whole,
+static size_t match_name(const struct option_syntax *syntax, const char *typed, bool whole,
                          struct match *match)
 {
     bool (*matches)(const char *, const char *) = whole ? text_equal : starts_with;
     size_t count = 0;
-    for_each_option (group, option, parser->syntax) {
+    for_each_option (group, option, syntax) {
         if (!option->name)
             continue;
         bool plain = matches(option->name, typed);
-        bool negated = !plain && can_be_negated(option) &&
+        bool negated = !plain && option_can_be_negated(option) &&
                        (starts_with(option->name, "no-")
                             ? matches(option->name + 3, typed)
                             : starts_with(typed, "no-") && matches(option->name, typed + 3));
         if (!plain && !negated)
             continue;
-        *match = (struct match){option, parser->settings + group->offset + option->offset, negated};
+        *match = (struct match){option, group->offset + option->offset, negated};
         count++;
         if (whole && plain)
             return 1;
     }
+    return count;
+}
+
+static size_t match_long(const struct option_syntax *syntax, const char *spelling,
+                         struct match *match)
+{
+    size_t count = match_name(syntax, spelling + 2, true, match);
+    if (!count && !is_perf_only(syntax, spelling))
+        count = match_name(syntax, spelling + 2, false, match);
     return count;
 }
 
@@ -100,9 +110,7 @@ static bool parse_long(struct parser *parser, const char *word)
     snprintf(spelling, sizeof spelling, "%.*s", (int)(equals - word), word);
 
     struct match match;
-    size_t count = match_name(parser, spelling + 2, true, &match);
-    if (!count && !is_perf_only(parser, spelling))
-        count = match_name(parser, spelling + 2, false, &match);
+    size_t count = match_long(parser->syntax, spelling, &match);
     if (!count)
         return reject(parser, spelling);
     if (count > 1)
@@ -110,11 +118,11 @@ static bool parse_long(struct parser *parser, const char *word)
     return apply(parser, match, spelling, *equals ? equals + 1 : NULL);
 }
 
-static struct match match_letter(const struct parser *parser, char letter)
+static struct match match_letter(const struct option_syntax *syntax, char letter)
 {
-    for_each_option (group, option, parser->syntax)
+    for_each_option (group, option, syntax)
         if (option->letter == letter)
-            return (struct match){option, parser->settings + group->offset + option->offset, false};
+            return (struct match){option, group->offset + option->offset, false};
     return (struct match){0};
 }
 
@@ -122,7 +130,7 @@ static bool parse_letters(struct parser *parser, const char *letters)
 {
     for (; *letters; letters++) {
         const char spelling[] = {'-', *letters, '\0'};
-        struct match match = match_letter(parser, *letters);
+        struct match match = match_letter(parser->syntax, *letters);
         if (!match.option)
             return reject(parser, spelling);
         if (match.option->value != VALUE_NONE)
@@ -156,6 +164,29 @@ enum options_result options_parse(const struct option_syntax *syntax, char **wor
     return OPTIONS_PARSED;
 }
 
+const struct option *option_ending(const struct option_syntax *syntax, const char *word,
+                                   const char **value)
+{
+    struct match match = {0};
+    *value = NULL;
+    if (starts_with(word, "--")) {
+        const char *equals = strchrnul(word, '=');
+        char *spelling = xstrndup(word, (size_t)(equals - word));
+        size_t count = match_long(syntax, spelling, &match);
+        free(spelling);
+        *value = *equals ? equals + 1 : NULL;
+        return count == 1 ? match.option : NULL;
+    }
+    for (const char *letter = word + 1; *letter; letter++) {
+        match = match_letter(syntax, *letter);
+        if (!match.option || match.option->value != VALUE_NONE) {
+            *value = letter[1] ? letter + 1 : NULL;
+            break;
+        }
+    }
+    return match.option;
+}
+
 #define HELP_COLUMN 30
 
 static void print_option(const struct option *option, struct output *out)
@@ -178,7 +209,8 @@ static void print_option(const struct option *option, struct output *out)
     if (usage.buffer.count > HELP_COLUMN - 4)
         put_format(out, "\n%*s", HELP_COLUMN, "");
     for (const char *next = option->help; *next; next++) {
-        put_char(out, *next);
+        if (*next != CHOICE_MARK)
+            put_char(out, *next);
         put_repeated(out, ' ', *next == '\n' ? HELP_COLUMN : 0);
     }
     put_char(out, '\n');

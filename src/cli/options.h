@@ -1,4 +1,5 @@
-/* Command-line options as tables. Parsing and help both come from them, so they cannot disagree.
+/* Command-line options as tables. Parsing, help, the manual pages and completion all come from
+ * them, so they cannot disagree.
  *
  * The syntax is perf's: -abc, -xVALUE, -x VALUE, --name=VALUE, --name VALUE, any unambiguous
  * prefix of a name, and --no-NAME to turn a flag off. */
@@ -16,12 +17,15 @@ enum option_value {
     VALUE_IF_PRESENT, /* optional, and also the next word unless that is an option */
 };
 
+/* In an option's help, stands on both sides of each word that the option takes as a value. */
+#define CHOICE_MARK '`'
+
 /* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): in the order that tables read best */
 struct option {
-    char letter;      /* or 0 */
-    const char *name; /* or NULL */
-    const char *placeholder;
-    const char *help; /* NULL keeps it out of the help */
+    char letter;             /* or 0 */
+    const char *name;        /* or NULL */
+    const char *placeholder; /* completion knows FILE, PATH, FOLDER, PIDS, USER and EVENTS */
+    const char *help;        /* NULL keeps it out of the help */
     option_parser *parse;
     size_t offset; /* of its field, within its group's struct */
     enum option_value value;
@@ -71,9 +75,21 @@ struct option_syntax {
     bool takes_command; /* options end at the first other word */
 };
 
+#define for_each_option(group, option, syntax)                                             \
+    for (const struct option_group *group = (syntax)->groups; (group)->options; (group)++) \
+        for (const struct option *option = (group)->options; (option)->parse; (option)++)
+
 enum options_result { OPTIONS_PARSED, OPTIONS_WANT_HELP, OPTIONS_WRONG };
 
 /* Parses `words`, which ends with NULL, and leaves in it only those that are no options. */
 enum options_result options_parse(const struct option_syntax *syntax, char **words, void *settings,
                                   struct error *error);
 void options_print(const struct option_syntax *syntax, struct output *out);
+
+bool option_can_be_negated(const struct option *option);
+/* Whether an option that has no value yet takes the word after it as one. */
+bool option_takes_next(const struct option *option, const char *word);
+/* The last option in a word such as -ae or --event=cycles, or NULL. `value` is set to the value
+ * within the word, or to NULL. */
+const struct option *option_ending(const struct option_syntax *syntax, const char *word,
+                                   const char **value);

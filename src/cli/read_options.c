@@ -55,7 +55,7 @@ const struct option symbol_option_table[] = {
     OPTION(0, "max-stack", "N", max_stack, parse_int_option, "keep the innermost N frames"),
     OPTION(
         0, "weight", "WHAT", weighing, parse_weighing,
-        "what a sample counts for: samples, period, or time in\nmicroseconds, running and waiting (the default after --off-cpu)"),
+        "what a sample counts for: `samples`, `period`, or `time` in\nmicroseconds, running and waiting (the default after --off-cpu)"),
     OPTION(0, "symfs", "FOLDER", symfs, parse_text_option, "look for binaries under this folder"),
     OPTION(0, "kallsyms", "FILE", symbols.kallsyms, parse_text_option,
            "a copy of the recorded machine's /proc/kallsyms"),

@@ -101,13 +101,13 @@ static bool parse_priority(void *field, const char *text, struct error *error)
 #define FIELD(member) offsetof(struct sampling_options, member)
 const struct option sampling_option_table[] = {
     OPTION('F', "freq", "HZ", frequency, parse_frequency,
-           "samples a second, or max (default: 999)"),
+           "samples a second, or `max` (default: 999)"),
     OPTION('c', "count", "N", period, parse_positive_option, "a sample every N events instead"),
     OPTION_WITH(VALUE_NONE, 'g', NULL, NULL, stacks, want_stacks,
                 "whole stacks; the default, except for tracepoints"),
     OPTION(
         0, "call-graph", "HOW", stacks, parse_stacks,
-        "dwarf[,SIZE] unwinds a copy of the stack (default);\nfp[,FRAMES] follows frame pointers; lbr"),
+        "`dwarf`[,SIZE] unwinds a copy of the stack (default);\n`fp`[,FRAMES] follows frame pointers; `lbr`"),
     OPTION_WITH(VALUE_NONE, 0, "no-call-graph", NULL, stacks, want_no_stacks, "no stacks"),
     FLAG(0, "no-unwind", keeps_stack_bytes, "store registers and stack bytes, as perf does"),
     FLAG('R', "raw-samples", raw, "add raw data; tracepoints always have it"),
@@ -124,7 +124,7 @@ const struct option sampling_option_table[] = {
                 "add the last branches taken"),
     OPTION('j', "branch-filter", "KINDS", branch_type, parse_branches,
            "add the last branches of these kinds, as in any_call,u"),
-    {'k', "clockid", "CLOCK", "take times from this clock, such as monotonic", parse_clock},
+    {'k', "clockid", "CLOCK", "take times from this clock, such as `monotonic`", parse_clock},
     FLAG(0, "off-cpu", waits, "also record where threads wait, and for how long"),
     FLAG(0, "switch-events", switches, "also record context switches"),
     FLAG(0, "namespaces", namespaces, "also record the namespaces of new threads"),

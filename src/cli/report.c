@@ -98,10 +98,11 @@ static bool parse_separator(void *field, const char *text, struct error *error)
 static const struct option options[] = {
     OPTION(
         's', "sort", "KEY,...", report.ranking, parse_sort_option,
-        "comm, pid, tid, tgid, dso, sym, srcline, srcfile, cpu, region\n(default: comm,dso,sym)"),
+        "`comm`, `pid`, `tid`, `tgid`, `dso`, `sym`, `srcline`, `srcfile`, `cpu`, `region`\n(default: comm,dso,sym)"),
     FLAG_OFF(0, "no-children", report.ranking.totals, "only self time, without that of callees"),
-    OPTION_WITH(VALUE_IF_PRESENT, 'g', "call-graph", "STYLE,...", report.tree, parse_tree,
-                "graph, fractal, flat, folded or none; caller or callee; a least percentage"),
+    OPTION_WITH(
+        VALUE_IF_PRESENT, 'g', "call-graph", "STYLE,...", report.tree, parse_tree,
+        "`graph`, `fractal`, `flat`, `folded` or `none`; `caller` or `callee`; a least percentage"),
     OPTION_WITH(VALUE_NONE, 'G', "inverted", NULL, report.tree.order, parse_inverted,
                 "the same as -g caller"),
     FLAG('n', "show-nr-samples", report.show_samples, "add a column of sample counts"),
@@ -110,7 +111,7 @@ static const struct option options[] = {
            "put this between columns"),
     OPTION(0, "percent-limit", "N", report, parse_limit, "leave out what is below N percent"),
     OPTION(0, "percentage", "HOW", report.relative, parse_percentage,
-           "absolute: shares of all samples (default); relative: of the filtered ones"),
+           "`absolute`: shares of all samples (default); `relative`: of the filtered ones"),
     FLAG(0, "group", report.ranking.all_as_group, "show events side by side"),
     FLAG('q', "quiet", report.quiet, "print no headings"),
     FLAG(0, "header", header, "first describe the recording"),

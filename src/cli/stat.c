@@ -99,12 +99,7 @@ static const struct command stat_record_command = {
 
 static int run_stat(struct invocation *invocation)
 {
-    const char *first = *invocation->arguments ? *invocation->arguments : "";
-    if (!text_equal(first, "record") && !text_equal(first, "report"))
-        return parse_and_count(invocation, NULL);
-    invocation->command = text_equal(first, "record") ? &stat_record_command : &stat_report_command;
-    invocation->arguments++;
-    return invocation->command->run(invocation);
+    return parse_and_count(invocation, NULL);
 }
 
 const struct command stat_command = {
@@ -115,4 +110,6 @@ const struct command stat_command = {
     .example = "uncork stat -r 5 -e task-clock,page-faults -- ./program",
     .syntax = {stat_option_groups, PERF_ONLY, .takes_command = true},
     .run = run_stat,
+    .subcommands =
+        (const struct command *const[]){&stat_record_command, &stat_report_command, NULL},
 };

@@ -1,6 +1,7 @@
 #include "tui/top.h"
 
 #include "base/text.h"
+#include "cli/browser_choice.h"
 #include "cli/commands.h"
 #include "cli/record_options.h"
 #include "cli/sort_option.h"
@@ -35,12 +36,12 @@ static bool parse_delay(void *field, const char *text, struct error *error)
 #define FIELD(member) offsetof(struct settings, member)
 static const struct option options[] = {
     OPTION('F', "freq", "HZ", recorder.sampling.frequency, parse_frequency,
-           "samples a second, or max (default: 999)"),
+           "samples a second, or `max` (default: 999)"),
     OPTION('c', "count", "N", recorder.sampling.period, parse_positive_option,
            "a sample every N events instead"),
     FLAG('g', NULL, ranking.totals, "also show callers, from whole stacks"),
     OPTION(0, "call-graph", "HOW", recorder.sampling.stacks, parse_stacks,
-           "the same, from dwarf[,SIZE] or fp"),
+           "the same, from `dwarf`[,SIZE] or `fp`"),
     OPTION('d', "delay", "SECONDS", recorder.triggers.interval_ns, parse_delay,
            "between updates (default: 2)"),
     OPTION('s', "sort", "KEY,...", ranking, parse_sort_option, "as for report (default: dso,sym)"),
@@ -194,8 +195,7 @@ static int watch(struct invocation *invocation, struct settings *settings)
                       .held_notes = output_to_memory()};
     struct notes notes = {hold_note, &top};
     struct error error;
-    top.wants_screen =
-        !settings->stdio && is_live_terminal(STDOUT_FILENO) && terminal_check(&error);
+    choose_browser(&top.wants_screen, settings->stdio);
 
     recorder->measurement =
         measurement_options_for(invocation, &top.events, &settings->target, &settings->control);

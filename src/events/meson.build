@@ -11,5 +11,5 @@ sources += files(
   'parse.c',
   'resolve.c',
   'terms.c',
-  'vendor.c',
+  has_libpfm ? 'vendor.c' : 'no_vendor.c',
 )

@@ -243,11 +243,11 @@ static bool reject_name(struct parser *parser, const struct written_event *writt
     vendor_list(offer, &nearest);
 
     const char *best = nearest.suggestion.best;
-    parser_complain(parser, written->place, best, "this machine has no event %s'%s'%s",
-                    written->has_terms ? "or PMU " : "", written->name,
-                    best                       ? ""
-                    : vendor_names_available() ? "; 'uncork list' shows what it has"
-                                               : "; vendors' names need the package libpfm4");
+    const char *lack = best ? NULL : vendor_names_lack();
+    const char *advice = lack ? "; vendors' names need " : "; 'uncork list' shows what it has";
+    parser_complain(parser, written->place, best, "this machine has no event %s'%s'%s%s",
+                    written->has_terms ? "or PMU " : "", written->name, best ? "" : advice,
+                    lack ?: "");
     return false;
 }
 

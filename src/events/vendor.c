@@ -25,10 +25,10 @@ static bool load(struct libpfm *pfm)
            FIND(pfm_get_event_next) && pfm->pfm_initialize() == PFM_SUCCESS;
 }
 
-bool vendor_names_available(void)
+const char *vendor_names_lack(void)
 {
     struct libpfm pfm;
-    return load(&pfm);
+    return load(&pfm) ? NULL : "the package libpfm4";
 }
 
 /* libpfm4 also lists the kernel's generic events, as if they were a PMU's. */

@@ -16,4 +16,5 @@ bool vendor_encode(const char *name, struct vendor_encoding *encoding);
 typedef void vendor_visitor(void *context, const char *name, const char *description);
 void vendor_list(vendor_visitor *visit, void *context);
 
-bool vendor_names_available(void);
+/* What it would take to have these names, or NULL if they are there. */
+const char *vendor_names_lack(void);

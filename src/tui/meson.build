@@ -7,7 +7,7 @@ sources += files(
   'rows.c',
   'search.c',
   'table.c',
-  'terminal.c',
+  ncurses.found() ? 'terminal.c' : 'no_terminal.c',
   'top.c',
   'zoom.c',
 )

@@ -1,0 +1,100 @@
+"""Every version of uncork's own records, spelt out from docs/format.md.
+
+These bytes stand for users' old recordings: add to them for a new version, and never change them.
+"""
+import struct
+
+import pytest
+
+from handmade import CALLCHAIN, IN_USER, USUAL, Recording
+from marking import INCLUDE
+from recordings import folded, stored_records
+
+RUN_START, FEATURE, NAMES, RUN_END, REGIONS = 1, 2, 3, 4, 8
+SPELT_OUT = {(kind, 1) for kind in (RUN_START, FEATURE, NAMES, RUN_END, REGIONS)}
+MAGIC = b"\0uncork\0"
+
+NAMES_1 = (
+    b"\x05main\0_Z5parsev\0peek\0app.cc\0peek.h\0"  # five strings
+    b"\x01"                                        # one binary:
+    b"\x00/gone/app\0\x00\x00\x00\x00\x00\x00"     # a file, with no build id, inode or base
+    b"\x00\x80\x02\x10\x02"                        # at 0x100, 16 bytes into its function, 2 frames:
+    b"\x03\x05\x07" b"\x02\x04\xac\x02"            # peek at peek.h:7, in parse at app.cc:300
+    b"\x00\xff\x03\x1f\x01" b"\x01\x04\x2a"        # at 0x1ff, main at app.cc:42
+)
+REGIONS_1 = (
+    b"\x00\x0a\x0a\xe8\x07"  # thread 10 of process 10, from 1000 ns on
+    b"\x01request\0\x01decode\0"
+    b"\x03\x64"              # request begins at 1100
+    b"\x04\x64"              # decode begins at 1200
+    b"\x02\x64" b"\x02\x64"  # they end at 1300 and 1400
+)
+
+
+def zstd_frame(content):
+    """One block, stored as it is."""
+    return b"\x28\xb5\x2f\xfd\x20" + bytes([len(content)]) + \
+        (len(content) << 3 | 1).to_bytes(3, "little") + content
+
+
+def add_message(recording, kind, content=b"", version=1, part_size=1000):
+    for offset in range(0, len(content) or 1, part_size):
+        part = content[offset:offset + part_size]
+        recording.record(65, MAGIC + recording.pack("HHIII", kind, version, len(content), offset,
+                                                    len(part)) + part)
+
+
+def version_1(order="<", names_version=1, finished=True):
+    recording = Recording(order).event(fields=USUAL | CALLCHAIN)
+    add_message(recording, RUN_START)
+    add_message(recording, FEATURE, recording.pack("QI", 3, 8) + b"elder\0\0\0")  # the host's name
+    recording.comm(b"app")
+    recording.mmap(b"/gone/app")
+    add_message(recording, REGIONS, REGIONS_1)
+    for time in 1050, 1150, 1250:
+        recording.sample(time, 0x1100, chain=(IN_USER, 0x1100, 0x1200))
+    for reason in range(1, 11):
+        recording.sample(2000 + reason, 0x1100, chain=(IN_USER, 0x1100, 0xc00 + reason))
+    add_message(recording, NAMES, zstd_frame(NAMES_1), names_version, part_size=40)
+    if finished:
+        add_message(recording, RUN_END)
+    return recording
+
+
+def store(user, content):
+    user.shell("cat >perf.data", input=content, text=False)
+
+
+@pytest.mark.parametrize("order", "<>")
+@pytest.mark.parametrize("form", [Recording.as_file, Recording.as_pipe])
+def test_version_1(user, order, form):
+    store(user, form(version_1(order)))
+    whole = "app", "main", "parse", "peek"
+    assert folded(user) == {whole: 3, ("app", "[truncated]", "parse", "peek"): 10}
+    assert folded(user, "--region", "request") == {whole: 2}
+    assert folded(user, "--region", "decode") == {whole: 1}
+    done = user.uncork("script", "--header", "-F", "ip,sym,symoff,srcline")
+    assert done.stderr.count("\n") == 1 and "76.9% of the samples" in done.stderr
+    for fact in "hostname : elder", "peek.h:7", "app.cc:300", "app.cc:42", "parse+0x10":
+        assert fact in done.stdout
+
+
+def test_a_run_without_its_end(user):
+    store(user, version_1(finished=False).as_file())
+    assert "is unfinished" in user.uncork("script").stderr
+
+
+def test_a_newer_version_is_skipped_with_a_warning(user):
+    store(user, version_1(names_version=0xffff).as_file())
+    done = user.uncork("script")
+    assert "from a newer uncork" in done.stderr and "parse" not in done.stdout
+    assert done.stdout.count("app ") == 13
+
+
+def test_all_that_is_written_today_is_spelt_out_here(user, program):
+    user.uncork("record", "-e", "page-faults", "-c", "50", "--off-cpu",
+                program("tests/programs/regions.c", INCLUDE), "nested")
+    data = (user.folder / "perf.data").read_bytes()
+    written = {struct.unpack_from("HH", data, offset + 16) for offset, _, _ in stored_records(data)
+               if data[offset + 8:offset + 16] == MAGIC}
+    assert written <= SPELT_OUT and {kind for kind, _ in written} == {kind for kind, _ in SPELT_OUT}
