@@ -27,6 +27,7 @@ struct final_counts take_final_counts(const struct descriptors *set, struct drai
                                       byte_vec *out)
 {
     struct final_counts counts = {0};
+    u64_vec *dropped = &drainer->findings.dropped;
     uint64_t tracker_losses = 0;
     vec_for_each (descriptor, &set->all) {
         const struct event *event = event_of(set, descriptor);
@@ -34,17 +35,17 @@ struct final_counts take_final_counts(const struct descriptors *set, struct drai
         if (event == tracker_of(set->events))
             tracker_losses += count.lost;
         else
-            *vec_slot(&drainer->dropped, descriptor->event) += count.lost;
+            *vec_slot(dropped, descriptor->event) += count.lost;
         if (!descriptor->event && event_is_clock(event) && !event->cpu_wide)
             counts.clock_ns += count.value;
     }
     counts.lost_task_records = MAX(tracker_losses, drainer->tracker_losses);
 
-    for (size_t i = 0; i < drainer->dropped.count; i++) {
-        const struct recorded_event *event = drainer->live->events.items[i];
-        if (drainer->dropped.items[i])
+    for (size_t i = 0; i < dropped->count; i++) {
+        const struct recorded_event *event = drainer->options.live->events.items[i];
+        if (dropped->items[i])
             sideband_encode(&event->attr, PERF_RECORD_LOST_SAMPLES,
-                            &(union sideband){.lost.count = drainer->dropped.items[i]},
+                            &(union sideband){.lost.count = dropped->items[i]},
                             &(struct sample){.id = event->ids.items[0]}, out);
     }
     return counts;

@@ -1,5 +1,6 @@
 #include "capture/namer.h"
 
+#include "base/clock.h"
 #include "symbols/embedded.h"
 #include "symbols/symbols.h"
 
@@ -50,6 +51,7 @@ static void *run(void *context)
 {
     struct namer *namer = context;
     name_request_vec requests = {0};
+    pthread_setname_np(pthread_self(), "uncork-namer");
     while (await_requests(namer, &requests))
         vec_for_each (request, &requests)
             answer(namer, *request);
@@ -77,27 +79,32 @@ struct namer *namer_start(const struct binary_sources *sources)
     return NULL;
 }
 
-void namer_exchange(struct namer *namer, name_request_vec *requests, byte_vec *message)
+/* With the lock held. */
+static void await_answers(struct namer *namer, uint64_t patience)
+{
+    struct timespec deadline = timespec_from_ns(monotonic_ns() + patience);
+    while (patience && (namer->requests.count || namer->is_busy)) {
+        if (patience == NAMER_UNTIL_DONE)
+            pthread_cond_wait(&namer->is_idle, &namer->lock);
+        else if (pthread_cond_clockwait(&namer->is_idle, &namer->lock, CLOCK_MONOTONIC, &deadline))
+            break;
+    }
+}
+
+void namer_exchange(struct namer *namer, name_request_vec *requests, uint64_t patience,
+                    byte_vec *message)
 {
     pthread_mutex_lock(&namer->lock);
     vec_append(&namer->requests, requests->items, requests->count);
-    struct name_table ready = namer->ready;
-    namer->ready = (struct name_table){0};
-    pthread_mutex_unlock(&namer->lock);
-
     if (requests->count)
         pthread_cond_signal(&namer->has_work);
     requests->count = 0;
+    await_answers(namer, patience);
+    struct name_table ready = namer->ready;
+    namer->ready = (struct name_table){0};
+    pthread_mutex_unlock(&namer->lock);
     if (ready.entries.count)
         name_table_finish(&ready, message);
-}
-
-void namer_catch_up(struct namer *namer)
-{
-    pthread_mutex_lock(&namer->lock);
-    while (namer->requests.count || namer->is_busy)
-        pthread_cond_wait(&namer->is_idle, &namer->lock);
-    pthread_mutex_unlock(&namer->lock);
 }
 
 static void finish(struct namer *namer)

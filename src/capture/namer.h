@@ -17,9 +17,10 @@ typedef VEC(struct name_request) name_request_vec;
 /* Returns NULL, with the cause in errno, if the thread cannot start. */
 struct namer *namer_start(const struct binary_sources *sources);
 
-/* Takes the requests, leaving their vector empty. If names are ready, appends them to `message`
- * as one OWN_NAMES message. */
-void namer_exchange(struct namer *namer, name_request_vec *requests, byte_vec *message);
-/* Waits until all requests have their names; the next exchange gives them. */
-void namer_catch_up(struct namer *namer);
+#define NAMER_UNTIL_DONE UINT64_MAX
+
+/* Takes the requests, leaving their vector empty, and waits up to `patience` nanoseconds for all to
+ * be answered. Appends the names that are ready, if any, to `message` as one OWN_NAMES message. */
+void namer_exchange(struct namer *namer, name_request_vec *requests, uint64_t patience,
+                    byte_vec *message);
 void namer_free(struct namer *namer);

@@ -3,29 +3,22 @@
 #include "base/clock.h"
 #include "capture/describe.h"
 #include "capture/refiner.h"
+#include "capture/round_queue.h"
+#include "capture/unwinders.h"
 #include "perfdata/order.h"
 #include "perfdata/own.h"
 
 #include <errno.h>
 
-/* Waking costs more than a round's work, so rounds collect for this long, or up to this size. */
-#define NAP_NS (100 * NS_PER_MS)
-#define WAKING_SIZE (2 * MIB)
-#define QUEUE_LIMIT (256 * MIB)
-
-struct round {
-    byte_vec records;
-    uint64_t drained_at;
-    struct cut *cut;  /* that follows it, or NULL */
-    size_t unwritten; /* records, and 1 while it is being read */
-};
-
-typedef VEC(struct round *) round_vec;
+#define NAP_NS (200 * NS_PER_MS)
+/* Names that come within this time are written with their samples, and others a nap later. */
+#define NAMING_PATIENCE (20 * NS_PER_MS)
 
 struct pipeline {
     struct pipeline_options options;
     pthread_t thread;
     struct namer *namer;
+    struct unwinders *unwinders; /* NULL if this thread is enough */
     struct refiner refiner;
     struct order order;
     held_vec ready;
@@ -34,30 +27,19 @@ struct pipeline {
     uint64_t flushed_at, cuts;
     struct error error;
 
-    pthread_mutex_t lock; /* for the rest */
-    pthread_cond_t has_work;
-    round_vec queue;
-    size_t queued_size, empty_rounds;
-    bool has_cut, finishing;
+    struct round_queue queue;
+    pthread_mutex_t progress_lock;
     struct pipeline_progress progress;
 };
 
-static void release(struct round *round)
-{
-    if (--round->unwritten)
-        return;
-    vec_free(&round->records);
-    free(round);
-}
-
-static void pass_names(struct pipeline *pipeline)
+static void pass_names(struct pipeline *pipeline, uint64_t patience)
 {
     struct sink *sink = pipeline->options.sink;
     struct metadata *stored = pipeline->options.stored;
     byte_vec *table = &pipeline->scratch;
     table->count = 0;
     if (pipeline->namer)
-        namer_exchange(pipeline->namer, &pipeline->refiner.new_frames, table);
+        namer_exchange(pipeline->namer, &pipeline->refiner.new_frames, patience, table);
     pipeline->refiner.new_frames.count = 0;
     if (table->count && sink->add_names)
         sink->add_names(sink, packed(table));
@@ -67,10 +49,10 @@ static void pass_names(struct pipeline *pipeline)
             (struct bytes){arena_copy(&stored->arena, table->items, table->count), table->count});
 }
 
-static void flush(struct pipeline *pipeline)
+static void flush(struct pipeline *pipeline, uint64_t patience)
 {
     struct sink *sink = pipeline->options.sink;
-    pass_names(pipeline);
+    pass_names(pipeline, patience);
     if (sink->flush && !pipeline->has_failed)
         pipeline->has_failed = !sink->flush(sink, &pipeline->error);
     pipeline->flushed_at = monotonic_ns();
@@ -82,10 +64,9 @@ static void make_cut(struct pipeline *pipeline, const struct cut *cut)
     struct refiner *refiner = &pipeline->refiner;
     if (cut->is_last)
         jit_namer_finish(&refiner->jit);
-    flush(pipeline);
-    if (pipeline->namer)
-        namer_catch_up(pipeline->namer);
-    flush(pipeline);
+    /* The samples are safe even if their names take long. */
+    flush(pipeline, 0);
+    flush(pipeline, NAMER_UNTIL_DONE);
     if (cut->is_last && sink->name)
         describe_sample_times(pipeline->options.stored, refiner->first_time, refiner->last_time);
     sink->wants_cut = false;
@@ -111,7 +92,7 @@ static void write_record(struct pipeline *pipeline, const struct perf_event_head
         sink->add(sink, header);
     }
     if (!options->keeps_ended_threads)
-        tasks_forget_ended(&pipeline->refiner.tasks, record.sample.time);
+        tasks_forget_ended(&pipeline->refiner.follower.tasks, record.sample.time);
     if (sink->wants_cut)
         make_cut(pipeline, &(struct cut){.reason = "the size is reached"});
     pipeline->is_full = options->size_limit && sink->size >= options->size_limit;
@@ -119,9 +100,11 @@ static void write_record(struct pipeline *pipeline, const struct perf_event_head
 
 static void write_ready(struct pipeline *pipeline)
 {
+    if (pipeline->unwinders)
+        unwinders_run(pipeline->unwinders, &pipeline->ready);
     vec_for_each (held, &pipeline->ready) {
         write_record(pipeline, held->header);
-        release(held->owner);
+        round_queue_release(&pipeline->queue, held->owner);
     }
     pipeline->ready.count = 0;
 }
@@ -129,24 +112,24 @@ static void write_ready(struct pipeline *pipeline)
 static void take_round(struct pipeline *pipeline, struct round *round)
 {
     uint64_t latest = 0;
-    round->unwritten = 1;
     for (size_t at = 0; at < round->records.count;) {
         const struct perf_event_header *header = (const void *)(round->records.items + at);
         struct record record;
         at += header->size;
         if (record_decode(pipeline->options.live, header, &record) && record.sample.time) {
             order_add(&pipeline->order, (struct held_record){record.sample.time, header, round});
-            round->unwritten++;
             latest = MAX(latest, record.sample.time);
         } else {
-            write_record(pipeline, header);
+            vec_push(&pipeline->ready, (struct held_record){0, header, round});
         }
+        round->users++;
     }
     if (latest)
         jit_namer_compare_clocks(&pipeline->refiner.jit, latest, round->drained_at);
     struct cut *cut = round->cut;
-    release(round);
-    (cut ? order_release_all : order_end_round)(&pipeline->order, &pipeline->ready);
+    if (!round->is_part)
+        (cut ? order_release_all : order_end_round)(&pipeline->order, &pipeline->ready);
+    round_queue_release(&pipeline->queue, round);
     write_ready(pipeline);
     if (cut)
         make_cut(pipeline, cut);
@@ -163,38 +146,35 @@ static struct pipeline_progress measure_progress(const struct pipeline *pipeline
                                       pipeline->has_failed,    pipeline->cuts};
 }
 
-/* Returns false if these rounds are the last. */
-static bool await_rounds(struct pipeline *pipeline, round_vec *rounds)
+static void publish_progress(struct pipeline *pipeline)
 {
-    struct timespec deadline = timespec_from_ns(monotonic_ns() + NAP_NS);
-    pthread_mutex_lock(&pipeline->lock);
+    pthread_mutex_lock(&pipeline->progress_lock);
     pipeline->progress = measure_progress(pipeline);
-    if (!pipeline->finishing && !pipeline->has_cut && pipeline->queued_size < WAKING_SIZE)
-        pthread_cond_clockwait(&pipeline->has_work, &pipeline->lock, CLOCK_MONOTONIC, &deadline);
-    round_vec emptied = *rounds;
-    *rounds = pipeline->queue;
-    pipeline->queue = emptied;
-    pipeline->queue.count = pipeline->queued_size = 0;
-    pipeline->has_cut = false;
-    bool finishing = pipeline->finishing;
-    pthread_mutex_unlock(&pipeline->lock);
-    return !finishing;
+    pthread_mutex_unlock(&pipeline->progress_lock);
+}
+
+static void flush_if_older(struct pipeline *pipeline, uint64_t age, uint64_t patience)
+{
+    if (monotonic_ns() - pipeline->flushed_at >= age)
+        flush(pipeline, patience);
 }
 
 static void *run(void *context)
 {
     struct pipeline *pipeline = context;
     round_vec rounds = {0};
+    pthread_setname_np(pthread_self(), "uncork-pipeline");
     for (bool more = true; more;) {
-        more = await_rounds(pipeline, &rounds);
+        publish_progress(pipeline);
+        more = round_queue_take(&pipeline->queue, pipeline->flushed_at + NAP_NS, &rounds);
         vec_for_each (round, &rounds) {
             take_round(pipeline, *round);
             /* A backlog must not keep what is done out of the file. */
-            if (monotonic_ns() - pipeline->flushed_at > 3 * NAP_NS / 2)
-                flush(pipeline);
+            if (more)
+                flush_if_older(pipeline, NAP_NS + NAP_NS / 8, 0);
         }
         if (more)
-            flush(pipeline);
+            flush_if_older(pipeline, NAP_NS, NAMING_PATIENCE);
     }
     vec_free(&rounds);
     return NULL;
@@ -203,22 +183,29 @@ static void *run(void *context)
 static void free_pipeline(struct pipeline *pipeline)
 {
     namer_free(pipeline->namer);
+    unwinders_free(pipeline->unwinders);
     refiner_free(&pipeline->refiner);
     order_free(&pipeline->order);
     vec_free(&pipeline->ready);
     vec_free(&pipeline->scratch);
-    vec_free(&pipeline->queue);
+    round_queue_free(&pipeline->queue);
     free(pipeline);
 }
 
 struct pipeline *pipeline_start(const struct pipeline_options *options, struct error *error)
 {
     struct pipeline *pipeline = xmalloc(sizeof *pipeline);
-    *pipeline = (struct pipeline){*options, .lock = PTHREAD_MUTEX_INITIALIZER,
-                                  .has_work = PTHREAD_COND_INITIALIZER};
+    *pipeline =
+        (struct pipeline){*options, .flushed_at = monotonic_ns(), .queue = ROUND_QUEUE_EMPTY,
+                          .progress_lock = PTHREAD_MUTEX_INITIALIZER};
     refiner_init(&pipeline->refiner, options->stored, options->held);
+    if (options->unwinding_threads > 1)
+        pipeline->unwinders =
+            unwinders_new(&(struct unwinders_options){options->live, options->stored, options->held,
+                                                      options->keeps_ended_threads},
+                          options->unwinding_threads);
     if (options->embeds_names)
-        pipeline->namer = namer_start(&pipeline->refiner.binaries.sources);
+        pipeline->namer = namer_start(&pipeline->refiner.follower.binaries.sources);
     if (pipeline->namer || !options->embeds_names)
         errno = pthread_create(&pipeline->thread, NULL, run, pipeline);
     if (!errno)
@@ -228,64 +215,38 @@ struct pipeline *pipeline_start(const struct pipeline_options *options, struct e
     return NULL;
 }
 
-void pipeline_add_round(struct pipeline *pipeline, byte_vec *records)
+void pipeline_add_part(struct pipeline *pipeline, byte_vec *records)
 {
-    pthread_mutex_lock(&pipeline->lock);
-    /* One empty round lets the order release all that it holds; more do nothing. */
-    pipeline->empty_rounds = records->count ? 0 : pipeline->empty_rounds + 1;
-    if (pipeline->empty_rounds <= 1) {
-        vec_push(&pipeline->queue,
-                 xmemdup(&(struct round){*records, monotonic_ns()}, sizeof(struct round)));
-        size_t size = records->count;
-        pipeline->queued_size += size;
-        /* The next is likely as large, and growing it would copy it over and over. */
-        *records = (byte_vec){0};
-        vec_reserve(records, MIN(size + size / 4, WAKING_SIZE));
-    }
-    bool is_due = pipeline->queued_size >= WAKING_SIZE;
-    pthread_mutex_unlock(&pipeline->lock);
-    if (is_due)
-        pthread_cond_signal(&pipeline->has_work);
+    round_queue_add(&pipeline->queue, records, true);
 }
 
-static void queue_cut(struct pipeline *pipeline, const struct cut *cut, bool finishes)
+void pipeline_add_round(struct pipeline *pipeline, byte_vec *records)
 {
-    pthread_mutex_lock(&pipeline->lock);
-    if (cut)
-        vec_push(&pipeline->queue,
-                 xmemdup(&(struct round){.cut = xmemdup(cut, sizeof *cut)}, sizeof(struct round)));
-    pipeline->has_cut = true;
-    pipeline->finishing = finishes;
-    pthread_mutex_unlock(&pipeline->lock);
-    pthread_cond_signal(&pipeline->has_work);
+    round_queue_add(&pipeline->queue, records, false);
 }
 
 void pipeline_add_cut(struct pipeline *pipeline, const struct cut *cut)
 {
-    queue_cut(pipeline, cut, false);
+    round_queue_cut(&pipeline->queue, cut, false);
 }
 
 size_t pipeline_room(struct pipeline *pipeline)
 {
-    pthread_mutex_lock(&pipeline->lock);
-    /* As much again may be in the thread's hands. */
-    size_t room = QUEUE_LIMIT / 2 - MIN(pipeline->queued_size, QUEUE_LIMIT / 2);
-    pthread_mutex_unlock(&pipeline->lock);
-    return room;
+    return round_queue_room(&pipeline->queue);
 }
 
 struct pipeline_progress pipeline_progress(struct pipeline *pipeline)
 {
-    pthread_mutex_lock(&pipeline->lock);
+    pthread_mutex_lock(&pipeline->progress_lock);
     struct pipeline_progress progress = pipeline->progress;
-    pthread_mutex_unlock(&pipeline->lock);
+    pthread_mutex_unlock(&pipeline->progress_lock);
     return progress;
 }
 
 bool pipeline_finish(struct pipeline *pipeline, const struct cut *last,
                      struct pipeline_progress *progress, struct error *error)
 {
-    queue_cut(pipeline, last, true);
+    round_queue_cut(&pipeline->queue, last, true);
     pthread_join(pipeline->thread, NULL);
     *progress = measure_progress(pipeline);
     if (progress->has_failed)

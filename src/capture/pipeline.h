@@ -1,5 +1,5 @@
 /* The thread between the rings and the disk: it orders records, refines them, and hands them to a
- * sink with their names. All that it has been given is there a tenth of a second later. */
+ * sink with their names. All that it has been given is there a fifth of a second later. */
 #pragma once
 
 #include "capture/held_files.h"
@@ -15,6 +15,7 @@ struct pipeline_options {
     bool embeds_names;
     bool keeps_ended_threads; /* for samples that may come long after their time */
     uint64_t size_limit;      /* 0 for none */
+    size_t unwinding_threads;
 };
 
 struct pipeline_progress {
@@ -26,7 +27,9 @@ struct pipeline_progress {
 };
 
 struct pipeline *pipeline_start(const struct pipeline_options *options, struct error *error);
-/* Takes over the records of one visit to all rings, and leaves their vector empty. */
+/* These take over records, and leave an empty vector. A round is one visit to all rings: any number
+ * of parts, and then the rest. */
+void pipeline_add_part(struct pipeline *pipeline, byte_vec *records);
 void pipeline_add_round(struct pipeline *pipeline, byte_vec *records);
 /* Follows all rounds so far, and releases what they hold. */
 void pipeline_add_cut(struct pipeline *pipeline, const struct cut *cut);

@@ -2,12 +2,14 @@
 
 #include "base/clock.h"
 #include "base/text.h"
+#include "base/workers.h"
 #include "capture/describe.h"
 #include "capture/drainer.h"
 #include "capture/final_counts.h"
 #include "capture/looker.h"
 #include "capture/loop.h"
 #include "capture/priority.h"
+#include "capture/ring_plan.h"
 #include "capture/runtimes.h"
 #include "perfdata/feature.h"
 
@@ -18,6 +20,9 @@
 #define DRAIN_INTERVAL (16 * NS_PER_MS)
 #define LOOK_INTERVAL (2 * NS_PER_MS)
 #define HELD_BACK_LIMIT (32 * MIB)
+/* At the default rate, either keeps its thread busy for about a tenth of the time. */
+#define CPUS_IN_LANE 16
+#define CPUS_FOR_UNWINDER 32
 
 struct recorder {
     const struct recorder_options *options;
@@ -34,6 +39,7 @@ struct recorder {
     struct drainer drainer;
     struct looker looker;
     struct pipeline *pipeline;
+    VEC(int) watched; /* the descriptors that no lane's thread watches */
     byte_vec round;
     struct recording_summary summary;
 };
@@ -67,7 +73,13 @@ static void drain(struct recorder *recorder)
     size_t size_before = recorder->round.count;
     drainer_drain(&recorder->drainer, pipeline_room(recorder->pipeline), &recorder->round);
     looker_follow(&recorder->looker, &recorder->round, size_before);
-    recorder->summary.wake_ups += recorder->round.count > size_before;
+    bool has_news = recorder->round.count > size_before;
+    vec_for_each (part, &recorder->drainer.parts) {
+        has_news |= part->count > 0;
+        looker_follow(&recorder->looker, part, 0);
+        pipeline_add_part(recorder->pipeline, part);
+    }
+    recorder->summary.wake_ups += has_news;
     /* What an overwrite ring holds can be of any age, and must be ordered with all the rest. */
     if (!recorder->has_overwrite_rings || recorder->round.count > HELD_BACK_LIMIT)
         pipeline_add_round(recorder->pipeline, &recorder->round);
@@ -75,7 +87,7 @@ static void drain(struct recorder *recorder)
 
 static void drain_all(struct recorder *recorder)
 {
-    drainer_drain_overwritten(&recorder->drainer, &recorder->round);
+    drainer_take_all_next(&recorder->drainer);
     drain(recorder);
     pipeline_add_round(recorder->pipeline, &recorder->round);
 }
@@ -83,9 +95,9 @@ static void drain_all(struct recorder *recorder)
 static void cut_if_due(struct recorder *recorder, bool at_once)
 {
     struct cut cut;
-    if (recorder->drainer.met_trigger)
+    if (recorder->drainer.findings.met_trigger)
         triggers_fire(&recorder->triggers, "an event of --switch-output-event");
-    recorder->drainer.met_trigger = false;
+    recorder->drainer.findings.met_trigger = false;
     if (!triggers_take(&recorder->triggers, at_once, &cut))
         return;
     drain_all(recorder);
@@ -133,34 +145,57 @@ static void describe_running(struct recorder *recorder)
         describe_all_processes(recorder);
 }
 
-static bool prepare(struct recorder *recorder, struct error *error)
+static size_t threads_for(const struct recorder *recorder, size_t cpus_each)
+{
+    return worker_count(ALIGN_UP(recorder->drainer.rings.by_cpu.count, cpus_each) / cpus_each);
+}
+
+static bool set_up_drainer(struct recorder *recorder, struct error *error)
 {
     const struct recorder_options *options = recorder->options;
+    const struct descriptors *set = &recorder->measurement.descriptors;
     struct drainer *drainer = &recorder->drainer;
     *drainer =
-        (struct drainer){.live = &recorder->live,
-                         .held = &recorder->held,
-                         .meets_strangers = recorder->measurement.target.kind != TARGET_COMMAND,
-                         .keeps_stack_space = options->sampling.keeps_stack_bytes,
-                         .counts_overwritten = options->counts_overwritten,
-                         .first_trigger_event = options->first_trigger_event,
-                         .past_trigger_events = options->past_trigger_events};
+        (struct drainer){{.live = &recorder->live,
+                          .lists_processes = recorder->measurement.target.kind != TARGET_COMMAND,
+                          .keeps_stack_space = options->sampling.keeps_stack_bytes,
+                          .counts_overwritten = options->counts_overwritten,
+                          .first_trigger_event = options->first_trigger_event,
+                          .past_trigger_events = options->past_trigger_events,
+                          .realtime_priority = options->realtime_priority},
+                         .held = &recorder->held};
     vec_for_each (event, &recorder->events->all)
         recorder->has_overwrite_rings |= event->attr.write_backward;
     recorder->summary.overwrites = recorder->has_overwrite_rings;
-    if (!rings_map(&drainer->rings, &recorder->measurement.descriptors, options->ring_size,
-                   error) ||
-        !describe(recorder, error) ||
+    raise_lock_limit();
+    if (!rings_map(&drainer->rings, set, options->ring_size, error))
+        return false;
+
+    drainer_divide(drainer,
+                   recorder->has_overwrite_rings ? 1 : threads_for(recorder, CPUS_IN_LANE));
+    /* A ring's own descriptor hangs up with its thread, so all that lead to a ring are watched. */
+    vec_for_each (descriptor, &set->all)
+        if (event_of(set, descriptor) == tracker_of(set->events) ||
+            !drainer_adopt(drainer, descriptor->cpu, descriptor->fd))
+            vec_push(&recorder->watched, descriptor->fd);
+    return true;
+}
+
+static bool prepare(struct recorder *recorder, struct error *error)
+{
+    const struct recorder_options *options = recorder->options;
+    if (!set_up_drainer(recorder, error) || !describe(recorder, error) ||
         (recorder->sink->open && !recorder->sink->open(recorder->sink, &recorder->stored, error)))
         return false;
     recorder->pipeline = pipeline_start(
         &(struct pipeline_options){&recorder->live, &recorder->stored, recorder->sink,
                                    &recorder->held, options->embeds_names,
                                    recorder->has_overwrite_rings && !options->counts_overwritten,
-                                   options->size_limit},
+                                   options->size_limit, threads_for(recorder, CPUS_FOR_UNWINDER)},
         error);
-    /* Only this thread drains, and the others have started by now. */
-    if (!recorder->pipeline || !take_priority(options->realtime_priority, error))
+    /* Only those that drain get the priority, and the others have started by now. */
+    if (!recorder->pipeline || !take_priority(options->realtime_priority, error) ||
+        !drainer_start(&recorder->drainer, error))
         return false;
     describe_running(recorder);
     if (options->sampling.waits)
@@ -216,16 +251,12 @@ static enum loop_verdict on_snapshot(void *context, struct error *error)
 
 static bool follow(struct recorder *recorder, struct error *error)
 {
-    /* A ring's own descriptor hangs up with its thread, so all that lead to a ring are watched. */
-    VEC(int) fds = {0};
-    vec_for_each (descriptor, &recorder->measurement.descriptors.all)
-        vec_push(&fds, descriptor->fd);
     looker_note_switch(&recorder->looker, &recorder->round);
     bool takes_requests = recorder->options->triggers.on_request;
     struct loop_options hooks = {
         .context = recorder,
-        .fds = fds.items,
-        .fd_count = fds.count,
+        .fds = recorder->watched.items,
+        .fd_count = recorder->watched.count,
         .on_readable = on_wake,
         .tick_ns = looker_is_needed(&recorder->looker) ? LOOK_INTERVAL : DRAIN_INTERVAL,
         .on_tick = on_wake,
@@ -235,7 +266,6 @@ static bool follow(struct recorder *recorder, struct error *error)
         .on_end = on_switch,
     };
     bool ok = loop_run(&recorder->measurement, &hooks, error);
-    vec_free(&fds);
     looker_note_refusals(&recorder->looker, recorder->options->measurement.open.notes);
     return ok;
 }
@@ -291,6 +321,7 @@ static void free_recorder(struct recorder *recorder)
     looker_free(&recorder->looker);
     metadata_free(&recorder->live);
     metadata_free(&recorder->stored);
+    vec_free(&recorder->watched);
     vec_free(&recorder->round);
 }
 
@@ -321,6 +352,7 @@ int record_measurement(const struct recorder_options *options, struct error *err
         return measuring.workload.command[0] ? STATUS_OWN_FAILURE : EXIT_FAILURE;
     }
     recorder.summary.destination = sink->name;
+    ring_plan_set_watermarks(measuring.events, measuring.open.host, options->ring_size);
     if (options->sets_up_runtimes && measurement_target_kind(&measuring) == TARGET_COMMAND)
         runtimes_set_up(&recorder.runtimes, measuring.workload.command, measuring.open.notes);
 

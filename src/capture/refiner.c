@@ -7,14 +7,9 @@ void refiner_init(struct refiner *refiner, struct metadata *stored, struct held_
 {
     *refiner = (struct refiner){
         .stored = stored,
-        .held = held,
-        .binaries.sources = {.held_file = held_files_find,
-                             .held_root = held_files_find_root,
-                             .context = held},
-        .tasks.binaries = &refiner->binaries,
-        .finder = {&refiner->tasks, arch_of_host(), true, {&refiner->binaries}},
-        .jit = {&held->processes, &refiner->tasks, &refiner->new_frames},
+        .jit = {&held->processes, &refiner->follower.tasks, &refiner->new_frames},
     };
+    follower_init(&refiner->follower, held);
 }
 
 static void list_binary(struct refiner *refiner, const struct binary *binary)
@@ -40,38 +35,24 @@ static void notice_frame(struct refiner *refiner, const struct location *locatio
     vec_push(&refiner->new_frames, (struct name_request){&binary->key, location->offset});
 }
 
-static void unwind_into_chain(struct refiner *refiner, const struct thread *thread,
-                              const struct perf_event_attr *attr, struct sample *sample)
-{
-    u64_vec *chain = &refiner->chain;
-    chain->count = 0;
-    vec_append(chain, sample->chain.items, sample->chain.count);
-    vec_push(chain, PERF_CONTEXT_USER);
-    enum stack_end end =
-        unwind(&refiner->finder.rules, refiner->finder.arch, thread->space, attr, sample, chain);
-    if (end != STACK_WHOLE)
-        vec_push(chain, CUT_MARK_BASE + end);
-    sample->chain = (struct words){chain->items, chain->count};
-    sample->stack_space = 0;
-}
-
 static void name_generated_code(struct refiner *refiner, const struct thread *thread,
                                 const struct perf_event_attr *attr, const struct record *record,
                                 byte_vec *out)
 {
     struct stack *stack = &refiner->stack;
-    stack_find(&refiner->finder, thread, attr, &record->sample, stack);
+    stack_find(&refiner->follower.finder, thread, attr, &record->sample, stack);
     jit_namer_add(&refiner->jit, record, stack->frames.items, stack->frames.count, out);
 }
 
 static void add_sample(struct refiner *refiner, struct record *record, byte_vec *out)
 {
     struct sample *sample = &record->sample;
-    const struct perf_event_attr *attr = &refiner->stored->events.items[record->event->index]->attr;
-    const struct thread *thread = tasks_thread(&refiner->tasks, sample->pid, sample->tid);
-    if (sample_can_be_unwound(sample) && !(attr->sample_type & PERF_SAMPLE_STACK_USER))
-        unwind_into_chain(refiner, thread, &record->event->attr, sample);
-    if (refiner->tasks.has_generated_code)
+    const struct recorded_event *stored = refiner->stored->events.items[record->event->index];
+    const struct perf_event_attr *attr = &stored->attr;
+    const struct thread *thread = tasks_thread(&refiner->follower.tasks, sample->pid, sample->tid);
+    if (is_stored_unwound(sample, stored))
+        follower_unwind(&refiner->follower, &record->event->attr, sample);
+    if (refiner->follower.tasks.has_generated_code)
         name_generated_code(refiner, thread, attr, record, out);
     if (!sample_encode(attr, sample, out)) {
         refiner->tally.samples--;
@@ -83,11 +64,12 @@ static void add_sample(struct refiner *refiner, struct record *record, byte_vec 
     refiner->sampled_period += record->event->index ? 0 : sample->period;
 
     /* These are the very frames that a reader will find. */
-    struct location ip = locate(&refiner->tasks, thread, record_cpu_mode(sample->misc), sample->ip);
+    struct location ip =
+        locate(&refiner->follower.tasks, thread, record_cpu_mode(sample->misc), sample->ip);
     notice_frame(refiner, &ip);
     if (!attr_has_stacks(attr) || (!sample->ip && !sample->chain.count))
         return;
-    stack_find(&refiner->finder, thread, attr, sample, &refiner->stack);
+    stack_find(&refiner->follower.finder, thread, attr, sample, &refiner->stack);
     refiner->tally.stacks[refiner->stack.end]++;
     vec_for_each (location, &refiner->stack.frames)
         notice_frame(refiner, location);
@@ -119,10 +101,10 @@ static bool take_part_of_wait(struct refiner *refiner, struct record *record, by
         struct perf_event_attr attr = record->event->attr;
         if (sample_is_look(sample))
             look_narrow_registers(&attr, sample);
-        unwind_into_chain(refiner, tasks_thread(&refiner->tasks, sample->pid, sample->tid), &attr,
-                          sample);
-        if (sample_is_look(sample) && vec_last(&refiner->chain) == CUT_MARK_BASE + STACK_BAD_RULE)
-            vec_last(&refiner->chain) = CUT_MARK_BASE + STACK_NO_REGISTER;
+        follower_unwind(&refiner->follower, &attr, sample);
+        uint64_t *last = &vec_last(&refiner->follower.chain);
+        if (sample_is_look(sample) && *last == CUT_MARK_BASE + STACK_BAD_RULE)
+            *last = CUT_MARK_BASE + STACK_NO_REGISTER;
     }
     waits_add(&refiner->waits, record, add_wait, &(struct wait_output){refiner, out});
     return true;
@@ -138,13 +120,11 @@ void refiner_add(struct refiner *refiner, struct record *record, byte_vec *out)
         add_sample(refiner, record, out);
         return;
     }
-    if (type == PERF_RECORD_MMAP2) {
-        held_files_identify(refiner->held, &record->body.mmap);
+    follower_apply(&refiner->follower, record);
+    if (type == PERF_RECORD_MMAP2)
         sideband_encode(&record->event->attr, type, &record->body, &record->sample, out);
-    } else {
+    else
         pack_bytes(out, record->header, record->header->size);
-    }
-    tasks_apply(&refiner->tasks, record);
 }
 
 void refiner_free(struct refiner *refiner)
@@ -153,11 +133,8 @@ void refiner_free(struct refiner *refiner)
         map_free(seen);
     vec_free(&refiner->seen_frames);
     vec_free(&refiner->new_frames);
-    vec_free(&refiner->chain);
     jit_namer_free(&refiner->jit);
     stack_free(&refiner->stack);
     waits_free(&refiner->waits);
-    rule_cache_free(&refiner->finder.rules);
-    tasks_free(&refiner->tasks);
-    binaries_free(&refiner->binaries);
+    follower_free(&refiner->follower);
 }

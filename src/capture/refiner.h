@@ -2,18 +2,14 @@
  * gain build ids. It also finds out which frames need names. Must not move once set up. */
 #pragma once
 
-#include "capture/held_files.h"
+#include "capture/follower.h"
 #include "capture/jit_namer.h"
 #include "capture/waits.h"
 #include "profile/tally.h"
-#include "unwind/stack.h"
 
 struct refiner {
     struct metadata *stored; /* gains each binary that is sampled */
-    struct held_files *held;
-    struct binaries binaries;
-    struct tasks tasks;
-    struct stack_finder finder;
+    struct follower follower;
     struct jit_namer jit;
 
     struct tally tally;
@@ -24,7 +20,6 @@ struct refiner {
     VEC(struct map) seen_frames; /* by binary */
     struct stack stack;
     struct waits waits;
-    u64_vec chain;
 };
 
 void refiner_init(struct refiner *refiner, struct metadata *stored, struct held_files *held);

@@ -1,51 +1,11 @@
 #include "capture/rings.h"
 
-#include "base/clock.h"
 #include "base/text.h"
+#include "capture/ring_plan.h"
 #include "capture/sampling.h"
 
 #include <errno.h>
 #include <sys/ioctl.h>
-#include <unistd.h>
-
-/* A ring holds this part of a second, in case the draining thread is kept waiting. */
-#define RINGS_IN_A_SECOND 8
-#define BURST_RATE 500000
-#define USUAL_SAMPLE_SIZE 256
-#define SMALLEST_CHOSEN (512 * KIB)
-#define LARGEST_CHOSEN (64 * MIB)
-#define ALL_RINGS_LIMIT (256 * MIB)
-#define TRACKER_SIZE (256 * KIB)
-
-static size_t choose_size(const struct descriptors *set)
-{
-    double rate = 0;
-    vec_for_each (event, &set->events->all) {
-        const struct perf_event_attr *attr = &event->attr;
-        if (event->always_on || !attr->sample_period)
-            continue;
-        /* Nothing tells how often other events fire, and they come in bursts. */
-        double samples = attr->freq              ? (double)attr->sample_freq
-                         : event_is_clock(event) ? (double)NS_PER_S / (double)attr->sample_period
-                                                 : BURST_RATE;
-        rate += samples * (attr->sample_stack_user + USUAL_SAMPLE_SIZE);
-    }
-    size_t size = SMALLEST_CHOSEN;
-    while (size < LARGEST_CHOSEN && (double)size * RINGS_IN_A_SECOND < rate &&
-           2 * size * set->online.count <= ALL_RINGS_LIMIT)
-        size *= 2;
-    return size;
-}
-
-/* A ring must hold one sample while it takes the next. */
-static size_t least_size(const struct descriptors *set)
-{
-    size_t size = (size_t)getpagesize();
-    vec_for_each (event, &set->events->all)
-        while (size < 2 * (size_t)event->attr.sample_stack_user)
-            size *= 2;
-    return size;
-}
 
 static enum ring_kind kind_for(const struct descriptors *set, const struct event *event)
 {
@@ -54,43 +14,47 @@ static enum ring_kind kind_for(const struct descriptors *set, const struct event
     return event->attr.write_backward ? RING_OVERWRITTEN : RING_SAMPLES;
 }
 
-static bool map_all(struct rings *rings, const struct descriptors *set, size_t size, bool is_given)
+static bool map_all(struct rings *rings, const struct descriptors *set, struct ring_plan plan)
 {
-    size_t tracker_size = is_given && size < SMALLEST_CHOSEN / 2
-                              ? TRACKER_SIZE
-                              : MIN(TRACKER_SIZE, MAX(size / 4, (size_t)getpagesize() * 8));
     vec_for_each (descriptor, &set->all) {
         enum ring_kind kind = kind_for(set, event_of(set, descriptor));
         struct ring *ring = &vec_slot(&rings->by_cpu, (size_t)descriptor->cpu)->of[kind];
         bool (*map)(struct ring *, int, size_t) =
             kind == RING_OVERWRITTEN ? ring_map_overwriting : ring_map;
-        if (ring->control ? ioctl(descriptor->fd, PERF_EVENT_IOC_SET_OUTPUT, ring->fd) < 0
-                          : !map(ring, descriptor->fd, kind == RING_TRACKER ? tracker_size : size))
+        if (ring->control
+                ? ioctl(descriptor->fd, PERF_EVENT_IOC_SET_OUTPUT, ring->fd) < 0
+                : !map(ring, descriptor->fd, kind == RING_TRACKER ? plan.tracker : plan.samples))
             return false;
     }
     return true;
 }
 
+static bool explain_failure(struct ring_plan plan, struct error *error)
+{
+    error_set_errno(error, "cannot map a ring of %s for each CPU", format_size(plan.samples).text);
+    if (error->code == EPERM)
+        error_append(error, "\nThat is more than this user may lock: give a smaller -m, end other "
+                            "recordings, or raise 'ulimit -l' or kernel.perf_event_mlock_kb.");
+    return false;
+}
+
 bool rings_map(struct rings *rings, const struct descriptors *set, size_t size, struct error *error)
 {
-    size_t least = least_size(set);
-    if (size && size < least)
+    size_t cpus = MAX(set->online.count, 1);
+    struct ring_demand demand = ring_demand_of(set->events, cpus, size);
+    struct ring_plan plan = ring_plan_for(&demand, lockable_memory(set->options.host, cpus));
+    if (size && size < plan.samples)
         note(set->options.notes, "-m is raised to %s, to hold two stack copies",
-             format_size(least).text);
-    bool is_given = size;
-    for (size = MAX(size ?: choose_size(set), least); !map_all(rings, set, size, is_given);
-         size /= 2) {
+             format_size(plan.samples).text);
+    /* The user's other recordings draw on the same allowance. */
+    while (!map_all(rings, set, plan)) {
         int cause = errno;
         rings_unmap(rings);
-        if ((cause == EPERM || cause == ENOMEM) && !is_given && size > least)
-            continue;
+        uint64_t refused = ring_plan_memory(&demand, plan);
+        plan = ring_plan_for(&demand, refused - 1);
         errno = cause;
-        error_set_errno(error, "cannot map a ring of %s for each CPU", format_size(size).text);
-        if (cause == EPERM)
-            error_append(error,
-                         "\nThat is more than this user may lock: give a smaller -m, end other "
-                         "recordings, or raise 'ulimit -l' or kernel.perf_event_mlock_kb.");
-        return false;
+        if ((cause != EPERM && cause != ENOMEM) || ring_plan_memory(&demand, plan) == refused)
+            return explain_failure(plan, error);
     }
     return true;
 }

@@ -23,7 +23,7 @@ struct sink {
     void (*add)(struct sink *sink, const struct perf_event_header *header);
     /* Without it, tables of names collect in `stored`. */
     void (*add_names)(struct sink *sink, struct bytes table);
-    /* About ten times a second. */
+    /* About five times a second. */
     bool (*flush)(struct sink *sink, struct error *error);
     bool (*cut)(struct sink *sink, const struct cut *cut, struct error *error);
 
