@@ -90,7 +90,7 @@ static bool parse_in_range(int *value, const char *text, int highest, struct err
 
 static bool parse_level(void *field, const char *text, struct error *error)
 {
-    return parse_in_range(field, text ?: "1", ZSTD_maxCLevel(), error);
+    return parse_in_range(field, text ?: "6", ZSTD_maxCLevel(), error);
 }
 
 static bool parse_priority(void *field, const char *text, struct error *error)
@@ -140,7 +140,7 @@ const struct option record_output_option_table[] = {
     FLAG('A', "append", append, "append to it instead"),
     FLAG(0, "no-clobber", no_clobber, "refuse to record instead"),
     OPTION_WITH(VALUE_ATTACHED, 'z', "compression-level", "N", recorder.file.compression_level,
-                parse_level, "compress with zstd"),
+                parse_level, "compress with zstd (default level: 6)"),
     OPTION(0, "region-fn", "SYMBOL", region_functions, parse_text_list_option,
            "store each call of this function as a region"),
     FLAG_OFF(0, "no-embed", recorder.embeds_names, "store no names and lines in the file"),

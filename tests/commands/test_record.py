@@ -187,6 +187,24 @@ def test_lost_samples_are_counted_exactly(user, exact):
     assert f"Total Lost Samples: {lost}\n" in report.stdout and "were lost" in report.stderr
 
 
+@pytest.mark.skipif(len(os.sched_getaffinity(0)) < 2, reason="a second lane takes a second CPU")
+def test_more_threads_for_draining_and_unwinding_give_the_same_stacks(anyone, exact):
+    cpus = sorted(os.sched_getaffinity(0))
+    script = "".join(f"taskset -c {cpu} {exact} 0 0 700 & " for cpu in (cpus[0], cpus[-1]))
+    address = re.search(r"(\w+) T hit", subprocess.check_output(["nm", exact], text=True))[1]
+    found = []
+    for threads in "1", "4":
+        anyone.uncork("record", "-e", f"mem:0x{address}:xu", "--call-graph", "dwarf,8192",
+                      "sh", "-c", script + "wait", env={"UNCORK_THREADS": threads})
+        found.append(folded(anyone, "-c", "exact"))
+    assert found[0] == found[1] and samples_in(found[0], "_start", "main", "hit") == 1400
+
+
+def test_a_user_who_may_lock_no_memory_still_gets_deep_stacks(user, known_split):
+    user.run("prlimit", "--memlock=0", "uncork", "record", known_split, 20, 100)
+    assert percent(folded(user), "main") >= 95
+
+
 def test_time_that_no_sample_covers_is_pointed_out(user):
     script = "for i in $(seq 400); do /bin/true; done"
     assert "samples cover only" in user.uncork("record", "-F", 20, "sh", "-c", script).stderr

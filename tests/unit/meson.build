@@ -8,6 +8,7 @@ unit_tests = [
   'epilogue',
   'events',
   'jit',
+  'many_cpus',
   'order',
   'records',
   'ring',
