@@ -188,15 +188,15 @@ def test_lost_samples_are_counted_exactly(user, exact):
 
 
 @pytest.mark.skipif(len(os.sched_getaffinity(0)) < 2, reason="a second lane takes a second CPU")
-def test_more_threads_for_draining_and_unwinding_give_the_same_stacks(anyone, exact):
+def test_more_threads_for_draining_and_unwinding_give_the_same_stacks(root, exact):
     cpus = sorted(os.sched_getaffinity(0))
     script = "".join(f"taskset -c {cpu} {exact} 0 0 700 & " for cpu in (cpus[0], cpus[-1]))
     address = re.search(r"(\w+) T hit", subprocess.check_output(["nm", exact], text=True))[1]
     found = []
     for threads in "1", "4":
-        anyone.uncork("record", "-e", f"mem:0x{address}:xu", "--call-graph", "dwarf,8192",
-                      "sh", "-c", script + "wait", env={"UNCORK_THREADS": threads})
-        found.append(folded(anyone, "-c", "exact"))
+        root.uncork("record", "-e", f"mem:0x{address}:xu", "--call-graph", "dwarf,8192",
+                    "sh", "-c", script + "wait", env={"UNCORK_THREADS": threads})
+        found.append(folded(root, "-c", "exact"))
     assert found[0] == found[1] and samples_in(found[0], "_start", "main", "hit") == 1400
 
 
