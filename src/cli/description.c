@@ -10,7 +10,8 @@ static void put_member(struct output *out, const char *key, const char *text)
     put_text(out, "\", ");
 }
 
-static void put_option(struct output *out, const struct option *option, const char *group)
+static void put_option(struct output *out, const struct option *option, char letter,
+                       const char *group)
 {
     static const char *const values[] = {[VALUE_REQUIRED] = "required",
                                          [VALUE_NONE] = "none",
@@ -18,7 +19,7 @@ static void put_option(struct output *out, const struct option *option, const ch
                                          [VALUE_IF_PRESENT] = "optional"};
     put_text(out, "\n    {");
     put_member(out, "group", group);
-    put_member(out, "letter", (const char[]){option->letter, '\0'});
+    put_member(out, "letter", (const char[]){letter, '\0'});
     put_member(out, "name", option->name);
     put_member(out, "value", values[option->value]);
     put_member(out, "placeholder", option->placeholder);
@@ -39,7 +40,7 @@ static void put_command(struct output *out, const struct command *command)
     for_each_option (group, option, &command->syntax) {
         title = group->title ?: title;
         put_text(out, separator);
-        put_option(out, option, title);
+        put_option(out, option, option_letter(&command->syntax, option), title);
         separator = ",";
     }
     put_text(out, "]}");

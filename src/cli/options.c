@@ -126,6 +126,14 @@ static struct match match_letter(const struct option_syntax *syntax, char letter
     return (struct match){0};
 }
 
+char option_letter(const struct option_syntax *syntax, const struct option *wanted)
+{
+    for_each_option (group, option, syntax)
+        if (option->letter == wanted->letter)
+            return option == wanted ? option->letter : '\0';
+    return '\0';
+}
+
 static bool parse_letters(struct parser *parser, const char *letters)
 {
     for (; *letters; letters++) {
@@ -189,11 +197,11 @@ const struct option *option_ending(const struct option_syntax *syntax, const cha
 
 #define HELP_COLUMN 30
 
-static void print_option(const struct option *option, struct output *out)
+static void print_option(const struct option *option, char letter, struct output *out)
 {
     struct output usage = output_to_memory();
-    if (option->letter)
-        put_format(&usage, "-%c%s", option->letter, option->name ? ", " : "");
+    if (letter)
+        put_format(&usage, "-%c%s", letter, option->name ? ", " : "");
     else
         put_text(&usage, "    ");
     if (option->name)
@@ -223,6 +231,6 @@ void options_print(const struct option_syntax *syntax, struct output *out)
         if (option == group->options && group->title)
             put_format(out, "\n%s:\n", group->title);
         if (option->help)
-            print_option(option, out);
+            print_option(option, option_letter(syntax, option), out);
     }
 }

@@ -84,6 +84,8 @@ enum options_result { OPTIONS_PARSED, OPTIONS_WANT_HELP, OPTIONS_WRONG };
 /* Parses `words`, which ends with NULL, and leaves in it only those that are no options. */
 enum options_result options_parse(const struct option_syntax *syntax, char **words, void *settings,
                                   struct error *error);
+/* 0 if it has none, or if an earlier group has taken that letter. */
+char option_letter(const struct option_syntax *syntax, const struct option *wanted);
 void options_print(const struct option_syntax *syntax, struct output *out);
 
 bool option_can_be_negated(const struct option *option);

@@ -1,5 +1,5 @@
 /* The content of an OWN_REGIONS message: when threads entered and left regions. Each message stands
- * alone, and docs/regions.md describes its bytes. */
+ * alone, and docs/format.md describes its bytes. */
 #pragma once
 
 #include "base/cursor.h"
