@@ -17,7 +17,7 @@
 #include <sys/ioctl.h>
 
 /* Waking is the main cost of draining. This is as seldom as lets a stack be mended within 20 ms. */
-#define DRAIN_INTERVAL (16 * NS_PER_MS)
+#define DRAIN_INTERVAL (18 * NS_PER_MS)
 #define LOOK_INTERVAL (2 * NS_PER_MS)
 #define HELD_BACK_LIMIT (32 * MIB)
 /* At the default rate, either keeps its thread busy for about a tenth of the time. */
@@ -173,10 +173,12 @@ static bool set_up_drainer(struct recorder *recorder, struct error *error)
 
     drainer_divide(drainer,
                    recorder->has_overwrite_rings ? 1 : threads_for(recorder, CPUS_IN_LANE));
+    /* The kernel would wake this thread after each half ring, however little is left in it. */
+    bool ticks_suffice = drainer->rings.least_filling_time >= 3 * DRAIN_INTERVAL;
     /* A ring's own descriptor hangs up with its thread, so all that lead to a ring are watched. */
     vec_for_each (descriptor, &set->all)
         if (event_of(set, descriptor) == tracker_of(set->events) ||
-            !drainer_adopt(drainer, descriptor->cpu, descriptor->fd))
+            (!drainer_adopt(drainer, descriptor->cpu, descriptor->fd) && !ticks_suffice))
             vec_push(&recorder->watched, descriptor->fd);
     return true;
 }

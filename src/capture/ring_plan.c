@@ -20,7 +20,7 @@
 
 struct ring_demand ring_demand_of(const struct event_list *events, size_t cpus, size_t given_size)
 {
-    struct ring_demand demand = {cpus, .given_size = given_size};
+    struct ring_demand demand = {cpus, .is_steady = true, .given_size = given_size};
     bool has_kind[2] = {0};
     vec_for_each (event, &events->all) {
         const struct perf_event_attr *attr = &event->attr;
@@ -31,6 +31,7 @@ struct ring_demand ring_demand_of(const struct event_list *events, size_t cpus, 
                          : event_is_clock(event) ? (double)NS_PER_S / (double)attr->sample_period
                                                  : BURST_RATE;
         demand.bytes_a_second += samples * (attr->sample_stack_user + USUAL_SAMPLE_SIZE);
+        demand.is_steady &= event_is_clock(event) && !attr->context_switch;
         demand.stack_copy = MAX(demand.stack_copy, attr->sample_stack_user);
         has_kind[attr->write_backward] = true;
     }

@@ -9,6 +9,7 @@ struct ring_demand {
     size_t cpus;
     size_t sample_rings; /* on each CPU: forward, overwriting, or both */
     double bytes_a_second;
+    bool is_steady;    /* only clocks sample, so that rate is never exceeded */
     size_t stack_copy; /* the largest */
     size_t given_size; /* 0 to have one chosen */
 };

@@ -1,5 +1,6 @@
 #include "capture/rings.h"
 
+#include "base/clock.h"
 #include "base/text.h"
 #include "capture/ring_plan.h"
 #include "capture/sampling.h"
@@ -56,6 +57,9 @@ bool rings_map(struct rings *rings, const struct descriptors *set, size_t size, 
         if ((cause != EPERM && cause != ENOMEM) || ring_plan_memory(&demand, plan) == refused)
             return explain_failure(plan, error);
     }
+    if (demand.is_steady && demand.bytes_a_second > 0)
+        rings->least_filling_time =
+            (uint64_t)((double)plan.samples / demand.bytes_a_second * NS_PER_S);
     return true;
 }
 

@@ -12,6 +12,7 @@ struct cpu_rings {
 
 struct rings {
     VEC(struct cpu_rings) by_cpu; /* a ring that is not mapped has no `control` */
+    uint64_t least_filling_time;  /* of a ring for samples, in nanoseconds; 0 if it is unknown */
 };
 
 /* `size` is that of each sample ring; 0 chooses one that suits the events and this user's limits.
