@@ -44,7 +44,7 @@ static void offer_options(const struct completer *completer, const struct option
     for_each_option (group, option, syntax) {
         char name[80];
         snprintf(name, sizeof name, "--%s", option->name ?: "");
-        if (option->help && option->letter)
+        if (option->help && option_letter(syntax, option))
             offer(completer, (const char[]){'-', option->letter, '\0'}, option->help);
         if (option->help && option->name)
             offer(completer, name, option->help);
