@@ -59,6 +59,10 @@ core = declare_dependency(
 )
 program = executable('uncork', cli_sources, dependencies: core, install: true)
 
+# Compiled in every build, so that they are linted and cannot fall behind their headers.
+static_library('stand-ins', 'src/annotate/no_capstone.c', 'src/events/no_vendor.c',
+               'src/tui/no_terminal.c', include_directories: headers)
+
 subdir('lib')
 subdir('packaging')
 subdir('tests/unit')
