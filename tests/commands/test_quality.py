@@ -52,4 +52,6 @@ def test_every_view_warns_in_one_line_above_five_percent(user, stripped_ms, warn
 def test_record_warns_about_cut_stacks(user, program):
     result = record(user, program("tests/programs/stacks/frames.c"), "too_deep")
     assert result.stderr.count("of the stacks are truncated") == 1
-    assert "have a truncated stack, most of all in frames" in user.uncork("report").stderr
+    # Without libc's debug file, a sample in the loader has no name.
+    assert re.search("have a truncated stack( or no function name)?, most of all in frames",
+                     user.uncork("report").stderr)

@@ -2,11 +2,12 @@
 import os
 import random
 import re
+import shutil
 import signal
 
 import pytest
 
-from harness import wait_until
+from harness import ROOT, wait_until
 from recordings import report_rows
 from screen import Screen
 
@@ -19,8 +20,10 @@ def browse(user, stacks=STACKS, command="uncork report -i stacks", **options):
 
 
 @pytest.fixture
-def recorded(user, program):
-    user.uncork("record", "-F", 4000, program("examples/known_split.c"), 6)
+def recorded(user, program, scratch):
+    # The user must read the source, and may be unable to enter the checkout.
+    source = shutil.copy2(ROOT / "examples/known_split.c", scratch)
+    user.uncork("record", "-F", 4000, program(source), 6)
     return user
 
 

@@ -1,4 +1,8 @@
-use std::hint::black_box;
+// Debian 12's rustc is older than std::hint::black_box.
+#[inline(always)]
+fn black_box(value: u64) {
+    unsafe { std::arch::asm!("/* {0} */", in(reg) value) }
+}
 
 #[inline(never)]
 fn leaf() {
