@@ -20,7 +20,7 @@ def documented_flags(command):
 
 
 def reception(user, command, spelling):
-    """Nothing runs: either the help is printed, or it is taken for a value and a mistake follows."""
+    """Nothing runs: the help is printed, or it is taken for a value and a mistake follows."""
     done = user.uncork(command, spelling, "--help", "--mistake", status=None)
     if done.returncode == 0:
         return "flag"
