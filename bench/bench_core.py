@@ -2,11 +2,10 @@
 import json
 import os
 import shutil
-import statistics
 import subprocess
 from typing import Iterator
 
-from harness import ROOT, Bench, Command, Figure, Skip, benchmark
+from harness import ROOT, Bench, Command, Figure, Skip, Timing, benchmark
 
 WORKLOADS = ROOT / "bench/workloads"
 
@@ -51,34 +50,35 @@ def compiler_stacks(bench: Bench) -> Iterator[Figure]:
 
 
 @benchmark
-def record_cost(bench: Bench) -> Iterator[Figure]:
-    """A machine's speed drifts by more than the target within ten seconds. So uncork's own CPU time
-    is taken from long runs, and the slowing of the program from many pairs of short ones."""
-    program = bench.build("examples/known_split.c")
-    rounds_a_second = 100 / bench.cost([program, 100]).cpu
-    record: Command = [bench.uncork, "record", "-f", "--"]
+def compressed_size(bench: Bench) -> Iterator[Figure]:
+    """The names take as much room in a short recording as in a long one."""
+    for rate, target in (4000, 40), (999, None):
+        bench.output([bench.uncork, "record", "-f", "-z", "-F", rate, "--", python_with_dwarf(),
+                      WORKLOADS / "interpreter.py", 50])
+        samples = sum(folded_samples(bench, "perf.data").values())
+        yield Figure(f"CPython with -z at {rate} Hz",
+                     (bench.folder / "perf.data").stat().st_size / samples, "bytes a sample",
+                     at_most=target, detail=f"{samples} samples")
 
-    def run(prefix: Command, seconds: float) -> tuple[float, float]:
-        """The CPU time of the program, and of all together."""
-        script = f"TIMEFORMAT='%U %S'; (time {program} {round(seconds * rounds_a_second)}) 2>used"
-        whole = bench.cost([*prefix, "bash", "-c", script]).cpu
-        return sum(map(float, (bench.folder / "used").read_text().split())), whole
 
-    own = statistics.median(whole / used - 1 for used, whole in (run(record, 10) for _ in range(3)))
-    slowing = statistics.median(run(record, 0.4)[0] / run([], 0.4)[0] - 1 for _ in range(41))
-    yield Figure("CPU added by recording", 100 * ((1 + slowing) * (1 + own) - 1), "%", at_most=4,
-                 detail=f"{100 * slowing:.2f}% in the program, {100 * own:.2f}% in uncork")
+def start_up(bench: Bench, ours: str, theirs: str, runs: int, target: float) -> Figure:
+    """Timed by hyperfine, since Python's own start of a process would be a fifth of the result."""
+    commands = [f"{bench.uncork} {ours}", f"{bench.peer('perf-6.12')} {theirs}"]
+    bench.output(["hyperfine", "--shell=none", "--warmup=2", f"--runs={runs}",
+                  "--export-json=times", *commands * 5])
+    results = json.loads((bench.folder / "times").read_text())["results"]
+    uncork, perf = (Timing([time for run in results[turn::2] for time in run["times"]])
+                    for turn in (0, 1))
+    return Figure(ours, perf.median / uncork.median, "times as fast as perf", at_least=target,
+                  detail=f"{uncork} against {perf}")
 
 
 @benchmark
 def stat_start(bench: Bench) -> Iterator[Figure]:
-    """Timed by hyperfine, since Python's own start of a process would be a fifth of the result."""
-    commands = [f"{tool} stat -e task-clock true"
-                for tool in (bench.uncork, bench.peer("perf-6.12"))]
-    bench.output(["hyperfine", "--shell=none", "--warmup=3", "--runs=30", "--export-json=times",
-                  *commands * 5])
-    results = json.loads((bench.folder / "times").read_text())["results"]
-    ours, theirs = (statistics.median(time for run in results[turn::2] for time in run["times"])
-                    for turn in (0, 1))
-    yield Figure("stat -e task-clock true", theirs / ours, "times as fast as perf's", at_least=8,
-                 detail=f"{1e3 * ours:.1f} ms against {1e3 * theirs:.1f} ms")
+    yield start_up(bench, "stat -e task-clock true", "stat -e task-clock true", runs=30, target=8)
+
+
+@benchmark
+def record_start(bench: Bench) -> Iterator[Figure]:
+    yield start_up(bench, "record --no-embed true", "record -N --no-bpf-event true", runs=5,
+                   target=5)

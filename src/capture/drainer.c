@@ -6,27 +6,32 @@
 void drainer_divide(struct drainer *drainer, size_t lane_count)
 {
     size_t cpus = drainer->rings.by_cpu.count;
-    drainer->cpus_in_lane = MAX(ALIGN_UP(cpus, lane_count) / lane_count, 1);
-    for (size_t first = 0; !first || first < cpus; first += drainer->cpus_in_lane)
+    size_t cpus_in_lane = MAX(ALIGN_UP(cpus, lane_count) / lane_count, 1);
+    for (size_t first = 0; !first || first < cpus; first += cpus_in_lane)
         vec_push(&drainer->lanes,
                  (struct lane){&drainer->options, drainer->rings.by_cpu.items + first,
-                               MIN(drainer->cpus_in_lane, cpus - first),
-                               .lock = PTHREAD_MUTEX_INITIALIZER, .room = SIZE_MAX});
+                               MIN(cpus_in_lane, cpus - first), .lock = PTHREAD_MUTEX_INITIALIZER,
+                               .room = SIZE_MAX});
     vec_extend(&drainer->parts, drainer->lanes.count - 1);
 }
 
-bool drainer_adopt(struct drainer *drainer, int cpu, int fd)
+void drainer_list_descriptors(const struct drainer *drainer, uint64_t interval, fd_vec *fds)
 {
-    size_t lane = (size_t)cpu / drainer->cpus_in_lane;
-    if (lane)
-        lane_watch(&drainer->lanes.items[lane], fd);
-    return lane;
+    /* The kernel would wake the caller after each half ring, however little is left in it. */
+    bool ticks_suffice = drainer->rings.least_filling_time >= 3 * interval;
+    for (size_t cpu = 0; cpu < drainer->rings.by_cpu.count; cpu++) {
+        const struct ring *rings = drainer->rings.by_cpu.items[cpu].of;
+        if (rings[RING_TRACKER].control)
+            vec_push(fds, rings[RING_TRACKER].fd);
+        if (rings[RING_SAMPLES].control && cpu < drainer->lanes.items->cpu_count && !ticks_suffice)
+            vec_push(fds, rings[RING_SAMPLES].fd);
+    }
 }
 
 bool drainer_start(struct drainer *drainer, struct error *error)
 {
-    vec_for_each (lane, &drainer->lanes)
-        if (!lane_start(lane))
+    for (size_t i = 1; i < drainer->lanes.count; i++)
+        if (!lane_start(&drainer->lanes.items[i]))
             return fail_errno(error, "cannot start a thread");
     return true;
 }

@@ -7,6 +7,8 @@
 #include "capture/lane.h"
 #include "capture/running.h"
 
+typedef VEC(int) fd_vec;
+
 struct drainer {
     /* With `lists_processes`, a sampled process that no record has described is described. */
     struct lane_options options;
@@ -15,8 +17,7 @@ struct drainer {
     struct rings rings;
 
     VEC(struct lane) lanes; /* the first has no thread, but the caller's */
-    size_t cpus_in_lane;
-    VEC(byte_vec) parts; /* what the other lanes gave, for the caller to take */
+    VEC(byte_vec) parts;    /* what the other lanes gave, for the caller to take */
     struct lane_findings findings;
     uint64_t drained_at;
 
@@ -25,10 +26,11 @@ struct drainer {
     uint64_t tracker_losses; /* records about tasks and maps */
 };
 
-/* To set up: share out the rings, offer each descriptor that leads to a ring of samples, and start.
- * The caller watches those that are not adopted. */
+/* Shares out the rings. */
 void drainer_divide(struct drainer *drainer, size_t lane_count);
-bool drainer_adopt(struct drainer *drainer, int cpu, int fd);
+/* Appends those that should wake a caller who drains every `interval` nanoseconds anyway. */
+void drainer_list_descriptors(const struct drainer *drainer, uint64_t interval, fd_vec *fds);
+/* Starts the lanes' threads. */
 bool drainer_start(struct drainer *drainer, struct error *error);
 
 /* Appends the records that describe a running process, unless that has been done. */

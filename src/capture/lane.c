@@ -143,17 +143,13 @@ static void *run(void *context)
     return NULL;
 }
 
-void lane_watch(struct lane *lane, int fd)
-{
-    vec_push(&lane->watched, (struct pollfd){fd, POLLIN});
-}
-
 bool lane_start(struct lane *lane)
 {
-    if (!lane->watched.count)
-        return true;
+    for (size_t i = 0; i < lane->cpu_count; i++)
+        if (lane->cpus[i].of[RING_SAMPLES].control)
+            vec_push(&lane->watched, (struct pollfd){lane->cpus[i].of[RING_SAMPLES].fd, POLLIN});
     lane->stop = eventfd(0, EFD_CLOEXEC);
-    lane_watch(lane, lane->stop);
+    vec_push(&lane->watched, (struct pollfd){lane->stop, POLLIN});
     if (lane->stop >= 0)
         errno = pthread_create(&lane->thread, NULL, run, lane);
     lane->has_thread = !errno;

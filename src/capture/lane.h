@@ -47,9 +47,7 @@ struct lane {
     struct map stack_ends; /* thread and page -> the visit that touched it, or STACK_TOP */
 };
 
-/* Has its thread wake for a descriptor that leads to one of its rings. */
-void lane_watch(struct lane *lane, int fd);
-/* On failure the cause is in errno. */
+/* Gives it a thread. On failure the cause is in errno. */
 bool lane_start(struct lane *lane);
 
 /* Appends all that its forward rings held at the time `since`, or perhaps more. Until the next

@@ -39,7 +39,7 @@ struct recorder {
     struct drainer drainer;
     struct looker looker;
     struct pipeline *pipeline;
-    VEC(int) watched; /* the descriptors that no lane's thread watches */
+    fd_vec watched;
     byte_vec round;
     struct recording_summary summary;
 };
@@ -173,13 +173,7 @@ static bool set_up_drainer(struct recorder *recorder, struct error *error)
 
     drainer_divide(drainer,
                    recorder->has_overwrite_rings ? 1 : threads_for(recorder, CPUS_IN_LANE));
-    /* The kernel would wake this thread after each half ring, however little is left in it. */
-    bool ticks_suffice = drainer->rings.least_filling_time >= 3 * DRAIN_INTERVAL;
-    /* A ring's own descriptor hangs up with its thread, so all that lead to a ring are watched. */
-    vec_for_each (descriptor, &set->all)
-        if (event_of(set, descriptor) == tracker_of(set->events) ||
-            (!drainer_adopt(drainer, descriptor->cpu, descriptor->fd) && !ticks_suffice))
-            vec_push(&recorder->watched, descriptor->fd);
+    drainer_list_descriptors(drainer, DRAIN_INTERVAL, &recorder->watched);
     return true;
 }
 
@@ -354,7 +348,6 @@ int record_measurement(const struct recorder_options *options, struct error *err
         return measuring.workload.command[0] ? STATUS_OWN_FAILURE : EXIT_FAILURE;
     }
     recorder.summary.destination = sink->name;
-    ring_plan_set_watermarks(measuring.events, measuring.open.host, options->ring_size);
     if (options->sets_up_runtimes && measurement_target_kind(&measuring) == TARGET_COMMAND)
         runtimes_set_up(&recorder.runtimes, measuring.workload.command, measuring.open.notes);
 

@@ -1,7 +1,6 @@
 #include "capture/ring_plan.h"
 
 #include "base/clock.h"
-#include "host/cpus.h"
 #include "host/privileges.h"
 
 #include <sys/resource.h>
@@ -96,23 +95,7 @@ struct ring_plan ring_plan_for(const struct ring_demand *demand, uint64_t budget
         else
             break;
     }
+    /* A ring that holds only a few stack copies leaves little time to get there. */
+    plan.watermark = plan.samples / (plan.samples <= FEW_COPIES * demand->stack_copy ? 4 : 2);
     return plan;
-}
-
-void ring_plan_set_watermarks(struct event_list *events, const struct host *host, size_t given_size)
-{
-    cpu_set cpus = {0};
-    struct error comes_again_on_opening;
-    cpus_online(&cpus, host, &comes_again_on_opening);
-    struct ring_demand demand = ring_demand_of(events, cpus.count, given_size);
-    struct ring_plan plan = ring_plan_for(&demand, lockable_memory(host, cpus.count));
-    vec_free(&cpus);
-
-    vec_for_each (event, &events->all) {
-        if (!event->attr.write_backward && plan.samples <= FEW_COPIES * demand.stack_copy &&
-            !event->always_on) {
-            event->attr.watermark = 1;
-            event->attr.wakeup_watermark = (uint32_t)(plan.samples / 4);
-        }
-    }
 }

@@ -17,6 +17,7 @@ struct ring_demand {
 /* The sizes of one CPU's rings. */
 struct ring_plan {
     size_t samples, tracker;
+    size_t watermark; /* the bytes of samples that wake the reader */
 };
 
 struct ring_demand ring_demand_of(const struct event_list *events, size_t cpus, size_t given_size);
@@ -27,8 +28,3 @@ void raise_lock_limit(void);
 /* The best plan within the budget, or else the smallest. */
 struct ring_plan ring_plan_for(const struct ring_demand *demand, uint64_t budget);
 uint64_t ring_plan_memory(const struct ring_demand *demand, struct ring_plan plan);
-
-/* Before the events are opened: where a ring will hold only a few stack copies, has the kernel wake
- * its reader when it is a quarter full, not half. */
-void ring_plan_set_watermarks(struct event_list *events, const struct host *host,
-                              size_t given_size);

@@ -1,9 +1,11 @@
 #include "capture/rings.h"
 
 #include "base/clock.h"
+#include "base/io.h"
 #include "base/text.h"
 #include "capture/ring_plan.h"
 #include "capture/sampling.h"
+#include "events/open.h"
 
 #include <errno.h>
 #include <sys/ioctl.h>
@@ -15,16 +17,36 @@ static enum ring_kind kind_for(const struct descriptors *set, const struct event
     return event->attr.write_backward ? RING_OVERWRITTEN : RING_SAMPLES;
 }
 
+/* A thread's event hangs up when the thread ends, so each ring belongs to an idle event of uncork's
+ * own. That is then the only one to watch, however many threads write to the ring. */
+static bool open_ring(struct ring *ring, const struct perf_event_attr *writer, int cpu, size_t size,
+                      size_t watermark)
+{
+    struct perf_event_attr attr = dummy_attr();
+    attr.disabled = attr.watermark = 1;
+    attr.wakeup_watermark = (uint32_t)watermark;
+    attr.write_backward = writer->write_backward;
+    attr.use_clockid = writer->use_clockid;
+    attr.clockid = writer->clockid;
+    struct place place = place_of_thread(0);
+    place.cpu = cpu;
+    int fd = attr_open(&attr, place);
+    if (fd >= 0 && !(attr.write_backward ? ring_map_overwriting : ring_map)(ring, fd, size))
+        close_fd(&fd);
+    return fd >= 0;
+}
+
 static bool map_all(struct rings *rings, const struct descriptors *set, struct ring_plan plan)
 {
     vec_for_each (descriptor, &set->all) {
-        enum ring_kind kind = kind_for(set, event_of(set, descriptor));
+        const struct event *event = event_of(set, descriptor);
+        enum ring_kind kind = kind_for(set, event);
         struct ring *ring = &vec_slot(&rings->by_cpu, (size_t)descriptor->cpu)->of[kind];
-        bool (*map)(struct ring *, int, size_t) =
-            kind == RING_OVERWRITTEN ? ring_map_overwriting : ring_map;
-        if (ring->control
-                ? ioctl(descriptor->fd, PERF_EVENT_IOC_SET_OUTPUT, ring->fd) < 0
-                : !map(ring, descriptor->fd, kind == RING_TRACKER ? plan.tracker : plan.samples))
+        bool is_tracker = kind == RING_TRACKER;
+        if ((!ring->control && !open_ring(ring, &event->attr, descriptor->cpu,
+                                          is_tracker ? plan.tracker : plan.samples,
+                                          is_tracker ? plan.tracker / 4 : plan.watermark)) ||
+            ioctl(descriptor->fd, PERF_EVENT_IOC_SET_OUTPUT, ring->fd) < 0)
             return false;
     }
     return true;
@@ -65,8 +87,12 @@ bool rings_map(struct rings *rings, const struct descriptors *set, size_t size, 
 
 void rings_unmap(struct rings *rings)
 {
-    vec_for_each (cpu, &rings->by_cpu)
-        for (enum ring_kind kind = 0; kind < RING_KINDS; kind++)
+    vec_for_each (cpu, &rings->by_cpu) {
+        for (enum ring_kind kind = 0; kind < RING_KINDS; kind++) {
+            int fd = cpu->of[kind].control ? cpu->of[kind].fd : -1;
             ring_unmap(&cpu->of[kind]);
+            close_fd(&fd);
+        }
+    }
     vec_free(&rings->by_cpu);
 }

@@ -94,12 +94,12 @@ static bool take_real_sample(struct machine *machine)
     return opened;
 }
 
-static struct ring simulated_ring(void)
+static struct ring simulated_ring(int doorbell)
 {
     size_t page = (size_t)getpagesize();
     void *memory =
         mmap(NULL, page + RING_SIZE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    return (struct ring){memory, (uint8_t *)memory + page, RING_SIZE, -1};
+    return (struct ring){memory, (uint8_t *)memory + page, RING_SIZE, dup(doorbell)};
 }
 
 static uint64_t unread_size(const struct ring *ring)
@@ -195,11 +195,9 @@ static struct pipeline_progress record_all_steps(struct machine *machine)
         {&machine->live}, {&machine->host, &machine->live.events.items[0]->attr}, &machine->held};
     for (int cpu = 0; cpu < CPUS; cpu++)
         vec_push(&drainer->rings.by_cpu,
-                 (struct cpu_rings){
-                     {[RING_SAMPLES] = simulated_ring(), [RING_TRACKER] = simulated_ring()}});
+                 (struct cpu_rings){{[RING_SAMPLES] = simulated_ring(machine->doorbell),
+                                     [RING_TRACKER] = simulated_ring(machine->doorbell)}});
     drainer_divide(drainer, LANES);
-    for (int cpu = 0; cpu < CPUS; cpu += CPUS / LANES)
-        assert_int_equal(drainer_adopt(drainer, cpu, machine->doorbell), cpu > 0);
     assert_true(drainer_start(drainer, &error));
     struct pipeline *pipeline =
         pipeline_start(&(struct pipeline_options){&machine->live, &machine->stored, &machine->sink,
