@@ -47,10 +47,10 @@ def busy_cores(bench: Bench) -> Iterator[Figure]:
     """Twice as many programs as CPUs, with stacks of 100 frames."""
     program = bench.build("examples/known_split.c")
     script = f"timeout 10 {program} 100000 100 & " * 2 * len(os.sched_getaffinity(0)) + "wait"
-    for rings, flags, target in ("usual", [], 0), ("the smallest", ["-m", "256K"], None):
-        samples, lost = recorded(bench, *flags, "sh", "-c", script)
-        yield Figure(f"every core busy, {rings} rings", lost, "samples lost", at_most=target,
-                     detail=f"{samples} written")
+    samples, lost = recorded(bench, "sh", "-c", script)
+    yield Figure("every core busy", lost, "samples lost", at_most=0, detail=f"{samples} written")
+    samples, lost = recorded(bench, "-m", "256K", "sh", "-c", script)
+    yield Figure("the same with rings of 256 KB", 100 * lost / (samples + lost), "% lost")
 
 
 def seconds_by_thread(pid: int) -> dict[str, float]:
