@@ -16,6 +16,7 @@ sources += files(
   'held_processes.c',
   'hot_view.c',
   'hotlist.c',
+  'introduction.c',
   'jit_namer.c',
   'lane.c',
   'looker.c',

@@ -6,15 +6,12 @@
 #include "capture/describe.h"
 #include "capture/drainer.h"
 #include "capture/final_counts.h"
+#include "capture/introduction.h"
 #include "capture/looker.h"
 #include "capture/loop.h"
 #include "capture/priority.h"
 #include "capture/ring_plan.h"
 #include "capture/runtimes.h"
-#include "perfdata/feature.h"
-
-#include <stdio.h>
-#include <sys/ioctl.h>
 
 /* Waking is the main cost of draining. This is as seldom as lets a stack be mended within 20 ms. */
 #define DRAIN_INTERVAL (18 * NS_PER_MS)
@@ -43,30 +40,6 @@ struct recorder {
     byte_vec round;
     struct recording_summary summary;
 };
-
-static bool describe(struct recorder *recorder, struct error *error)
-{
-    const struct recorder_options *options = recorder->options;
-    const struct host *host = options->measurement.open.host;
-    struct metadata *stored = &recorder->stored;
-    stored->is_pipe = recorder->sink->is_pipe;
-    describe_events(&recorder->live, &recorder->measurement.descriptors, NULL);
-    describe_events(stored, &recorder->measurement.descriptors, &options->sampling);
-    recorder->drainer.running = (struct running){host, &stored->events.items[0]->attr};
-
-    describe_machine(stored, host, options->command_line);
-    if (options->sampling.has_clock)
-        describe_clock(stored, options->sampling.clock);
-    if (options->sampling.branch_type)
-        feature_store(stored, FEATURE_BRANCH_STACK, &(byte_vec){0});
-    bool samples_kernel = false;
-    vec_for_each (event, &recorder->events->all)
-        samples_kernel |= !event->attr.exclude_kernel;
-    if (samples_kernel)
-        running_add_kernel(&recorder->drainer.running, stored, &recorder->round);
-    describe_vdso(stored);
-    return describe_tracepoints(stored, recorder->events, host, error);
-}
 
 static void drain(struct recorder *recorder)
 {
@@ -105,46 +78,6 @@ static void cut_if_due(struct recorder *recorder, bool at_once)
     recorder->cuts++;
 }
 
-static void describe_all_processes(struct recorder *recorder)
-{
-    struct listing processes = {0};
-    host_list(recorder->drainer.running.host, &processes, "/proc");
-    vec_for_each (name, &processes.names) {
-        uint64_t pid;
-        if (parse_u64(*name, &pid))
-            drainer_describe_process(&recorder->drainer, (pid_t)pid, &recorder->round);
-    }
-    listing_free(&processes);
-}
-
-/* The tracker starts first, so that nothing falls between what procfs shows and what it reports. */
-static void describe_running(struct recorder *recorder)
-{
-    const struct measurement *measurement = &recorder->measurement;
-    const struct event *tracker = tracker_of(recorder->events);
-    const struct workload *workload = &measurement->workload;
-    if (measurement->target.kind == TARGET_COMMAND) {
-        char name[16];
-        snprintf(name, sizeof name, "%s", base_name(workload->name));
-        running_add_name(&recorder->drainer.running, workload->pid, workload->pid, name,
-                         &recorder->round);
-        return;
-    }
-    vec_for_each (descriptor, &measurement->descriptors.all)
-        if (event_of(&measurement->descriptors, descriptor) == tracker)
-            ioctl(descriptor->fd, PERF_EVENT_IOC_ENABLE, 0);
-    vec_for_each (pid, &measurement->target.pids) {
-        drainer_describe_process(&recorder->drainer, *pid, &recorder->round);
-        if (recorder->options->sets_up_runtimes && measurement->target.kind != TARGET_USER)
-            runtimes_meet(&recorder->runtimes, &recorder->held.processes, *pid,
-                          measurement->options.open.notes);
-    }
-    /* A cgroup's processes are described as they turn up in samples. */
-    if (measurement->target.kind == TARGET_CPUS &&
-        !recorder->options->measurement.target->cgroups.count)
-        describe_all_processes(recorder);
-}
-
 static size_t threads_for(const struct recorder *recorder, size_t cpus_each)
 {
     return worker_count(ALIGN_UP(recorder->drainer.rings.by_cpu.count, cpus_each) / cpus_each);
@@ -180,7 +113,11 @@ static bool set_up_drainer(struct recorder *recorder, struct error *error)
 static bool prepare(struct recorder *recorder, struct error *error)
 {
     const struct recorder_options *options = recorder->options;
-    if (!set_up_drainer(recorder, error) || !describe(recorder, error) ||
+    const struct measurement *measurement = &recorder->measurement;
+    describe_events(&recorder->live, &measurement->descriptors, NULL);
+    if (!set_up_drainer(recorder, error) ||
+        !introduce_recording(&recorder->stored, &measurement->descriptors, &options->sampling,
+                             options->command_line, &recorder->drainer, &recorder->round, error) ||
         (recorder->sink->open && !recorder->sink->open(recorder->sink, &recorder->stored, error)))
         return false;
     recorder->pipeline = pipeline_start(
@@ -193,7 +130,12 @@ static bool prepare(struct recorder *recorder, struct error *error)
     if (!recorder->pipeline || !take_priority(options->realtime_priority, error) ||
         !drainer_start(&recorder->drainer, error))
         return false;
-    describe_running(recorder);
+    introduce_target(measurement, &recorder->drainer, &recorder->round);
+    enum target_kind kind = measurement->target.kind;
+    if (options->sets_up_runtimes && kind != TARGET_USER && kind != TARGET_COMMAND)
+        vec_for_each (pid, &measurement->target.pids)
+            runtimes_meet(&recorder->runtimes, &recorder->held.processes, *pid,
+                          measurement->options.open.notes);
     if (options->sampling.waits)
         looker_init(&recorder->looker, &recorder->measurement.descriptors, &recorder->live,
                     recorder->live.events.count - 1);
@@ -348,6 +290,7 @@ int record_measurement(const struct recorder_options *options, struct error *err
         return measuring.workload.command[0] ? STATUS_OWN_FAILURE : EXIT_FAILURE;
     }
     recorder.summary.destination = sink->name;
+    recorder.stored.is_pipe = sink->is_pipe;
     if (options->sets_up_runtimes && measurement_target_kind(&measuring) == TARGET_COMMAND)
         runtimes_set_up(&recorder.runtimes, measuring.workload.command, measuring.open.notes);
 

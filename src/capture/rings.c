@@ -38,10 +38,14 @@ static bool open_ring(struct ring *ring, const struct perf_event_attr *writer, i
 
 static bool map_all(struct rings *rings, const struct descriptors *set, struct ring_plan plan)
 {
+    int last_cpu = 0;
+    vec_for_each (descriptor, &set->all)
+        last_cpu = MAX(last_cpu, descriptor->cpu);
+    struct cpu_rings *cpus = vec_extend(&rings->by_cpu, (size_t)last_cpu + 1);
     vec_for_each (descriptor, &set->all) {
         const struct event *event = event_of(set, descriptor);
         enum ring_kind kind = kind_for(set, event);
-        struct ring *ring = &vec_slot(&rings->by_cpu, (size_t)descriptor->cpu)->of[kind];
+        struct ring *ring = &cpus[descriptor->cpu].of[kind];
         bool is_tracker = kind == RING_TRACKER;
         if ((!ring->control && !open_ring(ring, &event->attr, descriptor->cpu,
                                           is_tracker ? plan.tracker : plan.samples,
