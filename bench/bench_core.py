@@ -27,15 +27,28 @@ def folded_samples(bench: Bench, recording: str) -> dict[str, int]:
     return {stack: int(count) for stack, count in (line.rsplit(" ", 1) for line in lines)}
 
 
+def perf_stack_quality(bench: Bench, command: Command) -> tuple[float, float]:
+    """The share of whole stacks and the bytes a sample, with perf's own unwinding."""
+    perf = bench.peer("perf-6.12")
+    bench.output([perf, "record", "-N", "--no-bpf-event", "-F", 999, "--call-graph", "dwarf",
+                  "-o", "theirs", "--", *command])
+    stacks = bench.output([perf, "script", "-i", "theirs", "--no-inline", "-F", "ip,sym"]
+                          ).strip().split("\n\n")
+    whole = sum(stack.endswith(("_start", "_dl_start_user")) for stack in stacks)
+    return 100 * whole / len(stacks), (bench.folder / "theirs").stat().st_size / len(stacks)
+
+
 def stack_quality(bench: Bench, name: str, command: Command) -> Iterator[Figure]:
+    their_share, their_size = perf_stack_quality(bench, command)
     bench.output([bench.uncork, "record", "-f", "--", *command])
     stacks = folded_samples(bench, "perf.data")
     samples = sum(stacks.values())
     cut = sum(count for stack, count in stacks.items() if ";[truncated]" in stack)
     yield Figure(f"{name}: whole stacks", 100 * (samples - cut) / samples, "%", at_least=99,
-                 detail=f"{samples} samples")
+                 detail=f"{samples} samples; perf: {their_share:.1f}%")
     yield Figure(f"{name}: size", (bench.folder / "perf.data").stat().st_size / samples,
-                 "bytes a sample", at_most=400 if name == "CPython" else None)
+                 "bytes a sample", at_most=400 if name == "CPython" else None,
+                 detail=f"perf: {their_size:.0f}")
 
 
 @benchmark

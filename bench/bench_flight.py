@@ -5,7 +5,7 @@ import subprocess
 import time
 from typing import Iterator
 
-from harness import Bench, Figure, benchmark
+from harness import ROOT, Bench, Figure, benchmark
 
 SECONDS = int(os.environ.get("BENCH_FLIGHT_SECONDS", 600))
 
@@ -44,3 +44,13 @@ def flight(bench: Bench) -> Iterator[Figure]:
                  detail=f"{early[1]}, then {late[1]}")
     yield Figure("flight recorder: CPU added", 100 * (costs[1] / costs[0] - 1), "%", at_most=4,
                  detail=f"{1e3 * costs[1]:.2f} ms a process against {1e3 * costs[0]:.2f} ms")
+
+
+@benchmark
+def flight_window(bench: Bench) -> Iterator[Figure]:
+    service = bench.build("tests/programs/service.c", f"-I{ROOT}/include")
+    bench.output([bench.uncork, "record", "--flight", "1s", "-F", 1000, service,
+                  *"early 300 steady 1100 spike 60 signal 0 last 700".split()])
+    snapshot = min(bench.folder.glob("perf.data.*"))
+    samples = bench.output([bench.uncork, "script", "-i", snapshot, "-G", "-F", "tid"]).count("\n")
+    yield Figure("a window of 1 s at 1000 Hz", samples, "samples", at_least=850)
