@@ -41,13 +41,13 @@ struct binary {
     bool is_several_builds;  /* of merged recordings, so its offsets mean nothing */
 
     /* For binaries/search.h and debug_files.h. */
+    bool sought_file, sought_debug_file;
+    bool is_needed; /* the recording alone does not do, so a problem is worth a warning */
     struct elf_file *file, *debug_file, *shared_debug_file;
     const char *debug_path;
     struct timespec written; /* when a held file was last seen to be written to */
     int held;                /* if `file` is from a held descriptor, that plus one */
     enum binary_problem problem;
-    bool sought_file, sought_debug_file;
-    bool is_needed; /* the recording alone does not do, so a problem is worth a warning */
 };
 
 struct binary_sources {
