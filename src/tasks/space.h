@@ -10,13 +10,20 @@ struct mapping {
 };
 
 struct address_space {
-    uint32_t users;               /* threads, as tasks.h counts them */
-    VEC(struct mapping) mappings; /* ascending, and none overlaps */
+    uint32_t users; /* threads, as tasks.h counts them */
+    struct {
+        struct mapping *items; /* ascending, and none overlaps */
+        size_t count;
+    } mappings;
+    size_t room_below, room_above;
+    uint64_t version; /* set by tasks.h: two spaces of one version have the same mappings */
 };
 
 /* Replaces what it overlaps, as mmap does. A mapping without a binary only removes. */
 void space_map(struct address_space *space, struct mapping mapping);
 void space_copy(struct address_space *to, const struct address_space *from);
+/* Also frees its memory. */
+void space_clear(struct address_space *space);
 
 /* The result is valid until the space changes. */
 static inline const struct mapping *space_find(const struct address_space *space, uint64_t address)

@@ -15,7 +15,7 @@ static void leave_space(struct tasks *tasks, struct thread *thread)
     if (!space || --space->users)
         return;
     map_remove(&tasks->spaces, (uint32_t)thread->pid);
-    vec_free(&space->mappings);
+    space_clear(space);
     free(space);
 }
 
@@ -66,7 +66,7 @@ static void apply_comm(struct tasks *tasks, const struct comm_record *comm, uint
     thread->name = intern_text(&tasks->names, comm->name);
     thread->has_name = true;
     if (misc & PERF_RECORD_MISC_COMM_EXEC)
-        thread->space->mappings.count = 0;
+        space_clear(thread->space);
 }
 
 static void apply_fork(struct tasks *tasks, const struct task_record *task, uint16_t misc)
@@ -132,6 +132,12 @@ static struct mapping mapping_of(uint64_t start, uint64_t size, struct binary *b
     return (struct mapping){start, start + size < start ? UINT64_MAX : start + size, start, binary};
 }
 
+static void change(struct tasks *tasks, struct address_space *space, struct mapping mapping)
+{
+    space_map(space, mapping);
+    space->version = ++tasks->last_version;
+}
+
 static void map_in_kernel(struct tasks *tasks, const struct mmap_record *mmap)
 {
     struct binary_key key = {BINARY_MODULE, mmap->path, {mmap->file.build_id}, mmap->start};
@@ -150,11 +156,11 @@ static void map_in_kernel(struct tasks *tasks, const struct mmap_record *mmap)
     struct address_space before = {0};
     if (key.kind == BINARY_KERNEL)
         space_copy(&before, &tasks->kernel);
-    space_map(&tasks->kernel, mapping);
+    change(tasks, &tasks->kernel, mapping);
     vec_for_each (other, &before.mappings)
         if (other->binary->key.kind != BINARY_KERNEL)
-            space_map(&tasks->kernel, *other);
-    vec_free(&before.mappings);
+            change(tasks, &tasks->kernel, *other);
+    space_clear(&before);
 }
 
 struct binary *tasks_jit_binary(struct tasks *tasks, int32_t pid, uint64_t generation)
@@ -201,15 +207,16 @@ static void map_in_process(struct tasks *tasks, const struct mmap_record *mmap)
         mapping.offset = 0;
     }
     mapping.binary = mapping.binary ?: binaries_get(tasks->binaries, &key);
-    space_map(space, mapping);
+    change(tasks, space, mapping);
 }
 
 static void apply_ksymbol(struct tasks *tasks, const struct ksymbol_record *symbol)
 {
     struct binary_key key = {BINARY_KERNEL_JIT, symbol->name, .base = symbol->start};
     bool removed = symbol->flags & PERF_RECORD_KSYMBOL_FLAGS_UNREGISTER;
-    space_map(&tasks->kernel, mapping_of(symbol->start, symbol->size,
-                                         removed ? NULL : binaries_get(tasks->binaries, &key)));
+    change(tasks, &tasks->kernel,
+           mapping_of(symbol->start, symbol->size,
+                      removed ? NULL : binaries_get(tasks->binaries, &key)));
 }
 
 void tasks_apply(struct tasks *tasks, const struct record *record)
@@ -249,7 +256,7 @@ void tasks_free(struct tasks *tasks)
     map_for_each (entry, &tasks->threads)
         free_thread(tasks, entry->value.pointer);
     vec_free(&tasks->endings);
-    vec_free(&tasks->kernel.mappings);
+    space_clear(&tasks->kernel);
     map_free(&tasks->threads);
     map_free(&tasks->spaces);
     map_free(&tasks->cgroup_paths);

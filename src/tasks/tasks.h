@@ -22,6 +22,7 @@ struct tasks {
     struct address_space kernel;
     struct map threads; /* by tid */
     struct map spaces;  /* by pid */
+    uint64_t last_version;
     struct map cgroup_paths;
     bool has_generated_code;
     struct interner names;

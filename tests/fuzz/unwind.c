@@ -53,7 +53,7 @@ void fuzz_unwind(struct cursor input)
         registers[place_of_pc(arch, attr.sample_regs_user)] += 4;
     }
     vec_free(&chain);
-    vec_free(&space.mappings);
+    space_clear(&space);
     rule_cache_free(&rules);
     binaries_free(&binaries);
     free(stack_copy);

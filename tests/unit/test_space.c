@@ -45,8 +45,8 @@ static void maps_unmaps_and_forks_match_the_model(void **state)
         assert_alike(&spaces[0], &models[0]);
         assert_alike(&spaces[1], &models[1]);
     }
-    vec_free(&spaces[0].mappings);
-    vec_free(&spaces[1].mappings);
+    space_clear(&spaces[0]);
+    space_clear(&spaces[1]);
 }
 
 UNIT_TESTS(cmocka_unit_test(maps_unmaps_and_forks_match_the_model))
