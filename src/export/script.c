@@ -285,7 +285,8 @@ static void print_other_record(struct printer *printer, const struct record *rec
 
 void print_script(struct output *out, struct session *session, const struct script_options *options)
 {
-    struct printer printer = {{out, session}, options};
+    struct frame_texts texts = {.all = output_to_memory()};
+    struct printer printer = {{out, session, .texts = &texts}, options};
     for (const struct record *record; !out->failure && (record = session_next(session));) {
         uint32_t type = record->header->type;
         if (type == PERF_RECORD_SAMPLE && session->is_chosen)
@@ -296,4 +297,5 @@ void print_script(struct output *out, struct session *session, const struct scri
             output_flush(out);
     }
     vec_free(&printer.fields_by_event);
+    frame_texts_free(&texts);
 }

@@ -5,6 +5,9 @@
 
 #include <inttypes.h>
 
+#define TEXT_COUNT BIT(15)
+#define TEXTS_SIZE (8 * MIB)
+
 static void put_symbol(struct output *out, const struct location *location,
                        const struct names *names, const char *function, bool with_offset)
 {
@@ -70,23 +73,74 @@ void put_sampled_place(const struct script_line *line)
     put_source_line(line, location, names->frames);
 }
 
+/* Prints a line for the function and for each call inlined in it, and returns how many. */
+static uint32_t put_frame(const struct script_line *line, const struct location *location,
+                          size_t limit)
+{
+    const struct names *names = names_for(line, location);
+    uint32_t count = (uint32_t)MIN(names->count, limit);
+    for (uint32_t i = 0; i < count; i++) {
+        bool is_inlined = i + 1 < names->count;
+        put_char(line->out, '\t');
+        put_address_and_symbol(line, location, names, names->frames[i].function);
+        if (!is_inlined)
+            put_dso(line, location);
+        put_source_line(line, location, &names->frames[i]);
+        put_text(line->out, is_inlined ? " (inlined)\n" : "\n");
+    }
+    return count;
+}
+
+struct frame_text {
+    struct location location;
+    uint64_t fields;
+    size_t start;
+    uint32_t size, lines;
+};
+
+static void forget_texts(struct frame_texts *texts)
+{
+    free(texts->by_hash);
+    texts->by_hash = xcalloc(TEXT_COUNT, sizeof *texts->by_hash);
+    texts->all.buffer.count = 0;
+}
+
+static const struct frame_text *text_of(const struct script_line *line, const struct location *at)
+{
+    struct frame_texts *texts = line->texts;
+    struct frame_text *text = &texts->by_hash[hash_u64(at->address + line->fields) % TEXT_COUNT];
+    if (text->fields == line->fields && is_same_location(&text->location, at))
+        return text;
+    size_t start = texts->all.buffer.count;
+    uint32_t lines =
+        put_frame(&(struct script_line){&texts->all, line->session, line->fields}, at, SIZE_MAX);
+    *text = (struct frame_text){*at, line->fields, start,
+                                (uint32_t)(texts->all.buffer.count - start), lines};
+    return text;
+}
+
+void frame_texts_free(struct frame_texts *texts)
+{
+    free(texts->by_hash);
+    vec_free(&texts->all.buffer);
+}
+
 void put_stack(const struct script_line *line)
 {
     const struct stack *stack = session_stack(line->session);
     size_t limit = (size_t)line->session->options.max_stack ?: SIZE_MAX;
     size_t printed = 0;
+    if (!line->texts->by_hash || line->texts->all.buffer.count > TEXTS_SIZE)
+        forget_texts(line->texts);
     put_char(line->out, '\n');
     vec_for_each (location, &stack->frames) {
-        const struct names *names = names_for(line, location);
-        for (uint32_t i = 0; i < names->count && printed < limit; i++, printed++) {
-            bool is_inlined = i + 1 < names->count;
-            put_char(line->out, '\t');
-            put_address_and_symbol(line, location, names, names->frames[i].function);
-            if (!is_inlined)
-                put_dso(line, location);
-            put_source_line(line, location, &names->frames[i]);
-            put_text(line->out, is_inlined ? " (inlined)\n" : "\n");
+        const struct frame_text *text = text_of(line, location);
+        if (text->lines > limit - printed) {
+            printed += put_frame(line, location, limit - printed);
+            break;
         }
+        put_bytes(line->out, line->texts->all.buffer.items + text->start, text->size);
+        printed += text->lines;
     }
     /* The same frame that perf shows for the mark in uncork's files, but with a name. */
     if (stack->end != STACK_WHOLE && printed < limit && line->session->metadata->is_own) {

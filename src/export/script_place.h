@@ -5,11 +5,18 @@
 #include "export/script_fields.h"
 #include "profile/session.h"
 
+/* The lines that each frame was printed as, since a million samples have few distinct ones. */
+struct frame_texts {
+    struct frame_text *by_hash;
+    struct output all;
+};
+
 /* What every part of a sample's line is printed with. */
 struct script_line {
     struct output *out;
     struct session *session;
     uint64_t fields;
+    struct frame_texts *texts;
 };
 
 static inline bool line_has(const struct script_line *line, enum script_field field)
@@ -22,3 +29,4 @@ void put_sampled_place(const struct script_line *line);
 void put_stack(const struct script_line *line);
 void put_data_address(const struct script_line *line);
 void put_branches(const struct script_line *line);
+void frame_texts_free(struct frame_texts *texts);

@@ -13,6 +13,12 @@ struct location {
     bool in_kernel;
 };
 
+static inline bool is_same_location(const struct location *a, const struct location *b)
+{
+    return a->address == b->address && a->offset == b->offset && a->binary == b->binary &&
+           a->is_after_call == b->is_after_call && a->in_kernel == b->in_kernel;
+}
+
 struct stack {
     VEC(struct location) frames; /* innermost first; at least one */
     enum stack_end end;
