@@ -33,7 +33,8 @@ has_libpfm = cc.has_header('perfmon/pfmlib_perf_event.h', required: get_option('
 ncurses = dependency('ncursesw', required: get_option('ncurses'))
 summary({'capstone': has_capstone, 'libpfm': has_libpfm, 'ncurses': ncurses.found()}, bool_yn: true)
 
-packages = ['libelf', 'libdw', 'libzstd', 'zlib', 'liblzma', 'libdeflate', 'libtraceevent']
+packages = ['libelf', 'libdw', 'libzstd', 'zlib', 'liblzma', 'libdeflate', 'libtraceevent',
+            'libxxhash']
 libraries = [
   dependency('threads'),
   ncurses.partial_dependency(link_args: true, links: true),

@@ -17,6 +17,17 @@ struct record {
 size_t record_decode(const struct metadata *metadata, const struct perf_event_header *header,
                      struct record *record);
 
+/* How many records ahead to call record_fetch(). */
+#define FETCH_DISTANCE 8
+
+/* Starts to load a usual sample into the processor's cache. Any address will do. It has to be
+ * inlined, for gcc drops a call to a function that does nothing else. */
+static inline __attribute__((always_inline)) void record_fetch(const void *record)
+{
+    for (size_t line = 0; line < 5; line++)
+        __builtin_prefetch((const char *)record + 64 * line);
+}
+
 /* Bytes that are consumed from the front. With a descriptor, more are read as needed. */
 struct window {
     const uint8_t *next;

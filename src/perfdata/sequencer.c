@@ -133,6 +133,9 @@ const struct record *sequencer_next(struct sequencer *sequencer)
             return NULL;
         }
         struct held_record held = sequencer->ready.items[sequencer->next];
+        /* A record has left the cache again by the time that its turn comes. */
+        if (sequencer->next + FETCH_DISTANCE < sequencer->ready.count)
+            record_fetch(sequencer->ready.items[sequencer->next + FETCH_DISTANCE].header);
         /* It was sound when added, but a pipe may have listed another event since. */
         bool sound = record_decode(sequencer->metadata, held.header, record);
         bool refine = sound && !sequencer->as_stored && held.header->type == PERF_RECORD_SAMPLE;

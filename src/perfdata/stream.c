@@ -103,6 +103,10 @@ static bool consume(struct stream *stream, struct record *record)
     if (size)
         record->header = memmove(stream->outer.scratch, record->header, record->header->size);
     window_skip(window, record->header->size);
+    /* Each header leads to the next, which would mean a wait for memory at every record. */
+    size_t ahead = FETCH_DISTANCE * (size_t)record->header->size;
+    if (ahead < window->left)
+        record_fetch(window->next + ahead);
 
     stream->payload = (struct bytes){0};
     if (record->header->type == RECORD_AUXTRACE)

@@ -14,6 +14,7 @@ sources += files(
   'quality.c',
   'ranking.c',
   'regions.c',
+  'repeats.c',
   'session.c',
   'sites.c',
   'tally.c',

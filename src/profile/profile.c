@@ -1,5 +1,7 @@
 #include "profile/profile.h"
 
+#include "profile/repeats.h"
+
 struct step {
     struct frame frame;
     uint32_t stack; /* up to and with this frame */
@@ -11,6 +13,9 @@ struct builder {
     VEC(struct map) frames_by_binary;
     struct map unmapped_frames[2];
     struct interner bucket_numbers;
+    VEC(struct stack_cut) cuts; /* by bucket */
+    struct repeats repeats;
+    uint32_t last_context;
     /* The last stack, outermost first. The next one mostly starts the same way. */
     VEC(struct step) last;
     bool last_was_cut;
@@ -56,10 +61,45 @@ static uint32_t number_stack(struct builder *builder, const struct stack *stack)
     return number;
 }
 
+static bool is_same_context(const struct context *a, const struct context *b)
+{
+    return a->comm == b->comm && a->region == b->region && a->pid == b->pid && a->tid == b->tid &&
+           a->cpu == b->cpu && a->event == b->event;
+}
+
+static uint32_t number_context(struct builder *builder, const struct session *session)
+{
+    const struct profile_options *options = builder->options;
+    struct interner *contexts = &builder->profile->contexts;
+    struct context context = {
+        .comm = options->comms ? session->thread->name : NULL,
+        .region = options->regions ? session->region : NULL,
+        .pid = options->pids ? session->thread->pid : 0,
+        .tid = options->tids ? session->thread->tid : 0,
+        .cpu = options->cpus ? session->record->sample.cpu : 0,
+        .event = session->event->index,
+    };
+    if (!contexts->values.count ||
+        !is_same_context(&context, interned(contexts, builder->last_context)))
+        builder->last_context = intern(contexts, &context, sizeof context);
+    return builder->last_context;
+}
+
+static uint32_t number_bucket(struct builder *builder, struct session *session, uint32_t context)
+{
+    uint32_t key[] = {context, number_frame(builder, &session->ip),
+                      builder->options->stacks ? number_stack(builder, session_stack(session)) : 0};
+    uint32_t number = intern(&builder->bucket_numbers, key, sizeof key);
+    if (number == builder->profile->buckets.count) {
+        vec_push(&builder->profile->buckets, (struct bucket){key[0], key[1], key[2]});
+        vec_push(&builder->cuts, session->cut);
+    }
+    return number;
+}
+
 static void add_sample(struct builder *builder, struct session *session)
 {
     const struct profile_options *options = builder->options;
-    const struct record *record = session->record;
     struct profile *profile = builder->profile;
     struct weight weight = {session->count, session->weight};
     struct event_totals *totals = vec_slot(&profile->events, session->event->index);
@@ -72,25 +112,24 @@ static void add_sample(struct builder *builder, struct session *session)
         symbols_expect_kernel(session->symbols);
     }
 
-    struct context context = {
-        .comm = options->comms ? session->thread->name : NULL,
-        .region = options->regions ? session->region : NULL,
-        .pid = options->pids ? session->thread->pid : 0,
-        .tid = options->tids ? session->thread->tid : 0,
-        .cpu = options->cpus ? record->sample.cpu : 0,
-        .event = session->event->index,
-    };
-    uint32_t key[] = {
-        intern(&profile->contexts, &context, sizeof context),
-        number_frame(builder, &session->ip),
-        options->stacks ? number_stack(builder, session_stack(session)) : 0,
-    };
-    uint32_t number = intern(&builder->bucket_numbers, key, sizeof key);
-    if (number == profile->buckets.count)
-        vec_push(&profile->buckets, (struct bucket){key[0], key[1], key[2]});
-    weight_add(&vec_slot(&profile->buckets, number)->weight, weight);
+    uint32_t context = number_context(builder, session);
+    struct repeat *repeat = repeats_find(&builder->repeats, session, context, options->stacks);
+    repeat->bucket = repeat->bucket ?: number_bucket(builder, session, context) + 1;
+    weight_add(&repeat->weight, weight);
     if (options->on_sample)
-        options->on_sample(options->context, session, number);
+        options->on_sample(options->context, session, repeat->bucket - 1);
+}
+
+static void add_quality(const struct builder *builder, struct quality *quality)
+{
+    const struct profile *profile = builder->profile;
+    for (size_t i = 0; i < builder->cuts.count; i++) {
+        const struct bucket *bucket = &profile->buckets.items[i];
+        const struct frame *leaf = &profile->frames.items[bucket->leaf];
+        struct location ip = {.offset = leaf->offset, .binary = leaf->binary};
+        quality_add(quality, &ip, bucket->weight.samples);
+        quality_add_cut(quality, &ip, builder->cuts.items[i], bucket->weight.samples);
+    }
 }
 
 void profile_build(struct profile *profile, struct session *session,
@@ -98,10 +137,13 @@ void profile_build(struct profile *profile, struct session *session,
 {
     *profile = (struct profile){0};
     vec_push(&profile->frames, (struct frame){0}); /* FRAME_TRUNCATED */
-    struct builder builder = {profile, options};
+    struct builder builder = {profile, options, .repeats.profile = profile};
+    session->view_adds_quality = true;
     for (const struct record *record; (record = session_next(session));)
         if (record->header->type == PERF_RECORD_SAMPLE)
             add_sample(&builder, session);
+    repeats_end(&builder.repeats);
+    add_quality(&builder, &session->quality);
     (void)vec_extend(&profile->events, session->metadata->events.count - profile->events.count);
 
     vec_for_each (numbers, &builder.frames_by_binary)
@@ -110,6 +152,7 @@ void profile_build(struct profile *profile, struct session *session,
     map_free(&builder.unmapped_frames[false]);
     map_free(&builder.unmapped_frames[true]);
     interner_free(&builder.bucket_numbers);
+    vec_free(&builder.cuts);
     vec_free(&builder.last);
 }
 

@@ -28,13 +28,13 @@ void quality_add(struct quality *quality, const struct location *ip, uint64_t co
     count_place(entry, ip, count);
 }
 
-void quality_add_stack(struct quality *quality, const struct location *ip,
-                       const struct stack *stack, uint64_t count)
+void quality_add_cut(struct quality *quality, const struct location *ip, struct stack_cut cut,
+                     uint64_t count)
 {
-    if (stack->end == STACK_WHOLE)
+    if (cut.end == STACK_WHOLE)
         return;
     count_place(entry_for(quality, ip->binary), ip, -count);
-    entry_for(quality, vec_last(&stack->frames).binary)->cuts[stack->end] += count;
+    entry_for(quality, cut.binary)->cuts[cut.end] += count;
 }
 
 uint64_t binary_quality_cuts(const struct binary_quality *entry)

@@ -6,6 +6,12 @@
 #include "symbols/symbols.h"
 #include "unwind/stack.h"
 
+/* How a stack ends, and the binary that it ends in, which is charged with a cut. */
+struct stack_cut {
+    enum stack_end end;
+    struct binary *binary;
+};
+
 struct binary_quality {
     struct binary *binary; /* NULL for addresses in none */
     uint64_t samples;      /* that fell in it */
@@ -20,9 +26,9 @@ struct quality {
 };
 
 void quality_add(struct quality *quality, const struct location *ip, uint64_t count);
-/* For samples that were added already. A cut is charged to the binary where the stack ends. */
-void quality_add_stack(struct quality *quality, const struct location *ip,
-                       const struct stack *stack, uint64_t count);
+/* For samples that were added already. A whole stack changes nothing. */
+void quality_add_cut(struct quality *quality, const struct location *ip, struct stack_cut cut,
+                     uint64_t count);
 /* Counts the samples without a name, among those whose names have been looked up, and sorts the
  * binaries with the worst first. Nothing can be added afterwards. Returns all that are flawed. */
 uint64_t quality_judge(struct quality *quality, const struct symbols *symbols);

@@ -116,6 +116,11 @@ static void label_wait(struct session *session, struct stack *stack)
     stack->frames.items[0] = session->ip;
 }
 
+static bool adds_quality(const struct session *session)
+{
+    return session->is_chosen && !session->merge && !session->view_adds_quality;
+}
+
 const struct record *session_next(struct session *session)
 {
     if (session->merge)
@@ -137,7 +142,7 @@ const struct record *session_next(struct session *session)
             locate(&session->tasks, session->thread, record_cpu_mode(sample->misc), sample->ip);
         weigh_sample(session);
         session->is_chosen = session->is_chosen && session_chooses_code(session);
-        if (session->is_chosen)
+        if (adds_quality(session))
             quality_add(&session->quality, &session->ip, 1);
     }
     return record;
@@ -151,9 +156,10 @@ const struct stack *session_stack(struct session *session)
         merge_find_stack(session);
     else
         stack_find(&session->finder, session->thread, &record->event->attr, &record->sample, stack);
-    session->tally.stacks[stack->end] += !is_unattributed(session);
-    if (session->is_chosen && !session->merge && !is_unattributed(session))
-        quality_add_stack(&session->quality, &session->ip, stack, 1);
+    session->cut = (struct stack_cut){is_unattributed(session) ? STACK_WHOLE : stack->end,
+                                      vec_last(&stack->frames).binary};
+    if (adds_quality(session))
+        quality_add_cut(&session->quality, &session->ip, session->cut, 1);
     if (session->wait && !session->merge)
         label_wait(session, stack);
 

@@ -45,6 +45,7 @@ struct session {
     struct filter filter;
     struct tally tally;
     struct quality quality;
+    bool view_adds_quality; /* in bulk; otherwise the session adds each sample */
     struct scales scales;
     struct regions regions; /* whole once a file is open; a pipe's grow as it is read */
 
@@ -56,6 +57,7 @@ struct session {
     struct location ip; /* of a sample */
     bool is_chosen;     /* by thread, binary and symbol */
     struct stack stack;
+    struct stack_cut cut; /* of that stack as recorded */
 
     /* About the current sample. */
     const struct region *region; /* its thread's innermost, or NULL */

@@ -12,18 +12,24 @@ struct stack_node {
 
 struct stack_table {
     VEC(struct stack_node) nodes;
-    struct map numbers;
+    struct map numbers; /* of the nodes that do not directly follow their parent */
 };
 
+/* A new stack adds a run of nodes, and mostly is followed along that run again. */
 static inline uint32_t stack_table_push(struct stack_table *table, uint32_t parent, uint32_t item)
 {
-    uint32_t number = (uint32_t)map_get(&table->numbers, key_pair(parent, item)).number;
-    if (!number) {
-        number = (uint32_t)MAX(table->nodes.count, 1);
-        *vec_slot(&table->nodes, number) = (struct stack_node){parent, item};
-        map_put_number(&table->numbers, key_pair(parent, item), number);
+    uint32_t count = (uint32_t)MAX(table->nodes.count, 1);
+    uint32_t next = parent + 1;
+    if (next < count) {
+        if (table->nodes.items[next].parent == parent && table->nodes.items[next].item == item)
+            return next;
+        uint32_t known = (uint32_t)map_get(&table->numbers, key_pair(parent, item)).number;
+        if (known)
+            return known;
+        map_put_number(&table->numbers, key_pair(parent, item), count);
     }
-    return number;
+    *vec_slot(&table->nodes, count) = (struct stack_node){parent, item};
+    return count;
 }
 
 /* Appends a stack's items, innermost first. */

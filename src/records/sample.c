@@ -83,8 +83,9 @@ static void take_stack(struct cursor *cursor, struct sample *sample)
 
 static void reset(struct sample *sample, const struct perf_event_attr *attr, uint16_t misc)
 {
-    static const struct sample empty = {.pid = -1, .tid = -1, .cpu = -1};
-    *sample = empty;
+    /* The compiler would turn anything else into `rep stos`, which takes as long as decoding. */
+    explicit_bzero(sample, sizeof *sample);
+    sample->pid = sample->tid = sample->cpu = -1;
     sample->misc = misc;
     sample->period = attr->sample_period;
 }
