@@ -2,6 +2,7 @@
 #include "base/io.h"
 #include "base/text.h"
 #include "cli/commands.h"
+#include "cli/stat_settings.h"
 #include "fuzz.h"
 
 #include <fcntl.h>
@@ -41,7 +42,7 @@ static const struct view {
     {&export_command, "--format folded -i other.data" KALLSYMS},
     {&evlist_command, "-v"},
     {&buildid_list_command, ""},
-    {&stat_command, "report"},
+    {&stat_report_command, ""},
 };
 
 static void require_harmless_text(int fd)
