@@ -2,8 +2,10 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <linux/magic.h>
 #include <poll.h>
 #include <sys/stat.h>
+#include <sys/vfs.h>
 #include <unistd.h>
 
 static bool worth_retrying(int fd, short readiness)
@@ -60,13 +62,23 @@ bool read_to_end(int fd, byte_vec *out)
     }
 }
 
+/* What the kernel makes up looks regular, but reading it can wait, never end, or act on a device.
+ */
+static bool is_made_up(const char *path)
+{
+    struct statfs system;
+    return statfs(path, &system) == 0 &&
+           (system.f_type == PROC_SUPER_MAGIC || system.f_type == SYSFS_MAGIC ||
+            system.f_type == TRACEFS_MAGIC || system.f_type == DEBUGFS_MAGIC);
+}
+
 int open_regular_file(const char *path)
 {
     /* Look first, since merely opening a device can act on it; look again in case of a swap. */
     struct stat status;
     if (stat(path, &status) < 0)
         return -1;
-    if (S_ISREG(status.st_mode)) {
+    if (S_ISREG(status.st_mode) && !is_made_up(path)) {
         int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
         if (fd < 0 || (fstat(fd, &status) == 0 && S_ISREG(status.st_mode)))
             return fd;

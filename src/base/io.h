@@ -15,7 +15,8 @@ ssize_t read_some(int fd, void *data, size_t size);
 /* Appends the rest of a file to `out`, and leaves an uncounted NUL behind it. */
 bool read_to_end(int fd, byte_vec *out);
 
-/* Opens a path that came from untrusted input. A FIFO or a device is refused, with EINVAL. */
+/* Opens a path that came from untrusted input. A FIFO, a device or a file of procfs and its like
+ * is refused, with EINVAL. */
 int open_regular_file(const char *path);
 
 /* Opens a new file without a name, in TMPDIR. */

@@ -8,6 +8,7 @@ sources += files(
   'io.c',
   'map.c',
   'output.c',
+  'place.c',
   'text.c',
   'workers.c',
 )

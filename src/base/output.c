@@ -1,6 +1,7 @@
 #include "base/output.h"
 
 #include "base/io.h"
+#include "base/place.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -27,9 +28,11 @@ bool output_open(struct output *out, const char *path, bool append, struct error
         *out = output_to_fd(STDOUT_FILENO, "standard output");
         return true;
     }
-    int fd = open(path, O_WRONLY | O_CREAT | O_CLOEXEC | (append ? O_APPEND : O_TRUNC), 0600);
-    if (fd < 0)
-        return fail_errno(error, "cannot write %s", path);
+    int fd = open_guarded(path, O_WRONLY | O_CREAT | (append ? O_APPEND : O_TRUNC), error);
+    if (fd < 0) {
+        error_prepend(error, "cannot write %s: ", path);
+        return false;
+    }
     *out = output_to_fd(fd, path);
     out->owns_fd = true;
     return true;

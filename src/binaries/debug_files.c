@@ -6,6 +6,8 @@
 #include <zlib.h>
 
 #define DEBUG_FOLDER "/usr/lib/debug"
+/* A debug link can name any file, and checking it means reading all of it. */
+#define CHECKSUM_SIZE_LIMIT (4096 * (uint64_t)MIB)
 
 struct search {
     struct binaries *binaries;
@@ -59,7 +61,8 @@ static bool has_checksum(const struct elf_file *file, uint32_t checksum)
 {
     size_t size;
     const char *bytes = elf_rawfile(file->elf, &size);
-    return bytes && crc32_z(0, (const uint8_t *)bytes, size) == checksum;
+    return bytes && size <= CHECKSUM_SIZE_LIMIT &&
+           crc32_z(0, (const uint8_t *)bytes, size) == checksum;
 }
 
 static struct cursor read_section(const struct elf_file *file, const char *name)

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/io.h"
+#include "base/place.h"
 
 #include <fcntl.h>
 #include <limits.h>
@@ -178,11 +179,12 @@ char *held_process_map_path(const struct held_process *process)
 int held_process_open_map(const struct held_process *process)
 {
     char *path = held_process_map_path(process);
+    int fd = open_regular_file_guarded(path);
     struct stat status;
-    bool fits = lstat(path, &status) == 0 && S_ISREG(status.st_mode) &&
-                status.st_mtime >= process->started - 1 &&
+    bool fits = fd >= 0 && fstat(fd, &status) == 0 && status.st_mtime >= process->started - 1 &&
                 (status.st_uid == process->uid || status.st_uid == geteuid() || !status.st_uid);
-    int fd = fits ? open_regular_file(path) : -1;
+    if (!fits)
+        close_fd(&fd);
     free(path);
     return fd;
 }

@@ -1,6 +1,7 @@
 #include "control/channel.h"
 
 #include "base/io.h"
+#include "base/place.h"
 #include "base/text.h"
 
 #include <errno.h>
@@ -47,10 +48,10 @@ static bool open_fifo(int *fd, const char *path, int wrong_mode, struct error *e
     struct stat status;
     if (stat(path, &status) == 0 && !S_ISFIFO(status.st_mode))
         return fail(error, "%s is not a FIFO; mkfifo makes one", path);
-    *fd = open(path, O_RDWR | O_NONBLOCK | O_CLOEXEC);
+    *fd = open_guarded(path, O_RDWR | O_NONBLOCK, error);
     if (*fd >= 0)
         return true;
-    error_set_errno(error, "cannot open the control FIFO %s", path);
+    error_prepend(error, "cannot open the control FIFO %s: ", path);
     error_append(error, "%s", error->code == ENOENT ? "; mkfifo makes one" : "");
     return false;
 }

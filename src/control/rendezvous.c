@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/io.h"
+#include "base/place.h"
 #include "base/text.h"
 #include "host/threads.h"
 
@@ -19,11 +20,11 @@ static int new_socket(void)
     return socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
 }
 
-static bool clear_stale(const struct sockaddr_un *address, struct error *error)
+static bool clear_stale(const struct sockaddr_un *address, int folder, struct error *error)
 {
     const char *path = address->sun_path;
     struct stat status;
-    if (lstat(path, &status) < 0)
+    if (fstatat(folder, base_name(path), &status, AT_SYMLINK_NOFOLLOW) < 0)
         return true;
     if (!S_ISSOCK(status.st_mode))
         return fail(error, "%s exists and is not a socket; choose another path", path);
@@ -32,30 +33,36 @@ static bool clear_stale(const struct sockaddr_un *address, struct error *error)
     close_fd(&probe);
     if (!stale)
         return fail(error, "the socket %s is in use; choose another path", path);
-    return unlink(path) == 0 || fail_errno(error, "cannot replace the stale socket %s", path);
+    return unlinkat(folder, base_name(path), 0) == 0 ||
+           fail_errno(error, "cannot replace the stale socket %s", path);
 }
 
 /* Clients wait for the file to appear, so it gets its name only when it already listens. */
-static bool listen_at(int listener, const char *path)
+static bool listen_at(int listener, int folder, const char *name)
 {
-    char *folder_path = xasprintf("%.*s.", (int)(base_name(path) - path), path);
-    int folder = open(folder_path, O_PATH | O_DIRECTORY | O_CLOEXEC);
-    free(folder_path);
     struct sockaddr_un draft = {.sun_family = AF_UNIX};
     snprintf(draft.sun_path, sizeof draft.sun_path, "/proc/self/fd/%d/.uncork-%d-%llx", folder,
              getpid(), (unsigned long long)monotonic_ns());
 
     /* The file takes its mode from the socket. */
-    bool bound =
-        folder >= 0 && fchmod(listener, 0600) == 0 && bind(listener, &draft, sizeof draft) == 0;
-    bool named =
-        bound && listen(listener, RENDEZVOUS_CALLERS) == 0 && link(draft.sun_path, path) == 0;
+    bool bound = fchmod(listener, 0600) == 0 && bind(listener, &draft, sizeof draft) == 0;
+    bool named = bound && listen(listener, RENDEZVOUS_CALLERS) == 0 &&
+                 linkat(AT_FDCWD, draft.sun_path, folder, name, 0) == 0;
     int cause = errno;
     if (bound)
         unlink(draft.sun_path);
-    close_fd(&folder);
     errno = cause;
     return named;
+}
+
+static int open_folder_of(const char *path, struct error *error)
+{
+    char *folder_path = xasprintf("%.*s.", (int)(base_name(path) - path), path);
+    int folder = open_guarded(folder_path, O_PATH | O_DIRECTORY, error);
+    free(folder_path);
+    if (folder < 0)
+        error_prepend(error, "cannot listen on %s: ", path);
+    return folder;
 }
 
 bool rendezvous_open(struct rendezvous *place, const char *path, const struct host *host,
@@ -67,11 +74,14 @@ bool rendezvous_open(struct rendezvous *place, const char *path, const struct ho
         return fail(error, "a socket's path must have 1 to %zu bytes, and this one is too %s: %s",
                     sizeof address.sun_path - 1, *path ? "long" : "short", path);
     memcpy(address.sun_path, path, strlen(path));
-    if (!clear_stale(&address, error))
+    int folder = open_folder_of(path, error);
+    bool listens = folder >= 0 && clear_stale(&address, folder, error) &&
+                   (((place->listener = new_socket()) >= 0 &&
+                     listen_at(place->listener, folder, base_name(path))) ||
+                    fail_errno(error, "cannot listen on %s", path));
+    close_fd(&folder);
+    if (!listens)
         return false;
-    place->listener = new_socket();
-    if (place->listener < 0 || !listen_at(place->listener, path))
-        return fail_errno(error, "cannot listen on %s", path);
     place->path = path;
     lstat(path, &place->file);
     return true;

@@ -3,8 +3,11 @@
 #include "base/text.h"
 
 #include <pthread.h>
+#include <sys/stat.h>
 
 #define CALL_SIZE_LIMIT 8
+/* A recording can name any file, and a table in it can be as large as the file. */
+#define FILE_SIZE_LIMIT (32768 * (uint64_t)MIB)
 
 static void start_libelf(void)
 {
@@ -54,6 +57,9 @@ static struct elf_file *wrap(Elf *elf, void *image)
 
 struct elf_file *elf_file_open(int fd)
 {
+    struct stat status;
+    if (fstat(fd, &status) < 0 || (uint64_t)status.st_size > FILE_SIZE_LIMIT)
+        return NULL;
     need_libelf();
     Elf *elf = elf_begin(fd, ELF_C_READ_MMAP, NULL);
     if (elf && elf_kind(elf) == ELF_K_ELF)

@@ -1,5 +1,7 @@
 #include "perfdata/destination.h"
 
+#include "base/clock.h"
+#include "base/io.h"
 #include "base/text.h"
 
 #include <errno.h>
@@ -14,15 +16,46 @@ static bool open_stream(struct destination *destination, const char *path, struc
     bool is_stdout = text_equal(path, "-");
     destination->name = is_stdout ? "standard output" : path;
     destination->is_pipe = true;
-    destination->fd = is_stdout ? fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0)
-                                : open(path, O_WRONLY | O_CLOEXEC | O_NOCTTY);
-    if (destination->fd < 0)
+    destination->fd =
+        is_stdout ? fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0) : open_guarded(path, O_WRONLY, error);
+    if (destination->fd < 0 && is_stdout)
         return fail_errno(error, "cannot open %s", destination->name);
+    if (destination->fd < 0) {
+        error_prepend(error, "cannot open %s: ", path);
+        return false;
+    }
     if (destination->if_exists == IF_EXISTS_APPEND)
         return fail(error, "-A needs a file to append to, and %s is none", destination->name);
     return !isatty(destination->fd) ||
            fail(error, "%s is a terminal: pipe it into a reader, or name a file with -o",
                 destination->name);
+}
+
+/* Through a symbolic link, it is the file behind it that is replaced. */
+static bool find_file(struct place *place, const char *path, struct error *error)
+{
+    bool found = place_find(place, path, error);
+    char *real = found && place->is_kernel_link ? realpath(path, NULL) : NULL;
+    if (real) {
+        close_fd(&place->folder);
+        found = place_find(place, real, error);
+    }
+    free(real);
+    if (!found)
+        error_prepend(error, "cannot create %s: ", path);
+    return found;
+}
+
+static bool create_temporary(struct destination *destination, struct error *error)
+{
+    const struct place *place = destination->place;
+    do {
+        free(destination->temporary);
+        destination->temporary = xasprintf(".%.200s.%08x", place->name, (uint32_t)monotonic_ns());
+        destination->fd = openat(place->folder, destination->temporary,
+                                 O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+    } while (destination->fd < 0 && errno == EEXIST);
+    return destination->fd >= 0 || fail_errno(error, "cannot create %s", destination->name);
 }
 
 bool destination_open(struct destination *destination, const char *path, enum if_exists if_exists,
@@ -42,55 +75,61 @@ bool destination_open(struct destination *destination, const char *path, enum if
                     path);
 
     destination->replaces_content = exists && status.st_size;
-    /* Through a symbolic link, it is the file behind it that is replaced. */
-    destination->path = realpath(path, NULL) ?: xstrdup(path);
-    destination->temporary =
-        xasprintf("%.*s.%.200s.XXXXXX", (int)(base_name(destination->path) - destination->path),
-                  destination->path, base_name(destination->path));
-    destination->fd = mkostemp(destination->temporary, O_CLOEXEC);
-    if (destination->fd >= 0)
+    destination->place = xmalloc(sizeof *destination->place);
+    if (find_file(destination->place, path, error) && create_temporary(destination, error))
         return true;
-    error_set_errno(error, "cannot create %s", path);
-    error_append(error, "\nName a file in a folder that you can write to with -o.");
+    if (error->code)
+        error_append(error, "\nName a file in a folder that you can write to with -o.");
     return false;
+}
+
+static bool move_to(struct destination *destination, int folder, const char *name)
+{
+    const struct place *place = destination->place;
+    if (renameat(place->folder, destination->temporary ?: place->name, folder, name) < 0)
+        return false;
+    free(destination->temporary);
+    destination->temporary = NULL;
+    return true;
 }
 
 bool destination_commit(struct destination *destination, struct error *error)
 {
     if (!destination->temporary)
         return true;
+    const struct place *place = destination->place;
     if (destination->replaces_content && destination->if_exists == IF_EXISTS_KEEP_OLD) {
-        char *old = xasprintf("%s.old", destination->path);
-        bool kept = rename(destination->path, old) == 0 || errno == ENOENT ||
+        char *old = xasprintf("%s.old", place->name);
+        bool kept = renameat(place->folder, place->name, place->folder, old) == 0 ||
+                    errno == ENOENT ||
                     fail_errno(error, "cannot keep the earlier recording as %s", old);
         free(old);
         if (!kept)
             return false;
     }
-    if (rename(destination->temporary, destination->path) < 0)
-        return fail_errno(error, "cannot replace %s", destination->name);
-    free(destination->temporary);
-    destination->temporary = NULL;
-    return true;
+    return move_to(destination, place->folder, place->name) ||
+           fail_errno(error, "cannot replace %s", destination->name);
 }
 
 bool destination_rename(struct destination *destination, const char *path, struct error *error)
 {
-    if (rename(destination->temporary ?: destination->path, path) < 0)
-        return fail_errno(error, "cannot create %s", path);
-    free(destination->temporary);
-    destination->temporary = NULL;
-    return true;
+    struct place new;
+    bool renamed = find_file(&new, path, error) && (move_to(destination, new.folder, new.name) ||
+                                                    fail_errno(error, "cannot create %s", path));
+    close_fd(&new.folder);
+    return renamed;
 }
 
 bool destination_close(struct destination *destination, struct error *error)
 {
     if (destination->temporary && destination->fd >= 0)
-        unlink(destination->temporary);
+        unlinkat(destination->place->folder, destination->temporary, 0);
     bool closed = destination->fd < 0 || close(destination->fd) == 0 ||
                   fail_errno(error, "cannot write %s", destination->name);
+    if (destination->place)
+        close_fd(&destination->place->folder);
     free(destination->temporary);
-    free(destination->path);
+    free(destination->place);
     *destination = (struct destination){.fd = -1};
     return closed;
 }

@@ -2,7 +2,7 @@
  * starts leaves an earlier recording as it was. */
 #pragma once
 
-#include "base/error.h"
+#include "base/place.h"
 
 enum if_exists { IF_EXISTS_KEEP_OLD, IF_EXISTS_OVERWRITE, IF_EXISTS_REFUSE, IF_EXISTS_APPEND };
 
@@ -12,7 +12,8 @@ struct destination {
     bool is_pipe;
     bool replaces_content; /* a file that is not empty has the name now */
     enum if_exists if_exists;
-    char *path, *temporary; /* NULL when writing directly */
+    struct place *place; /* NULL when writing directly */
+    char *temporary;     /* its name there until it is committed */
 };
 
 /* "-" is standard output. */

@@ -1,6 +1,7 @@
 #include "symbols/symbols.h"
 
 #include "base/io.h"
+#include "base/place.h"
 #include "binaries/debug_files.h"
 #include "binaries/search.h"
 #include "elf/go_table.h"
@@ -95,13 +96,13 @@ static void load_elf(struct symbols *symbols, struct binary *binary, struct bina
 static void load_generated(const struct symbols *symbols, const struct binary *binary,
                            struct jit_table *table)
 {
-    int fd = open_regular_file(binary->path);
+    int fd = open_regular_file_guarded(binary->path);
     if (fd >= 0)
         jit_read_map(table, fd, true);
     close_fd(&fd);
     vec_for_each (other, &symbols->binaries->all) {
         if (jit_dump_pid((*other)->path) == jit_map_pid(binary->path) &&
-            (fd = open_regular_file((*other)->path)) >= 0)
+            (fd = open_regular_file_guarded((*other)->path)) >= 0)
             jit_read_dump(table, fd);
         close_fd(&fd);
     }

@@ -68,8 +68,14 @@ char *fuzz_text(struct cursor input)
 /* The linker sends here every path that comes from an input. */
 int __real_open_regular_file(const char *path);
 int __wrap_open_regular_file(const char *path);
+int __wrap_open_regular_file_guarded(const char *path);
 
 int __wrap_open_regular_file(const char *path)
 {
     return __real_open_regular_file(base_name(path));
+}
+
+int __wrap_open_regular_file_guarded(const char *path)
+{
+    return __wrap_open_regular_file(path);
 }

@@ -1,6 +1,7 @@
 fuzz_targets = files('commands.c', 'fuzz.c', 'names.c', 'readers.c', 'regions.c',
                      'tracepoints.c', 'unwind.c')
-fuzz_links = ['-Wl,--wrap=open_regular_file,--wrap=mmap64,--wrap=munmap,--wrap=tep_parse_event']
+fuzz_links = ['-Wl,--wrap=open_regular_file,--wrap=open_regular_file_guarded',
+              '-Wl,--wrap=mmap64,--wrap=munmap,--wrap=tep_parse_event']
 
 # `make fuzz` instruments everything for libFuzzer. Any other build can replay inputs.
 if '-fsanitize=fuzzer-no-link' in get_option('c_args')

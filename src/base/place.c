@@ -1,0 +1,133 @@
+#include "base/place.h"
+
+#include "base/io.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <linux/magic.h>
+#include <sys/stat.h>
+#include <sys/vfs.h>
+#include <unistd.h>
+
+#define LINK_LIMIT 40 /* the kernel's */
+
+struct walk {
+    struct place *place;
+    char *path; /* with the links so far spelt out */
+    const char *rest;
+    int links;
+    bool has_arrived;
+};
+
+static bool fail_with(struct error *error, int code)
+{
+    error_set(error, code, "%s", strerror(code));
+    return false;
+}
+
+static bool enter(struct place *place, const char *name, int flags, struct error *error)
+{
+    int folder = openat(place->folder, name, O_PATH | O_DIRECTORY | O_CLOEXEC | flags);
+    close_fd(&place->folder);
+    place->folder = folder;
+    return folder >= 0 || fail_with(error, errno);
+}
+
+/* Takes over `path`. */
+static bool continue_with(struct walk *walk, char *path, struct error *error)
+{
+    free(walk->path);
+    walk->rest = walk->path = path;
+    return enter(walk->place, *path == '/' ? "/" : ".", 0, error);
+}
+
+static bool follow(struct walk *walk, int link, struct error *error)
+{
+    struct place *place = walk->place;
+    struct statfs system;
+    struct stat status;
+    if (link < 0 || fstatfs(link, &system) < 0 || fstat(link, &status) < 0)
+        return fail_with(error, errno);
+    if (system.f_type == PROC_SUPER_MAGIC) {
+        walk->has_arrived = place->is_kernel_link = !*walk->rest;
+        return walk->has_arrived || enter(place, place->name, 0, error);
+    }
+    if (geteuid() == 0 && status.st_uid != 0)
+        return fail(error,
+                    "%s is a symbolic link of user %u's, which root does not follow. "
+                    "If you trust it, name its target instead.",
+                    place->name, status.st_uid);
+    char target[PATH_MAX];
+    ssize_t size = readlinkat(link, "", target, sizeof target);
+    if (size < 0 || ++walk->links > LINK_LIMIT)
+        return fail_with(error, size < 0 ? errno : ELOOP);
+    return continue_with(walk, xasprintf("%.*s%s", (int)size, target, walk->rest), error);
+}
+
+static bool take_step(struct walk *walk, struct error *error)
+{
+    struct place *place = walk->place;
+    const char *name = walk->rest + strspn(walk->rest, "/");
+    size_t length = strcspn(name, "/");
+    if (length > NAME_MAX)
+        return fail_with(error, ENAMETOOLONG);
+    *(char *)mempcpy(place->name, length ? name : ".", MAX(length, 1)) = 0;
+    walk->rest = name + length;
+
+    struct stat status;
+    if (fstatat(place->folder, place->name, &status, AT_SYMLINK_NOFOLLOW) < 0 ||
+        !S_ISLNK(status.st_mode)) {
+        walk->has_arrived = !*walk->rest;
+        return walk->has_arrived || enter(place, place->name, O_NOFOLLOW, error);
+    }
+    /* Its owner and its target must be those of one and the same link. */
+    int link = openat(place->folder, place->name, O_PATH | O_NOFOLLOW | O_CLOEXEC);
+    bool followed = follow(walk, link, error);
+    close_fd(&link);
+    return followed;
+}
+
+bool place_find(struct place *place, const char *path, struct error *error)
+{
+    *place = (struct place){AT_FDCWD};
+    struct walk walk = {place};
+    bool ok = *path ? continue_with(&walk, xstrdup(path), error) : fail_with(error, ENOENT);
+    while (ok && !walk.has_arrived)
+        ok = take_step(&walk, error);
+    if (!ok)
+        close_fd(&place->folder);
+    free(walk.path);
+    return ok;
+}
+
+int place_open(const struct place *place, int flags)
+{
+    flags |= O_CLOEXEC | O_NOCTTY | (place->is_kernel_link ? 0 : O_NOFOLLOW);
+    return openat(place->folder, place->name, flags, 0600);
+}
+
+int open_guarded(const char *path, int flags, struct error *error)
+{
+    struct place place;
+    if (!place_find(&place, path, error))
+        return -1;
+    int fd = place_open(&place, flags);
+    if (fd < 0)
+        fail_with(error, errno);
+    close_fd(&place.folder);
+    return fd;
+}
+
+int open_regular_file_guarded(const char *path)
+{
+    struct error unused;
+    struct stat meant;
+    struct stat opened;
+    int handle = open_guarded(path, O_PATH, &unused);
+    int fd = handle >= 0 && fstat(handle, &meant) == 0 ? open_regular_file(path) : -1;
+    if (fd >= 0 &&
+        (fstat(fd, &opened) < 0 || opened.st_dev != meant.st_dev || opened.st_ino != meant.st_ino))
+        close_fd(&fd);
+    close_fd(&handle);
+    return fd;
+}

@@ -1,0 +1,24 @@
+/* Where a path leads, found one name at a time. Root writes to folders that others can change, such
+ * as /tmp, so as root no symbolic link of another user's is followed on the way. */
+#pragma once
+
+#include "base/error.h"
+
+#include <limits.h>
+
+struct place {
+    int folder;              /* held open, so that no link can be put in its way later */
+    char name[NAME_MAX + 1]; /* may not exist yet */
+    bool is_kernel_link;     /* such as /proc/self/fd/1, which only the kernel can follow */
+};
+
+/* The message is only the cause, for the caller to prepend to. The caller closes `folder`, which is
+ * -1 after a failure. */
+bool place_find(struct place *place, const char *path, struct error *error);
+/* As open(). A new file gets mode 0600. */
+int place_open(const struct place *place, int flags);
+
+/* Both in one. The message is again only the cause. */
+int open_guarded(const char *path, int flags, struct error *error);
+/* As open_regular_file(), for a file that a program has left in a shared folder. */
+int open_regular_file_guarded(const char *path);
