@@ -167,8 +167,9 @@ bool clip_finish(struct clip *clip, const char *reason, struct error *error)
         return false;
     }
     all->total_size += writer_size(clip->writer);
-    note(all->options.notes, "wrote %" PRIu64 " samples to %s (%s): %s", clip->samples,
-         vec_last(&all->paths), format_size(writer_size(clip->writer)).text, reason);
+    note(all->options.notes, "wrote %" PRIu64 " sample%s to %s (%s): %s", clip->samples,
+         clip->samples == 1 ? "" : "s", vec_last(&all->paths),
+         format_size(writer_size(clip->writer)).text, reason);
     if (all->options.file_limit && all->paths.count > all->options.file_limit)
         remove_oldest(all);
     return true;
