@@ -1,9 +1,12 @@
 """Headless Chromium, for pages that are files."""
+import base64
 import contextlib
 import os
 import shutil
 
 import pytest
+
+from harness import PEERS, wait_until
 
 
 @contextlib.contextmanager
@@ -23,3 +26,22 @@ def chromium():
     service = webdriver.chrome.service.Service(shutil.which("chromedriver"))
     with webdriver.Chrome(service=service, options=options) as driver:
         yield driver
+
+
+def from_npm(path):
+    found = PEERS.parent / "npm/node_modules" / path
+    if not found.exists():
+        pytest.skip(f"{path} is not installed; scripts/install-peers installs it")
+    return found
+
+
+def in_speedscope(browser, path):
+    """The total of each function, as its sandwich view shows them."""
+    content = base64.b64encode(path.read_bytes()).decode()
+    loader = path.with_suffix(".js")
+    loader.write_text(f"speedscope.loadFileFromBase64('{path.name}', '{content}')")
+    page = from_npm("speedscope/dist/release/index.html")
+    browser.get(f"{page.as_uri()}#localProfilePath={loader}&view=sandwich")
+    rows = wait_until(lambda: browser.execute_script(
+        "return [...document.querySelectorAll('tr:has(td)')].map(row => row.innerText)"))
+    return {row.split()[-1]: row.split()[0] for row in rows}

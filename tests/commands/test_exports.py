@@ -1,5 +1,4 @@
 """Each export, opened by the program that it is for, gives the numbers of the folded stacks."""
-import base64
 import collections
 import csv
 import gzip
@@ -16,18 +15,12 @@ from xml.etree import ElementTree
 
 import pytest
 
-from harness import PEERS, wait_until
+from browser import from_npm, in_speedscope
+from harness import wait_until
 from views import MARKUP, folded, record_phases, record_split, totals, without_threads
 
 FORMATS = "html", "svg", "folded", "pprof", "firefox", "speedscope", "trace", "jsonl", "csv"
 RECORDINGS = pytest.mark.parametrize("how", [[], ["--off-cpu"]], ids=["running", "waiting too"])
-
-
-def from_npm(path):
-    found = PEERS.parent / "npm/node_modules" / path
-    if not found.exists():
-        pytest.skip(f"{path} is not installed; scripts/install-peers installs it")
-    return found
 
 
 def run_tool(user, *command, check=True, **environment):
@@ -92,18 +85,6 @@ def test_firefox(user, program, how):
     for name in ["main", "first_phase", "second_phase", "spin"] + ["[sleeping]"] * bool(how):
         assert found[name] == pytest.approx(expected[name] / (1000 if how else 1), rel=1e-5)
     assert "outer/inner" in markers
-
-
-def in_speedscope(browser, path):
-    """The total of each function, as its sandwich view shows them."""
-    content = base64.b64encode(path.read_bytes()).decode()
-    loader = path.with_suffix(".js")
-    loader.write_text(f"speedscope.loadFileFromBase64('{path.name}', '{content}')")
-    page = from_npm("speedscope/dist/release/index.html")
-    browser.get(f"{page.as_uri()}#localProfilePath={loader}&view=sandwich")
-    rows = wait_until(lambda: browser.execute_script(
-        "return [...document.querySelectorAll('tr:has(td)')].map(row => row.innerText)"))
-    return {row.split()[-1]: row.split()[0] for row in rows}
 
 
 def test_speedscope(user, program, browser):
