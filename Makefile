@@ -7,7 +7,7 @@ LIBDIR ?= lib
 export PYTHONDONTWRITEBYTECODE = 1
 
 .PHONY: all demo test test-sanitized test-guest fuzz bench lint format clean
-.PHONY: place install uninstall deb baselines test-install test-fresh
+.PHONY: place install uninstall deb baselines test-install test-fresh test-clients
 .NOTPARALLEL:
 
 all: $(BUILD)/build.ninja
@@ -71,6 +71,10 @@ test-install:
 test-fresh:
 	@scripts/install-packages fresh
 	@scripts/test-fresh-root
+
+test-clients:
+	@scripts/install-clients
+	@UNCORK_CLIENTS=1 $(MAKE) --no-print-directory test TESTS=tests/commands/test_clients.py
 
 bench: all
 	@scripts/install-packages bench
