@@ -6,7 +6,7 @@ PREFIX ?= /usr/local
 LIBDIR ?= lib
 export PYTHONDONTWRITEBYTECODE = 1
 
-.PHONY: all demo test test-sanitized test-guest fuzz bench lint format clean
+.PHONY: all demo test test-sanitized test-guest compile-arm64 fuzz bench lint format clean
 .PHONY: place install uninstall deb baselines test-install test-fresh test-clients
 .NOTPARALLEL:
 
@@ -55,6 +55,10 @@ test-guest:
 	@scripts/install-guest
 	@UNCORK_GUEST=1 $(MAKE) --no-print-directory test TESTS=tests/guest
 
+compile-arm64:
+	@scripts/setup-arm64 build-arm64-plain --buildtype=plain -Dwerror=true
+	@ninja -C build-arm64-plain
+
 FUZZ_SECONDS ?= 600
 fuzz: all
 	@scripts/install-packages test
@@ -89,4 +93,4 @@ format:
 	git ls-files -co --exclude-standard '*.[ch]' '*.cpp' | xargs clang-format -i
 
 clean:
-	rm -rf build build-sanitize build-fuzz
+	rm -rf build build-sanitize build-fuzz build-arm64-plain
