@@ -9,6 +9,7 @@ sources += files(
   'map.c',
   'output.c',
   'place.c',
+  'progress.c',
   'text.c',
   'workers.c',
 )

@@ -1,7 +1,7 @@
 #include "base/output.h"
 
-#include "base/io.h"
 #include "base/place.h"
+#include "base/progress.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -40,9 +40,9 @@ bool output_open(struct output *out, const char *path, bool append, struct error
 
 void output_flush(struct output *out)
 {
-    if (out->fd < 0)
+    if (out->fd < 0 || !out->buffer.count)
         return;
-    if (!out->failure && !write_all(out->fd, out->buffer.items, out->buffer.count))
+    if (!out->failure && !progress_write_around(out->fd, out->buffer.items, out->buffer.count))
         out->failure = errno;
     out->buffer.count = 0;
 }

@@ -1,6 +1,7 @@
 #include "cli/command.h"
 
 #include "base/escape.h"
+#include "base/progress.h"
 #include "base/text.h"
 
 #include <errno.h>
@@ -97,6 +98,12 @@ bool is_live_terminal(int fd)
 {
     const char *terminal = getenv("TERM");
     return isatty(fd) && !(terminal && text_equal(terminal, "dumb"));
+}
+
+void show_progress_if_slow(void)
+{
+    if (is_live_terminal(STDERR_FILENO))
+        progress_begin();
 }
 
 bool wants_colour(int fd)

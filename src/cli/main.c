@@ -1,4 +1,5 @@
 #include "base/features.h"
+#include "base/progress.h"
 #include "base/text.h"
 #include "cli/commands.h"
 #include "cli/completion.h"
@@ -161,6 +162,7 @@ int main(int argc, char **argv)
     /* Parsing rearranges the words, and recordings store them as typed. */
     char **words = xmemdup(argv + 1, (size_t)argc * sizeof(char *));
     int status = dispatch(&invocation, words);
+    progress_end();
     free(words);
     return status;
 }

@@ -2,6 +2,7 @@
 
 #include "base/cursor.h"
 #include "base/io.h"
+#include "base/progress.h"
 #include "base/text.h"
 #include "perfdata/format.h"
 #include "perfdata/unwrap.h"
@@ -62,8 +63,11 @@ static bool spool(struct input *input, const char *name, struct error *error)
     byte_vec *buffer = &input->start;
     ssize_t size = (ssize_t)buffer->count;
     vec_reserve(buffer, MIB);
-    while (copy >= 0 && size > 0 && write_all(copy, buffer->items, (size_t)size))
+    for (uint64_t done = 0;
+         copy >= 0 && size > 0 && write_all(copy, buffer->items, (size_t)size);) {
+        progress_reading(name, done += (size_t)size, 0);
         size = read_some(input->fd, buffer->items, MIB);
+    }
     close_fd(&input->fd);
     input->fd = copy;
     buffer->count = 0;
@@ -75,6 +79,7 @@ static bool spool(struct input *input, const char *name, struct error *error)
 static bool open_stream(struct input *input, const char *name, struct error *error)
 {
     byte_vec *start = &input->start;
+    progress_waiting();
     vec_reserve(start, PIPE_HEADER_SIZE);
     for (ssize_t got = 1; got && start->count < PIPE_HEADER_SIZE; start->count += (size_t)got) {
         got = read_some(input->fd, start->items + start->count, PIPE_HEADER_SIZE - start->count);
@@ -88,6 +93,7 @@ static bool take_off_wrapping(struct input *input, const char *name, struct erro
 {
     if (!is_wrapped(input->mapped))
         return true;
+    progress_working("unpacking");
     input->fd = open_temporary_file();
     if (input->fd < 0 || !unwrap(input->mapped, input->fd))
         return fail_errno(error, "cannot unpack %s into a temporary file (TMPDIR says where)",

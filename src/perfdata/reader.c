@@ -1,5 +1,6 @@
 #include "perfdata/reader.h"
 
+#include "base/progress.h"
 #include "base/text.h"
 #include "perfdata/header.h"
 #include "perfdata/input.h"
@@ -101,6 +102,7 @@ static void load_own_records(struct reader *reader)
     struct window window = window_over(&reader->inputs.items[0], reader->layout.records);
     struct stream *stream = stream_open(&reader->metadata, NULL, window, &(struct notes){0});
     stream->leaves_packed = true;
+    progress_working("fetching names");
     for (struct record record; stream_next(stream, &record); account(reader, &record))
         if (is_own_record(record.header))
             own_load(&reader->own, &reader->metadata, record.header);
@@ -137,6 +139,7 @@ static uint32_t read_one(struct reader *reader)
         return record.header->type;
     }
     sequencer_end(&reader->sequencer);
+    progress_working("preparing the results");
     return 0;
 }
 

@@ -1,10 +1,15 @@
 #include "perfdata/stream.h"
 
+#include "base/progress.h"
+
 #include <inttypes.h>
 
 #define UNPACK_SIZE (256 * KIB)
 #define DAMAGE_NOTE_LIMIT 10
 #define TRACING_DATA_LIMIT (256 * MIB)
+#define PROGRESS_STEP (256 * KIB)
+/* Less than this may be the trickle of a live recorder, which has a status line of its own. */
+#define QUIET_PIPE_SIZE (16 * MIB)
 
 struct stream *stream_open(const struct metadata *metadata, const char *name, struct window stored,
                            const struct notes *notes)
@@ -14,6 +19,7 @@ struct stream *stream_open(const struct metadata *metadata, const char *name, st
     stream->notes = notes;
     stream->stored = stored;
     stream->is_mapped = stored.fd < 0;
+    stream->progress_due = !name ? UINT64_MAX : stream->is_mapped ? 0 : QUIET_PIPE_SIZE;
     stream->unpacked.fd = -1;
     stream->outer.metadata = stream->inner.metadata = metadata;
     return stream;
@@ -117,9 +123,19 @@ static bool consume(struct stream *stream, struct record *record)
     return window_skip(window, size) == size;
 }
 
+static void report_progress(struct stream *stream)
+{
+    const struct window *window = &stream->stored;
+    progress_reading(stream->name, window->offset,
+                     stream->is_mapped ? window->offset + window->left : 0);
+    stream->progress_due = window->offset + PROGRESS_STEP;
+}
+
 static bool next_stored(struct stream *stream, struct record *record)
 {
     struct window *window = &stream->stored;
+    if (window->offset >= stream->progress_due)
+        report_progress(stream);
     for (;;) {
         enum framing framing = framer_peek(&stream->outer, window, record);
         if (framing == FRAME_WHOLE) {

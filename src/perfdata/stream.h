@@ -16,8 +16,9 @@ struct stream {
     const char *name;
     const struct notes *notes; /* told of each damaged place */
     struct window stored;
-    bool is_mapped;     /* records that lie in `stored` stay valid */
-    bool leaves_packed; /* compressed records are passed over */
+    bool is_mapped;        /* records that lie in `stored` stay valid */
+    bool leaves_packed;    /* compressed records are passed over */
+    uint64_t progress_due; /* an offset */
     struct stream_losses losses;
     struct bytes payload; /* the tracing data behind the current record */
 

@@ -3,6 +3,7 @@
 
 #include "base/escape.h"
 #include "base/io.h"
+#include "base/progress.h"
 
 #include <curses.h>
 #include <fcntl.h>
@@ -99,6 +100,7 @@ struct terminal *terminal_open(bool colour, struct error *error)
     }
     struct terminal *terminal = xmalloc(sizeof *terminal);
     *terminal = (struct terminal){.input = input, .escaped = output_to_memory()};
+    progress_end();
     catch_signals(terminal);
     setlocale(LC_CTYPE, "");
     terminal->screen = newterm(NULL, stdout, input);
