@@ -61,7 +61,7 @@ compile-arm64:
 
 FUZZ_SECONDS ?= 600
 fuzz: all
-	@scripts/install-packages test
+	@scripts/install-packages test fuzz
 	@test -e build-fuzz/build.ninja || CC=clang meson setup build-fuzz -Doptimization=1 \
 		-Db_sanitize=address,undefined -Db_lundef=false \
 		-Dc_args='-fsanitize=fuzzer-no-link -fno-sanitize-recover=all'

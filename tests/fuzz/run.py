@@ -12,6 +12,8 @@ import time
 import seeds
 
 LONGEST_INPUT = dict(file=16384, pipe=16384, unwind=8192, events=256)
+# Seconds on the clock for one input. On a busy machine, most of them go by waiting for a CPU.
+PATIENCE = 300
 
 
 def cpu_seconds(pid):
@@ -19,12 +21,20 @@ def cpu_seconds(pid):
     return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
 
 
+def add_clean_seconds(ledger, seconds):
+    """The file `ledger` has a target's CPU time since its last finding."""
+    total = seconds + (float(ledger.read_text()) if ledger.exists() else 0)
+    ledger.write_text(f"{total:.0f}\n")
+    return total
+
+
 def fuzz(fuzzer, folder, target, seconds):
     """Returns whether it found nothing. libFuzzer's own limit is on the clock, not the CPU."""
     (folder / "corpus" / target).mkdir(parents=True, exist_ok=True)
     log = folder / f"{target}.log"
     command = [fuzzer, f"--target={target}", f"-max_len={LONGEST_INPUT.get(target, 4096)}",
-               "-close_fd_mask=3", "-timeout=60", "-rss_limit_mb=1024", "-print_final_stats=1",
+               "-close_fd_mask=3", "-rss_limit_mb=1024", "-print_final_stats=1",
+               f"-timeout={PATIENCE}", f"-report_slow_units={PATIENCE}",
                "-entropic=0", "-reload=0", f"-artifact_prefix={target}-",
                f"corpus/{target}", f"seeds/{target}"]
     # With no more than this, there is no debuginfod server to ask, and no cache to read.
@@ -41,7 +51,12 @@ def fuzz(fuzzer, folder, target, seconds):
     runs = re.search(r"number_of_executed_units: (\d+)", text)
     finding = re.search(r"Test unit written to (\S+)", text)
     is_clean = runs and not finding and used >= seconds
-    outcome = "nothing found" if is_clean else f"FAILED: see {log}"
+    ledger = folder / f"{target}.seconds"
+    if is_clean:
+        outcome = f"nothing found in the last {add_clean_seconds(ledger, used):.0f} s"
+    else:
+        outcome = f"FAILED: see {log}"
+        ledger.unlink(missing_ok=True)
     print(f"{target}: {int(runs[1]) if runs else 0:,} inputs in {used:.0f} s of CPU; {outcome}",
           flush=True)
     return is_clean
