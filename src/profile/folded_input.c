@@ -1,11 +1,13 @@
 #include "profile/folded_input.h"
 
+#include "base/cursor.h"
 #include "base/text.h"
 
-#include <iconv.h>
 #include <math.h>
 
 #define UTF8_MARK "\xef\xbb\xbf"
+#define HIGH_SURROGATES (0xd800 >> 10)
+#define LOW_SURROGATES (0xdc00 >> 10)
 /* So that sums stay exact in the formats whose numbers are doubles. */
 #define LARGEST_TOTAL BIT(53)
 
@@ -16,25 +18,31 @@ static bool text_starts(const byte_vec *text, const char *mark)
     return text->count >= strlen(mark) && memcmp(text->items, mark, strlen(mark)) == 0;
 }
 
-/* PowerShell's redirection writes UTF-16. */
+static void pack_utf8(byte_vec *out, uint32_t code)
+{
+    static const uint8_t first_bits[] = {0, 0xc0, 0xe0, 0xf0};
+    int more = (code >= 0x80) + (code >= 0x800) + (code >= 0x10000);
+    vec_push(out, (uint8_t)(first_bits[more] | code >> 6 * more));
+    while (more--)
+        vec_push(out, 0x80 | (code >> 6 * more & 0x3f));
+}
+
+/* PowerShell's redirection writes UTF-16. iconv would need modules that many containers lack. */
 static void convert_from_utf16(byte_vec *text)
 {
-    iconv_t converter = iconv_open("UTF-8", "UTF-16");
-    if ((intptr_t)converter == -1)
-        return;
+    struct cursor units = cursor_over(text->items, text->count);
+    units.swapped = cursor_u16(&units) != 0xfeff;
     byte_vec converted = {0};
-    size_t room = text->count * 2;
-    size_t left = text->count;
-    char *from = (char *)text->items;
-    char *to = (char *)vec_reserve(&converted, room);
-    if (iconv(converter, &from, &left, &to, &room) != (size_t)-1) {
-        converted.count = (size_t)(to - (char *)converted.items);
-        byte_vec original = *text;
-        *text = converted;
-        converted = original;
+    while (units.left) {
+        uint32_t code = cursor_u16(&units);
+        struct cursor ahead = units;
+        if (code >> 10 == HIGH_SURROGATES && cursor_u16(&ahead) >> 10 == LOW_SURROGATES)
+            code = 0x10000 + ((code & 0x3ff) << 10 | (cursor_u16(&units) & 0x3ffU));
+        pack_utf8(&converted, code);
     }
-    vec_free(&converted);
-    iconv_close(converter);
+    vec_push(&converted, '\n');
+    vec_free(text);
+    *text = converted;
 }
 
 static bool parse_count(struct folded_input *input, const char *text)

@@ -62,6 +62,13 @@ def test_folded_text_however_it_was_saved(user, content):
     assert user.shell("cat in | uncork export").stdout == TEXT
 
 
+@pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be"])
+def test_utf_16_in_either_order_and_of_any_plane(user, encoding):
+    text = "a;é;関;\U0001d453 1\n"
+    (user.folder / "in").write_bytes(f"\ufeff{text}".encode(encoding))
+    assert user.uncork("export", "-i", "in").stdout == text
+
+
 def test_folded_text_in_report_and_script(user):
     rows = report_rows(user, input=TEXT)
     assert (rows["main"].total, rows["work"].own, rows["work"].samples) == (84, 60, 30)
