@@ -58,7 +58,9 @@ core = declare_dependency(
   include_directories: headers,
   dependencies: libraries,
 )
-program = executable('uncork', cli_sources, dependencies: core, install: true)
+program = executable('uncork', cli_sources, 'src/cli/library_memory.c', dependencies: core,
+                     link_args: '-Wl,--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=strdup',
+                     install: true)
 
 # Compiled in every build, so that they are linted and cannot fall behind their headers.
 static_library('stand-ins', 'src/annotate/no_capstone.c', 'src/events/no_vendor.c',

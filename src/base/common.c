@@ -6,7 +6,7 @@
 #include <string.h>
 #include <unistd.h>
 
-static void *checked(void *memory)
+void *allocated(void *memory)
 {
     if (!memory) {
         fputs("uncork: out of memory\n", stderr);
@@ -17,17 +17,17 @@ static void *checked(void *memory)
 
 void *xmalloc(size_t size)
 {
-    return checked(malloc(MAX(size, 1)));
+    return allocated(malloc(MAX(size, 1)));
 }
 
 void *xcalloc(size_t count, size_t size)
 {
-    return checked(calloc(MAX(count, 1), MAX(size, 1)));
+    return allocated(calloc(MAX(count, 1), MAX(size, 1)));
 }
 
 void *xrealloc(void *memory, size_t count, size_t size)
 {
-    return checked(reallocarray(memory, MAX(count, 1), MAX(size, 1)));
+    return allocated(reallocarray(memory, MAX(count, 1), MAX(size, 1)));
 }
 
 void *xmemdup(const void *memory, size_t size)
@@ -38,12 +38,12 @@ void *xmemdup(const void *memory, size_t size)
 
 char *xstrdup(const char *text)
 {
-    return checked(strdup(text));
+    return allocated(strdup(text));
 }
 
 char *xstrndup(const char *text, size_t length)
 {
-    return checked(strndup(text, length));
+    return allocated(strndup(text, length));
 }
 
 char *xasprintf(const char *format, ...)
@@ -53,5 +53,5 @@ char *xasprintf(const char *format, ...)
     va_start(arguments, format);
     int length = vasprintf(&text, format, arguments);
     va_end(arguments);
-    return checked(length < 0 ? NULL : text);
+    return allocated(length < 0 ? NULL : text);
 }

@@ -34,3 +34,5 @@ void *xmemdup(const void *memory, size_t size) ALLOCATOR(xmemdup);
 char *xstrdup(const char *text) ALLOCATOR(xstrdup);
 char *xstrndup(const char *text, size_t length) ALLOCATOR(xstrndup);
 char *xasprintf(const char *format, ...) ALLOCATOR(xasprintf) PRINTF_LIKE(1);
+/* The same for what a library has allocated. */
+void *allocated(void *memory) ALLOCATOR(allocated);

@@ -1,5 +1,7 @@
 #include "base/io.h"
 
+#include "base/shortage.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <linux/magic.h>
@@ -49,6 +51,17 @@ ssize_t read_some(int fd, void *data, size_t size)
     }
 }
 
+size_t pread_most(int fd, void *data, size_t size, uint64_t offset)
+{
+    size_t done = 0;
+    for (ssize_t got = 1; got > 0 && done < size; done += (size_t)MAX(got, 0)) {
+        got =
+            TEMP_FAILURE_RETRY(pread(fd, (char *)data + done, size - done, (off_t)(offset + done)));
+        shortage_watch(got < 0 ? -1 : 0);
+    }
+    return done;
+}
+
 bool read_to_end(int fd, byte_vec *out)
 {
     for (;;) {
@@ -56,7 +69,7 @@ bool read_to_end(int fd, byte_vec *out)
         ssize_t got = read_some(fd, out->items + out->count, out->capacity - out->count);
         if (got <= 0) {
             out->items[out->count] = 0;
-            return got == 0;
+            return shortage_watch((int)got) == 0;
         }
         out->count += (size_t)got;
     }
@@ -79,7 +92,7 @@ int open_regular_file(const char *path)
     if (stat(path, &status) < 0)
         return -1;
     if (S_ISREG(status.st_mode) && !is_made_up(path)) {
-        int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
+        int fd = shortage_watch(open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY));
         if (fd < 0 || (fstat(fd, &status) == 0 && S_ISREG(status.st_mode)))
             return fd;
         close(fd);

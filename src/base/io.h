@@ -12,6 +12,9 @@ bool pwrite_all(int fd, const void *data, size_t size, uint64_t offset);
 /* One read, retried when interrupted. */
 ssize_t read_some(int fd, void *data, size_t size);
 
+/* Returns how many bytes it read: fewer only at the end of the file, or on failure. */
+size_t pread_most(int fd, void *data, size_t size, uint64_t offset);
+
 /* Appends the rest of a file to `out`, and leaves an uncounted NUL behind it. */
 bool read_to_end(int fd, byte_vec *out);
 

@@ -10,6 +10,7 @@ sources += files(
   'output.c',
   'place.c',
   'progress.c',
+  'shortage.c',
   'text.c',
   'workers.c',
 )

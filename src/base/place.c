@@ -1,6 +1,7 @@
 #include "base/place.h"
 
 #include "base/io.h"
+#include "base/shortage.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -120,11 +121,13 @@ int open_guarded(const char *path, int flags, struct error *error)
 
 int open_regular_file_guarded(const char *path)
 {
-    struct error unused;
+    struct error error = {0};
     struct stat meant;
     struct stat opened;
-    int handle = open_guarded(path, O_PATH, &unused);
-    int fd = handle >= 0 && fstat(handle, &meant) == 0 ? open_regular_file(path) : -1;
+    int handle = open_guarded(path, O_PATH, &error);
+    errno = error.code;
+    int fd =
+        shortage_watch(handle) >= 0 && fstat(handle, &meant) == 0 ? open_regular_file(path) : -1;
     if (fd >= 0 &&
         (fstat(fd, &opened) < 0 || opened.st_dev != meant.st_dev || opened.st_ino != meant.st_ino))
         close_fd(&fd);

@@ -1,6 +1,7 @@
 #include "cli/record_summary.h"
 
 #include "base/clock.h"
+#include "base/shortage.h"
 #include "base/text.h"
 #include "cli/command.h"
 
@@ -103,6 +104,10 @@ void warn_about_recording(const struct recording_summary *summary)
         say("warning: %" PRIu64 " records about threads and maps were lost, so some samples lack "
             "names or callers. Drain sooner with -r 1.",
             summary->lost_task_records);
+    int shortage = shortage_take();
+    if (shortage)
+        say("warning: names and callers may be missing, for a file could not be read: %s",
+            strerror(shortage));
 
     double share = (double)progress->sampled_period / (double)MAX(summary->counted_ns, 1);
     if (summary->counted_ns >= NOTABLE_CPU_TIME && share < NOTABLE_SAMPLED_SHARE &&

@@ -1,6 +1,7 @@
 #include "host/host.h"
 
 #include "base/io.h"
+#include "base/shortage.h"
 #include "base/text.h"
 
 #include <ctype.h>
@@ -23,7 +24,7 @@ static __attribute__((format(printf, 3, 0))) int open_formatted(const struct hos
         errno = ENAMETOOLONG;
         return -1;
     }
-    return open(full, flags | O_CLOEXEC);
+    return shortage_watch(open(full, flags | O_CLOEXEC));
 }
 
 #define OPEN_VARIADIC(fd, host, flags, path)                 \

@@ -10,7 +10,6 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <sys/mman.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #define TEXT_LIMIT (1024 * MIB)
@@ -95,9 +94,16 @@ static bool take_off_wrapping(struct input *input, const char *name, struct erro
         return true;
     progress_working("unpacking");
     input->fd = open_temporary_file();
-    if (input->fd < 0 || !unwrap(input->mapped, input->fd))
+    enum unwrapping outcome = input->fd < 0 ? UNWRAP_FAILED : unwrap(input->mapped, input->fd);
+    if (outcome == UNWRAP_FAILED)
         return fail_errno(error, "cannot unpack %s into a temporary file (TMPDIR says where)",
                           name);
+    if (outcome == UNWRAP_TOO_LARGE)
+        return fail(error,
+                    "%s is past a limit: it unpacks to over 1,000 times its size. "
+                    "If you trust it, unpack it first.",
+                    name);
+    input->has_cut_wrapping = outcome == UNWRAP_CUT;
     return map_whole(input, name, error);
 }
 
@@ -129,15 +135,30 @@ bool input_open(struct input *input, const char *path, bool trust_owner, struct 
 
     bool regular = S_ISREG(status.st_mode);
     input->modified = regular ? status.st_mtime : 0;
+    input->path = regular ? path : NULL;
+    input->opened = status;
     return (regular ? map_whole : open_stream)(input, name, error) &&
            take_off_wrapping(input, name, error);
 }
 
 bool input_open_bare(struct input *input, const char *path, struct error *error)
 {
-    *input = (struct input){.fd = open_regular_file(path)};
-    return input->fd < 0 ? fail_errno(error, "cannot open %s", path)
-                         : map_whole(input, path, error);
+    *input = (struct input){.fd = open_regular_file(path), .path = path};
+    return input->fd < 0 || fstat(input->fd, &input->opened) < 0
+               ? fail_errno(error, "cannot open %s", path)
+               : map_whole(input, path, error);
+}
+
+bool input_check(const struct input *input, struct error *error)
+{
+    const char *path = input->path;
+    struct stat now;
+    if (!path || (text_equal(path, "-") ? fstat(STDIN_FILENO, &now) : stat(path, &now)) < 0 ||
+        now.st_dev != input->opened.st_dev || now.st_ino != input->opened.st_ino ||
+        now.st_size >= input->opened.st_size)
+        return true;
+    return fail(error, "%s shrank while it was read, so the results are incomplete",
+                input_display_name(path));
 }
 
 void input_read_text(struct input *input, const char *name, byte_vec *text, struct error *error)
@@ -149,6 +170,10 @@ void input_read_text(struct input *input, const char *name, byte_vec *text, stru
     bool is_utf16 = !memcmp(start.data, "\xff\xfe", 2) || !memcmp(start.data, "\xfe\xff", 2);
     if (!is_utf16 && memchr(start.data, 0, MIN(start.size, KIB)))
         return;
+    if (input->has_cut_wrapping) {
+        error_set(error, 0, "%s is cut short or damaged: copy it again", name);
+        return;
+    }
     ssize_t got = start.size > TEXT_LIMIT || input->fd >= 0;
     if (start.size <= TEXT_LIMIT)
         vec_append(text, start.data, start.size);
@@ -164,7 +189,7 @@ void input_read_text(struct input *input, const char *name, byte_vec *text, stru
                   "%s is not a recording, and is past the 1 GB that folded text may have. "
                   "Split it, and give each part with -i.",
                   name);
-    if (got)
+    if (got || !input_check(input, error))
         vec_free(text);
 }
 

@@ -4,12 +4,17 @@
 #include "base/error.h"
 #include "base/vec.h"
 
+#include <sys/stat.h>
+
 /* Either `mapped` holds all of it, or it streams from `fd` and `start` holds what was read. */
 struct input {
     struct bytes mapped;
     int fd;
     byte_vec start;
     int64_t modified; /* or 0 */
+    bool has_cut_wrapping;
+    const char *path; /* of a regular file, or NULL */
+    struct stat opened;
 };
 
 /* "-" is standard input. A gzip or zstd wrapping is taken off. Without `trust_owner`, a file must
@@ -18,8 +23,10 @@ bool input_open(struct input *input, const char *path, bool trust_owner, struct 
 /* Maps a file as it is: one of the record streams in a recording's folder. */
 bool input_open_bare(struct input *input, const char *path, struct error *error);
 /* Fills an empty `text` with all of an input, if that starts like text. Changes `error` only if
- * the text cannot be read or is too long. */
+ * the text cannot all be read or is too long. */
 void input_read_text(struct input *input, const char *name, byte_vec *text, struct error *error);
+/* Fails if the file has become shorter. What it lost has read as zeros. */
+bool input_check(const struct input *input, struct error *error);
 /* Lets the kernel take back the pages read so far. They return when touched. */
 void input_trim(const struct input *input);
 void input_close(struct input *input);

@@ -223,6 +223,9 @@ static void note_shortfalls(const struct reader *reader, const struct stream_los
 
 bool reader_check(struct reader *reader, struct error *error)
 {
+    vec_for_each (input, &reader->inputs)
+        if (!input_check(input, error))
+            return false;
     struct stream_losses total = {0};
     vec_for_each (stream, &reader->streams) {
         errno = (*stream)->stored.failure;

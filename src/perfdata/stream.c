@@ -73,7 +73,7 @@ static void start_unpacking(struct stream *stream, const struct record *record)
         return;
     }
     if (!stream->zstd)
-        stream->zstd = ZSTD_createDCtx();
+        stream->zstd = allocated(ZSTD_createDCtx());
     stream->packed = (ZSTD_inBuffer){body.next, body.left};
     stream->packed_offset = record->offset;
     stream->zstd_has_more = true;

@@ -3,7 +3,12 @@
 
 #include "base/common.h"
 
+enum unwrapping {
+    UNWRAP_WHOLE,
+    UNWRAP_CUT,       /* or damaged: all before that place was written */
+    UNWRAP_TOO_LARGE, /* it has passed 256 MB, and 1,000 times the bytes that it came from */
+    UNWRAP_FAILED,    /* errno says why */
+};
+
 bool is_wrapped(struct bytes file);
-/* Writes all that can be unpacked: what a cut or damaged file lacks shows when the result is read.
- * Fails only if a write does, with the cause in errno. */
-bool unwrap(struct bytes file, int fd);
+enum unwrapping unwrap(struct bytes file, int fd);

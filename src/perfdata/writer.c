@@ -169,7 +169,7 @@ struct writer *writer_open(struct metadata *metadata, const struct writer_option
     writer->metadata = metadata;
     writer->header.magic = FILE_MAGIC;
     if (options->compression_level) {
-        writer->zstd = ZSTD_createCCtx();
+        writer->zstd = allocated(ZSTD_createCCtx());
         ZSTD_CCtx_setParameter(writer->zstd, ZSTD_c_compressionLevel, options->compression_level);
         store_compression(writer);
     }

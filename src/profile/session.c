@@ -1,5 +1,6 @@
 #include "profile/session.h"
 
+#include "base/shortage.h"
 #include "binaries/search.h"
 #include "perfdata/feature.h"
 #include "perfdata/input.h"
@@ -171,6 +172,16 @@ const struct stack *session_stack(struct session *session)
     return stack;
 }
 
+static bool check_shortage(struct error *error)
+{
+    int cause = shortage_take();
+    if (cause)
+        error_set(error, cause,
+                  "names and callers may be missing, for a file could not be read: %s",
+                  strerror(cause));
+    return !cause;
+}
+
 bool session_check(struct session *session, struct error *error)
 {
     if (session->merge)
@@ -179,7 +190,7 @@ bool session_check(struct session *session, struct error *error)
     quality_note(&session->quality, session->symbols, &session->options.input.notes);
     binaries_note_problems(&session->binaries, &session->options.input.notes);
     regions_load(&session->regions, session->metadata);
-    return reader_check(session->reader, error) &&
+    return reader_check(session->reader, error) && check_shortage(error) &&
            (!session->regions.is_damaged ||
             fail(error, "%s is damaged where it lists regions", reader_name(session->reader))) &&
            filter_check_regions(&session->filter, &session->regions, error);

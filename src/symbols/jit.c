@@ -2,10 +2,10 @@
 
 #include "base/cursor.h"
 #include "base/intern.h"
+#include "base/io.h"
 #include "base/text.h"
 
 #include <sys/stat.h>
-#include <unistd.h>
 
 #define BLOCK_SIZE KIB
 #define FUNCTION_SIZE_LIMIT (64 * MIB)
@@ -51,17 +51,11 @@ const struct jit_function *jit_find(const struct jit_table *table, uint64_t addr
     return found;
 }
 
-static size_t read_at(int fd, void *to, size_t size, uint64_t offset)
-{
-    ssize_t count = pread(fd, to, size, (off_t)offset);
-    return count < 0 ? 0 : (size_t)count;
-}
-
 static uint64_t hash_tail(int fd, uint64_t end)
 {
     char tail[TAIL_SIZE];
     size_t size = MIN(end, sizeof tail);
-    return hash_bytes(tail, read_at(fd, tail, size, end - size));
+    return hash_bytes(tail, pread_most(fd, tail, size, end - size));
 }
 
 /* START SIZE NAME, with the numbers in hexadecimal. */
@@ -81,7 +75,7 @@ void jit_read_map(struct jit_table *table, int fd, bool is_final)
     if (hash_tail(fd, table->map_read) != table->map_tail_hash)
         table->map_read = 0;
     char *text = xmalloc(CHUNK_SIZE + 1);
-    for (size_t size; (size = read_at(fd, text, CHUNK_SIZE, table->map_read));) {
+    for (size_t size; (size = pread_most(fd, text, CHUNK_SIZE, table->map_read));) {
         const char *last_break = memrchr(text, '\n', size);
         if (last_break)
             size = (size_t)(last_break - text) + 1;
@@ -119,7 +113,7 @@ void jit_read_dump(struct jit_table *table, int fd)
 {
     struct stat status;
     struct dump_header header;
-    if (fstat(fd, &status) < 0 || read_at(fd, &header, sizeof header, 0) != sizeof header ||
+    if (fstat(fd, &status) < 0 || pread_most(fd, &header, sizeof header, 0) != sizeof header ||
         header.magic != DUMP_MAGIC)
         return;
     table->dump_has_times = !(header.flags & DUMP_HAS_CYCLE_TIMES);
@@ -127,7 +121,7 @@ void jit_read_dump(struct jit_table *table, int fd)
     for (;;) {
         /* The code itself comes last, and is not needed. */
         uint8_t start[DUMP_NAME_LIMIT + 1];
-        size_t available = read_at(fd, start, DUMP_NAME_LIMIT, table->dump_read);
+        size_t available = pread_most(fd, start, DUMP_NAME_LIMIT, table->dump_read);
         struct cursor record = cursor_over(start, available);
         uint32_t kind = cursor_u32(&record);
         uint32_t size = cursor_u32(&record);

@@ -1,6 +1,7 @@
 #include "symbols/kernel.h"
 
 #include "base/io.h"
+#include "base/shortage.h"
 #include "base/text.h"
 #include "binaries/search.h"
 #include "elf/symbols.h"
@@ -15,7 +16,7 @@
 
 static bool load_kallsyms(struct kernel_symbols *kernel, const char *path)
 {
-    int fd = open(path, O_RDONLY | O_CLOEXEC);
+    int fd = shortage_watch(open(path, O_RDONLY | O_CLOEXEC));
     kernel->kallsyms.count = 0;
     struct stat status;
     bool is_copy = fstat(fd, &status) == 0 && status.st_size; /* the kernel's claims to be empty */
