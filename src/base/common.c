@@ -4,7 +4,10 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <unistd.h>
+
+#define HUGE_PAGE_SIZE (2 * MIB)
 
 void *allocated(void *memory)
 {
@@ -23,6 +26,17 @@ void *xmalloc(size_t size)
 void *xcalloc(size_t count, size_t size)
 {
     return allocated(calloc(MAX(count, 1), MAX(size, 1)));
+}
+
+void *xcalloc_table(size_t count, size_t size)
+{
+    size_t total;
+    if (__builtin_mul_overflow(count, size, &total) || total < HUGE_PAGE_SIZE)
+        return xcalloc(count, size);
+    void *table = NULL;
+    table = allocated(posix_memalign(&table, HUGE_PAGE_SIZE, total) ? NULL : table);
+    madvise(table, total, MADV_HUGEPAGE);
+    return memset(table, 0, total);
 }
 
 void *xrealloc(void *memory, size_t count, size_t size)

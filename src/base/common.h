@@ -29,6 +29,8 @@ struct bytes {
  * a recording in progress stays valid, as it does at every moment. */
 void *xmalloc(size_t size) ALLOCATOR(xmalloc);
 void *xcalloc(size_t count, size_t size) ALLOCATOR(xcalloc);
+/* For memory that will be used all over: in huge pages it costs fewer faults and TLB misses. */
+void *xcalloc_table(size_t count, size_t size) ALLOCATOR(xcalloc_table);
 void *xrealloc(void *memory, size_t count, size_t size) ALLOCATOR(xrealloc);
 void *xmemdup(const void *memory, size_t size) ALLOCATOR(xmemdup);
 char *xstrdup(const char *text) ALLOCATOR(xstrdup);

@@ -89,17 +89,12 @@ static inline void *vec_claim(void *items, size_t *count, size_t extra, size_t i
 static inline size_t rank_by_key(const void *items, size_t count, size_t item_size,
                                  size_t key_offset, uint64_t key)
 {
+    /* The probes only choose a number, which takes no branch that could be mispredicted. */
     size_t low = 0;
-    while (count) {
-        size_t half = count / 2;
+    for (size_t half; (half = (count + 1) / 2) != 0; count /= 2) {
         const uint64_t *probe =
-            (const void *)((const char *)items + (low + half) * item_size + key_offset);
-        if (*probe <= key) {
-            low += half + 1;
-            count -= half + 1;
-        } else {
-            count = half;
-        }
+            (const void *)((const char *)items + (low + half - 1) * item_size + key_offset);
+        low += half & -(size_t)(*probe <= key);
     }
     return low;
 }

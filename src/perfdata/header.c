@@ -187,6 +187,12 @@ static bool load_attr_record(struct metadata *metadata, struct cursor body)
     return add_event(metadata, attr, body);
 }
 
+bool header_has_record_type(uint32_t type)
+{
+    return type == RECORD_ATTR || type == RECORD_EVENT_TYPE || type == RECORD_TRACING_DATA ||
+           type == RECORD_BUILD_ID || type == RECORD_EVENT_UPDATE || type == RECORD_FEATURE;
+}
+
 bool header_load_record(struct metadata *metadata, const struct perf_event_header *header,
                         struct bytes payload)
 {

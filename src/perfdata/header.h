@@ -19,3 +19,5 @@ bool header_load(struct bytes file, const char *name, struct metadata *metadata,
  * Returns false for a malformed one. */
 bool header_load_record(struct metadata *metadata, const struct perf_event_header *header,
                         struct bytes payload);
+/* Whether that takes in records of this type. */
+bool header_has_record_type(uint32_t type);

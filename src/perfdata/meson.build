@@ -11,6 +11,7 @@ sources += files(
   'own.c',
   'reader.c',
   'region_log.c',
+  'scout.c',
   'sequencer.c',
   'shelf.c',
   'stream.c',

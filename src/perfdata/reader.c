@@ -2,9 +2,11 @@
 
 #include "base/progress.h"
 #include "base/text.h"
+#include "base/workers.h"
 #include "perfdata/header.h"
 #include "perfdata/input.h"
 #include "perfdata/own.h"
+#include "perfdata/scout.h"
 #include "perfdata/sequencer.h"
 #include "perfdata/stream.h"
 #include "perfdata/tracing.h"
@@ -16,6 +18,7 @@
 
 /* Mapped pages count as the process's memory, so they are given back this often. */
 #define TRIM_INTERVAL (32 * MIB)
+#define LEAST_WORTH_A_SCOUT (4 * MIB)
 
 struct reader {
     struct reader_options options;
@@ -26,6 +29,8 @@ struct reader {
     VEC(struct input) inputs; /* more than one for a folder */
     VEC(struct stream *) streams;
     size_t current_stream;
+    struct scout *scout; /* has the current stream, if set */
+    bool may_scout;
     size_t bytes_since_trim;
 
     struct own_reader own;
@@ -86,9 +91,9 @@ static bool open_folder(struct reader *reader, const char *folder, struct error 
     }
 }
 
-static void account(struct reader *reader, const struct record *record)
+static void account(struct reader *reader, size_t size)
 {
-    reader->bytes_since_trim += record->header->size;
+    reader->bytes_since_trim += size;
     if (reader->bytes_since_trim < TRIM_INTERVAL)
         return;
     reader->bytes_since_trim = 0;
@@ -103,7 +108,7 @@ static void load_own_records(struct reader *reader)
     struct stream *stream = stream_open(&reader->metadata, NULL, window, &(struct notes){0});
     stream->leaves_packed = true;
     progress_working("fetching names");
-    for (struct record record; stream_next(stream, &record); account(reader, &record))
+    for (struct record record; stream_next(stream, &record); account(reader, record.header->size))
         if (is_own_record(record.header))
             own_load(&reader->own, &reader->metadata, record.header);
     stream_close(stream);
@@ -124,23 +129,66 @@ static void load_tool_record(struct reader *reader, struct stream *stream,
     }
 }
 
+static void take(struct reader *reader, struct stream *stream, const struct record *record)
+{
+    if (record->header->type >= RECORD_FIRST_OF_TOOLS)
+        load_tool_record(reader, stream, record);
+    uint64_t time = reader->options.as_stored ? record->offset : time_in_sequence(record);
+    sequencer_add(&reader->sequencer, (struct held_record){time, record->header},
+                  stream_lends(stream, record));
+    account(reader, record->header->size);
+}
+
 /* Passes one more record to the sequencer, and returns its type; 0 at the end. */
 static uint32_t read_one(struct reader *reader)
 {
     for (; reader->current_stream < reader->streams.count; reader->current_stream++) {
         struct stream *stream = reader->streams.items[reader->current_stream];
         struct record record;
-        if (!stream_next(stream, &record))
-            continue;
-        if (record.header->type >= RECORD_FIRST_OF_TOOLS)
-            load_tool_record(reader, stream, &record);
-        sequencer_add(&reader->sequencer, &record, stream_lends(stream, &record));
-        account(reader, &record);
-        return record.header->type;
+        if (stream_next(stream, &record)) {
+            take(reader, stream, &record);
+            return record.header->type;
+        }
     }
     sequencer_end(&reader->sequencer);
     progress_working("preparing the results");
     return 0;
+}
+
+static void read_batch(struct reader *reader)
+{
+    const struct batch *batch = scout_next(reader->scout);
+    vec_for_each (held, &batch->records)
+        sequencer_add(&reader->sequencer, *held, !held->owner);
+    account(reader, batch->size);
+    if (batch->halt)
+        take(reader, reader->streams.items[reader->current_stream], batch->halt);
+    if (batch->is_last) {
+        scout_end(reader->scout);
+        reader->scout = NULL;
+        reader->current_stream++;
+    }
+}
+
+static void read_more(struct reader *reader)
+{
+    if (reader->may_scout && !reader->scout && reader->current_stream < reader->streams.count) {
+        reader->scout = scout_start(reader->streams.items[reader->current_stream]);
+        reader->may_scout = reader->scout;
+    }
+    if (reader->scout)
+        read_batch(reader);
+    else
+        read_one(reader);
+}
+
+static bool is_worth_a_scout(const struct reader *reader)
+{
+    size_t size = 0;
+    vec_for_each (input, &reader->inputs)
+        size += input->mapped.size;
+    return size && !reader->options.as_stored &&
+           worker_count(size < LEAST_WORTH_A_SCOUT ? 1 : usable_cpu_count()) > 1;
 }
 
 /* A pipe describes itself in its first records, and so does a file that uncork never finished. */
@@ -176,6 +224,7 @@ struct reader *reader_open(const struct reader_options *options, struct error *e
         return NULL;
     }
     read_preamble(reader);
+    reader->may_scout = is_worth_a_scout(reader);
     return reader;
 }
 
@@ -193,9 +242,9 @@ const struct record *reader_next(struct reader *reader)
 {
     const struct record *record;
     while (!(record = sequencer_next(&reader->sequencer)) && !reader->sequencer.ended)
-        read_one(reader);
+        read_more(reader);
     if (record)
-        account(reader, record);
+        account(reader, record->header->size);
     return record;
 }
 
@@ -227,6 +276,7 @@ bool reader_check(struct reader *reader, struct error *error)
         if (!input_check(input, error))
             return false;
     struct stream_losses total = {0};
+    scout_settle(reader->scout);
     vec_for_each (stream, &reader->streams) {
         errno = (*stream)->stored.failure;
         if (errno)
@@ -260,6 +310,7 @@ void reader_close(struct reader *reader)
 {
     if (!reader)
         return;
+    scout_end(reader->scout);
     sequencer_free(&reader->sequencer);
     vec_for_each (stream, &reader->streams)
         stream_close(*stream);

@@ -5,28 +5,24 @@
 /* A thread that never leaves the kernel never sends its callchain. */
 #define DEFERRED_WAIT_LIMIT 200000
 
-static bool has_time(const struct record *record)
+void sequencer_add(struct sequencer *sequencer, struct held_record held, bool lasts)
 {
-    /* Without times on maps and names, sorting the samples would only part them from those. */
-    return record->event && record->event->attr.sample_id_all && record->sample.time &&
-           record->sample.time != UINT64_MAX;
-}
-
-void sequencer_add(struct sequencer *sequencer, const struct record *record, bool lasts)
-{
-    uint32_t type = record->header->type;
-    struct held_record held = {record->sample.time, record->header};
+    const struct perf_event_header *header = held.header;
+    held.owner = NULL;
     if (!lasts)
         shelf_keep(&sequencer->shelf, &held);
 
     if (sequencer->as_stored) {
-        held.time = record->offset;
-    } else if (has_time(record)) {
+        vec_push(&sequencer->ready, held);
+        return;
+    }
+    if (held.time) {
         order_add(&sequencer->order, held);
         return;
-    } else if (type == RECORD_FINISHED_ROUND && !sequencer->ignores_rounds) {
+    }
+    if (header->type == RECORD_FINISHED_ROUND && !sequencer->ignores_rounds) {
         order_end_round(&sequencer->order, &sequencer->ready);
-    } else if (is_own_run_start(record->header)) {
+    } else if (is_own_run_start(header)) {
         /* An appended run's clock may have started afresh. */
         order_release_all(&sequencer->order, &sequencer->ready);
     }

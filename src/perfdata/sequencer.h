@@ -28,8 +28,18 @@ struct sequencer {
     struct map counter_values; /* id and thread -> last value + 1 */
 };
 
-/* Copies the record unless it `lasts` as long as the sequencer. */
-void sequencer_add(struct sequencer *sequencer, const struct record *record, bool lasts);
+/* 0 for a record that keeps its place. Without times on maps and names, sorting the samples would
+ * only part them from those. */
+static inline uint64_t time_in_sequence(const struct record *record)
+{
+    bool has_time =
+        record->event && record->event->attr.sample_id_all && record->sample.time != UINT64_MAX;
+    return has_time ? record->sample.time : 0;
+}
+
+/* Takes that time, or with `as_stored` the record's offset. Copies the record unless it `lasts` as
+ * long as the sequencer. */
+void sequencer_add(struct sequencer *sequencer, struct held_record held, bool lasts);
 void sequencer_end(struct sequencer *sequencer);
 /* Returns NULL if it needs more. The record is valid until the next call. */
 const struct record *sequencer_next(struct sequencer *sequencer);

@@ -243,16 +243,6 @@ bool filter_check_regions(const struct filter *filter, const struct regions *reg
     return true;
 }
 
-bool filter_allows(const struct interner *set, const char *text)
-{
-    return !set->values.count || (text && is_interned(set, text, strlen(text)));
-}
-
-bool filter_allows_id(const struct interner *set, int32_t id)
-{
-    return !set->values.count || is_interned(set, &id, sizeof id);
-}
-
 void filter_free(struct filter *filter)
 {
     struct interner *sets[] = {&filter->pids, &filter->tids,    &filter->comms,

@@ -38,7 +38,15 @@ bool filter_covers_region(struct filter *filter, const struct regions *regions,
 /* Fails if a chosen region is not among them. */
 bool filter_check_regions(const struct filter *filter, const struct regions *regions,
                           struct error *error);
-bool filter_allows(const struct interner *set, const char *text);
-bool filter_allows_id(const struct interner *set, int32_t id);
 void filter_free(struct filter *filter);
 void filter_options_free(struct filter_options *options);
+
+static inline bool filter_allows(const struct interner *set, const char *text)
+{
+    return !set->values.count || (text && is_interned(set, text, strlen(text)));
+}
+
+static inline bool filter_allows_id(const struct interner *set, int32_t id)
+{
+    return !set->values.count || is_interned(set, &id, sizeof id);
+}

@@ -40,7 +40,7 @@ struct repeat *repeats_find(struct repeats *repeats, const struct session *sessi
         return vacate(repeats, &repeats->unique);
 
     if (!repeats->by_hash)
-        repeats->by_hash = xcalloc(REPEAT_COUNT, sizeof *repeats->by_hash);
+        repeats->by_hash = xcalloc_table(REPEAT_COUNT, sizeof *repeats->by_hash);
     XXH128_hash_t hash = hash_sample(session, context, with_stack);
     struct repeat *repeat = &repeats->by_hash[hash.low64 % REPEAT_COUNT];
     if (repeat->hash != hash.high64 || repeat->more_hash != hash.low64 >> 32)

@@ -78,8 +78,10 @@ static bool is_in_chosen_region(struct session *session, const struct record *re
     const struct sample *sample = &record->sample;
     if (record->header->type != PERF_RECORD_SAMPLE)
         return true;
-    regions_load(&session->regions, session->metadata);
-    session->region = regions_find(&session->regions, sample->pid, sample->tid, sample->time);
+    if (session->metadata->region_logs.count) {
+        regions_load(&session->regions, session->metadata);
+        session->region = regions_find(&session->regions, sample->pid, sample->tid, sample->time);
+    }
     return filter_covers_region(&session->filter, &session->regions, session->region);
 }
 
@@ -132,7 +134,8 @@ const struct record *session_next(struct session *session)
         if (!record)
             return NULL;
         tally_record(&session->tally, record);
-        tasks_apply(&session->tasks, record);
+        if (record->header->type != PERF_RECORD_SAMPLE)
+            tasks_apply(&session->tasks, record);
     } while (!filter_covers(&session->filter, record) || !is_in_chosen_region(session, record));
 
     const struct sample *sample = &record->sample;

@@ -3,6 +3,9 @@
 #define SAMPLE_ID_FIELDS                                                           \
     (PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_ID | PERF_SAMPLE_STREAM_ID | \
      PERF_SAMPLE_CPU | PERF_SAMPLE_IDENTIFIER)
+#define LEADING_FIELDS                                                           \
+    (SAMPLE_ID_FIELDS | PERF_SAMPLE_IP | PERF_SAMPLE_ADDR | PERF_SAMPLE_PERIOD | \
+     PERF_SAMPLE_READ | PERF_SAMPLE_CALLCHAIN)
 #define TIME_FORMATS (PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING)
 
 static size_t bits_in(uint64_t mask)
@@ -30,7 +33,7 @@ static inline void take_pair_if(struct cursor *cursor, uint64_t present, int32_t
     }
 }
 
-static struct words take_words(struct cursor *cursor, uint64_t count)
+static inline struct words take_words(struct cursor *cursor, uint64_t count)
 {
     const uint64_t *items = (uintptr_t)cursor->next % 8 && count
                                 ? cursor_fail(cursor)
@@ -38,15 +41,13 @@ static struct words take_words(struct cursor *cursor, uint64_t count)
     return (struct words){items && count ? items : NULL, items ? count : 0};
 }
 
-static struct words take_counters(struct cursor *cursor, uint64_t read_format)
+static size_t counter_words(struct cursor ahead, uint64_t read_format)
 {
     size_t words = bits_in(read_format & TIME_FORMATS);
     if (!(read_format & PERF_FORMAT_GROUP))
-        return take_words(cursor, words + words_for_each_counter(read_format));
-    struct cursor ahead = *cursor;
+        return words + words_for_each_counter(read_format);
     uint64_t members = cursor_u64(&ahead);
-    members = MIN(members, RECORD_SIZE_LIMIT);
-    return take_words(cursor, 1 + words + members * words_for_each_counter(read_format));
+    return 1 + words + MIN(members, RECORD_SIZE_LIMIT) * words_for_each_counter(read_format);
 }
 
 static struct branch_stack take_branches(struct cursor *cursor, uint64_t type)
@@ -90,27 +91,11 @@ static void reset(struct sample *sample, const struct perf_event_attr *attr, uin
     sample->period = attr->sample_period;
 }
 
-size_t sample_decode(const struct perf_event_attr *attr, const struct perf_event_header *header,
-                     struct sample *sample)
+/* The fields that few samples have. */
+static struct cursor take_rest(struct cursor body, const struct perf_event_attr *attr,
+                               struct sample *sample)
 {
-    struct cursor body = record_body(header);
     uint64_t type = attr->sample_type;
-    int32_t reserved;
-    reset(sample, attr, header->misc);
-
-    take_if(&body, type & PERF_SAMPLE_IDENTIFIER, &sample->id);
-    take_if(&body, type & PERF_SAMPLE_IP, &sample->ip);
-    take_pair_if(&body, type & PERF_SAMPLE_TID, &sample->pid, &sample->tid);
-    take_if(&body, type & PERF_SAMPLE_TIME, &sample->time);
-    take_if(&body, type & PERF_SAMPLE_ADDR, &sample->address);
-    take_if(&body, type & PERF_SAMPLE_ID, &sample->id);
-    take_if(&body, type & PERF_SAMPLE_STREAM_ID, &sample->stream_id);
-    take_pair_if(&body, type & PERF_SAMPLE_CPU, &sample->cpu, &reserved);
-    take_if(&body, type & PERF_SAMPLE_PERIOD, &sample->period);
-    if (type & PERF_SAMPLE_READ)
-        sample->counters = take_counters(&body, attr->read_format);
-    if (type & PERF_SAMPLE_CALLCHAIN)
-        sample->chain = take_words(&body, cursor_u64(&body));
     if (type & PERF_SAMPLE_RAW)
         sample->raw = cursor_bytes(&body, cursor_u32(&body));
     if (type & PERF_SAMPLE_BRANCH_STACK)
@@ -130,6 +115,32 @@ size_t sample_decode(const struct perf_event_attr *attr, const struct perf_event
     take_if(&body, type & PERF_SAMPLE_CODE_PAGE_SIZE, &sample->code_page_size);
     if (type & PERF_SAMPLE_AUX)
         sample->aux = cursor_bytes(&body, cursor_u64(&body));
+    return body;
+}
+
+size_t sample_decode(const struct perf_event_attr *attr, const struct perf_event_header *header,
+                     struct sample *sample)
+{
+    struct cursor body = record_body(header);
+    uint64_t type = attr->sample_type;
+    int32_t reserved;
+    reset(sample, attr, header->misc);
+
+    take_if(&body, type & PERF_SAMPLE_IDENTIFIER, &sample->id);
+    take_if(&body, type & PERF_SAMPLE_IP, &sample->ip);
+    take_pair_if(&body, type & PERF_SAMPLE_TID, &sample->pid, &sample->tid);
+    take_if(&body, type & PERF_SAMPLE_TIME, &sample->time);
+    take_if(&body, type & PERF_SAMPLE_ADDR, &sample->address);
+    take_if(&body, type & PERF_SAMPLE_ID, &sample->id);
+    take_if(&body, type & PERF_SAMPLE_STREAM_ID, &sample->stream_id);
+    take_pair_if(&body, type & PERF_SAMPLE_CPU, &sample->cpu, &reserved);
+    take_if(&body, type & PERF_SAMPLE_PERIOD, &sample->period);
+    if (type & PERF_SAMPLE_READ)
+        sample->counters = take_words(&body, counter_words(body, attr->read_format));
+    if (type & PERF_SAMPLE_CALLCHAIN)
+        sample->chain = take_words(&body, cursor_u64(&body));
+    if (type & ~(uint64_t)LEADING_FIELDS)
+        body = take_rest(body, attr, sample);
     return body.failed ? 0 : header->size - body.left;
 }
 
