@@ -186,7 +186,8 @@ bool sampling_configure(struct event_list *events, const struct sampling_options
                         bool cpu_wide, const struct host *host, const struct notes *notes,
                         struct error *error)
 {
-    uint64_t frequency = allowed_frequency(options->frequency ?: DEFAULT_FREQUENCY, host, notes);
+    uint64_t usual = options->is_sparing ? SPARING_FREQUENCY : USUAL_FREQUENCY;
+    uint64_t frequency = allowed_frequency(options->frequency ?: usual, host, notes);
     /* All events share these, so any record's sample id can be read before its event is known. */
     uint64_t common = PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME |
                       (events->all.count > 1 || options->waits ? PERF_SAMPLE_IDENTIFIER : 0);

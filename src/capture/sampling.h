@@ -4,7 +4,9 @@
 #include "base/error.h"
 #include "events/event.h"
 
-#define DEFAULT_FREQUENCY 999
+/* Not round, so that samples do not fall in step with a program's timers. */
+#define USUAL_FREQUENCY 999
+#define SPARING_FREQUENCY 499
 #define FREQUENCY_HIGHEST UINT64_MAX
 #define STACK_COPY_LIMIT 65528
 
@@ -28,6 +30,7 @@ bool branch_filter_parse(uint64_t *type, const char *text, struct error *error);
 
 struct sampling_options {
     uint64_t frequency, period; /* 0 if not given */
+    bool is_sparing;            /* if neither is, half the usual rate will do */
     struct stack_options stacks;
     bool keeps_stack_bytes; /* for a reader to unwind */
     bool stores_period;

@@ -131,6 +131,7 @@ bool cutting_apply(struct cutting *cutting, struct recorder_options *recorder, s
         /* A trigger's time must be comparable with those of the samples. */
         sampling->clock = sampling->has_clock ? sampling->clock : CLOCK_MONOTONIC;
         sampling->has_clock = true;
+        sampling->is_sparing = true;           /* it runs for days, and the cost follows the rate */
         files.if_exists = IF_EXISTS_OVERWRITE; /* the plain name is never used */
         cutting->sink.flight = flight_of(
             files, (struct flight_options){cutting->flight.window_ns,

@@ -113,6 +113,12 @@ def test_a_flight_holds_the_spike_and_nothing_from_before_its_window(anyone, ser
     assert anyone.uncork("report", "-i", triggered).stderr == ""
 
 
+@pytest.mark.parametrize("flags, rate", [("", 499), ("-F 999", 999)])
+def test_a_flight_samples_at_half_the_usual_rate_unless_told(user, service, flags, rate):
+    user.uncork("record", "--flight", "1s", *flags.split(), service, "steady", 20)
+    assert f"sample_freq={rate}" in user.uncork("evlist", "-F", "-i", stamped(user)[0]).stdout
+
+
 def test_one_slow_request_among_a_thousand_fires_once_and_shows_its_cause(anyone, service):
     said = anyone.uncork("record", "--flight", "1s", "--off-cpu", "--trigger", "request>500ms",
                          service, "requests", 1000, "steady", 700).stderr

@@ -23,7 +23,7 @@
 
 static struct ring_plan default_plan(size_t cpus, uint64_t budget)
 {
-    struct ring_demand demand = {cpus, 1, DEFAULT_FREQUENCY * 65536.0, true, STACK_COPY_LIMIT};
+    struct ring_demand demand = {cpus, 1, USUAL_FREQUENCY * 65536.0, true, STACK_COPY_LIMIT};
     struct ring_plan plan = ring_plan_for(&demand, budget);
     assert_true(ring_plan_memory(&demand, plan) <= budget);
     return plan;
