@@ -225,8 +225,10 @@ static void every_sample_is_unwound_once_in_order_with_the_maps_of_its_time(void
     static struct machine machine = {{.add = check_record, .cut = ignore_cut}};
     machine.held = HELD_FILES_EMPTY;
     machine.doorbell = eventfd(0, 0);
-    if (!arch_of_host() || !take_real_sample(&machine))
+    if (!arch_of_host() || !take_real_sample(&machine)) {
         skip();
+        return; /* cmocka does not declare that it never comes back */
+    }
     struct pipeline_progress progress = record_all_steps(&machine);
     for (int cpu = 0; cpu < CPUS; cpu++)
         assert_int_equal(machine.samples[cpu], STEPS);
