@@ -12,6 +12,26 @@ from harness import ROOT
 SOURCES = ROOT / "tests/programs/stacks"
 CC = "gcc -O2 -g"
 CHAIN = "_start;.*;main;outer;inlined;leaf"
+MAIN = "_start;.*;main;"
+TRAMPOLINE = "[^;]*"
+# Each argument of frames.c, and the stack that it spins under.
+FRAME_CASES = [
+    ("with_alloca", MAIN + "with_alloca;leaf"),
+    ("realigned", MAIN + "realigned;leaf"),
+    ("with_cold_part", MAIN + r"with_cold_part(\.cold)?;rarely;leaf"),
+    ("ends_in_call", "_start;.*;main[^;]*;ends_in_call;never_returns;leaf"),
+    ("aliased", MAIN + "aliased;leaf"),
+    ("in_vdso", MAIN + "in_vdso"),
+    ("deep", MAIN + "deep;(recurse;){201}leaf"),
+    ("in_handler", MAIN + f"in_handler;traps_at_once;{TRAMPOLINE};handler;leaf"),
+    ("in_thread", r"(?!\[truncated)[^;]*;[^;]*;entry;leaf"),
+    ("in_coroutine", r"(__start_context|_*makecontext|\[libc.so.6\]);entry;leaf"),
+    ("too_deep", r"\[truncated\];(recurse;){200,}leaf"),
+    # The kernel copies one stack, and the interrupted code ran on another. Only a link register
+    # can give one caller more.
+    ("on_alternate_stack",
+     rf"\[truncated\];(in_handler;)?traps_at_once;{TRAMPOLINE};handler;leaf"),
+]
 
 x86_only = pytest.mark.skipif(platform.machine() != "x86_64", reason="needs x86-64")
 

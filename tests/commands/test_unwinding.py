@@ -3,10 +3,7 @@ import re
 
 import pytest
 
-from stacks import CC, Stacks, build, need_flags, profile, x86_only
-
-MAIN = "_start;.*;main;"
-TRAMPOLINE = "[^;]*"
+from stacks import CC, FRAME_CASES, MAIN, Stacks, build, need_flags, profile, x86_only
 
 
 @pytest.fixture(scope="module", params=["", pytest.param("-m32", marks=x86_only)])
@@ -15,21 +12,7 @@ def frames(request, program):
     return program("tests/programs/stacks/frames.c", *request.param.split())
 
 
-@pytest.mark.parametrize("case, chain", [
-    ("with_alloca", MAIN + "with_alloca;leaf"),
-    ("realigned", MAIN + "realigned;leaf"),
-    ("with_cold_part", MAIN + r"with_cold_part(\.cold)?;rarely;leaf"),
-    ("ends_in_call", "_start;.*;main[^;]*;ends_in_call;never_returns;leaf"),
-    ("aliased", MAIN + "aliased;leaf"),
-    ("in_vdso", MAIN + "in_vdso"),
-    ("deep", MAIN + "deep;(recurse;){201}leaf"),
-    ("in_handler", MAIN + f"in_handler;traps_at_once;{TRAMPOLINE};handler;leaf"),
-    ("in_thread", r"(?!\[truncated)[^;]*;[^;]*;entry;leaf"),
-    ("in_coroutine", r"(__start_context|_*makecontext|\[libc.so.6\]);entry;leaf"),
-    ("too_deep", r"\[truncated\];(recurse;){200,}leaf"),
-    # The kernel copies one stack, and the interrupted code ran on another.
-    ("on_alternate_stack", rf"\[truncated\];traps_at_once;{TRAMPOLINE};handler;leaf"),
-])
+@pytest.mark.parametrize("case, chain", FRAME_CASES)
 def test_frames(user, frames, case, chain):
     profile(user, frames, case).expect(chain)
 

@@ -102,10 +102,17 @@ KEPT void handler(int number)
     _Exit(0);
 }
 
+#ifdef __aarch64__
+KEPT void traps_at_once(void)
+{
+    __asm__("udf 0");
+}
+#else
 KEPT __attribute__((naked)) void traps_at_once(void)
 {
     __asm__("ud2");
 }
+#endif
 
 KEPT void in_handler(void)
 {
