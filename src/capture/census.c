@@ -86,7 +86,7 @@ static void describe_threads(const struct tasks *tasks, const struct perf_event_
         if (map_get(&described, (uint32_t)thread->pid).number)
             continue;
         map_put_number(&described, (uint32_t)thread->pid, 1);
-        vec_for_each (mapping, &thread->space->mappings)
+        space_for_each (mapping, thread->space)
             describe_mapping(mapping, thread->pid, thread->tid, attr, out);
     }
     map_free(&described);
@@ -94,7 +94,7 @@ static void describe_threads(const struct tasks *tasks, const struct perf_event_
 
 void census_describe(struct census *census, const struct perf_event_attr *attr, byte_vec *out)
 {
-    vec_for_each (mapping, &census->tasks.kernel.mappings)
+    space_for_each (mapping, &census->tasks.kernel)
         describe_mapping(mapping, -1, 0, attr, out);
     describe_threads(&census->tasks, attr, out);
 

@@ -1,78 +1,101 @@
 #include "tasks/space.h"
 
-/* A mapping in the middle of another makes three of one. */
-#define MOST_ADDED 2
+#define LONGEST_RUN 32
+/* A change keeps parts of two runs at most, and puts one mapping between them. */
+#define MOST_REWRITTEN (2 * LONGEST_RUN + 1)
 
-static struct mapping *storage_of(const struct address_space *space)
+static struct run_entry make_run(const struct mapping *mappings, size_t count)
 {
-    return space->mappings.items ? space->mappings.items - space->room_below : NULL;
+    struct mapping_run *run = xmalloc(sizeof *run + count * sizeof *mappings);
+    *run = (struct mapping_run){.users = 1, .count = (uint32_t)count};
+    memcpy(run->items, mappings, count * sizeof *mappings);
+    return (struct run_entry){mappings->start, run};
 }
 
-static void store(struct address_space *space, const struct mapping *mappings, size_t count)
+static void release_runs(struct address_space *space, size_t first, size_t past)
 {
-    size_t room = count / 2 + MOST_ADDED;
-    struct mapping *storage = xrealloc(NULL, count + 2 * room, sizeof *storage);
-    if (count)
-        memcpy(storage + room, mappings, count * sizeof *storage);
-    free(storage_of(space));
-    space->mappings.items = storage + room;
-    space->mappings.count = count;
-    space->room_below = space->room_above = room;
+    for (size_t i = first; i < past; i++)
+        if (!--space->runs.items[i].run->users)
+            free(space->runs.items[i].run);
 }
 
-/* Moves whichever side is shorter, since a process maps its memory downwards, or else upwards. */
-static void replace(struct address_space *space, size_t first, size_t past,
-                    const struct mapping *pieces, size_t count)
+/* Deals the mappings evenly into as few runs as hold them. */
+static void replace_runs(struct address_space *space, size_t first, size_t past,
+                         const struct mapping *mappings, size_t count)
 {
-    if (MIN(space->room_below, space->room_above) < MOST_ADDED)
-        store(space, space->mappings.items, space->mappings.count);
-    struct mapping *all = space->mappings.items;
-    size_t above = space->mappings.count - past;
-    ptrdiff_t added = (ptrdiff_t)count - (ptrdiff_t)(past - first);
-    if (first < above) {
-        all = space->mappings.items = memmove(all - added, all, first * sizeof *all);
-        space->room_below -= (size_t)added;
-    } else {
-        memmove(all + first + count, all + past, above * sizeof *all);
-        space->room_above -= (size_t)added;
+    size_t new_runs = (count + LONGEST_RUN - 1) / LONGEST_RUN;
+    size_t above = space->runs.count - past;
+    release_runs(space, first, past);
+    space->runs.count = first;
+    vec_reserve(&space->runs, new_runs + above);
+    struct run_entry *entries = space->runs.items;
+    if (first + new_runs != past)
+        memmove(entries + first + new_runs, entries + past, above * sizeof *entries);
+    for (size_t i = 0; i < new_runs; i++) {
+        size_t from = count * i / new_runs;
+        entries[first + i] = make_run(mappings + from, count * (i + 1) / new_runs - from);
     }
-    memcpy(all + first, pieces, count * sizeof *all);
-    space->mappings.count += (size_t)added;
+    space->runs.count += new_runs + above;
+}
+
+static struct mapping *keep_below(const struct mapping_run *run, uint64_t address,
+                                  struct mapping *kept)
+{
+    vec_for_each (old, run)
+        if (old->start < address)
+            *kept++ =
+                (struct mapping){old->start, MIN(old->end, address), old->offset, old->binary};
+    return kept;
+}
+
+static struct mapping *keep_from(const struct mapping_run *run, uint64_t address,
+                                 struct mapping *kept)
+{
+    vec_for_each (old, run) {
+        uint64_t start = MAX(old->start, address);
+        if (start < old->end)
+            *kept++ = (struct mapping){start, old->end, mapping_offset(old, start), old->binary};
+    }
+    return kept;
+}
+
+/* The lowest run also takes what lies below it. */
+static size_t run_at(const struct address_space *space, uint64_t address)
+{
+    size_t rank = vec_rank(&space->runs, start, address);
+    return rank ? rank - 1 : 0;
 }
 
 void space_map(struct address_space *space, struct mapping mapping)
 {
     if (mapping.start >= mapping.end)
         return;
-    const struct mapping *all = space->mappings.items;
-
-    /* Those from `first` up to `past` overlap it, and at most two of them stick out. */
-    size_t first = vec_rank(&space->mappings, end, mapping.start);
-    size_t past = vec_rank(&space->mappings, start, mapping.end - 1);
-    struct mapping pieces[3];
-    size_t count = 0;
-    if (first < past && all[first].start < mapping.start) {
-        pieces[count] = all[first];
-        pieces[count++].end = mapping.start;
+    if (!space->runs.count) {
+        replace_runs(space, 0, 0, &mapping, mapping.binary ? 1 : 0);
+        return;
     }
+    size_t first = run_at(space, mapping.start);
+    size_t last = run_at(space, mapping.end - 1);
+    struct mapping rewritten[MOST_REWRITTEN];
+    struct mapping *end = keep_below(space->runs.items[first].run, mapping.start, rewritten);
     if (mapping.binary)
-        pieces[count++] = mapping;
-    if (first < past && all[past - 1].end > mapping.end) {
-        pieces[count] = all[past - 1];
-        pieces[count].offset = mapping_offset(&all[past - 1], mapping.end);
-        pieces[count++].start = mapping.end;
-    }
-    replace(space, first, past, pieces, count);
+        *end++ = mapping;
+    end = keep_from(space->runs.items[last].run, mapping.end, end);
+    replace_runs(space, first, last + 1, rewritten, (size_t)(end - rewritten));
 }
 
 void space_copy(struct address_space *to, const struct address_space *from)
 {
-    store(to, from->mappings.items, from->mappings.count);
+    space_clear(to);
+    vec_append(&to->runs, from->runs.items, from->runs.count);
+    vec_for_each (entry, &to->runs)
+        entry->run->users++;
     to->version = from->version;
 }
 
 void space_clear(struct address_space *space)
 {
-    free(storage_of(space));
-    *space = (struct address_space){space->users};
+    release_runs(space, 0, space->runs.count);
+    vec_free(&space->runs);
+    space->version = 0;
 }

@@ -157,7 +157,7 @@ static void map_in_kernel(struct tasks *tasks, const struct mmap_record *mmap)
     if (key.kind == BINARY_KERNEL)
         space_copy(&before, &tasks->kernel);
     change(tasks, &tasks->kernel, mapping);
-    vec_for_each (other, &before.mappings)
+    space_for_each (other, &before)
         if (other->binary->key.kind != BINARY_KERNEL)
             change(tasks, &tasks->kernel, *other);
     space_clear(&before);
