@@ -29,6 +29,8 @@ struct symbols {
     VEC(struct binary_names) by_binary;
     struct embedded_names embedded;
     struct kernel_symbols kernel;
+    struct map dumps;  /* a process -> its latest jitdump file */
+    size_t dumps_seen; /* the binaries that have been searched for those */
 
     source_frame_vec found;
     struct symbol made_up;  /* the last one found outside a symbol table */
@@ -92,20 +94,29 @@ static void load_elf(struct symbols *symbols, struct binary *binary, struct bina
         own->source = open_source(symbols, binary);
 }
 
+static const struct binary *find_dump(struct symbols *symbols, int32_t pid)
+{
+    while (symbols->dumps_seen < symbols->binaries->all.count) {
+        const struct binary *binary = symbols->binaries->all.items[symbols->dumps_seen++];
+        int32_t owner = jit_dump_pid(binary->path);
+        if (owner)
+            map_put_pointer(&symbols->dumps, (uint32_t)owner, binary);
+    }
+    return map_get(&symbols->dumps, (uint32_t)pid).pointer;
+}
+
 /* For a recording that does not carry these names. Without its times, the latest name wins. */
-static void load_generated(const struct symbols *symbols, const struct binary *binary,
+static void load_generated(struct symbols *symbols, const struct binary *binary,
                            struct jit_table *table)
 {
     int fd = open_regular_file_guarded(binary->path);
     if (fd >= 0)
         jit_read_map(table, fd, true);
     close_fd(&fd);
-    vec_for_each (other, &symbols->binaries->all) {
-        if (jit_dump_pid((*other)->path) == jit_map_pid(binary->path) &&
-            (fd = open_regular_file_guarded((*other)->path)) >= 0)
-            jit_read_dump(table, fd);
-        close_fd(&fd);
-    }
+    const struct binary *dump = find_dump(symbols, jit_map_pid(binary->path));
+    if (dump && (fd = open_regular_file_guarded(dump->path)) >= 0)
+        jit_read_dump(table, fd);
+    close_fd(&fd);
 }
 
 static const struct symbol *make_up(struct symbols *symbols, struct symbol symbol)
@@ -312,6 +323,7 @@ void symbols_close(struct symbols *symbols)
     embedded_free(&symbols->embedded);
     kernel_symbols_close(&symbols->kernel);
     vec_free(&symbols->found);
+    map_free(&symbols->dumps);
     map_free(&symbols->shown_names);
     interner_free(&symbols->strings);
     arena_free(&symbols->arena);
