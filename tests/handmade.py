@@ -76,7 +76,7 @@ class Recording:
         return b"PERFILE2"[::1 if self.order == "<" else -1]
 
     def as_file(self, oldest=False, word_size=8):
-        ids, attrs = b"", b""
+        ids, attrs = bytearray(), bytearray()
         start = 72 if oldest else 104
         for attr, _, own in self.events:
             attrs += attr + self.pack("QQ", start + len(ids), 8 * len(own))

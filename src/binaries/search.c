@@ -14,20 +14,16 @@
 
 #define PROBLEMS_TO_LIST 4
 
-static struct build_id listed_build_id(const struct metadata *metadata, const char *path)
+static struct build_id listed_build_id(const struct binaries *binaries, const char *path)
 {
-    if (metadata)
-        vec_for_each (listed, &metadata->binaries)
-            if (text_equal(listed->path, path))
-                return listed->build_id;
-    return (struct build_id){0};
+    const struct metadata *metadata = binaries->sources.metadata;
+    return metadata ? metadata_build_id(metadata, path) : (struct build_id){0};
 }
 
 struct build_id binary_build_id(const struct binaries *binaries, const struct binary *binary)
 {
-    return binary->key.file.build_id.size
-               ? binary->key.file.build_id
-               : listed_build_id(binaries->sources.metadata, binary->path);
+    return binary->key.file.build_id.size ? binary->key.file.build_id
+                                          : listed_build_id(binaries, binary->path);
 }
 
 static bool from_this_host(const struct metadata *metadata)
@@ -41,7 +37,7 @@ static bool from_this_host(const struct metadata *metadata)
 
 bool binaries_from_this_kernel(const struct binaries *binaries)
 {
-    struct build_id recorded = listed_build_id(binaries->sources.metadata, KERNEL_PATH);
+    struct build_id recorded = listed_build_id(binaries, KERNEL_PATH);
     vec_for_each (binary, &binaries->all)
         if ((*binary)->key.kind == BINARY_KERNEL && (*binary)->key.file.build_id.size)
             recorded = (*binary)->key.file.build_id;

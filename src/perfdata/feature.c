@@ -67,11 +67,13 @@ static void load_event_names(struct metadata *metadata, struct cursor *cursor)
 
 static void load_groups(struct metadata *metadata, struct cursor *cursor)
 {
+    uint64_t grouped = 0;
     for (uint32_t count = cursor_u32(cursor); count && !cursor->failed; count--) {
         const char *name = feature_take_text(cursor);
         uint32_t first = cursor_u32(cursor);
         uint32_t size = cursor_u32(cursor);
-        if (!size || (uint64_t)first + size > metadata->events.count) {
+        grouped += size;
+        if (!size || MAX((uint64_t)first + size, grouped) > metadata->events.count) {
             cursor_fail(cursor);
             return;
         }

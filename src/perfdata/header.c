@@ -107,10 +107,9 @@ static void load_event_type(struct metadata *metadata, struct cursor *cursor)
 {
     uint64_t config = cursor_u64(cursor);
     struct bytes field = cursor_bytes(cursor, MIN(cursor->left, EVENT_TYPE_NAME_SIZE));
-    vec_for_each (event, &metadata->events)
-        if (field.size && (*event)->name_is_derived &&
-            (*event)->attr.type == PERF_TYPE_TRACEPOINT && (*event)->attr.config == config)
-            (*event)->name = arena_strndup(&metadata->arena, (const char *)field.data, field.size);
+    if (field.size)
+        map_put_pointer(&metadata->tracepoint_names, config,
+                        arena_strndup(&metadata->arena, (const char *)field.data, field.size));
 }
 
 static void load_features(struct metadata *metadata, struct cursor file, struct file_layout *layout)
@@ -168,10 +167,12 @@ bool header_load(struct bytes bytes, const char *name, struct metadata *metadata
     if (header->size >= sizeof *header)
         take_feature_bits(&cursor, header->features);
     if (cursor.failed || !load_attrs(metadata, file))
-        return fail(error,
-                    "%s is cut short or damaged in its header, so no record in it can be read.\n"
-                    "Copy it again from where it was made, or record again.",
-                    name);
+        return metadata->events.count == EVENT_LIMIT
+                   ? fail(error, "%s is past a limit: it has over 65,536 events", name)
+                   : fail(error,
+                          "%s is cut short or damaged in its header, so no record in it can be "
+                          "read.\nCopy it again from where it was made, or record again.",
+                          name);
 
     for (struct cursor types = open_section(file, header->event_types); types.left;)
         load_event_type(metadata, &types);

@@ -1,5 +1,6 @@
 #include "perfdata/metadata.h"
 
+#include "base/cursor.h"
 #include "base/text.h"
 #include "perfdata/event_name.h"
 #include "records/sample.h"
@@ -25,14 +26,37 @@ void metadata_add_id(struct metadata *metadata, struct recorded_event *event, ui
     map_put_pointer(&metadata->events_by_id, id, event);
 }
 
+/* Where the first binary with that path is, or belongs. Keys that collide take the next free one.
+ */
+static uint64_t key_of_path(const struct metadata *metadata, const char *path)
+{
+    for (uint64_t key = hash_bytes(path, strlen(path));; key++) {
+        uint64_t number = map_get(&metadata->binaries_by_path, key).number;
+        if (!number || text_equal(metadata->binaries.items[number - 1].path, path))
+            return key;
+    }
+}
+
 void metadata_add_binary(struct metadata *metadata, struct recorded_binary binary)
 {
-    vec_for_each (listed, &metadata->binaries)
-        if (build_id_equal(&listed->build_id, &binary.build_id) &&
-            text_equal(listed->path, binary.path))
-            return;
-    binary.path = arena_strdup(&metadata->arena, binary.path);
+    byte_vec identity = {0};
+    pack_text(&identity, binary.path);
+    pack_bytes(&identity, binary.build_id.bytes, binary.build_id.size);
+    uint32_t index = intern(&metadata->binary_keys, identity.items, identity.count);
+    vec_free(&identity);
+    if (index < metadata->binaries.count)
+        return;
+    binary.path = interned(&metadata->binary_keys, index);
     vec_push(&metadata->binaries, binary);
+    uint64_t key = key_of_path(metadata, binary.path);
+    if (!map_get(&metadata->binaries_by_path, key).number)
+        map_put_number(&metadata->binaries_by_path, key, index + 1);
+}
+
+struct build_id metadata_build_id(const struct metadata *metadata, const char *path)
+{
+    uint64_t number = map_get(&metadata->binaries_by_path, key_of_path(metadata, path)).number;
+    return number ? metadata->binaries.items[number - 1].build_id : (struct build_id){0};
 }
 
 void metadata_name_event(struct metadata *metadata, struct recorded_event *event, const char *name)
@@ -79,7 +103,10 @@ void metadata_free(struct metadata *metadata)
         vec_free(&(*event)->ids);
     vec_free(&metadata->events);
     map_free(&metadata->events_by_id);
+    map_free(&metadata->tracepoint_names);
     vec_free(&metadata->binaries);
+    interner_free(&metadata->binary_keys);
+    map_free(&metadata->binaries_by_path);
     vec_free(&metadata->name_tables);
     vec_free(&metadata->region_logs);
     if (metadata->tracepoints) {

@@ -4,7 +4,7 @@
 
 #include "base/arena.h"
 #include "base/build_id.h"
-#include "base/map.h"
+#include "base/intern.h"
 #include "perfdata/format.h"
 #include "records/record.h"
 
@@ -28,7 +28,10 @@ struct recorded_binary {
 struct metadata {
     VEC(struct recorded_event *) events;
     struct map events_by_id;
+    struct map tracepoint_names; /* by config, in old recordings */
     VEC(struct recorded_binary) binaries;
+    struct interner binary_keys;          /* path and build id, numbered as `binaries` */
+    struct map binaries_by_path;          /* its hash -> the index of the first + 1 */
     struct bytes features[FEATURE_LIMIT]; /* as stored; `data` is NULL for an absent one */
     VEC(struct bytes) name_tables;        /* embedded names, for symbols/embedded.h */
     VEC(struct bytes) region_logs;        /* for perfdata/region_log.h */
@@ -50,6 +53,8 @@ struct recorded_event *metadata_add_event(struct metadata *metadata,
                                           const struct perf_event_attr *attr, const char *name);
 void metadata_add_id(struct metadata *metadata, struct recorded_event *event, uint64_t id);
 void metadata_add_binary(struct metadata *metadata, struct recorded_binary binary);
+/* The first that is listed for a path, or an empty one. */
+struct build_id metadata_build_id(const struct metadata *metadata, const char *path);
 void metadata_name_event(struct metadata *metadata, struct recorded_event *event, const char *name);
 /* Fills a zeroed one with the events and features, in this machine's byte order. */
 void metadata_copy(struct metadata *to, const struct metadata *from);

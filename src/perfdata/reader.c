@@ -281,6 +281,11 @@ bool reader_check(struct reader *reader, struct error *error)
         errno = (*stream)->stored.failure;
         if (errno)
             return fail_errno(error, "cannot read all of %s", reader->name);
+        if ((*stream)->losses.is_past_limit)
+            return fail(error,
+                        "%s is past a limit: it unpacks to more records than its size could hold. "
+                        "The results cover its start.",
+                        reader->name);
         total.damaged_places += (*stream)->losses.damaged_places;
         total.damaged_bytes += (*stream)->losses.damaged_bytes;
         total.aux_bytes += (*stream)->losses.aux_bytes;

@@ -11,6 +11,13 @@
 /* Less than this may be the trickle of a live recorder, which has a status line of its own. */
 #define QUIET_PIPE_SIZE (16 * MIB)
 
+/* A kilobyte could unpack to a million records, all waiting in memory for their turn. Real ones
+ * differ at least in their times, so each takes a stored byte or more. */
+#define RECORD_COST 256
+#define SKIPPED_BYTE_COST 16
+#define FIRST_ALLOWANCE (RECORD_COST * (int64_t)MIB)
+#define ALLOWANCE_OF_A_BYTE (RECORD_COST * INT64_C(4))
+
 struct stream *stream_open(const struct metadata *metadata, const char *name, struct window stored,
                            const struct notes *notes)
 {
@@ -21,6 +28,7 @@ struct stream *stream_open(const struct metadata *metadata, const char *name, st
     stream->is_mapped = stored.fd < 0;
     stream->progress_due = !name ? UINT64_MAX : stream->is_mapped ? 0 : QUIET_PIPE_SIZE;
     stream->unpacked.fd = -1;
+    stream->allowance = FIRST_ALLOWANCE;
     stream->outer.metadata = stream->inner.metadata = metadata;
     return stream;
 }
@@ -76,28 +84,41 @@ static void start_unpacking(struct stream *stream, const struct record *record)
         stream->zstd = allocated(ZSTD_createDCtx());
     stream->packed = (ZSTD_inBuffer){body.next, body.left};
     stream->packed_offset = record->offset;
+    stream->allowance += ALLOWANCE_OF_A_BYTE * (int64_t)body.left;
     stream->zstd_has_more = true;
     stream->zstd_is_lost = false;
+}
+
+/* Samples may be copies of much the same stack, and those without a time never wait. */
+static int64_t cost_of(const struct record *record)
+{
+    if (record->header->type == PERF_RECORD_SAMPLE)
+        return record->sample.time ? RECORD_COST : 0;
+    return MAX(record->header->size, RECORD_COST);
 }
 
 static bool next_unpacked(struct stream *stream, struct record *record)
 {
     struct window *window = &stream->unpacked;
-    for (;;) {
+    while (stream->allowance >= 0) {
         enum framing framing = framer_peek(&stream->inner, window, record);
         if (framing == FRAME_WHOLE) {
             window_skip(window, record->header->size);
             record->offset = stream->packed_offset;
+            stream->allowance -= cost_of(record);
             return true;
         }
         if (framing == FRAME_DAMAGED) {
             uint64_t start = window->offset;
             framer_recover(&stream->inner, window);
             stream_report_damage(stream, stream->packed_offset, window->offset - start);
+            stream->allowance -= SKIPPED_BYTE_COST * (int64_t)(window->offset - start);
         } else if (!unpack_more(stream)) {
             return false;
         }
     }
+    stream->losses.is_past_limit = true;
+    return false;
 }
 
 /* Consumes the record at the front and what follows it. Reading on may move the window's bytes,
@@ -158,6 +179,8 @@ bool stream_next(struct stream *stream, struct record *record)
 {
     if (stream->zstd && next_unpacked(stream, record))
         return true;
+    if (stream->losses.is_past_limit)
+        return false;
     if (!next_stored(stream, record)) {
         stream->losses.ends_mid_record |= stream->unpacked.left > 0;
         return false;

@@ -10,6 +10,7 @@ struct stream_losses {
     uint64_t damaged_places, damaged_bytes;
     uint64_t aux_bytes;
     bool ends_mid_record;
+    bool is_past_limit; /* its compressed records unpack to too much, so it was not read on */
 };
 
 struct stream {
@@ -26,6 +27,7 @@ struct stream {
     ZSTD_DCtx *zstd;
     ZSTD_inBuffer packed;
     uint64_t packed_offset;
+    int64_t allowance; /* how much more may be unpacked */
     bool zstd_has_more, zstd_is_lost;
     struct framer outer, inner;
 };

@@ -64,10 +64,13 @@ struct tep_event *tracing_format(struct metadata *metadata, const struct recorde
 void tracing_name_events(struct metadata *metadata)
 {
     vec_for_each (event, &metadata->events) {
-        struct tep_event *format =
-            (*event)->name_is_derived ? tracing_format(metadata, *event) : NULL;
-        if (format)
-            (*event)->name = arena_printf(&metadata->arena, "%s:%s", format->system, format->name);
+        if (!(*event)->name_is_derived || (*event)->attr.type != PERF_TYPE_TRACEPOINT)
+            continue;
+        struct tep_event *format = tracing_format(metadata, *event);
+        const char *name =
+            format ? arena_printf(&metadata->arena, "%s:%s", format->system, format->name)
+                   : map_get(&metadata->tracepoint_names, (*event)->attr.config).pointer;
+        (*event)->name = name ?: (*event)->name;
     }
 }
 

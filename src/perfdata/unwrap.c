@@ -11,7 +11,7 @@
 #define GZIP_WINDOW (16 + MAX_WBITS)
 #define LONGEST_ZSTD_WINDOW_LOG 31
 /* A few kilobytes could otherwise fill the disk. */
-#define SIZE_OF_ANY_RATIO (256 * MIB)
+#define SIZE_OF_ANY_RATIO (128 * MIB)
 #define RATIO_LIMIT 1000
 
 static bool is_gzip(struct bytes file)

@@ -6,7 +6,7 @@
 enum unwrapping {
     UNWRAP_WHOLE,
     UNWRAP_CUT,       /* or damaged: all before that place was written */
-    UNWRAP_TOO_LARGE, /* it has passed 256 MB, and 1,000 times the bytes that it came from */
+    UNWRAP_TOO_LARGE, /* it has passed 128 MB, and 1,000 times the bytes that it came from */
     UNWRAP_FAILED,    /* errno says why */
 };
 

@@ -4,6 +4,8 @@
 #include "profile/sites.h"
 
 #define NO_THREAD UINT32_MAX
+/* Views walk the tree by recursion, and inlined calls can multiply a stack's depth. */
+#define DEPTH_LIMIT 10000
 
 static uint32_t number_label(struct flame *flame, const char *text, enum flame_kind kind)
 {
@@ -49,6 +51,10 @@ static void grow_tree(struct flame *flame, const struct profile *profile,
     map_for_each (entry, &samples) {
         items.count = 0;
         stack_table_list(&stacks->table, (uint32_t)entry->key, &items);
+        if (items.count > DEPTH_LIMIT) {
+            items.count = DEPTH_LIMIT;
+            vec_push(&items, stacks->numbers.items[FRAME_TRUNCATED]);
+        }
         if (entry->key >> 32 != NO_THREAD)
             vec_push(&items, (uint32_t)(entry->key >> 32));
         const uint32_t *copy = arena_copy(&arena, items.items, items.count * sizeof *items.items);

@@ -194,6 +194,9 @@ bool session_check(struct session *session, struct error *error)
     binaries_note_problems(&session->binaries, &session->options.input.notes);
     regions_load(&session->regions, session->metadata);
     return reader_check(session->reader, error) && check_shortage(error) &&
+           (!symbols_are_past_limit(session->symbols) ||
+            fail(error, "%s is past a limit on its tables of names, so some were left out",
+                 reader_name(session->reader))) &&
            (!session->regions.is_damaged ||
             fail(error, "%s is damaged where it lists regions", reader_name(session->reader))) &&
            filter_check_regions(&session->filter, &session->regions, error);

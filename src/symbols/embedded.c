@@ -3,6 +3,9 @@
 #include <zstd.h>
 
 #define TABLE_SIZE_LIMIT (256 * MIB)
+#define SIZE_OF_ANY_RATIO (16 * MIB) /* of all tables together */
+#define RATIO_LIMIT 200
+#define FRAME_COUNT_LIMIT 512 /* at one place */
 #define COMPRESSION_LEVEL 1
 
 /* Strings are numbered from 1, and 0 is none. */
@@ -66,12 +69,14 @@ static const char *take_string(struct cursor *cursor, const text_vec *strings)
     return number ? strings->items[number - 1] : NULL;
 }
 
-static const struct names *take_names(struct cursor *cursor, const text_vec *strings,
-                                      struct arena *arena)
+static const struct names *take_names(struct embedded_names *embedded, struct cursor *cursor,
+                                      const text_vec *strings)
 {
+    struct arena *arena = &embedded->arena;
     uint64_t distance = cursor_varint(cursor);
     uint64_t count = cursor_varint(cursor);
-    if (!count || count > cursor->left)
+    embedded->is_past_limit |= count > FRAME_COUNT_LIMIT;
+    if (!count || count > MIN(cursor->left, FRAME_COUNT_LIMIT))
         return cursor_fail(cursor);
     struct source_frame *frames = arena_alloc(arena, count * sizeof *frames);
     for (uint64_t i = 0; i < count; i++) {
@@ -97,7 +102,7 @@ static void load_entries(struct embedded_names *embedded, struct binaries *binar
     while (cursor.left) {
         uint64_t index = cursor_varint(&cursor);
         uint64_t offset = cursor_varint(&cursor);
-        const struct names *names = take_names(&cursor, &strings, &embedded->arena);
+        const struct names *names = take_names(embedded, &cursor, &strings);
         if (!names || index >= listed.count)
             break;
         const struct binary *binary = listed.items[index];
@@ -113,8 +118,15 @@ static void load_table(struct embedded_names *embedded, struct binaries *binarie
                        struct bytes stored)
 {
     unsigned long long size = ZSTD_getFrameContentSize(stored.data, stored.size);
-    if (size > TABLE_SIZE_LIMIT)
+    if (size == ZSTD_CONTENTSIZE_ERROR || size == ZSTD_CONTENTSIZE_UNKNOWN)
         return;
+    embedded->stored_size += stored.size;
+    uint64_t allowed = SIZE_OF_ANY_RATIO + RATIO_LIMIT * embedded->stored_size;
+    if (size > MIN(allowed - embedded->unpacked_size, TABLE_SIZE_LIMIT)) {
+        embedded->is_past_limit = true;
+        return;
+    }
+    embedded->unpacked_size += size;
     void *plain = arena_alloc(&embedded->arena, size);
     if (ZSTD_decompress(plain, size, stored.data, stored.size) == size)
         load_entries(embedded, binaries, cursor_over(plain, size));

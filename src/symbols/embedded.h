@@ -21,6 +21,8 @@ void name_table_free(struct name_table *table);
 /* A zeroed one is ready. */
 struct embedded_names {
     size_t tables_loaded;
+    uint64_t stored_size, unpacked_size;
+    bool is_past_limit;        /* so some names were left out */
     VEC(struct map) by_binary; /* offset -> names */
     VEC(bool) has_lines;       /* by binary: its debug information was at hand */
     struct arena arena;

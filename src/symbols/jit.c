@@ -7,7 +7,8 @@
 
 #include <sys/stat.h>
 
-#define BLOCK_SIZE KIB
+#define FIRST_BLOCK_SIZE KIB
+#define LEVEL_BITS 4
 #define FUNCTION_SIZE_LIMIT (64 * MIB)
 #define CHUNK_SIZE (256 * KIB) /* also the longest line */
 #define TAIL_SIZE 128
@@ -27,27 +28,53 @@ struct link {
     const struct link *earlier;
 };
 
+static uint64_t block_size(int level)
+{
+    return (uint64_t)FIRST_BLOCK_SIZE << LEVEL_BITS * level;
+}
+
 static void add(struct jit_table *table, uint64_t start, uint64_t size, uint64_t time,
                 const char *name)
 {
     if (!*name || !size || size > FUNCTION_SIZE_LIMIT || start + size < start)
         return;
     struct jit_function *function = arena_alloc(&table->arena, sizeof *function);
-    *function = (struct jit_function){start, start + size, time, arena_strdup(&table->arena, name)};
-    for (uint64_t block = start / BLOCK_SIZE; block <= (function->end - 1) / BLOCK_SIZE; block++) {
-        struct link link = {function, map_get(&table->by_block, block).pointer};
-        map_put_pointer(&table->by_block, block, arena_copy(&table->arena, &link, sizeof link));
+    *function = (struct jit_function){start, start + size, time, arena_strdup(&table->arena, name),
+                                      table->count++};
+    int level = 0;
+    while (level + 1 < JIT_LEVEL_COUNT && size > block_size(level + 1))
+        level++;
+    struct map *blocks = &table->by_block[level];
+    uint64_t last = (function->end - 1) / block_size(level);
+    for (uint64_t block = start / block_size(level); block <= last; block++) {
+        struct link link = {function, map_get(blocks, block).pointer};
+        map_put_pointer(blocks, block, arena_copy(&table->arena, &link, sizeof link));
     }
-    table->count++;
+}
+
+static bool is_better(const struct jit_function *function, const struct jit_function *other,
+                      uint64_t time)
+{
+    bool is_there = function->time <= time;
+    return is_there == (other->time <= time) ? is_there == (function->number > other->number)
+                                             : is_there;
 }
 
 const struct jit_function *jit_find(const struct jit_table *table, uint64_t address, uint64_t time)
 {
     const struct jit_function *found = NULL;
-    for (const struct link *link = map_get(&table->by_block, address / BLOCK_SIZE).pointer;
-         link && !(found && found->time <= time); link = link->earlier)
-        if (address >= link->function->start && address < link->function->end)
-            found = link->function;
+    for (int level = 0; level < JIT_LEVEL_COUNT; level++) {
+        union map_value latest = map_get(&table->by_block[level], address / block_size(level));
+        for (const struct link *link = latest.pointer; link; link = link->earlier) {
+            const struct jit_function *function = link->function;
+            if (address < function->start || address >= function->end)
+                continue;
+            if (!found || is_better(function, found, time))
+                found = function;
+            if (function->time <= time)
+                break;
+        }
+    }
     return found;
 }
 
@@ -136,7 +163,8 @@ void jit_read_dump(struct jit_table *table, int fd)
 
 void jit_table_free(struct jit_table *table)
 {
-    map_free(&table->by_block);
+    for (int level = 0; level < JIT_LEVEL_COUNT; level++)
+        map_free(&table->by_block[level]);
     arena_free(&table->arena);
 }
 

@@ -9,10 +9,15 @@ struct jit_function {
     uint64_t start, end;
     uint64_t time; /* from when it is there, on the monotonic clock; 0 if that is not known */
     const char *name;
+    size_t number; /* counts up as they come */
 };
 
+#define JIT_LEVEL_COUNT 4
+
 struct jit_table {
-    struct map by_block; /* the functions that touch a block of addresses, latest first */
+    /* The functions that touch a block of addresses, latest first. Each level has larger blocks,
+     * so that no function touches many. */
+    struct map by_block[JIT_LEVEL_COUNT];
     size_t count;
     uint64_t map_read, dump_read; /* how far */
     uint64_t map_tail_hash;       /* of the last that was read, to notice a rewritten file */

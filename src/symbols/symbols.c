@@ -288,6 +288,11 @@ bool symbols_define(struct symbols *symbols, struct binary *binary, uint64_t off
     return true;
 }
 
+bool symbols_are_past_limit(const struct symbols *symbols)
+{
+    return symbols->embedded.is_past_limit;
+}
+
 void symbols_expect_kernel(struct symbols *symbols)
 {
     const struct metadata *metadata = symbols->binaries->sources.metadata;

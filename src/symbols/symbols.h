@@ -24,6 +24,8 @@ const struct names *symbols_peek(const struct symbols *symbols, const struct bin
 /* Gives a place a copy of these names. Returns false if it already has others. */
 bool symbols_define(struct symbols *symbols, struct binary *binary, uint64_t offset,
                     const struct names *names);
+/* Whether names that the recording holds were left out for their size. */
+bool symbols_are_past_limit(const struct symbols *symbols);
 /* Says that the kernel's names will be wanted later. */
 void symbols_expect_kernel(struct symbols *symbols);
 /* Where the function around a place lies, in the linker's addresses. */

@@ -52,9 +52,10 @@ static void a_rewritten_map_is_read_anew(void **state)
     jit_table_free(&table);
 }
 
-static void pack_load(byte_vec *dump, uint64_t time, const char name[8])
+static void pack_load(byte_vec *dump, uint64_t time, uint64_t start, uint64_t size,
+                      const char name[8])
 {
-    uint64_t words[] = {UINT64_C(64) << 32, time, 0, 0x1000, 0x1000, 16, 0};
+    uint64_t words[] = {UINT64_C(64) << 32, time, 0, start, start, size, 0};
     pack_bytes(dump, words, sizeof words);
     pack_bytes(dump, name, 8);
 }
@@ -63,8 +64,8 @@ static byte_vec make_dump(void)
 {
     byte_vec dump = {0};
     pack_bytes(&dump, (uint32_t[10]){0x4a695444, 1, 40}, 40);
-    pack_load(&dump, 100, "earlier");
-    pack_load(&dump, 200, "another");
+    pack_load(&dump, 100, 0x1000, 16, "earlier");
+    pack_load(&dump, 200, 0x1000, 16, "another");
     return dump;
 }
 
@@ -104,7 +105,38 @@ static void a_damaged_dump_yields_no_more_than_it_holds(void **state)
     close(fd);
 }
 
+static void functions_of_any_size_replace_one_another(void **state)
+{
+    uint64_t seed = 1;
+    byte_vec dump = make_dump();
+    struct jit_function all[300];
+    for (size_t i = 0; i < COUNT_OF(all); i++) {
+        uint64_t start = MIB + random_below(&seed, BIT(random_below(&seed, 27)));
+        uint64_t size = 1 + random_below(&seed, BIT(random_below(&seed, 27)));
+        all[i] = (struct jit_function){start, start + size, 1000 + i};
+        pack_load(&dump, all[i].time, start, size, "another");
+    }
+    struct jit_table table = {0};
+    int fd = open_temporary_file();
+    assert_true(write_all(fd, dump.items, dump.count));
+    jit_read_dump(&table, fd);
+    for (int i = 0; i < 10000; i++) {
+        uint64_t address = MIB + random_below(&seed, BIT(random_below(&seed, 28)));
+        uint64_t time = 990 + random_below(&seed, COUNT_OF(all) + 20);
+        uint64_t expected = 0;
+        for (const struct jit_function *one = all; one < all + COUNT_OF(all); one++)
+            if (one->start <= address && address < one->end && (!expected || one->time <= time))
+                expected = one->time;
+        const struct jit_function *found = jit_find(&table, address, time);
+        assert_int_equal(found ? found->time : 0, expected);
+    }
+    close(fd);
+    vec_free(&dump);
+    jit_table_free(&table);
+}
+
 UNIT_TESTS(cmocka_unit_test(a_map_is_read_however_it_was_saved),
            cmocka_unit_test(a_rewritten_map_is_read_anew),
            cmocka_unit_test(a_dump_is_read_as_it_grows_and_knows_times),
+           cmocka_unit_test(functions_of_any_size_replace_one_another),
            cmocka_unit_test(a_damaged_dump_yields_no_more_than_it_holds))
