@@ -8,6 +8,7 @@ import pytest
 
 from harness import ROOT, SANITIZED
 from installation import check_main_job, need
+from manual import code_spans, section
 from screen import Screen
 
 builds_anew = pytest.mark.skipif(not os.environ.get("UNCORK_INSTALL"),
@@ -51,6 +52,18 @@ def test_debians_python_searches_where_the_module_goes(user):
             answer = subprocess.check_output(["/usr/bin/python3", ROOT / "packaging/python_dir.py",
                                               prefix], text=True)
             assert f"{prefix}/{answer.strip()}" in searched
+
+
+def test_the_manual_and_the_package_name_what_the_build_needs():
+    needs = set(subprocess.check_output([ROOT / "scripts/install-packages", "--list", "build"],
+                                        text=True).split())
+    table = section(ROOT / "docs/installing.md", "What the build needs")
+    assert set(code_spans(table)) - {"make"} == needs
+    field = re.search(r"Build-Depends:(.*\n)( .*\n)*",
+                      (ROOT / "packaging/debian/control").read_text())[0]
+    always_there = {"gcc", "libc6-dev", "ninja-build"}
+    assert needs - set(re.findall(r"[\w-]+", field)) - always_there == \
+        {"libbz2-dev", "libcmocka-dev"}
 
 
 @pytest.fixture
