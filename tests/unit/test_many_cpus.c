@@ -37,6 +37,7 @@ static void rings_fit_what_the_user_may_lock(void **state)
         {2, 8 * MIB, 4 * MIB, 256 * KIB},      {16, 8 * MIB, 512 * KIB, 256 * KIB},
         {128, 8 * MIB, 512 * KIB, 32 * KIB},   {256, 8 * MIB, 256 * KIB, 256 * KIB},
         {256, 64 * KIB, 256 * KIB, 128 * KIB}, {256, 512 * MIB, 2 * MIB, 256 * KIB},
+        {224, 8 * MIB, 512 * KIB, 32 * KIB},   {2, 64 * KIB, 256 * KIB, 256 * KIB},
     };
     if (getpagesize() != 4 * KIB)
         skip();
@@ -46,6 +47,7 @@ static void rings_fit_what_the_user_may_lock(void **state)
         assert_int_equal(plan.samples, cases[i].samples);
         assert_int_equal(plan.tracker, cases[i].tracker);
     }
+    assert_int_equal(default_plan(128, UINT64_MAX).samples, 4 * MIB);
     assert_int_equal(default_plan(CPUS, UINT64_MAX).samples, 2 * MIB);
 }
 
