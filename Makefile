@@ -6,7 +6,7 @@ PREFIX ?= /usr/local
 LIBDIR ?= lib
 export PYTHONDONTWRITEBYTECODE = 1
 
-.PHONY: all demo test test-sanitized test-guest compile-arm64 fuzz bench lint format clean
+.PHONY: all demo test test-sanitized test-threads test-guest compile-arm64 fuzz bench lint format clean
 .PHONY: place install uninstall deb baselines test-install test-fresh test-clients
 .NOTPARALLEL:
 
@@ -51,6 +51,12 @@ test-sanitized:
 	@$(MAKE) --no-print-directory test BUILD=build-sanitize \
 		MESON_FLAGS="$(MESON_FLAGS) -Db_sanitize=address,undefined -Doptimization=1"
 
+THREADED_TESTS = tests/unit/test_many_cpus.c tests/commands/test_races.py \
+	tests/commands/test_large_recordings.py tests/commands/test_progress.py
+test-threads:
+	@$(MAKE) --no-print-directory test BUILD=build-sanitize-threads TESTS="$(THREADED_TESTS)" \
+		MESON_FLAGS="$(MESON_FLAGS) -Db_sanitize=thread -Doptimization=1"
+
 test-guest:
 	@scripts/install-guest
 	@UNCORK_GUEST=1 $(MAKE) --no-print-directory test TESTS=tests/guest
@@ -93,4 +99,4 @@ format:
 	git ls-files -co --exclude-standard '*.[ch]' '*.cpp' | xargs clang-format -i
 
 clean:
-	rm -rf build build-sanitize build-fuzz build-arm64-plain
+	rm -rf build build-sanitize build-sanitize-threads build-fuzz build-arm64-plain

@@ -32,6 +32,7 @@ class User:
             "HOME": str(folder),
             "LC_ALL": "C",
             "ASAN_OPTIONS": f"exitcode={SANITIZER_STATUS}",
+            "TSAN_OPTIONS": f"halt_on_error=1:exitcode={SANITIZER_STATUS}",
             "UBSAN_OPTIONS": f"halt_on_error=1:print_stacktrace=1:exitcode={SANITIZER_STATUS}",
         }
 
