@@ -3,11 +3,11 @@
 #include "base/text.h"
 #include "cli/commands.h"
 #include "cli/completion.h"
+#include "cli/crashes.h"
 #include "cli/description.h"
 
 #include <fcntl.h>
 #include <malloc.h>
-#include <sys/mman.h>
 #include <unistd.h>
 
 static int print_overview(int fd, int status)
@@ -90,20 +90,6 @@ static int reject_command(const char *name)
     return STATUS_USAGE;
 }
 
-/* Recordings and binaries are mapped, and another process may cut one short meanwhile. What is gone
- * then reads as zeros, which every reader takes for damage. */
-static void replace_lost_page(int number, siginfo_t *info, void *context)
-{
-    size_t page_size = (size_t)getpagesize();
-    char *page = (char *)info->si_addr - (uintptr_t)info->si_addr % page_size;
-    if (info->si_code != BUS_ADRERR ||
-        mmap(page, page_size, PROT_READ | PROT_WRITE, MAP_FIXED | MAP_PRIVATE | MAP_ANONYMOUS, -1,
-             0) == MAP_FAILED) {
-        signal(number, SIG_DFL);
-        raise(number);
-    }
-}
-
 static void prepare_process(struct inheritance *inheritance)
 {
     inheritance_save(inheritance);
@@ -119,8 +105,7 @@ static void prepare_process(struct inheritance *inheritance)
     /* Memory that goes back to the kernel costs a fault for each page when it is next needed. */
     mallopt(M_TRIM_THRESHOLD, 8 * MIB);
     mallopt(M_MMAP_THRESHOLD, 2 * MIB);
-    sigaction(SIGBUS,
-              &(struct sigaction){.sa_sigaction = replace_lost_page, .sa_flags = SA_SIGINFO}, NULL);
+    handle_crashes();
 }
 
 static int dispatch(struct invocation *invocation, char **words)

@@ -6,6 +6,7 @@ cli_sources += files(
   'commands.c',
   'compare.c',
   'completion.c',
+  'crashes.c',
   'cutting.c',
   'description.c',
   'diff.c',

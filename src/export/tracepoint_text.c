@@ -66,7 +66,9 @@ void put_tracepoint_fields(struct output *out, struct session *session, struct t
     struct trace_seq text;
     trace_seq_init(&text);
     tep_set_function_resolver(format->tep, name_kernel_address, session);
+    tracing_follows_format = true;
     tep_print_event(format->tep, &text, &record, "%s", TEP_PRINT_INFO);
+    tracing_follows_format = false;
     while (text.len && text.buffer[text.len - 1] == '\n')
         text.len--;
     trace_seq_terminate(&text);

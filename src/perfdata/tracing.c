@@ -7,12 +7,16 @@
 #define TRACING_MAGIC "\027\010\104tracing"
 #define HOST_IS_BIG_ENDIAN (__BYTE_ORDER__ == __ORDER_BIG_ENDIAN__)
 
+_Thread_local volatile bool tracing_follows_format;
+
 static void parse_formats(struct tep_handle *tep, struct cursor *cursor, const char *system)
 {
     for (uint32_t count = cursor_u32(cursor); count && !cursor->failed; count--) {
         struct bytes text = cursor_bytes(cursor, cursor_u64(cursor));
+        tracing_follows_format = true;
         if (text.size)
             tep_parse_event(tep, (const char *)text.data, text.size, system);
+        tracing_follows_format = false;
     }
 }
 

@@ -5,6 +5,9 @@
 
 #include <event-parse.h>
 
+/* Set while libtraceevent parses a format or prints by one. It trusts them, and may crash. */
+extern _Thread_local volatile bool tracing_follows_format;
+
 /* The format of a tracepoint event, or NULL. It lasts as long as the metadata. */
 struct tep_event *tracing_format(struct metadata *metadata, const struct recorded_event *event);
 /* Names the tracepoints that the recording names nowhere else. */

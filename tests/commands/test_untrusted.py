@@ -2,11 +2,14 @@
 import os
 import pathlib
 import shutil
+import signal
 import struct
 
 import pytest
 
+from fuzz.seeds import TRACEPOINT, with_tracepoint
 from handmade import Recording
+from harness import SANITIZED, wait_until
 from recordings import folded
 
 STRANGER = 12345
@@ -88,6 +91,27 @@ def test_nor_can_a_huge_debug_file(user, program, size):
     assert "main" in user.uncork("export").stdout
     os.truncate(user.folder / "debug", size)
     assert ";main;" not in user.uncork("export", timeout=30).stdout
+
+
+@pytest.mark.skipif(SANITIZED, reason="the sanitizer stops the library first")
+@pytest.mark.parametrize("arguments", [
+    b'"%s", __print_hex(REC->comm, 2000000000)', b'"%d", REC->state / 0',
+    b'"%d", ' + b"(" * 10**6 + b"1" + b")" * 10**6], ids=["overrun", "division", "nesting"])
+def test_a_tracepoints_format_that_crashes_its_library_is_called_damage(user, arguments):
+    text = TRACEPOINT.split(b"print fmt")[0] + b"print fmt: " + arguments + b"\n"
+    (user.folder / "perf.data").write_bytes(with_tracepoint(text).as_file())
+    done = user.uncork("script", status=None)
+    assert done.returncode == 0 or (done.returncode == 1 and "tracepoint's format" in done.stderr)
+
+
+@pytest.mark.skipif(SANITIZED, reason="the sanitizer takes the signal")
+@pytest.mark.parametrize("number", [signal.SIGSEGV, signal.SIGBUS, signal.SIGFPE])
+def test_any_other_crash_stays_one(user, number):
+    user.prefix = ["prlimit", "--core=0"]
+    counter = user.start("uncork", "stat", "sh", "-c", ": >started; sleep 60")
+    wait_until((user.folder / "started").exists)
+    counter.send_signal(number)
+    assert counter.wait(30) == -number
 
 
 def test_uncork_has_no_way_to_start_a_shell(user, tools):
