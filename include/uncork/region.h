@@ -43,6 +43,7 @@ struct uncork_channel {
     char doorbell[56];
     uint8_t group_sizes[UNCORK_COUNTER_LIMIT]; /* 0 for all but a group's first */
     uint64_t attrs[UNCORK_COUNTER_LIMIT][16];
+    uint32_t user_reads; /* a bit for each counter that may be read without a system call */
 };
 
 struct uncork_slot {
@@ -114,6 +115,19 @@ enum {
     UNCORK_PERF_FLAG_FD_CLOEXEC_ = 8
 };
 
+/* The kernel's perf_event_mmap_page, as far as reading a counter needs it. */
+struct uncork_event_page_ {
+    uint32_t version, compat_version, lock, index;
+    uint64_t offset, time_enabled, time_running, capabilities;
+    uint16_t width, time_shift;
+    uint32_t time_mult;
+    uint64_t time_offset, time_zero;
+    uint32_t size, reserved;
+    uint64_t time_cycles, time_mask;
+};
+
+enum { UNCORK_CAN_READ_ = 1 << 2, UNCORK_HAS_TIME_ = 1 << 3, UNCORK_SHORT_TIME_ = 1 << 5 };
+
 /* Lies in a page that a forked child finds zeroed. */
 struct uncork_thread_ {
     struct uncork_channel *channel;
@@ -121,6 +135,7 @@ struct uncork_thread_ {
     unsigned char *ring;
     uint32_t table_size, ring_size, populated, ignored_at;
     int has_tried, has_counters, was_ignored;
+    struct uncork_event_page_ *pages[UNCORK_COUNTER_LIMIT];
 };
 
 /* One of each for a program or shared library. Their copies meet in the thread's slot. */
@@ -191,9 +206,108 @@ static inline uint32_t uncork_event_id_(int fd)
     return ioctl(fd, _IOR('$', 7, uint64_t *), &id) < 0 ? 0 : (uint32_t)id;
 }
 
-static inline void uncork_open_counters_(const struct uncork_channel *channel,
-                                         struct uncork_slot *slot)
+#if defined(__x86_64__)
+
+/* Above these lie Intel's top-down metrics, which only the kernel can turn into counts. */
+#define UNCORK_HAS_REGISTER_(number) (((number) & ~0x40000000U) < 64)
+
+static inline uint64_t uncork_register_(uint32_t number)
 {
+    uint32_t low, high;
+    __asm__ __volatile__("lfence; rdpmc" : "=a"(low), "=d"(high) : "c"(number) : "memory");
+    return (uint64_t)high << 32 | low;
+}
+
+static inline uint64_t uncork_ticks_(void)
+{
+    return __builtin_ia32_rdtsc();
+}
+
+#elif defined(__aarch64__) && defined(__AARCH64EL__)
+
+#define UNCORK_HAS_REGISTER_(number) ((number) < 32)
+
+/* Each counter has an instruction of its own. The last one counts cycles. */
+static inline uint64_t uncork_register_(uint32_t number)
+{
+    uint64_t value;
+    __asm__ __volatile__("isb\n"
+                         ".irp n,0,1,2,3,4,5,6,7,8,9,10,11,12,13,14,15,"
+                         "16,17,18,19,20,21,22,23,24,25,26,27,28,29,30\n"
+                         "cmp %w1, \\n; b.ne 1f; mrs %0, pmevcntr\\n\\()_el0; b 2f; 1:\n"
+                         ".endr\n"
+                         "mrs %0, pmccntr_el0; 2:"
+                         : "=r"(value)
+                         : "r"(number)
+                         : "cc", "memory");
+    return value;
+}
+
+static inline uint64_t uncork_ticks_(void)
+{
+    uint64_t ticks;
+    __asm__ __volatile__("mrs %0, cntvct_el0" : "=r"(ticks) : : "memory");
+    return ticks;
+}
+
+#endif
+
+#ifdef UNCORK_HAS_REGISTER_
+
+static inline uint64_t uncork_page_age_(const volatile struct uncork_event_page_ *page)
+{
+    uint64_t ticks = uncork_ticks_();
+    if (page->capabilities & UNCORK_SHORT_TIME_)
+        ticks = page->time_cycles + ((ticks - page->time_cycles) & page->time_mask);
+    uint64_t rest = ticks & ((UINT64_C(1) << page->time_shift) - 1);
+    return page->time_offset + (ticks >> page->time_shift) * page->time_mult +
+           (rest * page->time_mult >> page->time_shift);
+}
+
+/* Fails while the event waits for its turn on a counter. `times`, unless NULL, gets how long it
+ * has been enabled and running. The kernel changes the lock whenever it changes the page. */
+static inline int uncork_read_page_(const volatile struct uncork_event_page_ *page, uint64_t *value,
+                                    uint64_t *times)
+{
+    uint32_t lock;
+    do {
+        lock = page->lock;
+        uint32_t number = page->index - 1;
+        if (~page->capabilities & (UNCORK_CAN_READ_ | UNCORK_HAS_TIME_) ||
+            !UNCORK_HAS_REGISTER_(number))
+            return 0;
+        int unused = 64 - page->width;
+        *value = page->offset + (uint64_t)((int64_t)(uncork_register_(number) << unused) >> unused);
+        if (times) {
+            uint64_t age = uncork_page_age_(page);
+            times[0] = page->time_enabled + age;
+            times[1] = page->time_running + age;
+        }
+    } while (page->lock != lock);
+    return 1;
+}
+
+/* Must precede the event's first read(), after which a new page would get a wrong offset. */
+static inline struct uncork_event_page_ *uncork_map_page_(int fd)
+{
+    void *memory = mmap(NULL, getauxval(AT_PAGESZ), PROT_READ, MAP_SHARED, fd, 0);
+    struct uncork_event_page_ *page = (struct uncork_event_page_ *)memory;
+    if (memory == MAP_FAILED)
+        return NULL;
+    if (!(~page->capabilities & (UNCORK_CAN_READ_ | UNCORK_HAS_TIME_)))
+        return page;
+    munmap(memory, sizeof *page);
+    return NULL;
+}
+
+#else
+#define uncork_read_page_(page, value, times) 0
+#define uncork_map_page_(fd) NULL
+#endif
+
+static inline void uncork_open_counters_(struct uncork_thread_ *thread, struct uncork_slot *slot)
+{
+    const struct uncork_channel *channel = thread->channel;
     uint32_t leader = 0;
     for (uint32_t i = 0; i < channel->counter_count; i++) {
         leader = channel->group_sizes[i] ? i : leader;
@@ -201,6 +315,8 @@ static inline void uncork_open_counters_(const struct uncork_channel *channel,
             SYS_perf_event_open, channel->attrs[i], 0, -1,
             leader == i ? -1 : slot->counters[leader].fd, (long)UNCORK_PERF_FLAG_FD_CLOEXEC_);
         slot->counters[i].id = uncork_event_id_(slot->counters[i].fd);
+        if (channel->user_reads >> i & 1)
+            thread->pages[i] = uncork_map_page_(slot->counters[i].fd);
         if (i + 1 == leader + channel->group_sizes[leader])
             ioctl(slot->counters[leader].fd, _IO('$', 0), 0); /* enable */
     }
@@ -212,16 +328,37 @@ static inline int uncork_has_counter_(const struct uncork_slot *slot, uint32_t i
     return slot->counters[i].id && uncork_event_id_(slot->counters[i].fd) == slot->counters[i].id;
 }
 
-static inline uint64_t *uncork_read_counters_(const struct uncork_thread_ *thread, uint64_t *words)
+static inline void uncork_read_group_(const struct uncork_thread_ *thread, uint32_t first,
+                                      uint64_t *words)
 {
-    for (uint32_t i = 0; i < thread->channel->counter_count; i++) {
-        if (!thread->channel->group_sizes[i])
-            continue;
-        size_t count = 3U + thread->channel->group_sizes[i];
-        words[0] = 0;
-        if (uncork_has_counter_(thread->slot, i))
-            uncork_syscall_(SYS_read, thread->slot->counters[i].fd, words, count * sizeof *words);
-        words += count;
+    uint32_t size = thread->channel->group_sizes[first];
+    uint32_t done = 0;
+    while (
+        done < size && thread->pages[first + done] &&
+        uncork_read_page_(thread->pages[first + done], words + 3 + done, done ? NULL : words + 1))
+        done++;
+    words[0] = done == size ? size : 0;
+    if (done < size && uncork_has_counter_(thread->slot, first))
+        uncork_syscall_(SYS_read, thread->slot->counters[first].fd, words,
+                        (3 + size) * sizeof *words);
+}
+
+/* Software events come first, and always take system calls. An end goes backwards, so that the
+ * hardware counts none of those. */
+static inline uint64_t *uncork_read_counters_(const struct uncork_thread_ *thread, int kind,
+                                              uint64_t *words)
+{
+    const struct uncork_channel *channel = thread->channel;
+    uint64_t *starts[UNCORK_COUNTER_LIMIT];
+    uint32_t count = channel->counter_count;
+    for (uint32_t i = 0; i < count; i++) {
+        starts[i] = words;
+        words += channel->group_sizes[i] ? 3 + channel->group_sizes[i] : 0;
+    }
+    for (uint32_t step = 0; step < count; step++) {
+        uint32_t i = kind == UNCORK_END ? count - 1 - step : step;
+        if (channel->group_sizes[i])
+            uncork_read_group_(thread, i, starts[i]);
     }
     return words;
 }
@@ -246,7 +383,7 @@ static inline struct uncork_slot *uncork_take_slot_(struct uncork_thread_ *threa
         if (is_free) {
             slots[i].pid = (int32_t)uncork_syscall_(SYS_getpid);
             __atomic_store_n(&slots[i].tid, tid, __ATOMIC_RELEASE);
-            uncork_open_counters_(thread->channel, &slots[i]);
+            uncork_open_counters_(thread, &slots[i]);
             thread->has_counters = 1;
         }
         uncork_lock_(fd, UNCORK_F_OFD_SETLK_, is_free ? UNCORK_F_RDLCK_ : UNCORK_F_UNLCK_, i);
@@ -263,9 +400,12 @@ static inline void uncork_leave_(void *unused)
     (void)unused;
     if (!thread)
         return;
-    for (uint32_t i = 0; thread->has_counters && i < thread->channel->counter_count; i++)
+    for (uint32_t i = 0; thread->has_counters && i < thread->channel->counter_count; i++) {
+        if (thread->pages[i])
+            munmap(thread->pages[i], sizeof *thread->pages[i]);
         if (uncork_has_counter_(thread->slot, i))
             uncork_syscall_(SYS_close, thread->slot->counters[i].fd);
+    }
     if (thread->ring)
         munmap(thread->ring, thread->ring_size + UNCORK_RING_SLACK);
     if (thread->channel)
@@ -360,7 +500,7 @@ static inline void uncork_write_(struct uncork_thread_ *thread, int kind, const 
     struct uncork_entry *entry = (struct uncork_entry *)(void *)(thread->ring + at);
     if (kind != UNCORK_BEGIN)
         entry->time = uncork_now_(thread->channel->clock);
-    char *text = (char *)uncork_read_counters_(thread, (uint64_t *)(void *)(entry + 1));
+    char *text = (char *)uncork_read_counters_(thread, kind, (uint64_t *)(void *)(entry + 1));
     size_t length = 0;
     for (; name && length <= UNCORK_NAME_LIMIT && name[length]; length++)
         text[length] = name[length];

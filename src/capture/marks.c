@@ -1,6 +1,7 @@
 #include "capture/marks.h"
 
 #include "base/clock.h"
+#include "events/user_reads.h"
 #include "probes/hold.h"
 
 #include <inttypes.h>
@@ -49,7 +50,7 @@ static void add_counter(struct mark_counters *counters, const struct event_list 
 /* Software events all form one group, which takes one read. Others keep the groups that they have.
  */
 void marks_choose_counters(struct marks *marks, const struct event_list *events,
-                           const struct notes *notes)
+                           const struct host *host, const struct notes *notes)
 {
     struct mark_counters *counters = &marks->counters;
     size_t leader = 0;
@@ -74,8 +75,11 @@ void marks_choose_counters(struct marks *marks, const struct event_list *events,
             }
         }
     }
-    if (marks->channel.shared && !marks->options.functions.count)
-        region_channel_set_counters(&marks->channel, counters);
+    if (!marks->channel.shared || marks->options.functions.count)
+        return;
+    for (struct mark_counter *each = counters->all; each < counters->all + counters->count; each++)
+        each->user_reads = !needs_no_counter(&each->attr) && user_reads_request(&each->attr, host);
+    region_channel_set_counters(&marks->channel, counters);
 }
 
 bool marks_watch_functions(struct marks *marks, pid_t pid, bool is_held, const struct host *host,

@@ -38,7 +38,7 @@ const char *marks_open(struct marks *marks, const struct region_options *options
                        bool starts_paused, const struct notes *notes);
 /* Once the events are open, and before the command runs. */
 void marks_choose_counters(struct marks *marks, const struct event_list *events,
-                           const struct notes *notes);
+                           const struct host *host, const struct notes *notes);
 /* Finds the functions in a process, and starts to follow them. If `is_held`, that is a command
  * that hold_prepare() has been called for and that has been released; it goes on or is killed. */
 bool marks_watch_functions(struct marks *marks, pid_t pid, bool is_held, const struct host *host,

@@ -182,7 +182,7 @@ static bool watch_functions(struct measurement *measurement, struct error *error
 bool measurement_start(struct measurement *measurement, struct error *error)
 {
     marks_choose_counters(&measurement->marks, measurement->options.events,
-                          measurement->options.open.notes);
+                          measurement->options.open.host, measurement->options.open.notes);
     if (measurement->options.regions.functions.count && !watch_functions(measurement, error))
         return false;
     if (!descriptors_start(&measurement->descriptors, error))

@@ -44,5 +44,6 @@ struct mark_counters {
         struct perf_event_attr attr;
         uint32_t event;     /* its index in the measurement's list */
         uint8_t group_size; /* 0 for all but a group's first */
+        bool user_reads;    /* its thread may try to read it without a system call */
     } all[MARK_COUNTER_LIMIT];
 };

@@ -102,6 +102,7 @@ void region_channel_set_counters(struct region_channel *channel,
         attr.size = MIN(sizeof attr, sizeof channel->shared->attrs[i]);
         memcpy(channel->shared->attrs[i], &attr, attr.size);
         channel->shared->group_sizes[i] = counters->all[i].group_size;
+        channel->shared->user_reads |= (uint32_t)counters->all[i].user_reads << i;
     }
 }
 

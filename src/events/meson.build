@@ -11,5 +11,6 @@ sources += files(
   'parse.c',
   'resolve.c',
   'terms.c',
+  'user_reads.c',
   has_libpfm ? 'vendor.c' : 'no_vendor.c',
 )

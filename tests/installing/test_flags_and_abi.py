@@ -97,6 +97,7 @@ def test_what_the_headers_compile_into_programs():
         "offsetof(struct uncork_slot, tail)": 64, "offsetof(struct uncork_slot, counters)": 128,
         "offsetof(struct uncork_channel, doorbell)": 48,
         "offsetof(struct uncork_channel, attrs)": 128,
+        "offsetof(struct uncork_channel, user_reads)": 3200,
     }
     source = "#include <uncork/region.h>\n#include <uncork/uncork.h>\n" + "".join(
         f'_Static_assert({what} == {value}, "{what}");\n' for what, value in promises.items())

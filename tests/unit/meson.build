@@ -13,6 +13,7 @@ unit_tests = [
   'records',
   'ring',
   'space',
+  'user_reads',
 ]
 
 if cmocka.found()
