@@ -37,7 +37,7 @@ def check_main_job(user, uncork, env=None):
     shutil.copy(ROOT / "examples/known_split.c", user.folder)
     user.run("gcc", "-O2", "-g", "-fomit-frame-pointer", "known_split.c", "-o", "known_split")
     done = user.run(uncork, "profile", "--no-open", "--", "./known_split", env=env)
-    hottest = re.search(r"%.* (\w+)\s*$", done.stdout + done.stderr, re.M)[1]
-    assert f" {hottest}(" in (user.folder / "known_split.c").read_text()
+    listed = re.findall(r"% +(\w+) +known_split$", done.stdout + done.stderr, re.M)
+    assert set(listed[:3]) == {"half", "third", "descend"}
     assert (user.folder / "profile.html").stat().st_size > 20000
     assert ";main;" in user.run(uncork, "export", "--format", "folded", env=env).stdout

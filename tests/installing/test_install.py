@@ -32,6 +32,10 @@ def files_in(folder):
     return sorted(path for path in folder.rglob("*") if not path.is_dir())
 
 
+def test_the_installed_command_does_its_main_job(user, prefix):
+    check_main_job(user, prefix / "bin/uncork")
+
+
 @pytest.mark.parametrize("how", ["shared", "static"])
 def test_pkg_config_gives_the_flags_to_build_with(user, prefix, how):
     check_library(user, prefix, how, ["-fsanitize=address,undefined"] * SANITIZED)
