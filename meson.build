@@ -59,7 +59,8 @@ core = declare_dependency(
   dependencies: libraries,
 )
 program = executable('uncork', cli_sources, 'src/cli/library_memory.c', dependencies: core,
-                     link_args: '-Wl,--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=strdup',
+                     link_args: ['-Wl,--wrap=malloc,--wrap=calloc,--wrap=realloc',
+                                 '-Wl,--wrap=strdup,--wrap=tsearch'],
                      install: true)
 
 # Compiled in every build, so that they are linted and cannot fall behind their headers.

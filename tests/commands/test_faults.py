@@ -1,6 +1,7 @@
 """Whatever goes wrong beneath uncork, the result is right or the error is clear.
 
-UNCORK_FAULTS says at how many of its calls a command is made to fail, each in a run of its own."""
+UNCORK_FAULTS says at how many of its calls a command is made to fail, each in a run of its own.
+With -s, the tests print how many that were."""
 import collections
 import gzip
 import os
@@ -16,7 +17,7 @@ from harness import SANITIZED
 from recordings import folded, sample_lines, samples_in, samples_written
 
 TRIES = int(os.environ.get("UNCORK_FAULTS", 8))
-CAUSES = dict(memory="memory", map="memory", thread="cannot start a thread",
+CAUSES = dict(memory="memory|cannot start a thread", map="memory", thread="cannot start a thread",
               read="Input/output error", full="No space left")
 HITS = 300
 PID = 2**30 + os.getpid()
@@ -73,10 +74,10 @@ def inputs(user, hitting):
 
 
 def run(user, command, before=""):
-    """Any input comes through a pipe."""
+    """Any input comes through a pipe. Threads start as they would for large work."""
     words, _, source = command.partition("<")
     done = user.shell(f"{before} uncork {words}" + f" < <(cat {source})" * bool(source),
-                      status=None, text=False)
+                      status=None, text=False, env={"UNCORK_THREADS": "2"})
     done.stderr = done.stderr.decode(errors="replace")
     return done
 
@@ -89,13 +90,14 @@ def each_fault(user, faults, command, kind):
     """Yields the number of the call that failed, and the run."""
     assert with_fault(user, faults, command, kind, 0).returncode == 0
     calls = range(1, int((user.folder / "calls").read_text()) + 1)
+    print(f"\n{min(TRIES, len(calls))} of {len(calls)} calls fail: {kind}, {command}")
     for number in sorted(random.Random(command).sample(calls, min(TRIES, len(calls)))):
         yield number, with_fault(user, faults, command, kind, number)
 
 
 def has_failed_clearly(done, cause):
     return done.returncode in (1, 125) and done.stderr.startswith("uncork: ") and \
-        cause in done.stderr
+        re.search(cause, done.stderr)
 
 
 @pytest.mark.parametrize("command", READERS)
@@ -151,7 +153,7 @@ def test_a_recording_is_whole_or_says_what_failed(user, faults, hitting, kind, f
     assert runs or kind == "read"
     assert not [(number, done.returncode, done.stderr) for number, done, stacks in runs
                 if not (done.returncode == 0 and is_whole(stacks))
-                and not (done.returncode in (0, 125) and CAUSES[kind] in done.stderr)]
+                and not (done.returncode in (0, 125) and re.search(CAUSES[kind], done.stderr))]
 
 
 @pytest.mark.parametrize("flags", ["", "-z", "-o - >perf.data"])
@@ -201,7 +203,8 @@ def test_a_closed_pipe_ends_a_command_quietly(user, hitting, command):
 
 @pytest.mark.parametrize("left", [0, 100, 0.5, -8])
 @pytest.mark.parametrize("source", ["perf.data", "-"])
-def test_a_file_that_shrinks_while_it_is_read_is_reported(user, left, source):
+@pytest.mark.parametrize("threads", "12")
+def test_a_file_that_shrinks_while_it_is_read_is_reported(user, left, source, threads):
     recording = Recording().event()
     for time in range(1, 30000):
         recording.sample(time)
@@ -210,7 +213,8 @@ def test_a_file_that_shrinks_while_it_is_read_is_reported(user, left, source):
     path = user.folder / "perf.data"
     size = path.write_bytes(recording.as_file())
     with path.open() as stdin:
-        reader = user.start("uncork", "script", "-i", source, stdin=stdin)
+        reader = user.start("uncork", "script", "-i", source, stdin=stdin,
+                            env={"UNCORK_THREADS": threads})
     os.read(reader.stdout.fileno(), 1)  # it has begun, and the pipe holds it up
     os.truncate(path, int(size * left) if left == 0.5 else left % size)
     said = reader.communicate(timeout=120)[1]
