@@ -6,6 +6,7 @@
 #include "events/catalog.h"
 #include "events/open.h"
 #include "events/vendor.h"
+#include "host/kernel_lookup.h"
 #include "host/pmu.h"
 #include "host/privileges.h"
 #include "host/tracefs.h"
@@ -44,8 +45,13 @@ static PRINTF_LIKE(4) void finding(struct doctor *doctor, const char *subject, e
     put_char(&doctor->out, '\n');
 }
 
-static void remedy(struct doctor *doctor, const char *text)
+static PRINTF_LIKE(2) void remedy(struct doctor *doctor, const char *format, ...)
 {
+    char text[2048];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(text, sizeof text, format, arguments);
+    va_end(arguments);
     put_format(&doctor->out, "%*s-> ", SUBJECT_WIDTH + VERDICT_WIDTH, "");
     put_escaped(&doctor->out, text, ESCAPE_TERMINAL);
     put_char(&doctor->out, '\n');
@@ -60,7 +66,7 @@ static void refusal(struct doctor *doctor, const char *subject, char *message)
         *next_step = '\0';
     finding(doctor, subject, NO, "%s", cause);
     if (next_step)
-        remedy(doctor, next_step + 2);
+        remedy(doctor, "%s", next_step + 2);
 }
 
 static bool check_event(struct doctor *doctor, const char *subject, const char *event,
@@ -78,25 +84,36 @@ static bool check_event(struct doctor *doctor, const char *subject, const char *
 static void check_privileges(struct doctor *doctor)
 {
     const struct privileges *privileges = &doctor->privileges;
-    if (privileges->has_perf_events)
+    bool is_locked = !doctor->can_measure && privileges_may_forbid_all(privileges);
+    if (!privileges->has_perf_events)
+        finding(doctor, "Paranoid level", NO, "there is no kernel.perf_event_paranoid to be read");
+    else if (is_locked)
+        finding(doctor, "Paranoid level", NO,
+                "kernel.perf_event_paranoid is %d, which only CAP_SYS_ADMIN overrides",
+                privileges->paranoid);
+    else
         finding(doctor, "Paranoid level",
                 privileges_allow(privileges, PARANOID_CPU_WIDE)      ? YES
                 : privileges_allow(privileges, PARANOID_OWN_THREADS) ? LIMITED
                                                                      : NO,
                 "kernel.perf_event_paranoid is %d%s", privileges->paranoid,
                 privileges->perfmon ? ", which capabilities override" : "");
-    else
-        finding(doctor, "Paranoid level", NO, "there is no kernel.perf_event_paranoid to be read");
 
     if (privileges->perfmon) {
-        finding(doctor, "Capabilities", YES, "CAP_PERFMON or CAP_SYS_ADMIN");
+        finding(doctor, "Capabilities", YES, "%s",
+                privileges->sys_admin ? "CAP_SYS_ADMIN" : "CAP_PERFMON");
     } else if (privileges->in_user_namespace) {
         finding(doctor, "Capabilities", NO, "those of a user namespace do not count");
     } else {
         finding(doctor, "Capabilities", NO, "neither CAP_PERFMON nor CAP_SYS_ADMIN");
-        remedy(doctor, getuid() ? "run as root, or after: sudo setcap "
-                                  "cap_perfmon,cap_ipc_lock,cap_syslog+ep $(command -v uncork)"
-                                : "start the container with --cap-add PERFMON");
+        if (getuid())
+            remedy(doctor,
+                   "run as root, or after: %ssudo setcap cap_perfmon,cap_ipc_lock,cap_syslog+ep "
+                   "$(command -v uncork)",
+                   is_locked ? "sudo sysctl kernel.perf_event_paranoid=2 && " : "");
+        else
+            remedy(doctor, "start the container with --cap-add %s",
+                   is_locked ? "SYS_ADMIN" : "PERFMON");
     }
 
     finding(doctor, "System calls", privileges->seccomp_filter && !doctor->can_measure ? NO : YES,
@@ -174,6 +191,14 @@ static void check_tracepoints(struct doctor *doctor)
         refusal(doctor, "Tracepoints", why_not.message);
 }
 
+static bool kernel_names_addresses(void)
+{
+    struct kernel_lookup lookup = {0};
+    kernel_look_up(&lookup, 0, &(struct kernel_name){0});
+    kernel_lookup_close(&lookup);
+    return lookup.works;
+}
+
 static void check_kernel_symbols(struct doctor *doctor)
 {
     /* Hidden addresses read as 0; so may a few real ones at the start, of variables for each CPU.
@@ -187,12 +212,18 @@ static void check_kernel_symbols(struct doctor *doctor)
     if (symbols)
         fclose(symbols);
 
+    if (!visible && kernel_names_addresses()) {
+        finding(doctor, "Kernel symbols", YES, "not from /proc/kallsyms, but while recording");
+        return;
+    }
     finding(doctor, "Kernel symbols", visible ? YES : NO, "/proc/kallsyms %s",
             visible   ? "has their addresses"
             : symbols ? "hides their addresses"
                       : "cannot be read");
     if (symbols && !visible)
-        remedy(doctor, "sudo sysctl kernel.kptr_restrict=0 kernel.perf_event_paranoid=1");
+        remedy(doctor, "sudo sysctl kernel.kptr_restrict=0%s",
+               doctor->privileges.paranoid > PARANOID_KERNEL ? " kernel.perf_event_paranoid=1"
+                                                             : "");
 }
 
 static int run_doctor(struct invocation *invocation)

@@ -40,6 +40,7 @@ static void explain_refusal(const struct event *event, struct place place, int c
     bool blocked = !can_open_anything();
     bool foreign = place.tid > 0 && thread_read_status(host, place.tid, &thread) &&
                    thread.uid != getuid() && !privileges.perfmon;
+    bool insists_on_kernel = event->given & GIVEN_LEVELS && !event->attr.exclude_kernel;
 
     if (blocked && privileges.seccomp_filter && cause != EACCES)
         error_append(error, "a seccomp filter forbids perf_event_open; start the container with "
@@ -48,7 +49,8 @@ static void explain_refusal(const struct event *event, struct place place, int c
         error_append(error, "this kernel, or the sandbox around uncork, has no perf events");
     else if (place.tid < 0 && !privileges_allow(&privileges, PARANOID_CPU_WIDE))
         suggest_level(&privileges, "measuring whole CPUs", PARANOID_CPU_WIDE, error);
-    else if (blocked && !privileges_allow(&privileges, PARANOID_OWN_THREADS))
+    else if (blocked && privileges_may_forbid_all(&privileges) &&
+             (privileges.perfmon || !insists_on_kernel))
         suggest_level(&privileges, "any measuring", PARANOID_OWN_THREADS, error);
     else if (foreign)
         error_append(error, "thread %d belongs to another user; run as that user or as root",

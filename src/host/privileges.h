@@ -26,3 +26,10 @@ static inline bool privileges_allow(const struct privileges *privileges, int lev
 {
     return privileges->perfmon || privileges->paranoid <= level;
 }
+
+/* Debian and Ubuntu add levels that forbid everything, even with CAP_PERFMON. Other kernels take
+ * them for 2, so only trying tells. */
+static inline bool privileges_may_forbid_all(const struct privileges *privileges)
+{
+    return privileges->paranoid > PARANOID_OWN_THREADS && !privileges->sys_admin;
+}
