@@ -6,7 +6,8 @@ PREFIX ?= /usr/local
 LIBDIR ?= lib
 export PYTHONDONTWRITEBYTECODE = 1
 
-.PHONY: all demo test test-sanitized test-threads test-guest compile-arm64 fuzz bench lint format clean
+.PHONY: all demo test test-sanitized test-threads test-guest test-arm64 compile-arm64
+.PHONY: fuzz bench lint format clean
 .PHONY: place install uninstall deb baselines test-install test-fresh test-clients
 .NOTPARALLEL:
 
@@ -57,9 +58,16 @@ test-threads:
 	@$(MAKE) --no-print-directory test BUILD=build-sanitize-threads TESTS="$(THREADED_TESTS)" \
 		MESON_FLAGS="$(MESON_FLAGS) -Db_sanitize=thread -Doptimization=1"
 
-test-guest:
-	@scripts/install-guest
-	@UNCORK_GUEST=1 $(MAKE) --no-print-directory test TESTS=tests/guest
+test-guest: all
+	@scripts/install-guest amd64
+	@UNCORK_GUEST=amd64 UNCORK_BUILD=$(BUILD) $(PYTHON) -m pytest $(or $(TESTS),tests/guest)
+
+# This machine's uncork reads what the guest's has recorded.
+test-arm64: all
+	@scripts/setup-arm64 build-arm64 $(MESON_FLAGS)
+	@ninja -C build-arm64
+	@scripts/install-guest arm64
+	@UNCORK_GUEST=arm64 UNCORK_BUILD=$(BUILD) $(PYTHON) -m pytest $(or $(TESTS),tests/guest)
 
 compile-arm64:
 	@scripts/setup-arm64 build-arm64-plain --buildtype=plain -Dwerror=true
@@ -99,4 +107,4 @@ format:
 	git ls-files -co --exclude-standard '*.[ch]' '*.cpp' | xargs clang-format -i
 
 clean:
-	rm -rf build build-sanitize build-sanitize-threads build-fuzz build-arm64-plain
+	rm -rf build build-sanitize build-sanitize-threads build-fuzz build-arm64 build-arm64-plain

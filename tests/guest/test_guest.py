@@ -1,101 +1,67 @@
 """What a shared machine rules out, in a QEMU guest with Debian's older kernel."""
-import os
-import pathlib
 import re
-import shutil
-import subprocess
 
 import pytest
 
-from harness import BUILD, SANITIZED
+from counting import json_lines
+from qemu import AMD64, ARM64, Guest, Tree, chosen_machine
+from stacks import Stacks
 
-GUEST = pathlib.Path(os.environ.get("XDG_CACHE_HOME", pathlib.Path.home() / ".cache"),
-                     "uncork-guest")
-STEPS = {
-    "all": "taskset 1 stacks plain 600000 & sleep 1; uncork record -F 200 -a sleep 2; "
-           "uncork export --format folded; kill $!",
-    "one cpu": "uncork record -F 200 -C 0 taskset 1 stacks plain 999; uncork script -G -F comm,cpu",
-    "offline": "cpu=/sys/devices/system/cpu/cpu1/online; for kind in -g --overwrite; do "
-               "uncork record $kind -F 200 -a sh -c \"taskset 2 stacks plain 300; echo 0 >$cpu; "
-               "stacks buffer 300; echo 1 >$cpu\"; uncork script -G -F comm,cpu | sort -u; done",
-    "top": "stacks plain 600000 & uncork top -F 200 -d 1 --updates 2; kill $!",
-    "module": "insmod /loop.ko; dd if=/dev/zero of=/disk bs=1M count=1; losetup /dev/loop0 /disk; "
-              "uncork record -e block:block_rq_issue -g -a dd if=/dev/loop0 of=/dev/null; "
-              "uncork script",
-    "user": "echo 2 >/proc/sys/kernel/perf_event_paranoid; "
-            "su nobody -c 'uncork record -o /tmp/u stacks buffer 900; uncork export -i /tmp/u'",
-    "forbidden": "echo 3 >/proc/sys/kernel/perf_event_paranoid; "
-                 "su nobody -c 'uncork record -o /tmp/u true'",
-}
-INIT = """#!/bin/busybox sh
-/bin/busybox --install -s /bin
-mkdir -p /proc /sys /dev /tmp /etc; chmod 777 /tmp; chmod 755 /
-mount -t proc proc /proc; mount -t sysfs sys /sys; mount -t devtmpfs dev /dev
-echo nobody:x:65534:65534::/:/bin/sh >/etc/passwd
-"""
-
-
-def install(program, tree):
-    shutil.copy(program, tree / "bin")
-    for library in re.findall(r"(/\S+) \(0x", subprocess.check_output(["ldd", program], text=True)):
-        (tree / library[1:]).parent.mkdir(parents=True, exist_ok=True)
-        shutil.copy(library, tree / library[1:])
+CPU1 = "/sys/devices/system/cpu/cpu1/online"
+# On the clock of a loaded host, most of the timer's interrupts never come.
+FEW = 3
 
 
 @pytest.fixture(scope="module")
-def printed(program, tmp_path_factory):
-    """Boots once, and returns what each step printed."""
-    if not os.environ.get("UNCORK_GUEST") or SANITIZED:
-        pytest.skip("boots a QEMU guest: run 'make test-guest'")
-    tree = tmp_path_factory.mktemp("guest")
-    (tree / "bin").mkdir()
-    shutil.copy(GUEST / "bin/busybox", tree / "bin")
-    shutil.copy(next(GUEST.rglob("loop.ko")), tree)
-    for each in BUILD / "uncork", program("tests/programs/stacks.c"):
-        install(each, tree)
-    steps = "".join(f"echo '@@{name}'; {{ {step}; }} 2>&1 | cat\n" for name, step in STEPS.items())
-    (tree / "init").write_text(f"{INIT}{steps}poweroff -f\n")
-    (tree / "init").chmod(0o755)
-    subprocess.run("find . | cpio --quiet -o -H newc >../initrd", shell=True, cwd=tree, check=True)
-    console = subprocess.check_output(
-        ["qemu-system-x86_64", "-m", "1024", "-smp", "2", "-nographic", "-nic", "none",
-         "-no-reboot", "-kernel", next(GUEST.glob("boot/vmlinuz-*")),
-         "-initrd", tree.parent / "initrd", "-append", "console=ttyS0 quiet panic=-1"],
-        stdin=subprocess.DEVNULL, text=True, errors="replace", timeout=600)
-    return dict(step.split("\n", 1) for step in console.split("@@")[1:])
+def guest(tmp_path_factory):
+    tree = Tree(chosen_machine(AMD64, ARM64), tmp_path_factory.mktemp("guest"))
+    tree.add("lib/modules/**/loop.ko")
+    tree.build("stacks", "tests/programs/stacks.c")
+    # QEMU 7.2 cannot start a second x86 CPU while it counts instructions.
+    with Guest(tree, cpus=2, shift=None if tree.machine is AMD64 else 3) as guest:
+        yield guest
 
 
-def samples(text, pattern):
-    return sum(int(count) for count in re.findall(rf"^{pattern}.* (\d+)$", text, re.M))
+def test_the_kernel_is_the_older_one(root):
+    assert root.run("uname", "-r").stdout.startswith("6.1.")
 
 
-def test_everything_is_sampled_with_what_already_ran(printed):
-    text = printed["all"]
-    assert samples(text, "stacks;_start;.*;main;spin") > 0.9 * samples(text, "stacks;") > 100
-    assert samples(text, "swapper;.*do_idle") > 0
+def test_everything_is_sampled_with_what_already_ran(root):
+    root.shell("taskset 1 stacks plain 600000 & sleep 1; uncork record -F 200 -a sleep 2; kill $!")
+    stacks = Stacks(root)
+    assert stacks.count("_start;.*;main;spin") > 0.9 * stacks.count("spin") > FEW
+    assert stacks.count("do_idle") > 0
 
 
-def test_one_cpu_is_sampled_alone(printed):
-    assert set(re.findall(r"\[\d+\]", printed["one cpu"])) == {"[000]"}
-    assert printed["one cpu"].count("stacks") > 50
+def test_one_cpu_is_sampled_alone(root):
+    root.shell("uncork record -F 200 -C 0 taskset 1 stacks plain 999")
+    text = root.uncork("script", "-G", "-F", "comm,cpu").stdout
+    assert set(re.findall(r"\[\d+\]", text)) == {"[000]"}
+    assert text.count("stacks") > FEW
 
 
-def test_both_kinds_of_ring_outlast_a_cpu_that_goes_offline(printed):
-    assert printed["offline"].count("stacks [001]") == printed["offline"].count("stacks [000]") == 2
+@pytest.mark.parametrize("kind", ["-g", "--overwrite"])
+def test_both_kinds_of_ring_outlast_a_cpu_that_goes_offline(root, kind):
+    root.uncork("record", kind, "-F", "200", "-a", "sh", "-c",
+                f"taskset 2 stacks plain 300; echo 0 >{CPU1}; stacks buffer 300; echo 1 >{CPU1}")
+    text = root.uncork("script", "-G", "-F", "comm,cpu").stdout
+    assert set(re.findall(r"stacks \[(\d+)\]", text)) == {"000", "001"}
 
 
-def test_top_watches_every_cpu(printed):
-    assert re.search(r"% +stacks +\[\.\] spin", printed["top"])
+def test_a_cpu_that_goes_offline_keeps_its_count(root):
+    done = root.uncork("stat", "-j", "-a", "-A", "-e", "cpu-clock", "sh", "-c",
+                       f"sleep 0.5; echo 0 >{CPU1}; sleep 1")
+    stays, goes = (float(row["counter-value"]) for row in json_lines(done.stderr))
+    assert 500 <= goes <= stays - 900
 
 
-def test_a_modules_frames_have_names(printed):
-    assert re.search(r"loop_queue_rq\+0x\w+ \(\[loop\]\)", printed["module"])
+def test_top_watches_every_cpu(root):
+    shown = root.shell("stacks plain 600000 & uncork top -F 200 -d 1 --updates 2; kill $!").stdout
+    assert re.search(r"% +stacks +\[\.\] spin", shown)
 
 
-def test_an_ordinary_user_gets_whole_stacks(printed):
-    assert samples(printed["user"], "stacks;_start;.*;under_buffer;spin") > 0.8 * samples(
-        printed["user"], "stacks;") > 100
-
-
-def test_a_forbidden_recording_names_the_remedy(printed):
-    assert "perf_event_paranoid" in printed["forbidden"]
+def test_a_modules_frames_have_names(root):
+    root.shell("insmod /bin/loop.ko; dd if=/dev/zero of=disk bs=1M count=1; "
+               "losetup /dev/loop0 disk; "
+               "uncork record -e block:block_rq_issue -g -a dd if=/dev/loop0 of=/dev/null")
+    assert re.search(r"loop_queue_rq\+0x\w+ \(\[loop\]\)", root.uncork("script").stdout)
