@@ -146,11 +146,11 @@ static bool open_events(struct probes *probes, const pid_vec *tids, const cpu_se
 static bool give_something_up(struct probes *probes)
 {
     struct mark_counters *counters = probes->options.counters;
-    if (counters->count && counters->all[counters->count - 1].attr.type != PERF_TYPE_SOFTWARE) {
-        counters->count--;
-    } else if (counters->count) {
-        counters->count = 0;
-        probes->common.sample_type &= ~(uint64_t)PERF_SAMPLE_READ;
+    if (counters->count) {
+        bool is_software = counters->all[counters->count - 1].attr.type == PERF_TYPE_SOFTWARE;
+        counters->count = is_software ? 0 : counters->count - 1;
+        if (!counters->count)
+            probes->common.sample_type &= ~(uint64_t)PERF_SAMPLE_READ;
     } else if (probes->common.remove_on_exec) {
         probes->common.remove_on_exec = 0;
     } else {

@@ -10,6 +10,8 @@ from stacks import Stacks
 CPU1 = "/sys/devices/system/cpu/cpu1/online"
 # On the clock of a loaded host, most of the timer's interrupts never come.
 FEW = 3
+# With two CPUs that take turns, QEMU's cycle counter overflows in storms, under perf as well.
+CLOCK = "-e cpu-clock -F 200"
 
 
 @pytest.fixture(scope="module")
@@ -27,14 +29,15 @@ def test_the_kernel_is_the_older_one(root):
 
 
 def test_everything_is_sampled_with_what_already_ran(root):
-    root.shell("taskset 1 stacks plain 600000 & sleep 1; uncork record -F 200 -a sleep 2; kill $!")
+    root.shell("taskset 1 stacks plain 600000 & sleep 1; "
+               f"uncork record {CLOCK} -a sleep 2; kill $!")
     stacks = Stacks(root)
     assert stacks.count("_start;.*;main;spin") > 0.9 * stacks.count("spin") > FEW
     assert stacks.count("do_idle") > 0
 
 
 def test_one_cpu_is_sampled_alone(root):
-    root.shell("uncork record -F 200 -C 0 taskset 1 stacks plain 999")
+    root.shell(f"uncork record {CLOCK} -C 0 taskset 1 stacks plain 999")
     text = root.uncork("script", "-G", "-F", "comm,cpu").stdout
     assert set(re.findall(r"\[\d+\]", text)) == {"[000]"}
     assert text.count("stacks") > FEW
@@ -42,7 +45,7 @@ def test_one_cpu_is_sampled_alone(root):
 
 @pytest.mark.parametrize("kind", ["-g", "--overwrite"])
 def test_both_kinds_of_ring_outlast_a_cpu_that_goes_offline(root, kind):
-    root.uncork("record", kind, "-F", "200", "-a", "sh", "-c",
+    root.uncork("record", kind, *CLOCK.split(), "-a", "sh", "-c",
                 f"taskset 2 stacks plain 300; echo 0 >{CPU1}; stacks buffer 300; echo 1 >{CPU1}")
     text = root.uncork("script", "-G", "-F", "comm,cpu").stdout
     assert set(re.findall(r"stacks \[(\d+)\]", text)) == {"000", "001"}
@@ -56,8 +59,8 @@ def test_a_cpu_that_goes_offline_keeps_its_count(root):
 
 
 def test_top_watches_every_cpu(root):
-    shown = root.shell("stacks plain 600000 & uncork top -F 200 -d 1 --updates 2; kill $!").stdout
-    assert re.search(r"% +stacks +\[\.\] spin", shown)
+    done = root.shell(f"stacks plain 600000 & uncork top {CLOCK} -d 1 --updates 2; kill $!")
+    assert re.search(r"% +stacks +\[\.\] spin", done.stdout)
 
 
 def test_a_modules_frames_have_names(root):
@@ -65,3 +68,9 @@ def test_a_modules_frames_have_names(root):
                "losetup /dev/loop0 disk; "
                "uncork record -e block:block_rq_issue -g -a dd if=/dev/loop0 of=/dev/null")
     assert re.search(r"loop_queue_rq\+0x\w+ \(\[loop\]\)", root.uncork("script").stdout)
+
+
+@pytest.mark.parametrize("event", ["page-faults", "mem:4096:w"])
+def test_a_function_is_a_region_without_counts_on_this_older_kernel(anyone, event):
+    said = anyone.uncork("stat", "-e", event, "--region-fn", "spin", "stacks", "plain", 1).stderr
+    assert "takes Linux 6.12" in said and re.search(r"spin.*\b1 call", said), said
