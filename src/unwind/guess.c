@@ -54,6 +54,15 @@ static bool by_python_trampoline(struct machine *machine, const struct guess *gu
            rule_cache_is_python(guess->rules, caller.binary);
 }
 
+/* The caller must be one that current_caller() has found in a file. */
+static const struct cfi_rule *callers_rule(const struct machine *machine, const struct guess *guess)
+{
+    const struct arch *arch = machine->arch;
+    uint64_t call = (machine->registers.values[arch->pc] & arch->address_mask) - 1;
+    const struct mapping *mapping = space_find(guess->space, call);
+    return rule_cache_get(guess->rules, mapping->binary, mapping_offset(mapping, call), true, arch);
+}
+
 /* After a call of its own, a function's link register points into the function itself. */
 static bool by_link_register(struct machine *machine, const struct guess *guess)
 {
@@ -63,12 +72,30 @@ static bool by_link_register(struct machine *machine, const struct guess *guess)
         !machine_register(machine, arch->return_address, pc))
         return false;
     struct caller caller = current_caller(machine, guess);
-    if (!caller.binary || caller.is_generated || caller.called_code_with_tables)
-        return false;
-    uint64_t call = (*pc & arch->address_mask) - 1;
-    return rule_cache_get(guess->rules, caller.binary,
-                          mapping_offset(space_find(guess->space, call), call), true, arch)
-               ->origin == RULE_FROM_TABLES;
+    return caller.binary && !caller.is_generated && !caller.called_code_with_tables &&
+           callers_rule(machine, guess)->origin == RULE_FROM_TABLES;
+}
+
+/* How far from the CFA the register was saved, or 0. */
+static int32_t saved_at(const struct cfi_rule *rule, uint8_t number)
+{
+    for (const struct cfi_step *step = rule->steps; step < rule->steps + rule->step_count; step++)
+        if (step->target == number && step->is_address && !step->value.operations)
+            return step->value.offset;
+    return 0;
+}
+
+/* On arm64 the saved frame pointer and link register may lie anywhere in a frame, so they do not
+ * show where the caller's starts. The place of the caller's own pair does. */
+static void correct_stack_pointer(struct machine *machine, const struct cfi_rule *rule)
+{
+    const struct arch *arch = machine->arch;
+    uint64_t *values = machine->registers.values;
+    int64_t pair = saved_at(rule, arch->fp);
+    if (pair && saved_at(rule, arch->return_address) == pair + arch->word_size &&
+        rule->cfa_register == arch->sp && !rule->cfa.operations)
+        values[arch->sp] =
+            MAX(values[arch->sp], values[arch->fp] - (uint64_t)(pair + rule->cfa.offset));
 }
 
 /* Code that keeps no frame pointer leaves that of an ancestor, whose own caller must not be taken
@@ -85,6 +112,8 @@ static bool by_frame_pointer(struct machine *machine, const struct guess *guess)
     values[arch->sp] = frame + 2 * (uint64_t)arch->word_size;
     machine->registers.known = BIT(arch->sp) | BIT(arch->fp);
     struct caller caller = current_caller(machine, guess);
+    if (caller.binary && !caller.is_generated && arch->return_address != arch->pc)
+        correct_stack_pointer(machine, callers_rule(machine, guess));
     return caller.binary && !caller.called_code_with_tables;
 }
 

@@ -15,12 +15,15 @@ BUILDS = {
     "gcc-signed": [SIGNED, "-fno-omit-frame-pointer"],
     "clang-signed": [SIGNED],
 }
+NO_TABLES = ["-g0", "-fno-asynchronous-unwind-tables", "-fno-unwind-tables",
+             "-fno-omit-frame-pointer"]
+BARE_BUILDS = {"gcc-bare": NO_TABLES, "clang-bare-signed": [*NO_TABLES, SIGNED]}
 
 
 @pytest.fixture(scope="module")
 def tree(tmp_path_factory):
     tree = Tree(chosen_machine(ARM64), tmp_path_factory.mktemp("guest"))
-    for name, flags in BUILDS.items():
+    for name, flags in (BUILDS | BARE_BUILDS).items():
         tree.build(name, "tests/programs/stacks/frames.c", "-DSPIN_MS=30", *flags,
                    compiler=name.split("-")[0])
     tree.build("stacks", "tests/programs/stacks.c", "-fno-omit-frame-pointer")
@@ -52,6 +55,22 @@ def expect_in_leaf(stacks, chain):
 @pytest.mark.parametrize("case, chain", FRAME_CASES, ids=[case for case, _ in FRAME_CASES])
 def test_frames(user, build, case, chain):
     expect_in_leaf(profile(user, build, case), chain)
+
+
+@pytest.mark.parametrize("build", BUILDS)
+def test_the_caller_of_a_leaf_without_tables_is_in_the_link_register(user, build):
+    expect_in_leaf(profile(user, build, "calls_assembly"), MAIN + "calls_assembly;bare_leaf")
+
+
+@pytest.mark.parametrize("build", BARE_BUILDS)
+def test_frame_pointers_lead_back_into_code_with_tables(user, build):
+    """Nothing tells whether the link register of such a leaf is stale, so one caller is lost."""
+    expect_in_leaf(profile(user, build, "deep"), MAIN + "deep;(recurse;){200}leaf")
+
+
+def test_the_kernels_chain_of_signed_frames_lacks_only_a_leafs_caller(user):
+    record(user, "gcc-signed", "with_alloca", options=("--call-graph", "fp", "-F", "2500"))
+    expect_in_leaf(Stacks(user), MAIN + "leaf")
 
 
 def test_with_the_kernels_frames(root):

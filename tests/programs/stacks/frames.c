@@ -107,6 +107,17 @@ KEPT void traps_at_once(void)
 {
     __asm__("udf 0");
 }
+
+void bare_leaf(volatile sig_atomic_t *is_done);
+__asm__(".pushsection .text; .type bare_leaf, %function\n"
+        "bare_leaf: ldr w1, [x0]; cbz w1, bare_leaf; ret\n"
+        ".size bare_leaf, . - bare_leaf; .popsection");
+
+KEPT void calls_assembly(void)
+{
+    bare_leaf(&time_is_up);
+    STAY();
+}
 #else
 KEPT __attribute__((naked)) void traps_at_once(void)
 {
@@ -203,6 +214,9 @@ int main(int argc, char **argv)
     CASE(in_coroutine);
     CASE(through_stubs);
     CASE(aliased);
+#ifdef __aarch64__
+    CASE(calls_assembly);
+#endif
     CASE(ends_in_call);
     return 0;
 }
