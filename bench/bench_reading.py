@@ -49,9 +49,10 @@ def script_stacks(text: str) -> Stacks:
 
 
 def innermost(stacks: Stacks, depth: int) -> Stacks:
+    """Without parameters and return types, which some builds of perf add to C++ names."""
     tops: Stacks = collections.Counter()
     for stack, count in stacks.items():
-        tops[stack[:depth]] += count
+        tops[tuple(re.split("[(<]", name)[0].rpartition(" ")[2] for name in stack[:depth])] += count
     return tops
 
 

@@ -34,6 +34,9 @@ def main(uncork: str, *names: str) -> int:
                     missed += not figure.meets_target()
             except Skip as reason:
                 print(f"{'skip':7}{name}: {reason}")
+            except RuntimeError as cause:
+                print(f"{'FAILED':7}{name}: {cause}", flush=True)
+                missed += 1
     return 1 if missed else 0
 
 

@@ -43,7 +43,7 @@ def script(user, tool, *arguments):
     text = user.run(tool, "script", "--no-inline", *arguments).stdout
     text = re.sub(r"/tmp/perf-vdso.so-\w+", "[vdso]", text)
     return re.sub(r"(\w+) \S+ \((?![^)]*stacks|\[kernel)", r"\1 (", re.sub(
-        r"(_init|\S+@plt|\[unknown\])(\+0x\w+)? ", "stub ", text)).splitlines()
+        r"(_init|\.plt|\S*@plt|\[unknown\])(\+0x\w+)? ", "stub ", text)).splitlines()
 
 
 def hot_rows(user, tool, *arguments):
