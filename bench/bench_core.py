@@ -74,11 +74,11 @@ def compressed_size(bench: Bench) -> Iterator[Figure]:
                      at_most=target, detail=f"{samples} samples")
 
 
-def start_up(bench: Bench, ours: str, theirs: str, runs: int, target: float) -> Figure:
+def start_up(bench: Bench, ours: str, theirs: str, turns: int, target: float) -> Figure:
     """Timed by hyperfine, since Python's own start of a process would be a fifth of the result."""
     commands = [f"{bench.uncork} {ours}", f"{bench.peer('perf-6.12')} {theirs}"]
-    bench.output(["hyperfine", "--shell=none", "--warmup=2", f"--runs={runs}",
-                  "--export-json=times", *commands * 5])
+    bench.output(["hyperfine", "--shell=none", "--warmup=2", "--runs=5", "--export-json=times",
+                  *commands * turns])
     results = json.loads((bench.folder / "times").read_text())["results"]
     uncork, perf = (Timing([time for run in results[turn::2] for time in run["times"]])
                     for turn in (0, 1))
@@ -88,10 +88,11 @@ def start_up(bench: Bench, ours: str, theirs: str, runs: int, target: float) -> 
 
 @benchmark
 def stat_start(bench: Bench) -> Iterator[Figure]:
-    yield start_up(bench, "stat -e task-clock true", "stat -e task-clock true", runs=30, target=8)
+    yield start_up(bench, "stat -e task-clock true", "stat -e task-clock true", turns=60,
+                   target=8)
 
 
 @benchmark
 def record_start(bench: Bench) -> Iterator[Figure]:
-    yield start_up(bench, "record --no-embed true", "record -N --no-bpf-event true", runs=5,
+    yield start_up(bench, "record --no-embed true", "record -N --no-bpf-event true", turns=5,
                    target=5)

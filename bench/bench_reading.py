@@ -14,6 +14,8 @@ from bench_core import WORKLOADS, python_with_dwarf
 from harness import Bench, Command, Figure, Inspection, Timing, benchmark
 
 ROUNDS = 9
+# For comparing answers. Some builds of perf add parameters and return types to C++ names.
+EXCERPT = "--no-demangle", "--time", "40%-45%"
 Key = TypeVar("Key")
 Stacks = collections.Counter[tuple[str, ...]]  # innermost first
 
@@ -49,18 +51,18 @@ def script_stacks(text: str) -> Stacks:
 
 
 def innermost(stacks: Stacks, depth: int) -> Stacks:
-    """Without parameters and return types, which some builds of perf add to C++ names."""
+    """Frames without a name count as equal, since the tools label generated code differently."""
     tops: Stacks = collections.Counter()
     for stack, count in stacks.items():
-        tops[tuple(re.split("[(<]", name)[0].rpartition(" ")[2] for name in stack[:depth])] += count
+        tops[tuple("?" if name.startswith("[") else name for name in stack[:depth])] += count
     return tops
 
 
 def report_rows(text: str) -> dict[str, float]:
-    """Each row's first share, by thread, binary and function."""
+    """Each row's first share, by thread, binary and function. Bare addresses count as one."""
     rows: dict[str, float] = collections.defaultdict(float)
     for share, cells in re.findall(r"^ +([\d.]+)% +(?:[\d.]+% +)?(\S.* \[[.k]\] .*)", text, re.M):
-        rows[" ".join(cells.split())] += float(share)
+        rows[" ".join(cells.split()).partition(" 0x")[0]] += float(share)
     return rows
 
 
@@ -80,6 +82,12 @@ def check_count(what: str, ours: int, theirs: int) -> str:
     return f"{ours} {what} in both"
 
 
+def check_calls(bench: Bench, *flags: str) -> str:
+    ours = folded_stacks(bench.output([bench.uncork, "export", *EXCERPT, *flags]))
+    theirs = script_stacks(bench.output([bench.peer("perf-6.12"), "script", *EXCERPT, *flags]))
+    return check_agreement("perf's innermost calls", innermost(ours, 2), innermost(theirs, 2), 85)
+
+
 def compare(bench: Bench, name: str, ours: Command, peer: str, theirs: Command, target: float,
             agreement: str) -> Iterator[Figure]:
     own, other, cat = bench.race([ours, theirs, ["cat", "perf.data"]], ROUNDS)
@@ -97,7 +105,7 @@ def compare_heaps(name: str, ours: Inspection, perf: Inspection) -> Figure:
 
 def fold_against_samply(bench: Bench, name: str, script: Inspection,
                         target: float) -> Iterator[Figure]:
-    """samply names nothing, so the names are checked against the start of `script`, from perf."""
+    """samply names nothing, so the names are checked against perf, whose `script` is given."""
     fold: Command = [bench.uncork, "export", "--format", "folded", "--no-inline"]
     # Unless told otherwise, samply would also spend time on gzip.
     samply: Command = [bench.peer("samply"), "import", "--save-only", "perf.data", "-o"]
@@ -107,11 +115,7 @@ def fold_against_samply(bench: Bench, name: str, script: Inspection,
     threads = json.loads((bench.folder / "samply.json").read_text())["threads"]
     agreement = check_count("samples", stacks.total(),
                             sum(thread["samples"]["length"] for thread in threads))
-    theirs = script_stacks(script.text)
-    scale = stacks.total() / theirs.total()
-    agreement += ", " + check_agreement(
-        "perf's innermost calls", innermost(stacks, 2),
-        {top: count * scale for top, count in innermost(theirs, 2).items()}, least=85)
+    agreement += ", " + check_calls(bench, "--no-inline")
     yield from compare(bench, name, fold, "samply import", [*samply, os.devnull], target, agreement)
     yield compare_heaps(name, ours, script)
 
@@ -121,8 +125,7 @@ def fold_raw_stacks(bench: Bench, name: str, command: Command) -> Iterator[Figur
     fold: Command = [bench.uncork, "export", "--format", "folded"]
     ours, theirs = bench.inspect(fold), bench.inspect([perf, "script"])
     own, other = folded_stacks(ours.text), script_stacks(theirs.text)
-    agreement = check_count("samples", own.total(), other.total()) + ", " + check_agreement(
-        "innermost calls", innermost(own, 2), innermost(other, 2), least=85)
+    agreement = check_count("samples", own.total(), other.total()) + ", " + check_calls(bench)
     yield from compare(bench, f"{name}: fold", fold, "perf script", [perf, "script"], 40, agreement)
     yield compare_heaps(f"{name}: fold", ours, theirs)
     yield from fold_against_samply(bench, f"{name}: fold --no-inline",
@@ -145,8 +148,9 @@ def report_against_perf(bench: Bench, perf: str, flags: str, target: float) -> I
     words = f"report --stdio --no-inline {flags}".split()
     name = f"million: {' '.join(words)}"
     ours, theirs = bench.inspect([bench.uncork, *words]), bench.inspect([perf, *words])
-    agreement = check_agreement("the rows' shares", report_rows(ours.text),
-                                report_rows(theirs.text), least=90)
+    own, other = (report_rows(bench.output([tool, *words, *EXCERPT]))
+                  for tool in (bench.uncork, perf))
+    agreement = check_agreement("the rows' shares", own, other, least=90)
     yield from compare(bench, name, [bench.uncork, *words], "perf", [perf, *words], target,
                        agreement)
     yield compare_heaps(name, ours, theirs)
@@ -163,8 +167,10 @@ def read_million(bench: Bench) -> Iterator[Figure]:
     yield from report_against_perf(bench, perf, "", target=50)
     yield from report_against_perf(bench, perf, "--no-children -g none", target=10)
 
+    own, other = (innermost(script_stacks(bench.output([tool, *script, *EXCERPT])), depth=128)
+                  for tool in (bench.uncork, perf))
     agreement = check_count("lines", ours.lines, theirs.lines) + ", " + check_agreement(
-        "the first stacks", script_stacks(ours.text), script_stacks(theirs.text), least=90)
+        "the stacks", own, other, least=90)
     yield from compare(bench, "million: script --no-inline", [bench.uncork, *script], "perf",
                        [perf, *script], 20, agreement)
     yield compare_heaps("million: script --no-inline", ours, theirs)

@@ -2,12 +2,15 @@
 import os
 import pathlib
 import re
+import signal
 import statistics
 import subprocess
 import time
 from typing import Iterator
 
 from harness import Bench, Command, Figure, benchmark
+
+TURN_SECONDS = 0.4  # each stop wakes all of uncork's threads, so shorter turns add to its cost
 
 
 def recorded(bench: Bench, *arguments: object) -> tuple[int, int]:
@@ -19,27 +22,40 @@ def recorded(bench: Bench, *arguments: object) -> tuple[int, int]:
     return int(found[1]), int(found[2])
 
 
+def cpu_in_turns(bench: Bench, commands: list[Command]) -> list[float]:
+    """A machine's speed drifts by more than the target within ten seconds. So the commands take
+    short turns, while the others are stopped with all their processes."""
+    waiting = {}
+    for index, command in enumerate(commands):
+        waiting[index] = subprocess.Popen(list(map(str, command)), cwd=bench.folder,
+                                          stdout=subprocess.DEVNULL, process_group=0)
+        os.killpg(waiting[index].pid, signal.SIGSTOP)
+    used = [0.0] * len(commands)
+    while waiting:
+        for index, process in list(waiting.items()):
+            os.killpg(process.pid, signal.SIGCONT)
+            time.sleep(TURN_SECONDS)
+            os.killpg(process.pid, signal.SIGSTOP)
+            ended, status, usage = os.wait4(process.pid, os.WNOHANG)
+            if ended:
+                waiting.pop(index).returncode = status
+                used[index] = 0 if status else usage.ru_utime + usage.ru_stime
+    if not all(used):
+        raise RuntimeError(f"{commands[used.index(0)]} failed")
+    return used
+
+
 @benchmark
 def record_cost(bench: Bench) -> Iterator[Figure]:
-    """A machine's speed drifts by more than the target within ten seconds. So uncork's own CPU time
-    is taken from long runs, and the slowing of the program from many pairs of short ones."""
     program = bench.build("examples/known_split.c")
-    rounds_a_second = 100 / bench.cost([program, 100]).cpu
-    record: Command = [bench.uncork, "record", "-f", "--"]
-    stackless: Command = [bench.uncork, "record", "-f", "--no-call-graph", "--"]
-
-    def run(prefix: Command, seconds: float) -> tuple[float, float]:
-        """The CPU time of the program, and of all together."""
-        script = f"TIMEFORMAT='%U %S'; (time {program} {round(seconds * rounds_a_second)}) 2>used"
-        whole = bench.cost([*prefix, "bash", "-c", script]).cpu
-        return sum(map(float, (bench.folder / "used").read_text().split())), whole
-
-    own = statistics.median(whole / used - 1 for used, whole in (run(record, 10) for _ in range(3)))
-    turns = [[run(prefix, 0.4)[0] for prefix in (record, [], stackless)] for _ in range(41)]
-    slowing, floor = (statistics.median(turn[i] / turn[1] - 1 for turn in turns) for i in (0, 2))
-    yield Figure("CPU added by recording", 100 * ((1 + slowing) * (1 + own) - 1), "%", at_most=3,
-                 detail=f"{100 * own:.2f}% in uncork and {100 * slowing:.2f}% in the program, "
-                        f"which samples without stacks slow by {100 * floor:.2f}%")
+    bare: Command = [program, round(10 * 100 / bench.cost([program, 100]).cpu)]
+    record: Command = [bench.uncork, "record", "-qf", "--", *bare]
+    stackless: Command = [bench.uncork, "record", "-qfo", "flat", "--no-call-graph", "--", *bare]
+    runs = [cpu_in_turns(bench, [bare, record, stackless]) for _ in range(5)]
+    added, floor = (sorted(100 * (run[i] / run[0] - 1) for run in runs) for i in (1, 2))
+    yield Figure("CPU added by recording", statistics.median(added), "%", at_most=3,
+                 detail=f"{added[0]:.2f}% to {added[-1]:.2f}% in {len(runs)} runs; "
+                        f"{statistics.median(floor):.2f}% without stacks")
 
 
 @benchmark
