@@ -149,7 +149,7 @@ def report_against_perf(bench: Bench, perf: str, flags: str, target: float) -> I
     name = f"million: {' '.join(words)}"
     ours, theirs = bench.inspect([bench.uncork, *words]), bench.inspect([perf, *words])
     own, other = (report_rows(bench.output([tool, *words, *EXCERPT]))
-                  for tool in (bench.uncork, perf))
+                  for tool in (str(bench.uncork), perf))
     agreement = check_agreement("the rows' shares", own, other, least=90)
     yield from compare(bench, name, [bench.uncork, *words], "perf", [perf, *words], target,
                        agreement)
@@ -168,9 +168,10 @@ def read_million(bench: Bench) -> Iterator[Figure]:
     yield from report_against_perf(bench, perf, "--no-children -g none", target=10)
 
     own, other = (innermost(script_stacks(bench.output([tool, *script, *EXCERPT])), depth=128)
-                  for tool in (bench.uncork, perf))
-    agreement = check_count("lines", ours.lines, theirs.lines) + ", " + check_agreement(
-        "the stacks", own, other, least=90)
+                  for tool in (str(bench.uncork), perf))
+    # perf drops the rare stack in which a wild frame pointer looks like one of the kernel's marks.
+    agreement = check_agreement("the number of lines", {0: ours.lines}, {0: theirs.lines}, 99.99)
+    agreement += ", " + check_agreement("the stacks", own, other, least=90)
     yield from compare(bench, "million: script --no-inline", [bench.uncork, *script], "perf",
                        [perf, *script], 20, agreement)
     yield compare_heaps("million: script --no-inline", ours, theirs)
