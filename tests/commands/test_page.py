@@ -50,6 +50,13 @@ class Page:
                 Row(float(total[:-1]), float(own[:-1]), int(samples.replace(",", "")))
                 for own, total, samples, name, _ in cells}
 
+    def hot_lines(self):
+        """Each one's share, number and text, the hottest first: a prologue is sampled at times."""
+        lines = self.run("return [...document.querySelectorAll('.line.hot')]"
+                         ".map(line => [...line.children].map(cell => cell.textContent))")
+        return sorted(((float(share[:-1]), int(number), text) for share, number, text in lines),
+                      reverse=True)
+
     def frame(self):
         """The share and the name of the frame that was last clicked or moved to."""
         return self.text("#flame-status .share"), self.text("#flame-status .name")
@@ -117,7 +124,8 @@ def test_numbers_search_and_source_agree_with_report(anyone, program, page):
     assert float(page.text("#matched")[:-1]) == \
         pytest.approx(rows["half"].total + rows["third"].total, abs=0.02)
     assert page.text("#details h2") == "half"
-    assert page.texts(".line.hot .number")[:2] == [f"{page.rows()['half'].own:.2f}%", "34"]
+    shares, numbers, _ = zip(*page.hot_lines())
+    assert numbers[0] == 34 and sum(shares) == pytest.approx(rows["half"].own, abs=0.02)
     assert page.run("return performance.getEntriesByType('resource')") == []
 
 
@@ -126,12 +134,12 @@ def test_source_is_quoted_only_while_it_is_true(user, page):
     user.run("gcc", "-O2", "-g", source)
     user.uncork("record", "./a.out", 15)
     page.open(user)
-    assert page.text(".line.hot code") == "    inner_loop(5000000);"
+    assert page.hot_lines()[0][2] == "    inner_loop(5000000);"
     page.open(user, "--no-source")
-    assert page.texts(".line code") == [""]
+    assert set(page.texts(".line code")) == {""}
     os.utime(source, (2**32, 2**32))
     page.open(user)
-    assert page.texts(".line code") == [""] and "has changed" in page.text(".source")
+    assert set(page.texts(".line code")) == {""} and "has changed" in page.text(".source")
 
 
 def test_dragging_over_the_timeline_restricts_every_view(user, program, page):
