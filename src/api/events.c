@@ -86,7 +86,7 @@ static bool map_rings(struct uncork_events *events, struct error *error)
     describe_events(&events->metadata, set, NULL);
     vec_for_each (descriptor, &set->all)
         vec_push(&events->watched, (struct pollfd){descriptor->fd, POLLIN});
-    return rings_map(&events->rings, set, 0, error);
+    return rings_map(&events->rings, set, 0, 0, error);
 }
 
 static bool open_events(struct uncork_events *events, const char *names,

@@ -101,7 +101,8 @@ static bool set_up_drainer(struct recorder *recorder, struct error *error)
         recorder->has_overwrite_rings |= event->attr.write_backward;
     recorder->summary.overwrites = recorder->has_overwrite_rings;
     raise_lock_limit();
-    if (!rings_map(&drainer->rings, set, options->ring_size, error))
+    size_t spare = options->measurement.regions.functions.count ? PROBE_RING_RESERVE : 0;
+    if (!rings_map(&drainer->rings, set, options->ring_size, spare, error))
         return false;
 
     drainer_divide(drainer,

@@ -56,6 +56,21 @@ static bool map_all(struct rings *rings, const struct descriptors *set, struct r
     return true;
 }
 
+/* Only a trial tells, since the user's other recordings cannot be seen. */
+static bool has_room_for_more(const cpu_set *cpus, size_t size)
+{
+    struct rings trial = {0};
+    bool fits = true;
+    vec_for_each (cpu, cpus) {
+        struct cpu_rings *added = vec_extend(&trial.by_cpu, 1);
+        fits = fits && open_ring(added->of, &(struct perf_event_attr){0}, *cpu, size, size);
+    }
+    int cause = errno;
+    rings_unmap(&trial);
+    errno = cause;
+    return fits;
+}
+
 static bool explain_failure(struct ring_plan plan, struct error *error)
 {
     error_set_errno(error, "cannot map a ring of %s for each CPU", format_size(plan.samples).text);
@@ -65,7 +80,8 @@ static bool explain_failure(struct ring_plan plan, struct error *error)
     return false;
 }
 
-bool rings_map(struct rings *rings, const struct descriptors *set, size_t size, struct error *error)
+bool rings_map(struct rings *rings, const struct descriptors *set, size_t size, size_t spare,
+               struct error *error)
 {
     size_t cpus = MAX(set->online.count, 1);
     struct ring_demand demand = ring_demand_of(set->events, cpus, size);
@@ -74,7 +90,7 @@ bool rings_map(struct rings *rings, const struct descriptors *set, size_t size, 
         note(set->options.notes, "-m is raised to %s, to hold two stack copies",
              format_size(plan.samples).text);
     /* The user's other recordings draw on the same allowance. */
-    while (!map_all(rings, set, plan)) {
+    while (!map_all(rings, set, plan) || (spare && !has_room_for_more(&set->online, spare))) {
         int cause = errno;
         rings_unmap(rings);
         uint64_t refused = ring_plan_memory(&demand, plan);

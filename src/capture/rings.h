@@ -16,7 +16,8 @@ struct rings {
 };
 
 /* `size` is that of each sample ring; 0 chooses one that suits the events and this user's limits.
+ * They leave memory to lock for one more ring of `spare` bytes on each CPU.
  * Call rings_unmap() even after a failure. */
-bool rings_map(struct rings *rings, const struct descriptors *set, size_t size,
+bool rings_map(struct rings *rings, const struct descriptors *set, size_t size, size_t spare,
                struct error *error);
 void rings_unmap(struct rings *rings);

@@ -30,6 +30,8 @@ struct probes {
     struct perf_event_attr common; /* the layout of all samples */
     VEC(int) fds, leaders;
     VEC(struct probe_ring) rings; /* by CPU */
+    size_t ring_size;
+    bool lacks_memory; /* the last ring was refused */
     struct map probes_by_id;
     struct hits hits;
     uint64_t entries;
@@ -66,12 +68,8 @@ static bool attach_ring(struct probes *probes, int fd, int cpu)
     if (ring->ring.control)
         return ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, ring->fd) == 0;
     ring->fd = fd;
-    /* A user may lock only so much, and the CPUs that are yet to come need their part. */
-    size_t size = probes->plan.uses_uprobes ? RING_SIZE : RING_SIZE / 8;
-    for (; size >= LEAST_RING_SIZE; size /= 2)
-        if (ring_map(&ring->ring, fd, size))
-            return true;
-    return false;
+    probes->lacks_memory = !ring_map(&ring->ring, fd, probes->ring_size);
+    return !probes->lacks_memory;
 }
 
 static bool open_probe(struct probes *probes, const struct probe *probe, struct place *place)
@@ -133,6 +131,7 @@ static void close_events(struct probes *probes)
 static bool open_events(struct probes *probes, const pid_vec *tids, const cpu_set *cpus)
 {
     close_events(probes);
+    probes->lacks_memory = false;
     probes->hits.counter_count = probes->options.counters->count;
     probes->hits.has_switches = probes->plan.uses_uprobes && probes->hits.counter_count;
     vec_for_each (tid, tids)
@@ -146,6 +145,10 @@ static bool open_events(struct probes *probes, const pid_vec *tids, const cpu_se
 static bool give_something_up(struct probes *probes)
 {
     struct mark_counters *counters = probes->options.counters;
+    if (probes->lacks_memory) {
+        probes->ring_size /= 2;
+        return probes->ring_size >= LEAST_RING_SIZE;
+    }
     if (counters->count) {
         bool is_software = counters->all[counters->count - 1].attr.type == PERF_TYPE_SOFTWARE;
         counters->count = is_software ? 0 : counters->count - 1;
@@ -167,11 +170,15 @@ static bool start(struct probes *probes, struct error *error)
     cpu_set cpus = {0};
     threads_of_process(functions->host, functions->pid, &tids);
     probes->common = common_attr(probes);
+    probes->ring_size = probes->plan.uses_uprobes ? RING_SIZE : RING_SIZE / 8;
     bool ok = cpus_online(&cpus, functions->host, error);
     while (ok && !open_events(probes, &tids, &cpus))
         ok = give_something_up(probes) ||
              fail_errno(error, "cannot watch %s with %s", probes->plan.probes.items->name,
                         probes->plan.uses_uprobes ? "uprobes" : "hardware breakpoints");
+    if (probes->lacks_memory)
+        error_append(error, "\nThat takes more memory than this user may lock: end other "
+                            "recordings, or raise 'ulimit -l' or kernel.perf_event_mlock_kb.");
     vec_free(&tids);
     vec_free(&cpus);
     if (ok && probes->options.counters->count < wanted)

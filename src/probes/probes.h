@@ -6,6 +6,9 @@
 #include "control/mark.h"
 #include "probes/function.h"
 
+/* Locked memory that other rings should leave to the probes, on each CPU. */
+#define PROBE_RING_RESERVE (128 * KIB)
+
 struct probe_options {
     const struct function_search *functions; /* all found; needed only while opening */
     struct mark_counters *counters;          /* loses those that cannot be read at a hit */

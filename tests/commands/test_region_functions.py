@@ -1,6 +1,8 @@
 """--region-fn: by uprobes for root, and by breakpoints for an ordinary user."""
 import os
+import pathlib
 import platform
+import resource
 import subprocess
 
 import pytest
@@ -75,6 +77,18 @@ def test_samples_keep_their_callers(anyone, caller):
     stacks = folded(anyone, "--region", "burn")
     assert samples_in(stacks, "_start", "main", "burn") >= 0.9 * sum(stacks.values()) > 10
     assert samples_in(stacks, "burn_too") == 0
+
+
+@pytest.mark.parametrize("rings_kb", [512 + 256, 1024 + 256])
+def test_the_rings_for_samples_leave_memory_for_the_calls(user, caller, rings_kb):
+    """The limit is one that each CPU's rings, with their two control pages, would just fill."""
+    granted_kb = int(pathlib.Path("/proc/sys/kernel/perf_event_mlock_kb").read_text())
+    limit = max(rings_kb + 8 - granted_kb, 0) * 1024 * os.cpu_count()
+    if limit > resource.getrlimit(resource.RLIMIT_MEMLOCK)[1] >= 0:
+        pytest.skip("this user's limit is too low for so many CPUs")
+    user.run("prlimit", f"--memlock={limit}", "uncork", "record", "--region-fn", "burn", caller,
+             "burn")
+    assert samples_in(folded(user, "--region", "burn"), "main", "burn") > 10
 
 
 def test_attaching(anyone, caller):

@@ -76,7 +76,7 @@ static bool take_real_sample(struct machine *machine)
     assert_true(
         sampling_configure(&machine->events, &sampling, false, &machine->host, NULL, &error));
     bool opened = descriptors_open_thread(&set, gettid(), &error) &&
-                  rings_map(&rings, &set, 0, &error) && descriptors_start(&set, &error);
+                  rings_map(&rings, &set, 0, 0, &error) && descriptors_start(&set, &error);
     volatile char *page = mmap(NULL, 1, PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     *page = 1;
     descriptors_stop(&set);
