@@ -1,14 +1,13 @@
 """The flight recorder beside constant process churn."""
 import os
 import pathlib
-import statistics
 import subprocess
 import time
 from typing import Iterator
 
 from harness import ROOT, Bench, Figure, benchmark
 
-MINUTES = int(os.environ.get("BENCH_FLIGHT_MINUTES", 10))
+SECONDS = int(os.environ.get("BENCH_FLIGHT_SECONDS", 600))
 
 
 def footprint(pid: int) -> tuple[float, int]:
@@ -24,11 +23,11 @@ def flight(bench: Bench) -> Iterator[Figure]:
     loop = ["sh", "-c", f"n=0; until [ -e stop ]; do {program} 1; n=$((n + 1)); done; echo $n"]
     runs = [subprocess.Popen(command, cwd=bench.folder, text=True, stdout=subprocess.PIPE)
             for command in (loop, [str(bench.uncork), "record", "-q", "--flight", "10s", *loop])]
-    footprints = []
     try:
-        for _ in range(MINUTES):
-            time.sleep(60)
-            footprints.append(footprint(runs[1].pid))
+        time.sleep(SECONDS / 5)
+        early = footprint(runs[1].pid)
+        time.sleep(SECONDS * 4 / 5)
+        late = footprint(runs[1].pid)
     finally:
         (bench.folder / "stop").touch()
 
@@ -38,13 +37,11 @@ def flight(bench: Bench) -> Iterator[Figure]:
         processes = int(run.stdout.read())
         usage = os.wait4(run.pid, 0)[2]
         costs.append((usage.ru_utime + usage.ru_stime) / processes)
-    memory, descriptors = zip(*footprints)
-    # A leak shows in every minute; the debug information of newly sampled code is a single step.
-    growth = statistics.median(after - before for before, after in zip(memory, memory[1:]))
-    yield Figure("flight recorder: growth of memory", growth, "MB a minute", at_most=0.125,
-                 detail=f"{' '.join(f'{size:.1f}' for size in memory)} MB; {processes} processes")
-    yield Figure("flight recorder: growth of descriptors", descriptors[-1] - descriptors[0], "",
-                 at_most=2, detail=f"{descriptors[0]}, then {descriptors[-1]}")
+    yield Figure("flight recorder: growth of memory", late[0] - early[0], "MB", at_most=1,
+                 detail=f"{early[0]:.1f} MB after {SECONDS // 5} s, {late[0]:.1f} MB after "
+                        f"{SECONDS} s and {processes} processes")
+    yield Figure("flight recorder: growth of descriptors", late[1] - early[1], "", at_most=2,
+                 detail=f"{early[1]}, then {late[1]}")
     yield Figure("flight recorder: CPU added", 100 * (costs[1] / costs[0] - 1), "%", at_most=4,
                  detail=f"{1e3 * costs[1]:.2f} ms a process against {1e3 * costs[0]:.2f} ms")
 
