@@ -105,7 +105,7 @@ def compare_heaps(name: str, ours: Inspection, perf: Inspection) -> Figure:
 
 def fold_against_samply(bench: Bench, name: str, script: Inspection,
                         target: float) -> Iterator[Figure]:
-    """samply names nothing, so the names are checked against perf, whose `script` is given."""
+    """samply names nothing, so names are checked against perf, and the heap against `script`."""
     fold: Command = [bench.uncork, "export", "--format", "folded", "--no-inline"]
     # Unless told otherwise, samply would also spend time on gzip.
     samply: Command = [bench.peer("samply"), "import", "--save-only", "perf.data", "-o"]

@@ -75,8 +75,8 @@ static bool explain_failure(struct ring_plan plan, struct error *error)
 {
     error_set_errno(error, "cannot map a ring of %s for each CPU", format_size(plan.samples).text);
     if (error->code == EPERM)
-        error_append(error, "\nThat is more than this user may lock: give a smaller -m, end other "
-                            "recordings, or raise 'ulimit -l' or kernel.perf_event_mlock_kb.");
+        error_append(
+            error, "\nThat is more than this user may lock: give a smaller -m, " RING_LOCK_ADVICE);
     return false;
 }
 

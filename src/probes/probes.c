@@ -177,8 +177,7 @@ static bool start(struct probes *probes, struct error *error)
              fail_errno(error, "cannot watch %s with %s", probes->plan.probes.items->name,
                         probes->plan.uses_uprobes ? "uprobes" : "hardware breakpoints");
     if (probes->lacks_memory)
-        error_append(error, "\nThat takes more memory than this user may lock: end other "
-                            "recordings, or raise 'ulimit -l' or kernel.perf_event_mlock_kb.");
+        error_append(error, "\nThat takes more memory than this user may lock: " RING_LOCK_ADVICE);
     vec_free(&tids);
     vec_free(&cpus);
     if (ok && probes->options.counters->count < wanted)

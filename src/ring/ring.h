@@ -21,6 +21,9 @@ struct ring {
     uint64_t *joined;     /* for a record that wraps around */
 };
 
+/* What helps when a ring is refused for the memory that it locks. */
+#define RING_LOCK_ADVICE "end other recordings, or raise 'ulimit -l' or kernel.perf_event_mlock_kb."
+
 /* `size` is a power of two, of at least a page. On failure the cause is in errno. */
 bool ring_map(struct ring *ring, int fd, size_t size);
 bool ring_map_overwriting(struct ring *ring, int fd, size_t size);
