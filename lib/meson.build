@@ -32,5 +32,6 @@ shared = shared_library(
 )
 static_library('uncork', object, link_language: 'c', install: true)
 install_headers('../include/uncork/region.h', '../include/uncork/uncork.h', subdir: 'uncork')
+install_subdir('../include/uncork/region', install_dir: get_option('includedir') / 'uncork')
 import('pkgconfig').generate(shared, description: 'Count events, and read perf.data',
                              requires_private: packages, libraries_private: ['-lm', '-pthread'])

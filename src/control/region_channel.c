@@ -13,8 +13,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#define UNCORK_DISABLE
-#include <uncork/region.h>
+#include <uncork/region/channel.h>
 
 /* The file is sparse: only what threads have written and uncork has yet to read takes memory. */
 #define SLOT_COUNT 1024

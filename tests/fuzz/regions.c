@@ -1,5 +1,4 @@
 /* The region channel, with the input in the part of a program that writes anything anywhere. */
-#define UNCORK_DISABLE
 #include "base/io.h"
 #include "capture/region_tracker.h"
 #include "control/region_channel.h"
@@ -9,7 +8,7 @@
 #include <fcntl.h>
 #include <stdio.h>
 #include <time.h>
-#include <uncork/region.h>
+#include <uncork/region/channel.h>
 #include <unistd.h>
 
 #define THREADS 4
