@@ -53,12 +53,6 @@ static void append_last_words(const struct trials *trials, struct error *error)
 static bool check_ending(struct trials *trials, const struct workload *workload, const char *text,
                          struct error *error)
 {
-    if (workload->killed_by == SIGINT) {
-        /* The terminal told the whole group, and the command was quicker to hear. */
-        sigset_t pending;
-        sigpending(&pending);
-        trials->signal = sigismember(&pending, SIGINT) ? SIGINT : trials->signal;
-    }
     if (trials->signal)
         return fail(error, "interrupted");
     if (!workload->status)
@@ -220,10 +214,9 @@ static bool prepare(struct trials *trials, struct error *error)
     return ok;
 }
 
-bool trials_run(struct trials *trials, char *const *command, const char *text, struct error *error)
+static bool measure(struct trials *trials, char *const *command, const char *text,
+                    struct error *error)
 {
-    if (trials->options.before && !prepare(trials, error))
-        return false;
     struct measurement_options options = options_for(trials, command, trials->options.events);
     struct measurement measurement;
     struct counting counting;
@@ -254,6 +247,20 @@ bool trials_run(struct trials *trials, char *const *command, const char *text, s
     region_table_free(&regions);
     vec_free(&counts.all);
     return ok;
+}
+
+bool trials_run(struct trials *trials, char *const *command, const char *text, struct error *error)
+{
+    if ((!trials->options.before || prepare(trials, error)) &&
+        measure(trials, command, text, error))
+        return true;
+    /* Ctrl-C reaches the whole group, and may end the command, even a held one, before it is read
+     * here. */
+    sigset_t pending;
+    sigpending(&pending);
+    if (sigismember(&pending, SIGINT))
+        trials->signal = SIGINT;
+    return false;
 }
 
 void trials_close(struct trials *trials)
