@@ -150,7 +150,7 @@ static void *mark_and_stay(void *barrier)
 
 static void crowd(void)
 {
-    pthread_barrier_t barrier;
+    static pthread_barrier_t barrier; /* the threads outlast this call */
     pthread_t thread;
     pthread_barrier_init(&barrier, NULL, 1031);
     for (int i = 0; i < 1030; i++)
