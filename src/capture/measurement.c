@@ -50,6 +50,17 @@ static bool catch_signals(struct measurement *measurement, struct error *error)
     return measurement->signals >= 0 || fail_errno(error, "cannot catch signals");
 }
 
+int measurement_pending_signal(void)
+{
+    static const int ending[] = {SIGINT, SIGTERM, SIGHUP};
+    sigset_t pending;
+    sigpending(&pending);
+    for (size_t i = 0; i < COUNT_OF(ending); i++)
+        if (sigismember(&pending, ending[i]))
+            return ending[i];
+    return 0;
+}
+
 void measurement_take_signal(struct measurement *measurement)
 {
     struct signalfd_siginfo info;

@@ -79,6 +79,10 @@ void measurement_finish(struct measurement *measurement);
 /* `succeeded` is whether all of uncork's own work did. */
 int measurement_close(struct measurement *measurement, bool succeeded);
 
+/* A SIGINT, SIGTERM or SIGHUP that no measurement has read yet, or 0. One that is sent to the whole
+ * group, as Ctrl-C is, can end a held command first, which then looks like a failure to set up. */
+int measurement_pending_signal(void);
+
 /* For how long any event that can be paused has been on. */
 uint64_t measurement_measured_ns(const struct measurement *measurement);
 

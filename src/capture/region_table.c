@@ -41,11 +41,36 @@ struct region_totals region_table_sum(const struct region_table *table, const ch
     return sum;
 }
 
+void region_table_keep(struct region_table *table)
+{
+    table->kept_runs = table->runs;
+    vec_for_each (totals, &table->totals) {
+        totals->kept.calls = totals->calls;
+        totals->kept.total_ns = totals->total_ns;
+        totals->kept.duration_count = totals->durations.count;
+        totals->kept.counts.count = 0;
+        vec_append(&totals->kept.counts, totals->counts.items, totals->counts.count);
+    }
+}
+
+void region_table_revert(struct region_table *table)
+{
+    table->runs = table->kept_runs;
+    vec_for_each (totals, &table->totals) {
+        totals->calls = totals->kept.calls;
+        totals->total_ns = totals->kept.total_ns;
+        totals->durations.count = totals->kept.duration_count;
+        totals->counts.count = 0;
+        vec_append(&totals->counts, totals->kept.counts.items, totals->kept.counts.count);
+    }
+}
+
 void region_table_free(struct region_table *table)
 {
     vec_for_each (totals, &table->totals) {
         vec_free(&totals->durations);
         vec_free(&totals->counts);
+        vec_free(&totals->kept.counts);
     }
     vec_free(&table->totals);
     regions_free(&table->regions);

@@ -58,7 +58,8 @@ static int parse_and_count(struct invocation *invocation, const char *recording)
     struct stat_settings settings = stat_default_settings();
     settings.recording = recording;
     struct stat_run run = {invocation, &settings,
-                           .log = output_to_fd(STDERR_FILENO, "standard error")};
+                           .log = output_to_fd(STDERR_FILENO, "standard error"),
+                           .title = output_to_memory()};
     struct error error;
     int status;
     if (command_parse(invocation, &settings, &status))
@@ -66,6 +67,7 @@ static int parse_and_count(struct invocation *invocation, const char *recording)
                      ? count_and_print(&run)
                      : usage_error(invocation, "%s", error.message);
     vec_free(&run.log.buffer);
+    vec_free(&run.title.buffer);
     vec_free(&run.counts.all);
     vec_free(&run.previous.all);
     count_table_free(&run.totals);

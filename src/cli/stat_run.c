@@ -168,14 +168,12 @@ static bool count_to_the_end(struct stat_run *run, struct error *error)
 static bool print_totals(struct stat_run *run, struct error *error)
 {
     const struct stat_settings *settings = run->settings;
-    const struct measurement *measurement = &run->measurement;
+    run->has_unprinted_runs = false;
     if (settings->quiet || (settings->interval_ms && !settings->summary))
         return true;
     explain_once(run);
-    struct output title = output_to_memory();
-    put_title(&title, measurement);
-    run->printer.title = output_text(&title);
-    struct cpu_times times = workload_times(&measurement->workload);
+    region_table_revert(&run->regions);
+    run->printer.title = output_text(&run->title);
     bool has_times = settings->kind == TARGET_COMMAND && run->totals.elapsed.count == 1;
     /* A script gets lines of one shape. */
     bool has_regions =
@@ -185,8 +183,7 @@ static bool print_totals(struct stat_run *run, struct error *error)
                 ? "no function of --region-fn was called"
                 : "the program began no region: mark some with <uncork/region.h>, or use --region-fn");
     if (!has_regions || run->printer.format == STAT_TEXT)
-        stat_print_totals(&run->printer, &run->totals, has_times ? &times : NULL);
-    vec_free(&title.buffer);
+        stat_print_totals(&run->printer, &run->totals, has_times ? &run->times : NULL);
     return !run->out.failure || output_close(&run->out, error);
 }
 
@@ -217,6 +214,18 @@ static bool ends_repeats(const struct stat_run *run)
     return was_interrupted(run) || run->measurement.was_told_to_stop;
 }
 
+static void add_to_totals(struct stat_run *run)
+{
+    if (!run->settings->repeats)
+        count_table_clear(&run->totals);
+    count_table_add(&run->totals, &run->counts);
+    region_table_keep(&run->regions);
+    run->times = workload_times(&run->measurement.workload);
+    run->title.buffer.count = 0;
+    put_title(&run->title, &run->measurement);
+    run->has_unprinted_runs = true;
+}
+
 /* Adds the run to the totals, and prints those if they are due. */
 static bool conclude(struct stat_run *run, bool last, struct error *error)
 {
@@ -230,10 +239,8 @@ static bool conclude(struct stat_run *run, bool last, struct error *error)
 
     /* A run that was cut short would spoil the mean of the whole ones. */
     bool cut_short = ends_repeats(run) && run->totals.elapsed.count;
-    if (!cut_short && !settings->repeats)
-        count_table_clear(&run->totals);
     if (!cut_short)
-        count_table_add(&run->totals, &run->counts);
+        add_to_totals(run);
     bool due = settings->repeats ? last || ends_repeats(run) : !cut_short;
     if (due && !print_totals(run, error))
         return false;
@@ -260,9 +267,12 @@ static bool measure_once(struct stat_run *run, bool last, int *status, struct er
 
     bool succeeded = measurement_open(&run->measurement, &options, error) &&
                      count_to_the_end(run, error) && conclude(run, last, error);
-    if (!succeeded)
+    int signal = succeeded || run->measurement.started_at ? 0 : measurement_pending_signal();
+    if (!succeeded && !signal)
         say("%s", error->message);
     *status = measurement_close(&run->measurement, succeeded);
+    if (signal)
+        *status = STATUS_SIGNAL_BASE + signal;
     return succeeded;
 }
 
@@ -271,7 +281,14 @@ int stat_fail(const struct stat_run *run, const struct error *error)
     return report_failure(error, *run->invocation->arguments ? STATUS_OWN_FAILURE : STATUS_FAILURE);
 }
 
-int stat_run_all(struct stat_run *run)
+/* Ctrl-C ends --pre and --post too, which is no fault of theirs. */
+static int fail_in_shell(const struct stat_run *run, const struct error *error)
+{
+    int signal = measurement_pending_signal();
+    return signal ? STATUS_SIGNAL_BASE + signal : stat_fail(run, error);
+}
+
+static int repeat(struct stat_run *run)
 {
     const struct stat_settings *settings = run->settings;
     struct error error;
@@ -280,13 +297,22 @@ int stat_run_all(struct stat_run *run)
         int latest;
         bool last = done == settings->repeats;
         if (!run_shell(run, "--pre", settings->before, &error))
-            return stat_fail(run, &error);
+            return fail_in_shell(run, &error);
         if (!measure_once(run, last, &latest, &error))
             return latest;
         if (!run_shell(run, "--post", settings->after, &error))
-            return stat_fail(run, &error);
+            return fail_in_shell(run, &error);
         status = status ? status : latest;
         if (last || ends_repeats(run))
             return status;
     }
+}
+
+int stat_run_all(struct stat_run *run)
+{
+    int status = repeat(run);
+    struct error error;
+    if (run->has_unprinted_runs && !print_totals(run, &error))
+        return stat_fail(run, &error);
+    return status;
 }

@@ -13,7 +13,9 @@ struct stat_run {
     struct stat_printer printer;
     struct count_table totals, interval;
     struct region_table regions;
-    bool has_explained;
+    struct output title;
+    struct cpu_times times; /* of the latest run in the totals */
+    bool has_explained, has_unprinted_runs;
 
     /* Of `stat record`. */
     struct destination destination;

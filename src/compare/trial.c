@@ -254,12 +254,8 @@ bool trials_run(struct trials *trials, char *const *command, const char *text, s
     if ((!trials->options.before || prepare(trials, error)) &&
         measure(trials, command, text, error))
         return true;
-    /* Ctrl-C reaches the whole group, and may end the command, even a held one, before it is read
-     * here. */
-    sigset_t pending;
-    sigpending(&pending);
-    if (sigismember(&pending, SIGINT))
-        trials->signal = SIGINT;
+    if (!trials->signal)
+        trials->signal = measurement_pending_signal();
     return false;
 }
 

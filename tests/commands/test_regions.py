@@ -37,6 +37,14 @@ def test_text_and_csv_and_repeats(user, regions):
     assert len(outer) == 13 and sorted(outer[9:], key=int) == outer[9:]
 
 
+def test_an_interrupted_repeat_is_left_out_of_the_regions(user, regions):
+    script = (f"echo >>runs; test $(wc -l <runs) -lt 3 && exec {regions} nested; "
+              f"{regions} naps; kill -INT $PPID; exec sleep 60")
+    rows, _ = per_region(user, "-r9", "sh", "-c", script, status=130)
+    assert calls(rows) == {"outer": 100, "outer/inner": 2000}
+    assert value(rows["outer"]) == pytest.approx(5000, abs=10)
+
+
 def test_durations(user, regions):
     nap = per_region(user, regions, "naps")[0]["nap"]
     least, median, p99, most = (nap[f"duration-{key}-ns"]

@@ -203,6 +203,18 @@ def test_repeating_for_ever_prints_each_run_until_interrupted(user):
     assert len(json_lines(output)) == 3
 
 
+@pytest.mark.parametrize("option, whole_runs", [("--pre", 2), ("--post", 3)])
+@pytest.mark.parametrize("ending, status", [("kill -INT 0", 130), ("kill -TERM 0", 143),
+                                            ("false", 125)])
+def test_whole_runs_are_printed_when_repeats_end_between_runs(user, option, whole_runs, ending,
+                                                              status):
+    script = f"echo >>runs; test $(wc -l <runs) -lt 3 || {ending}"
+    output = user.uncork("stat", "-r", 9, option, script, "-e", "faults", "true",
+                         status=status).stderr
+    assert f"stats for 'true' ({whole_runs} runs)" in output
+    assert (f"the command of {option} ended" in output) == (ending == "false")
+
+
 def test_intervals_do_not_drift_and_add_up_to_the_total(user, exact):
     script = f"{exact} 0 0 300; sleep .3; {exact} 0 0 400; sleep .2"
     *intervals, total = json_lines(user.uncork(
