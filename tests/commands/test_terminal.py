@@ -108,8 +108,9 @@ def test_annotate_follows_jumps(recorded):
     screen.press("/", "third", "Enter", "Enter").shows("^ third in known_split")
     text = screen.press("/", "<+", "Enter").shows(r"^.{16}[l┌] +> ", r"^.{16}[m└] .*<\+")
     target = re.search(r"0x(\w+) <\+", text)[1]
-    screen.press("Enter").shows(rf"\x1b\[7m.*> +{target}:", styles=True)
-    screen.press("Left").shows(r"\x1b\[7m.*<\+", styles=True)
+    selected = r"\x1b\[(0;)?(1;)?7m"  # tmux joins it with bold, and with a reset of the row above
+    screen.press("Enter").shows(rf"{selected}.*> +{target}:", styles=True)
+    screen.press("Left").shows(rf"{selected}.*<\+", styles=True)
     screen.quits("q", "/", "Enter", "q", "q")
 
 
