@@ -89,8 +89,7 @@ static void close_file(struct sink *sink)
 
 struct file_sink file_sink_of(struct file_options options, const struct notes *notes)
 {
-    return (struct file_sink){{prepare, open_file, start, add, add_names, flush, cut, close_file},
-                              options,
-                              notes,
-                              .destination.fd = -1};
+    struct sink sink = {prepare,   open_file,      start,      add,
+                        add_names, .flush = flush, .cut = cut, .close = close_file};
+    return (struct file_sink){sink, options, notes, .destination.fd = -1};
 }

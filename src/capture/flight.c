@@ -8,6 +8,8 @@
 #define FLUSH_SIZE MIB
 /* A cut comes some time after its first trigger, and its window starts that much earlier. */
 #define SLACK_NS (LONGEST_TRIGGER_DELAY + 500 * NS_PER_MS)
+/* Most files have their names by then, and samples wait longer than this anyway. */
+#define NAMING_PATIENCE (100 * NS_PER_MS)
 
 struct queue_block {
     struct queue_block *next;
@@ -120,6 +122,14 @@ static bool copy_queue(const struct record_queue *queue, uint64_t until, struct 
     return true;
 }
 
+static bool finish_files(struct flight *flight, uint64_t patience, struct error *error)
+{
+    bool ok = finisher_advance(&flight->finisher, patience, error);
+    flight->sink.size = flight->clips.total_size;
+    flight->sink.unfinished_cuts = flight->finisher.waiting.count;
+    return ok;
+}
+
 static bool cut(struct sink *sink, const struct cut *cut, struct error *error)
 {
     struct flight *flight = (struct flight *)sink;
@@ -133,15 +143,25 @@ static bool cut(struct sink *sink, const struct cut *cut, struct error *error)
                  NS_PER_S);
 
     struct clip *clip = clip_open(&flight->clips, &flight->before_window, error);
-    bool written = clip && copy_queue(&flight->region_logs, UINT64_MAX, clip, error) &&
-                   copy_queue(&flight->records, cut->last_trigger, clip, error) &&
-                   clip_finish(clip, cut->reason, error);
-    clip_free(clip);
-    sink->size = flight->clips.total_size;
-    /* A disk that is full today must not end a recorder that is to run for days. */
-    if (!written && !cut->is_last)
-        note(options->warnings, "warning: a snapshot is lost: %s", error->message);
-    return written || !cut->is_last;
+    bool is_copied = clip && copy_queue(&flight->region_logs, UINT64_MAX, clip, error) &&
+                     copy_queue(&flight->records, cut->last_trigger, clip, error) &&
+                     clip_flush(clip, error);
+    if (is_copied)
+        finisher_add(&flight->finisher, clip, cut);
+    else
+        clip_free(clip);
+    bool ok = is_copied || finisher_bear_loss(&flight->finisher, cut, error);
+    return finish_files(flight, cut->is_last ? NAMER_UNTIL_DONE : NAMING_PATIENCE, error) && ok;
+}
+
+static bool flush(struct sink *sink, struct error *error)
+{
+    return finish_files((struct flight *)sink, 0, error);
+}
+
+static void take_over_naming(struct sink *sink, const struct binary_sources *sources)
+{
+    ((struct flight *)sink)->finisher.sources = sources;
 }
 
 static bool open_flight(struct sink *sink, struct metadata *stored, struct error *error)
@@ -160,13 +180,18 @@ static void close_flight(struct sink *sink)
 {
     struct flight *flight = (struct flight *)sink;
     expire_before(flight, UINT64_MAX);
+    finisher_free(&flight->finisher);
     census_free(&flight->before_window);
     clips_free(&flight->clips);
 }
 
 struct flight flight_of(struct clip_options clip_options, struct flight_options options)
 {
-    return (struct flight){{.open = open_flight, .add = add, .cut = cut, .close = close_flight},
-                           {clip_options},
-                           options};
+    struct sink sink = {.open = open_flight,
+                        .add = add,
+                        .take_over_naming = take_over_naming,
+                        .flush = flush,
+                        .cut = cut,
+                        .close = close_flight};
+    return (struct flight){sink, {clip_options}, options, {options.warnings}};
 }

@@ -2,8 +2,7 @@
  */
 #pragma once
 
-#include "capture/clip.h"
-#include "capture/sink.h"
+#include "capture/finisher.h"
 
 /* Records in the order of their arrival, each after the time at which it leaves the window. */
 struct record_queue {
@@ -22,6 +21,7 @@ struct flight {
     struct sink sink;
     struct clips clips;
     struct flight_options options;
+    struct finisher finisher;
 
     struct census before_window;
     /* Region logs come as they are drained, not in time order, so they queue apart. */

@@ -10,6 +10,7 @@ sources += files(
   'drainer.c',
   'file_sink.c',
   'final_counts.c',
+  'finisher.c',
   'flight.c',
   'follower.c',
   'held_files.c',

@@ -91,7 +91,7 @@ static void await_answers(struct namer *namer, uint64_t patience)
     }
 }
 
-void namer_exchange(struct namer *namer, name_request_vec *requests, uint64_t patience,
+bool namer_exchange(struct namer *namer, name_request_vec *requests, uint64_t patience,
                     byte_vec *message)
 {
     pthread_mutex_lock(&namer->lock);
@@ -100,11 +100,13 @@ void namer_exchange(struct namer *namer, name_request_vec *requests, uint64_t pa
         pthread_cond_signal(&namer->has_work);
     requests->count = 0;
     await_answers(namer, patience);
+    bool is_done = !namer->requests.count && !namer->is_busy;
     struct name_table ready = namer->ready;
     namer->ready = (struct name_table){0};
     pthread_mutex_unlock(&namer->lock);
     if (ready.entries.count)
         name_table_finish(&ready, message);
+    return is_done;
 }
 
 static void finish(struct namer *namer)

@@ -20,7 +20,8 @@ struct namer *namer_start(const struct binary_sources *sources);
 #define NAMER_UNTIL_DONE UINT64_MAX
 
 /* Takes the requests, leaving their vector empty, and waits up to `patience` nanoseconds for all to
- * be answered. Appends the names that are ready, if any, to `message` as one OWN_NAMES message. */
-void namer_exchange(struct namer *namer, name_request_vec *requests, uint64_t patience,
+ * be answered. Appends the names that are ready, if any, to `message` as one OWN_NAMES message.
+ * Returns whether all are answered. */
+bool namer_exchange(struct namer *namer, name_request_vec *requests, uint64_t patience,
                     byte_vec *message);
 void namer_free(struct namer *namer);

@@ -140,10 +140,12 @@ static void take_round(struct pipeline *pipeline, struct round *round)
 static struct pipeline_progress measure_progress(const struct pipeline *pipeline)
 {
     const struct refiner *refiner = &pipeline->refiner;
-    return (struct pipeline_progress){refiner->tally,          pipeline->options.sink->size,
-                                      refiner->first_time,     refiner->last_time,
-                                      refiner->sampled_period, pipeline->is_full,
-                                      pipeline->has_failed,    pipeline->cuts};
+    const struct sink *sink = pipeline->options.sink;
+    return (struct pipeline_progress){
+        refiner->tally,          sink->size,
+        refiner->first_time,     refiner->last_time,
+        refiner->sampled_period, pipeline->is_full,
+        pipeline->has_failed,    pipeline->cuts - sink->unfinished_cuts};
 }
 
 static void publish_progress(struct pipeline *pipeline)
@@ -204,8 +206,13 @@ struct pipeline *pipeline_start(const struct pipeline_options *options, struct e
             unwinders_new(&(struct unwinders_options){options->live, options->stored, options->held,
                                                       options->keeps_ended_threads},
                           options->unwinding_threads);
+    const struct binary_sources *sources = &pipeline->refiner.follower.binaries.sources;
+    struct sink *sink = options->sink;
+    pipeline->refiner.leaves_names_for_later = sink->take_over_naming;
+    if (options->embeds_names && sink->take_over_naming)
+        sink->take_over_naming(sink, sources);
     if (options->embeds_names)
-        pipeline->namer = namer_start(&pipeline->refiner.follower.binaries.sources);
+        pipeline->namer = namer_start(sources);
     if (pipeline->namer || !options->embeds_names)
         errno = pthread_create(&pipeline->thread, NULL, run, pipeline);
     if (!errno)

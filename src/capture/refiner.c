@@ -27,12 +27,15 @@ static void notice_frame(struct refiner *refiner, const struct location *locatio
     if (!binary || binary->key.kind == BINARY_JIT)
         return;
     struct map *seen = vec_slot(&refiner->seen_frames, binary->id);
-    if (map_get(seen, location->offset).number)
+    bool is_left = refiner->leaves_names_for_later &&
+                   (binary->key.kind != BINARY_FILE || binary->key.file.build_id.size);
+    if (is_left ? seen->count : map_get(seen, location->offset).number)
         return;
     if (!seen->count)
         list_binary(refiner, binary);
     map_put_number(seen, location->offset, 1);
-    vec_push(&refiner->new_frames, (struct name_request){&binary->key, location->offset});
+    if (!is_left)
+        vec_push(&refiner->new_frames, (struct name_request){&binary->key, location->offset});
 }
 
 static void name_generated_code(struct refiner *refiner, const struct thread *thread,

@@ -16,6 +16,7 @@ struct refiner {
     uint64_t first_time, last_time;
     uint64_t sampled_period; /* of the first event */
     name_request_vec new_frames;
+    bool leaves_names_for_later; /* where a build id will tell that the code is still the same */
 
     VEC(struct map) seen_frames; /* by binary */
     struct stack stack;

@@ -53,6 +53,11 @@ static void close_series(struct sink *sink)
 
 struct series series_of(struct clip_options options, uint64_t size_limit)
 {
-    return (struct series){
-        {NULL, open_series, start, add, NULL, flush, cut, close_series}, {options}, size_limit};
+    struct sink sink = {.open = open_series,
+                        .start = start,
+                        .add = add,
+                        .flush = flush,
+                        .cut = cut,
+                        .close = close_series};
+    return (struct series){sink, {options}, size_limit};
 }

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "base/error.h"
-#include "perfdata/metadata.h"
+#include "binaries/binary.h"
 
 /* A moment by which all that has been sampled is handed over, with its names. */
 struct cut {
@@ -23,6 +23,9 @@ struct sink {
     void (*add)(struct sink *sink, const struct perf_event_header *header);
     /* Without it, tables of names collect in `stored`. */
     void (*add_names)(struct sink *sink, struct bytes table);
+    /* With it, only code that may be gone without a trace gets names in that way. The sink looks up
+     * the rest at a cut, in `sources`, which last as long as the pipeline. */
+    void (*take_over_naming)(struct sink *sink, const struct binary_sources *sources);
     /* About five times a second. */
     bool (*flush)(struct sink *sink, struct error *error);
     bool (*cut)(struct sink *sink, const struct cut *cut, struct error *error);
@@ -34,5 +37,6 @@ struct sink {
     const char *name; /* of the one file, or NULL */
     bool is_pipe;
     bool wants_cut;
-    uint64_t size; /* written so far */
+    uint64_t size;          /* written so far */
+    size_t unfinished_cuts; /* whose files are yet to appear */
 };

@@ -161,6 +161,31 @@ def test_a_flight_beside_a_running_process_writes_only_when_told(user, service):
     os.close(acks)
 
 
+def test_a_flight_reads_debug_information_only_while_it_writes_a_file(user, service):
+    user.shell(f"objcopy --only-keep-debug {service} app.debug && mkfifo ctl ack && "
+               f"objcopy --strip-all --add-gnu-debuglink app.debug {service} app")
+    holds = "grep -c app.debug /proc/$PPID/maps"
+    shown = user.uncork("record", "--flight", "9s", "--control", "fifo:ctl,ack", "bash", "-c",
+                        f"./app steady 600; {holds}; echo snapshot >ctl; read -r _ <ack; {holds}; :")
+    assert shown.stdout.split() == ["0", "0"]
+    assert [samples_in(folded(user, "-i", name, *ELSEWHERE), "app", "main", "steady") > 100
+            for name in stamped(user)] == [True, True]
+
+
+@pytest.mark.parametrize("build_id, change, is_named", [
+    ("sha1", "rm app", True), ("none", "rm app", True),
+    ("sha1", "cp other app", False), ("none", "cp other app", True)])
+def test_a_flight_never_names_a_program_after_what_took_its_place(user, build_id, change, is_named):
+    build = f"cc -O2 -I{ROOT}/include -Wl,--build-id={build_id} {ROOT}/tests/programs/service.c"
+    for words in "-o built", "-o other -Dsteady=impostor":
+        subprocess.run(f"{build} {words}".split(), cwd=user.folder, check=True)
+    user.shell("cp built app")
+    user.uncork("record", "--flight", "9s", "sh", "-c", f"./app steady 600; sleep 1; {change}")
+    found = folded(user, "-i", *stamped(user))
+    assert samples_in(found, "app") > 100 and samples_in(found, "impostor") == 0
+    assert (samples_in(found, "steady") > 100) == is_named
+
+
 @pytest.mark.parametrize("words, status, message", [
     ("--flight 10", 2, "such as 500ms"), ("--flight 1s --overwrite", 2, "leave out"),
     ("--flight 1s --trigger slow", 2, "request>50ms"), ("--trigger a>1s", 2, "need --flight"),
