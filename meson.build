@@ -33,7 +33,7 @@ has_libpfm = cc.has_header('perfmon/pfmlib_perf_event.h', required: get_option('
 ncurses = dependency('ncursesw', required: get_option('ncurses'))
 summary({'capstone': has_capstone, 'libpfm': has_libpfm, 'ncurses': ncurses.found()}, bool_yn: true)
 
-packages = ['libelf', 'libdw', 'libzstd', 'zlib', 'liblzma', 'libdeflate', 'libtraceevent',
+packages = ['libelf', 'libzstd', 'zlib', 'liblzma', 'libdeflate', 'libtraceevent',
             'libxxhash']
 libraries = [
   dependency('threads'),
@@ -60,7 +60,7 @@ core = declare_dependency(
 )
 program = executable('uncork', cli_sources, 'src/cli/library_memory.c', dependencies: core,
                      link_args: ['-Wl,--wrap=malloc,--wrap=calloc,--wrap=realloc',
-                                 '-Wl,--wrap=strdup,--wrap=tsearch'],
+                                 '-Wl,--wrap=strdup'],
                      install: true)
 
 # Compiled in every build, so that they are linted and cannot fall behind their headers.

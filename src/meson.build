@@ -11,6 +11,7 @@ layers = [
   'control',
   'perfdata',
   'elf',
+  'dwarf',
   'binaries',
   'tasks',
   'unwind',

@@ -1,6 +1,6 @@
 #include "annotate/code.h"
 
-#include <dwarf.h>
+#include "dwarf/source.h"
 
 /* Past this, a symbol's size is damage. */
 #define SIZE_LIMIT (16 * MIB)
@@ -46,17 +46,9 @@ const char *code_build_folder(struct binary *binary, const struct function_exten
 {
     const struct elf_file *file =
         elf_has_debug_section(extent->file, "info") ? extent->file : binary->debug_file;
-    if (!file)
-        return NULL;
-    struct dwarf_file debug = dwarf_file_open(file);
-    const char *folder = NULL;
-    Dwarf_CU *unit = NULL;
-    Dwarf_Die die;
-    Dwarf_Attribute attribute;
-    while (!folder && dwarf_get_units(debug.dwarf, unit, &unit, NULL, NULL, &die, NULL) == 0)
-        if (dwarf_haspc(&die, extent->start) > 0)
-            folder = dwarf_formstring(dwarf_attr(&die, DW_AT_comp_dir, &attribute));
+    struct source_index *index = file ? source_index_open(file, binary->shared_debug_file) : NULL;
+    const char *folder = index ? source_index_build_folder(index, extent->start) : NULL;
     folder = folder ? arena_strdup(arena, folder) : NULL;
-    dwarf_file_close(&debug);
+    source_index_close(index);
     return folder;
 }

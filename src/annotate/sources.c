@@ -41,7 +41,7 @@ static void find(struct sources *sources, struct source_file *file)
 {
     const struct source_options *options = &sources->options;
     const char *path = file->name;
-    /* libdw has put the folder before some names already, and it may be relative too. */
+    /* Some names start with the folder already, and it may be relative too. */
     if (*path != '/' && sources->build_folder &&
         !(starts_with(path, sources->build_folder) && path[strlen(sources->build_folder)] == '/'))
         path = arena_printf(&sources->arena, "%s/%s", sources->build_folder, path);

@@ -105,8 +105,7 @@ static inline uint64_t cursor_varint(struct cursor *cursor)
 /* A string and its NUL; "" on failure. */
 static inline const char *cursor_text(struct cursor *cursor)
 {
-    const uint8_t *end = cursor->left ? memchr(cursor->next, 0, cursor->left) : NULL;
-    const char *text =
-        end ? cursor_take(cursor, (size_t)(end - cursor->next) + 1) : cursor_fail(cursor);
+    size_t length = cursor->next ? strnlen((const char *)cursor->next, cursor->left) : 0;
+    const char *text = cursor_take(cursor, length + 1);
     return text ? text : "";
 }

@@ -3,8 +3,6 @@
 #include "base/common.h"
 #include "base/shortage.h"
 
-#include <search.h>
-
 /* A damaged file can ask for any size, and that must not end a recording. */
 #define LARGEST_VITAL (256 * MIB)
 
@@ -12,7 +10,6 @@ void *__real_malloc(size_t size), *__wrap_malloc(size_t size);
 void *__real_calloc(size_t count, size_t size), *__wrap_calloc(size_t count, size_t size);
 void *__real_realloc(void *memory, size_t size), *__wrap_realloc(void *memory, size_t size);
 char *__real_strdup(const char *text), *__wrap_strdup(const char *text);
-__typeof__(tsearch) __real_tsearch, __wrap_tsearch;
 
 static void *watched(void *memory, size_t count, size_t size)
 {
@@ -42,9 +39,4 @@ void *__wrap_realloc(void *memory, size_t size)
 char *__wrap_strdup(const char *text)
 {
     return allocated(__real_strdup(text));
-}
-
-void *__wrap_tsearch(const void *key, void **root, int (*compare)(const void *, const void *))
-{
-    return allocated(__real_tsearch(key, root, compare));
 }

@@ -33,6 +33,8 @@ static void read_segments(struct elf_file *file)
         if (segment.p_type == PT_LOAD)
             vec_push(&file->segments,
                      (struct segment){segment.p_offset, segment.p_filesz, segment.p_vaddr});
+        else if (segment.p_type == PT_GNU_EH_FRAME)
+            file->frame_index_address = segment.p_vaddr;
         else if (segment.p_type == PT_NOTE && !file->header.e_shnum)
             look_for_build_id(file, elf_getdata_rawchunk(file->elf, (int64_t)segment.p_offset,
                                                          segment.p_filesz, ELF_T_NHDR));

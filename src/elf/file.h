@@ -16,7 +16,8 @@ struct elf_file {
     GElf_Ehdr header;
     struct build_id build_id;
     VEC(struct segment) segments;
-    void *image; /* the memory that it was opened from, if any */
+    uint64_t frame_index_address; /* of .eh_frame_hdr, or 0 */
+    void *image;                  /* the memory that it was opened from, if any */
 };
 
 /* Both return NULL for what is not ELF. The descriptor may be closed afterwards. */
@@ -24,6 +25,12 @@ struct elf_file *elf_file_open(int fd);
 /* Takes over `image`, which is from malloc. */
 struct elf_file *elf_file_adopt(void *image, size_t size);
 void elf_file_close(struct elf_file *file);
+
+static inline bool elf_file_is_swapped(const struct elf_file *file)
+{
+    bool is_little = __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__;
+    return file->header.e_ident[EI_DATA] != (is_little ? ELFDATA2LSB : ELFDATA2MSB);
+}
 
 /* Turns an offset in the file into the address that the linker gave it. */
 bool elf_file_address(const struct elf_file *file, uint64_t offset, uint64_t *address);

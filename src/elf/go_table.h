@@ -2,7 +2,7 @@
  * lines, inlined calls and frame sizes. For Go 1.18 and later. */
 #pragma once
 
-#include "elf/source.h"
+#include "dwarf/source.h"
 
 struct go_function {
     const char *name;

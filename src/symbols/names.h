@@ -1,7 +1,7 @@
 /* What is known about one instruction. */
 #pragma once
 
-#include "elf/source.h"
+#include "dwarf/source.h"
 
 struct names {
     uint64_t distance; /* from the start of its function */

@@ -17,12 +17,12 @@ typedef VEC(struct path) path_vec;
 
 struct explorer {
     const struct epilogue_search *search;
-    struct arena *arena;
+    struct interner *kept;
     struct x86_terms terms;
     struct map visited;
     /* A call may never return, so paths through one come last. */
     path_vec paths, after_calls;
-    struct cfi_rule *by_return, *by_jump;
+    const struct cfi_rule *by_return, *by_jump;
     bool seeks_tail_call, has_tail_call;
 };
 
@@ -56,13 +56,12 @@ static void pass_call(const struct explorer *explorer, struct path *path, uint64
 
 static void leave(struct explorer *explorer, struct path *path, enum rule_origin origin)
 {
-    struct cfi_rule **rule = origin == RULE_FROM_CODE ? &explorer->by_return : &explorer->by_jump;
+    const struct cfi_rule **rule =
+        origin == RULE_FROM_CODE ? &explorer->by_return : &explorer->by_jump;
     if (*rule ||
         (path->has_suspect_call && x86_same(path->stack_at_call, path->state.registers[X86_SP])))
         return;
-    *rule = x86_state_return(&path->state, &explorer->terms, explorer->arena);
-    if (*rule)
-        (*rule)->origin = origin;
+    *rule = x86_state_return(&path->state, &explorer->terms, origin, explorer->kept);
 }
 
 /* A jump through a fixed slot is a tail call. Any other may as well stay within the function. */
@@ -137,9 +136,9 @@ static void explore(struct explorer *explorer, struct path path)
 }
 
 const struct cfi_rule *epilogue_rule(const struct epilogue_search *search, uint64_t address,
-                                     bool is_return_address, struct arena *arena)
+                                     bool is_return_address, struct interner *kept)
 {
-    struct explorer explorer = {search, arena, {search->arch}};
+    struct explorer explorer = {search, kept, {search->arch}};
     struct path path = {address, x86_state_at_start()};
     uint64_t target;
     if (is_return_address && elf_file_call_before(search->file, search->arch, address, &target))
@@ -150,9 +149,9 @@ const struct cfi_rule *epilogue_rule(const struct epilogue_search *search, uint6
 
 bool epilogue_has_computed_jump(const struct epilogue_search *search, uint64_t function)
 {
-    struct arena unused_rules = {0};
+    struct interner unused_rules = {0};
     struct explorer explorer = {search, &unused_rules, {search->arch}, .seeks_tail_call = true};
     explore(&explorer, (struct path){function, x86_state_at_start()});
-    arena_free(&unused_rules);
+    interner_free(&unused_rules);
     return explorer.has_tail_call;
 }

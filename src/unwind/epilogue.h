@@ -2,7 +2,7 @@
  * function's return, and sees what that will do to the stack. */
 #pragma once
 
-#include "elf/cfi.h"
+#include "dwarf/cfi.h"
 
 struct epilogue_search {
     const struct elf_file *file;
@@ -14,6 +14,6 @@ struct epilogue_search {
 
 /* Returns a rule of RULE_FROM_CODE or RULE_FROM_JUMP, or NULL if no way out was found. */
 const struct cfi_rule *epilogue_rule(const struct epilogue_search *search, uint64_t address,
-                                     bool is_return_address, struct arena *arena);
+                                     bool is_return_address, struct interner *kept);
 /* Whether a function can end by jumping to an address that its code does not show. */
 bool epilogue_has_computed_jump(const struct epilogue_search *search, uint64_t function);

@@ -80,7 +80,7 @@ static bool by_link_register(struct machine *machine, const struct guess *guess)
 static int32_t saved_at(const struct cfi_rule *rule, uint8_t number)
 {
     for (const struct cfi_step *step = rule->steps; step < rule->steps + rule->step_count; step++)
-        if (step->target == number && step->is_address && !step->value.operations)
+        if (step->target == number && step->is_address && !step->value.expression)
             return step->value.offset;
     return 0;
 }
@@ -93,7 +93,7 @@ static void correct_stack_pointer(struct machine *machine, const struct cfi_rule
     uint64_t *values = machine->registers.values;
     int64_t pair = saved_at(rule, arch->fp);
     if (pair && saved_at(rule, arch->return_address) == pair + arch->word_size &&
-        rule->cfa_register == arch->sp && !rule->cfa.operations)
+        rule->cfa_register == arch->sp && !rule->cfa.expression)
         values[arch->sp] =
             MAX(values[arch->sp], values[arch->fp] - (uint64_t)(pair + rule->cfa.offset));
 }

@@ -1,6 +1,6 @@
 #include "unwind/machine.h"
 
-#include <dwarf.h>
+#include "dwarf/encoding.h"
 
 #define DEPTH_LIMIT 16
 
@@ -70,31 +70,29 @@ static void apply_binary(struct operands *operands, uint8_t atom)
     operands->failed = true;
 }
 
-static void push_register(const struct machine *machine, struct operands *operands, uint64_t number,
-                          uint64_t offset)
+static uint64_t take_constant(struct cursor *code, uint8_t atom)
 {
-    uint64_t value = 0;
-    operands->failed |= !machine_register(machine, number, &value);
-    push(operands, value + offset);
+    if (atom >= DW_OP_constu)
+        return atom == DW_OP_constu ? cursor_varint(code) : (uint64_t)take_signed_varint(code);
+    size_t size = BIT((atom - DW_OP_const1u) / 2);
+    uint64_t sign = (atom - DW_OP_const1u) % 2 ? BIT(8 * size - 1) : 0;
+    return (take_number(code, size) ^ sign) - sign;
 }
 
-static void apply(struct machine *machine, struct operands *operands, const Dwarf_Op *operation,
-                  uint64_t cfa)
+static void apply_next(struct machine *machine, struct operands *operands, struct cursor *code)
 {
-    uint8_t atom = operation->atom;
+    uint8_t atom = cursor_u8(code);
     uint64_t value = 0;
     if (atom >= DW_OP_lit0 && atom <= DW_OP_lit31) {
         push(operands, atom - DW_OP_lit0);
     } else if (atom >= DW_OP_const1u && atom <= DW_OP_consts) {
-        push(operands, operation->number);
-    } else if (atom >= DW_OP_breg0 && atom <= DW_OP_breg31) {
-        push_register(machine, operands, atom - DW_OP_breg0, operation->number);
-    } else if (atom == DW_OP_bregx) {
-        push_register(machine, operands, operation->number, operation->number2);
-    } else if (atom == DW_OP_call_frame_cfa) {
-        push(operands, cfa);
+        push(operands, take_constant(code, atom));
+    } else if ((atom >= DW_OP_breg0 && atom <= DW_OP_breg31) || atom == DW_OP_bregx) {
+        uint64_t number = atom == DW_OP_bregx ? cursor_varint(code) : (uint64_t)atom - DW_OP_breg0;
+        operands->failed |= !machine_register(machine, number, &value);
+        push(operands, value + (uint64_t)take_signed_varint(code));
     } else if (atom == DW_OP_plus_uconst) {
-        push(operands, pop(operands) + operation->number);
+        push(operands, pop(operands) + cursor_varint(code));
     } else if (atom == DW_OP_deref) {
         uint64_t address = pop(operands);
         operands->failed |= !machine_read(machine, address, &value);
@@ -102,7 +100,7 @@ static void apply(struct machine *machine, struct operands *operands, const Dwar
     } else if (atom == DW_OP_dup || atom == DW_OP_over) {
         push(operands, peek(operands, atom == DW_OP_over));
     } else if (atom == DW_OP_pick) {
-        push(operands, peek(operands, operation->number));
+        push(operands, peek(operands, cursor_u8(code)));
     } else if (atom == DW_OP_swap) {
         uint64_t top = pop(operands);
         uint64_t second = pop(operands);
@@ -117,19 +115,20 @@ static void apply(struct machine *machine, struct operands *operands, const Dwar
     }
 }
 
-bool machine_evaluate(struct machine *machine, const struct cfi_value *expression, uint64_t cfa,
+bool machine_evaluate(struct machine *machine, const struct cfi_value *value, uint64_t cfa,
                       uint64_t *result)
 {
-    struct operands operands = {0};
-    for (size_t i = 0; i < expression->operation_count && !operands.failed; i++)
-        apply(machine, &operands, &expression->operations[i], cfa);
+    struct operands operands = {{cfa}, 1};
+    struct cursor code = cursor_over(value->expression, value->size);
+    while (code.left && !operands.failed)
+        apply_next(machine, &operands, &code);
     *result = pop(&operands);
-    return !operands.failed;
+    return !operands.failed && !code.failed;
 }
 
 static bool find_cfa(struct machine *machine, const struct cfi_rule *rule, uint64_t *cfa)
 {
-    if (rule->cfa.operations)
+    if (rule->cfa.expression)
         return machine_evaluate(machine, &rule->cfa, 0, cfa);
     if (!machine_register(machine, rule->cfa_register, cfa))
         return false;
@@ -140,7 +139,7 @@ static bool find_cfa(struct machine *machine, const struct cfi_rule *rule, uint6
 enum recovery { RECOVERED, UNCHANGED, LOST };
 
 /* Replaces an address with what is there. */
-static inline enum recovery load_saved(struct machine *machine, uint8_t target, uint64_t *value)
+static inline enum recovery load_saved(struct machine *machine, uint32_t target, uint64_t *value)
 {
     /* In an epilogue the tables still point to the slot of a register that was popped. */
     if (*value < machine->stack_address && target != machine->arch->pc)
@@ -152,12 +151,12 @@ static enum recovery recover(struct machine *machine, const struct cfi_step *ste
                              uint64_t *value)
 {
     *value = cfa + (uint64_t)step->value.offset;
-    if (step->value.operations && !machine_evaluate(machine, &step->value, cfa, value))
+    if (step->value.expression && !machine_evaluate(machine, &step->value, cfa, value))
         return LOST;
     return step->is_address ? load_saved(machine, step->target, value) : RECOVERED;
 }
 
-static void settle(struct registers *registers, uint8_t target, enum recovery outcome,
+static void settle(struct registers *registers, uint32_t target, enum recovery outcome,
                    uint64_t value)
 {
     if (outcome == RECOVERED) {
@@ -174,15 +173,20 @@ static void leave_frame(struct machine *machine, uint64_t cfa)
     machine->registers.known &= ~BIT(machine->arch->pc);
 }
 
-static void take_plain_steps(struct machine *machine, const struct cfi_rule *rule, uint64_t cfa)
+/* Nearly every frame is like this: registers are loaded from within the copy. */
+static bool take_plain_steps(struct machine *machine, const struct cfi_rule *rule, uint64_t cfa)
 {
+    int64_t at = (int64_t)(cfa - machine->stack_address);
+    if (!rule->loaded || machine->arch->word_size != sizeof(uint64_t) ||
+        at < -(int64_t)rule->lowest ||
+        at > (int64_t)machine->stack.size - rule->highest - (int64_t)sizeof(uint64_t))
+        return false;
     leave_frame(machine, cfa);
-    for (const struct cfi_step *step = rule->steps, *end = step + rule->step_count; step < end;
-         step++) {
-        uint64_t value = cfa + (uint64_t)step->value.offset;
-        enum recovery outcome = load_saved(machine, step->target, &value);
-        settle(&machine->registers, step->target, outcome, value);
-    }
+    for (const struct cfi_step *step = rule->steps; step < rule->steps + rule->step_count; step++)
+        memcpy(&machine->registers.values[step->target],
+               machine->stack.data + (at + step->value.offset), sizeof(uint64_t));
+    machine->registers.known |= rule->loaded;
+    return true;
 }
 
 /* A step may read the callee's registers, so none is written until all are worked out. */
@@ -203,9 +207,7 @@ bool machine_step(struct machine *machine, const struct cfi_rule *rule)
     uint64_t cfa;
     if (!find_cfa(machine, rule, &cfa))
         return false;
-    if (rule->is_plain)
-        take_plain_steps(machine, rule, cfa);
-    else
+    if (!take_plain_steps(machine, rule, cfa))
         take_any_steps(machine, rule, cfa);
     return machine_register(machine, rule->return_register,
                             &machine->registers.values[machine->arch->pc]);

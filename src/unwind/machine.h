@@ -2,7 +2,7 @@
 #pragma once
 
 #include "arch/arch.h"
-#include "elf/cfi.h"
+#include "dwarf/cfi.h"
 
 #include <string.h>
 
@@ -46,7 +46,7 @@ static inline bool machine_read(struct machine *machine, uint64_t address, uint6
 }
 
 /* Runs a DWARF expression. Fails on what it cannot read, and on operations unknown in CFI. */
-bool machine_evaluate(struct machine *machine, const struct cfi_value *expression, uint64_t cfa,
+bool machine_evaluate(struct machine *machine, const struct cfi_value *value, uint64_t cfa,
                       uint64_t *result);
 /* Turns the registers into the caller's. Fails if that leaves the return address unknown. */
 bool machine_step(struct machine *machine, const struct cfi_rule *rule);

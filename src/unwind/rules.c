@@ -33,13 +33,13 @@ static bool open_site(struct site *site, uint64_t offset, uint64_t *address)
         return false;
     if (!site->rules->opened) {
         site->rules->opened = true;
-        site->rules->exception_frames = dwarf_getcfi_elf(site->file->elf);
+        site->rules->exception_frames = frame_table_for_exceptions(site->file);
         site->rules->go = go_table_open(site->file);
     }
     return elf_file_address(site->file, offset, address);
 }
 
-static Dwarf_CFI *debug_frames(const struct site *site)
+static struct frame_table *debug_frames(const struct site *site)
 {
     struct binary_rules *rules = site->rules;
     if (!rules->sought_debug_frames) {
@@ -47,10 +47,9 @@ static Dwarf_CFI *debug_frames(const struct site *site)
         const struct elf_file *file = site->file;
         if (!elf_has_debug_section(file, "frame"))
             file = binary_debug_file(site->cache->binaries, site->binary);
-        if (file && elf_has_debug_section(file, "frame"))
-            rules->debug_frames = dwarf_file_open(file);
+        rules->debug_frames = file ? frame_table_for_debuggers(file) : NULL;
     }
-    return dwarf_getcfi(rules->debug_frames.dwarf);
+    return rules->debug_frames;
 }
 
 /* For a function that has taken `size` bytes of stack. Where a call leaves the return address in
@@ -65,19 +64,19 @@ static const struct cfi_rule *make_frame_rule(const struct site *site, uint32_t 
                                            .cfa_register = arch->sp,
                                            .return_register = arch->return_address,
                                            .step_count = pushed || frame},
-                         &step, &site->cache->arena);
+                         &step, &site->cache->kept);
 }
 
 static const struct cfi_rule *from_tables(const struct site *site, uint64_t address)
 {
-    struct arena *arena = &site->cache->arena;
+    struct interner *kept = &site->cache->kept;
     struct go_function function;
     if (go_table_function(site->rules->go, address, &function))
         return function.starts_stack  ? &outermost_rule
                : function.moves_stack ? &other_stack_rule
                                       : make_frame_rule(site, function.frame_size);
-    return cfi_rule_at(site->rules->exception_frames, address, site->arch, arena)
-               ?: cfi_rule_at(debug_frames(site), address, site->arch, arena);
+    return cfi_rule_at(site->rules->exception_frames, address, site->arch, kept)
+               ?: cfi_rule_at(debug_frames(site), address, site->arch, kept);
 }
 
 static bool has_tables(const struct site *site, uint64_t address)
@@ -108,7 +107,7 @@ static const struct cfi_rule *from_signal_return(const struct site *site, uint64
                                            .return_register = site->arch->pc,
                                            .is_signal_frame = true,
                                            .step_count = frame->register_count},
-                         steps, &site->cache->arena);
+                         steps, &site->cache->kept);
 }
 
 static bool is_x86(const struct arch *arch)
@@ -126,7 +125,7 @@ static const struct cfi_rule *from_code(struct site *site, uint64_t address, boo
     if (!is_x86(site->arch))
         return elf_is_at_plt_jump(file, address) ? make_frame_rule(site, 0) : NULL;
     return epilogue_rule(&(struct epilogue_search){file, site->arch, keeps_abi, site},
-                         address + is_in_call, is_in_call, &site->cache->arena)
+                         address + is_in_call, is_in_call, &site->cache->kept)
                ?: near_entry ? &outermost_rule
                              : NULL;
 }
@@ -147,7 +146,7 @@ static const struct cfi_rule *work_out(struct site *site, uint64_t offset, bool 
     if (!open_site(site, offset, &address))
         return NULL;
     const struct cfi_rule *rule = from_tables(site, address);
-    if (rule && rule->is_signal_frame)
+    if (rule && (rule->is_signal_frame || !is_in_call))
         return rule;
     const struct cfi_rule *signal_rule = from_signal_return(site, address + is_in_call);
     if (signal_rule)
@@ -216,11 +215,10 @@ void rule_cache_free(struct rule_cache *cache)
     vec_for_each (rules, &cache->by_binary) {
         map_free(&rules->by_place);
         map_free(&rules->return_sites);
-        if (rules->exception_frames)
-            dwarf_cfi_end(rules->exception_frames);
-        dwarf_file_close(&rules->debug_frames);
+        frame_table_close(rules->exception_frames);
+        frame_table_close(rules->debug_frames);
         free(rules->go);
     }
     vec_free(&cache->by_binary);
-    arena_free(&cache->arena);
+    interner_free(&cache->kept);
 }

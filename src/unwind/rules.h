@@ -3,13 +3,12 @@
 #pragma once
 
 #include "binaries/binary.h"
-#include "elf/cfi.h"
+#include "dwarf/cfi.h"
 
 struct binary_rules {
     struct map by_place;
     struct map return_sites;
-    Dwarf_CFI *exception_frames;
-    struct dwarf_file debug_frames;
+    struct frame_table *exception_frames, *debug_frames;
     struct go_table *go;
     bool opened, sought_debug_frames;
     bool sought_python, is_python;
@@ -18,7 +17,7 @@ struct binary_rules {
 struct rule_cache {
     struct binaries *binaries;
     VEC(struct binary_rules) by_binary;
-    struct arena arena;
+    struct interner kept;
 };
 
 /* With `is_in_call`, the offset is one below a return address. Never NULL: for RULE_MISSING,

@@ -1,10 +1,12 @@
 #include "unwind/x86_state.h"
 
+#include "base/pack.h"
+
 #include <dwarf.h>
 
 #define UNKNOWN_TERM X86_REGISTER_COUNT
 #define FIRST_ADDED_TERM (UNKNOWN_TERM + 1)
-#define OPERATION_LIMIT 8
+#define LOAD_LIMIT 4
 
 static const struct x86_value unknown = {UNKNOWN_TERM};
 
@@ -166,45 +168,54 @@ static uint8_t dwarf_number(const struct arch *arch, uint32_t number)
                                                                 : (uint8_t)number;
 }
 
-/* Fills `operations` from the end, and returns how many that took, or 0. */
-static size_t spell_out(const struct x86_terms *terms, struct x86_value value, Dwarf_Op *operations)
+static void pack_offset(byte_vec *code, int32_t offset)
 {
-    size_t at = OPERATION_LIMIT;
-    while (value.term >= FIRST_ADDED_TERM && at > 2) {
-        operations[--at] = (Dwarf_Op){DW_OP_plus_uconst, (uint64_t)value.offset};
-        operations[--at] = (Dwarf_Op){DW_OP_deref};
-        value = terms->addresses.items[value.term - FIRST_ADDED_TERM];
-    }
-    operations[--at] =
-        (Dwarf_Op){DW_OP_bregx, dwarf_number(terms->arch, value.term), (uint64_t)value.offset};
-    return value.term < UNKNOWN_TERM ? OPERATION_LIMIT - at : 0;
+    vec_push(code, DW_OP_const4s);
+    pack_u32(code, (uint32_t)offset);
+    vec_push(code, DW_OP_plus);
 }
 
-static bool express(const struct x86_terms *terms, struct x86_value value, struct arena *arena,
+static bool spell_out(const struct x86_terms *terms, struct x86_value value, int depth,
+                      byte_vec *code)
+{
+    if (value.term < UNKNOWN_TERM) {
+        vec_push(code, (uint8_t)(DW_OP_breg0 + dwarf_number(terms->arch, value.term)));
+        vec_push(code, 0);
+    } else if (value.term >= FIRST_ADDED_TERM && depth < LOAD_LIMIT &&
+               spell_out(terms, terms->addresses.items[value.term - FIRST_ADDED_TERM], depth + 1,
+                         code)) {
+        vec_push(code, DW_OP_deref);
+    } else {
+        return false;
+    }
+    pack_offset(code, value.offset);
+    return true;
+}
+
+static bool express(const struct x86_terms *terms, struct x86_value value, struct interner *kept,
                     struct cfi_value *result)
 {
-    Dwarf_Op operations[OPERATION_LIMIT];
-    size_t count = spell_out(terms, value, operations);
-    if (count)
-        *result = (struct cfi_value){
-            arena_copy(arena, operations + OPERATION_LIMIT - count, count * sizeof *operations),
-            (uint32_t)count};
-    return count;
+    byte_vec code = {0};
+    bool is_known = spell_out(terms, value, 0, &code);
+    if (is_known)
+        *result = cfi_expression_keep(packed(&code), kept);
+    vec_free(&code);
+    return is_known;
 }
 
 static bool make_step(const struct x86_terms *terms, struct x86_value value, struct x86_value cfa,
-                      struct arena *arena, struct cfi_step *step)
+                      struct interner *kept, struct cfi_step *step)
 {
     step->is_address = value.term >= FIRST_ADDED_TERM && !value.offset;
     if (step->is_address)
         value = terms->addresses.items[value.term - FIRST_ADDED_TERM];
     if (value.term != cfa.term)
-        return express(terms, value, arena, &step->value);
+        return express(terms, value, kept, &step->value);
     return !__builtin_sub_overflow(value.offset, cfa.offset, &step->value.offset);
 }
 
-struct cfi_rule *x86_state_return(struct x86_state *state, struct x86_terms *terms,
-                                  struct arena *arena)
+const struct cfi_rule *x86_state_return(struct x86_state *state, struct x86_terms *terms,
+                                        enum rule_origin origin, struct interner *kept)
 {
     const struct arch *arch = terms->arch;
     unsigned preserved = arch->word_size == 8 ? 0xf028 : 0xe8;
@@ -214,17 +225,18 @@ struct cfi_rule *x86_state_return(struct x86_state *state, struct x86_terms *ter
     struct cfi_rule rule = {.cfa.offset = cfa.offset,
                             .cfa_register = dwarf_number(arch, cfa.term),
                             .return_register = arch->pc,
+                            .origin = origin,
                             .step_count = 1};
-    if ((cfa.term >= UNKNOWN_TERM && !express(terms, cfa, arena, &rule.cfa)) ||
-        !make_step(terms, return_address, cfa, arena, steps))
+    if ((cfa.term >= UNKNOWN_TERM && !express(terms, cfa, kept, &rule.cfa)) ||
+        !make_step(terms, return_address, cfa, kept, steps))
         return NULL;
 
     for (uint32_t number = 0; number < X86_REGISTER_COUNT; number++) {
         struct cfi_step step = {.target = dwarf_number(arch, number)};
         if (preserved >> number & 1 &&
             !x86_same(state->registers[number], (struct x86_value){number}) &&
-            make_step(terms, state->registers[number], cfa, arena, &step))
+            make_step(terms, state->registers[number], cfa, kept, &step))
             steps[rule.step_count++] = step;
     }
-    return cfi_rule_keep(rule, steps, arena);
+    return cfi_rule_keep(rule, steps, kept);
 }

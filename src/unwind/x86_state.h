@@ -3,7 +3,7 @@
 #pragma once
 
 #include "arch/x86_decode.h"
-#include "elf/cfi.h"
+#include "dwarf/cfi.h"
 
 #define X86_STORE_LIMIT 32
 
@@ -33,8 +33,8 @@ struct x86_state x86_state_at_start(void);
 void x86_state_apply(struct x86_state *state, struct x86_terms *terms,
                      const struct x86_instruction *instruction);
 /* The rule that leads from the start to the caller, if a return came now; or NULL. */
-struct cfi_rule *x86_state_return(struct x86_state *state, struct x86_terms *terms,
-                                  struct arena *arena);
+const struct cfi_rule *x86_state_return(struct x86_state *state, struct x86_terms *terms,
+                                        enum rule_origin origin, struct interner *kept);
 
 static inline bool x86_same(struct x86_value a, struct x86_value b)
 {

@@ -9,7 +9,7 @@ from harness import BUILD, ROOT, SANITIZED
 from marking import INCLUDE
 from recordings import folded, samples_in
 
-NEEDS = "-ldw", "-lelf", "-lzstd", "-lz", "-ldeflate", "-llzma", "-ltraceevent", "-lxxhash", "-lm"
+NEEDS = "-lelf", "-lzstd", "-lz", "-ldeflate", "-llzma", "-ltraceevent", "-lxxhash", "-lm"
 
 
 @pytest.fixture(scope="module", params=["shared", "static"])

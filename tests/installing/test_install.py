@@ -66,8 +66,7 @@ def test_the_manual_and_the_package_name_what_the_build_needs():
     field = re.search(r"Build-Depends:(.*\n)( .*\n)*",
                       (ROOT / "packaging/debian/control").read_text())[0]
     always_there = {"gcc", "libc6-dev", "ninja-build"}
-    assert needs - set(re.findall(r"[\w-]+", field)) - always_there == \
-        {"libbz2-dev", "libcmocka-dev"}
+    assert needs - set(re.findall(r"[\w-]+", field)) - always_there == {"libcmocka-dev"}
 
 
 @pytest.fixture
@@ -117,7 +116,7 @@ def test_make_deb(user, clone):
     prefix = user.folder / "root/usr"
     check_main_job(user, prefix / "bin/uncork")
     check_library(user, prefix)
-    assert "[libdw.so.1]" in user.run("readelf", "-d", prefix / "bin/uncork").stdout
+    assert "[libelf.so.1]" in user.run("readelf", "-d", prefix / "bin/uncork").stdout
     assert "OFF" not in user.run(prefix / "bin/uncork", "version", "--build-options").stdout
 
 

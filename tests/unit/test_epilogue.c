@@ -10,7 +10,7 @@
 
 struct comparison {
     struct elf_file *file;
-    Dwarf_CFI *tables;
+    struct frame_table *tables;
     const struct arch *arch;
     size_t all, right, wrong;
 };
@@ -22,21 +22,21 @@ static bool keeps_abi(void *context, uint64_t address)
 
 static void compare_at(struct comparison *comparison, uint64_t address)
 {
-    struct arena arena = {0};
+    struct interner kept = {0};
     const struct arch *arch = comparison->arch;
-    const struct cfi_rule *told = cfi_rule_at(comparison->tables, address, arch, &arena);
-    if (told && !told->is_outermost && !told->cfa.operations) {
+    const struct cfi_rule *told = cfi_rule_at(comparison->tables, address, arch, &kept);
+    if (told && !told->is_outermost && !told->cfa.expression) {
         const struct cfi_rule *read = epilogue_rule(
-            &(struct epilogue_search){comparison->file, arch, keeps_abi}, address, false, &arena);
+            &(struct epilogue_search){comparison->file, arch, keeps_abi}, address, false, &kept);
         bool is_found = read && read->origin == RULE_FROM_CODE;
         /* With a frame pointer there are two true answers. */
-        if (!is_found || (!read->cfa.operations && read->cfa_register == told->cfa_register)) {
+        if (!is_found || (!read->cfa.expression && read->cfa_register == told->cfa_register)) {
             comparison->all++;
             comparison->right += is_found && read->cfa.offset == told->cfa.offset;
             comparison->wrong += is_found && read->cfa.offset != told->cfa.offset;
         }
     }
-    arena_free(&arena);
+    interner_free(&kept);
 }
 
 /* Decoding must end exactly where the function does. */
@@ -65,7 +65,7 @@ static void compare_with_tables(const char *path, const struct arch *arch)
     }
     struct comparison comparison = {elf_file_open(fd), .arch = arch};
     close_fd(&fd);
-    comparison.tables = dwarf_getcfi_elf(comparison.file->elf);
+    comparison.tables = frame_table_for_exceptions(comparison.file);
     struct symbol_table table = {0};
     elf_add_symbols(comparison.file, SHT_DYNSYM, &table);
     symbol_table_seal(&table);
@@ -83,7 +83,7 @@ static void compare_with_tables(const char *path, const struct arch *arch)
     assert_true(comparison.wrong < comparison.all / 50);
 
     symbol_table_free(&table);
-    dwarf_cfi_end(comparison.tables);
+    frame_table_close(comparison.tables);
     elf_file_close(comparison.file);
 }
 

@@ -1,10 +1,7 @@
-/* The full name of a function or an inlined call in DWARF. A zeroed cache is empty. */
+/* The full name of a function or an inlined call. A zeroed cache is empty. */
 #pragma once
 
-#include "base/arena.h"
-#include "base/map.h"
-
-#include <elfutils/libdw.h>
+#include "dwarf/entry.h"
 
 struct function_names {
     struct map by_declaration;
@@ -13,5 +10,5 @@ struct function_names {
 
 /* The linker's name if it is mangled, or else the plain one behind those of its namespaces and
  * classes. NULL if it has none. */
-const char *function_name(struct function_names *names, Dwarf_Die *function);
+const char *function_name(struct function_names *names, const struct entry *function);
 void function_names_free(struct function_names *names);

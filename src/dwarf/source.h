@@ -2,7 +2,7 @@
  * Each unit, and each function in it, is indexed only when an address first falls into it. */
 #pragma once
 
-#include "elf/dwarf.h"
+#include "dwarf/section.h"
 
 struct source_frame {
     const char *function; /* mangled, or qualified by its scopes; NULL if unknown */
@@ -15,8 +15,12 @@ typedef VEC(struct source_frame) source_frame_vec;
 /* Returns NULL for a file without debug information. `shared` is what dwz has moved out of it,
  * or NULL. Both must outlive the index. */
 struct source_index *source_index_open(const struct elf_file *file, const struct elf_file *shared);
+/* Prepares for these addresses at once, which spares keeping all of a compressed file. */
+void source_index_expect(struct source_index *index, const u64_vec *addresses);
 /* Appends the frames at `address`, innermost first; the last is the function that holds the code.
  * Their strings last as long as the index. Lines cost more than names. */
 void source_index_find(struct source_index *index, uint64_t address, bool with_lines,
                        source_frame_vec *frames);
+/* Where the code at `address` was compiled, or NULL. */
+const char *source_index_build_folder(struct source_index *index, uint64_t address);
 void source_index_close(struct source_index *index);
