@@ -1,5 +1,7 @@
-/* Where names come from: perf maps, jitdump files, and the tables that a recording carries. */
+/* Where names come from: perf maps, jitdump files, debug information, and the tables that a
+ * recording carries. */
 #include "base/io.h"
+#include "dwarf/source.h"
 #include "fuzz.h"
 #include "perfdata/metadata.h"
 #include "symbols/embedded.h"
@@ -68,4 +70,28 @@ void fuzz_embedded(struct cursor input)
     embedded_free(&embedded);
     binaries_free(&binaries);
     metadata_free(&metadata);
+}
+
+/* An ELF file, which also serves as the one that dwz shares. Its code is around its entry. */
+void fuzz_debug_information(struct cursor input)
+{
+    struct elf_file *file = elf_file_adopt(xmemdup(input.next, input.left), input.left);
+    struct source_index *index = file ? source_index_open(file, file) : NULL;
+    u64_vec addresses = {0};
+    for (uint64_t step = 0; index && step < 24; step++)
+        vec_push(&addresses, file->header.e_entry - 256 + step * 13);
+    if (index && input.left % 2)
+        source_index_expect(index, &addresses);
+    source_frame_vec frames = {0};
+    vec_for_each (address, &addresses) {
+        frames.count = 0;
+        source_index_find(index, *address, true, &frames);
+        if (frames.count)
+            require_sound_names(&(struct names){.frames = frames.items, .count = frames.count});
+        require(strlen(source_index_build_folder(index, *address) ?: "") < UINT32_MAX);
+    }
+    vec_free(&frames);
+    vec_free(&addresses);
+    source_index_close(index);
+    elf_file_close(file);
 }

@@ -9,7 +9,8 @@ import handmade
 from handmade import IN_KERNEL, IN_USER, Recording
 from harness import BUILD, ROOT
 
-TARGETS = ["file", "pipe", "folded", "events", "control", "regions", "jit", "embedded", "unwind"]
+TARGETS = ["file", "pipe", "folded", "events", "control", "regions", "jit", "embedded", "unwind",
+           "dwarf"]
 VIEWS = len(re.findall(r"{&\w+_command,", (ROOT / "tests/fuzz/readers.c").read_text()))
 NASTY = b"a\x1b]0;b\x07\n;\"<&\xff"
 TINY = ["-O2", "-nostdlib", "-static", "-e", "start", "-fno-stack-protector",
@@ -35,9 +36,9 @@ PMU = {"type": 4000, "format/event": "config:0-7,32-35", "format/umask": "config
        "events/clock": "event=0", "events/clock.scale": "1e-9", "events/clock.unit": "Joules"}
 
 
-def tiny(folder, name, *flags):
-    subprocess.run(["gcc", ROOT / "tests/programs/tiny.c", "-o", folder / name, *TINY, *flags],
-                   check=True)
+def tiny(folder, name, *flags, compiler="gcc"):
+    subprocess.run([compiler, ROOT / "tests/programs/tiny.c", "-o", name, *TINY, *flags],
+                   cwd=folder, check=True)
     return (folder / name).read_bytes()
 
 
@@ -220,6 +221,16 @@ def unwind(folder):
             yield struct.pack("<B33QH32Q", processor, *registers, 256, *stack) + image
 
 
+def dwarf(folder):
+    """Each twice, since the size decides whether addresses are announced."""
+    images = [tiny(folder, f"seed{number}", "-g", *flags) for number, flags in enumerate([
+        [], ["-gdwarf-2"], ["-gdwarf-4"], ["-gdwarf64"], ["-gz"], ["-gz=zlib-gnu"], ["-flto"],
+        ["-gsplit-dwarf"], ["-gsplit-dwarf", "-gdwarf-4"]])]
+    images += [tiny(folder, "seed", "-g", *flags, compiler="clang")
+               for flags in ([], ["-ffunction-sections"], ["-gdwarf-4"])]
+    return [image + extra for image in images for extra in (b"", b"\0")]
+
+
 def write_all(folder):
     """Fills a folder, with each target's inputs in seeds/TARGET."""
     tiny(folder, "tiny", "-g")
@@ -232,7 +243,7 @@ def write_all(folder):
     inputs = dict(file=under_views(files), pipe=under_views(pipes), folded=folded(),
                   events=events(folder), control=control(), regions=regions(), jit=jit_inputs,
                   embedded=[b"\0" + name_table(), b"\1" + zstd(name_table())],
-                  unwind=unwind(folder))
+                  unwind=unwind(folder), dwarf=dwarf(folder))
     for target in TARGETS:
         (folder / "seeds" / target).mkdir(parents=True, exist_ok=True)
         for number, content in enumerate(inputs[target]):

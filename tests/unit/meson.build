@@ -1,9 +1,12 @@
 cmocka = dependency('cmocka', required: false, static: false)
+# As an oracle.
+libdw = dependency('libdw', required: false, static: false)
 
 unit_tests = [
   'base',
   'counts',
   'disassemble',
+  'dwarf',
   'estimate',
   'epilogue',
   'events',
@@ -16,12 +19,12 @@ unit_tests = [
   'user_reads',
 ]
 
-if cmocka.found()
+if cmocka.found() and libdw.found()
   programs = []
   foreach name : unit_tests
     programs += executable(
       'test_' + name, 'test_@0@.c'.format(name),
-      dependencies: [core, cmocka],
+      dependencies: [core, cmocka] + (name == 'dwarf' ? [libdw] : []),
       build_by_default: false,
     )
   endforeach
