@@ -15,36 +15,37 @@ uint64_t hash_bytes(const void *data, size_t size)
     return hash_u64(hash + rest);
 }
 
-/* Returns the id plus 1, or 0 and a free key. Strings whose hashes collide take the following keys.
- */
-static uint64_t find(const struct interner *interner, const void *data, size_t size, uint64_t *key)
+struct search {
+    const struct interner *interner;
+    struct bytes wanted;
+};
+
+static bool is_wanted(const void *context, uint32_t number)
 {
-    *key = hash_bytes(data, size);
-    for (uint64_t found; (found = map_get(&interner->ids, *key).number); ++*key) {
-        struct bytes value = interner->values.items[found - 1];
-        if (value.size == size && (!size || memcmp(value.data, data, size) == 0))
-            return found;
-    }
-    return 0;
+    const struct search *search = context;
+    struct bytes value = search->interner->values.items[number - 1];
+    return value.size == search->wanted.size &&
+           (!value.size || memcmp(value.data, search->wanted.data, value.size) == 0);
 }
 
 bool is_interned(const struct interner *interner, const void *data, size_t size)
 {
-    uint64_t key;
-    return find(interner, data, size, &key);
+    return index_find(&interner->ids, hash_bytes(data, size), is_wanted,
+                      &(struct search){interner, {data, size}});
 }
 
 uint32_t intern(struct interner *interner, const void *data, size_t size)
 {
-    uint64_t key;
-    uint64_t found = find(interner, data, size, &key);
+    uint64_t hash = hash_bytes(data, size);
+    uint32_t found =
+        index_find(&interner->ids, hash, is_wanted, &(struct search){interner, {data, size}});
     if (found)
-        return (uint32_t)(found - 1);
+        return found - 1;
     uint8_t *copy = arena_alloc(&interner->arena, size + 1);
     if (size)
         memcpy(copy, data, size);
     vec_push(&interner->values, (struct bytes){copy, size});
-    map_put_number(&interner->ids, key, interner->values.count);
+    index_add(&interner->ids, hash, (uint32_t)interner->values.count);
     return (uint32_t)(interner->values.count - 1);
 }
 
@@ -61,6 +62,6 @@ const char *intern_text(struct interner *interner, const char *text)
 void interner_free(struct interner *interner)
 {
     vec_free(&interner->values);
-    map_free(&interner->ids);
+    index_free(&interner->ids);
     arena_free(&interner->arena);
 }

@@ -3,12 +3,13 @@
 #pragma once
 
 #include "base/arena.h"
+#include "base/index.h"
 #include "base/map.h"
 #include "base/vec.h"
 
 struct interner {
     VEC(struct bytes) values; /* by id; each is aligned to 8 bytes and followed by a NUL */
-    struct map ids;           /* hash -> id + 1 */
+    struct index ids;         /* each plus one */
     struct arena arena;
 };
 

@@ -4,6 +4,7 @@ sources += files(
   'common.c',
   'error.c',
   'escape.c',
+  'index.c',
   'intern.c',
   'io.c',
   'map.c',

@@ -116,31 +116,52 @@ static void find_stubs(const struct elf_file *file, const struct section *sectio
     }
 }
 
-void elf_add_plt_symbols(const struct elf_file *file, struct symbol_table *table)
+struct plt plt_read(const struct elf_file *file, const struct symbol_table *symbols)
 {
+    struct plt plt = {0};
     uint16_t machine = file->header.e_machine;
     if (machine != EM_X86_64 && machine != EM_386 && machine != EM_AARCH64)
-        return;
+        return plt;
     struct symbol_table stubs = {0};
     struct map stubs_by_slot = {0};
     struct map names_by_slot = {0};
-    for (struct section section = {0}; elf_file_next_section(file, &section);)
-        if (is_plt(&section))
-            find_stubs(file, &section, &stubs, &stubs_by_slot);
+    for (struct section section = {0}; elf_file_next_section(file, &section);) {
+        if (!is_plt(&section))
+            continue;
+        const GElf_Shdr *header = &section.header;
+        vec_push(&plt.sections,
+                 (struct segment){header->sh_offset, header->sh_size, header->sh_addr});
+        find_stubs(file, &section, &stubs, &stubs_by_slot);
+    }
     if (stubs.symbols.count) {
-        name_slots(file, table, &stubs_by_slot, &names_by_slot);
+        name_slots(file, symbols, &stubs_by_slot, &names_by_slot);
         map_for_each (entry, &names_by_slot) {
             struct symbol stub =
                 stubs.symbols.items[map_get(&stubs_by_slot, entry->key).number - 1];
             const char *name = entry->value.pointer;
-            stub.name = arena_printf(&table->arena, "%.*s@plt", (int)strcspn(name, "@"), name);
-            stub.merit = UINT32_MAX; /* mold has names of its own for them */
-            vec_push(&table->symbols, stub);
+            stub.name = arena_printf(&plt.stubs.arena, "%.*s@plt", (int)strcspn(name, "@"), name);
+            vec_push(&plt.stubs.symbols, stub);
         }
     }
+    symbol_table_seal(&plt.stubs);
     map_free(&names_by_slot);
     map_free(&stubs_by_slot);
     symbol_table_free(&stubs);
+    return plt;
+}
+
+bool plt_holds(const struct plt *plt, uint64_t address)
+{
+    vec_for_each (section, &plt->sections)
+        if (address - section->address < section->size)
+            return true;
+    return false;
+}
+
+void plt_free(struct plt *plt)
+{
+    symbol_table_free(&plt->stubs);
+    vec_free(&plt->sections);
 }
 
 bool elf_is_at_plt_jump(const struct elf_file *file, uint64_t address)

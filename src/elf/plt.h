@@ -4,7 +4,15 @@
 #include "elf/file.h"
 #include "elf/symbol_table.h"
 
-/* Adds "NAME@plt" for each stub. The table must be sealed, and needs sealing again. */
-void elf_add_plt_symbols(const struct elf_file *file, struct symbol_table *table);
+struct plt {
+    struct symbol_table stubs; /* named "NAME@plt" */
+    VEC(struct segment) sections;
+};
+
+/* `symbols` are the file's own. */
+struct plt plt_read(const struct elf_file *file, const struct symbol_table *symbols);
+bool plt_holds(const struct plt *plt, uint64_t address);
+void plt_free(struct plt *plt);
+
 /* Whether `address` is in a stub that has not touched the stack. */
 bool elf_is_at_plt_jump(const struct elf_file *file, uint64_t address);

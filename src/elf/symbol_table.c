@@ -37,6 +37,14 @@ static void sort_by_start(struct symbol_table *table)
     table->symbols.capacity = count;
 }
 
+/* Of equal merit, the name that looks public is better, and then the longer. */
+static bool is_better(const struct symbol *a, const struct symbol *b)
+{
+    return (COMPARE(a->merit, b->merit)
+                ?: COMPARE(strspn(b->name, "_"), strspn(a->name, "_"))
+                ?: COMPARE(strlen(a->name), strlen(b->name))) > 0;
+}
+
 void symbol_table_seal(struct symbol_table *table)
 {
     sort_by_start(table);
@@ -44,7 +52,7 @@ void symbol_table_seal(struct symbol_table *table)
     vec_for_each (symbol, &table->symbols) {
         struct symbol *last = kept ? &table->symbols.items[kept - 1] : NULL;
         if (last && last->start == symbol->start) {
-            if (symbol->merit > last->merit)
+            if (is_better(symbol, last))
                 *last = *symbol;
             continue;
         }
@@ -65,6 +73,14 @@ const struct symbol *symbol_table_find(const struct symbol_table *table, uint64_
         if (address < table->symbols.items[rank - back].end)
             return &table->symbols.items[rank - back];
     return NULL;
+}
+
+bool symbol_table_get(const struct symbol_table *table, uint64_t address, struct symbol *symbol)
+{
+    const struct symbol *found = symbol_table_find(table, address);
+    if (found)
+        *symbol = *found;
+    return found;
 }
 
 void symbol_table_free(struct symbol_table *table)

@@ -19,4 +19,6 @@ struct symbol_table {
 /* Call it after adding to `symbols`, and before looking anything up. */
 void symbol_table_seal(struct symbol_table *table);
 const struct symbol *symbol_table_find(const struct symbol_table *table, uint64_t address);
+/* The same, as a copy. */
+bool symbol_table_get(const struct symbol_table *table, uint64_t address, struct symbol *symbol);
 void symbol_table_free(struct symbol_table *table);

@@ -8,6 +8,8 @@
 struct symbol_section {
     Elf_Data *entries;
     struct bytes names;
+    size_t last_section; /* that a symbol lay in; the next mostly does too */
+    GElf_Shdr last_header;
 };
 
 static bool open_symbols(const struct elf_file *file, uint32_t type, struct symbol_section *symbols)
@@ -24,6 +26,11 @@ static bool open_symbols(const struct elf_file *file, uint32_t type, struct symb
     return false;
 }
 
+bool elf_has_symbols(const struct elf_file *file)
+{
+    return open_symbols(file, SHT_SYMTAB, &(struct symbol_section){0});
+}
+
 static const char *name_of(const struct symbol_section *symbols, const GElf_Sym *symbol)
 {
     return symbol->st_name < symbols->names.size
@@ -31,32 +38,37 @@ static const char *name_of(const struct symbol_section *symbols, const GElf_Sym 
                : "";
 }
 
-/* Among aliases, the one that perf shows: sized, strong, global, public-looking, long. */
-static uint32_t merit_of(const GElf_Sym *symbol, const char *name)
+/* Among aliases, perf shows one that is sized, strong and global. */
+static uint32_t merit_of(const GElf_Sym *symbol)
 {
     unsigned binding = GELF_ST_BIND(symbol->st_info);
-    size_t underscores = strspn(name, "_");
-    size_t length = strlen(name);
-    return (uint32_t)((symbol->st_size > 0) << 23 | (binding != STB_WEAK) << 22 |
-                      (binding == STB_GLOBAL) << 21 | (31 - MIN(underscores, 31)) << 16 |
-                      MIN(length, UINT16_MAX));
+    return (uint32_t)((symbol->st_size > 0) << 2 | (binding != STB_WEAK) << 1 |
+                      (binding == STB_GLOBAL));
+}
+
+static const GElf_Shdr *section_of(const struct elf_file *file, struct symbol_section *symbols,
+                                   const GElf_Sym *symbol)
+{
+    size_t index = symbol->st_shndx;
+    if (index != symbols->last_section &&
+        (index >= SHN_LORESERVE ||
+         !gelf_getshdr(elf_getscn(file->elf, index), &symbols->last_header)))
+        symbols->last_header = (GElf_Shdr){0};
+    symbols->last_section = index;
+    return &symbols->last_header;
 }
 
 /* Returns the end of the symbol's section, or 0 for a symbol that names no code or data. */
-static uint64_t limit_of(const struct elf_file *file, const GElf_Sym *symbol, const char *name)
+static uint64_t limit_of(const GElf_Shdr *section, const GElf_Sym *symbol, const char *name)
 {
     unsigned type = GELF_ST_TYPE(symbol->st_info);
-    GElf_Shdr section;
-    /* On ARM, names such as $x mark the kind of what follows. */
-    if (!*name || *name == '$' || symbol->st_shndx == SHN_UNDEF ||
-        symbol->st_shndx >= SHN_LORESERVE ||
-        !gelf_getshdr(elf_getscn(file->elf, symbol->st_shndx), &section) ||
-        !(section.sh_flags & SHF_ALLOC))
+    if (!symbol->st_name || symbol->st_shndx == SHN_UNDEF || !(section->sh_flags & SHF_ALLOC))
         return 0;
-    bool is_label = type == STT_NOTYPE && section.sh_flags & SHF_EXECINSTR &&
-                    GELF_ST_VISIBILITY(symbol->st_other) != STV_HIDDEN;
+    /* On ARM, names such as $x mark the kind of what follows. */
+    bool is_label = type == STT_NOTYPE && section->sh_flags & SHF_EXECINSTR &&
+                    GELF_ST_VISIBILITY(symbol->st_other) != STV_HIDDEN && *name != '$';
     bool wanted = type == STT_FUNC || type == STT_GNU_IFUNC || type == STT_OBJECT || is_label;
-    return wanted ? section.sh_addr + section.sh_size : 0;
+    return wanted ? section->sh_addr + section->sh_size : 0;
 }
 
 /* Among exported symbols alone, the next one says nothing about where a function ends: hidden ones
@@ -86,7 +98,7 @@ bool elf_add_symbols(const struct elf_file *file, uint32_t type, struct symbol_t
     GElf_Sym symbol;
     for (int i = 0; gelf_getsym(symbols.entries, i, &symbol); i++) {
         const char *name = name_of(&symbols, &symbol);
-        uint64_t limit = limit_of(file, &symbol, name);
+        uint64_t limit = limit_of(section_of(file, &symbols, &symbol), &symbol, name);
         bool is_thumb =
             file->header.e_machine == EM_ARM && GELF_ST_TYPE(symbol.st_info) == STT_FUNC;
         uint64_t start = symbol.st_value & ~(uint64_t)is_thumb;
@@ -94,10 +106,10 @@ bool elf_add_symbols(const struct elf_file *file, uint32_t type, struct symbol_t
             uint64_t end = end_of_unsized_export(file, start);
             limit = MIN(limit, end);
         }
-        if (start < limit)
+        if (start < limit && symbol.st_name < symbols.names.size)
             vec_push(&table->symbols,
                      (struct symbol){start, symbol.st_size ? start + symbol.st_size : limit, name,
-                                     merit_of(&symbol, name), .is_open = !symbol.st_size});
+                                     merit_of(&symbol), .is_open = !symbol.st_size});
     }
     return true;
 }

@@ -4,6 +4,8 @@
 #include "elf/file.h"
 #include "elf/symbol_table.h"
 
+/* Whether it has an SHT_SYMTAB section, which stripping removes. */
+bool elf_has_symbols(const struct elf_file *file);
 /* Adds those of the section of `type`, SHT_SYMTAB or SHT_DYNSYM, and says whether there is one. */
 bool elf_add_symbols(const struct elf_file *file, uint32_t type, struct symbol_table *table);
 /* Returns 0 if there is none. */

@@ -74,12 +74,11 @@ void svg_end(struct svg *svg)
 }
 
 static int height_in_rows(const struct svg *svg, const struct flame *flame,
-                          const struct call_node *node)
+                          const struct flame_node *node)
 {
     int above = 0;
-    for (uint32_t i = 0; i < node->child_count; i++) {
-        const struct call_node *child = call_tree_child(&flame->tree, node, i);
-        int rows = svg_shows(svg, child->total.samples) ? height_in_rows(svg, flame, child) : 0;
+    flame_for_each_child (child, flame, node) {
+        int rows = svg_shows(svg, child->total) ? height_in_rows(svg, flame, child) : 0;
         above = MAX(above, rows);
     }
     return above + 1;
@@ -98,29 +97,28 @@ static struct colour colour_of(const char *name, enum flame_kind kind)
                            62 + shade / 20 % 14};
 }
 
-static void draw(struct svg *svg, const struct flame *flame, const struct call_node *node,
+static void draw(struct svg *svg, const struct flame *flame, const struct flame_node *node,
                  uint64_t start, int depth)
 {
     const char *name = depth ? flame_label(flame, node) : "all";
-    uint64_t size = node->total.samples;
+    uint64_t size = node->total;
     char details[80];
     snprintf(details, sizeof details, "%" PRIu64 " %s%s, %.2f%%", size, flame->unit,
              size == 1 ? "" : "s", 100.0 * (double)size / (double)svg->width);
-    struct colour colour = colour_of(name, depth ? flame->kinds.items[node->item] : FLAME_THREAD);
+    struct colour colour = colour_of(name, depth ? flame->kinds.items[node->label] : FLAME_THREAD);
     svg_put_frame(svg, &(struct svg_frame){name, details, start, size, depth, colour});
 
-    for (uint32_t i = 0; i < node->child_count; i++) {
-        const struct call_node *child = call_tree_child(&flame->tree, node, i);
-        if (svg_shows(svg, child->total.samples))
+    flame_for_each_child (child, flame, node) {
+        if (svg_shows(svg, child->total))
             draw(svg, flame, child, start, depth + 1);
-        start += child->total.samples;
+        start += child->total;
     }
 }
 
 void print_svg(struct output *out, const struct flame *flame, const char *title)
 {
-    const struct call_node *root = flame->tree.nodes.items;
-    struct svg svg = {out, root->total.samples};
+    const struct flame_node *root = flame->nodes.items;
+    struct svg svg = {out, root->total};
     svg.rows = height_in_rows(&svg, flame, root);
     char *heading = xasprintf("%s: %s", title, flame->event_name ?: "no samples");
     put_text(out, SVG_FILE_START);

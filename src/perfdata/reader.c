@@ -31,6 +31,7 @@ struct reader {
     size_t current_stream;
     struct scout *scout; /* has the current stream, if set */
     bool may_scout;
+    enum digest_kind digests;
     size_t bytes_since_trim;
 
     struct own_reader own;
@@ -173,7 +174,7 @@ static void read_batch(struct reader *reader)
 static void read_more(struct reader *reader)
 {
     if (reader->may_scout && !reader->scout && reader->current_stream < reader->streams.count) {
-        reader->scout = scout_start(reader->streams.items[reader->current_stream]);
+        reader->scout = scout_start(reader->streams.items[reader->current_stream], reader->digests);
         reader->may_scout = reader->scout;
     }
     if (reader->scout)
@@ -236,6 +237,11 @@ struct metadata *reader_metadata(struct reader *reader)
 const char *reader_name(const struct reader *reader)
 {
     return reader->name;
+}
+
+void reader_want_digests(struct reader *reader, enum digest_kind kind)
+{
+    reader->digests = kind;
 }
 
 const struct record *reader_next(struct reader *reader)

@@ -11,6 +11,7 @@
 
 struct scout {
     struct stream *stream;
+    enum digest_kind digests;
     struct record record;
     bool met_own_record;
     pthread_t thread;
@@ -58,7 +59,8 @@ static void fill(struct scout *scout, struct batch *batch)
             batch->halt = record;
             return;
         }
-        struct held_record held = {time_in_sequence(record), record->header};
+        struct held_record held = {time_in_sequence(record), record->header,
+                                   .digest = record_digest(record, scout->digests)};
         if (!stream_lends(scout->stream, record))
             copy_into(batch, &held);
         vec_push(&batch->records, held);
@@ -109,11 +111,15 @@ static void pass_on_messages(struct scout *scout)
     scout->messages.count = 0;
 }
 
-struct scout *scout_start(struct stream *stream)
+struct scout *scout_start(struct stream *stream, enum digest_kind digests)
 {
     struct scout *scout = xmalloc(sizeof *scout);
-    *scout = (struct scout){stream, .collector = {collect, scout}, .notes = stream->notes,
-                            .lock = PTHREAD_MUTEX_INITIALIZER, .changed = PTHREAD_COND_INITIALIZER};
+    *scout = (struct scout){stream,
+                            digests,
+                            .collector = {collect, scout},
+                            .notes = stream->notes,
+                            .lock = PTHREAD_MUTEX_INITIALIZER,
+                            .changed = PTHREAD_COND_INITIALIZER};
     stream->notes = &scout->collector;
     if (pthread_create(&scout->thread, NULL, run, scout) == 0)
         return scout;

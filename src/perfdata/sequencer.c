@@ -54,8 +54,9 @@ static const struct perf_event_header *find_deferred(struct sequencer *sequencer
 }
 
 /* Returns false if the user's part of the chain may yet come. */
-static bool join_deferred(struct sequencer *sequencer, struct words *chain)
+static bool join_deferred(struct sequencer *sequencer, struct record *record)
 {
+    struct words *chain = &record->sample.chain;
     const struct perf_event_header *rest = find_deferred(sequencer, chain->items[chain->count - 1]);
     if (!rest && !sequencer->ended &&
         sequencer->ready.count - sequencer->next < DEFERRED_WAIT_LIMIT)
@@ -70,6 +71,7 @@ static bool join_deferred(struct sequencer *sequencer, struct words *chain)
         vec_append(joined, body.deferred.chain.items, body.deferred.chain.count);
     }
     *chain = (struct words){joined->items, joined->count};
+    record->digest = 0;
     return true;
 }
 
@@ -90,6 +92,7 @@ static bool advance_to_risen_counter(struct sequencer *sequencer)
             continue;
         map_put_number(&sequencer->counter_values, key, counter.value + 1);
         record->event = event;
+        record->digest = 0;
         record->sample.id = counter.id;
         record->sample.period = rise;
         return true;
@@ -130,12 +133,16 @@ const struct record *sequencer_next(struct sequencer *sequencer)
         }
         struct held_record held = sequencer->ready.items[sequencer->next];
         /* A record has left the cache again by the time that its turn comes. */
-        if (sequencer->next + FETCH_DISTANCE < sequencer->ready.count)
-            record_fetch(sequencer->ready.items[sequencer->next + FETCH_DISTANCE].header);
+        const struct held_record *coming =
+            &sequencer->ready
+                 .items[MIN(sequencer->next + FETCH_DISTANCE, sequencer->ready.count - 1)];
+        record_fetch(coming->header);
+        record->digest = held.digest;
+        record->coming_digest = coming->digest;
         /* It was sound when added, but a pipe may have listed another event since. */
         bool sound = record_decode(sequencer->metadata, held.header, record);
         bool refine = sound && !sequencer->as_stored && held.header->type == PERF_RECORD_SAMPLE;
-        if (refine && is_deferred(record) && !join_deferred(sequencer, &record->sample.chain)) {
+        if (refine && is_deferred(record) && !join_deferred(sequencer, record)) {
             compact(sequencer);
             return NULL;
         }

@@ -51,7 +51,8 @@ void functions_build(struct functions *functions, const struct profile *profile,
 
 uint32_t functions_at(const struct functions *functions, uint32_t frame, uint32_t level)
 {
-    return functions->stacks.numbers.items[functions->stacks.starts.items[frame + 1] - 1 - level];
+    const struct frame_sites *sites = &functions->stacks.frames;
+    return sites->numbers.items[sites->starts.items[frame + 1] - 1 - level];
 }
 
 void functions_list(const struct functions *functions, uint32_t stack, u32_vec *list)

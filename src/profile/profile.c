@@ -10,10 +10,8 @@ struct step {
 struct builder {
     struct profile *profile;
     const struct profile_options *options;
-    VEC(struct map) frames_by_binary;
-    struct map unmapped_frames[2];
-    struct interner bucket_numbers;
-    VEC(struct stack_cut) cuts; /* by bucket */
+    struct index frame_numbers, bucket_numbers; /* the latter plus one */
+    VEC(struct stack_cut) cuts;                 /* by bucket */
     struct repeats repeats;
     uint32_t last_context;
     /* The last stack, outermost first. The next one mostly starts the same way. */
@@ -22,17 +20,34 @@ struct builder {
     bool met_kernel;
 };
 
+struct frame_search {
+    const struct frame *frames;
+    const struct location *wanted;
+};
+
+static bool is_frame_at(const struct frame *frame, const struct location *location)
+{
+    return frame->offset == location->offset && frame->binary == location->binary &&
+           frame->in_kernel == location->in_kernel;
+}
+
+static bool is_wanted_frame(const void *context, uint32_t number)
+{
+    const struct frame_search *search = context;
+    return is_frame_at(&search->frames[number], search->wanted);
+}
+
 static uint32_t number_frame(struct builder *builder, const struct location *location)
 {
-    struct map *numbers = location->binary
-                              ? vec_slot(&builder->frames_by_binary, location->binary->id)
-                              : &builder->unmapped_frames[location->in_kernel];
-    uint32_t number = (uint32_t)map_get(numbers, location->offset).number;
+    struct profile *profile = builder->profile;
+    uint64_t hash = hash_u64(location->offset + hash_u64((uintptr_t)location->binary));
+    uint32_t number = index_find(&builder->frame_numbers, hash, is_wanted_frame,
+                                 &(struct frame_search){profile->frames.items, location});
     if (!number) {
-        number = (uint32_t)builder->profile->frames.count;
-        vec_push(&builder->profile->frames,
+        number = (uint32_t)profile->frames.count;
+        vec_push(&profile->frames,
                  (struct frame){location->binary, location->offset, location->in_kernel});
-        map_put_number(numbers, location->offset, number);
+        index_add(&builder->frame_numbers, hash, number);
     }
     return number;
 }
@@ -49,8 +64,7 @@ static uint32_t number_stack(struct builder *builder, const struct stack *stack)
     for (size_t depth = 0; depth < stack->frames.count; depth++) {
         const struct location *at = &stack->frames.items[stack->frames.count - 1 - depth];
         const struct step *step = depth < builder->last.count ? &builder->last.items[depth] : NULL;
-        if (step && step->frame.offset == at->offset && step->frame.binary == at->binary &&
-            step->frame.in_kernel == at->in_kernel) {
+        if (step && is_frame_at(&step->frame, at)) {
             number = step->stack;
             continue;
         }
@@ -85,16 +99,39 @@ static uint32_t number_context(struct builder *builder, const struct session *se
     return builder->last_context;
 }
 
+struct bucket_search {
+    const struct bucket *buckets;
+    struct bucket wanted;
+};
+
+static bool is_wanted_bucket(const void *context, uint32_t number)
+{
+    const struct bucket_search *search = context;
+    const struct bucket *bucket = &search->buckets[number - 1];
+    return bucket->context == search->wanted.context && bucket->leaf == search->wanted.leaf &&
+           bucket->stack == search->wanted.stack;
+}
+
 static uint32_t number_bucket(struct builder *builder, struct session *session, uint32_t context)
 {
-    uint32_t key[] = {context, number_frame(builder, &session->ip),
-                      builder->options->stacks ? number_stack(builder, session_stack(session)) : 0};
-    uint32_t number = intern(&builder->bucket_numbers, key, sizeof key);
-    if (number == builder->profile->buckets.count) {
-        vec_push(&builder->profile->buckets, (struct bucket){key[0], key[1], key[2]});
-        vec_push(&builder->cuts, session->cut);
+    struct profile *profile = builder->profile;
+    session_locate(session);
+    if (session->ip.in_kernel && !builder->met_kernel) {
+        builder->met_kernel = true;
+        symbols_expect_kernel(session->symbols);
     }
-    return number;
+    struct bucket bucket = {context, number_frame(builder, &session->ip)};
+    if (builder->options->stacks)
+        bucket.stack = number_stack(builder, session_stack(session));
+    uint64_t hash = hash_u64(hash_u64(key_pair(context, bucket.leaf)) + bucket.stack);
+    uint32_t known = index_find(&builder->bucket_numbers, hash, is_wanted_bucket,
+                                &(struct bucket_search){profile->buckets.items, bucket});
+    if (known)
+        return known - 1;
+    vec_push(&profile->buckets, bucket);
+    vec_push(&builder->cuts, session->cut);
+    index_add(&builder->bucket_numbers, hash, (uint32_t)profile->buckets.count);
+    return (uint32_t)profile->buckets.count - 1;
 }
 
 static void add_sample(struct builder *builder, struct session *session)
@@ -107,17 +144,22 @@ static void add_sample(struct builder *builder, struct session *session)
     if (!session->is_chosen)
         return;
     weight_add(&totals->chosen, weight);
-    if (session->ip.in_kernel && !builder->met_kernel) {
-        builder->met_kernel = true;
-        symbols_expect_kernel(session->symbols);
-    }
 
     uint32_t context = number_context(builder, session);
-    struct repeat *repeat = repeats_find(&builder->repeats, session, context, options->stacks);
-    repeat->bucket = repeat->bucket ?: number_bucket(builder, session, context) + 1;
-    weight_add(&repeat->weight, weight);
+    struct repeat *repeat = repeats_find(&builder->repeats, session, context);
+    uint32_t bucket;
+    if (repeat && repeat->bucket) {
+        bucket = repeat->bucket - 1;
+        repeat->samples++;
+        repeat->period += weight.period;
+    } else {
+        bucket = number_bucket(builder, session, context);
+        weight_add(&profile->buckets.items[bucket].weight, weight);
+        if (repeat)
+            repeat->bucket = bucket + 1;
+    }
     if (options->on_sample)
-        options->on_sample(options->context, session, repeat->bucket - 1);
+        options->on_sample(options->context, session, bucket);
 }
 
 static void add_quality(const struct builder *builder, struct quality *quality)
@@ -138,20 +180,20 @@ void profile_build(struct profile *profile, struct session *session,
     *profile = (struct profile){0};
     vec_push(&profile->frames, (struct frame){0}); /* FRAME_TRUNCATED */
     struct builder builder = {profile, options, .repeats.profile = profile};
-    session->view_adds_quality = true;
+    session->is_read_in_bulk = true;
+    builder.repeats.kind = options->stacks ? DIGEST_OF_STACK : DIGEST_OF_PLACE;
+    if (session->reader)
+        reader_want_digests(session->reader, builder.repeats.kind);
     for (const struct record *record; (record = session_next(session));)
         if (record->header->type == PERF_RECORD_SAMPLE)
             add_sample(&builder, session);
     repeats_end(&builder.repeats);
+    rule_cache_free(&session->finder.rules);
     add_quality(&builder, &session->quality);
     (void)vec_extend(&profile->events, session->metadata->events.count - profile->events.count);
 
-    vec_for_each (numbers, &builder.frames_by_binary)
-        map_free(numbers);
-    vec_free(&builder.frames_by_binary);
-    map_free(&builder.unmapped_frames[false]);
-    map_free(&builder.unmapped_frames[true]);
-    interner_free(&builder.bucket_numbers);
+    index_free(&builder.frame_numbers);
+    index_free(&builder.bucket_numbers);
     vec_free(&builder.cuts);
     vec_free(&builder.last);
 }

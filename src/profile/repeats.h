@@ -1,25 +1,27 @@
 /* Adds up the samples that repeat an earlier one, word for word and under the same maps. Most do,
- * and their stacks need not be found again. It keeps 113 bits of a hash of each recent sample, and
- * no copy, so its size is fixed. Set `profile` in a zeroed one to start. */
+ * and their stacks need not be found again. It keeps a 64-bit hash of each recent sample, and no
+ * copy, so its size is fixed. Set `profile` and `kind` in a zeroed one to start. */
 #pragma once
 
 #include "profile/profile.h"
 
 struct repeat {
     uint64_t hash;
-    uint32_t more_hash;
-    uint32_t bucket;      /* plus one; 0 for a sample that is new */
-    struct weight weight; /* that the bucket has yet to get */
+    uint32_t bucket; /* plus one; 0 for a sample that is new */
+    /* What the bucket has yet to get. */
+    uint32_t samples;
+    uint64_t period;
 };
 
 struct repeats {
     struct profile *profile;
-    struct repeat *by_hash;
-    struct repeat unique; /* for samples that are never alike */
+    enum digest_kind kind;
+    struct repeat *by_digest;
 };
 
-/* Returns the entry of the current sample in that context, for the caller to complete. */
+/* Returns the entry of the current sample in that context, for the caller to complete; or NULL for
+ * a sample that is never like another. */
 struct repeat *repeats_find(struct repeats *repeats, const struct session *session,
-                            uint32_t context, bool with_stack);
+                            uint32_t context);
 /* Hands all weights to their buckets, and frees. */
 void repeats_end(struct repeats *repeats);

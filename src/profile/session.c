@@ -121,7 +121,27 @@ static void label_wait(struct session *session, struct stack *stack)
 
 static bool adds_quality(const struct session *session)
 {
-    return session->is_chosen && !session->merge && !session->view_adds_quality;
+    return session->is_chosen && !session->merge && !session->is_read_in_bulk;
+}
+
+void session_locate(struct session *session)
+{
+    const struct sample *sample = &session->record->sample;
+    if (!session->merge && !session->wait)
+        session->ip =
+            locate(&session->tasks, session->thread, record_cpu_mode(sample->misc), sample->ip);
+}
+
+static void take_sample(struct session *session)
+{
+    weigh_sample(session);
+    const struct filter *filter = &session->filter;
+    if (session->is_read_in_bulk && !filter->dsos.values.count && !filter->symbols.values.count)
+        return;
+    session_locate(session);
+    session->is_chosen = session->is_chosen && session_chooses_code(session);
+    if (adds_quality(session))
+        quality_add(&session->quality, &session->ip, 1);
 }
 
 const struct record *session_next(struct session *session)
@@ -141,14 +161,8 @@ const struct record *session_next(struct session *session)
     const struct sample *sample = &record->sample;
     session->thread = tasks_thread(&session->tasks, sample->pid, sample->tid);
     session->is_chosen = is_chosen_thread(&session->filter, session->thread);
-    if (record->header->type == PERF_RECORD_SAMPLE) {
-        session->ip =
-            locate(&session->tasks, session->thread, record_cpu_mode(sample->misc), sample->ip);
-        weigh_sample(session);
-        session->is_chosen = session->is_chosen && session_chooses_code(session);
-        if (adds_quality(session))
-            quality_add(&session->quality, &session->ip, 1);
-    }
+    if (record->header->type == PERF_RECORD_SAMPLE)
+        take_sample(session);
     return record;
 }
 

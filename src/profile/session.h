@@ -45,7 +45,8 @@ struct session {
     struct filter filter;
     struct tally tally;
     struct quality quality;
-    bool view_adds_quality; /* in bulk; otherwise the session adds each sample */
+    /* The view adds to `quality` in bulk, and calls session_locate() before it uses `ip`. */
+    bool is_read_in_bulk;
     struct scales scales;
     struct regions regions; /* whole once a file is open; a pipe's grow as it is read */
 
@@ -75,6 +76,7 @@ bool session_open(struct session *session, const struct session_options *options
 /* Moves to the next record of the chosen events, CPUs, times and regions; NULL at the end. One that
  * is not `is_chosen` still counts in the whole that shares are taken of. */
 const struct record *session_next(struct session *session);
+void session_locate(struct session *session);
 /* Whether `ip` passes the filters for binaries and symbols. */
 bool session_chooses_code(struct session *session);
 /* Call it at most once for a sample. */

@@ -29,39 +29,58 @@ struct site site_of_leaf(const struct frame *frame, struct symbols *symbols)
     return site;
 }
 
-void site_stacks_build(struct site_stacks *stacks, const struct profile *profile,
-                       struct symbols *symbols, site_numberer *number, void *context)
+struct frame_sites frame_sites_find(const struct profile *profile, struct symbols *symbols,
+                                    site_numberer *number, void *context)
 {
-    u32_vec numbers = {0};
-    u32_vec starts = {0};
-    vec_push(&starts, 0);
-    vec_push(&numbers, number(context, &(struct site){.is_truncation = true}));
+    vec_for_each (frame, &profile->frames)
+        symbols_want(symbols, frame->binary, frame->offset);
+    symbols_find_wanted(symbols);
+
+    struct frame_sites sites = {0};
+    vec_push(&sites.starts, 0);
+    vec_push(&sites.numbers, number(context, &(struct site){.is_truncation = true}));
     for (size_t i = FRAME_TRUNCATED + 1; i < profile->frames.count; i++) {
         const struct frame *frame = &profile->frames.items[i];
         const struct names *names = symbols_find(symbols, frame->binary, frame->offset);
-        vec_push(&starts, (uint32_t)numbers.count);
+        vec_push(&sites.starts, (uint32_t)sites.numbers.count);
         for (uint32_t level = names->count; level--;) {
             struct site site = site_at(frame, names, level);
-            vec_push(&numbers, number(context, &site));
+            vec_push(&sites.numbers, number(context, &site));
         }
     }
-    vec_push(&starts, (uint32_t)numbers.count);
+    vec_push(&sites.starts, (uint32_t)sites.numbers.count);
+    return sites;
+}
 
-    *stacks = (struct site_stacks){.numbers = numbers, .starts = starts};
+uint32_t frame_sites_push(const struct frame_sites *sites, uint32_t frame,
+                          struct stack_table *table, uint32_t stack)
+{
+    for (uint32_t at = sites->starts.items[frame]; at < sites->starts.items[frame + 1]; at++)
+        stack = stack_table_push(table, stack, sites->numbers.items[at]);
+    return stack;
+}
+
+void frame_sites_free(struct frame_sites *sites)
+{
+    vec_free(&sites->numbers);
+    vec_free(&sites->starts);
+}
+
+void site_stacks_build(struct site_stacks *stacks, const struct profile *profile,
+                       struct symbols *symbols, site_numberer *number, void *context)
+{
+    *stacks = (struct site_stacks){frame_sites_find(profile, symbols, number, context)};
     vec_push(&stacks->by_stack, 0);
     for (size_t i = 1; i < profile->stacks.nodes.count; i++) {
         struct stack_node node = profile->stacks.nodes.items[i];
-        uint32_t stack = stacks->by_stack.items[node.parent];
-        for (uint32_t at = starts.items[node.item]; at < starts.items[node.item + 1]; at++)
-            stack = stack_table_push(&stacks->table, stack, numbers.items[at]);
-        vec_push(&stacks->by_stack, stack);
+        vec_push(&stacks->by_stack, frame_sites_push(&stacks->frames, node.item, &stacks->table,
+                                                     stacks->by_stack.items[node.parent]));
     }
 }
 
 void site_stacks_free(struct site_stacks *stacks)
 {
+    frame_sites_free(&stacks->frames);
     stack_table_free(&stacks->table);
-    vec_free(&stacks->numbers);
-    vec_free(&stacks->starts);
     vec_free(&stacks->by_stack);
 }

@@ -18,11 +18,22 @@ struct site {
 /* Returns the view's number for a site. */
 typedef uint32_t site_numberer(void *context, const struct site *site);
 
-struct site_stacks {
-    struct stack_table table; /* of the view's numbers */
-    /* The numbers of frame i, outermost first, lie from starts[i] up to starts[i + 1]. */
+/* The numbers of frame i, outermost first, lie from starts[i] up to starts[i + 1]. */
+struct frame_sites {
     u32_vec numbers, starts;
-    u32_vec by_stack; /* a stack of the profile -> the one here */
+};
+
+struct frame_sites frame_sites_find(const struct profile *profile, struct symbols *symbols,
+                                    site_numberer *number, void *context);
+/* Returns the stack that has a frame's sites on top of `stack`. */
+uint32_t frame_sites_push(const struct frame_sites *sites, uint32_t frame,
+                          struct stack_table *table, uint32_t stack);
+void frame_sites_free(struct frame_sites *sites);
+
+struct site_stacks {
+    struct frame_sites frames;
+    struct stack_table table; /* of the view's numbers */
+    u32_vec by_stack;         /* a stack of the profile -> the one here */
 };
 
 void site_stacks_build(struct site_stacks *stacks, const struct profile *profile,

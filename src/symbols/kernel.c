@@ -1,48 +1,9 @@
 #include "symbols/kernel.h"
 
 #include "base/io.h"
-#include "base/shortage.h"
 #include "base/text.h"
 #include "binaries/search.h"
 #include "elf/symbols.h"
-
-#include <fcntl.h>
-#include <sys/stat.h>
-
-/* kallsyms has no sizes. Past this, an address is in code that it does not list. */
-#define LONGEST_FUNCTION (256 * KIB)
-/* Room that is never used costs nothing, while growing copies. */
-#define USUAL_KALLSYMS_SIZE (16 * MIB)
-
-static bool load_kallsyms(struct kernel_symbols *kernel, const char *path)
-{
-    int fd = shortage_watch(open(path, O_RDONLY | O_CLOEXEC));
-    kernel->kallsyms.count = 0;
-    struct stat status;
-    bool is_copy = fstat(fd, &status) == 0 && status.st_size; /* the kernel's claims to be empty */
-    size_t size = is_copy ? MIN((size_t)status.st_size, USUAL_KALLSYMS_SIZE) : USUAL_KALLSYMS_SIZE;
-    vec_reserve(&kernel->kallsyms, size);
-    vec_reserve(&kernel->table.symbols, size / 40);
-    bool read = fd >= 0 && read_to_end(fd, &kernel->kallsyms);
-    close_fd(&fd);
-
-    struct kallsyms_line line;
-    for (char *rest = (char *)kernel->kallsyms.items; read && kallsyms_next(&rest, &line);) {
-        if (!line.address || !strchr("tTwWdDbB", line.type) || *line.name == '$')
-            continue;
-        uint64_t end = line.address + MIN(LONGEST_FUNCTION, ~line.address);
-        /* Of several names for one address, perf shows the last. */
-        vec_push(&kernel->table.symbols,
-                 (struct symbol){line.address, end, line.name,
-                                 (uint32_t)kernel->table.symbols.count, .is_open = true});
-        if (text_equal(line.name, "_text"))
-            kernel->text = line.address;
-        else if (text_equal(line.name, "_stext"))
-            kernel->stext = line.address;
-    }
-    symbol_table_seal(&kernel->table);
-    return read;
-}
 
 static bool open_vmlinux(struct kernel_symbols *kernel, const char *path, struct error *error)
 {
@@ -64,9 +25,9 @@ bool kernel_symbols_open(struct kernel_symbols *kernel, const char *kallsyms, co
                          struct error *error)
 {
     kernel->sought = kallsyms;
-    if (kallsyms && !load_kallsyms(kernel, kallsyms))
+    if (kallsyms && !kallsyms_load(&kernel->kallsyms, kallsyms))
         return fail_errno(error, "cannot read %s", kallsyms);
-    if (kallsyms && !kernel->table.symbols.count)
+    if (kallsyms && !kernel->kallsyms.entries.count)
         return fail(error, "%s has no symbols with addresses: copy /proc/kallsyms as root",
                     kallsyms);
     return !vmlinux || open_vmlinux(kernel, vmlinux, error);
@@ -75,9 +36,9 @@ bool kernel_symbols_open(struct kernel_symbols *kernel, const char *kallsyms, co
 static void *load_running(void *context)
 {
     struct kernel_symbols *kernel = context;
-    load_kallsyms(kernel, "/proc/kallsyms");
-    kernel_modules(&(struct host){0}, &kernel->running_modules, &kernel->table.arena);
-    kernel->is_running = kernel->table.symbols.count;
+    kallsyms_load(&kernel->kallsyms, "/proc/kallsyms");
+    kernel_modules(&(struct host){0}, &kernel->running_modules, &kernel->module_names);
+    kernel->is_running = kernel->kallsyms.entries.count;
     kernel->problem = BINARY_HIDDEN;
     return NULL;
 }
@@ -107,12 +68,12 @@ static void seek_kallsyms(struct kernel_symbols *kernel, const struct binaries *
             load_running(kernel);
     }
     vec_for_each (binary, &binaries->all) {
-        if ((*binary)->key.kind != BINARY_KERNEL || kernel->table.symbols.count)
+        if ((*binary)->key.kind != BINARY_KERNEL || kernel->kallsyms.entries.count)
             continue;
         struct build_id id = binary_build_id(binaries, *binary);
         char *path = build_id_cache_path(&id, "kallsyms");
         if (id.size)
-            load_kallsyms(kernel, path);
+            kallsyms_load(&kernel->kallsyms, path);
         free(path);
     }
 }
@@ -143,35 +104,37 @@ static struct kernel_shift find_shift(struct kernel_symbols *kernel,
 
     if (!kernel->sought)
         seek_kallsyms(kernel, binaries);
-    if (!kernel->table.symbols.count)
+    if (!kernel->kallsyms.entries.count)
         return give_up(binary, kernel->problem);
     if (is_core)
-        return shift_between(binary->key.base,
-                             text_equal(landmark, "_text") ? kernel->text : kernel->stext);
+        return shift_between(binary->key.base, text_equal(landmark, "_text")
+                                                   ? kernel->kallsyms.text
+                                                   : kernel->kallsyms.stext);
     vec_for_each (module, &kernel->running_modules)
         if (text_equal(module->name, binary->name))
             return shift_between(binary->key.base, module->start);
     return kernel->is_running ? give_up(binary, BINARY_MISSING) : shift_between(0, 0);
 }
 
-const struct symbol *kernel_symbols_find(struct kernel_symbols *kernel, struct binaries *binaries,
-                                         struct binary *binary, uint64_t *address)
+bool kernel_symbols_find(struct kernel_symbols *kernel, struct binaries *binaries,
+                         struct binary *binary, uint64_t *address, struct symbol *symbol)
 {
     struct kernel_name name;
     if (!binaries->sources.metadata && kernel_look_up(&kernel->lookup, *address, &name)) {
-        kernel->last_looked_up =
+        *symbol =
             (struct symbol){name.start, name.end, intern_text(&kernel->names_looked_up, name.text)};
-        return &kernel->last_looked_up;
+        return true;
     }
     if (kernel->lookup.works)
-        return NULL;
+        return false;
 
     struct kernel_shift *shift = vec_slot(&kernel->shifts, binary->id);
     if (!shift->sought)
         *shift = find_shift(kernel, binaries, binary);
     *address = shift->known ? *address + shift->distance : 0;
-    bool in_vmlinux = kernel->vmlinux && binary->key.kind == BINARY_KERNEL;
-    return symbol_table_find(in_vmlinux ? &kernel->vmlinux_table : &kernel->table, *address);
+    if (kernel->vmlinux && binary->key.kind == BINARY_KERNEL)
+        return symbol_table_get(&kernel->vmlinux_table, *address, symbol);
+    return kallsyms_find(&kernel->kallsyms, *address, symbol);
 }
 
 void kernel_symbols_close(struct kernel_symbols *kernel)
@@ -181,8 +144,8 @@ void kernel_symbols_close(struct kernel_symbols *kernel)
     interner_free(&kernel->names_looked_up);
     elf_file_close(kernel->vmlinux);
     symbol_table_free(&kernel->vmlinux_table);
-    symbol_table_free(&kernel->table);
-    vec_free(&kernel->kallsyms);
+    kallsyms_free(&kernel->kallsyms);
+    arena_free(&kernel->module_names);
     vec_free(&kernel->running_modules);
     vec_free(&kernel->shifts);
 }

@@ -4,9 +4,9 @@
 
 #include "base/error.h"
 #include "binaries/binary.h"
-#include "elf/symbol_table.h"
 #include "host/kernel.h"
 #include "host/kernel_lookup.h"
+#include "symbols/kallsyms.h"
 
 #include <pthread.h>
 
@@ -20,12 +20,11 @@ struct kernel_symbols {
     struct elf_file *vmlinux;
     struct symbol_table vmlinux_table;
 
-    byte_vec kallsyms; /* cut up into the table's names */
-    struct symbol_table table;
-    uint64_t text, stext; /* where the table has these two landmarks */
+    struct kallsyms kallsyms;
     bool sought;
     enum binary_problem problem;
-    kernel_module_vec running_modules; /* if the table is the running kernel's */
+    kernel_module_vec running_modules; /* if `kallsyms` is the running kernel's */
+    struct arena module_names;
     bool is_running;
     pthread_t loader; /* has the use of all the above while `is_loading` */
     bool is_loading;
@@ -35,7 +34,6 @@ struct kernel_symbols {
     /* While recording, addresses are the running kernel's, and it can be asked for each. */
     struct kernel_lookup lookup;
     struct interner names_looked_up;
-    struct symbol last_looked_up;
 };
 
 /* Starts from a zeroed struct. Either path may be NULL. */
@@ -44,7 +42,7 @@ bool kernel_symbols_open(struct kernel_symbols *kernel, const char *kallsyms, co
 /* The kernel takes tens of milliseconds to list its symbols, so this starts on that early. */
 void kernel_symbols_expect(struct kernel_symbols *kernel, const struct binaries *binaries);
 /* Turns `address` into the symbol's terms. Sets the binary's problem if it has no symbols. The
- * symbol is valid until the next call, and its name until closing. */
-const struct symbol *kernel_symbols_find(struct kernel_symbols *kernel, struct binaries *binaries,
-                                         struct binary *binary, uint64_t *address);
+ * symbol's name lasts until closing. */
+bool kernel_symbols_find(struct kernel_symbols *kernel, struct binaries *binaries,
+                         struct binary *binary, uint64_t *address, struct symbol *symbol);
 void kernel_symbols_close(struct kernel_symbols *kernel);

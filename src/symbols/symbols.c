@@ -2,25 +2,25 @@
 
 #include "base/io.h"
 #include "base/place.h"
+#include "base/workers.h"
 #include "binaries/debug_files.h"
 #include "binaries/search.h"
-#include "elf/go_table.h"
-#include "elf/mini_debug.h"
-#include "elf/plt.h"
-#include "elf/symbols.h"
 #include "symbols/demangle.h"
 #include "symbols/embedded.h"
+#include "symbols/file_names.h"
 #include "symbols/jit.h"
 #include "symbols/kernel.h"
 
+/* Each that is being read has its tables in memory. */
+#define FILES_AT_ONCE 4
+
 struct binary_names {
     struct map by_offset;
-    bool loaded;
-    struct symbol_table table;
-    struct source_index *source;
-    struct elf_file *mini_debug;
-    struct go_table *go;
+    u64_vec wanted; /* offsets */
+    bool opened;
+    struct file_names file;
     struct jit_table generated;
+    struct map shown_names; /* a function's name as found -> as shown */
 };
 
 struct symbols {
@@ -32,9 +32,10 @@ struct symbols {
     struct map dumps;  /* a process -> its latest jitdump file */
     size_t dumps_seen; /* the binaries that have been searched for those */
 
+    struct source_index *kernel_source;
     source_frame_vec found;
-    struct symbol made_up;  /* the last one found outside a symbol table */
-    struct map shown_names; /* a function's name as found -> as shown */
+
+    pthread_mutex_t lock; /* for these two, while several files are read at once */
     struct interner strings;
     struct arena arena;
 };
@@ -48,6 +49,7 @@ struct symbols *symbols_open(struct binaries *binaries, const struct symbol_opti
     struct symbols *symbols = xcalloc(1, sizeof *symbols);
     symbols->binaries = binaries;
     symbols->options = *options;
+    pthread_mutex_init(&symbols->lock, NULL);
     if (kernel_symbols_open(&symbols->kernel, options->kallsyms, options->vmlinux, error))
         return symbols;
     symbols_close(symbols);
@@ -57,41 +59,6 @@ struct symbols *symbols_open(struct binaries *binaries, const struct symbol_opti
 static bool wants_source(const struct symbols *symbols)
 {
     return symbols->options.inlines || symbols->options.lines;
-}
-
-static void load_symbols(struct symbols *symbols, struct binary *binary, struct binary_names *own)
-{
-    const struct elf_file *file = binary->file;
-    if (elf_add_symbols(file, SHT_SYMTAB, &own->table))
-        return;
-    const struct elf_file *debug = binary_debug_file(symbols->binaries, binary);
-    if (debug && elf_add_symbols(debug, SHT_SYMTAB, &own->table))
-        return;
-    elf_add_symbols(file, SHT_DYNSYM, &own->table);
-    own->mini_debug = elf_open_mini_debug(file);
-    if (own->mini_debug)
-        elf_add_symbols(own->mini_debug, SHT_SYMTAB, &own->table);
-}
-
-static struct source_index *open_source(struct symbols *symbols, struct binary *binary)
-{
-    const struct elf_file *file = elf_has_debug_section(binary->file, "info")
-                                      ? binary->file
-                                      : binary_debug_file(symbols->binaries, binary);
-    return file && binary_find_shared_debug_file(symbols->binaries, binary, file)
-               ? source_index_open(file, binary->shared_debug_file)
-               : NULL;
-}
-
-static void load_elf(struct symbols *symbols, struct binary *binary, struct binary_names *own)
-{
-    load_symbols(symbols, binary, own);
-    symbol_table_seal(&own->table);
-    elf_add_plt_symbols(binary->file, &own->table);
-    symbol_table_seal(&own->table);
-    own->go = go_table_open(binary->file);
-    if (wants_source(symbols))
-        own->source = open_source(symbols, binary);
 }
 
 static const struct binary *find_dump(struct symbols *symbols, int32_t pid)
@@ -119,90 +86,103 @@ static void load_generated(struct symbols *symbols, const struct binary *binary,
     close_fd(&fd);
 }
 
-static const struct symbol *make_up(struct symbols *symbols, struct symbol symbol)
+static bool open_file(struct symbols *symbols, struct binary *binary, struct binary_names *own)
 {
-    symbols->made_up = symbol;
-    return &symbols->made_up;
-}
-
-static const struct symbol *find_in_file(struct symbols *symbols, const struct binary_names *own,
-                                         uint64_t address)
-{
-    struct go_function function;
-    if (go_table_function(own->go, address, &function))
-        return make_up(symbols, (struct symbol){function.start, function.end, function.name});
-    return symbol_table_find(&own->table, address);
-}
-
-/* Returns the symbol at a place, and turns the place into an address in that symbol's terms. */
-static const struct symbol *find_symbol(struct symbols *symbols, struct binary *binary,
-                                        struct binary_names *own, uint64_t *address)
-{
-    bool first_use = !own->loaded;
-    own->loaded = true;
-    if (binary_is_kernel(binary)) {
-        const struct elf_file *vmlinux = symbols->kernel.vmlinux;
-        if (first_use && vmlinux && binary->key.kind == BINARY_KERNEL && wants_source(symbols))
-            own->source = source_index_open(vmlinux, NULL);
-        return kernel_symbols_find(&symbols->kernel, symbols->binaries, binary, address);
-    }
-    if (binary->key.kind == BINARY_JIT) {
-        if (first_use)
-            load_generated(symbols, binary, &own->generated);
-        const struct jit_function *code = jit_find(&own->generated, *address, UINT64_MAX);
-        return code ? make_up(symbols, (struct symbol){code->start, code->end, code->name}) : NULL;
-    }
     if (!binary_file(symbols->binaries, binary))
-        return NULL;
-    if (first_use)
-        load_elf(symbols, binary, own);
-    if (elf_file_address(binary->file, *address, address))
-        return find_in_file(symbols, own, *address);
-    *address = 0;
-    return NULL;
+        return false;
+    if (!own->file.file)
+        own->file = file_names_open(symbols->binaries, binary, wants_source(symbols));
+    return true;
 }
 
-/* The result points into `symbols->found`. */
-static struct names find_on_this_machine(struct symbols *symbols, struct binary *binary,
-                                         uint64_t address)
+/* What is known of a place. */
+struct finding {
+    uint64_t address;         /* in the symbol's terms */
+    struct symbol symbol;     /* has no name if there is none */
+    source_frame_vec *frames; /* receives its source, unless NULL */
+};
+
+static void find_in_file(struct file_names *file, bool with_lines, struct finding *found)
 {
-    struct binary_names *own = &symbols->by_binary.items[binary->id];
-    source_frame_vec *found = &symbols->found;
-    found->count = 0;
-    if (binary->key.kind == BINARY_KERNEL_JIT) {
-        vec_push(found, (struct source_frame){binary->path});
-        return (struct names){address - binary->key.base, 1, found->items};
-    }
-    const struct symbol *symbol = find_symbol(symbols, binary, own, &address);
-    bool is_readable = binary_is_kernel(binary) || !binary->problem;
-    if (own->source && is_readable)
-        source_index_find(own->source, address, symbols->options.lines, found);
-    if (!found->count && is_readable && wants_source(symbols))
-        go_table_find(own->go, address, found);
-    if (!found->count)
-        vec_push(found, nameless_frame);
-    /* The symbol is what other tools show, and it tells a function's clones apart. */
-    if (symbol)
-        vec_last(found).function = symbol->name;
-    return (struct names){symbol ? address - symbol->start : 0, (uint32_t)found->count,
-                          found->items};
+    if (!elf_file_address(file->file, found->address, &found->address))
+        return;
+    file_names_symbol(file, found->address, &found->symbol);
+    if (found->frames)
+        file_names_source(file, found->address, with_lines, found->frames);
 }
 
-static const char *shown_name(struct symbols *symbols, const char *name)
+static void find_in_kernel(struct symbols *symbols, struct binary *binary, struct finding *found)
+{
+    kernel_symbols_find(&symbols->kernel, symbols->binaries, binary, &found->address,
+                        &found->symbol);
+    const struct elf_file *vmlinux = symbols->kernel.vmlinux;
+    if (!vmlinux || binary->key.kind != BINARY_KERNEL || !wants_source(symbols) || !found->frames)
+        return;
+    symbols->kernel_source = symbols->kernel_source ?: source_index_open(vmlinux, NULL);
+    if (symbols->kernel_source)
+        source_index_find(symbols->kernel_source, found->address, symbols->options.lines,
+                          found->frames);
+}
+
+static void find_on_this_machine(struct symbols *symbols, struct binary *binary,
+                                 struct finding *found)
+{
+    struct binary_names *own = vec_slot(&symbols->by_binary, binary->id);
+    if (binary_is_kernel(binary)) {
+        find_in_kernel(symbols, binary, found);
+    } else if (binary->key.kind == BINARY_JIT) {
+        if (!own->opened)
+            load_generated(symbols, binary, &own->generated);
+        own->opened = true;
+        const struct jit_function *code = jit_find(&own->generated, found->address, UINT64_MAX);
+        if (code)
+            found->symbol = (struct symbol){code->start, code->end, code->name};
+    } else if (open_file(symbols, binary, own)) {
+        find_in_file(&own->file, symbols->options.lines, found);
+    }
+}
+
+/* The result points into the finding's frames. */
+static struct names names_in(const struct finding *found)
+{
+    source_frame_vec *frames = found->frames;
+    if (!frames->count)
+        vec_push(frames, nameless_frame);
+    /* The symbol is what other tools show, and it tells a function's clones apart. */
+    if (found->symbol.name)
+        vec_last(frames).function = found->symbol.name;
+    return (struct names){found->symbol.name ? found->address - found->symbol.start : 0,
+                          (uint32_t)frames->count, frames->items};
+}
+
+static struct names names_on_this_machine(struct symbols *symbols, struct binary *binary,
+                                          uint64_t offset)
+{
+    struct finding found = {offset, .frames = &symbols->found};
+    found.frames->count = 0;
+    if (binary->key.kind == BINARY_KERNEL_JIT)
+        found.symbol = (struct symbol){binary->key.base, .name = binary->path};
+    else
+        find_on_this_machine(symbols, binary, &found);
+    return names_in(&found);
+}
+
+static const char *shown_name(struct symbols *symbols, struct binary_names *own, const char *name)
 {
     if (!name)
         return NULL;
-    const char *shown = map_get(&symbols->shown_names, (uintptr_t)name).pointer;
+    const char *shown = map_get(&own->shown_names, (uintptr_t)name).pointer;
     if (!shown) {
         char *demangled = symbols->options.keep_mangled ? NULL : demangle(name);
         shown = intern_text(&symbols->strings, demangled ?: name);
-        map_put_pointer(&symbols->shown_names, (uintptr_t)name, shown);
+        map_put_pointer(&own->shown_names, (uintptr_t)name, shown);
         free(demangled);
     }
     return shown;
 }
 
-static const struct names *make_lasting(struct symbols *symbols, struct names found)
+static const struct names *make_lasting(struct symbols *symbols, struct binary_names *own,
+                                        struct names found)
 {
     struct source_frame *frames = arena_alloc(&symbols->arena, found.count * sizeof *frames);
     uint32_t count = 0;
@@ -212,7 +192,7 @@ static const struct names *make_lasting(struct symbols *symbols, struct names fo
             continue;
         /* Without its inlined calls, a function still shows the line that ran. */
         struct source_frame place = symbols->options.inlines ? frame : found.frames[0];
-        frames[count].function = shown_name(symbols, frame.function);
+        frames[count].function = shown_name(symbols, own, frame.function);
         frames[count].file = place.file ? intern_text(&symbols->strings, place.file) : NULL;
         frames[count++].line = place.line;
     }
@@ -220,7 +200,7 @@ static const struct names *make_lasting(struct symbols *symbols, struct names fo
                       sizeof found);
 }
 
-static const struct names *look_up(struct symbols *symbols, struct binary *binary, uint64_t offset)
+static struct names look_up(struct symbols *symbols, struct binary *binary, uint64_t offset)
 {
     bool overridden =
         binary_is_kernel(binary) && (symbols->options.kallsyms || symbols->options.vmlinux);
@@ -228,31 +208,91 @@ static const struct names *look_up(struct symbols *symbols, struct binary *binar
         overridden ? NULL : embedded_find(&symbols->embedded, symbols->binaries, binary, offset);
     if (!stored) {
         binary->is_needed = true;
-        return make_lasting(symbols, find_on_this_machine(symbols, binary, offset));
+        return names_on_this_machine(symbols, binary, offset);
     }
     bool has_name = names_outer(stored)->function;
     if (symbols->embedded.has_lines.items[binary->id] ||
         (has_name && (binary->key.kind != BINARY_FILE || !wants_source(symbols))))
-        return make_lasting(symbols, *stored);
+        return *stored;
 
     /* Debug files may have been installed since. If not, what is lacking is no news. */
     if (has_name && !binary_debug_file(symbols->binaries, binary))
-        return make_lasting(symbols, *stored);
-    struct names found = find_on_this_machine(symbols, binary, offset);
-    return make_lasting(symbols, names_outer(&found)->function ? found : *stored);
+        return *stored;
+    struct names found = names_on_this_machine(symbols, binary, offset);
+    return names_outer(&found)->function ? found : *stored;
 }
 
 const struct names *symbols_find(struct symbols *symbols, struct binary *binary, uint64_t offset)
 {
     if (!binary)
         return &nameless;
-    struct map *cache = &vec_slot(&symbols->by_binary, binary->id)->by_offset;
-    const struct names *names = map_get(cache, offset).pointer;
+    struct binary_names *own = vec_slot(&symbols->by_binary, binary->id);
+    const struct names *names = map_get(&own->by_offset, offset).pointer;
     if (!names) {
-        names = look_up(symbols, binary, offset);
-        map_put_pointer(cache, offset, names);
+        names = make_lasting(symbols, own, look_up(symbols, binary, offset));
+        map_put_pointer(&own->by_offset, offset, names);
     }
     return names;
+}
+
+void symbols_want(struct symbols *symbols, struct binary *binary, uint64_t offset)
+{
+    if (!binary || binary->key.kind != BINARY_FILE || symbols_peek(symbols, binary, offset) ||
+        embedded_find(&symbols->embedded, symbols->binaries, binary, offset))
+        return;
+    struct binary_names *own = vec_slot(&symbols->by_binary, binary->id);
+    vec_push(&own->wanted, offset);
+}
+
+struct jobs {
+    struct symbols *symbols;
+    VEC(struct binary_names *) files;
+};
+
+static void find_wanted_in_file(void *context, size_t index)
+{
+    const struct jobs *jobs = context;
+    struct symbols *symbols = jobs->symbols;
+    struct binary_names *own = jobs->files.items[index];
+    source_frame_vec frames = {0};
+    file_names_expect(&own->file, &own->wanted);
+    vec_for_each (offset, &own->wanted) {
+        struct finding found = {*offset, .frames = &frames};
+        frames.count = 0;
+        find_in_file(&own->file, symbols->options.lines, &found);
+        pthread_mutex_lock(&symbols->lock);
+        const struct names *names = make_lasting(symbols, own, names_in(&found));
+        pthread_mutex_unlock(&symbols->lock);
+        map_put_pointer(&own->by_offset, *offset, names);
+    }
+    vec_free(&frames);
+    file_names_unload(&own->file);
+    map_free(&own->shown_names);
+}
+
+static int compare_most_wanted_first(const void *left, const void *right)
+{
+    return COMPARE((*(struct binary_names *const *)right)->wanted.count,
+                   (*(struct binary_names *const *)left)->wanted.count);
+}
+
+void symbols_find_wanted(struct symbols *symbols)
+{
+    struct jobs jobs = {symbols};
+    for (size_t id = 0; id < symbols->by_binary.count; id++) {
+        struct binary_names *own = &symbols->by_binary.items[id];
+        struct binary *binary = own->wanted.count ? symbols->binaries->all.items[id] : NULL;
+        if (binary && open_file(symbols, binary, own)) {
+            binary->is_needed = true;
+            vec_push(&jobs.files, own);
+        }
+    }
+    vec_sort(&jobs.files, compare_most_wanted_first);
+    run_in_parallel(worker_count(MIN(usable_cpu_count(), FILES_AT_ONCE)), jobs.files.count,
+                    find_wanted_in_file, &jobs);
+    vec_free(&jobs.files);
+    vec_for_each (own, &symbols->by_binary)
+        vec_free(&own->wanted);
 }
 
 const struct names *symbols_peek(const struct symbols *symbols, const struct binary *binary,
@@ -303,13 +343,13 @@ void symbols_expect_kernel(struct symbols *symbols)
 struct function_extent symbols_extent(struct symbols *symbols, struct binary *binary,
                                       uint64_t offset)
 {
-    struct binary_names *own = vec_slot(&symbols->by_binary, binary->id);
-    const struct symbol *symbol = find_symbol(symbols, binary, own, &offset);
-    if (!symbol)
+    struct finding found = {offset};
+    find_on_this_machine(symbols, binary, &found);
+    if (!found.symbol.name)
         return (struct function_extent){0};
     bool is_kernel = binary->key.kind == BINARY_KERNEL;
     return (struct function_extent){is_kernel ? symbols->kernel.vmlinux : binary->file,
-                                    symbol->start, symbol->end, offset};
+                                    found.symbol.start, found.symbol.end, found.address};
 }
 
 void symbols_close(struct symbols *symbols)
@@ -318,18 +358,16 @@ void symbols_close(struct symbols *symbols)
         return;
     vec_for_each (own, &symbols->by_binary) {
         map_free(&own->by_offset);
-        symbol_table_free(&own->table);
-        source_index_close(own->source);
-        elf_file_close(own->mini_debug);
-        free(own->go);
+        map_free(&own->shown_names);
+        file_names_unload(&own->file);
         jit_table_free(&own->generated);
     }
     vec_free(&symbols->by_binary);
     embedded_free(&symbols->embedded);
+    source_index_close(symbols->kernel_source);
     kernel_symbols_close(&symbols->kernel);
     vec_free(&symbols->found);
     map_free(&symbols->dumps);
-    map_free(&symbols->shown_names);
     interner_free(&symbols->strings);
     arena_free(&symbols->arena);
     free(symbols);

@@ -18,7 +18,10 @@ struct symbols *symbols_open(struct binaries *binaries, const struct symbol_opti
 /* Never NULL, even for a NULL binary. The result lasts as long as `symbols`, and within it equal
  * strings are the same pointer. */
 const struct names *symbols_find(struct symbols *symbols, struct binary *binary, uint64_t offset);
-/* The same, but NULL for a place that has not been looked up. */
+/* Places that will be asked for. Looked up together, they take several cores and less memory. */
+void symbols_want(struct symbols *symbols, struct binary *binary, uint64_t offset);
+void symbols_find_wanted(struct symbols *symbols);
+/* As symbols_find(), but NULL for a place that has not been looked up. */
 const struct names *symbols_peek(const struct symbols *symbols, const struct binary *binary,
                                  uint64_t offset);
 /* Gives a place a copy of these names. Returns false if it already has others. */
