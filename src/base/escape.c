@@ -74,6 +74,13 @@ int name_width(const char *text)
 
 void put_name(struct output *out, const char *text, int width)
 {
+    const char *end = text;
+    while (*end >= ' ' && *end <= '~')
+        end++;
+    if (!*end) {
+        put_aligned(out, (struct bytes){(const uint8_t *)text, (size_t)(end - text)}, width);
+        return;
+    }
     int used = width ? name_width(text) : 0;
     put_repeated(out, ' ', width - used);
     put_escaped(out, text, ESCAPE_TERMINAL);

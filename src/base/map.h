@@ -38,6 +38,13 @@ static inline struct map_entry *map_probe(const struct map *map, uint64_t key)
     return &map->entries[index];
 }
 
+/* Starts to load what a search for `key` will need into the processor's cache. */
+static inline __attribute__((always_inline)) void map_prefetch(const struct map *map, uint64_t key)
+{
+    if (map->capacity)
+        __builtin_prefetch(&map->entries[hash_u64(key) & (map->capacity - 1)]);
+}
+
 /* Returns zero for a missing key. */
 static inline union map_value map_get(const struct map *map, uint64_t key)
 {

@@ -100,55 +100,57 @@ void put_repeated(struct output *out, char character, int count)
     out->buffer.count += (size_t)count;
 }
 
-static void put_field(struct output *out, const char *start, const char *end, int width, char pad)
-{
-    int length = (int)(end - start);
-    put_repeated(out, pad, width - length);
-    put_bytes(out, start, (size_t)length);
-    put_repeated(out, ' ', -width - length);
-}
-
-/* Writes the digits so that they end at `end`, and returns their start. */
-static inline char *digits_before(char *end, uint64_t value, unsigned base)
-{
-    do
-        *--end = "0123456789abcdef"[value % base];
-    while (value /= base);
-    return end;
-}
-
 void put_padded(struct output *out, const char *text, int width)
 {
-    put_field(out, text, text + strlen(text), width, ' ');
+    put_aligned(out, (struct bytes){(const uint8_t *)text, strlen(text)}, width);
+}
+
+struct number {
+    uint64_t magnitude;
+    unsigned base;
+    bool is_negative;
+    char pad;
+};
+
+/* Copies of a fixed size take no call and no branch, so it copies more than it keeps. */
+static inline __attribute__((always_inline)) void put_number(struct output *out,
+                                                             struct number number, int width)
+{
+    char field[2 * NUMBER_SIZE] = {0};
+    char *end = (char *)memset(field, number.pad, NUMBER_SIZE) + NUMBER_SIZE;
+    char *start = end;
+    do
+        *--start = "0123456789abcdef"[number.magnitude % number.base];
+    while (number.magnitude /= number.base);
+    if (number.is_negative)
+        *--start = '-';
+    int length = (int)MAX(end - start, MIN(width, NUMBER_SIZE));
+
+    put_repeated(out, number.pad, width - length);
+    if (NUMBER_SIZE >= out->buffer.capacity - out->buffer.count)
+        output_make_room(out, NUMBER_SIZE);
+    memcpy(out->buffer.items + out->buffer.count, end - length, NUMBER_SIZE);
+    out->buffer.count += (size_t)length;
+    put_repeated(out, ' ', -width - length);
 }
 
 void put_unsigned(struct output *out, uint64_t value, int width)
 {
-    char digits[NUMBER_SIZE];
-    char *end = digits + sizeof digits;
-    put_field(out, digits_before(end, value, 10), end, width, ' ');
+    put_number(out, (struct number){value, 10, false, ' '}, width);
 }
 
 void put_signed(struct output *out, int64_t value, int width)
 {
-    char digits[NUMBER_SIZE];
-    char *end = digits + sizeof digits;
-    char *start = digits_before(end, value < 0 ? -(uint64_t)value : (uint64_t)value, 10);
-    if (value < 0)
-        *--start = '-';
-    put_field(out, start, end, width, ' ');
+    uint64_t magnitude = value < 0 ? -(uint64_t)value : (uint64_t)value;
+    put_number(out, (struct number){magnitude, 10, value < 0, ' '}, width);
 }
 
 void put_hex(struct output *out, uint64_t value, int width)
 {
-    char digits[NUMBER_SIZE];
-    char *end = digits + sizeof digits;
-    put_field(out, digits_before(end, value, 16), end, width, ' ');
+    put_number(out, (struct number){value, 16, false, ' '}, width);
 }
 
 void put_zero_padded(struct output *out, uint64_t value, int width)
 {
-    char digits[NUMBER_SIZE];
-    char *end = digits + sizeof digits;
-    put_field(out, digits_before(end, value, 10), end, width, '0');
+    put_number(out, (struct number){value, 10, false, '0'}, width);
 }

@@ -49,6 +49,15 @@ void put_format(struct output *out, const char *format, ...) PRINTF_LIKE(2);
 /* Does nothing for a count below one, so that padding needs no check. */
 void put_repeated(struct output *out, char character, int count);
 
+static inline void put_aligned(struct output *out, struct bytes text, int width)
+{
+    if (width > (int)text.size)
+        put_repeated(out, ' ', width - (int)text.size);
+    put_bytes(out, text.data, text.size);
+    if (-width > (int)text.size)
+        put_repeated(out, ' ', -width - (int)text.size);
+}
+
 /* As printf's %*s, %*u, %*d and %*x, several times faster. A negative width pads on the right. */
 void put_padded(struct output *out, const char *text, int width);
 void put_unsigned(struct output *out, uint64_t value, int width);

@@ -123,27 +123,57 @@ void frame_texts_free(struct frame_texts *texts)
 {
     free(texts->by_hash);
     vec_free(&texts->all.buffer);
+    vec_free(&texts->stack);
+    vec_free(&texts->tails);
+}
+
+static void add_inner_frame(struct frame_texts *texts, const struct frame_text *text)
+{
+    byte_vec *stack = &texts->stack;
+    struct text_extent tail = vec_last(&texts->tails);
+    if (tail.size + text->size > stack->count) {
+        size_t start = stack->count - tail.size;
+        size_t more = stack->count + text->size;
+        (void)vec_extend(stack, more);
+        memmove(stack->items + start + more, stack->items + start, tail.size);
+    }
+    tail = (struct text_extent){tail.size + text->size, tail.lines + text->lines};
+    memcpy(stack->items + stack->count - tail.size, texts->all.buffer.items + text->start,
+           text->size);
+    vec_push(&texts->tails, tail);
+}
+
+/* Returns the extent of the whole. */
+static struct text_extent update_stack_text(const struct script_line *line,
+                                            const struct stack *stack)
+{
+    struct frame_texts *texts = line->texts;
+    if (!texts->by_hash || texts->all.buffer.count > TEXTS_SIZE)
+        forget_texts(texts);
+    size_t kept = texts->stack_fields == line->fields ? stack->kept : 0;
+    texts->stack_fields = line->fields;
+    (void)vec_slot(&texts->tails, 0);
+    texts->tails.count = kept + 1;
+    for (size_t i = stack->frames.count - kept; i--;)
+        add_inner_frame(texts, text_of(line, &stack->frames.items[i]));
+    return vec_last(&texts->tails);
 }
 
 void put_stack(const struct script_line *line)
 {
     const struct stack *stack = session_stack(line->session);
+    const byte_vec *text = &line->texts->stack;
     size_t limit = (size_t)line->session->options.max_stack ?: SIZE_MAX;
-    size_t printed = 0;
-    if (!line->texts->by_hash || line->texts->all.buffer.count > TEXTS_SIZE)
-        forget_texts(line->texts);
+    struct text_extent whole = update_stack_text(line, stack);
     put_char(line->out, '\n');
-    vec_for_each (location, &stack->frames) {
-        const struct frame_text *text = text_of(line, location);
-        if (text->lines > limit - printed) {
-            printed += put_frame(line, location, limit - printed);
-            break;
-        }
-        put_bytes(line->out, line->texts->all.buffer.items + text->start, text->size);
-        printed += text->lines;
+    if (whole.lines <= limit) {
+        put_bytes(line->out, text->items + text->count - whole.size, whole.size);
+    } else {
+        for (size_t i = 0, left = limit; left; i++)
+            left -= put_frame(line, &stack->frames.items[i], left);
     }
     /* The same frame that perf shows for the mark in uncork's files, but with a name. */
-    if (stack->end != STACK_WHOLE && printed < limit && line->session->metadata->is_own) {
+    if (stack->end != STACK_WHOLE && whole.lines < limit && line->session->metadata->is_own) {
         struct location mark = {CUT_MARK_BASE + stack->end};
         put_char(line->out, '\t');
         put_hex(line->out, mark.address, 16);

@@ -5,10 +5,19 @@
 #include "export/script_fields.h"
 #include "profile/session.h"
 
+struct text_extent {
+    size_t size, lines;
+};
+
 /* The lines that each frame was printed as, since a million samples have few distinct ones. */
 struct frame_texts {
     struct frame_text *by_hash;
     struct output all;
+
+    /* The last stack, which the next one mostly ends like. */
+    byte_vec stack;                /* its text is at the end */
+    VEC(struct text_extent) tails; /* the text of so many outer frames */
+    uint64_t stack_fields;
 };
 
 /* What every part of a sample's line is printed with. */

@@ -60,8 +60,11 @@ static uint32_t number_stack(struct builder *builder, const struct stack *stack)
         builder->last.count = 0;
     builder->last_was_cut = is_cut;
 
-    uint32_t number = is_cut ? stack_table_push(table, 0, FRAME_TRUNCATED) : 0;
-    for (size_t depth = 0; depth < stack->frames.count; depth++) {
+    size_t kept = MIN(stack->kept, builder->last.count);
+    uint32_t number = kept     ? builder->last.items[kept - 1].stack
+                      : is_cut ? stack_table_push(table, 0, FRAME_TRUNCATED)
+                               : 0;
+    for (size_t depth = kept; depth < stack->frames.count; depth++) {
         const struct location *at = &stack->frames.items[stack->frames.count - 1 - depth];
         const struct step *step = depth < builder->last.count ? &builder->last.items[depth] : NULL;
         if (step && is_frame_at(&step->frame, at)) {

@@ -10,14 +10,29 @@ static struct binary_quality *entry_for(struct quality *quality, struct binary *
     return entry;
 }
 
-static void count_place(struct binary_quality *entry, const struct location *ip, uint64_t change)
+static void apply_pending(struct quality *quality)
 {
+    for (size_t i = 0; i < quality->pending_count; i++) {
+        const struct place_change *pending = &quality->pending[i];
+        struct map *uncut = &quality->by_binary.items[pending->entry].uncut;
+        struct map_entry *known = uncut->capacity ? map_probe(uncut, pending->place) : NULL;
+        if (known && known->value.number)
+            known->value.number += pending->change;
+        else
+            map_put_number(uncut, pending->place, 1 + pending->change);
+    }
+    quality->pending_count = 0;
+}
+
+static void count_place(struct quality *quality, const struct binary_quality *entry,
+                        const struct location *ip, uint64_t change)
+{
+    if (quality->pending_count == COUNT_OF(quality->pending))
+        apply_pending(quality);
     uint64_t place = ip->binary ? ip->offset : 0;
-    struct map_entry *known = entry->uncut.capacity ? map_probe(&entry->uncut, place) : NULL;
-    if (known && known->value.number)
-        known->value.number += change;
-    else
-        map_put_number(&entry->uncut, place, 1 + change);
+    map_prefetch(&entry->uncut, place);
+    quality->pending[quality->pending_count++] =
+        (struct place_change){(size_t)(entry - quality->by_binary.items), place, change};
 }
 
 void quality_add(struct quality *quality, const struct location *ip, uint64_t count)
@@ -25,7 +40,7 @@ void quality_add(struct quality *quality, const struct location *ip, uint64_t co
     struct binary_quality *entry = entry_for(quality, ip->binary);
     quality->samples += count;
     entry->samples += count;
-    count_place(entry, ip, count);
+    count_place(quality, entry, ip, count);
 }
 
 void quality_add_cut(struct quality *quality, const struct location *ip, struct stack_cut cut,
@@ -33,7 +48,7 @@ void quality_add_cut(struct quality *quality, const struct location *ip, struct 
 {
     if (cut.end == STACK_WHOLE)
         return;
-    count_place(entry_for(quality, ip->binary), ip, -count);
+    count_place(quality, entry_for(quality, ip->binary), ip, -count);
     entry_for(quality, cut.binary)->cuts[cut.end] += count;
 }
 
@@ -87,6 +102,7 @@ static void join_generations(struct quality *quality)
 uint64_t quality_judge(struct quality *quality, const struct symbols *symbols)
 {
     uint64_t flawed = 0;
+    apply_pending(quality);
     vec_for_each (entry, &quality->by_binary) {
         map_for_each (place, &entry->uncut) {
             const struct names *names = symbols_peek(symbols, entry->binary, place->key);

@@ -20,9 +20,17 @@ struct binary_quality {
     uint64_t unnamed; /* known after quality_judge() */
 };
 
+struct place_change {
+    size_t entry;
+    uint64_t place, change;
+};
+
 struct quality {
     VEC(struct binary_quality) by_binary; /* by id plus one */
     uint64_t samples;
+    /* Each change to a count by place is a wait for memory. Made together, their waits overlap. */
+    struct place_change pending[64];
+    size_t pending_count;
 };
 
 void quality_add(struct quality *quality, const struct location *ip, uint64_t count);

@@ -184,6 +184,7 @@ const struct stack *session_stack(struct session *session)
     size_t limit = (size_t)session->options.max_stack;
     if (limit && stack->frames.count > limit) {
         stack->frames.count = limit;
+        stack->kept = 0;
         stack->end = STACK_TOO_DEEP;
     }
     return stack;

@@ -66,6 +66,47 @@ static void add_chain(struct walk *walk, struct words chain, bool kernel_only)
     }
 }
 
+/* Counts the addresses that end the chain and were the earlier stack's outer callers. */
+static size_t count_same_callers(const location_vec *earlier, struct words chain)
+{
+    size_t count = 0;
+    for (; count < MIN(earlier->count, chain.count); count++) {
+        const struct location *frame = &earlier->items[earlier->count - 1 - count];
+        if (frame->address != chain.items[chain.count - 1 - count] || !frame->is_after_call ||
+            frame->in_kernel)
+            break;
+    }
+    return count;
+}
+
+/* Most callers are the same from one sample to the next, and need not be placed again. */
+static void add_whole_chain(struct walk *walk, struct words chain)
+{
+    struct stack *stack = walk->stack;
+    const location_vec *earlier = &stack->earlier;
+    size_t same = count_same_callers(earlier, chain);
+    add_chain(walk, (struct words){chain.items, chain.count - same}, false);
+    if (!same)
+        return;
+    if (walk->cpu_mode != PERF_RECORD_MISC_USER || walk->at_first) {
+        add_chain(walk, (struct words){chain.items + chain.count - same, same}, false);
+        return;
+    }
+    vec_append(&stack->frames, earlier->items + earlier->count - same, same);
+    stack->kept = same;
+}
+
+static void set_aside(struct stack *stack, const struct address_space *space)
+{
+    location_vec spare = stack->earlier;
+    stack->earlier = stack->frames;
+    stack->frames = spare;
+    if (stack->space_version != space->version)
+        stack->earlier.count = 0;
+    stack->space_version = space->version;
+    stack->frames.count = stack->kept = 0;
+}
+
 static bool has_branch_calls(const struct perf_event_attr *attr)
 {
     return attr->sample_type & PERF_SAMPLE_BRANCH_STACK &&
@@ -110,10 +151,13 @@ void stack_find(struct stack_finder *finder, const struct thread *thread,
     struct words chain = sample->chain;
     bool from_branches = has_branch_calls(attr) && sample->branches.count;
     bool from_bytes = sample_can_be_unwound(sample);
-    stack->frames.count = 0;
+    set_aside(stack, thread->space);
     stack->end = finder->reads_cut_marks ? take_cut_mark(&chain) : STACK_WHOLE;
 
-    add_chain(&walk, chain, from_branches || from_bytes);
+    if (from_branches || from_bytes)
+        add_chain(&walk, chain, true);
+    else
+        add_whole_chain(&walk, chain);
     if (from_branches)
         add_branch_calls(&walk, sample);
     else if (from_bytes)
@@ -131,6 +175,7 @@ void stack_free(struct stack *stack)
 {
     vec_free(&stack->frames);
     vec_free(&stack->unwound);
+    vec_free(&stack->earlier);
 }
 
 bool attr_has_stacks(const struct perf_event_attr *attr)

@@ -19,10 +19,16 @@ static inline bool is_same_location(const struct location *a, const struct locat
            a->is_after_call == b->is_after_call && a->in_kernel == b->in_kernel;
 }
 
+typedef VEC(struct location) location_vec;
+
 struct stack {
-    VEC(struct location) frames; /* innermost first; at least one */
+    location_vec frames; /* innermost first; at least one */
     enum stack_end end;
+    size_t kept; /* so many outer frames are known to be those of the last content */
+
     u64_vec unwound;
+    location_vec earlier;
+    uint64_t space_version;
 };
 
 /* All that finding a stack needs. Set `rules.binaries` along with the rest. */
