@@ -7,6 +7,11 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#ifndef MADV_POPULATE_WRITE
+#define MADV_POPULATE_WRITE 23 /* Linux 5.14; an older kernel refuses it, which does no harm. */
+#endif
+
+#define LEAST_WORTH_POPULATING (64 * KIB)
 #define HUGE_PAGE_SIZE (2 * MIB)
 
 void *allocated(void *memory)
@@ -31,11 +36,12 @@ void *xcalloc(size_t count, size_t size)
 void *xcalloc_table(size_t count, size_t size)
 {
     size_t total;
-    if (__builtin_mul_overflow(count, size, &total) || total < HUGE_PAGE_SIZE)
+    if (__builtin_mul_overflow(count, size, &total) || total < LEAST_WORTH_POPULATING)
         return xcalloc(count, size);
+    size_t page_size = total < HUGE_PAGE_SIZE ? (size_t)getpagesize() : HUGE_PAGE_SIZE;
     void *table = NULL;
-    table = allocated(posix_memalign(&table, HUGE_PAGE_SIZE, total) ? NULL : table);
-    madvise(table, total, MADV_HUGEPAGE);
+    table = allocated(posix_memalign(&table, page_size, total) ? NULL : table);
+    madvise(table, total, total < HUGE_PAGE_SIZE ? MADV_POPULATE_WRITE : MADV_HUGEPAGE);
     return memset(table, 0, total);
 }
 

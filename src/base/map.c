@@ -3,10 +3,18 @@
 #include <assert.h>
 #include <stdlib.h>
 
-static void grow(struct map *map)
+static bool has_room(size_t capacity, size_t count)
 {
+    return count * 3 <= capacity * 2;
+}
+
+void map_reserve(struct map *map, size_t extra)
+{
+    if (has_room(map->capacity, map->count + extra))
+        return;
     struct map old = *map;
-    map->capacity = MAX(old.capacity * 2, 16);
+    while (!has_room(map->capacity, map->count + extra))
+        map->capacity = MAX(map->capacity * 2, 16);
     map->entries = xcalloc_table(map->capacity, sizeof *map->entries);
     for (size_t i = 0; i < old.capacity; i++)
         if (old.entries[i].value.number)
@@ -17,8 +25,7 @@ static void grow(struct map *map)
 static void put(struct map *map, uint64_t key, union map_value value)
 {
     assert(value.number);
-    if (map->count * 3 >= map->capacity * 2)
-        grow(map);
+    map_reserve(map, 1);
     struct map_entry *entry = map_probe(map, key);
     map->count += !entry->value.number;
     *entry = (struct map_entry){key, value};

@@ -51,6 +51,8 @@ static inline union map_value map_get(const struct map *map, uint64_t key)
     return map->capacity ? map_probe(map, key)->value : (union map_value){0};
 }
 
+/* Makes room for `extra` more keys. */
+void map_reserve(struct map *map, size_t extra);
 void map_put_number(struct map *map, uint64_t key, uint64_t number);
 void map_put_pointer(struct map *map, uint64_t key, const void *pointer);
 void map_remove(struct map *map, uint64_t key);

@@ -5,6 +5,7 @@
 #include "base/text.h"
 
 #include <errno.h>
+#include <malloc.h>
 #include <signal.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -100,8 +101,11 @@ bool is_live_terminal(int fd)
     return isatty(fd) && !(terminal && text_equal(terminal, "dumb"));
 }
 
-void show_progress_if_slow(void)
+void prepare_to_read(void)
 {
+    /* A reader's tables grow by doubling. Mapped apart, they move without a copy and leave no
+     * hole. */
+    mallopt(M_MMAP_THRESHOLD, 128 * KIB);
     if (is_live_terminal(STDERR_FILENO))
         progress_begin();
 }

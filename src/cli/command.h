@@ -43,5 +43,5 @@ int finish_output(struct output *out, int status);
 /* Whether `fd` is a terminal that can redraw a line, and whether colour is welcome there. */
 bool is_live_terminal(int fd);
 bool wants_colour(int fd);
-/* For the rest of the command, or until its results reach the terminal. */
-void show_progress_if_slow(void);
+/* Tunes the heap, and shows the progress of slow work until results reach the terminal. */
+void prepare_to_read(void);

@@ -56,14 +56,15 @@ bool kallsyms_next(char **text, struct kallsyms_line *line)
 
         /* strtoull() would take a third of the time. */
         char *type = start;
-        for (line->address = 0; isxdigit((unsigned char)*type); type++)
-            line->address = line->address << 4 | (uint64_t)((*type & 15) + (*type > '9' ? 9 : 0));
+        uint64_t address = 0;
+        for (; isxdigit((unsigned char)*type); type++)
+            address = address << 4 | (uint64_t)((*type & 15) + 9 * (*type >> 6));
         if (type == start || end - type < 4 || type[0] != ' ' || type[2] != ' ')
             continue;
         char *name_end = type + 3 + strcspn(type + 3, " \t\r");
+        line->address = address;
         line->type = type[1];
         line->name = type + 3;
-        line->in_module = strchr(name_end, '[');
         *name_end = 0;
         return true;
     }

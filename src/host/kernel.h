@@ -21,7 +21,6 @@ struct kallsyms_line {
     uint64_t address;
     char type;
     const char *name;
-    bool in_module;
 };
 
 /* Takes the next sound line of a kallsyms text, which it cuts up in place. */

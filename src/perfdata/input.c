@@ -193,10 +193,10 @@ void input_read_text(struct input *input, const char *name, byte_vec *text, stru
         vec_free(text);
 }
 
-void input_trim(const struct input *input)
+void input_trim(struct bytes mapped)
 {
-    if (input->mapped.size)
-        madvise((void *)input->mapped.data, input->mapped.size, MADV_DONTNEED);
+    if (mapped.size)
+        madvise((void *)mapped.data, mapped.size, MADV_DONTNEED);
 }
 
 void input_close(struct input *input)

@@ -27,8 +27,10 @@ bool input_open_bare(struct input *input, const char *path, struct error *error)
 void input_read_text(struct input *input, const char *name, byte_vec *text, struct error *error);
 /* Fails if the file has become shorter. What it lost has read as zeros. */
 bool input_check(const struct input *input, struct error *error);
-/* Lets the kernel take back the pages read so far. They return when touched. */
-void input_trim(const struct input *input);
+/* Mapped pages count as the process's memory, so they are given back this often. */
+#define TRIM_INTERVAL (32 * MIB)
+/* Takes an input's mapping, or a start of it. It stays readable. */
+void input_trim(struct bytes mapped);
 void input_close(struct input *input);
 
 const char *input_display_name(const char *path);

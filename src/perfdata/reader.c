@@ -16,8 +16,6 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-/* Mapped pages count as the process's memory, so they are given back this often. */
-#define TRIM_INTERVAL (32 * MIB)
 #define LEAST_WORTH_A_SCOUT (4 * MIB)
 
 struct reader {
@@ -48,11 +46,20 @@ static struct window window_over(const struct input *input, struct file_section 
                            .fd = input->fd};
 }
 
+static struct stream *stream_over(struct reader *reader, const struct input *input,
+                                  const char *name, struct file_section section,
+                                  const struct notes *notes)
+{
+    struct stream *stream =
+        stream_open(&reader->metadata, name, window_over(input, section), notes);
+    stream->trims = input->mapped.data;
+    return stream;
+}
+
 static void add_stream(struct reader *reader, const char *name, struct file_section section)
 {
-    struct window window = window_over(&vec_last(&reader->inputs), section);
-    vec_push(&reader->streams,
-             stream_open(&reader->metadata, name, window, &reader->options.notes));
+    vec_push(&reader->streams, stream_over(reader, &vec_last(&reader->inputs), name, section,
+                                           &reader->options.notes));
 }
 
 static bool open_main_file(struct reader *reader, const char *path, struct error *error)
@@ -92,24 +99,26 @@ static bool open_folder(struct reader *reader, const char *folder, struct error 
     }
 }
 
-static void account(struct reader *reader, size_t size)
+/* For records that waited to the very end, when no stream trims any more. */
+static void trim_after(struct reader *reader, size_t size)
 {
     reader->bytes_since_trim += size;
     if (reader->bytes_since_trim < TRIM_INTERVAL)
         return;
     reader->bytes_since_trim = 0;
     vec_for_each (input, &reader->inputs)
-        input_trim(input);
+        input_trim(input->mapped);
 }
 
 /* Names are stored after the samples that need them, so a file's are fetched first. */
 static void load_own_records(struct reader *reader)
 {
-    struct window window = window_over(&reader->inputs.items[0], reader->layout.records);
-    struct stream *stream = stream_open(&reader->metadata, NULL, window, &(struct notes){0});
+    static const struct notes unheard;
+    struct stream *stream =
+        stream_over(reader, reader->inputs.items, NULL, reader->layout.records, &unheard);
     stream->leaves_packed = true;
     progress_working("fetching names");
-    for (struct record record; stream_next(stream, &record); account(reader, record.header->size))
+    for (struct record record; stream_next(stream, &record);)
         if (is_own_record(record.header))
             own_load(&reader->own, &reader->metadata, record.header);
     stream_close(stream);
@@ -137,7 +146,6 @@ static void take(struct reader *reader, struct stream *stream, const struct reco
     uint64_t time = reader->options.as_stored ? record->offset : time_in_sequence(record);
     sequencer_add(&reader->sequencer, (struct held_record){time, record->header},
                   stream_lends(stream, record));
-    account(reader, record->header->size);
 }
 
 /* Passes one more record to the sequencer, and returns its type; 0 at the end. */
@@ -159,9 +167,7 @@ static uint32_t read_one(struct reader *reader)
 static void read_batch(struct reader *reader)
 {
     const struct batch *batch = scout_next(reader->scout);
-    vec_for_each (held, &batch->records)
-        sequencer_add(&reader->sequencer, *held, !held->owner);
-    account(reader, batch->size);
+    sequencer_add_all(&reader->sequencer, &batch->records);
     if (batch->halt)
         take(reader, reader->streams.items[reader->current_stream], batch->halt);
     if (batch->is_last) {
@@ -249,8 +255,8 @@ const struct record *reader_next(struct reader *reader)
     const struct record *record;
     while (!(record = sequencer_next(&reader->sequencer)) && !reader->sequencer.ended)
         read_more(reader);
-    if (record)
-        account(reader, record->header->size);
+    if (record && reader->sequencer.ended)
+        trim_after(reader, record->header->size);
     return record;
 }
 

@@ -29,6 +29,16 @@ void sequencer_add(struct sequencer *sequencer, struct held_record held, bool la
     vec_push(&sequencer->ready, held);
 }
 
+void sequencer_add_all(struct sequencer *sequencer, const held_vec *records)
+{
+    vec_for_each (held, records) {
+        if (held->time && !held->owner && !sequencer->as_stored)
+            order_add(&sequencer->order, *held);
+        else
+            sequencer_add(sequencer, *held, !held->owner);
+    }
+}
+
 void sequencer_end(struct sequencer *sequencer)
 {
     order_release_all(&sequencer->order, &sequencer->ready);

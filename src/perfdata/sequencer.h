@@ -40,6 +40,8 @@ static inline uint64_t time_in_sequence(const struct record *record)
 /* Takes that time, or with `as_stored` the record's offset. Copies the record unless it `lasts` as
  * long as the sequencer. */
 void sequencer_add(struct sequencer *sequencer, struct held_record held, bool lasts);
+/* Those without an owner last. */
+void sequencer_add_all(struct sequencer *sequencer, const held_vec *records);
 void sequencer_end(struct sequencer *sequencer);
 /* Returns NULL if it needs more. The record is valid until the next call. */
 const struct record *sequencer_next(struct sequencer *sequencer);

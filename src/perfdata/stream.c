@@ -1,6 +1,7 @@
 #include "perfdata/stream.h"
 
 #include "base/progress.h"
+#include "perfdata/input.h"
 
 #include <inttypes.h>
 
@@ -152,11 +153,22 @@ static void report_progress(struct stream *stream)
     stream->progress_due = window->offset + PROGRESS_STEP;
 }
 
+/* The latest records are still waiting for their turn, so their pages stay. */
+static void trim(struct stream *stream)
+{
+    uint64_t offset = stream->stored.offset;
+    if (stream->trims && offset > TRIM_INTERVAL)
+        input_trim((struct bytes){stream->trims, offset - TRIM_INTERVAL});
+    stream->trim_due = offset + TRIM_INTERVAL;
+}
+
 static bool next_stored(struct stream *stream, struct record *record)
 {
     struct window *window = &stream->stored;
     if (window->offset >= stream->progress_due)
         report_progress(stream);
+    if (window->offset >= stream->trim_due)
+        trim(stream);
     for (;;) {
         enum framing framing = framer_peek(&stream->outer, window, record);
         if (framing == FRAME_WHOLE) {

@@ -37,10 +37,15 @@ static bool is_wanted_frame(const void *context, uint32_t number)
     return is_frame_at(&search->frames[number], search->wanted);
 }
 
+static uint64_t hash_frame(const struct location *location)
+{
+    return hash_u64(location->offset + hash_u64((uintptr_t)location->binary));
+}
+
 static uint32_t number_frame(struct builder *builder, const struct location *location)
 {
     struct profile *profile = builder->profile;
-    uint64_t hash = hash_u64(location->offset + hash_u64((uintptr_t)location->binary));
+    uint64_t hash = hash_frame(location);
     uint32_t number = index_find(&builder->frame_numbers, hash, is_wanted_frame,
                                  &(struct frame_search){profile->frames.items, location});
     if (!number) {
@@ -52,36 +57,46 @@ static uint32_t number_frame(struct builder *builder, const struct location *loc
     return number;
 }
 
+static size_t count_shared_frames(const struct builder *builder, const struct stack *stack)
+{
+    size_t most = MIN(builder->last.count, stack->frames.count);
+    size_t count = MIN(stack->kept, most);
+    while (count < most && is_frame_at(&builder->last.items[count].frame,
+                                       &stack->frames.items[stack->frames.count - 1 - count]))
+        count++;
+    return count;
+}
+
 static uint32_t number_stack(struct builder *builder, const struct stack *stack)
 {
     struct stack_table *table = &builder->profile->stacks;
     bool is_cut = stack->end != STACK_WHOLE;
-    if (is_cut != builder->last_was_cut)
-        builder->last.count = 0;
+    builder->last.count = is_cut == builder->last_was_cut ? count_shared_frames(builder, stack) : 0;
     builder->last_was_cut = is_cut;
 
-    size_t kept = MIN(stack->kept, builder->last.count);
-    uint32_t number = kept     ? builder->last.items[kept - 1].stack
-                      : is_cut ? stack_table_push(table, 0, FRAME_TRUNCATED)
-                               : 0;
-    for (size_t depth = kept; depth < stack->frames.count; depth++) {
-        const struct location *at = &stack->frames.items[stack->frames.count - 1 - depth];
-        const struct step *step = depth < builder->last.count ? &builder->last.items[depth] : NULL;
-        if (step && is_frame_at(&step->frame, at)) {
-            number = step->stack;
-            continue;
-        }
+    uint32_t number = builder->last.count ? vec_last(&builder->last).stack
+                      : is_cut            ? stack_table_push(table, 0, FRAME_TRUNCATED)
+                                          : 0;
+    size_t unshared = stack->frames.count - builder->last.count;
+    for (size_t i = 0; i < unshared; i++)
+        index_prefetch(&builder->frame_numbers, hash_frame(&stack->frames.items[i]));
+    while (unshared--) {
+        const struct location *at = &stack->frames.items[unshared];
         number = stack_table_push(table, number, number_frame(builder, at));
-        builder->last.count = depth;
         vec_push(&builder->last, (struct step){{at->binary, at->offset, at->in_kernel}, number});
     }
     return number;
 }
 
-static bool is_same_context(const struct context *a, const struct context *b)
+static bool is_same_context(struct context a, const struct context *b)
 {
-    return a->comm == b->comm && a->region == b->region && a->pid == b->pid && a->tid == b->tid &&
-           a->cpu == b->cpu && a->event == b->event;
+    return a.comm == b->comm && a.region == b->region && a.pid == b->pid && a.tid == b->tid &&
+           a.cpu == b->cpu && a.event == b->event;
+}
+
+static uint32_t intern_context(struct interner *contexts, struct context context)
+{
+    return intern(contexts, &context, sizeof context);
 }
 
 static uint32_t number_context(struct builder *builder, const struct session *session)
@@ -97,8 +112,8 @@ static uint32_t number_context(struct builder *builder, const struct session *se
         .event = session->event->index,
     };
     if (!contexts->values.count ||
-        !is_same_context(&context, interned(contexts, builder->last_context)))
-        builder->last_context = intern(contexts, &context, sizeof context);
+        !is_same_context(context, interned(contexts, builder->last_context)))
+        builder->last_context = intern_context(contexts, context);
     return builder->last_context;
 }
 
@@ -123,9 +138,10 @@ static uint32_t number_bucket(struct builder *builder, struct session *session, 
         builder->met_kernel = true;
         symbols_expect_kernel(session->symbols);
     }
+    index_prefetch(&builder->frame_numbers, hash_frame(&session->ip));
+    const struct stack *stack = builder->options->stacks ? session_stack(session) : NULL;
     struct bucket bucket = {context, number_frame(builder, &session->ip)};
-    if (builder->options->stacks)
-        bucket.stack = number_stack(builder, session_stack(session));
+    bucket.stack = stack ? number_stack(builder, stack) : 0;
     uint64_t hash = hash_u64(hash_u64(key_pair(context, bucket.leaf)) + bucket.stack);
     uint32_t known = index_find(&builder->bucket_numbers, hash, is_wanted_bucket,
                                 &(struct bucket_search){profile->buckets.items, bucket});

@@ -10,7 +10,7 @@
 
 /* The list has no sizes. Past this, an address is in code that it leaves out. */
 #define LONGEST_FUNCTION (256 * KIB)
-#define READ_SIZE (64 * KIB)
+#define READ_SIZE (8 * KIB) /* also the longest line; the kernel gives a page at a time */
 /* Room that is never used costs nothing, while growing copies. */
 #define USUAL_COUNT 400000
 #define USUAL_NAME_SIZE 24

@@ -256,6 +256,7 @@ static void find_wanted_in_file(void *context, size_t index)
     struct binary_names *own = jobs->files.items[index];
     source_frame_vec frames = {0};
     file_names_expect(&own->file, &own->wanted);
+    map_reserve(&own->by_offset, own->wanted.count);
     vec_for_each (offset, &own->wanted) {
         struct finding found = {*offset, .frames = &frames};
         frames.count = 0;

@@ -145,6 +145,8 @@ static const struct cfi_rule *work_out(struct site *site, uint64_t offset, bool 
     uint64_t address;
     if (!open_site(site, offset, &address))
         return NULL;
+    if (is_in_call) /* the code is looked at below */
+        __builtin_prefetch(elf_file_bytes(site->file, address).data);
     const struct cfi_rule *rule = from_tables(site, address);
     if (rule && (rule->is_signal_frame || !is_in_call))
         return rule;

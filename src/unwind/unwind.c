@@ -5,6 +5,9 @@
 /* No frame is this large, so an address this far from the copy is on another stack. */
 #define OTHER_STACK_DISTANCE (16 * MIB)
 
+#define STACK_FETCH_SIZE (2 * KIB)
+#define CACHE_LINE_SIZE 64
+
 static const struct arch *arch_of_sample(const struct arch *arch, const struct sample *sample)
 {
     bool narrow = sample->user_registers.abi == PERF_SAMPLE_REGS_ABI_32;
@@ -140,6 +143,9 @@ enum stack_end unwind(struct rule_cache *rules, const struct arch *arch,
         !(machine.registers.known & BIT(arch->pc)))
         return STACK_BAD_RULE;
 
+    /* Each frame leads to the next, which would mean a wait for memory at every one. */
+    for (size_t at = 0; at < MIN(sample->stack.size, STACK_FETCH_SIZE); at += CACHE_LINE_SIZE)
+        __builtin_prefetch(sample->stack.data + at);
     struct walk walk = {rules, space, sample, chain};
     enum stack_end end = walk_frames(&walk, &machine);
     if (!walk.count_at_guess || (end != STACK_BAD_RULE && end != STACK_NO_MAPPING))
