@@ -141,6 +141,7 @@ void quality_free(struct quality *quality)
     vec_for_each (entry, &quality->by_binary)
         map_free(&entry->uncut);
     vec_free(&quality->by_binary);
+    *quality = (struct quality){0};
 }
 
 const char *missing_name_explanation(const struct binary *binary)
