@@ -73,8 +73,9 @@ bool print_quality(struct output *out, struct session *session)
     vec_for_each (entry, &quality.by_binary)
         if (entry->samples || binary_quality_cuts(entry))
             put_binary(out, session, &quality, entry);
+    bool has_samples = quality.samples;
     quality_free(&quality);
     /* The warning would only point here. */
     quality_free(&session->quality);
-    return quality.samples;
+    return has_samples;
 }
