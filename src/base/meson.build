@@ -2,6 +2,7 @@ sources += files(
   'arena.c',
   'build_id.c',
   'common.c',
+  'distrust.c',
   'error.c',
   'escape.c',
   'index.c',

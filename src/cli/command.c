@@ -3,6 +3,7 @@
 #include "base/escape.h"
 #include "base/progress.h"
 #include "base/text.h"
+#include "cli/crashes.h"
 
 #include <errno.h>
 #include <malloc.h>
@@ -106,6 +107,7 @@ void prepare_to_read(void)
     /* A reader's tables grow by doubling. Mapped apart, they move without a copy and leave no
      * hole. */
     mallopt(M_MMAP_THRESHOLD, 128 * KIB);
+    handle_stalls();
     if (is_live_terminal(STDERR_FILENO))
         progress_begin();
 }

@@ -43,5 +43,6 @@ int finish_output(struct output *out, int status);
 /* Whether `fd` is a terminal that can redraw a line, and whether colour is welcome there. */
 bool is_live_terminal(int fd);
 bool wants_colour(int fd);
-/* Tunes the heap, and shows the progress of slow work until results reach the terminal. */
+/* Tunes the heap, watches for stalls, and shows the progress of slow work until results reach the
+ * terminal. */
 void prepare_to_read(void);

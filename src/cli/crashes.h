@@ -1,4 +1,7 @@
-/* The faults of memory and arithmetic that an input can cause, through no mistake of uncork's. */
+/* The crashes and stalls that an input can cause, through no mistake of uncork's. */
 #pragma once
 
 void handle_crashes(void);
+/* Ends the program if a distrusted call takes too long. Not for one that has a recording to lose.
+ */
+void handle_stalls(void);

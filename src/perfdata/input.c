@@ -13,6 +13,8 @@
 #include <unistd.h>
 
 #define TEXT_LIMIT (1024 * MIB)
+/* A pipe does not tell its size, so its limit shows only once that much is held. */
+#define PIPED_TEXT_LIMIT (256 * MIB)
 
 const char *input_display_name(const char *path)
 {
@@ -177,13 +179,18 @@ void input_read_text(struct input *input, const char *name, byte_vec *text, stru
     ssize_t got = start.size > TEXT_LIMIT || input->fd >= 0;
     if (start.size <= TEXT_LIMIT)
         vec_append(text, start.data, start.size);
-    while (got > 0 && input->fd >= 0 && text->count <= TEXT_LIMIT) {
+    while (got > 0 && input->fd >= 0 && text->count <= PIPED_TEXT_LIMIT) {
         vec_reserve(text, MIB);
         got = read_some(input->fd, text->items + text->count, MIB);
         text->count += (size_t)MAX(got, 0);
     }
     if (got < 0)
         error_set_errno(error, "cannot read %s", name);
+    else if (got && input->fd >= 0)
+        error_set(error, 0,
+                  "%s is not a recording, and is past the 256 MB that folded text may have in a "
+                  "pipe. Save it to a file, and give that with -i.",
+                  name);
     else if (got)
         error_set(error, 0,
                   "%s is not a recording, and is past the 1 GB that folded text may have. "

@@ -7,16 +7,19 @@
 #define TRACING_MAGIC "\027\010\104tracing"
 #define HOST_IS_BIG_ENDIAN (__BYTE_ORDER__ == __ORDER_BIG_ENDIAN__)
 
-_Thread_local volatile bool tracing_follows_format;
+void tracing_distrust(void)
+{
+    distrust_begin("libtraceevent", "a tracepoint's format");
+}
 
 static void parse_formats(struct tep_handle *tep, struct cursor *cursor, const char *system)
 {
     for (uint32_t count = cursor_u32(cursor); count && !cursor->failed; count--) {
         struct bytes text = cursor_bytes(cursor, cursor_u64(cursor));
-        tracing_follows_format = true;
+        tracing_distrust();
         if (text.size)
             tep_parse_event(tep, (const char *)text.data, text.size, system);
-        tracing_follows_format = false;
+        distrust_end();
     }
 }
 
@@ -44,7 +47,9 @@ static void parse(struct tep_handle *tep, struct cursor cursor)
     struct bytes strings = cursor_bytes(&cursor, cursor_u32(&cursor));
     if (strings.size) {
         char *text = xstrndup((const char *)strings.data, strings.size);
+        tracing_distrust();
         tep_parse_printk_formats(tep, text);
+        distrust_end();
         free(text);
     }
 }

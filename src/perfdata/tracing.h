@@ -1,12 +1,13 @@
 /* The tracing data feature: tracefs's description of each recorded tracepoint. */
 #pragma once
 
+#include "base/distrust.h"
 #include "perfdata/metadata.h"
 
 #include <event-parse.h>
 
-/* Set while libtraceevent parses a format or prints by one. It trusts them, and may crash. */
-extern _Thread_local volatile bool tracing_follows_format;
+/* Begins a call in which libtraceevent parses a format or prints by one. */
+void tracing_distrust(void);
 
 /* The format of a tracepoint event, or NULL. It lasts as long as the metadata. */
 struct tep_event *tracing_format(struct metadata *metadata, const struct recorded_event *event);

@@ -1,5 +1,7 @@
 #include "symbols/demangle.h"
 
+#include "base/distrust.h"
+
 #define HAVE_DECL_BASENAME 1
 #include <libiberty/demangle.h>
 #include <setjmp.h>
@@ -35,6 +37,15 @@ static char *demangle_with(__typeof__(rust_demangle_callback) *demangler, const 
     return xmemdup(spelling.text, spelling.length, spelling.length + 1);
 }
 
+/* This one cannot be stopped part way. */
+static char *demangle_d(const char *mangled)
+{
+    distrust_begin("libiberty", "the name of a D function");
+    char *plain = cplus_demangle(mangled, DMGL_DLANG);
+    distrust_end();
+    return plain;
+}
+
 char *demangle(const char *name)
 {
     if (name[0] != '_' || !name[1] || !strchr("ZRD", name[1]))
@@ -43,7 +54,7 @@ char *demangle(const char *name)
     const char *suffix = strchrnul(name, '@');
     char *mangled = xstrndup(name, (size_t)(suffix - name));
     /* Rust's older names are valid in C++ too, so it has the first try. */
-    char *plain = name[1] == 'D' ? cplus_demangle(mangled, DMGL_DLANG)
+    char *plain = name[1] == 'D' ? demangle_d(mangled)
                                  : demangle_with(rust_demangle_callback, mangled)
                                        ?: demangle_with(cplus_demangle_v3_callback, mangled);
     char *whole = plain ? concat(plain, suffix, NULL) : NULL;

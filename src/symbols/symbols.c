@@ -17,9 +17,7 @@
 struct binary_names {
     struct map by_offset;
     u64_vec wanted; /* offsets */
-    bool opened;
     struct file_names file;
-    struct jit_table generated;
     struct map shown_names; /* a function's name as found -> as shown */
 };
 
@@ -29,8 +27,9 @@ struct symbols {
     VEC(struct binary_names) by_binary;
     struct embedded_names embedded;
     struct kernel_symbols kernel;
-    struct map dumps;  /* a process -> its latest jitdump file */
-    size_t dumps_seen; /* the binaries that have been searched for those */
+    struct map generated; /* a process -> its jit_table */
+    struct map dumps;     /* a process -> its latest jitdump file */
+    size_t dumps_seen;    /* the binaries that have been searched for those */
 
     struct source_index *kernel_source;
     source_frame_vec found;
@@ -73,17 +72,22 @@ static const struct binary *find_dump(struct symbols *symbols, int32_t pid)
 }
 
 /* For a recording that does not carry these names. Without its times, the latest name wins. */
-static void load_generated(struct symbols *symbols, const struct binary *binary,
-                           struct jit_table *table)
+static const struct jit_table *generated_code(struct symbols *symbols, const struct binary *binary)
 {
+    int32_t pid = jit_map_pid(binary->path);
+    struct jit_table *table = map_get(&symbols->generated, (uint32_t)pid).pointer;
+    if (table)
+        return table;
+    map_put_pointer(&symbols->generated, (uint32_t)pid, table = xcalloc(1, sizeof *table));
     int fd = open_regular_file_guarded(binary->path);
     if (fd >= 0)
         jit_read_map(table, fd, true);
     close_fd(&fd);
-    const struct binary *dump = find_dump(symbols, jit_map_pid(binary->path));
+    const struct binary *dump = find_dump(symbols, pid);
     if (dump && (fd = open_regular_file_guarded(dump->path)) >= 0)
         jit_read_dump(table, fd);
     close_fd(&fd);
+    return table;
 }
 
 static bool open_file(struct symbols *symbols, struct binary *binary, struct binary_names *own)
@@ -131,10 +135,8 @@ static void find_on_this_machine(struct symbols *symbols, struct binary *binary,
     if (binary_is_kernel(binary)) {
         find_in_kernel(symbols, binary, found);
     } else if (binary->key.kind == BINARY_JIT) {
-        if (!own->opened)
-            load_generated(symbols, binary, &own->generated);
-        own->opened = true;
-        const struct jit_function *code = jit_find(&own->generated, found->address, UINT64_MAX);
+        const struct jit_function *code =
+            jit_find(generated_code(symbols, binary), found->address, UINT64_MAX);
         if (code)
             found->symbol = (struct symbol){code->start, code->end, code->name};
     } else if (open_file(symbols, binary, own)) {
@@ -361,8 +363,12 @@ void symbols_close(struct symbols *symbols)
         map_free(&own->by_offset);
         map_free(&own->shown_names);
         file_names_unload(&own->file);
-        jit_table_free(&own->generated);
     }
+    map_for_each (entry, &symbols->generated) {
+        jit_table_free(entry->value.pointer);
+        free(entry->value.pointer);
+    }
+    map_free(&symbols->generated);
     vec_free(&symbols->by_binary);
     embedded_free(&symbols->embedded);
     source_index_close(symbols->kernel_source);

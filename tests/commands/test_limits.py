@@ -9,6 +9,7 @@ import subprocess
 
 import pytest
 
+from fuzz.seeds import TRACEPOINT, with_tracepoint
 from handmade import CALLCHAIN, IDENTIFIER, IN_USER, IP, TID, USUAL, Recording
 from harness import SANITIZED
 
@@ -24,11 +25,11 @@ VIEWS = ["report --stdio", "report --stdio -g callee", "script", "diff perf.data
 @pytest.fixture
 def capped(user, request):
     """Runs uncork on some content. The limit on CPU time tells only a hang from an answer."""
-    def run(command, content, status):
+    def run(command, content, status, feed=""):
         (user.folder / "perf.data").write_bytes(content)
         caps = "" if SANITIZED else f"prlimit --data={2**30} --cpu=10"
         before = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
-        done = user.shell(f"{caps} uncork {command} >out", status=status)
+        done = user.shell(f"{feed} {caps} uncork {command} >out", status=status)
         seconds = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before
         print(f"\n{seconds:.2f} s for {len(content):,} bytes: {request.node.name}, {command}")
         with (user.folder / "out").open(errors="replace") as printed:
@@ -129,6 +130,10 @@ def test_folded_text_past_its_limit_is_refused(user, capped):
     assert "past the 1 GB" in capped("export -i long", b"", status=1)[1]
 
 
+def test_endless_folded_text_is_refused(capped):
+    assert "past the 256 MB" in capped("export -i -", b"", status=1, feed="yes 'a;b 1' |")[1]
+
+
 def test_samples_without_times_may_all_be_the_same(capped):
     made = Recording().event(fields=IP | TID)
     made.sample(0)
@@ -160,6 +165,24 @@ def test_a_name_that_would_demangle_to_gigabytes_stays_mangled(capped, doubling)
         name = doubling(levels)
         stacks, _ = capped("export", one_sample(name_table(name)).as_file(), status=0)
         assert (stacks == f"job;{name.decode()} 1\n") == stays and "program" not in stacks
+
+
+def doubling_d_name(levels):
+    """Each parameter is a table from the type before to the type before."""
+    return b"_D1a1fFAAAAi" + b"HQgQi" * levels + b"Zv"
+
+
+def test_a_d_name_that_would_demangle_to_gigabytes_is_refused(capped):
+    def export(levels, status):
+        return capped("export", one_sample(name_table(doubling_d_name(levels))).as_file(), status)
+    assert export(2, status=0)[0].count("int") == 1 + 2 + 4
+    assert "libiberty is past its time limit on the name of a D" in export(40, status=1)[1]
+
+
+def test_a_tracepoint_that_would_print_gigabytes_is_refused(capped):
+    wide = TRACEPOINT.partition(b"print fmt")[0] + b'print fmt: "%900000000d", REC->state\n'
+    said = capped("script", with_tracepoint(wide).as_file(), status=1)[1]
+    assert "libtraceevent is past its time limit on a tracepoint's format" in said
 
 
 @pytest.mark.parametrize("view", VIEWS)
@@ -200,3 +223,13 @@ def test_many_huge_generated_functions(capped):
     made.mmap(b"//anon", size=2**44, tid=PID)
     made.sample(1, 64 * MB * 8 - 1, tid=PID)
     assert capped("export", made.as_file(), status=0)[0].endswith(";f7 1\n")
+
+
+def test_many_generations_of_code_share_one_map(capped):
+    PERF_MAP.write_text("".join(f"{16 * n:x} 10 f{n}\n" for n in range(100000)))
+    made, count = Recording().event(), 20000
+    for n in range(1, count + 1):
+        body = made.pack("iiQQ24xQII", PID, PID, 0, 2**24, n, 5, 2) + b"//anon\0"
+        made.sideband(10, body, 2 * n, PID, misc=2)
+        made.sample(2 * n + 1, 16 * 7, tid=PID)
+    assert capped("export", made.as_file(), status=0)[0].endswith(f";f7 {count}\n")
