@@ -5,6 +5,8 @@
 #include "binaries/search.h"
 #include "elf/symbols.h"
 
+#define RUNNING_KALLSYMS "/proc/kallsyms"
+
 static bool open_vmlinux(struct kernel_symbols *kernel, const char *path, struct error *error)
 {
     int fd = open_regular_file(path);
@@ -36,7 +38,7 @@ bool kernel_symbols_open(struct kernel_symbols *kernel, const char *kallsyms, co
 static void *load_running(void *context)
 {
     struct kernel_symbols *kernel = context;
-    kallsyms_load(&kernel->kallsyms, "/proc/kallsyms");
+    kallsyms_load(&kernel->kallsyms, RUNNING_KALLSYMS);
     kernel_modules(&(struct host){0}, &kernel->running_modules, &kernel->module_names);
     kernel->is_running = kernel->kallsyms.entries.count;
     kernel->problem = BINARY_HIDDEN;
@@ -57,6 +59,14 @@ static bool await_loader(struct kernel_symbols *kernel)
         pthread_join(kernel->loader, NULL);
     kernel->is_loading = false;
     return was_loading;
+}
+
+void kernel_symbols_unload(struct kernel_symbols *kernel)
+{
+    if (!kernel->sought || !kernel->is_running)
+        return;
+    kallsyms_free(&kernel->kallsyms);
+    kernel->is_unloaded = true;
 }
 
 static void seek_kallsyms(struct kernel_symbols *kernel, const struct binaries *binaries)
@@ -128,6 +138,9 @@ bool kernel_symbols_find(struct kernel_symbols *kernel, struct binaries *binarie
     if (kernel->lookup.works)
         return false;
 
+    if (kernel->is_unloaded)
+        kallsyms_load(&kernel->kallsyms, RUNNING_KALLSYMS);
+    kernel->is_unloaded = false;
     struct kernel_shift *shift = vec_slot(&kernel->shifts, binary->id);
     if (!shift->sought)
         *shift = find_shift(kernel, binaries, binary);

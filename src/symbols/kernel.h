@@ -27,7 +27,7 @@ struct kernel_symbols {
     struct arena module_names;
     bool is_running;
     pthread_t loader; /* has the use of all the above while `is_loading` */
-    bool is_loading;
+    bool is_loading, is_unloaded;
 
     VEC(struct kernel_shift) shifts; /* by binary */
 
@@ -41,8 +41,10 @@ bool kernel_symbols_open(struct kernel_symbols *kernel, const char *kallsyms, co
                          struct error *error);
 /* The kernel takes tens of milliseconds to list its symbols, so this starts on that early. */
 void kernel_symbols_expect(struct kernel_symbols *kernel, const struct binaries *binaries);
+/* Frees the running kernel's list, which is megabytes. Another lookup reads it again. */
+void kernel_symbols_unload(struct kernel_symbols *kernel);
 /* Turns `address` into the symbol's terms. Sets the binary's problem if it has no symbols. The
- * symbol's name lasts until closing. */
+ * symbol's name lasts until unloading. */
 bool kernel_symbols_find(struct kernel_symbols *kernel, struct binaries *binaries,
                          struct binary *binary, uint64_t *address, struct symbol *symbol);
 void kernel_symbols_close(struct kernel_symbols *kernel);

@@ -239,7 +239,8 @@ const struct names *symbols_find(struct symbols *symbols, struct binary *binary,
 
 void symbols_want(struct symbols *symbols, struct binary *binary, uint64_t offset)
 {
-    if (!binary || binary->key.kind != BINARY_FILE || symbols_peek(symbols, binary, offset) ||
+    if (!binary || (binary->key.kind != BINARY_FILE && !binary_is_kernel(binary)) ||
+        symbols_peek(symbols, binary, offset) ||
         embedded_find(&symbols->embedded, symbols->binaries, binary, offset))
         return;
     struct binary_names *own = vec_slot(&symbols->by_binary, binary->id);
@@ -251,11 +252,17 @@ struct jobs {
     VEC(struct binary_names *) files;
 };
 
-static void find_wanted_in_file(void *context, size_t index)
+static void keep_found(struct symbols *symbols, struct binary_names *own, uint64_t offset,
+                       struct names found)
 {
-    const struct jobs *jobs = context;
-    struct symbols *symbols = jobs->symbols;
-    struct binary_names *own = jobs->files.items[index];
+    pthread_mutex_lock(&symbols->lock);
+    const struct names *names = make_lasting(symbols, own, found);
+    pthread_mutex_unlock(&symbols->lock);
+    map_put_pointer(&own->by_offset, offset, names);
+}
+
+static void find_wanted_in_file(struct symbols *symbols, struct binary_names *own)
+{
     source_frame_vec frames = {0};
     file_names_expect(&own->file, &own->wanted);
     map_reserve(&own->by_offset, own->wanted.count);
@@ -263,14 +270,35 @@ static void find_wanted_in_file(void *context, size_t index)
         struct finding found = {*offset, .frames = &frames};
         frames.count = 0;
         find_in_file(&own->file, symbols->options.lines, &found);
-        pthread_mutex_lock(&symbols->lock);
-        const struct names *names = make_lasting(symbols, own, names_in(&found));
-        pthread_mutex_unlock(&symbols->lock);
-        map_put_pointer(&own->by_offset, *offset, names);
+        keep_found(symbols, own, *offset, names_in(&found));
     }
     vec_free(&frames);
     file_names_unload(&own->file);
     map_free(&own->shown_names);
+}
+
+static void find_wanted_in_kernel(struct symbols *symbols)
+{
+    for (size_t id = 0; id < symbols->by_binary.count; id++) {
+        struct binary_names *own = &symbols->by_binary.items[id];
+        struct binary *binary = symbols->binaries->all.items[id];
+        if (!binary_is_kernel(binary))
+            continue;
+        vec_for_each (offset, &own->wanted)
+            keep_found(symbols, own, *offset, look_up(symbols, binary, *offset));
+        map_free(&own->shown_names);
+    }
+    kernel_symbols_unload(&symbols->kernel);
+}
+
+/* The kernel comes first, so that its long list makes room for the files' tables. */
+static void run_job(void *context, size_t index)
+{
+    const struct jobs *jobs = context;
+    if (index)
+        find_wanted_in_file(jobs->symbols, jobs->files.items[index - 1]);
+    else
+        find_wanted_in_kernel(jobs->symbols);
 }
 
 static int compare_most_wanted_first(const void *left, const void *right)
@@ -284,15 +312,15 @@ void symbols_find_wanted(struct symbols *symbols)
     struct jobs jobs = {symbols};
     for (size_t id = 0; id < symbols->by_binary.count; id++) {
         struct binary_names *own = &symbols->by_binary.items[id];
-        struct binary *binary = own->wanted.count ? symbols->binaries->all.items[id] : NULL;
-        if (binary && open_file(symbols, binary, own)) {
+        struct binary *binary = symbols->binaries->all.items[id];
+        if (own->wanted.count && !binary_is_kernel(binary) && open_file(symbols, binary, own)) {
             binary->is_needed = true;
             vec_push(&jobs.files, own);
         }
     }
     vec_sort(&jobs.files, compare_most_wanted_first);
-    run_in_parallel(worker_count(MIN(usable_cpu_count(), FILES_AT_ONCE)), jobs.files.count,
-                    find_wanted_in_file, &jobs);
+    run_in_parallel(worker_count(MIN(usable_cpu_count(), FILES_AT_ONCE)), 1 + jobs.files.count,
+                    run_job, &jobs);
     vec_free(&jobs.files);
     vec_for_each (own, &symbols->by_binary)
         vec_free(&own->wanted);
