@@ -11,6 +11,7 @@ unit_tests = [
   'epilogue',
   'events',
   'jit',
+  'kallsyms',
   'many_cpus',
   'order',
   'records',

@@ -1,5 +1,6 @@
 #include "base/cursor.h"
 #include "base/escape.h"
+#include "base/index.h"
 #include "base/intern.h"
 #include "base/pack.h"
 #include "base/text.h"
@@ -27,6 +28,23 @@ static void map_agrees_with_an_array(void **state)
     }
     assert_int_equal(visited, map.count);
     map_free(&map);
+}
+
+static bool is_number(const void *wanted, uint32_t number)
+{
+    return *(const uint32_t *)wanted == number;
+}
+
+static void an_index_tells_apart_items_of_one_hash(void **state)
+{
+    struct index index = {0};
+    for (uint32_t number = 1; number <= 3000; number++) {
+        assert_int_equal(index_find(&index, hash_u64(number / 4), is_number, &number), 0);
+        index_add(&index, hash_u64(number / 4), number);
+    }
+    for (uint32_t number = 1; number <= 3000; number++)
+        assert_int_equal(index_find(&index, hash_u64(number / 4), is_number, &number), number);
+    index_free(&index);
 }
 
 static void equal_strings_share_an_id(void **state)
@@ -99,7 +117,9 @@ static void the_nearest_name_is_suggested(void **state)
     assert_string_equal(suggestion.best, "report");
 }
 
-UNIT_TESTS(cmocka_unit_test(map_agrees_with_an_array), cmocka_unit_test(equal_strings_share_an_id),
+UNIT_TESTS(cmocka_unit_test(map_agrees_with_an_array),
+           cmocka_unit_test(an_index_tells_apart_items_of_one_hash),
+           cmocka_unit_test(equal_strings_share_an_id),
            cmocka_unit_test(cursor_reads_what_was_packed_and_no_more),
            cmocka_unit_test(names_stay_text), cmocka_unit_test(numbers_are_taken_whole_or_refused),
            cmocka_unit_test(the_nearest_name_is_suggested))
