@@ -61,8 +61,14 @@ size_t record_decode(const struct metadata *metadata, const struct perf_event_he
     bool of_tool = header->type >= RECORD_FIRST_OF_TOOLS;
     record->header = header;
     record->event = of_tool ? NULL : metadata_event_of(metadata, header);
-    if (header->type == PERF_RECORD_SAMPLE)
-        return record->event ? sample_decode(&record->event->attr, header, &record->sample) : 0;
+    record->is_plain = false;
+    if (header->type == PERF_RECORD_SAMPLE) {
+        if (!record->event)
+            return 0;
+        size_t used = sample_decode(&record->event->attr, header, &record->sample);
+        record->is_plain = used && record->event->mould.words;
+        return used;
+    }
 
     /* Maps and names stay of use even if the event that carried them is not listed. */
     if (!of_tool && !record->event && metadata->events.count)

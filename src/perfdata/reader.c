@@ -27,7 +27,8 @@ struct reader {
     VEC(struct input) inputs; /* more than one for a folder */
     VEC(struct stream *) streams;
     size_t current_stream;
-    struct scout *scout; /* has the current stream, if set */
+    struct record stored; /* its latest, without a scout */
+    struct scout *scout;  /* has the current stream, if set */
     bool may_scout;
     enum digest_kind digests;
     size_t bytes_since_trim;
@@ -118,7 +119,7 @@ static void load_own_records(struct reader *reader)
         stream_over(reader, reader->inputs.items, NULL, reader->layout.records, &unheard);
     stream->leaves_packed = true;
     progress_working("fetching names");
-    for (struct record record; stream_next(stream, &record);)
+    for (struct record record = {0}; stream_next(stream, &record);)
         if (is_own_record(record.header))
             own_load(&reader->own, &reader->metadata, record.header);
     stream_close(stream);
@@ -153,10 +154,9 @@ static uint32_t read_one(struct reader *reader)
 {
     for (; reader->current_stream < reader->streams.count; reader->current_stream++) {
         struct stream *stream = reader->streams.items[reader->current_stream];
-        struct record record;
-        if (stream_next(stream, &record)) {
-            take(reader, stream, &record);
-            return record.header->type;
+        if (stream_next(stream, &reader->stored)) {
+            take(reader, stream, &reader->stored);
+            return reader->stored.header->type;
         }
     }
     sequencer_end(&reader->sequencer);

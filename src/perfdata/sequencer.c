@@ -150,7 +150,8 @@ const struct record *sequencer_next(struct sequencer *sequencer)
         record->digest = held.digest;
         record->coming_digest = coming->digest;
         /* It was sound when added, but a pipe may have listed another event since. */
-        bool sound = record_decode(sequencer->metadata, held.header, record);
+        bool sound = record_decode_alike(held.header, record) ||
+                     record_decode(sequencer->metadata, held.header, record);
         bool refine = sound && !sequencer->as_stored && held.header->type == PERF_RECORD_SAMPLE;
         if (refine && is_deferred(record) && !join_deferred(sequencer, record)) {
             compact(sequencer);

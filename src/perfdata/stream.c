@@ -122,6 +122,14 @@ static bool next_unpacked(struct stream *stream, struct record *record)
     return false;
 }
 
+/* Each header leads to the next, which would mean a wait for memory at every record. */
+static inline __attribute__((always_inline)) void fetch_ahead(const struct window *window,
+                                                              size_t record_size)
+{
+    if (FETCH_DISTANCE * record_size < window->left)
+        record_fetch(window->next + FETCH_DISTANCE * record_size);
+}
+
 /* Consumes the record at the front and what follows it. Reading on may move the window's bytes,
  * so a record with a payload is first put aside. */
 static bool consume(struct stream *stream, struct record *record)
@@ -131,10 +139,7 @@ static bool consume(struct stream *stream, struct record *record)
     if (size)
         record->header = memmove(stream->outer.scratch, record->header, record->header->size);
     window_skip(window, record->header->size);
-    /* Each header leads to the next, which would mean a wait for memory at every record. */
-    size_t ahead = FETCH_DISTANCE * (size_t)record->header->size;
-    if (ahead < window->left)
-        record_fetch(window->next + ahead);
+    fetch_ahead(window, record->header->size);
 
     stream->payload = (struct bytes){0};
     if (record->header->type == RECORD_AUXTRACE)
@@ -162,6 +167,24 @@ static void trim(struct stream *stream)
     stream->trim_due = offset + TRIM_INTERVAL;
 }
 
+static bool next_alike(struct stream *stream, struct record *record)
+{
+    struct window *window = &stream->stored;
+    if (window->left < sizeof *record->header || (uintptr_t)window->next % 8 ||
+        stream->outer.metadata->swapped)
+        return false;
+    const struct perf_event_header *header = (const void *)window->next;
+    size_t size = header->size;
+    if (size > window->left || !record_decode_alike(header, record))
+        return false;
+    record->offset = window->offset;
+    window->next += size;
+    window->left -= size;
+    window->offset += size;
+    fetch_ahead(window, size);
+    return true;
+}
+
 static bool next_stored(struct stream *stream, struct record *record)
 {
     struct window *window = &stream->stored;
@@ -169,6 +192,8 @@ static bool next_stored(struct stream *stream, struct record *record)
         report_progress(stream);
     if (window->offset >= stream->trim_due)
         trim(stream);
+    if (next_alike(stream, record))
+        return true;
     for (;;) {
         enum framing framing = framer_peek(&stream->outer, window, record);
         if (framing == FRAME_WHOLE) {

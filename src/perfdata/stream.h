@@ -35,7 +35,8 @@ struct stream {
 
 struct stream *stream_open(const struct metadata *metadata, const char *name, struct window stored,
                            const struct notes *notes);
-/* Returns false at the end. The record is valid until the next call, unless stream_lends() it. */
+/* Returns false at the end. `record` must be zeroed, or as an earlier call left it. It is valid
+ * until the next call, unless stream_lends() it. */
 bool stream_next(struct stream *stream, struct record *record);
 /* Whether the record lies in the mapped file. */
 bool stream_lends(const struct stream *stream, const struct record *record);

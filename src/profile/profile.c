@@ -102,6 +102,8 @@ static uint32_t intern_context(struct interner *contexts, struct context context
 static uint32_t number_context(struct builder *builder, const struct session *session)
 {
     const struct profile_options *options = builder->options;
+    if (session->is_in_streak && !options->cpus)
+        return builder->last_context;
     struct interner *contexts = &builder->profile->contexts;
     struct context context = {
         .comm = options->comms ? session->thread->name : NULL,

@@ -132,11 +132,15 @@ void session_locate(struct session *session)
             locate(&session->tasks, session->thread, record_cpu_mode(sample->misc), sample->ip);
 }
 
+static bool filters_code(const struct filter *filter)
+{
+    return filter->dsos.values.count || filter->symbols.values.count;
+}
+
 static void take_sample(struct session *session)
 {
     weigh_sample(session);
-    const struct filter *filter = &session->filter;
-    if (session->is_read_in_bulk && !filter->dsos.values.count && !filter->symbols.values.count)
+    if (session->is_read_in_bulk && !filters_code(&session->filter))
         return;
     session_locate(session);
     session->is_chosen = session->is_chosen && session_chooses_code(session);
@@ -144,26 +148,55 @@ static void take_sample(struct session *session)
         quality_add(&session->quality, &session->ip, 1);
 }
 
+/* Whether a next sample of this one's event and thread could differ only in its weight. */
+static bool may_start_streak(const struct session *session)
+{
+    const struct filter *filter = &session->filter;
+    return session->is_read_in_bulk && !session->wait && !session->metadata->region_logs.count &&
+           !filters_code(filter) && !filter->cpus.count && !filter->times.count;
+}
+
+static bool take_record(struct session *session, const struct record *record)
+{
+    const struct sample *sample = &record->sample;
+    session->streak.event = NULL;
+    tally_record(&session->tally, record);
+    if (record->header->type != PERF_RECORD_SAMPLE)
+        tasks_apply(&session->tasks, record);
+    if (!filter_covers(&session->filter, record) || !is_in_chosen_region(session, record))
+        return false;
+
+    session->thread = tasks_thread(&session->tasks, sample->pid, sample->tid);
+    session->is_chosen = is_chosen_thread(&session->filter, session->thread);
+    if (record->header->type != PERF_RECORD_SAMPLE)
+        return true;
+    take_sample(session);
+    if (may_start_streak(session))
+        session->streak = (struct streak){record->event, sample->pid, sample->tid};
+    return true;
+}
+
+static bool continues_streak(const struct streak *streak, const struct record *record)
+{
+    return record->header->type == PERF_RECORD_SAMPLE && record->event == streak->event &&
+           record->sample.tid == streak->tid && record->sample.pid == streak->pid;
+}
+
 const struct record *session_next(struct session *session)
 {
     if (session->merge)
         return merge_next(session);
-    const struct record *record;
-    do {
-        record = session->record = reader_next(session->reader);
-        if (!record)
-            return NULL;
-        tally_record(&session->tally, record);
-        if (record->header->type != PERF_RECORD_SAMPLE)
-            tasks_apply(&session->tasks, record);
-    } while (!filter_covers(&session->filter, record) || !is_in_chosen_region(session, record));
-
-    const struct sample *sample = &record->sample;
-    session->thread = tasks_thread(&session->tasks, sample->pid, sample->tid);
-    session->is_chosen = is_chosen_thread(&session->filter, session->thread);
-    if (record->header->type == PERF_RECORD_SAMPLE)
-        take_sample(session);
-    return record;
+    for (const struct record *record; (record = session->record = reader_next(session->reader));) {
+        session->is_in_streak = continues_streak(&session->streak, record);
+        if (session->is_in_streak) {
+            session->tally.samples++;
+            session->weight = scales_weigh(&session->scales, record);
+            return record;
+        }
+        if (take_record(session, record))
+            return record;
+    }
+    return NULL;
 }
 
 const struct stack *session_stack(struct session *session)

@@ -31,6 +31,12 @@ struct origin {
     uint32_t number;
 };
 
+/* Samples of one event and thread, with no other record between them. */
+struct streak {
+    const struct recorded_event *event; /* NULL if there is none */
+    int32_t pid, tid;
+};
+
 struct session {
     struct session_options options;
     const char *name; /* for messages and titles */
@@ -47,6 +53,7 @@ struct session {
     struct quality quality;
     /* The view adds to `quality` in bulk, and calls session_locate() before it uses `ip`. */
     bool is_read_in_bulk;
+    struct streak streak; /* only then */
     struct scales scales;
     struct regions regions; /* whole once a file is open; a pipe's grow as it is read */
 
@@ -62,6 +69,7 @@ struct session {
 
     /* About the current sample. */
     const struct region *region; /* its thread's innermost, or NULL */
+    bool is_in_streak;           /* its event, thread and region are those of the sample before */
     uint64_t weight;
     /* A wait ended at the sample's time, and lasted for its period in nanoseconds. Its innermost
      * frame, and `ip`, is "[sleeping]" or "[preempted]". */

@@ -1,4 +1,5 @@
 sources += files(
+  'mould.c',
   'record.c',
   'sample.c',
   'sideband.c',

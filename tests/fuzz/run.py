@@ -38,7 +38,9 @@ def fuzz(fuzzer, folder, target, seconds):
                "-entropic=0", "-reload=0", f"-artifact_prefix={target}-",
                f"corpus/{target}", f"seeds/{target}"]
     # With no more than this, there is no debuginfod server to ask, and no cache to read.
+    # libpfm gets a short list of events, since each mistyped name is compared with all of it.
     environment = {"PATH": os.environ["PATH"], "HOME": folder, "TMPDIR": folder,
+                   "LIBPFM_FORCE_PMU": "ix86arch",
                    "ASAN_OPTIONS": "quarantine_size_mb=32:malloc_context_size=8",
                    "UBSAN_OPTIONS": "print_stacktrace=1"}
     with log.open("w") as output, subprocess.Popen(command, cwd=folder, env=environment,
