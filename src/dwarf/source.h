@@ -3,14 +3,7 @@
 #pragma once
 
 #include "dwarf/section.h"
-
-struct source_frame {
-    const char *function; /* mangled, or qualified by its scopes; NULL if unknown */
-    const char *file;     /* or NULL */
-    uint32_t line;
-};
-
-typedef VEC(struct source_frame) source_frame_vec;
+#include "elf/source_frame.h"
 
 /* Returns NULL for a file without debug information. `shared` is what dwz has moved out of it,
  * or NULL. Both must outlive the index. */

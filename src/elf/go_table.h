@@ -2,7 +2,8 @@
  * lines, inlined calls and frame sizes. For Go 1.18 and later. */
 #pragma once
 
-#include "dwarf/source.h"
+#include "elf/file.h"
+#include "elf/source_frame.h"
 
 struct go_function {
     const char *name;
@@ -16,5 +17,5 @@ struct go_function {
  */
 struct go_table *go_table_open(const struct elf_file *file);
 bool go_table_function(const struct go_table *table, uint64_t address, struct go_function *found);
-/* As source_index_find(). */
+/* Appends the frames at `address`, innermost first. */
 void go_table_find(const struct go_table *table, uint64_t address, source_frame_vec *frames);

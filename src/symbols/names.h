@@ -1,7 +1,7 @@
 /* What is known about one instruction. */
 #pragma once
 
-#include "dwarf/source.h"
+#include "elf/source_frame.h"
 
 struct names {
     uint64_t distance; /* from the start of its function */

@@ -165,8 +165,9 @@ def test_a_flight_reads_debug_information_only_while_it_writes_a_file(user, serv
     user.shell(f"objcopy --only-keep-debug {service} app.debug && mkfifo ctl ack && "
                f"objcopy --strip-all --add-gnu-debuglink app.debug {service} app")
     holds = "grep -c app.debug /proc/$PPID/maps"
-    shown = user.uncork("record", "--flight", "9s", "--control", "fifo:ctl,ack", "bash", "-c",
-                        f"./app steady 600; {holds}; echo snapshot >ctl; read -r _ <ack; {holds}; :")
+    script = f"./app steady 600; {holds}; echo snapshot >ctl; read -r _ <ack; {holds}; :"
+    shown = user.uncork("record", "--flight", "9s", "--control", "fifo:ctl,ack",
+                        "bash", "-c", script)
     assert shown.stdout.split() == ["0", "0"]
     assert [samples_in(folded(user, "-i", name, *ELSEWHERE), "app", "main", "steady") > 100
             for name in stamped(user)] == [True, True]
