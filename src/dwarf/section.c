@@ -53,7 +53,7 @@ struct debug_section debug_section_open(const struct elf_file *file, const char 
         section.size = header.ch_size;
         section.is_packed = true;
         section.is_zstd = header.ch_type == COMPRESS_ZSTD;
-    } else if (bytes.size && starts_with(stored.name, ".z")) {
+    } else if (stored.name && starts_with(stored.name, ".z")) {
         cursor_take(&content, strlen("ZLIB"));
         section.size = be64toh(cursor_u64(&content));
         section.is_packed = true;
