@@ -48,10 +48,10 @@ def our_frames(bench: Bench, binary: pathlib.Path, addresses: list[int]) -> list
 
 
 def their_frames(binary: pathlib.Path, addresses: list[int], names: str) -> list[list[Frame]]:
-    text = subprocess.run(["llvm-symbolizer", f"--obj={binary}", "--no-demangle", "--basenames",
+    text = subprocess.run(["llvm-symbolizer", f"--obj={binary}", "--no-demangle",
                            f"--functions={names}"], input="\n".join(map(hex, addresses)),
                           text=True, capture_output=True, check=True).stdout
-    return [[(name, f"{file}:{line}" if line != "0" else "")
+    return [[(name, f"{os.path.basename(file)}:{line}" if line != "0" else "")
              for name, file, line in re.findall(r"(.*)\n(.*):(\d+):\d+", answer)]
             for answer in text.strip().split("\n\n")]
 
@@ -96,11 +96,11 @@ def names_clang(bench: Bench) -> Iterator[Figure]:
     yield compare_cpp(bench, "clang++")
     program = bench.folder / "uncork"
     sources = [path for path in ROOT.glob("src/*/*.c")
-               if not re.search(r"\.inc\b", path.read_text())]
+               if not path.match("no_*") and not re.search(r"\.inc\b", path.read_text())]
     flags = bench.output(["pkg-config", "--cflags", "libtraceevent", "capstone"]).split()
     bench.output(["clang", *flags, "-O2", "-g", "-w", "-shared", "-fPIC", "-D_GNU_SOURCE",
-                  '-DUNCORK_VERSION=""', f"-I{ROOT}/src", f"-I{ROOT}/include", *sources,
-                  "-o", program])
+                  '-DUNCORK_VERSION=""', f"-I{ROOT}/src", f"-I{ROOT}/include",
+                  f"-I{bench.uncork.parent}/src", *sources, "-o", program])
     yield compare(bench, "uncork's own sources, by clang", program)
 
 
