@@ -5,6 +5,9 @@
 
 /* A length, which takes 12 bytes at most, and more follows in any unit. */
 #define LENGTH_ROOM 12
+/* A few passes through the first part of a section cost much less than to inflate it all. */
+#define EARLY_PART 64
+#define EARLY_PASS_LIMIT 4
 
 struct dwarf *dwarf_open(const struct elf_file *file, struct dwarf *shared)
 {
@@ -81,31 +84,6 @@ static struct unit *add_unit(struct dwarf *dwarf, uint64_t offset, struct cursor
     return lasting;
 }
 
-struct unit *dwarf_unit_at(struct dwarf *dwarf, uint64_t offset)
-{
-    return map_get(&dwarf->units, offset).pointer
-               ?: add_unit(dwarf, offset, dwarf_at(dwarf, DEBUG_INFO, offset));
-}
-
-void dwarf_list_units(struct dwarf *dwarf)
-{
-    if (dwarf->all_units.count)
-        return;
-    uint8_t offset_size;
-    for (struct cursor rest = dwarf_at(dwarf, DEBUG_INFO, 0); rest.left;) {
-        uint64_t offset = dwarf->sections[DEBUG_INFO].size - rest.left;
-        if (take_table(&rest, &offset_size).left)
-            vec_extend(&dwarf->all_units, 1)->offset = offset;
-    }
-}
-
-struct unit *dwarf_unit_around(struct dwarf *dwarf, uint64_t offset)
-{
-    dwarf_list_units(dwarf);
-    size_t rank = vec_rank(&dwarf->all_units, offset, offset);
-    return rank ? dwarf_unit_at(dwarf, dwarf->all_units.items[rank - 1].offset) : NULL;
-}
-
 static bool gather_unit(struct dwarf *dwarf, struct section_pass *pass, uint64_t offset)
 {
     const struct debug_section *section = &dwarf->sections[DEBUG_INFO];
@@ -130,6 +108,42 @@ void dwarf_gather_units(struct dwarf *dwarf, const u64_vec *offsets)
             (!map_get(&dwarf->units, *offset).pointer && !gather_unit(dwarf, pass, *offset)))
             break;
     section_pass_end(pass);
+}
+
+/* Of the C library, many programs show only the start-up code, which comes first. */
+static struct unit *gather_early_unit(struct dwarf *dwarf, uint64_t offset)
+{
+    if (dwarf->early_passes == EARLY_PASS_LIMIT ||
+        offset > dwarf->sections[DEBUG_INFO].size / EARLY_PART)
+        return NULL;
+    dwarf->early_passes++;
+    dwarf_gather_units(dwarf, &(u64_vec){&offset, 1});
+    return map_get(&dwarf->units, offset).pointer;
+}
+
+struct unit *dwarf_unit_at(struct dwarf *dwarf, uint64_t offset)
+{
+    struct unit *unit = map_get(&dwarf->units, offset).pointer ?: gather_early_unit(dwarf, offset);
+    return unit ?: add_unit(dwarf, offset, dwarf_at(dwarf, DEBUG_INFO, offset));
+}
+
+void dwarf_list_units(struct dwarf *dwarf)
+{
+    if (dwarf->all_units.count)
+        return;
+    uint8_t offset_size;
+    for (struct cursor rest = dwarf_at(dwarf, DEBUG_INFO, 0); rest.left;) {
+        uint64_t offset = dwarf->sections[DEBUG_INFO].size - rest.left;
+        if (take_table(&rest, &offset_size).left)
+            vec_extend(&dwarf->all_units, 1)->offset = offset;
+    }
+}
+
+struct unit *dwarf_unit_around(struct dwarf *dwarf, uint64_t offset)
+{
+    dwarf_list_units(dwarf);
+    size_t rank = vec_rank(&dwarf->all_units, offset, offset);
+    return rank ? dwarf_unit_at(dwarf, dwarf->all_units.items[rank - 1].offset) : NULL;
 }
 
 static struct dwarf *open_split_file(struct unit *skeleton)

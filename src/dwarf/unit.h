@@ -28,6 +28,7 @@ struct dwarf {
     struct map units;        /* by offset */
     struct map layouts;      /* by offset of their table */
     VEC(struct { uint64_t offset; }) all_units;
+    unsigned early_passes;
     struct arena arena;
 };
 
