@@ -111,6 +111,10 @@ static const struct perf_event_header *next_forward(struct ring *ring)
         return NULL;
     }
     ring->position += size;
+    /* Another CPU wrote them. The next record is likely as long, and its last word is read early.
+     */
+    __builtin_prefetch(header_at(ring, ring->position));
+    __builtin_prefetch(header_at(ring, ring->position + size - sizeof(uint64_t)));
     return record_at(ring, ring->position - size);
 }
 
