@@ -253,18 +253,21 @@ def scale_maps(bench: Bench) -> Iterator[Figure]:
 
 
 def scale_jit(bench: Bench) -> Iterator[Figure]:
-    """One function in ten is sampled."""
+    """One function in ten is sampled. All names are as long, so that the input grows tenfold."""
+    def name(number: int) -> str:
+        return f"JS:*f{number:06} app.js:{number:06}"
+
     def make(path: pathlib.Path, functions: int) -> Stacks:
         pid, size = PID + functions + os.getpid(), 160
         with open(f"/tmp/perf-{pid}.map", "x") as perf_map:
             cleanup.callback(os.remove, perf_map.name)
-            perf_map.writelines(f"{CODE + i * size:x} {size:x} JS:*f{i} app.js:{i}\n"
+            perf_map.writelines(f"{CODE + i * size:x} {size:x} {name(i)}\n"
                                 for i in range(functions))
         with recording_at(path) as recording:
             recording.name(pid, pid, "app")
             recording.map(pid, "//anon", CODE, functions * size)
             for i in random.Random(1).sample(range(functions), functions // 10):
-                recording.sample(pid, pid, [CODE + i * size + 8], f"app;JS:*f{i} app.js:{i}")
+                recording.sample(pid, pid, [CODE + i * size + 8], f"app;{name(i)}")
         return recording.stacks
     with contextlib.ExitStack() as cleanup:
         yield from reading(bench, "a million JIT symbols", 1_000_000, make, True)
