@@ -65,6 +65,7 @@ bool print_quality(struct output *out, struct session *session)
         cuts += stack->end == STACK_WHOLE ? 0 : session->count;
     }
     uint64_t flawed = quality_judge(&quality, session->symbols);
+    quality_sort(&quality);
     if (quality.samples)
         put_format(out,
                    "# %" PRIu64 " samples: %.2f%% have a truncated stack, and %.2f%% more have no "

@@ -113,8 +113,12 @@ uint64_t quality_judge(struct quality *quality, const struct symbols *symbols)
         flawed += flawed_in(entry);
     }
     join_generations(quality);
-    vec_sort(&quality->by_binary, compare_entries);
     return flawed;
+}
+
+void quality_sort(struct quality *quality)
+{
+    vec_sort(&quality->by_binary, compare_entries);
 }
 
 void quality_note(struct quality *quality, const struct symbols *symbols, const struct notes *notes)
@@ -123,9 +127,11 @@ void quality_note(struct quality *quality, const struct symbols *symbols, const 
     if (!is_notable_share(flawed, quality->samples))
         return;
     uint64_t unnamed = 0;
-    vec_for_each (entry, &quality->by_binary)
+    const struct binary_quality *worst = quality->by_binary.items;
+    vec_for_each (entry, &quality->by_binary) {
         unnamed += entry->unnamed;
-    const struct binary *worst = quality->by_binary.items->binary;
+        worst = compare_entries(entry, worst) < 0 ? entry : worst;
+    }
     note(notes,
          "warning: %.1f%% of the samples have %s, most of all in %s. "
          "'uncork report --quality' says why, and what to do.",
@@ -133,7 +139,7 @@ void quality_note(struct quality *quality, const struct symbols *symbols, const 
          !unnamed            ? "a truncated stack"
          : unnamed == flawed ? "no function name"
                              : "a truncated stack or no function name",
-         worst ? worst->name : "unknown code");
+         worst->binary ? worst->binary->name : "unknown code");
 }
 
 void quality_free(struct quality *quality)

@@ -37,9 +37,11 @@ void quality_add(struct quality *quality, const struct location *ip, uint64_t co
 /* For samples that were added already. A whole stack changes nothing. */
 void quality_add_cut(struct quality *quality, const struct location *ip, struct stack_cut cut,
                      uint64_t count);
-/* Counts the samples without a name, among those whose names have been looked up, and sorts the
- * binaries with the worst first. Nothing can be added afterwards. Returns all that are flawed. */
+/* Counts the samples without a name, among those whose names have been looked up. Nothing can be
+ * added afterwards. Returns all that are flawed. */
 uint64_t quality_judge(struct quality *quality, const struct symbols *symbols);
+/* After judging: puts the worst binaries first. */
+void quality_sort(struct quality *quality);
 /* Judges, and warns in one line if too many are flawed. */
 void quality_note(struct quality *quality, const struct symbols *symbols,
                   const struct notes *notes);
