@@ -13,7 +13,13 @@ struct builder {
     struct index frame_numbers, bucket_numbers; /* the latter plus one */
     VEC(struct stack_cut) cuts;                 /* by bucket */
     struct repeats repeats;
-    uint32_t last_context;
+    /* The current sample's. One that repeats another needs only the hash. */
+    struct {
+        struct context value;
+        uint64_t hash;
+        uint32_t number;
+        bool has_number;
+    } context;
     /* The last stack, outermost first. The next one mostly starts the same way. */
     VEC(struct step) last;
     bool last_was_cut;
@@ -88,23 +94,11 @@ static uint32_t number_stack(struct builder *builder, const struct stack *stack)
     return number;
 }
 
-static bool is_same_context(struct context a, const struct context *b)
-{
-    return a.comm == b->comm && a.region == b->region && a.pid == b->pid && a.tid == b->tid &&
-           a.cpu == b->cpu && a.event == b->event;
-}
-
-static uint32_t intern_context(struct interner *contexts, struct context context)
-{
-    return intern(contexts, &context, sizeof context);
-}
-
-static uint32_t number_context(struct builder *builder, const struct session *session)
+static void take_context(struct builder *builder, const struct session *session)
 {
     const struct profile_options *options = builder->options;
     if (session->is_in_streak && !options->cpus)
-        return builder->last_context;
-    struct interner *contexts = &builder->profile->contexts;
+        return;
     struct context context = {
         .comm = options->comms ? session->thread->name : NULL,
         .region = options->regions ? session->region : NULL,
@@ -113,10 +107,18 @@ static uint32_t number_context(struct builder *builder, const struct session *se
         .cpu = options->cpus ? session->record->sample.cpu : 0,
         .event = session->event->index,
     };
-    if (!contexts->values.count ||
-        !is_same_context(context, interned(contexts, builder->last_context)))
-        builder->last_context = intern_context(contexts, context);
-    return builder->last_context;
+    builder->context.value = context;
+    builder->context.hash = hash_bytes(&context, sizeof context);
+    builder->context.has_number = false;
+}
+
+static uint32_t number_context(struct builder *builder)
+{
+    if (!builder->context.has_number)
+        builder->context.number =
+            intern(&builder->profile->contexts, &builder->context.value, sizeof(struct context));
+    builder->context.has_number = true;
+    return builder->context.number;
 }
 
 struct bucket_search {
@@ -166,15 +168,15 @@ static void add_sample(struct builder *builder, struct session *session)
         return;
     weight_add(&totals->chosen, weight);
 
-    uint32_t context = number_context(builder, session);
-    struct repeat *repeat = repeats_find(&builder->repeats, session, context);
+    take_context(builder, session);
+    struct repeat *repeat = repeats_find(&builder->repeats, session, builder->context.hash);
     uint32_t bucket;
     if (repeat && repeat->bucket) {
         bucket = repeat->bucket - 1;
         repeat->samples++;
         repeat->period += weight.period;
     } else {
-        bucket = number_bucket(builder, session, context);
+        bucket = number_bucket(builder, session, number_context(builder));
         weight_add(&profile->buckets.items[bucket].weight, weight);
         if (repeat)
             repeat->bucket = bucket + 1;

@@ -22,6 +22,6 @@ struct repeats {
 /* Returns the entry of the current sample in that context, for the caller to complete; or NULL for
  * a sample that is never like another. */
 struct repeat *repeats_find(struct repeats *repeats, const struct session *session,
-                            uint32_t context);
+                            uint64_t context_hash);
 /* Hands all weights to their buckets, and frees. */
 void repeats_end(struct repeats *repeats);
