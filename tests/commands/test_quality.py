@@ -22,7 +22,8 @@ def rows(user):
 def test_each_binary_has_its_share_reason_and_remedy(user):
     build(user, f"""{CC} $S/chain.c -o good; {CC} -s $S/chain.c -o stripped
                     {CC} $S/frames.c -o deep""")
-    record(user, "sh", "-c", "./good; ./stripped; ./deep too_deep")
+    # At a higher rate, a sanitized build on a slow machine loses some of the deep stacks.
+    record(user, "sh", "-c", "./good; ./stripped; ./deep too_deep", options=("-F", "500"))
     stacks, table = Stacks(user), rows(user)
     total = sum(stacks.counts.values())
 

@@ -5,6 +5,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <stdlib.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -140,6 +141,8 @@ static void any_text_gives_sound_events_or_a_caret(void **state)
         "}",  ":",      ":",    "/",      "/",   "u",  "ppp",    "w",    "=",
         "'",  " ",      "name", "period", "LLC", "-",  "misses", "\xff",
     };
+    /* A wrong name is compared with all that libpfm4 knows: thousands, on some processors. */
+    setenv("LIBPFM_FORCE_PMU", "ix86arch", true);
     uint64_t seed = 3;
     size_t accepted = 0;
     for (int round = 0; round < 20000; round++) {
