@@ -21,7 +21,7 @@ from typing import BinaryIO, Callable, Iterator, Sequence
 
 from harness import Bench, Command, Figure, Skip, benchmark
 
-ROUNDS = 3
+ROUNDS = 5
 Stacks = collections.Counter[str]  # as in folded text
 
 MMAP2, COMM, EXIT, FORK, SAMPLE, ATTR, FINISHED_ROUND = 10, 3, 4, 7, 9, 64, 68
@@ -108,11 +108,21 @@ def growth(name: str, tenth: Use, full: Use, is_distinct: bool) -> Iterator[Figu
                  detail=f"{full.heap / 1e6:.1f} MB against {tenth.heap / 1e6:.1f} MB")
 
 
+def evict(path: pathlib.Path) -> None:
+    """A file that was just written is cached in small pages, and one that was read in large ones,
+    which halve the time. This makes sure that both inputs are read, whatever became of either."""
+    with path.open("rb") as file:
+        os.fsync(file.fileno())
+        os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
+
+
 def reading(bench: Bench, name: str, size: int, make: Callable[[pathlib.Path, int], Stacks],
             is_distinct: bool, *options: str) -> Iterator[Figure]:
     """`make` writes a recording of the given size, and returns its stacks."""
     paths = bench.folder / "tenth.data", bench.folder / "full.data"
     expected = make(paths[0], size // 10), make(paths[1], size)
+    for path in paths:
+        evict(path)
     for view in ["export"], ["report", "--stdio", "-g", "none"], ["script", "-F", "comm,ip,sym"]:
         commands: list[Command] = [[bench.uncork, *view, "-i", path, *options] for path in paths]
         heaps = []
