@@ -1,5 +1,6 @@
 #include "perfdata/tracing.h"
 
+#include "base/text.h"
 #include "perfdata/feature.h"
 
 #include <unistd.h>
@@ -21,6 +22,24 @@ static void parse_formats(struct tep_handle *tep, struct cursor *cursor, const c
             tep_parse_event(tep, (const char *)text.data, text.size, system);
         distrust_end();
     }
+}
+
+/* Each line is `0xADDRESS : "text"`. libtraceevent cuts `\n"` off a text, and looks for that
+ * outside one that is too short. So the lines are split here, and every text gets that ending. */
+static void parse_constant_strings(struct tep_handle *tep, struct bytes table)
+{
+    char *lines = xstrndup((const char *)table.data, table.size), *rest = lines;
+    for (char *line; (line = next_item(&rest, "\n"));) {
+        uint64_t address;
+        if (!parse_u64(trim(strsep(&line, ":")), &address) || !line)
+            continue;
+        const char *text = trim(line);
+        size_t ending = ends_with(text, "\\n\"") ? 3 : ends_with(text, "\"");
+        char *ended = xasprintf("%.*s\\n\"", (int)(strlen(text) - ending), text);
+        tep_register_print_string(tep, ended, address);
+        free(ended);
+    }
+    free(lines);
 }
 
 static void parse(struct tep_handle *tep, struct cursor cursor)
@@ -45,13 +64,8 @@ static void parse(struct tep_handle *tep, struct cursor cursor)
 
     cursor_take(&cursor, cursor_u32(&cursor)); /* kallsyms */
     struct bytes strings = cursor_bytes(&cursor, cursor_u32(&cursor));
-    if (strings.size) {
-        char *text = xstrndup((const char *)strings.data, strings.size);
-        tracing_distrust();
-        tep_parse_printk_formats(tep, text);
-        distrust_end();
-        free(text);
-    }
+    if (strings.size)
+        parse_constant_strings(tep, strings);
 }
 
 struct tep_event *tracing_format(struct metadata *metadata, const struct recorded_event *event)

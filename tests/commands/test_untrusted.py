@@ -104,6 +104,17 @@ def test_a_tracepoints_format_that_crashes_its_library_is_called_damage(user, ar
     assert done.returncode == 0 or (done.returncode == 1 and "tracepoint's format" in done.stderr)
 
 
+@pytest.mark.parametrize("line, shown", [
+    (b'0x3 : "Start context switch"', "Start context switch"), (b'0x3 : "a: b\\n"', "a: b"),
+    (b'0x3 : "x"', "x"), (b'0x3 : ""', ""), (b'0x3 : "', ""), (b"0x3 :", ""), (b"0x3", "3"),
+    (b"x", "3"), (b":", "3")])
+def test_the_kernels_constant_strings_may_be_short_or_cut(user, line, shown):
+    text = TRACEPOINT.split(b"print fmt")[0] + b'print fmt: "<%s>", REC->state\n'
+    made = with_tracepoint(text, strings=b'0x2 : "other"\n' + line)
+    (user.folder / "perf.data").write_bytes(made.as_file())
+    assert user.uncork("script", "-F", "trace").stdout.strip() == f"<{shown}>"
+
+
 @pytest.mark.skipif(SANITIZED, reason="the sanitizer takes the signal")
 @pytest.mark.parametrize("number", [signal.SIGSEGV, signal.SIGBUS, signal.SIGFPE])
 def test_any_other_crash_stays_one(user, number):

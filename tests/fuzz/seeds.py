@@ -97,14 +97,14 @@ def with_every_field():
     return made
 
 
-def with_tracepoint(text=TRACEPOINT):
+def with_tracepoint(text=TRACEPOINT, strings=b'0x3 : "Start\\n"\n'):
     made = Recording().event(7, handmade.USUAL | 1 << 10)
     attr, fields, ids = made.events[0]
     made.events[0] = (made.pack("I", 2) + attr[4:], fields, ids)
     made.features[1] = (b"\x17\x08Dtracing0.6\0\0\x08" + made.pack("I", 4096)
                         + b"header_page\0" + bytes(8) + b"header_event\0" + bytes(8)
                         + made.pack("II", 0, 1) + b"test\0" + made.pack("IQ", 1, len(text))
-                        + text + bytes(16))
+                        + text + made.pack("II", 0, len(strings)) + strings + bytes(8))
     raw = made.pack("HHi8sqHH8s", 7, 0, 10, b"a\x1b[1m", 3, 28, 8, b"/path")
     made.record(9, made.pack("QiiQQI", 0x1000, 10, 10, 5, 1, len(raw)) + raw, handmade.USER)
     return made
