@@ -220,10 +220,10 @@ static bool find_offset(const struct frame_table *table, uint64_t address, uint6
     size_t rank = 0;
     for (size_t count = table->index_count, half; (half = (count + 1) / 2) != 0; count /= 2)
         rank += half & -(size_t)(table->index[rank + half - 1].start <= wanted);
-    if (rank)
-        *offset =
-            table->index_address + (uint64_t)table->index[rank - 1].description - table->address;
-    return rank;
+    if (!rank)
+        return false;
+    *offset = table->index_address + (uint64_t)table->index[rank - 1].description - table->address;
+    return true;
 }
 
 bool frame_table_find(struct frame_table *table, uint64_t address, struct frame_description *found)
