@@ -79,6 +79,7 @@ KEPT void in_vdso(void)
 KEPT void recurse(int depth)
 {
     char buffer[200];
+    buffer[0] = 0; /* on arm64 the call touches no stack, so the top could lie in an absent page */
     USE(buffer);
     depth ? recurse(depth - 1) : leaf();
     STAY();
