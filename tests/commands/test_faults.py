@@ -19,7 +19,7 @@ from recordings import folded, sample_lines, samples_in, samples_written
 TRIES = int(os.environ.get("UNCORK_FAULTS", 8))
 CAUSES = dict(memory="memory|cannot start a thread", map="memory", thread="cannot start a thread",
               read="Input/output error", full="No space left")
-HITS = 300
+HITS = 100  # so few fit in a ring at once: none is lost, however late the recorder runs
 PID = 2**30 + os.getpid()
 
 READERS = ["export -i own", "script -i packed -F +srcline", "report --stdio -i bare",
