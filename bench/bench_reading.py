@@ -23,8 +23,10 @@ Stacks = collections.Counter[tuple[str, ...]]  # innermost first
 def record(bench: Bench, *words: object, status: int = 0) -> str:
     """Returns the perf that made perf.data. Neither tool finds anything in ~/.debug for it."""
     perf = bench.peer("perf-6.12")
-    bench.output([perf, "record", "-N", "--no-bpf-event", "-o", "perf.data", *map(str, words)],
-                 status)
+    # perf asks for the kernel's frames even of a user who may not see them, and is refused.
+    frames = ["--user-callchains"] if os.geteuid() else []
+    bench.output([perf, "record", "-N", "--no-bpf-event", *frames, "-o", "perf.data",
+                  *map(str, words)], status)
     os.sync()
     return perf
 
@@ -159,7 +161,8 @@ def report_against_perf(bench: Bench, perf: str, flags: str, target: float) -> I
 @benchmark
 def read_million(bench: Bench) -> Iterator[Figure]:
     """How long a million samples take depends on the machine, so the size ends the recording."""
-    perf = record(bench, "-m", 2048, "-F", 40000, "-g", "--max-size", "265M", "--",
+    pages = 1024 if os.geteuid() else 2048  # a user may lock less
+    perf = record(bench, "-m", pages, "-F", 40000, "-g", "--max-size", "265M", "--",
                   "node", WORKLOADS / "server_like.js", 10**9, status=-signal.SIGTERM)
     script = "script", "--no-inline"
     ours, theirs = bench.inspect([bench.uncork, *script]), bench.inspect([perf, *script])
