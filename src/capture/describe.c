@@ -109,25 +109,31 @@ static void describe_cpus(struct metadata *metadata, const struct host *host)
     struct error ignored;
     if (!cpus_online(&online, host, &ignored) || !online.count)
         return;
-    int available = vec_last(&online) + 1;
     byte_vec content = {0};
-    pack_u32(&content, (uint32_t)available);
+    pack_u32(&content, (uint32_t)vec_last(&online) + 1);
     pack_u32(&content, (uint32_t)online.count);
     feature_store(metadata, FEATURE_CPU_COUNT, &content);
+    vec_free(&online);
+}
 
+void describe_topology(struct metadata *metadata, const struct host *host)
+{
+    cpu_set online = {0};
+    struct error ignored;
+    /* In a pipe, perf takes the record's padding for more fields. */
+    if (metadata->is_pipe || !cpus_online(&online, host, &ignored) || !online.count)
+        return;
     struct topology topology = {0};
+    byte_vec content = {0};
     topology_read(&topology, host);
     pack_siblings(&content, host, &online, "core_siblings_list");
     pack_siblings(&content, host, &online, "thread_siblings_list");
-    for (int cpu = 0; cpu < available; cpu++) {
+    struct cursor counts = feature_cursor(metadata, FEATURE_CPU_COUNT);
+    for (int cpu = 0, available = (int)cursor_u32(&counts); cpu < available; cpu++) {
         pack_u32(&content, topology_locate(&topology, cpu).core);
         pack_u32(&content, topology_locate(&topology, cpu).socket);
     }
-    /* perf takes any padding here for more fields. */
-    if (metadata->is_pipe)
-        vec_free(&content);
-    else
-        feature_store(metadata, FEATURE_CPU_TOPOLOGY, &content);
+    feature_store(metadata, FEATURE_CPU_TOPOLOGY, &content);
     vec_free(&topology.by_cpu);
     vec_free(&online);
 }
@@ -136,7 +142,7 @@ static void describe_pmus(struct metadata *metadata, const struct host *host)
 {
     struct pmus pmus = {0};
     byte_vec content = {0};
-    pmus_read(&pmus, host);
+    pmus_read_types(&pmus, host);
     pack_u32(&content, (uint32_t)pmus.all.count);
     vec_for_each (pmu, &pmus.all) {
         pack_u32(&content, pmu->type);

@@ -118,14 +118,20 @@ static bool prepare(struct recorder *recorder, struct error *error)
     describe_events(&recorder->live, &measurement->descriptors, NULL);
     if (!set_up_drainer(recorder, error) ||
         !introduce_recording(&recorder->stored, &measurement->descriptors, &options->sampling,
-                             options->command_line, &recorder->drainer, &recorder->round, error) ||
-        (recorder->sink->open && !recorder->sink->open(recorder->sink, &recorder->stored, error)))
+                             options->command_line, &recorder->drainer, &recorder->round, error))
+        return false;
+    /* One file needs the topology only at its end, so the command need not wait for it. */
+    const struct host *host = measurement->options.open.host;
+    if (options->sink)
+        describe_topology(&recorder->stored, host);
+    if (recorder->sink->open && !recorder->sink->open(recorder->sink, &recorder->stored, error))
         return false;
     recorder->pipeline = pipeline_start(
         &(struct pipeline_options){&recorder->live, &recorder->stored, recorder->sink,
                                    &recorder->held, options->embeds_names,
                                    recorder->has_overwrite_rings && !options->counts_overwritten,
-                                   options->size_limit, threads_for(recorder, CPUS_FOR_UNWINDER)},
+                                   options->size_limit, threads_for(recorder, CPUS_FOR_UNWINDER),
+                                   options->sink ? NULL : host},
         error);
     /* Only those that drain get the priority, and the others have started by now. */
     if (!recorder->pipeline || !take_priority(options->realtime_priority, error) ||
@@ -235,7 +241,10 @@ static bool finish(struct recorder *recorder, struct error *error)
     pipeline_add_round(recorder->pipeline, &recorder->round);
     struct pipeline *pipeline = recorder->pipeline;
     recorder->pipeline = NULL;
-    return pipeline_finish(pipeline, &last, &recorder->summary.progress, error);
+    pipeline_close(pipeline, &last);
+    /* Giving the rings back takes about as long as finishing a short recording. */
+    drainer_free(&recorder->drainer);
+    return pipeline_finish(pipeline, &recorder->summary.progress, error);
 }
 
 static bool record(struct recorder *recorder, struct error *error)
@@ -251,8 +260,10 @@ static bool record(struct recorder *recorder, struct error *error)
 static void free_recorder(struct recorder *recorder)
 {
     struct error ignored;
-    if (recorder->pipeline)
-        pipeline_finish(recorder->pipeline, NULL, &recorder->summary.progress, &ignored);
+    if (recorder->pipeline) {
+        pipeline_close(recorder->pipeline, NULL);
+        pipeline_finish(recorder->pipeline, &recorder->summary.progress, &ignored);
+    }
     if (recorder->sink->close)
         recorder->sink->close(recorder->sink);
     triggers_close(&recorder->triggers);

@@ -48,6 +48,13 @@ const struct pmus *parser_pmus(struct parser *parser)
     return &parser->pmus;
 }
 
+bool parser_is_hybrid(struct parser *parser)
+{
+    if (!parser->pmus_are_read && !parser->cores_are_alike)
+        parser->cores_are_alike = !pmus_may_be_hybrid(parser->host);
+    return !parser->cores_are_alike && parser_pmus(parser)->core_count > 1;
+}
+
 static void skip_space(struct parser *parser)
 {
     parser->next += strspn(parser->next, SPACE);

@@ -13,7 +13,7 @@ struct parser {
     struct error *error;
     struct arena scratch;
     struct pmus pmus;
-    bool pmus_are_read;
+    bool pmus_are_read, cores_are_alike;
 };
 
 /* Sets the error, with a caret under `place` and the nearest name unless that is NULL. */
@@ -23,6 +23,8 @@ void parser_complain(struct parser *parser, const char *place, const char *neare
 
 /* Reads sysfs on first use: most events do not need it. */
 const struct pmus *parser_pmus(struct parser *parser);
+/* Whether the processor has several kinds of core. */
+bool parser_is_hybrid(struct parser *parser);
 
 struct term {
     const char *place;

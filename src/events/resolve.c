@@ -33,7 +33,7 @@ static struct event *add(struct parser *parser, const char *name, const struct p
 static const char *name_on(struct parser *parser, const struct written_event *written,
                            const struct pmu *pmu)
 {
-    if (!pmu->is_core || parser_pmus(parser)->core_count < 2)
+    if (!pmu->is_core || !parser_is_hybrid(parser))
         return written->text;
     return arena_printf(&parser->scratch, "%s/%s/%s", pmu->name, written->name, written->modifiers);
 }
@@ -41,11 +41,10 @@ static const char *name_on(struct parser *parser, const struct written_event *wr
 static enum lookup add_on_each_core(struct parser *parser, const struct written_event *written,
                                     uint32_t type, uint64_t config)
 {
-    const struct pmus *pmus = parser_pmus(parser);
-    if (pmus->core_count < 2)
+    if (!parser_is_hybrid(parser))
         return found_if(terms_apply(parser, written, NULL, NULL,
                                     add(parser, written->text, NULL, type, config)));
-    vec_for_each (pmu, &pmus->all) {
+    vec_for_each (pmu, &parser_pmus(parser)->all) {
         if (!pmu->is_core)
             continue;
         struct event *event = add(parser, name_on(parser, written, pmu), pmu, type, config);

@@ -248,7 +248,7 @@ static bool set_generic(const struct applier *to, const char *name)
     if (!to->pmu->is_core || !generic_event_find(name, &generic) ||
         generic.type == PERF_TYPE_SOFTWARE)
         return false;
-    bool hybrid = parser_pmus(to->parser)->core_count > 1;
+    bool hybrid = parser_is_hybrid(to->parser);
     to->event->attr.type = generic.type;
     to->event->attr.config =
         generic.config | (hybrid ? (uint64_t)to->pmu->type << PERF_PMU_TYPE_SHIFT : 0);

@@ -2,7 +2,9 @@
 
 #include "base/text.h"
 
-static bool mark_range(bool *chosen, char *range)
+typedef VEC(bool) flag_vec;
+
+static bool mark_range(flag_vec *chosen, char *range)
 {
     const char *first_text = trim(strsep(&range, "-"));
     uint64_t first;
@@ -10,24 +12,24 @@ static bool mark_range(bool *chosen, char *range)
     if (!parse_u64(first_text, &first) || !parse_u64(range ? trim(range) : first_text, &last) ||
         first > last || last >= CPU_LIMIT)
         return false;
-    memset(chosen + first, true, last - first + 1);
+    memset(vec_slot(chosen, last) - (last - first), true, last - first + 1);
     return true;
 }
 
 bool cpus_parse(cpu_set *cpus, const char *text, struct error *error)
 {
-    bool *chosen = xcalloc(CPU_LIMIT, sizeof *chosen);
+    flag_vec chosen = {0};
     char *copy = xstrdup(text);
     bool valid = true;
     for (char *rest = copy, *range; valid && (range = next_item(&rest, ","));)
-        valid = mark_range(chosen, range);
+        valid = mark_range(&chosen, range);
 
     cpus->count = 0;
-    for (const bool *next = chosen;
-         valid && (next = memchr(next, true, (size_t)(chosen + CPU_LIMIT - next))); next++)
-        vec_push(cpus, (int)(next - chosen));
+    for (size_t cpu = 0; valid && cpu < chosen.count; cpu++)
+        if (chosen.items[cpu])
+            vec_push(cpus, (int)cpu);
     free(copy);
-    free(chosen);
+    vec_free(&chosen);
     return valid ||
            fail(error, "'%s' is not a list of CPUs below %d, such as 0-3,8", text, CPU_LIMIT);
 }

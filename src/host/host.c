@@ -81,14 +81,13 @@ int64_t host_read_number(const struct host *host, int64_t fallback, const char *
 {
     int fd;
     OPEN_VARIADIC(fd, host, O_RDONLY, path);
-    char *text = read_and_close(fd);
-    if (!text)
-        return fallback;
+    char text[32] = "";
+    if (fd >= 0)
+        shortage_watch((int)read_some(fd, text, sizeof text - 1));
+    close_fd(&fd);
     char *end;
     int64_t number = strtoll(text, &end, 10);
-    bool found = end != text;
-    free(text);
-    return found ? number : fallback;
+    return end != text ? number : fallback;
 }
 
 static int compare_names(const void *a, const void *b)

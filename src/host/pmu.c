@@ -17,24 +17,40 @@ static bool read_cpus(struct pmu *pmu, const struct host *host, const char *file
     return found;
 }
 
-void pmus_read(struct pmus *pmus, const struct host *host)
+void pmus_read_types(struct pmus *pmus, const struct host *host)
 {
     *pmus = (struct pmus){0};
     host_list(host, &pmus->listing, DEVICES);
     vec_for_each (name, &pmus->listing.names) {
         int64_t type = host_read_number(host, -1, DEVICES "/%s/type", *name);
-        if (type < 0)
-            continue;
-        struct pmu pmu = {.name = *name, .type = (uint32_t)type};
-        bool has_cpus = read_cpus(&pmu, host, "cpus");
-        pmu.cpu_wide = !has_cpus && read_cpus(&pmu, host, "cpumask");
-        /* Arm's statistical profiler has a mask, yet follows threads. */
-        pmu.cpu_wide &= !starts_with(pmu.name, "arm_spe");
-        /* A kind of core whose CPUs are all offline counts nothing. */
-        pmu.is_core = has_cpus ? pmu.cpus.count > 0 : text_equal(pmu.name, "cpu");
-        pmus->core_count += pmu.is_core;
-        vec_push(&pmus->all, pmu);
+        if (type >= 0)
+            vec_push(&pmus->all, (struct pmu){.name = *name, .type = (uint32_t)type});
     }
+}
+
+void pmus_read(struct pmus *pmus, const struct host *host)
+{
+    pmus_read_types(pmus, host);
+    vec_for_each (pmu, &pmus->all) {
+        bool has_cpus = read_cpus(pmu, host, "cpus");
+        pmu->cpu_wide = !has_cpus && read_cpus(pmu, host, "cpumask");
+        /* Arm's statistical profiler has a mask, yet follows threads. */
+        pmu->cpu_wide &= !starts_with(pmu->name, "arm_spe");
+        /* A kind of core whose CPUs are all offline counts nothing. */
+        pmu->is_core = has_cpus ? pmu->cpus.count > 0 : text_equal(pmu->name, "cpu");
+        pmus->core_count += pmu->is_core;
+    }
+}
+
+bool pmus_may_be_hybrid(const struct host *host)
+{
+    struct listing pmus;
+    bool has_cpus = false;
+    host_list(host, &pmus, DEVICES);
+    vec_for_each (name, &pmus.names)
+        has_cpus = has_cpus || host_exists(host, DEVICES "/%s/cpus", *name);
+    listing_free(&pmus);
+    return has_cpus;
 }
 
 void pmus_free(struct pmus *pmus)

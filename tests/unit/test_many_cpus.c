@@ -218,7 +218,8 @@ static struct pipeline_progress record_all_steps(struct machine *machine)
     drainer_take_all_next(drainer);
     drain(machine, pipeline);
     struct pipeline_progress progress;
-    assert_true(pipeline_finish(pipeline, &(struct cut){.is_last = true}, &progress, &error));
+    pipeline_close(pipeline, &(struct cut){.is_last = true});
+    assert_true(pipeline_finish(pipeline, &progress, &error));
     return progress;
 }
 
