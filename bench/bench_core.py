@@ -94,5 +94,5 @@ def stat_start(bench: Bench) -> Iterator[Figure]:
 
 @benchmark
 def record_start(bench: Bench) -> Iterator[Figure]:
-    yield start_up(bench, "record --no-embed true", "record -N --no-bpf-event true", turns=5,
+    yield start_up(bench, "record --no-embed true", "record -N --no-bpf-event true", turns=20,
                    target=5)

@@ -1,7 +1,12 @@
 """Reads what `stat` prints, and builds imitation machines for it to read."""
 import json
+import os
 import re
 import subprocess
+
+import pytest
+
+needs_two_cpus = pytest.mark.skipif(not {0, 1} <= os.sched_getaffinity(0), reason="needs two CPUs")
 
 
 def json_lines(text):

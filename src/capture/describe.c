@@ -87,20 +87,30 @@ static void describe_processor(struct metadata *metadata, const struct host *hos
         free(values[i]);
 }
 
-static void pack_siblings(byte_vec *out, const struct host *host, const cpu_set *cpus,
-                          const char *file)
+static void pack_groups(byte_vec *out, const struct cpu_groups *groups)
 {
-    struct interner lists = {0};
-    vec_for_each (cpu, cpus) {
-        char *list = host_read_line(host, "/sys/devices/system/cpu/cpu%d/topology/%s", *cpu, file);
-        if (list)
-            intern_text(&lists, list);
-        free(list);
+    pack_u32(out, (uint32_t)groups->lists.count);
+    vec_for_each (list, &groups->lists)
+        feature_pack_text(out, *list);
+}
+
+static void describe_topology(struct metadata *metadata, const struct host *host,
+                              const cpu_set *online)
+{
+    struct cpu_groups sockets = {0};
+    struct cpu_groups cores = {0};
+    byte_vec content = {0};
+    cpu_groups_read(&sockets, host, online, SHARE_SOCKET);
+    cpu_groups_read(&cores, host, online, SHARE_CORE);
+    pack_groups(&content, &sockets);
+    pack_groups(&content, &cores);
+    for (size_t cpu = 0; cpu <= (size_t)vec_last(online); cpu++) {
+        pack_u32(&content, *vec_slot(&cores.ids, cpu));
+        pack_u32(&content, *vec_slot(&sockets.ids, cpu));
     }
-    pack_u32(out, (uint32_t)lists.values.count);
-    vec_for_each (list, &lists.values)
-        feature_pack_text(out, (const char *)list->data);
-    interner_free(&lists);
+    feature_store(metadata, FEATURE_CPU_TOPOLOGY, &content);
+    cpu_groups_free(&sockets);
+    cpu_groups_free(&cores);
 }
 
 static void describe_cpus(struct metadata *metadata, const struct host *host)
@@ -113,28 +123,9 @@ static void describe_cpus(struct metadata *metadata, const struct host *host)
     pack_u32(&content, (uint32_t)vec_last(&online) + 1);
     pack_u32(&content, (uint32_t)online.count);
     feature_store(metadata, FEATURE_CPU_COUNT, &content);
-    vec_free(&online);
-}
-
-void describe_topology(struct metadata *metadata, const struct host *host)
-{
-    cpu_set online = {0};
-    struct error ignored;
     /* In a pipe, perf takes the record's padding for more fields. */
-    if (metadata->is_pipe || !cpus_online(&online, host, &ignored) || !online.count)
-        return;
-    struct topology topology = {0};
-    byte_vec content = {0};
-    topology_read(&topology, host);
-    pack_siblings(&content, host, &online, "core_siblings_list");
-    pack_siblings(&content, host, &online, "thread_siblings_list");
-    struct cursor counts = feature_cursor(metadata, FEATURE_CPU_COUNT);
-    for (int cpu = 0, available = (int)cursor_u32(&counts); cpu < available; cpu++) {
-        pack_u32(&content, topology_locate(&topology, cpu).core);
-        pack_u32(&content, topology_locate(&topology, cpu).socket);
-    }
-    feature_store(metadata, FEATURE_CPU_TOPOLOGY, &content);
-    vec_free(&topology.by_cpu);
+    if (!metadata->is_pipe)
+        describe_topology(metadata, host, &online);
     vec_free(&online);
 }
 

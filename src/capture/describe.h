@@ -13,8 +13,6 @@ void describe_vdso(struct metadata *metadata);
 /* `command_line` ends with NULL. */
 void describe_machine(struct metadata *metadata, const struct host *host,
                       char *const *command_line);
-/* Follows describe_machine(), and reads five files for each CPU. */
-void describe_topology(struct metadata *metadata, const struct host *host);
 /* Ties the samples' clock to the time of day. */
 void describe_clock(struct metadata *metadata, int clock);
 /* Stores the formats of the events' tracepoints, if there are any. */

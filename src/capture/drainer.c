@@ -3,6 +3,11 @@
 #include "base/clock.h"
 #include "perfdata/framer.h"
 
+/* Waking is the main cost of draining. This is as seldom as lets a stack be mended within 20 ms. */
+#define LONGEST_INTERVAL (18 * NS_PER_MS)
+#define SHORTEST_INTERVAL (10 * NS_PER_MS)
+#define VISITS_IN_FILLING_TIME 3
+
 void drainer_divide(struct drainer *drainer, size_t lane_count)
 {
     size_t cpus = drainer->rings.by_cpu.count;
@@ -15,10 +20,12 @@ void drainer_divide(struct drainer *drainer, size_t lane_count)
     vec_extend(&drainer->parts, drainer->lanes.count - 1);
 }
 
-void drainer_list_descriptors(const struct drainer *drainer, uint64_t interval, fd_vec *fds)
+uint64_t drainer_plan_wake_ups(const struct drainer *drainer, fd_vec *fds)
 {
-    /* The kernel would wake the caller after each half ring, however little is left in it. */
-    bool ticks_suffice = drainer->rings.least_filling_time >= 3 * interval;
+    /* The kernel would wake the caller after each half of each ring, however little is left in it.
+     */
+    uint64_t safe_interval = drainer->rings.least_filling_time / VISITS_IN_FILLING_TIME;
+    bool ticks_suffice = safe_interval >= SHORTEST_INTERVAL;
     for (size_t cpu = 0; cpu < drainer->rings.by_cpu.count; cpu++) {
         const struct ring *rings = drainer->rings.by_cpu.items[cpu].of;
         if (rings[RING_TRACKER].control)
@@ -26,6 +33,7 @@ void drainer_list_descriptors(const struct drainer *drainer, uint64_t interval, 
         if (rings[RING_SAMPLES].control && cpu < drainer->lanes.items->cpu_count && !ticks_suffice)
             vec_push(fds, rings[RING_SAMPLES].fd);
     }
+    return ticks_suffice ? MIN(safe_interval, LONGEST_INTERVAL) : LONGEST_INTERVAL;
 }
 
 bool drainer_start(struct drainer *drainer, struct error *error)

@@ -28,8 +28,9 @@ struct drainer {
 
 /* Shares out the rings. */
 void drainer_divide(struct drainer *drainer, size_t lane_count);
-/* Appends those that should wake a caller who drains every `interval` nanoseconds anyway. */
-void drainer_list_descriptors(const struct drainer *drainer, uint64_t interval, fd_vec *fds);
+/* Returns how often to drain, in nanoseconds, and appends the descriptors that call for it sooner.
+ */
+uint64_t drainer_plan_wake_ups(const struct drainer *drainer, fd_vec *fds);
 /* Starts the lanes' threads. */
 bool drainer_start(struct drainer *drainer, struct error *error);
 

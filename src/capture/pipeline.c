@@ -166,8 +166,6 @@ static void *run(void *context)
     struct pipeline *pipeline = context;
     round_vec rounds = {0};
     pthread_setname_np(pthread_self(), "uncork-pipeline");
-    if (pipeline->options.host)
-        describe_topology(pipeline->options.stored, pipeline->options.host);
     for (bool more = true; more;) {
         publish_progress(pipeline);
         more = round_queue_take(&pipeline->queue, pipeline->flushed_at + NAP_NS, &rounds);
@@ -252,14 +250,10 @@ struct pipeline_progress pipeline_progress(struct pipeline *pipeline)
     return progress;
 }
 
-void pipeline_close(struct pipeline *pipeline, const struct cut *last)
+bool pipeline_finish(struct pipeline *pipeline, const struct cut *last,
+                     struct pipeline_progress *progress, struct error *error)
 {
     round_queue_cut(&pipeline->queue, last, true);
-}
-
-bool pipeline_finish(struct pipeline *pipeline, struct pipeline_progress *progress,
-                     struct error *error)
-{
     pthread_join(pipeline->thread, NULL);
     *progress = measure_progress(pipeline);
     if (progress->has_failed)

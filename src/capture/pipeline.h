@@ -16,7 +16,6 @@ struct pipeline_options {
     bool keeps_ended_threads; /* for samples that may come long after their time */
     uint64_t size_limit;      /* 0 for none */
     size_t unwinding_threads;
-    const struct host *host; /* if given, its topology is added to `stored` before any record */
 };
 
 struct pipeline_progress {
@@ -37,8 +36,6 @@ void pipeline_add_cut(struct pipeline *pipeline, const struct cut *cut);
 /* How many more bytes of samples it will queue. */
 size_t pipeline_room(struct pipeline *pipeline);
 struct pipeline_progress pipeline_progress(struct pipeline *pipeline);
-/* Adds the last cut, which is NULL if nothing was ever added. */
-void pipeline_close(struct pipeline *pipeline, const struct cut *last);
-/* Waits until a closed pipeline has done all its work, and frees it. */
-bool pipeline_finish(struct pipeline *pipeline, struct pipeline_progress *progress,
-                     struct error *error);
+/* Makes the last cut, and frees the pipeline. `last` is NULL if nothing was ever added. */
+bool pipeline_finish(struct pipeline *pipeline, const struct cut *last,
+                     struct pipeline_progress *progress, struct error *error);

@@ -13,8 +13,6 @@
 #include "capture/ring_plan.h"
 #include "capture/runtimes.h"
 
-/* Waking is the main cost of draining. This is as seldom as lets a stack be mended within 20 ms. */
-#define DRAIN_INTERVAL (18 * NS_PER_MS)
 #define LOOK_INTERVAL (2 * NS_PER_MS)
 #define HELD_BACK_LIMIT (32 * MIB)
 /* At the default rate, either keeps its thread busy for about a tenth of the time. */
@@ -37,6 +35,7 @@ struct recorder {
     struct looker looker;
     struct pipeline *pipeline;
     fd_vec watched;
+    uint64_t drain_interval;
     byte_vec round;
     struct recording_summary summary;
 };
@@ -107,7 +106,7 @@ static bool set_up_drainer(struct recorder *recorder, struct error *error)
 
     drainer_divide(drainer,
                    recorder->has_overwrite_rings ? 1 : threads_for(recorder, CPUS_IN_LANE));
-    drainer_list_descriptors(drainer, DRAIN_INTERVAL, &recorder->watched);
+    recorder->drain_interval = drainer_plan_wake_ups(drainer, &recorder->watched);
     return true;
 }
 
@@ -118,20 +117,14 @@ static bool prepare(struct recorder *recorder, struct error *error)
     describe_events(&recorder->live, &measurement->descriptors, NULL);
     if (!set_up_drainer(recorder, error) ||
         !introduce_recording(&recorder->stored, &measurement->descriptors, &options->sampling,
-                             options->command_line, &recorder->drainer, &recorder->round, error))
-        return false;
-    /* One file needs the topology only at its end, so the command need not wait for it. */
-    const struct host *host = measurement->options.open.host;
-    if (options->sink)
-        describe_topology(&recorder->stored, host);
-    if (recorder->sink->open && !recorder->sink->open(recorder->sink, &recorder->stored, error))
+                             options->command_line, &recorder->drainer, &recorder->round, error) ||
+        (recorder->sink->open && !recorder->sink->open(recorder->sink, &recorder->stored, error)))
         return false;
     recorder->pipeline = pipeline_start(
         &(struct pipeline_options){&recorder->live, &recorder->stored, recorder->sink,
                                    &recorder->held, options->embeds_names,
                                    recorder->has_overwrite_rings && !options->counts_overwritten,
-                                   options->size_limit, threads_for(recorder, CPUS_FOR_UNWINDER),
-                                   options->sink ? NULL : host},
+                                   options->size_limit, threads_for(recorder, CPUS_FOR_UNWINDER)},
         error);
     /* Only those that drain get the priority, and the others have started by now. */
     if (!recorder->pipeline || !take_priority(options->realtime_priority, error) ||
@@ -203,7 +196,7 @@ static bool follow(struct recorder *recorder, struct error *error)
         .fds = recorder->watched.items,
         .fd_count = recorder->watched.count,
         .on_readable = on_wake,
-        .tick_ns = looker_is_needed(&recorder->looker) ? LOOK_INTERVAL : DRAIN_INTERVAL,
+        .tick_ns = looker_is_needed(&recorder->looker) ? LOOK_INTERVAL : recorder->drain_interval,
         .on_tick = on_wake,
         .on_switch = on_switch,
         .on_snapshot = takes_requests ? on_snapshot : NULL,
@@ -241,10 +234,7 @@ static bool finish(struct recorder *recorder, struct error *error)
     pipeline_add_round(recorder->pipeline, &recorder->round);
     struct pipeline *pipeline = recorder->pipeline;
     recorder->pipeline = NULL;
-    pipeline_close(pipeline, &last);
-    /* Giving the rings back takes about as long as finishing a short recording. */
-    drainer_free(&recorder->drainer);
-    return pipeline_finish(pipeline, &recorder->summary.progress, error);
+    return pipeline_finish(pipeline, &last, &recorder->summary.progress, error);
 }
 
 static bool record(struct recorder *recorder, struct error *error)
@@ -260,10 +250,8 @@ static bool record(struct recorder *recorder, struct error *error)
 static void free_recorder(struct recorder *recorder)
 {
     struct error ignored;
-    if (recorder->pipeline) {
-        pipeline_close(recorder->pipeline, NULL);
-        pipeline_finish(recorder->pipeline, &recorder->summary.progress, &ignored);
-    }
+    if (recorder->pipeline)
+        pipeline_finish(recorder->pipeline, NULL, &recorder->summary.progress, &ignored);
     if (recorder->sink->close)
         recorder->sink->close(recorder->sink);
     triggers_close(&recorder->triggers);

@@ -8,6 +8,8 @@
 
 /* A ring holds this part of a second, in case the draining thread is kept waiting. */
 #define RINGS_IN_A_SECOND 20
+/* This is enough too, though it must be drained more often. */
+#define LEAN_RINGS_IN_A_SECOND 32
 #define BURST_RATE 500000
 #define USUAL_SAMPLE_SIZE 256
 #define SMALLEST_CHOSEN (512 * KIB)
@@ -40,10 +42,9 @@ struct ring_demand ring_demand_of(const struct event_list *events, size_t cpus, 
 
 uint64_t lockable_memory(const struct host *host, size_t cpus)
 {
-    struct privileges privileges = privileges_read(host);
     struct rlimit limit = {0};
     getrlimit(RLIMIT_MEMLOCK, &limit);
-    if (privileges.ipc_lock || privileges.paranoid < 0 || limit.rlim_max == RLIM_INFINITY)
+    if (limit.rlim_max == RLIM_INFINITY || may_lock_without_limit(host))
         return UINT64_MAX;
     int64_t granted = host_read_number(host, 0, "/proc/sys/kernel/perf_event_mlock_kb");
     return (uint64_t)granted * KIB * cpus + limit.rlim_max;
@@ -81,12 +82,23 @@ static size_t wanted_size(const struct ring_demand *demand)
     return size;
 }
 
+/* The last of an allowance is not spent on headroom, which also takes time to make. */
+static bool is_lavish(const struct ring_demand *demand, struct ring_plan plan, uint64_t budget)
+{
+    size_t half = plan.samples / 2;
+    return !demand->given_size && half >= SMALLEST_CHOSEN &&
+           ring_plan_memory(demand, plan) > budget / 4 * 3 &&
+           (double)half * LEAN_RINGS_IN_A_SECOND >= demand->bytes_a_second;
+}
+
 struct ring_plan ring_plan_for(const struct ring_demand *demand, uint64_t budget)
 {
     size_t least = MAX(least_size(demand), demand->given_size);
     size_t least_tracker = MAX(SMALLEST_TRACKER, (size_t)getpagesize());
     struct ring_plan plan = {MAX(demand->given_size ?: wanted_size(demand), least),
                              LARGEST_TRACKER};
+    if (is_lavish(demand, plan, budget))
+        plan.samples /= 2;
     while (ring_plan_memory(demand, plan) > budget) {
         if (plan.tracker > least_tracker)
             plan.tracker /= 2;

@@ -27,7 +27,6 @@ static int count_into_file(struct stat_run *run)
         };
         describe_machine(&run->file.metadata, &run->invocation->host,
                          run->invocation->command_line);
-        describe_topology(&run->file.metadata, &run->invocation->host);
         status = stat_run_all(run);
         count_writer_free(&run->file);
     } else {

@@ -13,6 +13,8 @@
 #include <stdio.h>
 #include <unistd.h>
 
+#define USUAL_LINE_LIMIT 256
+
 static __attribute__((format(printf, 3, 0))) int open_formatted(const struct host *host, int flags,
                                                                 const char *path, va_list arguments)
 {
@@ -67,27 +69,46 @@ char *host_read(const struct host *host, const char *path, ...)
     return read_and_close(fd);
 }
 
+/* Stops at the line's end, which saves asking for the file's. */
+static char *read_line_and_close(int fd)
+{
+    byte_vec line = {0};
+    ssize_t got = fd < 0 ? -1 : 1;
+    while (got > 0 && !(line.count && vec_last(&line) == '\n')) {
+        vec_reserve(&line, USUAL_LINE_LIMIT);
+        got = read_some(fd, line.items + line.count, line.capacity - line.count - 1);
+        shortage_watch((int)got);
+        line.count += (size_t)MAX(got, 0);
+    }
+    while (line.count && isspace(vec_last(&line)))
+        line.count--;
+    if (got < 0)
+        vec_free(&line);
+    else
+        vec_push(&line, 0);
+    close_fd(&fd);
+    return (char *)line.items;
+}
+
 char *host_read_line(const struct host *host, const char *path, ...)
 {
     int fd;
     OPEN_VARIADIC(fd, host, O_RDONLY, path);
-    char *text = read_and_close(fd);
-    for (size_t end = text ? strlen(text) : 0; end && isspace((unsigned char)text[end - 1]);)
-        text[--end] = '\0';
-    return text;
+    return read_line_and_close(fd);
 }
 
 int64_t host_read_number(const struct host *host, int64_t fallback, const char *path, ...)
 {
     int fd;
     OPEN_VARIADIC(fd, host, O_RDONLY, path);
-    char text[32] = "";
-    if (fd >= 0)
-        shortage_watch((int)read_some(fd, text, sizeof text - 1));
-    close_fd(&fd);
+    char *text = read_line_and_close(fd);
+    if (!text)
+        return fallback;
     char *end;
     int64_t number = strtoll(text, &end, 10);
-    return end != text ? number : fallback;
+    bool found = end != text;
+    free(text);
+    return found ? number : fallback;
 }
 
 static int compare_names(const void *a, const void *b)

@@ -14,7 +14,7 @@ int host_open(const struct host *host, int flags, const char *path, ...) PRINTF_
 bool host_exists(const struct host *host, const char *path, ...) PRINTF_LIKE(2);
 /* Returns the whole file, which the caller frees, or NULL. */
 char *host_read(const struct host *host, const char *path, ...) PRINTF_LIKE(2);
-/* The same, without the white space at its end. */
+/* The same for a file of one line, without the white space at its end. */
 char *host_read_line(const struct host *host, const char *path, ...) PRINTF_LIKE(2);
 /* Returns the number that the file starts with, or `fallback`. */
 int64_t host_read_number(const struct host *host, int64_t fallback, const char *path, ...)

@@ -42,13 +42,23 @@ void pmus_read(struct pmus *pmus, const struct host *host)
     }
 }
 
+static bool may_be_core(const char *name)
+{
+    static const char *const others[] = {"software", "tracepoint", "breakpoint",
+                                         "kprobe",   "uprobe",     "msr"};
+    for (size_t i = 0; i < COUNT_OF(others); i++)
+        if (text_equal(name, others[i]))
+            return false;
+    return !starts_with(name, "uncore_");
+}
+
 bool pmus_may_be_hybrid(const struct host *host)
 {
     struct listing pmus;
     bool has_cpus = false;
     host_list(host, &pmus, DEVICES);
     vec_for_each (name, &pmus.names)
-        has_cpus = has_cpus || host_exists(host, DEVICES "/%s/cpus", *name);
+        has_cpus = has_cpus || (may_be_core(*name) && host_exists(host, DEVICES "/%s/cpus", *name));
     listing_free(&pmus);
     return has_cpus;
 }

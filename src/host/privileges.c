@@ -5,6 +5,8 @@
 #include <limits.h>
 #include <linux/capability.h>
 #include <linux/seccomp.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 static bool is_in_user_namespace(const struct host *host)
 {
@@ -15,9 +17,14 @@ static bool is_in_user_namespace(const struct host *host)
     return partial;
 }
 
+static int64_t read_paranoid(const struct host *host)
+{
+    return host_read_number(host, INT_MAX, "/proc/sys/kernel/perf_event_paranoid");
+}
+
 struct privileges privileges_read(const struct host *host)
 {
-    int64_t paranoid = host_read_number(host, INT_MAX, "/proc/sys/kernel/perf_event_paranoid");
+    int64_t paranoid = read_paranoid(host);
     struct privileges privileges = {
         .has_perf_events = paranoid != INT_MAX,
         .paranoid = (int)paranoid,
@@ -35,4 +42,14 @@ struct privileges privileges_read(const struct host *host)
         strtol(status_field(status, "Seccomp"), NULL, 10) == SECCOMP_MODE_FILTER;
     free(status);
     return privileges;
+}
+
+bool may_lock_without_limit(const struct host *host)
+{
+    /* The system call is many times quicker than procfs, and settles it for most users. */
+    struct __user_cap_header_struct self = {_LINUX_CAPABILITY_VERSION_3};
+    struct __user_cap_data_struct sets[_LINUX_CAPABILITY_U32S_3] = {0};
+    bool may_be_capable =
+        host->root || syscall(SYS_capget, &self, sets) < 0 || sets[0].effective & BIT(CAP_IPC_LOCK);
+    return (may_be_capable && privileges_read(host).ipc_lock) || read_paranoid(host) < 0;
 }

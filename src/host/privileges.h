@@ -14,6 +14,8 @@ struct privileges {
 };
 
 struct privileges privileges_read(const struct host *host);
+/* Whether rings count against no limit on locked memory. */
+bool may_lock_without_limit(const struct host *host);
 
 /* The highest paranoid level that lets anyone measure so much. */
 enum {

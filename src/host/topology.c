@@ -10,6 +10,40 @@ static uint32_t read_id(const struct host *host, int cpu, const char *file)
     return (uint32_t)MAX(id, 0);
 }
 
+void cpu_groups_read(struct cpu_groups *groups, const struct host *host, const cpu_set *cpus,
+                     enum sharing sharing)
+{
+    const char *list_file = sharing == SHARE_SOCKET ? "core_siblings_list" : "thread_siblings_list";
+    const char *id_file = sharing == SHARE_SOCKET ? "physical_package_id" : "core_id";
+    VEC(bool) is_listed = {0};
+    cpu_set members = {0};
+    vec_for_each (cpu, cpus) {
+        if (*vec_slot(&is_listed, (size_t)*cpu))
+            continue;
+        uint32_t id = *vec_slot(&groups->ids, (size_t)*cpu) = read_id(host, *cpu, id_file);
+        char *list = host_read_line(host, SYSTEM "/cpu/cpu%d/topology/%s", *cpu, list_file);
+        if (!list)
+            continue;
+        vec_push(&groups->lists, list);
+        struct error ignored;
+        cpus_parse(&members, list, &ignored);
+        vec_for_each (member, &members) {
+            *vec_slot(&is_listed, (size_t)*member) = true;
+            *vec_slot(&groups->ids, (size_t)*member) = id;
+        }
+    }
+    vec_free(&members);
+    vec_free(&is_listed);
+}
+
+void cpu_groups_free(struct cpu_groups *groups)
+{
+    vec_for_each (list, &groups->lists)
+        free(*list);
+    vec_free(&groups->lists);
+    vec_free(&groups->ids);
+}
+
 void topology_set_node(struct topology *topology, uint32_t node, const char *cpu_list)
 {
     cpu_set cpus = {0};

@@ -100,6 +100,8 @@ bool destination_commit(struct destination *destination, struct error *error)
     const struct place *place = destination->place;
     if (destination->replaces_content && destination->if_exists == IF_EXISTS_KEEP_OLD) {
         char *old = xasprintf("%s.old", place->name);
+        /* Renaming over a file would make ext4 write this one out first. */
+        unlinkat(place->folder, old, 0);
         bool kept = renameat(place->folder, place->name, place->folder, old) == 0 ||
                     errno == ENOENT ||
                     fail_errno(error, "cannot keep the earlier recording as %s", old);

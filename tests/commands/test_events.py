@@ -1,11 +1,10 @@
 """The event grammar, against perf and against machines that the tests build."""
-import os
 import platform
 import re
 
 import pytest
 
-from counting import attrs, count, json_lines, machine
+from counting import attrs, count, json_lines, machine, needs_two_cpus
 
 GENERIC = """
 cycles cpu-cycles instructions cache-references cache-misses branches branch-instructions
@@ -171,7 +170,6 @@ def test_a_hybrid_machine_counts_on_each_kind_of_core(user):
 
 # The kernel's software PMU, whose type is 1, plays the part of the imitation's.
 SOFTWARE = {"format/event": "config:0-63", "events/clock": "event=0", "events/misses": "event=2"}
-needs_two_cpus = pytest.mark.skipif(not {0, 1} <= os.sched_getaffinity(0), reason="needs two CPUs")
 
 
 @needs_two_cpus

@@ -11,6 +11,7 @@ import time
 
 import pytest
 
+from counting import machine, needs_two_cpus
 from harness import wait_until
 from recordings import (DATA_SECTION, folded, percent, sample_lines, samples_written,
                         stored_records)
@@ -208,13 +209,30 @@ def test_the_header_describes_the_machine_and_the_binaries(root, peer, stacks):
 
 
 def test_modules_are_mapped(root, peer):
-    machine = root.folder / "machine"
-    (machine / "proc").mkdir(parents=True)
-    (machine / "sys").symlink_to("/sys")
-    (machine / "proc/kallsyms").write_text("ffffffff81000000 T _text\n")
-    (machine / "proc/modules").write_text("ext4 8192 1 - Live 0xffffffffc0001000\n")
-    root.uncork("record", "true", env={"UNCORK_HOST_ROOT": str(machine)})
+    files = {"/proc/kallsyms": "ffffffff81000000 T _text",
+             "/proc/modules": "ext4 8192 1 - Live 0xffffffffc0001000"}
+    root.uncork("record", "true", env=machine(root, files, real_proc=False))
     for tool in "uncork", peer("perf-6.12"):
         maps = root.run(tool, "script", "--show-mmap-events").stdout
         assert "[0xffffffff81000000(0x3f001000) @ 0xffffffff81000000" in maps
         assert "[0xffffffffc0001000(0x2000) @ 0]: x [ext4]" in maps
+
+
+@needs_two_cpus
+@pytest.mark.parametrize("sockets, cores", [((3, 3), (7, 7)), ((3, 3), (7, 8)), ((1, 0), (7, 8))])
+def test_perf_reads_where_each_cpu_lies(user, peer, sockets, cores):
+    files = {"/sys/devices/system/cpu/online": "0-1"}
+    expected = []
+    for kind, id_file, list_file, ids in (("sockets", "physical_package_id", "core", sockets),
+                                          ("threads", "core_id", "thread", cores)):
+        lists = ["0-1"] * 2 if ids[0] == ids[1] else ["0", "1"]
+        expected += [f"# sibling {kind} : {cpus}" for cpus in dict.fromkeys(lists)]
+        for cpu in 0, 1:
+            folder = f"/sys/devices/system/cpu/cpu{cpu}/topology"
+            files[f"{folder}/{id_file}"] = ids[cpu]
+            files[f"{folder}/{list_file}_siblings_list"] = lists[cpu]
+    expected += [f"# CPU {cpu}: Core ID {cores[cpu]}, Socket ID {sockets[cpu]}" for cpu in (0, 1)]
+    user.uncork("record", "true", env=machine(user, files))
+    header = user.run(peer("perf-6.12"), "report", "--header-only", "-I").stdout.splitlines()
+    assert [line for line in header if line.startswith(("# sibling", "# CPU "))
+            and "missing" not in line and "info" not in line] == expected

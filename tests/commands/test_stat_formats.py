@@ -1,13 +1,10 @@
 """How stat prints, against perf; and how it sums, on machines that the tests build."""
 import csv
-import os
 import re
 
 import pytest
 
-from counting import count, json_lines, machine
-
-needs_two_cpus = pytest.mark.skipif(not {0, 1} <= os.sched_getaffinity(0), reason="needs two CPUs")
+from counting import count, json_lines, machine, needs_two_cpus
 
 
 def shape(text):

@@ -34,7 +34,8 @@ static void rings_fit_what_the_user_may_lock(void **state)
     static const struct {
         size_t cpus, process_limit, samples, tracker;
     } cases[] = {
-        {2, 8 * MIB, 4 * MIB, 256 * KIB},      {16, 8 * MIB, 512 * KIB, 256 * KIB},
+        {2, 8 * MIB, 2 * MIB, 256 * KIB},      {2, 16 * MIB, 4 * MIB, 256 * KIB},
+        {4, 8 * MIB, 2 * MIB, 256 * KIB},      {16, 8 * MIB, 512 * KIB, 256 * KIB},
         {128, 8 * MIB, 512 * KIB, 32 * KIB},   {256, 8 * MIB, 256 * KIB, 256 * KIB},
         {256, 64 * KIB, 256 * KIB, 128 * KIB}, {256, 512 * MIB, 2 * MIB, 256 * KIB},
         {224, 8 * MIB, 512 * KIB, 32 * KIB},   {2, 64 * KIB, 256 * KIB, 256 * KIB},
@@ -49,6 +50,24 @@ static void rings_fit_what_the_user_may_lock(void **state)
     }
     assert_int_equal(default_plan(128, UINT64_MAX).samples, 4 * MIB);
     assert_int_equal(default_plan(CPUS, UINT64_MAX).samples, 2 * MIB);
+}
+
+static void rings_are_watched_only_if_ticks_would_be_too_frequent(void **state)
+{
+    static const struct {
+        uint64_t filling_ms, interval_ms, descriptors;
+    } cases[] = {{64, 18, 1}, {33, 11, 1}, {16, 18, 2}, {0, 18, 2}};
+    struct perf_event_mmap_page page;
+    struct cpu_rings cpu = {{[RING_SAMPLES] = {&page}, [RING_TRACKER] = {&page}}};
+    struct lane lane = {.cpu_count = 1};
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        struct drainer drainer = {.rings = {{&cpu, 1}, cases[i].filling_ms * NS_PER_MS},
+                                  .lanes = {&lane, 1}};
+        fd_vec fds = {0};
+        assert_int_equal(drainer_plan_wake_ups(&drainer, &fds), cases[i].interval_ms * NS_PER_MS);
+        assert_int_equal(fds.count, cases[i].descriptors);
+        vec_free(&fds);
+    }
 }
 
 struct machine {
@@ -218,8 +237,7 @@ static struct pipeline_progress record_all_steps(struct machine *machine)
     drainer_take_all_next(drainer);
     drain(machine, pipeline);
     struct pipeline_progress progress;
-    pipeline_close(pipeline, &(struct cut){.is_last = true});
-    assert_true(pipeline_finish(pipeline, &progress, &error));
+    assert_true(pipeline_finish(pipeline, &(struct cut){.is_last = true}, &progress, &error));
     return progress;
 }
 
@@ -242,4 +260,5 @@ static void every_sample_is_unwound_once_in_order_with_the_maps_of_its_time(void
 }
 
 UNIT_TESTS(cmocka_unit_test(rings_fit_what_the_user_may_lock),
+           cmocka_unit_test(rings_are_watched_only_if_ticks_would_be_too_frequent),
            cmocka_unit_test(every_sample_is_unwound_once_in_order_with_the_maps_of_its_time))
