@@ -1,48 +1,5 @@
 #include "dwarf/entry.h"
 
-/* Attributes can take no room, so without a limit a tiny entry could take any time to read. */
-#define ATTRIBUTE_LIMIT 256
-
-struct specification {
-    uint64_t name, form, constant;
-};
-
-static inline bool take_specification(struct cursor *layout, struct specification *next)
-{
-    next->name = cursor_varint(layout);
-    next->form = cursor_varint(layout);
-    next->constant =
-        next->form == DW_FORM_implicit_const ? (uint64_t)take_signed_varint(layout) : 0;
-    return next->form;
-}
-
-static void list_next_layout(struct layouts *layouts)
-{
-    struct cursor *unread = &layouts->unread;
-    uint64_t code = cursor_varint(unread);
-    const uint8_t *layout = unread->next;
-    cursor_varint(unread);
-    cursor_u8(unread);
-    struct specification each;
-    for (size_t count = 0; code && take_specification(unread, &each); count++)
-        if (count == ATTRIBUTE_LIMIT)
-            cursor_fail(unread);
-    if (code && !unread->failed)
-        map_put_pointer(&layouts->by_code, code, layout);
-    else
-        cursor_fail(unread);
-}
-
-/* A table is read only as far as it is needed, which for most units is just their root's layout. */
-static struct cursor find_layout(struct layouts *layouts, uint64_t code)
-{
-    const uint8_t *layout;
-    while (!(layout = map_get(&layouts->by_code, code).pointer) && layouts->unread.left)
-        list_next_layout(layouts);
-    return layout ? cursor_over(layout, (size_t)(layouts->unread.next - layout))
-                  : (struct cursor){.failed = true};
-}
-
 static enum attribute attribute_named(uint64_t name)
 {
     static const uint8_t standard[] = {
@@ -86,7 +43,7 @@ bool entry_read(struct entry *entry, struct position position)
     struct cursor bytes = unit->bytes;
     cursor_take(&bytes, position.at);
     uint64_t code = cursor_varint(&bytes);
-    struct cursor layout = code ? find_layout(unit->layouts, code) : (struct cursor){0};
+    struct cursor layout = code ? layouts_find(unit->layouts, code) : (struct cursor){0};
     if (layout.failed)
         cursor_fail(&bytes);
     entry->position = position;

@@ -4,6 +4,7 @@ sources += files(
   'form.c',
   'frames.c',
   'function_name.c',
+  'layouts.c',
   'lines.c',
   'ranges.c',
   'section.c',

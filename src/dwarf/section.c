@@ -100,7 +100,7 @@ void debug_section_close(struct debug_section *section)
 
 struct section_pass {
     z_stream stream;
-    uint8_t skipped[128 * KIB];
+    uint8_t skipped[64 * KIB];
 };
 
 /* libdeflate is faster, but cannot stop halfway or forget what it has written. */

@@ -38,6 +38,7 @@ struct source_index *source_index_open(const struct elf_file *file, const struct
     struct source_index *index = xcalloc(1, sizeof *index);
     index->dwarf = dwarf_open(file, shared ? dwarf_open(shared, NULL) : NULL);
     ranges_of_listed_units(index->dwarf, &index->listed_units);
+    debug_section_close(&index->dwarf->sections[DEBUG_ARANGES]);
     ranges_sort(&index->listed_units);
     return index;
 }

@@ -21,18 +21,22 @@ struct dwarf *dwarf_open(const struct elf_file *file, struct dwarf *shared)
     return dwarf;
 }
 
-static struct layouts *layouts_at(struct dwarf *dwarf, uint64_t offset)
+/* With a pass, the section need not be inflated whole. */
+static struct layouts *layouts_at(struct dwarf *dwarf, uint64_t offset, struct layouts_pass *pass)
 {
     struct layouts *layouts = map_get(&dwarf->layouts, offset).pointer;
-    if (!layouts) {
-        layouts = arena_alloc(&dwarf->arena, sizeof *layouts);
-        layouts->unread = dwarf_at(dwarf, DEBUG_ABBREV, offset);
-        map_put_pointer(&dwarf->layouts, offset, layouts);
-    }
+    if (layouts)
+        return layouts;
+    struct bytes table = pass ? layouts_pass_read(pass, offset) : (struct bytes){0};
+    layouts = arena_alloc(&dwarf->arena, sizeof *layouts);
+    layouts->unread =
+        table.size ? cursor_over(arena_copy(&dwarf->arena, table.data, table.size), table.size)
+                   : dwarf_at(dwarf, DEBUG_ABBREV, offset);
+    map_put_pointer(&dwarf->layouts, offset, layouts);
     return layouts;
 }
 
-static bool read_header(struct unit *unit, struct cursor bytes)
+static bool read_header(struct unit *unit, struct cursor bytes, struct layouts_pass *pass)
 {
     struct dialect *dialect = &unit->dialect;
     struct cursor after = bytes;
@@ -52,7 +56,7 @@ static bool read_header(struct unit *unit, struct cursor bytes)
     dialect->version = (uint8_t)version;
     unit->bytes = take_part(&bytes, bytes.left - after.left);
     unit->root = unit->bytes.left - header.left;
-    unit->layouts = layouts_at(unit->dwarf, layouts);
+    unit->layouts = layouts_at(unit->dwarf, layouts, pass);
     return true;
 }
 
@@ -74,17 +78,19 @@ static bool read_root(struct unit *unit)
     return true;
 }
 
-static struct unit *add_unit(struct dwarf *dwarf, uint64_t offset, struct cursor bytes)
+static struct unit *add_unit(struct dwarf *dwarf, uint64_t offset, struct cursor bytes,
+                             struct layouts_pass *pass)
 {
     struct unit unit = {dwarf, offset};
-    if (!read_header(&unit, bytes) || !read_root(&unit))
+    if (!read_header(&unit, bytes, pass) || !read_root(&unit))
         return NULL;
     struct unit *lasting = arena_copy(&dwarf->arena, &unit, sizeof unit);
     map_put_pointer(&dwarf->units, offset, lasting);
     return lasting;
 }
 
-static bool gather_unit(struct dwarf *dwarf, struct section_pass *pass, uint64_t offset)
+static bool gather_unit(struct dwarf *dwarf, struct section_pass *pass,
+                        struct layouts_pass *layouts, uint64_t offset)
 {
     const struct debug_section *section = &dwarf->sections[DEBUG_INFO];
     uint8_t start[LENGTH_ROOM];
@@ -97,16 +103,21 @@ static bool gather_unit(struct dwarf *dwarf, struct section_pass *pass, uint64_t
         return false;
     uint8_t *bytes = memcpy(arena_alloc(&dwarf->arena, sizeof start + rest), start, sizeof start);
     return section_pass_read(pass, offset + sizeof start, bytes + sizeof start, rest) &&
-           add_unit(dwarf, offset, (struct cursor){bytes, sizeof start + rest, head.swapped});
+           add_unit(dwarf, offset, (struct cursor){bytes, sizeof start + rest, head.swapped},
+                    layouts);
 }
 
 void dwarf_gather_units(struct dwarf *dwarf, const u64_vec *offsets)
 {
     struct section_pass *pass = section_pass_start(&dwarf->sections[DEBUG_INFO]);
+    if (!pass)
+        return;
+    struct layouts_pass layouts = layouts_pass_start(&dwarf->sections[DEBUG_ABBREV]);
     vec_for_each (offset, offsets)
-        if (!pass ||
-            (!map_get(&dwarf->units, *offset).pointer && !gather_unit(dwarf, pass, *offset)))
+        if (!map_get(&dwarf->units, *offset).pointer &&
+            !gather_unit(dwarf, pass, &layouts, *offset))
             break;
+    layouts_pass_end(&layouts);
     section_pass_end(pass);
 }
 
@@ -124,7 +135,7 @@ static struct unit *gather_early_unit(struct dwarf *dwarf, uint64_t offset)
 struct unit *dwarf_unit_at(struct dwarf *dwarf, uint64_t offset)
 {
     struct unit *unit = map_get(&dwarf->units, offset).pointer ?: gather_early_unit(dwarf, offset);
-    return unit ?: add_unit(dwarf, offset, dwarf_at(dwarf, DEBUG_INFO, offset));
+    return unit ?: add_unit(dwarf, offset, dwarf_at(dwarf, DEBUG_INFO, offset), NULL);
 }
 
 void dwarf_list_units(struct dwarf *dwarf)
@@ -202,7 +213,7 @@ void dwarf_close(struct dwarf *dwarf)
             dwarf_close(unit->split->dwarf);
     }
     map_for_each (entry, &dwarf->layouts)
-        map_free(&((struct layouts *)entry->value.pointer)->by_code);
+        layouts_free(entry->value.pointer);
     for (size_t i = 0; i < DEBUG_SECTION_COUNT; i++)
         debug_section_close(&dwarf->sections[i]);
     map_free(&dwarf->units);

@@ -5,7 +5,7 @@
 #include "base/arena.h"
 #include "base/map.h"
 #include "dwarf/form.h"
-#include "dwarf/section.h"
+#include "dwarf/layouts.h"
 
 enum dwarf_section {
     DEBUG_INFO,
@@ -30,12 +30,6 @@ struct dwarf {
     VEC(struct { uint64_t offset; }) all_units;
     unsigned early_passes;
     struct arena arena;
-};
-
-/* A table of abbreviations: which attributes follow each code. */
-struct layouts {
-    struct cursor unread;
-    struct map by_code; /* into the section */
 };
 
 struct unit {

@@ -83,6 +83,23 @@ bool symbol_table_get(const struct symbol_table *table, uint64_t address, struct
     return found;
 }
 
+void symbol_table_narrow(struct symbol_table *table, const u64_vec *addresses)
+{
+    bool *is_used = xcalloc(table->symbols.count, sizeof *is_used);
+    vec_for_each (address, addresses) {
+        const struct symbol *found = symbol_table_find(table, *address);
+        if (found)
+            is_used[found - table->symbols.items] = true;
+    }
+    size_t kept = 0;
+    for (size_t i = 0; i < table->symbols.count; i++)
+        if (is_used[i])
+            table->symbols.items[kept++] = table->symbols.items[i];
+    table->symbols.items = xrealloc(table->symbols.items, kept, sizeof(struct symbol));
+    table->symbols.count = table->symbols.capacity = kept;
+    free(is_used);
+}
+
 void symbol_table_free(struct symbol_table *table)
 {
     vec_free(&table->symbols);

@@ -21,4 +21,6 @@ void symbol_table_seal(struct symbol_table *table);
 const struct symbol *symbol_table_find(const struct symbol_table *table, uint64_t address);
 /* The same, as a copy. */
 bool symbol_table_get(const struct symbol_table *table, uint64_t address, struct symbol *symbol);
+/* Frees the symbols of a sealed table that name none of these addresses. */
+void symbol_table_narrow(struct symbol_table *table, const u64_vec *addresses);
 void symbol_table_free(struct symbol_table *table);

@@ -90,18 +90,21 @@ static uint64_t end_of_unsized_export(const struct elf_file *file, uint64_t star
     return MAX(end, start + 1);
 }
 
-bool elf_add_symbols(const struct elf_file *file, uint32_t type, struct symbol_table *table)
+bool elf_add_symbols(const struct elf_file *file, uint32_t type, uint64_t last,
+                     struct symbol_table *table)
 {
     struct symbol_section symbols;
     if (!open_symbols(file, type, &symbols))
         return false;
     GElf_Sym symbol;
     for (int i = 0; gelf_getsym(symbols.entries, i, &symbol); i++) {
-        const char *name = name_of(&symbols, &symbol);
-        uint64_t limit = limit_of(section_of(file, &symbols, &symbol), &symbol, name);
         bool is_thumb =
             file->header.e_machine == EM_ARM && GELF_ST_TYPE(symbol.st_info) == STT_FUNC;
         uint64_t start = symbol.st_value & ~(uint64_t)is_thumb;
+        if (start > last)
+            continue;
+        const char *name = name_of(&symbols, &symbol);
+        uint64_t limit = limit_of(section_of(file, &symbols, &symbol), &symbol, name);
         if (type == SHT_DYNSYM && !symbol.st_size && start < limit) {
             uint64_t end = end_of_unsized_export(file, start);
             limit = MIN(limit, end);

@@ -6,8 +6,10 @@
 
 /* Whether it has an SHT_SYMTAB section, which stripping removes. */
 bool elf_has_symbols(const struct elf_file *file);
-/* Adds those of the section of `type`, SHT_SYMTAB or SHT_DYNSYM, and says whether there is one. */
-bool elf_add_symbols(const struct elf_file *file, uint32_t type, struct symbol_table *table);
+/* Adds those of the section of `type`, SHT_SYMTAB or SHT_DYNSYM, that start no later than `last`.
+ * Says whether there is such a section. */
+bool elf_add_symbols(const struct elf_file *file, uint32_t type, uint64_t last,
+                     struct symbol_table *table);
 /* Returns 0 if there is none. */
 uint64_t elf_symbol_address(const struct elf_file *file, const char *name);
 bool elf_exports(const struct elf_file *file, const char *name);

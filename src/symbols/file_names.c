@@ -24,29 +24,39 @@ struct file_names file_names_open(struct binaries *binaries, struct binary *bina
     return names;
 }
 
-static void load_symbols(struct file_names *names)
+static void load_symbols(struct file_names *names, uint64_t last)
 {
     if (names->with_symbols) {
-        elf_add_symbols(names->with_symbols, SHT_SYMTAB, &names->table);
+        elf_add_symbols(names->with_symbols, SHT_SYMTAB, last, &names->table);
         return;
     }
-    elf_add_symbols(names->file, SHT_DYNSYM, &names->table);
+    elf_add_symbols(names->file, SHT_DYNSYM, last, &names->table);
     names->mini_debug = elf_open_mini_debug(names->file);
     if (names->mini_debug)
-        elf_add_symbols(names->mini_debug, SHT_SYMTAB, &names->table);
+        elf_add_symbols(names->mini_debug, SHT_SYMTAB, last, &names->table);
+}
+
+static void load_tables(struct file_names *names, uint64_t last)
+{
+    names->is_loaded = true;
+    load_symbols(names, last);
+    symbol_table_seal(&names->table);
+    names->plt = plt_read(names->file, &names->table);
+    names->go = go_table_open(names->file);
+}
+
+static void load_source(struct file_names *names)
+{
+    if (names->with_source)
+        names->source = source_index_open(names->with_source, names->shared_source);
 }
 
 static void load(struct file_names *names)
 {
     if (names->is_loaded)
         return;
-    names->is_loaded = true;
-    load_symbols(names);
-    symbol_table_seal(&names->table);
-    names->plt = plt_read(names->file, &names->table);
-    names->go = go_table_open(names->file);
-    if (names->with_source)
-        names->source = source_index_open(names->with_source, names->shared_source);
+    load_tables(names, UINT64_MAX);
+    load_source(names);
 }
 
 /* The linker's stubs belong to no unit, and it would take a search of all to find that out. */
@@ -55,17 +65,40 @@ static bool may_have_source(const struct file_names *names, uint64_t address)
     return !plt_holds(&names->plt, address);
 }
 
+static uint64_t end_of_code(const struct elf_file *file)
+{
+    uint64_t end = 0;
+    for (struct section section = {0}; elf_file_next_section(file, &section);)
+        if (section.header.sh_flags & SHF_EXECINSTR)
+            end = MAX(end, section.header.sh_addr + section.header.sh_size);
+    return end;
+}
+
 void file_names_expect(struct file_names *names, const u64_vec *offsets)
 {
-    load(names);
-    if (!names->source)
-        return;
+    /* Most symbols may be those of data, which follows. Any function may give a stub its name. */
+    uint64_t last = end_of_code(names->file);
     u64_vec addresses = {0};
-    uint64_t address;
-    vec_for_each (offset, offsets)
-        if (elf_file_address(names->file, *offset, &address) && may_have_source(names, address))
+    vec_reserve(&addresses, offsets->count);
+    vec_for_each (offset, offsets) {
+        uint64_t address;
+        if (elf_file_address(names->file, *offset, &address)) {
             vec_push(&addresses, address);
-    source_index_expect(names->source, &addresses);
+            last = MAX(last, address);
+        }
+    }
+    if (!names->is_loaded) {
+        load_tables(names, last);
+        symbol_table_narrow(&names->table, &addresses);
+        load_source(names);
+    }
+    size_t kept = 0;
+    vec_for_each (address, &addresses)
+        if (may_have_source(names, *address))
+            addresses.items[kept++] = *address;
+    addresses.count = kept;
+    if (names->source)
+        source_index_expect(names->source, &addresses);
     vec_free(&addresses);
 }
 

@@ -14,7 +14,8 @@ static bool open_vmlinux(struct kernel_symbols *kernel, const char *path, struct
         return fail_errno(error, "cannot open %s", path);
     kernel->vmlinux = elf_file_open(fd);
     close_fd(&fd);
-    if (!kernel->vmlinux || !elf_add_symbols(kernel->vmlinux, SHT_SYMTAB, &kernel->vmlinux_table))
+    if (!kernel->vmlinux ||
+        !elf_add_symbols(kernel->vmlinux, SHT_SYMTAB, UINT64_MAX, &kernel->vmlinux_table))
         return fail(error,
                     "%s is not an ELF file with symbols: --vmlinux needs the uncompressed "
                     "kernel from its debug package",

@@ -67,7 +67,7 @@ static void compare_with_tables(const char *path, const struct arch *arch)
     close_fd(&fd);
     comparison.tables = frame_table_for_exceptions(comparison.file);
     struct symbol_table table = {0};
-    elf_add_symbols(comparison.file, SHT_DYNSYM, &table);
+    elf_add_symbols(comparison.file, SHT_DYNSYM, UINT64_MAX, &table);
     symbol_table_seal(&table);
 
     uint64_t seed = 1;
