@@ -1,18 +1,10 @@
 #include "base/intern.h"
 
+#include <xxhash.h>
+
 uint64_t hash_bytes(const void *data, size_t size)
 {
-    const uint8_t *next = data;
-    uint64_t hash = hash_u64(size + 1);
-    for (; size >= 8; size -= 8, next += 8) {
-        uint64_t word;
-        memcpy(&word, next, 8);
-        hash = hash_u64(hash + word);
-    }
-    uint64_t rest = 0;
-    while (size--)
-        rest = rest << 8 | *next++;
-    return hash_u64(hash + rest);
+    return XXH3_64bits(data, size);
 }
 
 struct search {

@@ -28,7 +28,7 @@ struct row {
 struct run {
     const struct frame_table *table;
     const struct frame_family *family;
-    uint64_t row_start, wanted;
+    uint64_t row_start, row_end, wanted;
     struct row row, initial, remembered[REMEMBERED_LIMIT];
     size_t remembered_count;
     bool is_past; /* the next row starts after the wanted address */
@@ -51,7 +51,10 @@ static void restore(struct run *run, uint64_t number)
 static void move_to(struct run *run, uint64_t address)
 {
     run->is_past = address > run->wanted;
-    run->row_start = run->is_past ? run->row_start : address;
+    if (run->is_past)
+        run->row_end = MIN(run->row_end, address);
+    else
+        run->row_start = address;
 }
 
 static void advance(struct run *run, uint64_t units)
@@ -186,6 +189,7 @@ static bool find_row(struct run *run, struct frame_table *table, uint64_t addres
     run->table = table;
     run->family = description.family;
     run->row_start = description.start;
+    run->row_end = description.end;
     run->wanted = address;
     run->row = run->initial = (struct row){0};
     run->remembered_count = 0;
@@ -226,7 +230,7 @@ static struct cfi_step step_for(const struct run *run, uint32_t target, struct i
 }
 
 const struct cfi_rule *cfi_rule_at(struct frame_table *table, uint64_t address,
-                                   const struct arch *arch, struct interner *kept)
+                                   const struct arch *arch, struct interner *kept, uint64_t *end)
 {
     struct run run;
     const struct row *row = &run.row;
@@ -252,6 +256,8 @@ const struct cfi_rule *cfi_rule_at(struct frame_table *table, uint64_t address,
         if (row->whereabouts[target] > UNCHANGED && !(target == arch->sp && is_cfa))
             steps[rule.step_count++] = step_for(&run, target, kept);
     }
+    if (end)
+        *end = run.row_end;
     return cfi_rule_keep(rule, steps, kept);
 }
 

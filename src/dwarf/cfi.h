@@ -43,9 +43,10 @@ struct cfi_rule {
 };
 
 /* Rules last as long as `kept`, where equal ones are stored once: a large program has a few
- * hundred. Returns NULL if `table` is, or has nothing for `address`. */
+ * hundred. Returns NULL if `table` is, or has nothing for `address`. Else `end`, unless it is NULL,
+ * receives the address at which the rule stops to hold. */
 const struct cfi_rule *cfi_rule_at(struct frame_table *table, uint64_t address,
-                                   const struct arch *arch, struct interner *kept);
+                                   const struct arch *arch, struct interner *kept, uint64_t *end);
 bool cfi_covers(struct frame_table *table, uint64_t address);
 /* Whether a function starts at `address`, or the rule changes there. */
 bool cfi_row_starts_at(struct frame_table *table, uint64_t address);

@@ -218,8 +218,11 @@ static bool find_offset(const struct frame_table *table, uint64_t address, uint6
     }
     int64_t wanted = (int64_t)(address - table->index_address);
     size_t rank = 0;
-    for (size_t count = table->index_count, half; (half = (count + 1) / 2) != 0; count /= 2)
+    for (size_t count = table->index_count, half; (half = (count + 1) / 2) != 0; count /= 2) {
+        __builtin_prefetch(&table->index[rank + half / 2]);
+        __builtin_prefetch(&table->index[rank + half + half / 2]);
         rank += half & -(size_t)(table->index[rank + half - 1].start <= wanted);
+    }
     if (!rank)
         return false;
     *offset = table->index_address + (uint64_t)table->index[rank - 1].description - table->address;

@@ -89,7 +89,8 @@ void file_names_expect(struct file_names *names, const u64_vec *offsets)
     }
     if (!names->is_loaded) {
         load_tables(names, last);
-        symbol_table_narrow(&names->table, &addresses);
+        if (names->with_source) /* which can then use that memory */
+            symbol_table_narrow(&names->table, &addresses);
         load_source(names);
     }
     size_t kept = 0;

@@ -67,7 +67,7 @@ static const struct cfi_rule *make_frame_rule(const struct site *site, uint32_t 
                          &step, &site->cache->kept);
 }
 
-static const struct cfi_rule *from_tables(const struct site *site, uint64_t address)
+static const struct cfi_rule *from_tables(const struct site *site, uint64_t address, uint64_t *end)
 {
     struct interner *kept = &site->cache->kept;
     struct go_function function;
@@ -75,8 +75,8 @@ static const struct cfi_rule *from_tables(const struct site *site, uint64_t addr
         return function.starts_stack  ? &outermost_rule
                : function.moves_stack ? &other_stack_rule
                                       : make_frame_rule(site, function.frame_size);
-    return cfi_rule_at(site->rules->exception_frames, address, site->arch, kept)
-               ?: cfi_rule_at(debug_frames(site), address, site->arch, kept);
+    return cfi_rule_at(site->rules->exception_frames, address, site->arch, kept, end)
+               ?: cfi_rule_at(debug_frames(site), address, site->arch, kept, end);
 }
 
 static bool has_tables(const struct site *site, uint64_t address)
@@ -145,10 +145,12 @@ static const struct cfi_rule *work_out(struct site *site, uint64_t offset, bool 
     uint64_t address;
     if (!open_site(site, offset, &address))
         return NULL;
-    if (is_in_call) /* the code is looked at below */
-        __builtin_prefetch(elf_file_bytes(site->file, address).data);
-    const struct cfi_rule *rule = from_tables(site, address);
+    uint64_t end = 0;
+    const struct cfi_rule *rule = from_tables(site, address, &end);
     if (rule && (rule->is_signal_frame || !is_in_call))
+        return rule;
+    /* Amid a function with a frame, it is a plain return address. The code need not be paged in. */
+    if (rule && address + 1 < end && rule->cfa.offset > site->arch->word_size)
         return rule;
     const struct cfi_rule *signal_rule = from_signal_return(site, address + is_in_call);
     if (signal_rule)
@@ -156,7 +158,7 @@ static const struct cfi_rule *work_out(struct site *site, uint64_t offset, bool 
     if (!is_in_call || !is_planted(site, address + 1))
         return rule ?: from_code(site, address, is_in_call);
     /* The kernel plants one too, and its tables need not cover the byte before. */
-    rule = from_tables(site, address + 1);
+    rule = from_tables(site, address + 1, NULL);
     return rule && rule->is_signal_frame ? rule : &planted_rule;
 }
 
