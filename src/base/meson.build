@@ -19,6 +19,7 @@ sources += files(
 
 features = configuration_data()
 features.set10('HAVE_CAPSTONE', has_capstone)
+features.set10('HAVE_ISAL', has_isal)
 features.set10('HAVE_LIBPFM', has_libpfm)
 features.set10('HAVE_NCURSES', ncurses.found())
 configure_file(output: 'features.h', configuration: features)

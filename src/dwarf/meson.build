@@ -10,4 +10,5 @@ sources += files(
   'section.c',
   'source.c',
   'unit.c',
+  has_isal ? 'isal.c' : 'no_isal.c',
 )

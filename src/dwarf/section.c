@@ -1,6 +1,7 @@
 #include "dwarf/section.h"
 
 #include "base/text.h"
+#include "dwarf/isal.h"
 
 #include <libdeflate.h>
 #include <limits.h>
@@ -13,6 +14,7 @@
 /* deflate cannot do better, and debug information is far from it with zstd too. */
 #define COMPRESSION_RATIO_LIMIT 1032
 #define ZLIB_HEADER_SIZE 2
+#define LEAST_WORTH_LOADING_ISAL (128 * KIB)
 
 static bool is_named(const struct section *section, const char *name)
 {
@@ -99,46 +101,59 @@ void debug_section_close(struct debug_section *section)
 }
 
 struct section_pass {
-    z_stream stream;
+    struct inflate_state *isal; /* or else: */
+    z_stream zlib;
+    uint64_t position;
+    bool has_failed;
     uint8_t skipped[64 * KIB];
 };
 
-/* libdeflate is faster, but cannot stop halfway or forget what it has written. */
+/* libdeflate cannot stop halfway or forget what it has written. */
 struct section_pass *section_pass_start(const struct debug_section *section)
 {
     struct bytes in = section->bytes;
     if (!section->is_packed || section->is_zstd || in.size < ZLIB_HEADER_SIZE || in.size > UINT_MAX)
         return NULL;
-    struct section_pass *pass = xmalloc(sizeof *pass);
     /* Few passes reach the checksum at the end, so the stream is read as if it had none. */
-    pass->stream = (z_stream){in.data + ZLIB_HEADER_SIZE, (uInt)(in.size - ZLIB_HEADER_SIZE)};
-    if (inflateInit2(&pass->stream, -MAX_WBITS) == Z_OK)
-        return pass;
-    free(pass);
-    return NULL;
+    in = (struct bytes){in.data + ZLIB_HEADER_SIZE, in.size - ZLIB_HEADER_SIZE};
+    struct section_pass *pass = xmalloc(sizeof *pass);
+    memset(pass, 0, offsetof(struct section_pass, skipped));
+    pass->isal = in.size < LEAST_WORTH_LOADING_ISAL ? NULL : isal_start(in);
+    pass->zlib = (z_stream){in.data, (uInt)in.size};
+    pass->has_failed = !pass->isal && inflateInit2(&pass->zlib, -MAX_WBITS) != Z_OK;
+    return pass;
 }
 
-static bool inflate_next(z_stream *stream, uint8_t *out, size_t size)
+static bool zlib_read(z_stream *stream, uint8_t *out, uint32_t size)
 {
     stream->next_out = out;
-    stream->avail_out = (uInt)size;
-    int result = size && size <= UINT_MAX ? inflate(stream, Z_NO_FLUSH) : Z_DATA_ERROR;
+    stream->avail_out = size;
+    int result = inflate(stream, Z_NO_FLUSH);
     return (result == Z_OK || result == Z_STREAM_END) && !stream->avail_out;
+}
+
+static bool inflate_next(struct section_pass *pass, uint8_t *out, size_t size)
+{
+    pass->position += size;
+    pass->has_failed = pass->has_failed || !size || size > UINT32_MAX ||
+                       !(pass->isal ? isal_read(pass->isal, out, (uint32_t)size)
+                                    : zlib_read(&pass->zlib, out, (uint32_t)size));
+    return !pass->has_failed;
 }
 
 bool section_pass_read(struct section_pass *pass, uint64_t offset, uint8_t *out, size_t size)
 {
-    z_stream *stream = &pass->stream;
-    while (stream->total_out < offset)
-        if (!inflate_next(stream, pass->skipped,
-                          MIN(offset - stream->total_out, sizeof pass->skipped)))
+    while (pass->position < offset)
+        if (!inflate_next(pass, pass->skipped, MIN(offset - pass->position, sizeof pass->skipped)))
             return false;
-    return stream->total_out == offset && inflate_next(stream, out, size);
+    return pass->position == offset && inflate_next(pass, out, size);
 }
 
 void section_pass_end(struct section_pass *pass)
 {
-    if (pass)
-        inflateEnd(&pass->stream);
+    if (pass && pass->isal)
+        free(pass->isal);
+    else if (pass)
+        inflateEnd(&pass->zlib);
     free(pass);
 }
