@@ -106,7 +106,7 @@ void prepare_to_read(void)
 {
     /* A reader's tables grow by doubling. Mapped apart, they move without a copy and leave no
      * hole. */
-    mallopt(M_MMAP_THRESHOLD, 128 * KIB);
+    mallopt(M_MMAP_THRESHOLD, 64 * KIB);
     handle_stalls();
     if (is_live_terminal(STDERR_FILENO))
         progress_begin();

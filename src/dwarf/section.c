@@ -105,7 +105,7 @@ struct section_pass {
     z_stream zlib;
     uint64_t position;
     bool has_failed;
-    uint8_t skipped[64 * KIB];
+    uint8_t skipped[32 * KIB];
 };
 
 /* libdeflate cannot stop halfway or forget what it has written. */

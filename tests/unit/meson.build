@@ -14,6 +14,7 @@ unit_tests = [
   'kallsyms',
   'many_cpus',
   'order',
+  'passes',
   'records',
   'ring',
   'space',
