@@ -219,7 +219,7 @@ def test_modules_are_mapped(root, peer):
 
 
 @needs_two_cpus
-@pytest.mark.parametrize("sockets, cores", [((3, 3), (7, 7)), ((3, 3), (7, 8)), ((1, 0), (7, 8))])
+@pytest.mark.parametrize("sockets, cores", [((1, 1), (7, 7)), ((1, 1), (7, 8)), ((1, 0), (7, 8))])
 def test_perf_reads_where_each_cpu_lies(user, peer, sockets, cores):
     files = {"/sys/devices/system/cpu/online": "0-1"}
     expected = []
@@ -234,5 +234,4 @@ def test_perf_reads_where_each_cpu_lies(user, peer, sockets, cores):
     expected += [f"# CPU {cpu}: Core ID {cores[cpu]}, Socket ID {sockets[cpu]}" for cpu in (0, 1)]
     user.uncork("record", "true", env=machine(user, files))
     header = user.run(peer("perf-6.12"), "report", "--header-only", "-I").stdout.splitlines()
-    assert [line for line in header if line.startswith(("# sibling", "# CPU "))
-            and "missing" not in line and "info" not in line] == expected
+    assert [line for line in header if line.startswith(("# sibling", "# CPU "))] == expected
