@@ -61,10 +61,18 @@ void put_escaped(struct output *out, const char *text, enum escape_style style)
     }
 }
 
+static const char *end_of_plain_ascii(const char *text)
+{
+    while (*text >= ' ' && *text <= '~')
+        text++;
+    return text;
+}
+
 int name_width(const char *text)
 {
-    int width = 0;
-    for (const uint8_t *next = (const uint8_t *)text; *next;) {
+    const char *rest = end_of_plain_ascii(text);
+    int width = (int)(rest - text);
+    for (const uint8_t *next = (const uint8_t *)rest; *next;) {
         size_t length = printable_length(next);
         width += length ? 1 : (int)strlen("\\x00");
         next += MAX(length, 1);
@@ -74,9 +82,7 @@ int name_width(const char *text)
 
 void put_name(struct output *out, const char *text, int width)
 {
-    const char *end = text;
-    while (*end >= ' ' && *end <= '~')
-        end++;
+    const char *end = end_of_plain_ascii(text);
     if (!*end) {
         put_aligned(out, (struct bytes){(const uint8_t *)text, (size_t)(end - text)}, width);
         return;

@@ -8,7 +8,7 @@
 #include "base/vec.h"
 
 struct interner {
-    VEC(struct bytes) values; /* by id; each is aligned to 8 bytes and followed by a NUL */
+    VEC(struct bytes) values; /* by id; each is aligned to 8 bytes, and padded so by 1 to 8 NULs */
     struct index ids;         /* each plus one */
     struct arena arena;
 };

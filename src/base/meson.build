@@ -13,6 +13,7 @@ sources += files(
   'place.c',
   'progress.c',
   'shortage.c',
+  'sort.c',
   'text.c',
   'workers.c',
 )

@@ -124,6 +124,9 @@ int open_regular_file_guarded(const char *path)
     struct error error = {0};
     struct stat meant;
     struct stat opened;
+    /* Most that are sought are not there, and the guarded way takes eight calls to learn that. */
+    if (lstat(path, &meant) < 0 && errno == ENOENT)
+        return -1;
     int handle = open_guarded(path, O_PATH, &error);
     errno = error.code;
     int fd =

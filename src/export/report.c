@@ -23,6 +23,11 @@ struct table {
     const struct row *rows;
     size_t row_count;
     int widths[SORT_KEY_COUNT];
+    /* The long tail of a table repeats its shares, and formatting one is slow. */
+    struct share {
+        double percent;
+        char text[32];
+    } last_shares[MEASURE_SELF + 1];
 };
 
 static uint64_t whole_of(const struct table *table, uint32_t event)
@@ -97,17 +102,25 @@ static void put_heading_line(const struct table *table, bool as_dots)
     put_char(table->out, '\n');
 }
 
-static void put_measure(const struct table *table, const struct row *row, enum measure measure,
+static const char *format_share(struct share *last, double percent)
+{
+    if (!*last->text || last->percent != percent)
+        snprintf(last->text, sizeof last->text, " %.2f%%", last->percent = percent);
+    return last->text;
+}
+
+static void put_measure(struct table *table, const struct row *row, enum measure measure,
                         uint32_t event)
 {
     const struct row_weights *weights = &row->weights[event];
     double percent =
         percent_of(table, event, measure == MEASURE_TOTAL ? weights->total : weights->self);
-    char text[32];
+    char number[32];
+    const char *text = number;
     if (measure <= MEASURE_SELF)
-        snprintf(text, sizeof text, " %.2f%%", percent);
+        text = format_share(&table->last_shares[measure], percent);
     else
-        snprintf(text, sizeof text, " %" PRIu64,
+        snprintf(number, sizeof number, " %" PRIu64,
                  measure == MEASURE_SAMPLES ? weights->self.samples : weights->self.period);
 
     bool coloured = table->options->colour && measure <= MEASURE_SELF && percent > WARM_PERCENT;
@@ -130,7 +143,7 @@ static void put_separated_name(struct output *out, const char *name, int width,
     free(copy);
 }
 
-static void put_row(const struct table *table, const struct row *row)
+static void put_row(struct table *table, const struct row *row)
 {
     const char *separator = table->options->separator;
     const char *gap = separator ? "" : "  ";
@@ -153,6 +166,30 @@ static void put_row(const struct table *table, const struct row *row)
     put_char(table->out, '\n');
 }
 
+/* Sorting has scattered what the rows point to, so that is fetched some rows ahead. */
+static const struct row *take_row(const struct table *table, size_t index)
+{
+    const struct row *coming = &table->rows[MIN(index + 8, table->row_count - 1)];
+    __builtin_prefetch(coming->weights);
+    for (size_t key = 0; key < table->options->ranking.key_count; key++)
+        __builtin_prefetch(coming->cells[key]);
+    return &table->rows[index];
+}
+
+static void measure_columns(struct table *table)
+{
+    const struct ranking_options *ranking = &table->options->ranking;
+    for (size_t key = 0; key < ranking->key_count; key++)
+        table->widths[key] = (int)strlen(sort_key_heading(ranking->keys[key]));
+    for (size_t i = 0; i < table->row_count; i++) {
+        const struct row *row = take_row(table, i);
+        for (size_t key = 0; key < ranking->key_count; key++) {
+            int width = name_width(row->cells[key]);
+            table->widths[key] = MAX(table->widths[key], width);
+        }
+    }
+}
+
 static void print_table(struct table *table)
 {
     const struct report_options *options = table->options;
@@ -160,11 +197,7 @@ static void print_table(struct table *table)
            percent_of(table, 0, table->rows[table->row_count - 1].weights->total) <
                options->least_percent)
         table->row_count--;
-    for (size_t key = 0; key < options->ranking.key_count; key++) {
-        table->widths[key] = (int)strlen(sort_key_heading(options->ranking.keys[key]));
-        for (size_t i = 0; i < table->row_count; i++)
-            table->widths[key] = MAX(table->widths[key], name_width(table->rows[i].cells[key]));
-    }
+    measure_columns(table);
 
     if (!options->quiet) {
         put_title(table);
@@ -176,7 +209,7 @@ static void print_table(struct table *table)
     }
     struct call_tree tree = {0};
     for (size_t i = 0; i < table->row_count && !table->out->failure; i++) {
-        put_row(table, &table->rows[i]);
+        put_row(table, take_row(table, i));
         if (options->ranking.trees)
             print_row_tree(table->out, table->ranking, &table->rows[i], whole_of(table, 0),
                            &options->tree, &tree);

@@ -36,6 +36,12 @@ const char *sort_key_heading(enum sort_key key)
     return keys[key].heading;
 }
 
+bool sort_key_is_of_site(enum sort_key key)
+{
+    return key == SORT_DSO || key == SORT_SYMBOL || key == SORT_SOURCE_LINE ||
+           key == SORT_SOURCE_FILE;
+}
+
 /* A thread keeps its row when it changes its name, and goes by its last. */
 static void put_task(struct output *out, const struct tasks *tasks, int32_t tid)
 {
@@ -46,12 +52,12 @@ static void put_task(struct output *out, const struct tasks *tasks, int32_t tid)
 static void put_symbol(struct output *out, const struct site *site)
 {
     put_text(out, site->in_kernel ? "[k] " : "[.] ");
-    if (site->function)
-        put_format(out, "%s%s", site->function, site->is_inlined ? " (inlined)" : "");
-    else if (site->is_truncation)
-        put_text(out, "[truncated]");
+    if (site->function || site->is_truncation)
+        put_text(out, site->function ?: "[truncated]");
     else
         put_format(out, "%#.16" PRIx64, site->offset);
+    if (site->function && site->is_inlined)
+        put_text(out, " (inlined)");
 }
 
 void put_cell(struct output *out, enum sort_key key, const struct context *context,

@@ -21,6 +21,8 @@ enum sort_key {
 /* Takes perf's names, and any start of one. */
 bool sort_key_named(const char *name, enum sort_key *key, struct error *error);
 const char *sort_key_heading(enum sort_key key);
+/* Whether a key's text follows from the site, and not from the context. */
+bool sort_key_is_of_site(enum sort_key key);
 
 /* Rows whose cells read the same are one row. The text is not escaped. */
 void put_cell(struct output *out, enum sort_key key, const struct context *context,

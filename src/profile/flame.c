@@ -1,5 +1,6 @@
 #include "profile/flame.h"
 
+#include "base/sort.h"
 #include "base/text.h"
 #include "profile/sites.h"
 
@@ -113,12 +114,6 @@ static void shorten_deep_paths(struct builder *builder)
     free(depths);
 }
 
-static int compare_last_label_first(const void *left, const void *right, void *labels)
-{
-    return strcmp(interned(labels, *(const uint32_t *)right),
-                  interned(labels, *(const uint32_t *)left));
-}
-
 /* Each label has a list of its nodes at first. Going through those backwards by name, and putting
  * each node before its siblings, sorts all of them at once. */
 static void link_in_order(struct flame *flame, const struct stack_node *paths)
@@ -132,12 +127,9 @@ static void link_in_order(struct flame *flame, const struct stack_node *paths)
         if (nodes[i].total)
             lists[paths[i].item] = i;
     }
-    uint32_t *labels = xcalloc(label_count, sizeof *labels);
-    for (uint32_t i = 0; i < label_count; i++)
-        labels[i] = i;
-    qsort_r(labels, label_count, sizeof *labels, compare_last_label_first, &flame->labels);
-    for (size_t i = 0; i < label_count; i++) {
-        for (uint32_t node = lists[labels[i]], next; node; node = next) {
+    struct keyed *labels = sort_texts(&flame->labels);
+    for (size_t i = label_count; i--;) {
+        for (uint32_t node = lists[labels[i].item], next; node; node = next) {
             next = nodes[node].next_sibling;
             nodes[node].next_sibling = nodes[paths[node].parent].first_child;
             nodes[paths[node].parent].first_child = node;

@@ -1,5 +1,6 @@
 #include "profile/ranking.h"
 
+#include "base/sort.h"
 #include "profile/cell.h"
 
 /* The depth of a sample's own row, whose tree shows the whole stack. */
@@ -9,8 +10,9 @@ struct builder {
     struct ranking *ranking;
     const struct profile *profile;
     const struct tasks *tasks;
-    struct interner row_numbers; /* of section and cells */
-    struct map rows_by_place;    /* context and site -> row + 1 */
+    struct interner row_numbers;      /* of the ids of a row's texts, and then its section */
+    u32_vec text_ids[SORT_KEY_COUNT]; /* plus one; by context, or by site */
+    struct map rows_by_place;         /* context and site -> row + 1 */
     struct output text;
 };
 
@@ -60,6 +62,21 @@ static uint32_t number_site(void *context, const struct site *site)
     return intern(&ranking->sites, &key, sizeof key);
 }
 
+static uint32_t number_cell(struct builder *builder, size_t column, uint32_t context, uint32_t site)
+{
+    struct ranking *ranking = builder->ranking;
+    enum sort_key key = ranking->options.keys[column];
+    size_t owner = sort_key_is_of_site(key) ? site : context;
+    uint32_t *known = vec_slot(&builder->text_ids[column], owner);
+    if (!*known) {
+        builder->text.buffer.count = 0;
+        put_cell(&builder->text, key, profile_context(builder->profile, context),
+                 ranking_site(ranking, site), builder->tasks);
+        *known = intern_text_id(&ranking->texts, output_text(&builder->text)) + 1;
+    }
+    return *known - 1;
+}
+
 static struct row *find_row(struct builder *builder, uint32_t context_number, uint32_t site)
 {
     struct ranking *ranking = builder->ranking;
@@ -71,14 +88,14 @@ static struct row *find_row(struct builder *builder, uint32_t context_number, ui
     const struct context *context = profile_context(builder->profile, context_number);
     struct row row = {
         .section = section_of(ranking, context->event), .context = context_number, .site = site};
-    for (size_t i = 0; i < ranking->options.key_count; i++) {
-        builder->text.buffer.count = 0;
-        put_cell(&builder->text, ranking->options.keys[i], context, ranking_site(ranking, site),
-                 builder->tasks);
-        row.cells[i] = intern_text(&ranking->texts, output_text(&builder->text));
+    size_t columns = ranking->options.key_count;
+    uint32_t ids[SORT_KEY_COUNT + 1];
+    for (size_t i = 0; i < columns; i++) {
+        ids[i] = number_cell(builder, i, context_number, site);
+        row.cells[i] = interned(&ranking->texts, ids[i]);
     }
-    uint32_t number =
-        intern(&builder->row_numbers, &row, offsetof(struct row, section) + sizeof row.section);
+    ids[columns] = row.section;
+    uint32_t number = intern(&builder->row_numbers, ids, (columns + 1) * sizeof *ids);
     if (number == ranking->rows.count) {
         row.weights = arena_alloc(&ranking->arena,
                                   ranking_section_size(ranking, row.section) * sizeof *row.weights);
@@ -156,20 +173,73 @@ static uint32_t depth_of(const struct ranking *ranking, const struct row *row)
     return ranking->paths.items[row->visits.items->path].length - row->visits.items->depth;
 }
 
-/* Of rows that weigh the same, callers come first. */
-static int compare_rows(const void *left, const void *right, void *context)
+/* Sorts the rows' numbers by `keys`, which are in the order of the rows. */
+static void apply_keys(struct keyed *order, const uint64_t *keys, size_t count)
 {
-    const struct ranking *ranking = context;
-    const struct row *a = left;
-    const struct row *b = right;
-    int order = COMPARE(a->section, b->section);
-    uint32_t members = order ? 0 : ranking_section_size(ranking, a->section);
-    for (uint32_t i = 0; i < members && !order; i++)
-        order = COMPARE(b->weights[i].total.period, a->weights[i].total.period);
-    order = order ?: COMPARE(depth_of(ranking, a), depth_of(ranking, b));
-    for (size_t i = 0; i < ranking->options.key_count && !order; i++)
-        order = strcmp(a->cells[i], b->cells[i]);
-    return order;
+    for (size_t i = 0; i < count; i++)
+        order[i].key = keys[order[i].item];
+    sort_keyed(order, count);
+}
+
+static void order_by_cells(const struct builder *builder, struct keyed *order, uint64_t *keys)
+{
+    const struct ranking *ranking = builder->ranking;
+    struct keyed *texts = sort_texts(&ranking->texts);
+    uint32_t *ranks = xcalloc(ranking->texts.values.count, sizeof *ranks);
+    for (uint32_t rank = 0; rank < ranking->texts.values.count; rank++)
+        ranks[texts[rank].item] = rank;
+    free(texts);
+    for (size_t column = ranking->options.key_count; column--;) {
+        for (uint32_t row = 0; row < ranking->rows.count; row++)
+            keys[row] = ranks[((const uint32_t *)interned(&builder->row_numbers, row))[column]];
+        apply_keys(order, keys, ranking->rows.count);
+    }
+    free(ranks);
+}
+
+/* A group's events count in their order. Of rows that weigh the same, callers come first. */
+static void order_by_weights(const struct ranking *ranking, struct keyed *order, uint64_t *keys)
+{
+    const struct row *rows = ranking->rows.items;
+    size_t count = ranking->rows.count;
+    uint32_t *members = xcalloc(count, sizeof *members);
+    uint32_t most_members = 0;
+    for (size_t i = 0; i < count; i++) {
+        keys[i] = depth_of(ranking, &rows[i]);
+        members[i] = ranking_section_size(ranking, rows[i].section);
+        most_members = MAX(most_members, members[i]);
+    }
+    apply_keys(order, keys, count);
+    for (uint32_t member = most_members; member--;) {
+        for (size_t i = 0; i < count; i++)
+            keys[i] = member < members[i] ? ~rows[i].weights[member].total.period : 0;
+        apply_keys(order, keys, count);
+    }
+    for (size_t i = 0; i < count; i++)
+        keys[i] = rows[i].section;
+    apply_keys(order, keys, count);
+    free(members);
+}
+
+static void sort_rows(const struct builder *builder)
+{
+    struct ranking *ranking = builder->ranking;
+    size_t count = ranking->rows.count;
+    struct keyed *order = xcalloc(count, sizeof *order);
+    uint64_t *keys = xcalloc(count, sizeof *keys);
+    for (uint32_t i = 0; i < count; i++)
+        order[i].item = i;
+    order_by_cells(builder, order, keys);
+    order_by_weights(ranking, order, keys);
+    free(keys);
+
+    struct row *sorted = xcalloc_table(count, sizeof *sorted);
+    for (size_t i = 0; i < count; i++)
+        sorted[i] = ranking->rows.items[order[i].item];
+    free(ranking->rows.items);
+    ranking->rows.items = sorted;
+    ranking->rows.capacity = count;
+    free(order);
 }
 
 void ranking_build(struct ranking *ranking, const struct profile *profile, struct session *session,
@@ -180,13 +250,13 @@ void ranking_build(struct ranking *ranking, const struct profile *profile, struc
     struct site_stacks stacks;
     site_stacks_build(&stacks, profile, session->symbols, number_site, ranking);
     add_buckets(&builder, &stacks, session->symbols);
-    if (ranking->rows.count)
-        qsort_r(ranking->rows.items, ranking->rows.count, sizeof(struct row), compare_rows,
-                ranking);
-
     site_stacks_free(&stacks);
-    interner_free(&builder.row_numbers);
     map_free(&builder.rows_by_place);
+    sort_rows(&builder);
+
+    interner_free(&builder.row_numbers);
+    for (size_t i = 0; i < options->key_count; i++)
+        vec_free(&builder.text_ids[i]);
     vec_free(&builder.text.buffer);
 }
 

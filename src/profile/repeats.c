@@ -1,9 +1,9 @@
 #include "profile/repeats.h"
 
-#define REPEAT_COUNT BIT(17)
+#define FIRST_CAPACITY BIT(17)
+#define LAST_CAPACITY BIT(20)
 /* The entries, one after the other, in which a digest may lie. */
 #define WAYS 4
-#define TABLE_SIZE (REPEAT_COUNT + WAYS - 1)
 
 static void vacate(const struct repeats *repeats, const struct repeat *repeat)
 {
@@ -21,6 +21,22 @@ static struct repeat *choose_way(struct repeat *ways, uint64_t hash)
     return &ways[hash % WAYS];
 }
 
+static void resize(struct repeats *repeats, size_t capacity)
+{
+    repeats_end(repeats);
+    repeats->by_digest = xcalloc_table(capacity + WAYS - 1, sizeof *repeats->by_digest);
+    repeats->capacity = capacity;
+    repeats->evictions = 0;
+}
+
+/* More room is of use only if there are that many buckets, and their samples come again. */
+static bool is_crowded(const struct repeats *repeats)
+{
+    size_t buckets = repeats->profile->buckets.count;
+    return repeats->evictions > repeats->capacity / 16 && repeats->capacity < LAST_CAPACITY &&
+           buckets > repeats->capacity / 2 && repeats->misses > buckets + repeats->capacity / 16;
+}
+
 struct repeat *repeats_find(struct repeats *repeats, const struct session *session,
                             uint64_t context_hash)
 {
@@ -30,14 +46,17 @@ struct repeat *repeats_find(struct repeats *repeats, const struct session *sessi
     uint64_t digest = record->digest ?: record_digest(record, repeats->kind);
     if (!digest)
         return NULL;
-    if (!repeats->by_digest)
-        repeats->by_digest = xcalloc_table(TABLE_SIZE, sizeof *repeats->by_digest);
-    __builtin_prefetch(&repeats->by_digest[record->coming_digest % REPEAT_COUNT], 1);
+    if (!repeats->by_digest || is_crowded(repeats))
+        resize(repeats, MAX(2 * repeats->capacity, FIRST_CAPACITY));
+    size_t mask = repeats->capacity - 1;
+    __builtin_prefetch(&repeats->by_digest[record->coming_digest & mask], 1);
 
     uint64_t maps = hash_u64(session->tasks.kernel.version) + session->thread->space->version;
     uint64_t hash = digest + hash_u64(hash_u64(maps) + context_hash);
-    struct repeat *repeat = choose_way(&repeats->by_digest[digest % REPEAT_COUNT], hash);
+    struct repeat *repeat = choose_way(&repeats->by_digest[digest & mask], hash);
     if (repeat->hash != hash || repeat->samples == UINT32_MAX) {
+        repeats->misses++;
+        repeats->evictions += repeat->bucket != 0;
         vacate(repeats, repeat);
         *repeat = (struct repeat){hash};
     }
@@ -46,7 +65,7 @@ struct repeat *repeats_find(struct repeats *repeats, const struct session *sessi
 
 void repeats_end(struct repeats *repeats)
 {
-    for (size_t i = 0; repeats->by_digest && i < TABLE_SIZE; i++)
+    for (size_t i = 0; repeats->by_digest && i < repeats->capacity + WAYS - 1; i++)
         vacate(repeats, &repeats->by_digest[i]);
     free(repeats->by_digest);
 }

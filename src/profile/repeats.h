@@ -17,6 +17,8 @@ struct repeats {
     struct profile *profile;
     enum digest_kind kind;
     struct repeat *by_digest;
+    size_t capacity;
+    uint64_t misses, evictions;
 };
 
 /* Returns the entry of the current sample in that context, for the caller to complete; or NULL for

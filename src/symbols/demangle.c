@@ -46,9 +46,14 @@ static char *demangle_d(const char *mangled)
     return plain;
 }
 
+bool may_be_mangled(const char *name)
+{
+    return name[0] == '_' && name[1] && strchr("ZRD", name[1]);
+}
+
 char *demangle(const char *name)
 {
-    if (name[0] != '_' || !name[1] || !strchr("ZRD", name[1]))
+    if (!may_be_mangled(name))
         return NULL;
     /* A version, or "@plt", follows the mangled part. */
     const char *suffix = strchrnul(name, '@');

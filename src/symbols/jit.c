@@ -9,6 +9,7 @@
 
 #define FIRST_BLOCK_SIZE KIB
 #define LEVEL_BITS 4
+#define DISTRICT_SIZE 16
 #define FUNCTION_SIZE_LIMIT (64 * MIB)
 #define CHUNK_SIZE (256 * KIB) /* also the longest line */
 #define TAIL_SIZE 128
@@ -28,9 +29,24 @@ struct link {
     const struct link *earlier;
 };
 
+/* Code lies close together, so neighbouring blocks share an entry of the map. */
+struct district {
+    const struct link *latest[DISTRICT_SIZE];
+};
+
 static uint64_t block_size(int level)
 {
     return (uint64_t)FIRST_BLOCK_SIZE << LEVEL_BITS * level;
+}
+
+static const struct link **list_of_block(struct jit_table *table, int level, uint64_t block)
+{
+    struct district *district = map_get(&table->districts[level], block / DISTRICT_SIZE).pointer;
+    if (!district) {
+        district = arena_alloc(&table->district_arena, sizeof *district);
+        map_put_pointer(&table->districts[level], block / DISTRICT_SIZE, district);
+    }
+    return &district->latest[block % DISTRICT_SIZE];
 }
 
 static void add(struct jit_table *table, uint64_t start, uint64_t size, uint64_t time,
@@ -44,11 +60,10 @@ static void add(struct jit_table *table, uint64_t start, uint64_t size, uint64_t
     int level = 0;
     while (level + 1 < JIT_LEVEL_COUNT && size > block_size(level + 1))
         level++;
-    struct map *blocks = &table->by_block[level];
     uint64_t last = (function->end - 1) / block_size(level);
     for (uint64_t block = start / block_size(level); block <= last; block++) {
-        struct link link = {function, map_get(blocks, block).pointer};
-        map_put_pointer(blocks, block, arena_copy(&table->arena, &link, sizeof link));
+        const struct link **list = list_of_block(table, level, block);
+        *list = arena_copy(&table->arena, &(struct link){function, *list}, sizeof **list);
     }
 }
 
@@ -64,8 +79,11 @@ const struct jit_function *jit_find(const struct jit_table *table, uint64_t addr
 {
     const struct jit_function *found = NULL;
     for (int level = 0; level < JIT_LEVEL_COUNT; level++) {
-        union map_value latest = map_get(&table->by_block[level], address / block_size(level));
-        for (const struct link *link = latest.pointer; link; link = link->earlier) {
+        uint64_t block = address / block_size(level);
+        const struct district *district =
+            map_get(&table->districts[level], block / DISTRICT_SIZE).pointer;
+        const struct link *link = district ? district->latest[block % DISTRICT_SIZE] : NULL;
+        for (; link; link = link->earlier) {
             const struct jit_function *function = link->function;
             if (address < function->start || address >= function->end)
                 continue;
@@ -164,7 +182,8 @@ void jit_read_dump(struct jit_table *table, int fd)
 void jit_table_free(struct jit_table *table)
 {
     for (int level = 0; level < JIT_LEVEL_COUNT; level++)
-        map_free(&table->by_block[level]);
+        map_free(&table->districts[level]);
+    arena_free(&table->district_arena);
     arena_free(&table->arena);
 }
 

@@ -17,12 +17,12 @@ struct jit_function {
 struct jit_table {
     /* The functions that touch a block of addresses, latest first. Each level has larger blocks,
      * so that no function touches many. */
-    struct map by_block[JIT_LEVEL_COUNT];
+    struct map districts[JIT_LEVEL_COUNT];
     size_t count;
     uint64_t map_read, dump_read; /* how far */
     uint64_t map_tail_hash;       /* of the last that was read, to notice a rewritten file */
     bool dump_has_times;
-    struct arena arena;
+    struct arena arena, district_arena;
 };
 
 /* Each takes in what is new and complete. With `is_final`, a last line needs no line break. */

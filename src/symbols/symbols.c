@@ -18,7 +18,7 @@ struct binary_names {
     struct map by_offset;
     u64_vec wanted; /* offsets */
     struct file_names file;
-    struct map shown_names; /* a function's name as found -> as shown */
+    struct map shown_names; /* a mangled name as found -> as shown */
 };
 
 struct symbols {
@@ -173,9 +173,11 @@ static const char *shown_name(struct symbols *symbols, struct binary_names *own,
 {
     if (!name)
         return NULL;
+    if (symbols->options.keep_mangled || !may_be_mangled(name))
+        return intern_text(&symbols->strings, name);
     const char *shown = map_get(&own->shown_names, (uintptr_t)name).pointer;
     if (!shown) {
-        char *demangled = symbols->options.keep_mangled ? NULL : demangle(name);
+        char *demangled = demangle(name);
         shown = intern_text(&symbols->strings, demangled ?: name);
         map_put_pointer(&own->shown_names, (uintptr_t)name, shown);
         free(demangled);

@@ -30,14 +30,28 @@ static void enter_space(struct tasks *tasks, struct thread *thread, int32_t pid)
     thread->space = space;
 }
 
+static struct thread **shortcut_to(struct tasks *tasks, int32_t tid)
+{
+    if (tasks->shortcuts.count <= tasks->threads.count) {
+        size_t count = MAX(2 * tasks->shortcuts.count, 64);
+        tasks->shortcuts.count = 0;
+        (void)vec_extend(&tasks->shortcuts, count);
+    }
+    return &tasks->shortcuts.items[(uint32_t)tid & (tasks->shortcuts.count - 1)];
+}
+
 /* A new one has no name yet. */
 static struct thread *find_thread(struct tasks *tasks, int32_t pid, int32_t tid)
 {
-    struct thread *thread = map_get(&tasks->threads, (uint32_t)tid).pointer;
+    struct thread **shortcut = shortcut_to(tasks, tid);
+    struct thread *thread = *shortcut && (*shortcut)->tid == tid
+                                ? *shortcut
+                                : map_get(&tasks->threads, (uint32_t)tid).pointer;
     if (!thread) {
         map_put_pointer(&tasks->threads, (uint32_t)tid, thread = xcalloc(1, sizeof *thread));
         thread->tid = tid;
     }
+    *shortcut = thread;
     if (!thread->space || (thread->pid != pid && pid != -1))
         enter_space(tasks, thread, pid);
     return thread;
@@ -115,6 +129,7 @@ void tasks_forget_ended(struct tasks *tasks, uint64_t now)
             tasks->endings.items[kept++] = *ending;
         } else if (thread && thread->has_ended) {
             map_remove(&tasks->threads, (uint32_t)ending->tid);
+            *shortcut_to(tasks, ending->tid) = NULL;
             free_thread(tasks, thread);
         }
     }
@@ -258,6 +273,7 @@ void tasks_free(struct tasks *tasks)
     vec_free(&tasks->endings);
     space_clear(&tasks->kernel);
     map_free(&tasks->threads);
+    vec_free(&tasks->shortcuts);
     map_free(&tasks->spaces);
     map_free(&tasks->cgroup_paths);
     interner_free(&tasks->names);

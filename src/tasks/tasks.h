@@ -21,7 +21,9 @@ struct tasks {
     struct binaries *binaries;
     struct address_space kernel;
     struct map threads; /* by tid */
-    struct map spaces;  /* by pid */
+    /* By the low bits of the tid. Ids lie close together, which a hash would scatter. */
+    VEC(struct thread *) shortcuts;
+    struct map spaces; /* by pid */
     uint64_t last_version;
     struct map cgroup_paths;
     bool has_generated_code;
