@@ -14,7 +14,7 @@ void map_reserve(struct map *map, size_t extra)
         return;
     struct map old = *map;
     while (!has_room(map->capacity, map->count + extra))
-        map->capacity = MAX(map->capacity * 2, 16);
+        map->capacity = MAX(map->capacity * 2, 4);
     map->entries = xcalloc_table(map->capacity, sizeof *map->entries);
     for (size_t i = 0; i < old.capacity; i++)
         if (old.entries[i].value.number)

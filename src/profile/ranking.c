@@ -139,6 +139,16 @@ static void add_bucket(struct builder *builder, const struct bucket *bucket, con
     }
 }
 
+static uint32_t number_leaf(const struct builder *builder, const struct frame_sites *sites,
+                            uint32_t frame, struct symbols *symbols)
+{
+    const uint32_t *start = &sites->starts.items[frame];
+    if (start[1] - start[0] == 1) /* it has no inlined calls */
+        return sites->numbers.items[*start];
+    struct site leaf = site_of_leaf(&builder->profile->frames.items[frame], symbols);
+    return number_site(builder->ranking, &leaf);
+}
+
 static void add_buckets(struct builder *builder, const struct site_stacks *stacks,
                         struct symbols *symbols)
 {
@@ -146,8 +156,8 @@ static void add_buckets(struct builder *builder, const struct site_stacks *stack
     struct interner numbers = {0};
     VEC(struct bucket) merged = {0};
     vec_for_each (bucket, &profile->buckets) {
-        struct site leaf = site_of_leaf(&profile->frames.items[bucket->leaf], symbols);
-        uint32_t key[] = {bucket->context, number_site(builder->ranking, &leaf),
+        uint32_t key[] = {bucket->context,
+                          number_leaf(builder, &stacks->frames, bucket->leaf, symbols),
                           stacks->by_stack.items[bucket->stack]};
         uint32_t number = intern(&numbers, key, sizeof key);
         if (number == merged.count)

@@ -7,9 +7,9 @@
 
 #include <sys/stat.h>
 
-#define FIRST_BLOCK_SIZE KIB
+#define FIRST_BLOCK_SIZE 256
 #define LEVEL_BITS 4
-#define DISTRICT_SIZE 16
+#define DISTRICT_SIZE 32
 #define FUNCTION_SIZE_LIMIT (64 * MIB)
 #define CHUNK_SIZE (256 * KIB) /* also the longest line */
 #define TAIL_SIZE 128

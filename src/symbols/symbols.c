@@ -39,6 +39,7 @@ struct symbols {
     struct arena arena;
 };
 
+static const struct jit_table no_generated_code;
 static const struct source_frame nameless_frame;
 static const struct names nameless = {.count = 1, .frames = &nameless_frame};
 
@@ -75,19 +76,21 @@ static const struct binary *find_dump(struct symbols *symbols, int32_t pid)
 static const struct jit_table *generated_code(struct symbols *symbols, const struct binary *binary)
 {
     int32_t pid = jit_map_pid(binary->path);
-    struct jit_table *table = map_get(&symbols->generated, (uint32_t)pid).pointer;
-    if (table)
-        return table;
-    map_put_pointer(&symbols->generated, (uint32_t)pid, table = xcalloc(1, sizeof *table));
+    const struct jit_table *known = map_get(&symbols->generated, (uint32_t)pid).pointer;
+    if (known)
+        return known;
+    struct jit_table table = {0};
     int fd = open_regular_file_guarded(binary->path);
     if (fd >= 0)
-        jit_read_map(table, fd, true);
+        jit_read_map(&table, fd, true);
     close_fd(&fd);
     const struct binary *dump = find_dump(symbols, pid);
     if (dump && (fd = open_regular_file_guarded(dump->path)) >= 0)
-        jit_read_dump(table, fd);
+        jit_read_dump(&table, fd);
     close_fd(&fd);
-    return table;
+    known = table.count ? arena_copy(&symbols->arena, &table, sizeof table) : &no_generated_code;
+    map_put_pointer(&symbols->generated, (uint32_t)pid, known);
+    return known;
 }
 
 static bool open_file(struct symbols *symbols, struct binary *binary, struct binary_names *own)
@@ -394,10 +397,9 @@ void symbols_close(struct symbols *symbols)
         map_free(&own->shown_names);
         file_names_unload(&own->file);
     }
-    map_for_each (entry, &symbols->generated) {
-        jit_table_free(entry->value.pointer);
-        free(entry->value.pointer);
-    }
+    map_for_each (entry, &symbols->generated)
+        if (entry->value.pointer != &no_generated_code)
+            jit_table_free(entry->value.pointer);
     map_free(&symbols->generated);
     vec_free(&symbols->by_binary);
     embedded_free(&symbols->embedded);
