@@ -16,6 +16,9 @@
 #define KIB ((size_t)1024)
 #define MIB (1024 * KIB)
 
+/* How many items ahead a loop starts to load what it will need into the processor's cache. */
+#define FETCH_DISTANCE 8
+
 /* Bytes that belong to someone else. */
 struct bytes {
     const uint8_t *data;

@@ -107,6 +107,8 @@ void prepare_to_read(void)
     /* A reader's tables grow by doubling. Mapped apart, they move without a copy and leave no
      * hole. */
     mallopt(M_MMAP_THRESHOLD, 64 * KIB);
+    /* Small blocks would be set aside when freed, and all visited again later. */
+    mallopt(M_MXFAST, 0);
     handle_stalls();
     if (is_live_terminal(STDERR_FILENO))
         progress_begin();

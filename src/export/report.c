@@ -169,7 +169,7 @@ static void put_row(struct table *table, const struct row *row)
 /* Sorting has scattered what the rows point to, so that is fetched some rows ahead. */
 static const struct row *take_row(const struct table *table, size_t index)
 {
-    const struct row *coming = &table->rows[MIN(index + 8, table->row_count - 1)];
+    const struct row *coming = &table->rows[MIN(index + FETCH_DISTANCE, table->row_count - 1)];
     __builtin_prefetch(coming->weights);
     for (size_t key = 0; key < table->options->ranking.key_count; key++)
         __builtin_prefetch(coming->cells[key]);

@@ -30,9 +30,6 @@ static inline bool record_decode_alike(const struct perf_event_header *header,
     return true;
 }
 
-/* How many records ahead to call record_fetch(). */
-#define FETCH_DISTANCE 8
-
 /* Starts to load a usual sample into the processor's cache. Any address will do. It has to be
  * inlined, for gcc drops a call to a function that does nothing else. */
 static inline __attribute__((always_inline)) void record_fetch(const void *record)

@@ -103,6 +103,20 @@ static uint64_t hash_tail(int fd, uint64_t end)
     return hash_bytes(tail, pread_most(fd, tail, size, end - size));
 }
 
+/* A function mostly follows the one before, so no search is needed. */
+static bool is_chosen(struct jit_choice *choice, uint64_t start, uint64_t size)
+{
+    if (!choice->items)
+        return true;
+    size_t rank = choice->rank;
+    rank += rank < choice->count && choice->items[rank].key < start;
+    if ((rank && choice->items[rank - 1].key >= start) ||
+        (rank < choice->count && choice->items[rank].key < start))
+        rank = start ? vec_rank(choice, key, start - 1) : 0;
+    choice->rank = rank;
+    return rank < choice->count && choice->items[rank].key - start < size;
+}
+
 /* START SIZE NAME, with the numbers in hexadecimal. */
 static void add_lines(struct jit_table *table, char *text)
 {
@@ -110,7 +124,7 @@ static void add_lines(struct jit_table *table, char *text)
     for (char *line; (line = next_item(&text, "\n"));) {
         uint64_t start = strtoull(line, &line, 16);
         uint64_t size = strtoull(line, &line, 16);
-        if (*line == ' ' || *line == '\t')
+        if ((*line == ' ' || *line == '\t') && is_chosen(&table->only, start, size))
             add(table, start, size, 0, trim(line));
     }
 }

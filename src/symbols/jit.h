@@ -2,8 +2,7 @@
  * writes. Either may be read again and again as it grows. A zeroed table is empty. */
 #pragma once
 
-#include "base/arena.h"
-#include "base/map.h"
+#include "base/sort.h"
 
 struct jit_function {
     uint64_t start, end;
@@ -14,7 +13,15 @@ struct jit_function {
 
 #define JIT_LEVEL_COUNT 4
 
+/* Addresses, as rising keys. */
+struct jit_choice {
+    const struct keyed *items;
+    size_t count;
+    size_t rank; /* how many lay below the last function */
+};
+
 struct jit_table {
+    struct jit_choice only; /* if given, a perf map's functions that hold none are left out */
     /* The functions that touch a block of addresses, latest first. Each level has larger blocks,
      * so that no function touches many. */
     struct map districts[JIT_LEVEL_COUNT];

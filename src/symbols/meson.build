@@ -2,6 +2,7 @@ sources += files(
   'demangle.c',
   'embedded.c',
   'file_names.c',
+  'generated.c',
   'jit.c',
   'kallsyms.c',
   'kernel.c',

@@ -1,14 +1,12 @@
 #include "symbols/symbols.h"
 
-#include "base/io.h"
-#include "base/place.h"
 #include "base/workers.h"
 #include "binaries/debug_files.h"
 #include "binaries/search.h"
 #include "symbols/demangle.h"
 #include "symbols/embedded.h"
 #include "symbols/file_names.h"
-#include "symbols/jit.h"
+#include "symbols/generated.h"
 #include "symbols/kernel.h"
 
 /* Each that is being read has its tables in memory. */
@@ -27,9 +25,7 @@ struct symbols {
     VEC(struct binary_names) by_binary;
     struct embedded_names embedded;
     struct kernel_symbols kernel;
-    struct map generated; /* a process -> its jit_table */
-    struct map dumps;     /* a process -> its latest jitdump file */
-    size_t dumps_seen;    /* the binaries that have been searched for those */
+    struct generated_names generated;
 
     struct source_index *kernel_source;
     source_frame_vec found;
@@ -39,7 +35,6 @@ struct symbols {
     struct arena arena;
 };
 
-static const struct jit_table no_generated_code;
 static const struct source_frame nameless_frame;
 static const struct names nameless = {.count = 1, .frames = &nameless_frame};
 
@@ -59,38 +54,6 @@ struct symbols *symbols_open(struct binaries *binaries, const struct symbol_opti
 static bool wants_source(const struct symbols *symbols)
 {
     return symbols->options.inlines || symbols->options.lines;
-}
-
-static const struct binary *find_dump(struct symbols *symbols, int32_t pid)
-{
-    while (symbols->dumps_seen < symbols->binaries->all.count) {
-        const struct binary *binary = symbols->binaries->all.items[symbols->dumps_seen++];
-        int32_t owner = jit_dump_pid(binary->path);
-        if (owner)
-            map_put_pointer(&symbols->dumps, (uint32_t)owner, binary);
-    }
-    return map_get(&symbols->dumps, (uint32_t)pid).pointer;
-}
-
-/* For a recording that does not carry these names. Without its times, the latest name wins. */
-static const struct jit_table *generated_code(struct symbols *symbols, const struct binary *binary)
-{
-    int32_t pid = jit_map_pid(binary->path);
-    const struct jit_table *known = map_get(&symbols->generated, (uint32_t)pid).pointer;
-    if (known)
-        return known;
-    struct jit_table table = {0};
-    int fd = open_regular_file_guarded(binary->path);
-    if (fd >= 0)
-        jit_read_map(&table, fd, true);
-    close_fd(&fd);
-    const struct binary *dump = find_dump(symbols, pid);
-    if (dump && (fd = open_regular_file_guarded(dump->path)) >= 0)
-        jit_read_dump(&table, fd);
-    close_fd(&fd);
-    known = table.count ? arena_copy(&symbols->arena, &table, sizeof table) : &no_generated_code;
-    map_put_pointer(&symbols->generated, (uint32_t)pid, known);
-    return known;
 }
 
 static bool open_file(struct symbols *symbols, struct binary *binary, struct binary_names *own)
@@ -131,6 +94,11 @@ static void find_in_kernel(struct symbols *symbols, struct binary *binary, struc
                           found->frames);
 }
 
+static struct symbol symbol_of_generated(const struct jit_function *code)
+{
+    return code ? (struct symbol){code->start, code->end, code->name} : (struct symbol){0};
+}
+
 static void find_on_this_machine(struct symbols *symbols, struct binary *binary,
                                  struct finding *found)
 {
@@ -138,10 +106,8 @@ static void find_on_this_machine(struct symbols *symbols, struct binary *binary,
     if (binary_is_kernel(binary)) {
         find_in_kernel(symbols, binary, found);
     } else if (binary->key.kind == BINARY_JIT) {
-        const struct jit_function *code =
-            jit_find(generated_code(symbols, binary), found->address, UINT64_MAX);
-        if (code)
-            found->symbol = (struct symbol){code->start, code->end, code->name};
+        found->symbol = symbol_of_generated(
+            generated_find(&symbols->generated, symbols->binaries, binary, found->address));
     } else if (open_file(symbols, binary, own)) {
         find_in_file(&own->file, symbols->options.lines, found);
     }
@@ -242,10 +208,16 @@ const struct names *symbols_find(struct symbols *symbols, struct binary *binary,
     return names;
 }
 
+/* A process may have many later generations of code, for which its names are read only once. */
+static bool is_read_in_bulk(const struct binary *binary)
+{
+    return binary->key.kind == BINARY_FILE || binary_is_kernel(binary) ||
+           (binary->key.kind == BINARY_JIT && !binary->key.file.generation);
+}
+
 void symbols_want(struct symbols *symbols, struct binary *binary, uint64_t offset)
 {
-    if (!binary || (binary->key.kind != BINARY_FILE && !binary_is_kernel(binary)) ||
-        symbols_peek(symbols, binary, offset) ||
+    if (!binary || !is_read_in_bulk(binary) || symbols_peek(symbols, binary, offset) ||
         embedded_find(&symbols->embedded, symbols->binaries, binary, offset))
         return;
     struct binary_names *own = vec_slot(&symbols->by_binary, binary->id);
@@ -296,6 +268,30 @@ static void find_wanted_in_kernel(struct symbols *symbols)
     kernel_symbols_unload(&symbols->kernel);
 }
 
+static void find_wanted_in_generated(struct symbols *symbols, const struct binary *binary,
+                                     struct binary_names *own)
+{
+    const u64_vec *wanted = &own->wanted;
+    struct jit_table table = {0};
+    generated_read_for(&symbols->generated, symbols->binaries, binary, wanted, &table);
+    /* In a loop of their own, the searches wait for memory at the same time. */
+    struct symbol *code = xcalloc(wanted->count, sizeof *code);
+    for (size_t i = 0; i < wanted->count; i++)
+        code[i] = symbol_of_generated(jit_find(&table, wanted->items[i], UINT64_MAX));
+    map_reserve(&own->by_offset, wanted->count);
+    for (size_t i = 0; i < wanted->count; i++) {
+        size_t coming = MIN(i + FETCH_DISTANCE, wanted->count - 1);
+        __builtin_prefetch(code[coming].name);
+        map_prefetch(&own->by_offset, wanted->items[coming]);
+        symbols->found.count = 0;
+        keep_found(symbols, own, wanted->items[i],
+                   names_in(&(struct finding){wanted->items[i], code[i], &symbols->found}));
+    }
+    free(code);
+    jit_table_free(&table);
+    map_free(&own->shown_names);
+}
+
 /* The kernel comes first, so that its long list makes room for the files' tables. */
 static void run_job(void *context, size_t index)
 {
@@ -318,7 +314,12 @@ void symbols_find_wanted(struct symbols *symbols)
     for (size_t id = 0; id < symbols->by_binary.count; id++) {
         struct binary_names *own = &symbols->by_binary.items[id];
         struct binary *binary = symbols->binaries->all.items[id];
-        if (own->wanted.count && !binary_is_kernel(binary) && open_file(symbols, binary, own)) {
+        if (!own->wanted.count || binary_is_kernel(binary))
+            continue;
+        if (binary->key.kind == BINARY_JIT) {
+            binary->is_needed = true;
+            find_wanted_in_generated(symbols, binary, own);
+        } else if (open_file(symbols, binary, own)) {
             binary->is_needed = true;
             vec_push(&jobs.files, own);
         }
@@ -329,6 +330,12 @@ void symbols_find_wanted(struct symbols *symbols)
     vec_free(&jobs.files);
     vec_for_each (own, &symbols->by_binary)
         vec_free(&own->wanted);
+}
+
+void symbols_fetch(const struct symbols *symbols, const struct binary *binary, uint64_t offset)
+{
+    if (binary && binary->id < symbols->by_binary.count)
+        map_prefetch(&symbols->by_binary.items[binary->id].by_offset, offset);
 }
 
 const struct names *symbols_peek(const struct symbols *symbols, const struct binary *binary,
@@ -397,16 +404,12 @@ void symbols_close(struct symbols *symbols)
         map_free(&own->shown_names);
         file_names_unload(&own->file);
     }
-    map_for_each (entry, &symbols->generated)
-        if (entry->value.pointer != &no_generated_code)
-            jit_table_free(entry->value.pointer);
-    map_free(&symbols->generated);
+    generated_free(&symbols->generated);
     vec_free(&symbols->by_binary);
     embedded_free(&symbols->embedded);
     source_index_close(symbols->kernel_source);
     kernel_symbols_close(&symbols->kernel);
     vec_free(&symbols->found);
-    map_free(&symbols->dumps);
     interner_free(&symbols->strings);
     arena_free(&symbols->arena);
     free(symbols);

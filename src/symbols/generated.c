@@ -1,0 +1,74 @@
+#include "symbols/generated.h"
+
+#include "base/io.h"
+#include "base/place.h"
+#include "base/sort.h"
+
+/* Shared by the processes that have left nothing, which may be many. */
+static const struct jit_table no_names;
+
+static const struct binary *find_dump(struct generated_names *names,
+                                      const struct binaries *binaries, int32_t pid)
+{
+    while (names->dumps_seen < binaries->all.count) {
+        const struct binary *binary = binaries->all.items[names->dumps_seen++];
+        int32_t owner = jit_dump_pid(binary->path);
+        if (owner)
+            map_put_pointer(&names->dumps, (uint32_t)owner, binary);
+    }
+    return map_get(&names->dumps, (uint32_t)pid).pointer;
+}
+
+static void read_files(struct generated_names *names, const struct binaries *binaries,
+                       const struct binary *binary, struct jit_table *table)
+{
+    int fd = open_regular_file_guarded(binary->path);
+    if (fd >= 0)
+        jit_read_map(table, fd, true);
+    close_fd(&fd);
+    const struct binary *dump = find_dump(names, binaries, jit_map_pid(binary->path));
+    if (dump && (fd = open_regular_file_guarded(dump->path)) >= 0)
+        jit_read_dump(table, fd);
+    close_fd(&fd);
+}
+
+const struct jit_function *generated_find(struct generated_names *names,
+                                          const struct binaries *binaries,
+                                          const struct binary *binary, uint64_t address)
+{
+    uint32_t pid = (uint32_t)jit_map_pid(binary->path);
+    const struct jit_table *known = map_get(&names->tables, pid).pointer;
+    if (!known) {
+        struct jit_table table = {0};
+        read_files(names, binaries, binary, &table);
+        known = table.count ? xmemdup(&table, sizeof table) : &no_names;
+        map_put_pointer(&names->tables, pid, known);
+    }
+    return jit_find(known, address, UINT64_MAX);
+}
+
+void generated_read_for(struct generated_names *names, const struct binaries *binaries,
+                        const struct binary *binary, const u64_vec *addresses,
+                        struct jit_table *table)
+{
+    struct keyed *sorted = xcalloc(addresses->count, sizeof *sorted);
+    for (size_t i = 0; i < addresses->count; i++)
+        sorted[i].key = addresses->items[i];
+    sort_keyed(sorted, addresses->count);
+    table->only = (struct jit_choice){sorted, addresses->count};
+    read_files(names, binaries, binary, table);
+    table->only = (struct jit_choice){0};
+    free(sorted);
+}
+
+void generated_free(struct generated_names *names)
+{
+    map_for_each (entry, &names->tables) {
+        if (entry->value.pointer == &no_names)
+            continue;
+        jit_table_free(entry->value.pointer);
+        free(entry->value.pointer);
+    }
+    map_free(&names->tables);
+    map_free(&names->dumps);
+}
