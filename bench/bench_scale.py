@@ -1,4 +1,4 @@
-"""Ten times the input may take ten times the CPU time, and more heap only for what is distinct.
+"""Ten times the input may take ten times the time, and more heap only for what is distinct.
 
 Each case makes its input at a tenth of the size and at full size, checks every answer, and
 compares the two. The recordings that are read are made up, so that their stacks are known.
@@ -6,7 +6,6 @@ compares the two. The recordings that are read are made up, so that their stacks
 import array
 import collections
 import contextlib
-import dataclasses
 import itertools
 import os
 import pathlib
@@ -19,9 +18,11 @@ import struct
 import tempfile
 from typing import BinaryIO, Callable, Iterator, Sequence
 
-from harness import Bench, Command, Figure, Skip, benchmark
+from harness import Bench, Command, Cost, Figure, Skip, benchmark
 
 ROUNDS = 5
+# Linear work comes close to the target, so the time of reading is taken more often, if it is short.
+MOST_ROUNDS, PATIENCE = 41, 20
 Stacks = collections.Counter[str]  # as in folded text
 
 MMAP2, COMM, EXIT, FORK, SAMPLE, ATTR, FINISHED_ROUND = 10, 3, 4, 7, 9, 64, 68
@@ -94,18 +95,20 @@ def require(what: str, found: object, expected: object) -> None:
         raise RuntimeError(f"{what}: expected {str(expected)[:300]}, found {str(found)[:300]}")
 
 
-@dataclasses.dataclass
-class Use:
-    cpu: float
-    heap: int
+def growth(what: str, tenth: float, full: float, more: str = "") -> Figure:
+    return Figure(what, full / tenth, "times a tenth's", at_most=10,
+                  detail=f"{full:.3g} s against {tenth:.3g} s{more}")
 
 
-def growth(name: str, tenth: Use, full: Use, is_distinct: bool) -> Iterator[Figure]:
-    yield Figure(f"{name}, CPU time", full.cpu / tenth.cpu, "times a tenth's", at_most=10,
-                 detail=f"{full.cpu:.3g} s against {tenth.cpu:.3g} s")
-    yield Figure(f"{name}, peak heap", full.heap / tenth.heap, "times a tenth's",
-                 at_most=10 if is_distinct else 1.5,
-                 detail=f"{full.heap / 1e6:.1f} MB against {tenth.heap / 1e6:.1f} MB")
+def heap_growth(name: str, tenth: int, full: int, is_distinct: bool) -> Figure:
+    return Figure(f"{name}, peak heap", full / tenth, "times a tenth's",
+                  at_most=10 if is_distinct else 1.5,
+                  detail=f"{full / 1e6:.1f} MB against {tenth / 1e6:.1f} MB")
+
+
+def costs_in_turn(bench: Bench, commands: Sequence[Command]) -> list[Cost]:
+    one_round = sum(bench.cost(command).wall for command in commands)
+    return bench.alternate(commands, max(ROUNDS, min(MOST_ROUNDS, int(PATIENCE / one_round))))
 
 
 def evict(path: pathlib.Path) -> None:
@@ -137,8 +140,10 @@ def reading(bench: Bench, name: str, size: int, make: Callable[[pathlib.Path, in
             else:
                 require("lines", run.lines,
                         sum((stack.count(";") + 2) * count for stack, count in stacks.items()))
-        tenth, full = map(Use, (cost.cpu for cost in bench.alternate(commands, ROUNDS)), heaps)
-        yield from growth(f"{name}: {view[0]}", tenth, full, is_distinct)
+        tenth, full = costs_in_turn(bench, commands)
+        yield growth(f"{name}: {view[0]}, time", tenth.wall, full.wall,
+                     f"; CPU time {full.cpu / tenth.cpu:.1f} times")
+        yield heap_growth(f"{name}: {view[0]}", heaps[0], heaps[1], is_distinct)
 
 
 def map_libraries(recording: Recording, pid: int, numbers: Sequence[int]) -> None:
@@ -366,17 +371,19 @@ def scale_recording(bench: Bench) -> Iterator[Figure]:
     (bench.folder / "crowd.c").write_text(CROWD)
     program = bench.build(str(bench.folder / "crowd.c"))
 
-    def use(what: str, count: int) -> Use:
+    def use(what: str, count: int) -> tuple[float, int]:
         command: Command = [bench.uncork, "record", "-f", "--", program, what, count]
         cpu = statistics.median(bench.cost(command).cpu - float((bench.folder / "used").read_text())
                                 for _ in range(ROUNDS))
         (bench.folder / "perf.data").rename(bench.folder / "timed.data")
-        return Use(cpu, bench.inspect(command).heap)
+        return cpu, bench.inspect(command).heap
 
     for what, count, record in (("threads", 10_000, "FORK"), ("processes", 50_000, "FORK"),
                                 ("maps", 60_000, "MMAP2")):
         name = f"{count:,} {what}: record"
-        yield from growth(name, use(what, count // 10), use(what, count), what != "processes")
+        cpus, heaps = zip(use(what, count // 10), use(what, count))
+        yield growth(f"{name}, CPU time", *cpus)
+        yield heap_growth(name, heaps[0], heaps[1], what != "processes")
         stats = bench.output([bench.uncork, "report", "--stats", "-i", "timed.data"])
         found = int(re.findall(rf"{record} events: +(\d+)", stats)[0])
         yield Figure(f"{name}, kept", found, f"{record} records", at_least=count)

@@ -10,23 +10,11 @@ struct folder {
     struct output line;
 };
 
-/* Siblings come in the order of their names, which lie anywhere. The root follows the last. */
-static const struct flame_node *fetch_and_pass(const struct folder *folder,
-                                               const struct flame_node *node)
-{
-    __builtin_prefetch(folder->labels.buffer.items + folder->starts[node->label]);
-    return &folder->flame->nodes.items[node->next_sibling];
-}
-
 static void print_below(struct folder *folder, const struct flame_node *parent)
 {
     struct output *line = &folder->line;
     size_t length = line->buffer.count;
-    const struct flame_node *coming = &folder->flame->nodes.items[parent->first_child];
-    for (int i = 0; i < FETCH_DISTANCE && coming->next_sibling; i++)
-        coming = fetch_and_pass(folder, coming);
     flame_for_each_child (node, folder->flame, parent) {
-        coming = fetch_and_pass(folder, coming);
         uint64_t self = node->total;
         flame_for_each_child (child, folder->flame, node)
             self -= child->total;
@@ -53,8 +41,7 @@ void print_folded(struct output *out, const struct flame *flame)
         put_escaped(&folder.labels, interned(&flame->labels, i), ESCAPE_FOLDED);
         folder.starts[i + 1] = folder.labels.buffer.count;
     }
-    if (count)
-        print_below(&folder, flame->nodes.items);
+    print_below(&folder, flame->nodes.items);
     vec_free(&folder.labels.buffer);
     vec_free(&folder.line.buffer);
     free(folder.starts);

@@ -32,9 +32,14 @@ static void read_files(struct generated_names *names, const struct binaries *bin
     close_fd(&fd);
 }
 
-const struct jit_function *generated_find(struct generated_names *names,
-                                          const struct binaries *binaries,
-                                          const struct binary *binary, uint64_t address)
+static struct symbol symbol_at(const struct jit_table *table, uint64_t address)
+{
+    const struct jit_function *code = jit_find(table, address, UINT64_MAX);
+    return code ? (struct symbol){code->start, code->end, code->name} : (struct symbol){0};
+}
+
+struct symbol generated_find(struct generated_names *names, const struct binaries *binaries,
+                             const struct binary *binary, uint64_t address)
 {
     uint32_t pid = (uint32_t)jit_map_pid(binary->path);
     const struct jit_table *known = map_get(&names->tables, pid).pointer;
@@ -44,21 +49,32 @@ const struct jit_function *generated_find(struct generated_names *names,
         known = table.count ? xmemdup(&table, sizeof table) : &no_names;
         map_put_pointer(&names->tables, pid, known);
     }
-    return jit_find(known, address, UINT64_MAX);
+    return symbol_at(known, address);
 }
 
-void generated_read_for(struct generated_names *names, const struct binaries *binaries,
-                        const struct binary *binary, const u64_vec *addresses,
-                        struct jit_table *table)
+struct generated_finds generated_find_all(struct generated_names *names,
+                                          const struct binaries *binaries,
+                                          const struct binary *binary, const u64_vec *addresses)
 {
-    struct keyed *sorted = xcalloc(addresses->count, sizeof *sorted);
-    for (size_t i = 0; i < addresses->count; i++)
-        sorted[i].key = addresses->items[i];
-    sort_keyed(sorted, addresses->count);
-    table->only = (struct jit_choice){sorted, addresses->count};
-    read_files(names, binaries, binary, table);
-    table->only = (struct jit_choice){0};
+    size_t count = addresses->count;
+    struct keyed *sorted = xcalloc(count, sizeof *sorted);
+    for (uint32_t i = 0; i < count; i++)
+        sorted[i] = (struct keyed){addresses->items[i], i};
+    sort_keyed(sorted, count);
+    struct generated_finds finds = {xcalloc(count, sizeof *finds.symbols),
+                                    .table.only = {sorted, count}};
+    read_files(names, binaries, binary, &finds.table);
+    for (size_t i = 0; i < count; i++)
+        finds.symbols[sorted[i].item] = symbol_at(&finds.table, sorted[i].key);
+    finds.table.only = (struct jit_choice){0};
     free(sorted);
+    return finds;
+}
+
+void generated_finds_free(struct generated_finds *finds)
+{
+    free(finds->symbols);
+    jit_table_free(&finds->table);
 }
 
 void generated_free(struct generated_names *names)

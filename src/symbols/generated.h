@@ -3,6 +3,7 @@
 #pragma once
 
 #include "binaries/binary.h"
+#include "elf/symbol_table.h"
 #include "symbols/jit.h"
 
 /* A zeroed one has read nothing. */
@@ -12,12 +13,18 @@ struct generated_names {
     size_t dumps_seen; /* the binaries that have been searched for those */
 };
 
-/* Reads all names of the binary's process, and keeps them. Returns NULL if none fits. */
-const struct jit_function *generated_find(struct generated_names *names,
+/* Reads all names of the binary's process, and keeps them. A symbol has no name if none fits. */
+struct symbol generated_find(struct generated_names *names, const struct binaries *binaries,
+                             const struct binary *binary, uint64_t address);
+
+struct generated_finds {
+    struct symbol *symbols; /* one for each address */
+    struct jit_table table; /* has their names */
+};
+
+/* Reads only what these addresses need. */
+struct generated_finds generated_find_all(struct generated_names *names,
                                           const struct binaries *binaries,
-                                          const struct binary *binary, uint64_t address);
-/* Reads into a table of the caller's only what these addresses need. */
-void generated_read_for(struct generated_names *names, const struct binaries *binaries,
-                        const struct binary *binary, const u64_vec *addresses,
-                        struct jit_table *table);
+                                          const struct binary *binary, const u64_vec *addresses);
+void generated_finds_free(struct generated_finds *finds);
 void generated_free(struct generated_names *names);

@@ -94,11 +94,6 @@ static void find_in_kernel(struct symbols *symbols, struct binary *binary, struc
                           found->frames);
 }
 
-static struct symbol symbol_of_generated(const struct jit_function *code)
-{
-    return code ? (struct symbol){code->start, code->end, code->name} : (struct symbol){0};
-}
-
 static void find_on_this_machine(struct symbols *symbols, struct binary *binary,
                                  struct finding *found)
 {
@@ -106,8 +101,8 @@ static void find_on_this_machine(struct symbols *symbols, struct binary *binary,
     if (binary_is_kernel(binary)) {
         find_in_kernel(symbols, binary, found);
     } else if (binary->key.kind == BINARY_JIT) {
-        found->symbol = symbol_of_generated(
-            generated_find(&symbols->generated, symbols->binaries, binary, found->address));
+        found->symbol =
+            generated_find(&symbols->generated, symbols->binaries, binary, found->address);
     } else if (open_file(symbols, binary, own)) {
         find_in_file(&own->file, symbols->options.lines, found);
     }
@@ -272,12 +267,9 @@ static void find_wanted_in_generated(struct symbols *symbols, const struct binar
                                      struct binary_names *own)
 {
     const u64_vec *wanted = &own->wanted;
-    struct jit_table table = {0};
-    generated_read_for(&symbols->generated, symbols->binaries, binary, wanted, &table);
-    /* In a loop of their own, the searches wait for memory at the same time. */
-    struct symbol *code = xcalloc(wanted->count, sizeof *code);
-    for (size_t i = 0; i < wanted->count; i++)
-        code[i] = symbol_of_generated(jit_find(&table, wanted->items[i], UINT64_MAX));
+    struct generated_finds finds =
+        generated_find_all(&symbols->generated, symbols->binaries, binary, wanted);
+    const struct symbol *code = finds.symbols;
     map_reserve(&own->by_offset, wanted->count);
     for (size_t i = 0; i < wanted->count; i++) {
         size_t coming = MIN(i + FETCH_DISTANCE, wanted->count - 1);
@@ -287,8 +279,7 @@ static void find_wanted_in_generated(struct symbols *symbols, const struct binar
         keep_found(symbols, own, wanted->items[i],
                    names_in(&(struct finding){wanted->items[i], code[i], &symbols->found}));
     }
-    free(code);
-    jit_table_free(&table);
+    generated_finds_free(&finds);
     map_free(&own->shown_names);
 }
 
