@@ -1,6 +1,6 @@
 /* Adds up the samples that repeat an earlier one, word for word and under the same maps. Most do,
  * and their stacks need not be found again. It keeps a 64-bit hash of each recent sample, and no
- * copy, so its size is fixed. Set `profile` and `kind` in a zeroed one to start. */
+ * copy, so it takes 3 to 24 MB. Set `profile` and `kind` in a zeroed one to start. */
 #pragma once
 
 #include "profile/profile.h"

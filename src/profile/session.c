@@ -6,6 +6,8 @@
 #include "perfdata/input.h"
 #include "profile/merge.h"
 
+#define INHERITED_MAPS_LIMIT (256 * MIB)
+
 static bool open_inputs(struct session *session, struct error *error)
 {
     struct reader_options input = session->options.input;
@@ -182,6 +184,11 @@ static bool continues_streak(const struct streak *streak, const struct record *r
            record->sample.tid == streak->tid && record->sample.pid == streak->pid;
 }
 
+static bool has_too_many_maps(const struct session *session)
+{
+    return session->tasks.inherited_size > INHERITED_MAPS_LIMIT;
+}
+
 const struct record *session_next(struct session *session)
 {
     if (session->merge)
@@ -193,6 +200,8 @@ const struct record *session_next(struct session *session)
             session->weight = scales_weigh(&session->scales, record);
             return record;
         }
+        if (has_too_many_maps(session))
+            break;
         if (take_record(session, record))
             return record;
     }
@@ -242,6 +251,11 @@ bool session_check(struct session *session, struct error *error)
     binaries_note_problems(&session->binaries, &session->options.input.notes);
     regions_load(&session->regions, session->metadata);
     return reader_check(session->reader, error) && check_shortage(error) &&
+           (!has_too_many_maps(session) ||
+            fail(
+                error,
+                "%s is past a limit on the maps that its processes inherit, so the rest was not read",
+                reader_name(session->reader))) &&
            (!symbols_are_past_limit(session->symbols) ||
             fail(error, "%s is past a limit on its tables of names, so some were left out",
                  reader_name(session->reader))) &&

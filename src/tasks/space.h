@@ -25,7 +25,8 @@ struct run_entry {
 struct address_space {
     uint32_t users; /* threads, as tasks.h counts them */
     VEC(struct run_entry) runs;
-    uint64_t version; /* set by tasks.h: two spaces of one version have the same mappings */
+    uint64_t version;      /* set by tasks.h: two spaces of one version have the same mappings */
+    size_t inherited_size; /* set by tasks.h: the bytes that were copied from the parent's */
 };
 
 /* Visits the mappings in ascending order. `break` does not end it. */

@@ -9,13 +9,29 @@
 /* The kernel may sample a thread for a moment after it has reported its end. */
 #define AFTERLIFE_NS NS_PER_S
 
+static void empty_space(struct tasks *tasks, struct address_space *space)
+{
+    tasks->inherited_size -= space->inherited_size;
+    space->inherited_size = 0;
+    space_clear(space);
+}
+
+static void inherit_space(struct tasks *tasks, struct address_space *space,
+                          const struct address_space *parent)
+{
+    empty_space(tasks, space);
+    space_copy(space, parent);
+    space->inherited_size = space->runs.count * vec_item_size(&space->runs);
+    tasks->inherited_size += space->inherited_size;
+}
+
 static void leave_space(struct tasks *tasks, struct thread *thread)
 {
     struct address_space *space = thread->space;
     if (!space || --space->users)
         return;
     map_remove(&tasks->spaces, (uint32_t)thread->pid);
-    space_clear(space);
+    empty_space(tasks, space);
     free(space);
 }
 
@@ -80,7 +96,7 @@ static void apply_comm(struct tasks *tasks, const struct comm_record *comm, uint
     thread->name = intern_text(&tasks->names, comm->name);
     thread->has_name = true;
     if (misc & PERF_RECORD_MISC_COMM_EXEC)
-        space_clear(thread->space);
+        empty_space(tasks, thread->space);
 }
 
 static void apply_fork(struct tasks *tasks, const struct task_record *task, uint16_t misc)
@@ -98,7 +114,7 @@ static void apply_fork(struct tasks *tasks, const struct task_record *task, uint
     if (!parent.has_name)
         name_by_number(tasks, child);
     if (!made_up && child->space != parent.space && task->pid == task->tid)
-        space_copy(child->space, parent.space);
+        inherit_space(tasks, child->space, parent.space);
 }
 
 static void apply_exit(struct tasks *tasks, const struct task_record *task, uint64_t time)

@@ -25,6 +25,7 @@ struct tasks {
     VEC(struct thread *) shortcuts;
     struct map spaces; /* by pid */
     uint64_t last_version;
+    size_t inherited_size; /* of all spaces. It can grow with the square of the records. */
     struct map cgroup_paths;
     bool has_generated_code;
     struct interner names;

@@ -1,10 +1,11 @@
-"""The short cuts that only large recordings take: reading ahead, and adding up repeated samples."""
+"""The short cuts that only large recordings take: reading ahead, and working in bulk."""
 import collections
 import random
 import subprocess
 
 import pytest
 
+from counting import address_of
 from handmade import CALLCHAIN, IN_USER, USUAL, Recording
 from recordings import folded
 
@@ -68,10 +69,24 @@ def test_equal_addresses_under_other_maps_are_no_repeats(root):
 
 
 def test_no_sample_is_dropped_when_repeats_displace_each_other(root):
+    """So many come again that their table grows on the way."""
     recording = Recording().event()
     recording.comm(b"job")
-    recording.mmap(b"/job", size=1 << 20)
-    for time in range(100000):
-        recording.sample(time + 1, 0x1000 + time // 2 % 40000)
+    recording.mmap(b"/first", size=30000)
+    recording.mmap(b"/second", start=0x1000 + 30000, size=90000)
+    for time in range(360000):
+        recording.sample(time + 1, 0x1000 + time % 120000)
     (root.folder / "perf.data").write_bytes(recording.as_file())
-    assert folded(root) == {("job", "[job]"): 100000}
+    assert folded(root) == {("job", "[first]"): 90000, ("job", "[second]"): 270000}
+
+
+def test_a_sample_beyond_the_code_gets_its_name_too(root, program):
+    """Places are named in bulk, and that skips the symbols of data unless one is wanted."""
+    path = program("tests/programs/stacks.c", "-pie", "-fPIE")
+    recording = Recording().event()
+    recording.comm(b"job")
+    recording.mmap(bytes(path), size=1 << 20)
+    for symbol in "main", "_IO_stdin_used":
+        recording.sample(1, 0x1000 + int(address_of(path, symbol), 16))
+    (root.folder / "perf.data").write_bytes(recording.as_file())
+    assert set(folded(root)) == {("job", "main"), ("job", "_IO_stdin_used")}

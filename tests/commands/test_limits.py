@@ -90,6 +90,18 @@ def overlapping_groups():
     return made.as_file()
 
 
+def heirs_of_many_maps(count, call_exec=False):
+    made = one_sample()
+    for number in range(30000):
+        made.mmap(b"/program", start=(number + 2) << 12, time=2)
+    for child in range(100, 100 + count):
+        made.fork(child, 10, time=child)
+        if call_exec:
+            made.comm(b"tool", time=child, tid=child, is_exec=True)
+    made.sample(2**40, chain=[IN_USER, 0x1000])
+    return made.as_file()
+
+
 def region_marks(name, depth):
     return REGIONS, bytes([0, 10, 10, 0, 1]) + name + b"\0" + b"\3\0" * depth
 
@@ -105,6 +117,7 @@ REFUSED = {
     "packed features": (lambda: packed_copies_of(
         lambda made: made.pack("IHHQ", 80, 0, 32768, 200).ljust(32768, b"\0")), "past a limit"),
     "packed zeros": (lambda: packed_copies_of(lambda made: b"\0"), "past a limit"),
+    "inherited maps": (lambda: heirs_of_many_maps(30000), "limit on the maps"),
     "zstd wrapping": (lambda: zstd(bytes(8 * MB)) * 2048, "past a limit"),
     "gzip wrapping": (lambda: gzip.compress(bytes(16 * MB)) * 256, "past a limit"),
     "one table of names": (lambda: one_sample((NAMES, zstd(
@@ -122,6 +135,10 @@ REFUSED = {
 @pytest.mark.parametrize("make, words", REFUSED.values(), ids=REFUSED)
 def test_what_is_past_a_limit_is_refused(capped, make, words):
     assert words in capped("export", make(), status=1)[1]
+
+
+def test_maps_that_an_exec_has_dropped_count_against_no_limit(capped):
+    assert capped("export", heirs_of_many_maps(12000, True), status=0)[0] == "job;[program] 2\n"
 
 
 def test_folded_text_past_its_limit_is_refused(user, capped):

@@ -4,6 +4,8 @@
 
 #include "unit.h"
 
+#include <inttypes.h>
+#include <stdio.h>
 #include <unistd.h>
 
 static const char *name_at(const struct jit_table *table, uint64_t address, uint64_t time)
@@ -50,6 +52,30 @@ static void a_rewritten_map_is_read_anew(void **state)
     assert_string_equal(name_at(&table, 0x1000, 0), "new");
     close(fd);
     jit_table_free(&table);
+}
+
+static void a_choice_of_addresses_gets_the_same_names(void **state)
+{
+    uint64_t seed = 1;
+    int fd = open_temporary_file();
+    for (uint64_t i = 0, start = 0, size; i < 5000; i++) {
+        size = 1 + random_below(&seed, 64);
+        dprintf(fd, "%" PRIx64 " %" PRIx64 " f%" PRIu64 "\n", start, size, i);
+        start = random_below(&seed, 10) ? start + size : random_below(&seed, 100000);
+    }
+    struct keyed chosen[500] = {0};
+    for (size_t i = 1; i < COUNT_OF(chosen); i++)
+        chosen[i].key = chosen[i - 1].key + random_below(&seed, 400);
+    struct jit_table whole = {0};
+    struct jit_table part = {.only = {chosen, COUNT_OF(chosen)}};
+    jit_read_map(&whole, fd, true);
+    jit_read_map(&part, fd, true);
+    assert_in_range(part.count, 100, whole.count / 4);
+    for (size_t i = 0; i < COUNT_OF(chosen); i++)
+        assert_string_equal(name_at(&part, chosen[i].key, 0), name_at(&whole, chosen[i].key, 0));
+    close(fd);
+    jit_table_free(&whole);
+    jit_table_free(&part);
 }
 
 static void pack_load(byte_vec *dump, uint64_t time, uint64_t start, uint64_t size,
@@ -137,6 +163,7 @@ static void functions_of_any_size_replace_one_another(void **state)
 
 UNIT_TESTS(cmocka_unit_test(a_map_is_read_however_it_was_saved),
            cmocka_unit_test(a_rewritten_map_is_read_anew),
+           cmocka_unit_test(a_choice_of_addresses_gets_the_same_names),
            cmocka_unit_test(a_dump_is_read_as_it_grows_and_knows_times),
            cmocka_unit_test(functions_of_any_size_replace_one_another),
            cmocka_unit_test(a_damaged_dump_yields_no_more_than_it_holds))
