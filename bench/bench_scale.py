@@ -100,7 +100,7 @@ def growth(what: str, tenth: float, full: float, more: str = "") -> Figure:
                   detail=f"{full:.3g} s against {tenth:.3g} s{more}")
 
 
-def heap_growth(name: str, tenth: int, full: int, is_distinct: bool) -> Figure:
+def heap_growth(name: str, tenth: float, full: float, is_distinct: bool) -> Figure:
     return Figure(f"{name}, peak heap", full / tenth, "times a tenth's",
                   at_most=10 if is_distinct else 1.5,
                   detail=f"{full / 1e6:.1f} MB against {tenth / 1e6:.1f} MB")

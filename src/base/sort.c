@@ -54,6 +54,14 @@ void sort_keyed(struct keyed *items, size_t count)
     free(spare);
 }
 
+void *sort_gather(const struct keyed *order, size_t count, const void *items, size_t item_size)
+{
+    uint8_t *copy = xcalloc_table(count, item_size);
+    for (size_t i = 0; i < count; i++)
+        memcpy(copy + i * item_size, (const uint8_t *)items + order[i].item * item_size, item_size);
+    return copy;
+}
+
 /* Texts whose first `depth` bytes are the same. */
 struct tie {
     struct keyed *first;

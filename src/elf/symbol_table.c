@@ -1,40 +1,28 @@
 #include "elf/symbol_table.h"
 
+#include "base/sort.h"
+
 /* How far back to look for a symbol that encloses smaller ones. */
 #define NESTING_LIMIT 8
 
-/* A radix sort: stable, and several times faster than qsort on a large program's symbols. */
 static void sort_by_start(struct symbol_table *table)
 {
     size_t count = table->symbols.count;
-    struct symbol *from = table->symbols.items;
-    uint64_t varying = 0;
-    bool sorted = true;
-    for (size_t i = 1; i < count; i++) {
-        varying |= from[i].start ^ from[0].start;
-        sorted &= from[i - 1].start <= from[i].start;
-    }
-    if (sorted)
+    struct symbol *symbols = table->symbols.items;
+    size_t in_order = 1;
+    while (in_order < count && symbols[in_order - 1].start <= symbols[in_order].start)
+        in_order++;
+    if (in_order >= count)
         return;
 
-    struct symbol *to = xcalloc(count, sizeof *to);
-    for (unsigned shift = 0; shift < 64; shift += 8) {
-        if (!(varying >> shift & 0xff))
-            continue;
-        size_t places[257] = {0};
-        for (size_t i = 0; i < count; i++)
-            places[(from[i].start >> shift & 0xff) + 1]++;
-        for (size_t digit = 1; digit < 256; digit++)
-            places[digit] += places[digit - 1];
-        for (size_t i = 0; i < count; i++)
-            to[places[from[i].start >> shift & 0xff]++] = from[i];
-        struct symbol *emptied = from;
-        from = to;
-        to = emptied;
-    }
-    free(to);
-    table->symbols.items = from;
+    struct keyed *order = xcalloc(count, sizeof *order);
+    for (uint32_t i = 0; i < count; i++)
+        order[i] = (struct keyed){symbols[i].start, i};
+    sort_keyed(order, count);
+    table->symbols.items = sort_gather(order, count, symbols, sizeof *symbols);
     table->symbols.capacity = count;
+    free(symbols);
+    free(order);
 }
 
 /* Of equal merit, the name that looks public is better, and then the longer. */

@@ -1,5 +1,6 @@
 #include "host/topology.h"
 
+#include "base/map.h"
 #include "base/text.h"
 
 #define SYSTEM "/sys/devices/system"
@@ -15,10 +16,10 @@ void cpu_groups_read(struct cpu_groups *groups, const struct host *host, const c
 {
     const char *list_file = sharing == SHARE_SOCKET ? "core_siblings_list" : "thread_siblings_list";
     const char *id_file = sharing == SHARE_SOCKET ? "physical_package_id" : "core_id";
-    VEC(bool) is_listed = {0};
+    struct map listed = {0};
     cpu_set members = {0};
     vec_for_each (cpu, cpus) {
-        if (*vec_slot(&is_listed, (size_t)*cpu))
+        if (map_get(&listed, (size_t)*cpu).number)
             continue;
         uint32_t id = *vec_slot(&groups->ids, (size_t)*cpu) = read_id(host, *cpu, id_file);
         char *list = host_read_line(host, SYSTEM "/cpu/cpu%d/topology/%s", *cpu, list_file);
@@ -28,12 +29,12 @@ void cpu_groups_read(struct cpu_groups *groups, const struct host *host, const c
         struct error ignored;
         cpus_parse(&members, list, &ignored);
         vec_for_each (member, &members) {
-            *vec_slot(&is_listed, (size_t)*member) = true;
+            map_put_number(&listed, (size_t)*member, 1);
             *vec_slot(&groups->ids, (size_t)*member) = id;
         }
     }
     vec_free(&members);
-    vec_free(&is_listed);
+    map_free(&listed);
 }
 
 void cpu_groups_free(struct cpu_groups *groups)

@@ -243,9 +243,7 @@ static void sort_rows(const struct builder *builder)
     order_by_weights(ranking, order, keys);
     free(keys);
 
-    struct row *sorted = xcalloc_table(count, sizeof *sorted);
-    for (size_t i = 0; i < count; i++)
-        sorted[i] = ranking->rows.items[order[i].item];
+    struct row *sorted = sort_gather(order, count, ranking->rows.items, sizeof *sorted);
     free(ranking->rows.items);
     ranking->rows.items = sorted;
     ranking->rows.capacity = count;

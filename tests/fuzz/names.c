@@ -16,6 +16,19 @@ static void read_generated(struct jit_table *table, int fd, bool is_final)
     jit_read_dump(table, fd);
 }
 
+static void require_same_name_if_chosen(int fd, uint64_t address)
+{
+    struct jit_table whole = {0};
+    struct jit_table part = {.only = {&(struct keyed){address}, 1}};
+    jit_read_map(&whole, fd, true);
+    jit_read_map(&part, fd, true);
+    const struct jit_function *expected = jit_find(&whole, address, 0);
+    const struct jit_function *found = jit_find(&part, address, 0);
+    require(expected ? found && strcmp(found->name, expected->name) == 0 : !found);
+    jit_table_free(&whole);
+    jit_table_free(&part);
+}
+
 /* The file grows while it is read: two bytes say how much is there at first. Then come an address
  * and a time to look up. */
 void fuzz_jit(struct cursor input)
@@ -31,6 +44,7 @@ void fuzz_jit(struct cursor input)
 
     const struct jit_function *found = jit_find(&table, address, time);
     require(!found || (found->start <= address && address < found->end && strlen(found->name)));
+    require_same_name_if_chosen(fd, address);
     jit_table_free(&table);
     close(fd);
 }
