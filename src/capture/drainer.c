@@ -22,8 +22,7 @@ void drainer_divide(struct drainer *drainer, size_t lane_count)
 
 uint64_t drainer_plan_wake_ups(const struct drainer *drainer, fd_vec *fds)
 {
-    /* The kernel would wake the caller after each half of each ring, however little is left in it.
-     */
+    /* The kernel would wake the caller after each half ring, however little is left in it. */
     uint64_t safe_interval = drainer->rings.least_filling_time / VISITS_IN_FILLING_TIME;
     bool ticks_suffice = safe_interval >= SHORTEST_INTERVAL;
     for (size_t cpu = 0; cpu < drainer->rings.by_cpu.count; cpu++) {

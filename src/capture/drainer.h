@@ -28,8 +28,7 @@ struct drainer {
 
 /* Shares out the rings. */
 void drainer_divide(struct drainer *drainer, size_t lane_count);
-/* Returns how often to drain, in nanoseconds, and appends the descriptors that call for it sooner.
- */
+/* Returns the nanoseconds between drainings, and appends the descriptors that call for more. */
 uint64_t drainer_plan_wake_ups(const struct drainer *drainer, fd_vec *fds);
 /* Starts the lanes' threads. */
 bool drainer_start(struct drainer *drainer, struct error *error);

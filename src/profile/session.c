@@ -252,10 +252,8 @@ bool session_check(struct session *session, struct error *error)
     regions_load(&session->regions, session->metadata);
     return reader_check(session->reader, error) && check_shortage(error) &&
            (!has_too_many_maps(session) ||
-            fail(
-                error,
-                "%s is past a limit on the maps that its processes inherit, so the rest was not read",
-                reader_name(session->reader))) &&
+            fail(error, "%s is past a limit on the maps that processes inherit; the rest is unread",
+                 reader_name(session->reader))) &&
            (!symbols_are_past_limit(session->symbols) ||
             fail(error, "%s is past a limit on its tables of names, so some were left out",
                  reader_name(session->reader))) &&

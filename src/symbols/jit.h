@@ -11,7 +11,7 @@ struct jit_function {
     size_t number; /* counts up as they come */
 };
 
-#define JIT_LEVEL_COUNT 4
+#define JIT_LEVEL_COUNT 5
 
 /* Addresses, as rising keys. */
 struct jit_choice {
