@@ -65,6 +65,7 @@ bool kallsyms_next(char **text, struct kallsyms_line *line)
         line->address = address;
         line->type = type[1];
         line->name = type + 3;
+        line->name_size = (size_t)(name_end - line->name) + 1;
         *name_end = 0;
         return true;
     }

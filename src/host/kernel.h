@@ -21,6 +21,7 @@ struct kallsyms_line {
     uint64_t address;
     char type;
     const char *name;
+    size_t name_size; /* with its NUL */
 };
 
 /* Takes the next sound line of a kallsyms text, which it cuts up in place. */

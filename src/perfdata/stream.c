@@ -126,8 +126,12 @@ static bool next_unpacked(struct stream *stream, struct record *record)
 static inline __attribute__((always_inline)) void fetch_ahead(const struct window *window,
                                                               size_t record_size)
 {
-    if (FETCH_DISTANCE * record_size < window->left)
-        record_fetch(window->next + FETCH_DISTANCE * record_size);
+    if (FETCH_DISTANCE * record_size >= window->left)
+        return;
+    const uint8_t *coming = window->next + FETCH_DISTANCE * record_size;
+    /* The size of a stack's copy follows it. */
+    __builtin_prefetch(coming - 2 * sizeof(uint64_t));
+    record_fetch(coming);
 }
 
 /* Consumes the record at the front and what follows it. Reading on may move the window's bytes,

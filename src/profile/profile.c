@@ -173,8 +173,7 @@ static void add_sample(struct builder *builder, struct session *session)
     uint32_t bucket;
     if (repeat && repeat->bucket) {
         bucket = repeat->bucket - 1;
-        repeat->samples++;
-        repeat->period += weight.period;
+        weight_add(&repeat->weight, weight);
     } else {
         bucket = number_bucket(builder, session, number_context(builder));
         weight_add(&profile->buckets.items[bucket].weight, weight);

@@ -8,8 +8,7 @@
 static void vacate(const struct repeats *repeats, const struct repeat *repeat)
 {
     if (repeat->bucket)
-        weight_add(&repeats->profile->buckets.items[repeat->bucket - 1].weight,
-                   (struct weight){repeat->samples, repeat->period});
+        weight_add(&repeats->profile->buckets.items[repeat->bucket - 1].weight, repeat->weight);
 }
 
 /* Prefers the sample's own entry, then a free one, then any. */
@@ -23,10 +22,20 @@ static struct repeat *choose_way(struct repeat *ways, uint64_t hash)
 
 static void resize(struct repeats *repeats, size_t capacity)
 {
-    repeats_end(repeats);
+    struct repeats old = *repeats;
     repeats->by_digest = xcalloc_table(capacity + WAYS - 1, sizeof *repeats->by_digest);
     repeats->capacity = capacity;
     repeats->evictions = 0;
+    for (size_t i = 0; old.by_digest && i < old.capacity + WAYS - 1; i++) {
+        const struct repeat *repeat = &old.by_digest[i];
+        if (!repeat->bucket)
+            continue;
+        struct repeat *place =
+            choose_way(&repeats->by_digest[repeat->digest & (capacity - 1)], repeat->hash);
+        vacate(repeats, place);
+        *place = *repeat;
+    }
+    free(old.by_digest);
 }
 
 /* More room is of use only if there are that many buckets, and their samples come again. */
@@ -54,11 +63,11 @@ struct repeat *repeats_find(struct repeats *repeats, const struct session *sessi
     uint64_t maps = hash_u64(session->tasks.kernel.version) + session->thread->space->version;
     uint64_t hash = digest + hash_u64(hash_u64(maps) + context_hash);
     struct repeat *repeat = choose_way(&repeats->by_digest[digest & mask], hash);
-    if (repeat->hash != hash || repeat->samples == UINT32_MAX) {
+    if (repeat->hash != hash) {
         repeats->misses++;
         repeats->evictions += repeat->bucket != 0;
         vacate(repeats, repeat);
-        *repeat = (struct repeat){hash};
+        *repeat = (struct repeat){hash, (uint32_t)digest};
     }
     return repeat;
 }

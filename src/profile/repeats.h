@@ -1,16 +1,15 @@
 /* Adds up the samples that repeat an earlier one, word for word and under the same maps. Most do,
  * and their stacks need not be found again. It keeps a 64-bit hash of each recent sample, and no
- * copy, so it takes 3 to 24 MB. Set `profile` and `kind` in a zeroed one to start. */
+ * copy, so it takes 4 to 32 MB. Set `profile` and `kind` in a zeroed one to start. */
 #pragma once
 
 #include "profile/profile.h"
 
 struct repeat {
     uint64_t hash;
-    uint32_t bucket; /* plus one; 0 for a sample that is new */
-    /* What the bucket has yet to get. */
-    uint32_t samples;
-    uint64_t period;
+    uint32_t digest;      /* its low bits, which say where the entry belongs */
+    uint32_t bucket;      /* plus one; 0 for a sample that is new */
+    struct weight weight; /* what the bucket has yet to get */
 };
 
 struct repeats {

@@ -22,10 +22,10 @@ static uint64_t address_of(const struct kallsyms_entry *entry)
 }
 
 /* Many kernels list __pfx_NAME just before each NAME, which then takes no room. */
-static uint32_t keep_name(byte_vec *names, const char *name)
+static uint32_t keep_name(byte_vec *names, const char *name, size_t size)
 {
-    size_t size = strlen(name) + 1;
-    if (names->count <= size || memcmp(names->items + names->count - size, name, size) != 0)
+    if (names->count <= size || names->items[names->count - size - 1] != '_' ||
+        memcmp(names->items + names->count - size, name, size) != 0)
         vec_append(names, name, size);
     return (uint32_t)(names->count - size);
 }
@@ -36,8 +36,10 @@ static void add_lines(struct kallsyms *kallsyms, char *text)
         if (!line.address || !strchr("tTwWdDbB", line.type) || *line.name == '$')
             continue;
         struct kallsyms_entry entry = {(uint32_t)(line.address >> 32), (uint32_t)line.address,
-                                       keep_name(&kallsyms->names, line.name)};
+                                       keep_name(&kallsyms->names, line.name, line.name_size)};
         vec_push(&kallsyms->entries, entry);
+        if (line.name_size > sizeof "_stext")
+            continue;
         if (text_equal(line.name, "_text"))
             kallsyms->text = line.address;
         else if (text_equal(line.name, "_stext"))
