@@ -10,7 +10,10 @@
 #include <signal.h>
 #include <stdarg.h>
 #include <stdio.h>
+#include <sys/stat.h>
 #include <unistd.h>
+
+#define LARGE_RECORDING (100 * MIB)
 
 static void say_message(void *context, const char *message)
 {
@@ -112,6 +115,14 @@ void prepare_to_read(void)
     handle_stalls();
     if (is_live_terminal(STDERR_FILENO))
         progress_begin();
+}
+
+void prepare_for_size_of(const char *recording)
+{
+    /* Beside a large one a few holes do not matter, and filling them again takes no page faults. */
+    struct stat status;
+    if (recording && stat(recording, &status) == 0 && (uint64_t)status.st_size >= LARGE_RECORDING)
+        mallopt(M_MMAP_THRESHOLD, MIB);
 }
 
 bool wants_colour(int fd)

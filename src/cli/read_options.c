@@ -175,6 +175,7 @@ int show_session(const struct session_options *options, const char *path, sessio
     struct session session;
     struct error error;
     prepare_to_read();
+    prepare_for_size_of(options->input.path);
     int status = session_open(&session, options, &error)
                      ? view_session(&session, path, view, settings)
                      : report_failure(&error, STATUS_FAILURE);

@@ -47,6 +47,15 @@ static void add_lines(struct kallsyms *kallsyms, char *text)
     }
 }
 
+/* The kernel's code comes first, and in order. Data and modules can be most of the list. */
+static bool has_reached(const struct kallsyms *kallsyms)
+{
+    uint64_t reach = kallsyms->reach;
+    uint64_t landmark = MAX(kallsyms->text, kallsyms->stext);
+    uint64_t last = landmark ? address_of(&vec_last(&kallsyms->entries)) : 0;
+    return reach && kallsyms->stext && last > landmark && last - landmark > reach;
+}
+
 static bool read_lines(struct kallsyms *kallsyms, int fd)
 {
     char text[READ_SIZE + 1];
@@ -62,7 +71,7 @@ static bool read_lines(struct kallsyms *kallsyms, int fd)
         }
         *end = 0;
         add_lines(kallsyms, text);
-        if (!got)
+        if (!got || has_reached(kallsyms))
             return true;
         kept = (size_t)(text + size - (end + 1));
         memmove(text, end + 1, kept);

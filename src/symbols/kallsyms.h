@@ -13,6 +13,8 @@ struct kallsyms {
     VEC(struct kallsyms_entry) entries; /* ascending */
     byte_vec names;
     uint64_t text, stext; /* where it has these two landmarks */
+    /* Unless 0, loading ends this far past the landmarks. Another thread may set it meanwhile. */
+    _Atomic uint64_t reach;
 };
 
 /* Replaces the content. On failure it is empty, and errno has the cause. */

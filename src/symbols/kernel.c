@@ -53,12 +53,19 @@ void kernel_symbols_expect(struct kernel_symbols *kernel, const struct binaries 
         kernel->is_loading = pthread_create(&kernel->loader, NULL, load_running, kernel) == 0;
 }
 
+void kernel_symbols_confine(struct kernel_symbols *kernel, uint64_t reach)
+{
+    if (kernel->is_loading)
+        kernel->kallsyms.reach = reach;
+}
+
 static bool await_loader(struct kernel_symbols *kernel)
 {
     bool was_loading = kernel->is_loading;
     if (was_loading)
         pthread_join(kernel->loader, NULL);
     kernel->is_loading = false;
+    kernel->kallsyms.reach = 0;
     return was_loading;
 }
 

@@ -41,6 +41,8 @@ bool kernel_symbols_open(struct kernel_symbols *kernel, const char *kallsyms, co
                          struct error *error);
 /* The kernel takes tens of milliseconds to list its symbols, so this starts on that early. */
 void kernel_symbols_expect(struct kernel_symbols *kernel, const struct binaries *binaries);
+/* Says that until unloading, every address lies within so many bytes of the kernel's base. */
+void kernel_symbols_confine(struct kernel_symbols *kernel, uint64_t reach);
 /* Frees the running kernel's list, which is megabytes. Another lookup reads it again. */
 void kernel_symbols_unload(struct kernel_symbols *kernel);
 /* Turns `address` into the symbol's terms. Sets the binary's problem if it has no symbols. The

@@ -249,8 +249,23 @@ static void find_wanted_in_file(struct symbols *symbols, struct binary_names *ow
     map_free(&own->shown_names);
 }
 
+/* How far the wanted addresses lie from the kernel's base; UINT64_MAX if any is in a module. */
+static uint64_t reach_into_kernel(const struct symbols *symbols)
+{
+    uint64_t reach = 0;
+    for (size_t id = 0; id < symbols->by_binary.count; id++) {
+        const struct binary_key *key = &symbols->binaries->all.items[id]->key;
+        if (key->kind != BINARY_KERNEL && key->kind != BINARY_MODULE)
+            continue;
+        vec_for_each (address, &symbols->by_binary.items[id].wanted)
+            reach = MAX(reach, key->kind == BINARY_KERNEL ? *address - key->base : UINT64_MAX);
+    }
+    return reach;
+}
+
 static void find_wanted_in_kernel(struct symbols *symbols)
 {
+    kernel_symbols_confine(&symbols->kernel, reach_into_kernel(symbols));
     for (size_t id = 0; id < symbols->by_binary.count; id++) {
         struct binary_names *own = &symbols->by_binary.items[id];
         struct binary *binary = symbols->binaries->all.items[id];

@@ -10,9 +10,9 @@
 #define KERNEL 0xffffffff81000000
 
 /* Closes the file. */
-static struct kallsyms load_written(FILE *file)
+static struct kallsyms load_written(FILE *file, uint64_t reach)
 {
-    struct kallsyms kallsyms = {0};
+    struct kallsyms kallsyms = {.reach = reach};
     char *path = xasprintf("/proc/self/fd/%d", fileno(file));
     assert_int_equal(fflush(file), 0);
     assert_true(kallsyms_load(&kallsyms, path));
@@ -34,7 +34,7 @@ static void a_list_is_read_however_it_was_saved(void **state)
                   "2010 t alias\n2020 r constant\n");
     fprintf(file, "3000 T %020000d\n", 0);
     fprintf(file, "4000 t play\t[snd]");
-    struct kallsyms kallsyms = load_written(file);
+    struct kallsyms kallsyms = load_written(file, 0);
     assert_int_equal(kallsyms.text, 0x1000);
     assert_string_equal(name_at(&kallsyms, 0xfff), "");
     assert_string_equal(name_at(&kallsyms, 0x1fff), "_text");
@@ -57,7 +57,7 @@ static void every_symbol_is_found_in_any_order(void **state)
                 fprintf(file, "%lx t __pfx_f%lu\n%lx t f%lu\n", KERNEL + number * SIZE, number,
                         KERNEL + number * SIZE + 16, number);
         }
-    struct kallsyms kallsyms = load_written(file);
+    struct kallsyms kallsyms = load_written(file, 0);
     for (uint64_t number = 0; number < COUNT; number++) {
         char *padding = xasprintf("__pfx_f%lu", number);
         assert_string_equal(name_at(&kallsyms, KERNEL + number * SIZE + 15), padding);
@@ -67,5 +67,24 @@ static void every_symbol_is_found_in_any_order(void **state)
     kallsyms_free(&kallsyms);
 }
 
+static void a_list_is_read_only_as_far_as_its_last_wanted_alias(void **state)
+{
+    enum { COUNT = 3000, SIZE = 64 };
+    for (uint64_t wanted = 1; wanted < COUNT / 2; wanted += 37) {
+        FILE *file = tmpfile();
+        fprintf(file, "%lx T _stext\n", KERNEL);
+        for (uint64_t i = 1; i < COUNT; i++)
+            fprintf(file, "%lx t %0200lu\n%lx t alias\n", KERNEL + i * SIZE, i, KERNEL + i * SIZE);
+        struct kallsyms kallsyms = load_written(file, wanted * SIZE);
+        struct symbol symbol;
+        assert_true(kallsyms_find(&kallsyms, KERNEL + wanted * SIZE, &symbol));
+        assert_string_equal(symbol.name, "alias");
+        assert_int_equal(symbol.end - symbol.start, SIZE);
+        assert_in_range(kallsyms.entries.count, 2 * wanted, 2 * wanted + 100);
+        kallsyms_free(&kallsyms);
+    }
+}
+
 UNIT_TESTS(cmocka_unit_test(a_list_is_read_however_it_was_saved),
-           cmocka_unit_test(every_symbol_is_found_in_any_order))
+           cmocka_unit_test(every_symbol_is_found_in_any_order),
+           cmocka_unit_test(a_list_is_read_only_as_far_as_its_last_wanted_alias))
