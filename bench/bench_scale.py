@@ -95,9 +95,9 @@ def require(what: str, found: object, expected: object) -> None:
         raise RuntimeError(f"{what}: expected {str(expected)[:300]}, found {str(found)[:300]}")
 
 
-def growth(what: str, tenth: float, full: float, more: str = "") -> Figure:
+def growth(what: str, tenth: float, full: float) -> Figure:
     return Figure(what, full / tenth, "times a tenth's", at_most=10,
-                  detail=f"{full:.3g} s against {tenth:.3g} s{more}")
+                  detail=f"{full:.3g} s against {tenth:.3g} s")
 
 
 def heap_growth(name: str, tenth: float, full: float, is_distinct: bool) -> Figure:
@@ -141,8 +141,8 @@ def reading(bench: Bench, name: str, size: int, make: Callable[[pathlib.Path, in
                 require("lines", run.lines,
                         sum((stack.count(";") + 2) * count for stack, count in stacks.items()))
         tenth, full = costs_in_turn(bench, commands)
-        yield growth(f"{name}: {view[0]}, time", tenth.wall, full.wall,
-                     f"; CPU time {full.cpu / tenth.cpu:.1f} times")
+        yield growth(f"{name}: {view[0]}, time", tenth.wall, full.wall)
+        yield growth(f"{name}: {view[0]}, CPU time", tenth.cpu, full.cpu)
         yield heap_growth(f"{name}: {view[0]}", heaps[0], heaps[1], is_distinct)
 
 
