@@ -93,17 +93,6 @@ static bool move_to(struct destination *destination, int folder, const char *nam
     return true;
 }
 
-/* Renaming over an older one would make ext4 write this one out first, and the run wait. */
-static bool keep_as(const struct place *place, const char *old)
-{
-    struct stat older;
-    if (fstatat(place->folder, old, &older, AT_SYMLINK_NOFOLLOW) < 0 || !S_ISREG(older.st_mode) ||
-        renameat2(place->folder, place->name, place->folder, old, RENAME_EXCHANGE) < 0)
-        return renameat(place->folder, place->name, place->folder, old) == 0;
-    unlinkat(place->folder, place->name, 0);
-    return true;
-}
-
 bool destination_commit(struct destination *destination, struct error *error)
 {
     if (!destination->temporary)
@@ -111,7 +100,8 @@ bool destination_commit(struct destination *destination, struct error *error)
     const struct place *place = destination->place;
     if (destination->replaces_content && destination->if_exists == IF_EXISTS_KEEP_OLD) {
         char *old = xasprintf("%s.old", place->name);
-        bool kept = keep_as(place, old) || errno == ENOENT ||
+        bool kept = renameat(place->folder, place->name, place->folder, old) == 0 ||
+                    errno == ENOENT ||
                     fail_errno(error, "cannot keep the earlier recording as %s", old);
         free(old);
         if (!kept)
