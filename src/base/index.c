@@ -24,7 +24,7 @@ static void grow(struct index *index)
 
 void index_add(struct index *index, uint64_t hash, uint32_t number)
 {
-    if (index->count++ * 3 >= index->capacity * 2)
+    if (index->count++ * 5 >= index->capacity * 4)
         grow(index);
     place(index, (struct index_slot){(uint32_t)hash, number});
 }

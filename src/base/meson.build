@@ -14,6 +14,7 @@ sources += files(
   'progress.c',
   'shortage.c',
   'sort.c',
+  'sparse.c',
   'text.c',
   'workers.c',
 )

@@ -75,8 +75,8 @@ static void describe_threads(const struct tasks *tasks, const struct perf_event_
                              byte_vec *out)
 {
     struct map described = {0};
-    map_for_each (entry, &tasks->threads) {
-        const struct thread *thread = entry->value.pointer;
+    sparse_for_each (item, &tasks->threads) {
+        const struct thread *thread = *item;
         if (thread->has_ended || thread->tid <= 0)
             continue;
         if (thread->has_name)

@@ -45,7 +45,7 @@ bool sort_key_is_of_site(enum sort_key key)
 /* A thread keeps its row when it changes its name, and goes by its last. */
 static void put_task(struct output *out, const struct tasks *tasks, int32_t tid)
 {
-    const struct thread *thread = map_get(&tasks->threads, (uint32_t)tid).pointer;
+    const struct thread *thread = tasks_peek(tasks, tid);
     put_format(out, "%7d:%s", tid, thread ? thread->name : "");
 }
 

@@ -42,12 +42,12 @@ struct symbol generated_find(struct generated_names *names, const struct binarie
                              const struct binary *binary, uint64_t address)
 {
     uint32_t pid = (uint32_t)jit_map_pid(binary->path);
-    const struct jit_table *known = map_get(&names->tables, pid).pointer;
+    const struct jit_table *known = sparse_get(&names->tables, pid);
     if (!known) {
         struct jit_table table = {0};
         read_files(names, binaries, binary, &table);
         known = table.count ? xmemdup(&table, sizeof table) : &no_names;
-        map_put_pointer(&names->tables, pid, known);
+        sparse_put(&names->tables, pid, known);
     }
     return symbol_at(known, address);
 }
@@ -79,12 +79,12 @@ void generated_finds_free(struct generated_finds *finds)
 
 void generated_free(struct generated_names *names)
 {
-    map_for_each (entry, &names->tables) {
-        if (entry->value.pointer == &no_names)
+    sparse_for_each (table, &names->tables) {
+        if (*table == &no_names)
             continue;
-        jit_table_free(entry->value.pointer);
-        free(entry->value.pointer);
+        jit_table_free(*table);
+        free(*table);
     }
-    map_free(&names->tables);
+    sparse_free(&names->tables);
     map_free(&names->dumps);
 }

@@ -8,9 +8,9 @@
 
 /* A zeroed one has read nothing. */
 struct generated_names {
-    struct map tables; /* by process */
-    struct map dumps;  /* a process -> its latest jitdump file */
-    size_t dumps_seen; /* the binaries that have been searched for those */
+    struct sparse tables; /* by process */
+    struct map dumps;     /* a process -> its latest jitdump file */
+    size_t dumps_seen;    /* the binaries that have been searched for those */
 };
 
 /* Reads all names of the binary's process, and keeps them. A symbol has no name if none fits. */

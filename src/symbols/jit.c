@@ -9,7 +9,6 @@
 
 #define FIRST_BLOCK_SIZE 256
 #define LEVEL_BITS 4
-#define DISTRICT_SIZE 32
 #define FUNCTION_SIZE_LIMIT (64 * MIB)
 #define CHUNK_SIZE (256 * KIB) /* also the longest line */
 #define TAIL_SIZE 128
@@ -29,24 +28,9 @@ struct link {
     const struct link *earlier;
 };
 
-/* Code lies close together, so neighbouring blocks share an entry of the map. */
-struct district {
-    const struct link *latest[DISTRICT_SIZE];
-};
-
 static uint64_t block_size(int level)
 {
     return (uint64_t)FIRST_BLOCK_SIZE << LEVEL_BITS * level;
-}
-
-static const struct link **list_of_block(struct jit_table *table, int level, uint64_t block)
-{
-    struct district *district = map_get(&table->districts[level], block / DISTRICT_SIZE).pointer;
-    if (!district) {
-        district = arena_alloc(&table->district_arena, sizeof *district);
-        map_put_pointer(&table->districts[level], block / DISTRICT_SIZE, district);
-    }
-    return &district->latest[block % DISTRICT_SIZE];
 }
 
 static void add(struct jit_table *table, uint64_t start, uint64_t size, uint64_t time,
@@ -62,8 +46,8 @@ static void add(struct jit_table *table, uint64_t start, uint64_t size, uint64_t
         level++;
     uint64_t last = (function->end - 1) / block_size(level);
     for (uint64_t block = start / block_size(level); block <= last; block++) {
-        const struct link **list = list_of_block(table, level, block);
-        *list = arena_copy(&table->arena, &(struct link){function, *list}, sizeof **list);
+        struct link *link = arena_alloc(&table->arena, sizeof *link);
+        *link = (struct link){function, sparse_put(&table->blocks[level], block, link)};
     }
 }
 
@@ -79,10 +63,7 @@ const struct jit_function *jit_find(const struct jit_table *table, uint64_t addr
 {
     const struct jit_function *found = NULL;
     for (int level = 0; level < JIT_LEVEL_COUNT; level++) {
-        uint64_t block = address / block_size(level);
-        const struct district *district =
-            map_get(&table->districts[level], block / DISTRICT_SIZE).pointer;
-        const struct link *link = district ? district->latest[block % DISTRICT_SIZE] : NULL;
+        const struct link *link = sparse_get(&table->blocks[level], address / block_size(level));
         for (; link; link = link->earlier) {
             const struct jit_function *function = link->function;
             if (address < function->start || address >= function->end)
@@ -196,8 +177,7 @@ void jit_read_dump(struct jit_table *table, int fd)
 void jit_table_free(struct jit_table *table)
 {
     for (int level = 0; level < JIT_LEVEL_COUNT; level++)
-        map_free(&table->districts[level]);
-    arena_free(&table->district_arena);
+        sparse_free(&table->blocks[level]);
     arena_free(&table->arena);
 }
 

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "base/sort.h"
+#include "base/sparse.h"
 
 struct jit_function {
     uint64_t start, end;
@@ -24,12 +25,12 @@ struct jit_table {
     struct jit_choice only; /* if given, a perf map's functions that hold none are left out */
     /* The functions that touch a block of addresses, latest first. Each level has larger blocks,
      * so that no function touches many. */
-    struct map districts[JIT_LEVEL_COUNT];
+    struct sparse blocks[JIT_LEVEL_COUNT];
     size_t count;
     uint64_t map_read, dump_read; /* how far */
     uint64_t map_tail_hash;       /* of the last that was read, to notice a rewritten file */
     bool dump_has_times;
-    struct arena arena, district_arena;
+    struct arena arena;
 };
 
 /* Each takes in what is new and complete. With `is_final`, a last line needs no line break. */

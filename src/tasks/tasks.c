@@ -30,44 +30,30 @@ static void leave_space(struct tasks *tasks, struct thread *thread)
     struct address_space *space = thread->space;
     if (!space || --space->users)
         return;
-    map_remove(&tasks->spaces, (uint32_t)thread->pid);
+    sparse_put(&tasks->spaces, (uint32_t)thread->pid, NULL);
     empty_space(tasks, space);
     free(space);
 }
 
 static void enter_space(struct tasks *tasks, struct thread *thread, int32_t pid)
 {
-    struct address_space *space = map_get(&tasks->spaces, (uint32_t)pid).pointer;
+    struct address_space *space = sparse_get(&tasks->spaces, (uint32_t)pid);
     if (!space)
-        map_put_pointer(&tasks->spaces, (uint32_t)pid, space = xcalloc(1, sizeof *space));
+        sparse_put(&tasks->spaces, (uint32_t)pid, space = xcalloc(1, sizeof *space));
     space->users++;
     leave_space(tasks, thread);
     thread->pid = pid;
     thread->space = space;
 }
 
-static struct thread **shortcut_to(struct tasks *tasks, int32_t tid)
-{
-    if (tasks->shortcuts.count <= tasks->threads.count) {
-        size_t count = MAX(2 * tasks->shortcuts.count, 64);
-        tasks->shortcuts.count = 0;
-        (void)vec_extend(&tasks->shortcuts, count);
-    }
-    return &tasks->shortcuts.items[(uint32_t)tid & (tasks->shortcuts.count - 1)];
-}
-
 /* A new one has no name yet. */
 static struct thread *find_thread(struct tasks *tasks, int32_t pid, int32_t tid)
 {
-    struct thread **shortcut = shortcut_to(tasks, tid);
-    struct thread *thread = *shortcut && (*shortcut)->tid == tid
-                                ? *shortcut
-                                : map_get(&tasks->threads, (uint32_t)tid).pointer;
+    struct thread *thread = tasks_peek(tasks, tid);
     if (!thread) {
-        map_put_pointer(&tasks->threads, (uint32_t)tid, thread = xcalloc(1, sizeof *thread));
+        sparse_put(&tasks->threads, (uint32_t)tid, thread = xcalloc(1, sizeof *thread));
         thread->tid = tid;
     }
-    *shortcut = thread;
     if (!thread->space || (thread->pid != pid && pid != -1))
         enter_space(tasks, thread, pid);
     return thread;
@@ -119,7 +105,7 @@ static void apply_fork(struct tasks *tasks, const struct task_record *task, uint
 
 static void apply_exit(struct tasks *tasks, const struct task_record *task, uint64_t time)
 {
-    struct thread *thread = map_get(&tasks->threads, (uint32_t)task->tid).pointer;
+    struct thread *thread = tasks_peek(tasks, task->tid);
     if (!thread)
         return;
     thread->has_ended = true;
@@ -140,12 +126,11 @@ void tasks_forget_ended(struct tasks *tasks, uint64_t now)
         return;
     size_t kept = 0;
     vec_for_each (ending, &tasks->endings) {
-        struct thread *thread = map_get(&tasks->threads, (uint32_t)ending->tid).pointer;
+        struct thread *thread = tasks_peek(tasks, ending->tid);
         if (ending->time + AFTERLIFE_NS > now) {
             tasks->endings.items[kept++] = *ending;
         } else if (thread && thread->has_ended) {
-            map_remove(&tasks->threads, (uint32_t)ending->tid);
-            *shortcut_to(tasks, ending->tid) = NULL;
+            sparse_put(&tasks->threads, (uint32_t)ending->tid, NULL);
             free_thread(tasks, thread);
         }
     }
@@ -284,13 +269,12 @@ void tasks_apply(struct tasks *tasks, const struct record *record)
 
 void tasks_free(struct tasks *tasks)
 {
-    map_for_each (entry, &tasks->threads)
-        free_thread(tasks, entry->value.pointer);
+    sparse_for_each (thread, &tasks->threads)
+        free_thread(tasks, *thread);
     vec_free(&tasks->endings);
     space_clear(&tasks->kernel);
-    map_free(&tasks->threads);
-    vec_free(&tasks->shortcuts);
-    map_free(&tasks->spaces);
+    sparse_free(&tasks->threads);
+    sparse_free(&tasks->spaces);
     map_free(&tasks->cgroup_paths);
     interner_free(&tasks->names);
 }

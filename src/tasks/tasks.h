@@ -2,6 +2,7 @@
  * Set `binaries` in a zeroed one to start. */
 #pragma once
 
+#include "base/sparse.h"
 #include "perfdata/framer.h"
 #include "tasks/space.h"
 
@@ -20,10 +21,8 @@ struct thread_ending {
 struct tasks {
     struct binaries *binaries;
     struct address_space kernel;
-    struct map threads; /* by tid */
-    /* By the low bits of the tid. Ids lie close together, which a hash would scatter. */
-    VEC(struct thread *) shortcuts;
-    struct map spaces; /* by pid */
+    struct sparse threads; /* by tid */
+    struct sparse spaces;  /* by pid */
     uint64_t last_version;
     size_t inherited_size; /* of all spaces. It can grow with the square of the records. */
     struct map cgroup_paths;
@@ -44,6 +43,12 @@ struct binary *tasks_jit_binary(struct tasks *tasks, int32_t pid, uint64_t gener
  * one. */
 void tasks_forget_ended(struct tasks *tasks, uint64_t now);
 void tasks_free(struct tasks *tasks);
+
+/* NULL for a thread that is not known. */
+static inline struct thread *tasks_peek(const struct tasks *tasks, int32_t tid)
+{
+    return sparse_get(&tasks->threads, (uint32_t)tid);
+}
 
 /* Whether a mapping in user space has a file behind it. */
 bool path_names_file(const char *path);
