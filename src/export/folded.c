@@ -34,11 +34,13 @@ static void print_below(struct folder *folder, const struct flame_node *parent)
 
 void print_folded(struct output *out, const struct flame *flame)
 {
-    size_t count = flame->labels.values.count;
+    size_t count = flame->labels.count;
     struct folder folder = {out, flame, output_to_memory(), xcalloc(count + 1, sizeof(size_t)),
                             output_to_memory()};
     for (uint32_t i = 0; i < count; i++) {
-        put_escaped(&folder.labels, interned(&flame->labels, i), ESCAPE_FOLDED);
+        const struct flame_label *label = &flame->labels.items[i];
+        __builtin_prefetch(vec_ahead(&flame->labels, label)->text);
+        put_escaped(&folder.labels, label->text, ESCAPE_FOLDED);
         folder.starts[i + 1] = folder.labels.buffer.count;
     }
     print_below(&folder, flame->nodes.items);

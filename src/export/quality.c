@@ -59,9 +59,8 @@ bool print_quality(struct output *out, struct session *session)
         const struct stack *stack = session_stack(session);
         session_names(session, &session->ip);
         quality_add(&quality, &session->ip, session->count);
-        quality_add_cut(&quality, &session->ip,
-                        (struct stack_cut){stack->end, vec_last(&stack->frames).binary},
-                        session->count);
+        quality_cut_last(&quality, (struct stack_cut){stack->end, vec_last(&stack->frames).binary});
+        quality_check_names(&quality, session->symbols);
         cuts += stack->end == STACK_WHOLE ? 0 : session->count;
     }
     uint64_t flawed = quality_judge(&quality, session->symbols);

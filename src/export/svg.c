@@ -100,13 +100,14 @@ static struct colour colour_of(const char *name, enum flame_kind kind)
 static void draw(struct svg *svg, const struct flame *flame, const struct flame_node *node,
                  uint64_t start, int depth)
 {
-    const char *name = depth ? flame_label(flame, node) : "all";
+    struct flame_label label =
+        depth ? flame->labels.items[node->label] : (struct flame_label){"all", FLAME_THREAD};
     uint64_t size = node->total;
     char details[80];
     snprintf(details, sizeof details, "%" PRIu64 " %s%s, %.2f%%", size, flame->unit,
              size == 1 ? "" : "s", 100.0 * (double)size / (double)svg->width);
-    struct colour colour = colour_of(name, depth ? flame->kinds.items[node->label] : FLAME_THREAD);
-    svg_put_frame(svg, &(struct svg_frame){name, details, start, size, depth, colour});
+    struct colour colour = colour_of(label.text, label.kind);
+    svg_put_frame(svg, &(struct svg_frame){label.text, details, start, size, depth, colour});
 
     flame_for_each_child (child, flame, node) {
         if (svg_shows(svg, child->total))

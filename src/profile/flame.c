@@ -7,28 +7,6 @@
 /* Views walk the tree by recursion, and inlined calls can multiply a stack's depth. */
 #define DEPTH_LIMIT 10000
 
-static uint32_t number_label(struct flame *flame, const char *text, enum flame_kind kind)
-{
-    uint32_t number = intern_text_id(&flame->labels, text);
-    if (number == flame->kinds.count)
-        vec_push(&flame->kinds, kind);
-    return number;
-}
-
-static uint32_t number_site(void *context, const struct site *site)
-{
-    struct flame *flame = context;
-    if (site->function)
-        return number_label(flame, site->function,
-                            site->in_kernel    ? FLAME_KERNEL
-                            : site->is_inlined ? FLAME_INLINED
-                                               : FLAME_USER);
-    char *label = nameless_site_label(site);
-    uint32_t number = number_label(flame, label, FLAME_UNKNOWN);
-    free(label);
-    return number;
-}
-
 /* Where a stack of the profile was last put. Its thread is mostly the same the next time. */
 struct placement {
     uint32_t context; /* plus one */
@@ -47,16 +25,49 @@ struct builder {
     struct placement *placements; /* by stack */
     u32_vec pending;
 
-    struct stack_table paths; /* of labels */
+    VEC(uint8_t) kinds;       /* by text */
+    u32_vec nameless_texts;   /* plus one; by binary */
+    struct stack_table paths; /* of texts */
     VEC(struct weighted_path) weights;
 };
+
+static uint32_t number_text(struct builder *builder, const char *text, enum flame_kind kind)
+{
+    uint32_t number = intern_text_id(&builder->flame->texts, text);
+    if (number == builder->kinds.count)
+        vec_push(&builder->kinds, kind);
+    return number;
+}
+
+static uint32_t number_nameless_site(struct builder *builder, const struct site *site)
+{
+    char *text = nameless_site_label(site);
+    uint32_t number = number_text(builder, text, FLAME_UNKNOWN);
+    free(text);
+    return number;
+}
+
+static uint32_t number_site(void *context, const struct site *site)
+{
+    struct builder *builder = context;
+    if (site->function)
+        return number_text(builder, site->function,
+                           site->in_kernel    ? FLAME_KERNEL
+                           : site->is_inlined ? FLAME_INLINED
+                                              : FLAME_USER);
+    if (!site->binary)
+        return number_nameless_site(builder, site);
+    uint32_t *known = vec_slot(&builder->nameless_texts, site->binary->id);
+    *known = *known ?: number_nameless_site(builder, site) + 1;
+    return *known - 1;
+}
 
 static uint32_t root_for(struct builder *builder, const struct context *context)
 {
     const char *thread = *context->comm ? context->comm : "[unnamed]";
     if (text_equal(thread, FOLDED_NAME))
         return 0;
-    return stack_table_push(&builder->paths, 0, number_label(builder->flame, thread, FLAME_THREAD));
+    return stack_table_push(&builder->paths, 0, number_text(builder, thread, FLAME_THREAD));
 }
 
 static uint32_t path_for(struct builder *builder, const struct bucket *bucket, uint32_t root)
@@ -79,18 +90,18 @@ static void weigh_paths(struct builder *builder, uint32_t event, enum weighing w
 {
     const struct profile *profile = &builder->profile;
     builder->placements = xcalloc(profile->stacks.nodes.count, sizeof *builder->placements);
-    const struct context *last_context = NULL;
-    uint32_t root = 0;
+    uint32_t *roots = xcalloc(profile->contexts.values.count, sizeof *roots); /* plus one */
     vec_for_each (bucket, &profile->buckets) {
         const struct context *context = profile_context(profile, bucket->context);
         uint64_t weight = weighing ? bucket->weight.period : bucket->weight.samples;
         if (context->event != event || !weight)
             continue;
-        root = context == last_context ? root : root_for(builder, context);
-        last_context = context;
+        roots[bucket->context] = roots[bucket->context] ?: root_for(builder, context) + 1;
+        uint32_t root = roots[bucket->context] - 1;
         vec_push(&builder->weights,
                  (struct weighted_path){path_for(builder, bucket, root), root, weight});
     }
+    free(roots);
     free(builder->placements);
 }
 
@@ -114,40 +125,62 @@ static void shorten_deep_paths(struct builder *builder)
     free(depths);
 }
 
-/* Each label has a list of its nodes at first. Going through those backwards by name, and putting
- * each node before its siblings, sorts all of them at once. */
-static void link_in_order(struct flame *flame, const struct stack_node *paths)
+/* A path on its way to be a node. */
+struct bud {
+    uint64_t total;
+    uint32_t parent, next_of_text;
+    uint32_t child_count, next_child; /* the place of the first that has none yet */
+};
+
+/* Returns the first bud of each text. */
+static uint32_t *prepare_buds(const struct builder *builder, struct bud *buds, size_t count)
 {
-    struct flame_node *nodes = flame->nodes.items;
-    size_t label_count = flame->labels.values.count;
-    uint32_t *lists = xcalloc(label_count, sizeof *lists);
-    for (uint32_t i = 1; i < flame->nodes.count; i++) {
-        nodes[i].label = paths[i].item;
-        nodes[i].next_sibling = lists[paths[i].item];
-        if (nodes[i].total)
-            lists[paths[i].item] = i;
+    uint32_t *lists = xcalloc(builder->kinds.count, sizeof *lists);
+    vec_for_each (each, &builder->weights)
+        buds[each->path].total += each->weight;
+    for (uint32_t i = (uint32_t)count; --i;) {
+        struct stack_node path = builder->paths.nodes.items[i];
+        if (!buds[i].total)
+            continue;
+        buds[i].parent = path.parent;
+        buds[i].next_of_text = lists[path.item];
+        lists[path.item] = i;
+        buds[path.parent].total += buds[i].total;
+        buds[path.parent].child_count++;
     }
-    struct keyed *labels = sort_texts(&flame->labels);
-    for (size_t i = label_count; i--;) {
-        for (uint32_t node = lists[labels[i].item], next; node; node = next) {
-            next = nodes[node].next_sibling;
-            nodes[node].next_sibling = nodes[paths[node].parent].first_child;
-            nodes[paths[node].parent].first_child = node;
-        }
-    }
-    free(labels);
-    free(lists);
+    return lists;
 }
 
+/* Going through the texts by name, and giving each of their buds the next place among its
+ * siblings, sorts all of them at once. */
 static void grow_tree(struct flame *flame, const struct builder *builder)
 {
-    const struct stack_node *paths = builder->paths.nodes.items;
-    struct flame_node *nodes = vec_extend(&flame->nodes, MAX(builder->paths.nodes.count, 1));
-    vec_for_each (each, &builder->weights)
-        nodes[each->path].total += each->weight;
-    for (size_t i = flame->nodes.count; --i;)
-        nodes[paths[i].parent].total += nodes[i].total;
-    link_in_order(flame, paths);
+    size_t count = MAX(builder->paths.nodes.count, 1);
+    struct bud *buds = xcalloc(count, sizeof *buds);
+    uint32_t *lists = prepare_buds(builder, buds, count);
+    uint32_t *firsts = xcalloc(count, sizeof *firsts);
+    uint32_t node_count = 1;
+    for (size_t i = 0; i < count; node_count += buds[i++].child_count)
+        firsts[i] = buds[i].next_child = node_count;
+    struct flame_node *nodes = vec_extend(&flame->nodes, node_count);
+    nodes[0] = (struct flame_node){0, 1, buds->child_count, buds->total};
+
+    struct keyed *order = sort_texts(&flame->texts);
+    struct flame_label *labels = vec_extend(&flame->labels, builder->kinds.count);
+    for (uint32_t label = 0; label < flame->labels.count; label++) {
+        uint32_t text = order[label].item;
+        labels[label] =
+            (struct flame_label){interned(&flame->texts, text), builder->kinds.items[text]};
+        order[label].item = lists[text];
+    }
+    for (uint32_t label = 0; label < flame->labels.count; label++)
+        for (uint32_t i = order[label].item; i; i = buds[i].next_of_text)
+            nodes[buds[buds[i].parent].next_child++] =
+                (struct flame_node){label, firsts[i], buds[i].child_count, buds[i].total};
+    free(order);
+    free(firsts);
+    free(lists);
+    free(buds);
 }
 
 void flame_build(struct flame *flame, struct session *session)
@@ -156,7 +189,7 @@ void flame_build(struct flame *flame, struct session *session)
     struct builder builder = {flame};
     profile_build(&builder.profile, session,
                   &(struct profile_options){.stacks = true, .comms = true});
-    builder.sites = frame_sites_find(&builder.profile, session->symbols, number_site, flame);
+    builder.sites = frame_sites_find(&builder.profile, session->symbols, number_site, &builder);
 
     const struct recorded_event *event = profile_first_event(&builder.profile, session);
     flame->event_name = event ? event->name : NULL;
@@ -170,6 +203,8 @@ void flame_build(struct flame *flame, struct session *session)
 
     frame_sites_free(&builder.sites);
     vec_free(&builder.pending);
+    vec_free(&builder.kinds);
+    vec_free(&builder.nameless_texts);
     stack_table_free(&builder.paths);
     vec_free(&builder.weights);
 }
@@ -177,6 +212,6 @@ void flame_build(struct flame *flame, struct session *session)
 void flame_free(struct flame *flame)
 {
     vec_free(&flame->nodes);
-    interner_free(&flame->labels);
-    vec_free(&flame->kinds);
+    vec_free(&flame->labels);
+    interner_free(&flame->texts);
 }

@@ -6,16 +6,21 @@
 
 enum flame_kind { FLAME_USER, FLAME_INLINED, FLAME_KERNEL, FLAME_THREAD, FLAME_UNKNOWN };
 
+struct flame_label {
+    const char *text;
+    enum flame_kind kind; /* as first met */
+};
+
 struct flame_node {
     uint32_t label;
-    uint32_t first_child, next_sibling; /* 0 for none; siblings are in the order of their names */
+    uint32_t first_child, child_count; /* children lie side by side, in the order of their names */
     uint64_t total;
 };
 
 struct flame {
-    VEC(struct flame_node) nodes; /* the first is the root, and has no label */
-    struct interner labels;
-    VEC(uint8_t) kinds;     /* by label, as first met */
+    VEC(struct flame_node) nodes;   /* the first is the root, and has no label */
+    VEC(struct flame_label) labels; /* in the order of their texts */
+    struct interner texts;
     const char *event_name; /* NULL if there are no samples */
     const char *unit;       /* what the totals count, in the singular */
 };
@@ -25,10 +30,6 @@ void flame_build(struct flame *flame, struct session *session);
 void flame_free(struct flame *flame);
 
 #define flame_for_each_child(child, flame, node)                                      \
-    for (const struct flame_node *child = &(flame)->nodes.items[(node)->first_child]; \
-         (child) != (flame)->nodes.items; (child) = &(flame)->nodes.items[(child)->next_sibling])
-
-static inline const char *flame_label(const struct flame *flame, const struct flame_node *node)
-{
-    return interned(&flame->labels, node->label);
-}
+    for (const struct flame_node *child = &(flame)->nodes.items[(node)->first_child], \
+                                 *child##_end = (child) + (node)->child_count;        \
+         (child) < child##_end; (child)++)

@@ -184,16 +184,29 @@ static void add_sample(struct builder *builder, struct session *session)
         options->on_sample(options->context, session, bucket);
 }
 
+static void add_leaf_quality(struct quality *quality, const struct frame *leaf, uint64_t samples)
+{
+    quality_add(quality, &(struct location){.offset = leaf->offset, .binary = leaf->binary},
+                samples);
+}
+
 static void add_quality(const struct builder *builder, struct quality *quality)
 {
     const struct profile *profile = builder->profile;
+    uint64_t *uncut = xcalloc(profile->frames.count, sizeof *uncut);
     for (size_t i = 0; i < builder->cuts.count; i++) {
         const struct bucket *bucket = &profile->buckets.items[i];
-        const struct frame *leaf = &profile->frames.items[bucket->leaf];
-        struct location ip = {.offset = leaf->offset, .binary = leaf->binary};
-        quality_add(quality, &ip, bucket->weight.samples);
-        quality_add_cut(quality, &ip, builder->cuts.items[i], bucket->weight.samples);
+        if (builder->cuts.items[i].end == STACK_WHOLE) {
+            uncut[bucket->leaf] += bucket->weight.samples;
+            continue;
+        }
+        add_leaf_quality(quality, &profile->frames.items[bucket->leaf], bucket->weight.samples);
+        quality_cut_last(quality, builder->cuts.items[i]);
     }
+    for (size_t i = 0; i < profile->frames.count; i++)
+        if (uncut[i])
+            add_leaf_quality(quality, &profile->frames.items[i], uncut[i]);
+    free(uncut);
 }
 
 void profile_build(struct profile *profile, struct session *session,
@@ -211,11 +224,11 @@ void profile_build(struct profile *profile, struct session *session,
             add_sample(&builder, session);
     repeats_end(&builder.repeats);
     rule_cache_free(&session->finder.rules);
+    index_free(&builder.frame_numbers);
+    index_free(&builder.bucket_numbers);
     add_quality(&builder, &session->quality);
     (void)vec_extend(&profile->events, session->metadata->events.count - profile->events.count);
 
-    index_free(&builder.frame_numbers);
-    index_free(&builder.bucket_numbers);
     vec_free(&builder.cuts);
     vec_free(&builder.last);
 }

@@ -10,46 +10,30 @@ static struct binary_quality *entry_for(struct quality *quality, struct binary *
     return entry;
 }
 
-static void apply_pending(struct quality *quality)
-{
-    for (size_t i = 0; i < quality->pending_count; i++) {
-        const struct place_change *pending = &quality->pending[i];
-        struct map *uncut = &quality->by_binary.items[pending->entry].uncut;
-        struct map_entry *known = uncut->capacity ? map_probe(uncut, pending->place) : NULL;
-        if (known && known->value.number)
-            known->value.number += pending->change;
-        else
-            map_put_number(uncut, pending->place, 1 + pending->change);
-    }
-    quality->pending_count = 0;
-}
-
-static void count_place(struct quality *quality, const struct binary_quality *entry,
-                        const struct location *ip, uint64_t change)
-{
-    if (quality->pending_count == COUNT_OF(quality->pending))
-        apply_pending(quality);
-    uint64_t place = ip->binary ? ip->offset : 0;
-    map_prefetch(&entry->uncut, place);
-    quality->pending[quality->pending_count++] =
-        (struct place_change){(size_t)(entry - quality->by_binary.items), place, change};
-}
-
 void quality_add(struct quality *quality, const struct location *ip, uint64_t count)
 {
-    struct binary_quality *entry = entry_for(quality, ip->binary);
     quality->samples += count;
-    entry->samples += count;
-    count_place(quality, entry, ip, count);
+    entry_for(quality, ip->binary)->samples += count;
+    vec_push(&quality->unchecked, (struct sampled_place){ip->binary, ip->offset, count});
 }
 
-void quality_add_cut(struct quality *quality, const struct location *ip, struct stack_cut cut,
-                     uint64_t count)
+void quality_cut_last(struct quality *quality, struct stack_cut cut)
 {
-    if (cut.end == STACK_WHOLE)
-        return;
-    count_place(quality, entry_for(quality, ip->binary), ip, -count);
-    entry_for(quality, cut.binary)->cuts[cut.end] += count;
+    if (cut.end != STACK_WHOLE && quality->unchecked.count)
+        entry_for(quality, cut.binary)->cuts[cut.end] +=
+            quality->unchecked.items[--quality->unchecked.count].samples;
+}
+
+void quality_check_names(struct quality *quality, const struct symbols *symbols)
+{
+    vec_for_each (place, &quality->unchecked) {
+        const struct sampled_place *coming = vec_ahead(&quality->unchecked, place);
+        symbols_fetch(symbols, coming->binary, coming->offset);
+        const struct names *names = symbols_peek(symbols, place->binary, place->offset);
+        if (names && !names_outer(names)->function)
+            entry_for(quality, place->binary)->unnamed += place->samples;
+    }
+    quality->unchecked.count = 0;
 }
 
 uint64_t binary_quality_cuts(const struct binary_quality *entry)
@@ -92,7 +76,6 @@ static void join_generations(struct quality *quality)
         (*first)->unnamed += entry->unnamed;
         for (size_t end = 0; end < STACK_END_COUNT; end++)
             (*first)->cuts[end] += entry->cuts[end];
-        map_free(&entry->uncut);
         *entry = (struct binary_quality){0};
     }
     vec_free(&firsts);
@@ -102,16 +85,9 @@ static void join_generations(struct quality *quality)
 uint64_t quality_judge(struct quality *quality, const struct symbols *symbols)
 {
     uint64_t flawed = 0;
-    apply_pending(quality);
-    vec_for_each (entry, &quality->by_binary) {
-        map_for_each (place, &entry->uncut) {
-            const struct names *names = symbols_peek(symbols, entry->binary, place->key);
-            if (names && !names_outer(names)->function)
-                entry->unnamed += place->value.number - 1;
-        }
-        map_free(&entry->uncut);
+    quality_check_names(quality, symbols);
+    vec_for_each (entry, &quality->by_binary)
         flawed += flawed_in(entry);
-    }
     join_generations(quality);
     return flawed;
 }
@@ -144,8 +120,7 @@ void quality_note(struct quality *quality, const struct symbols *symbols, const 
 
 void quality_free(struct quality *quality)
 {
-    vec_for_each (entry, &quality->by_binary)
-        map_free(&entry->uncut);
+    vec_free(&quality->unchecked);
     vec_free(&quality->by_binary);
     *quality = (struct quality){0};
 }

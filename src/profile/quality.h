@@ -16,29 +16,27 @@ struct binary_quality {
     struct binary *binary; /* NULL for addresses in none */
     uint64_t samples;      /* that fell in it */
     uint64_t cuts[STACK_END_COUNT];
-    struct map uncut; /* by place: one more than the samples that fell there and are not cut */
-    uint64_t unnamed; /* known after quality_judge() */
+    uint64_t unnamed;
 };
 
-struct place_change {
-    size_t entry;
-    uint64_t place, change;
+struct sampled_place {
+    struct binary *binary;
+    uint64_t offset, samples;
 };
 
 struct quality {
     VEC(struct binary_quality) by_binary; /* by id plus one */
     uint64_t samples;
-    /* Each change to a count by place is a wait for memory. Made together, their waits overlap. */
-    struct place_change pending[64];
-    size_t pending_count;
+    VEC(struct sampled_place) unchecked; /* not cut, and waiting for their names */
 };
 
 void quality_add(struct quality *quality, const struct location *ip, uint64_t count);
-/* For samples that were added already. A whole stack changes nothing. */
-void quality_add_cut(struct quality *quality, const struct location *ip, struct stack_cut cut,
-                     uint64_t count);
-/* Counts the samples without a name, among those whose names have been looked up. Nothing can be
- * added afterwards. Returns all that are flawed. */
+/* Says how the stack of the samples that were just added ends. A whole one changes nothing. */
+void quality_cut_last(struct quality *quality, struct stack_cut cut);
+/* Counts the samples without a name, among those that were added since the last check and whose
+ * names have been looked up. */
+void quality_check_names(struct quality *quality, const struct symbols *symbols);
+/* Checks the rest, and returns all that are flawed. Nothing can be added afterwards. */
 uint64_t quality_judge(struct quality *quality, const struct symbols *symbols);
 /* After judging: puts the worst binaries first. */
 void quality_sort(struct quality *quality);

@@ -6,13 +6,19 @@
 /* The depth of a sample's own row, whose tree shows the whole stack. */
 #define WHOLE_PATH UINT32_MAX
 
+/* The row that a site last counted for. Its context is mostly the same the next time. */
+struct last_row {
+    uint32_t context; /* plus one */
+    uint32_t row;
+};
+
 struct builder {
     struct ranking *ranking;
     const struct profile *profile;
     const struct tasks *tasks;
     struct interner row_numbers;      /* of the ids of a row's texts, and then its section */
     u32_vec text_ids[SORT_KEY_COUNT]; /* plus one; by context, or by site */
-    struct map rows_by_place;         /* context and site -> row + 1 */
+    VEC(struct last_row) last_rows;   /* by site */
     struct output text;
 };
 
@@ -80,10 +86,9 @@ static uint32_t number_cell(struct builder *builder, size_t column, uint32_t con
 static struct row *find_row(struct builder *builder, uint32_t context_number, uint32_t site)
 {
     struct ranking *ranking = builder->ranking;
-    uint64_t place = key_pair(context_number, site);
-    uint64_t known = map_get(&builder->rows_by_place, place).number;
-    if (known)
-        return &ranking->rows.items[known - 1];
+    struct last_row *last = vec_slot(&builder->last_rows, site);
+    if (last->context == context_number + 1)
+        return &ranking->rows.items[last->row];
 
     const struct context *context = profile_context(builder->profile, context_number);
     struct row row = {
@@ -101,7 +106,7 @@ static struct row *find_row(struct builder *builder, uint32_t context_number, ui
                                   ranking_section_size(ranking, row.section) * sizeof *row.weights);
         vec_push(&ranking->rows, row);
     }
-    map_put_number(&builder->rows_by_place, place, number + 1);
+    *last = (struct last_row){context_number + 1, number};
     return &ranking->rows.items[number];
 }
 
@@ -259,7 +264,7 @@ void ranking_build(struct ranking *ranking, const struct profile *profile, struc
     site_stacks_build(&stacks, profile, session->symbols, number_site, ranking);
     add_buckets(&builder, &stacks, session->symbols);
     site_stacks_free(&stacks);
-    map_free(&builder.rows_by_place);
+    vec_free(&builder.last_rows);
     sort_rows(&builder);
 
     interner_free(&builder.row_numbers);

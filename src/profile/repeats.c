@@ -3,7 +3,7 @@
 #define FIRST_CAPACITY BIT(17)
 #define LAST_CAPACITY BIT(20)
 /* The entries, one after the other, in which a digest may lie. */
-#define WAYS 4
+#define WAYS 8
 
 static void vacate(const struct repeats *repeats, const struct repeat *repeat)
 {
@@ -58,7 +58,9 @@ struct repeat *repeats_find(struct repeats *repeats, const struct session *sessi
     if (!repeats->by_digest || is_crowded(repeats))
         resize(repeats, MAX(2 * repeats->capacity, FIRST_CAPACITY));
     size_t mask = repeats->capacity - 1;
-    __builtin_prefetch(&repeats->by_digest[record->coming_digest & mask], 1);
+    const struct repeat *coming = &repeats->by_digest[record->coming_digest & mask];
+    __builtin_prefetch(coming, 1);
+    __builtin_prefetch(coming + 2, 1); /* the next line of the cache */
 
     uint64_t maps = hash_u64(session->tasks.kernel.version) + session->thread->space->version;
     uint64_t hash = digest + hash_u64(hash_u64(maps) + context_hash);

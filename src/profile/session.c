@@ -146,8 +146,10 @@ static void take_sample(struct session *session)
         return;
     session_locate(session);
     session->is_chosen = session->is_chosen && session_chooses_code(session);
-    if (adds_quality(session))
-        quality_add(&session->quality, &session->ip, 1);
+    if (!adds_quality(session))
+        return;
+    quality_check_names(&session->quality, session->symbols);
+    quality_add(&session->quality, &session->ip, 1);
 }
 
 /* Whether a next sample of this one's event and thread could differ only in its weight. */
@@ -219,7 +221,7 @@ const struct stack *session_stack(struct session *session)
     session->cut = (struct stack_cut){is_unattributed(session) ? STACK_WHOLE : stack->end,
                                       vec_last(&stack->frames).binary};
     if (adds_quality(session))
-        quality_add_cut(&session->quality, &session->ip, session->cut, 1);
+        quality_cut_last(&session->quality, session->cut);
     if (session->wait && !session->merge)
         label_wait(session, stack);
 

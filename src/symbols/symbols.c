@@ -14,9 +14,9 @@
 
 struct binary_names {
     struct map by_offset;
-    u64_vec wanted; /* offsets */
-    struct file_names file;
-    struct map shown_names; /* a mangled name as found -> as shown */
+    u64_vec wanted;          /* offsets */
+    struct file_names *file; /* once it has been found */
+    struct map shown_names;  /* a mangled name as found -> as shown */
 };
 
 struct symbols {
@@ -60,8 +60,10 @@ static bool open_file(struct symbols *symbols, struct binary *binary, struct bin
 {
     if (!binary_file(symbols->binaries, binary))
         return false;
-    if (!own->file.file)
-        own->file = file_names_open(symbols->binaries, binary, wants_source(symbols));
+    if (!own->file) {
+        own->file = arena_alloc(&symbols->arena, sizeof *own->file);
+        *own->file = file_names_open(symbols->binaries, binary, wants_source(symbols));
+    }
     return true;
 }
 
@@ -104,7 +106,7 @@ static void find_on_this_machine(struct symbols *symbols, struct binary *binary,
         found->symbol =
             generated_find(&symbols->generated, symbols->binaries, binary, found->address);
     } else if (open_file(symbols, binary, own)) {
-        find_in_file(&own->file, symbols->options.lines, found);
+        find_in_file(own->file, symbols->options.lines, found);
     }
 }
 
@@ -236,16 +238,16 @@ static void keep_found(struct symbols *symbols, struct binary_names *own, uint64
 static void find_wanted_in_file(struct symbols *symbols, struct binary_names *own)
 {
     source_frame_vec frames = {0};
-    file_names_expect(&own->file, &own->wanted);
+    file_names_expect(own->file, &own->wanted);
     map_reserve(&own->by_offset, own->wanted.count);
     vec_for_each (offset, &own->wanted) {
         struct finding found = {*offset, .frames = &frames};
         frames.count = 0;
-        find_in_file(&own->file, symbols->options.lines, &found);
+        find_in_file(own->file, symbols->options.lines, &found);
         keep_found(symbols, own, *offset, names_in(&found));
     }
     vec_free(&frames);
-    file_names_unload(&own->file);
+    file_names_unload(own->file);
     map_free(&own->shown_names);
 }
 
@@ -408,7 +410,8 @@ void symbols_close(struct symbols *symbols)
     vec_for_each (own, &symbols->by_binary) {
         map_free(&own->by_offset);
         map_free(&own->shown_names);
-        file_names_unload(&own->file);
+        if (own->file)
+            file_names_unload(own->file);
     }
     generated_free(&symbols->generated);
     vec_free(&symbols->by_binary);
