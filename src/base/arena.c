@@ -8,6 +8,8 @@
 /* Most arenas stay tiny, and every page that is cleared costs a fault. */
 #define FIRST_BLOCK_SIZE KIB
 #define BLOCK_SIZE (32 * KIB)
+/* A large one grows by this part of its size, up to a huge page. */
+#define GROWTH_PART 16
 
 struct arena_block {
     struct arena_block *previous;
@@ -16,10 +18,19 @@ struct arena_block {
 
 static uint8_t *add_block(struct arena *arena, size_t size)
 {
-    struct arena_block *block = xcalloc(1, sizeof *block + size);
+    struct arena_block *block = xcalloc_table(1, sizeof *block + size);
     block->previous = arena->blocks;
     arena->blocks = block;
+    arena->size += size;
     return block->data;
+}
+
+static size_t next_block_size(const struct arena *arena, size_t wanted)
+{
+    if (!arena->next && wanted <= FIRST_BLOCK_SIZE)
+        return FIRST_BLOCK_SIZE;
+    size_t size = MIN(MAX(arena->size / GROWTH_PART, BLOCK_SIZE), HUGE_PAGE_SIZE);
+    return size / BLOCK_SIZE * BLOCK_SIZE - sizeof(struct arena_block);
 }
 
 void *arena_alloc(struct arena *arena, size_t size)
@@ -28,7 +39,7 @@ void *arena_alloc(struct arena *arena, size_t size)
     if (size > BLOCK_SIZE / 4)
         return add_block(arena, size);
     if (size > arena->left) {
-        arena->left = arena->next || size > FIRST_BLOCK_SIZE ? BLOCK_SIZE : FIRST_BLOCK_SIZE;
+        arena->left = next_block_size(arena, size);
         arena->next = add_block(arena, arena->left);
     }
     void *memory = arena->next;

@@ -7,6 +7,7 @@ struct arena {
     struct arena_block *blocks;
     uint8_t *next;
     size_t left;
+    size_t size; /* of all blocks */
 };
 
 /* Returns zeroed memory, aligned to 8 bytes. */

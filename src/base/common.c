@@ -12,7 +12,6 @@
 #endif
 
 #define LEAST_WORTH_POPULATING (64 * KIB)
-#define HUGE_PAGE_SIZE (2 * MIB)
 
 void *allocated(void *memory)
 {

@@ -15,6 +15,7 @@
 
 #define KIB ((size_t)1024)
 #define MIB (1024 * KIB)
+#define HUGE_PAGE_SIZE (2 * MIB)
 
 /* How many items ahead a loop starts to load what it will need into the processor's cache. */
 #define FETCH_DISTANCE 8

@@ -39,6 +39,18 @@ char *next_item(char **list, const char *separators)
     return NULL;
 }
 
+char *take_hex(char *text, uint64_t *value)
+{
+    uint64_t number = 0;
+    uint64_t overflow = 0;
+    for (; isxdigit((unsigned char)*text); text++) {
+        overflow |= number >> 60;
+        number = number << 4 | (uint64_t)((*text & 15) + 9 * (*text >> 6));
+    }
+    *value = overflow ? UINT64_MAX : number;
+    return text;
+}
+
 /* Returns what follows the number, or NULL if there is no number. */
 static const char *parse_leading_u64(const char *text, int base, uint64_t *value)
 {

@@ -23,6 +23,10 @@ char *trim(char *text);
 /* Splits a list in place: returns its next non-empty item, trimmed, or NULL at its end. */
 char *next_item(char **list, const char *separators);
 
+/* Returns what follows the hexadecimal digits at `text`. Too many give UINT64_MAX. For long lists,
+ * where strtoull() would take a third of the time. */
+char *take_hex(char *text, uint64_t *value);
+
 /* Each takes the whole text or fails: no sign, no overflow, nothing left over. */
 bool parse_u64(const char *text, uint64_t *value);  /* decimal, or hexadecimal after 0x */
 bool parse_size(const char *text, uint64_t *bytes); /* with an optional B, K, M, G or T */

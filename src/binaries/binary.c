@@ -61,10 +61,10 @@ static void give_names(struct binary *binary, struct arena *arena)
 
 struct binary *binaries_get(struct binaries *binaries, const struct binary_key *key)
 {
-    byte_vec bytes = {0};
-    binary_key_pack(&bytes, key);
-    uint32_t id = intern(&binaries->keys, bytes.items, bytes.count);
-    vec_free(&bytes);
+    byte_vec *packed = &binaries->packed_key;
+    packed->count = 0;
+    binary_key_pack(packed, key);
+    uint32_t id = intern(&binaries->keys, packed->items, packed->count);
     if (id < binaries->all.count)
         return binaries->all.items[id];
 
@@ -86,6 +86,7 @@ void binaries_free(struct binaries *binaries)
     }
     debuginfod_close(&binaries->debuginfod);
     vec_free(&binaries->all);
+    vec_free(&binaries->packed_key);
     interner_free(&binaries->keys);
     arena_free(&binaries->arena);
 }

@@ -65,6 +65,7 @@ struct binaries {
     struct binary_sources sources;
     VEC(struct binary *) all;
     struct interner keys;
+    byte_vec packed_key; /* the last one sought */
     struct debuginfod debuginfod;
     struct arena arena;
 };

@@ -3,7 +3,6 @@
 #include "base/io.h"
 #include "base/text.h"
 
-#include <ctype.h>
 #include <fcntl.h>
 #include <link.h>
 #include <sys/auxv.h>
@@ -54,15 +53,10 @@ bool kallsyms_next(char **text, struct kallsyms_line *line)
         *text = end + (*end != 0);
         *end = 0;
 
-        /* strtoull() would take a third of the time. */
-        char *type = start;
-        uint64_t address = 0;
-        for (; isxdigit((unsigned char)*type); type++)
-            address = address << 4 | (uint64_t)((*type & 15) + 9 * (*type >> 6));
+        char *type = take_hex(start, &line->address);
         if (type == start || end - type < 4 || type[0] != ' ' || type[2] != ' ')
             continue;
         char *name_end = type + 3 + strcspn(type + 3, " \t\r");
-        line->address = address;
         line->type = type[1];
         line->name = type + 3;
         line->name_size = (size_t)(name_end - line->name) + 1;

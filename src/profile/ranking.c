@@ -16,7 +16,9 @@ struct builder {
     struct ranking *ranking;
     const struct profile *profile;
     const struct tasks *tasks;
-    struct interner row_numbers;      /* of the ids of a row's texts, and then its section */
+    struct stack_table keys;          /* a row's is its section, and then the ids of its texts */
+    u32_vec rows_by_key;              /* plus one */
+    u32_vec cell_ids;                 /* by row, and then by column */
     u32_vec text_ids[SORT_KEY_COUNT]; /* plus one; by context, or by site */
     VEC(struct last_row) last_rows;   /* by site */
     struct output text;
@@ -94,20 +96,23 @@ static struct row *find_row(struct builder *builder, uint32_t context_number, ui
     struct row row = {
         .section = section_of(ranking, context->event), .context = context_number, .site = site};
     size_t columns = ranking->options.key_count;
-    uint32_t ids[SORT_KEY_COUNT + 1];
+    uint32_t ids[SORT_KEY_COUNT];
+    uint32_t key = stack_table_push(&builder->keys, 0, row.section);
     for (size_t i = 0; i < columns; i++) {
         ids[i] = number_cell(builder, i, context_number, site);
         row.cells[i] = interned(&ranking->texts, ids[i]);
+        key = stack_table_push(&builder->keys, key, ids[i]);
     }
-    ids[columns] = row.section;
-    uint32_t number = intern(&builder->row_numbers, ids, (columns + 1) * sizeof *ids);
-    if (number == ranking->rows.count) {
+    uint32_t *known = vec_slot(&builder->rows_by_key, key);
+    if (!*known) {
+        vec_append(&builder->cell_ids, ids, columns);
         row.weights = arena_alloc(&ranking->arena,
                                   ranking_section_size(ranking, row.section) * sizeof *row.weights);
         vec_push(&ranking->rows, row);
+        *known = (uint32_t)ranking->rows.count;
     }
-    *last = (struct last_row){context_number + 1, number};
-    return &ranking->rows.items[number];
+    *last = (struct last_row){context_number + 1, *known - 1};
+    return &ranking->rows.items[last->row];
 }
 
 /* Counts the newest path for a row, unless it has been. */
@@ -170,15 +175,24 @@ static void add_buckets(struct builder *builder, const struct site_stacks *stack
         weight_add(&vec_slot(&merged, number)->weight, bucket->weight);
     }
 
+    interner_free(&numbers);
+
+    /* A context has rows of its own, which then stay in the processor's cache. */
+    struct keyed *order = xcalloc(merged.count, sizeof *order);
+    for (uint32_t i = 0; i < merged.count; i++)
+        order[i] = (struct keyed){merged.items[i].context, i};
+    sort_keyed(order, merged.count);
     u32_vec sites = {0};
-    vec_for_each (bucket, &merged) {
+    for (size_t i = 0; i < merged.count; i++) {
+        const struct bucket *bucket = &merged.items[order[i].item];
+        __builtin_prefetch(&merged.items[order[MIN(i + FETCH_DISTANCE, merged.count - 1)].item]);
         sites.count = 0;
         stack_table_list(&stacks->table, bucket->stack, &sites);
         add_bucket(builder, bucket, &sites);
     }
     vec_free(&sites);
     vec_free(&merged);
-    interner_free(&numbers);
+    free(order);
 }
 
 static uint32_t depth_of(const struct ranking *ranking, const struct row *row)
@@ -206,7 +220,7 @@ static void order_by_cells(const struct builder *builder, struct keyed *order, u
     free(texts);
     for (size_t column = ranking->options.key_count; column--;) {
         for (uint32_t row = 0; row < ranking->rows.count; row++)
-            keys[row] = ranks[((const uint32_t *)interned(&builder->row_numbers, row))[column]];
+            keys[row] = ranks[builder->cell_ids.items[row * ranking->options.key_count + column]];
         apply_keys(order, keys, ranking->rows.count);
     }
     free(ranks);
@@ -265,9 +279,11 @@ void ranking_build(struct ranking *ranking, const struct profile *profile, struc
     add_buckets(&builder, &stacks, session->symbols);
     site_stacks_free(&stacks);
     vec_free(&builder.last_rows);
+    vec_free(&builder.rows_by_key);
+    stack_table_free(&builder.keys);
     sort_rows(&builder);
 
-    interner_free(&builder.row_numbers);
+    vec_free(&builder.cell_ids);
     for (size_t i = 0; i < options->key_count; i++)
         vec_free(&builder.text_ids[i]);
     vec_free(&builder.text.buffer);

@@ -1,6 +1,6 @@
 /* Gives each distinct stack one number. A stack is its caller's stack and one more item, so stacks
  * share all that they have in common, and a caller's number is always the lower.
- * 0 is the empty stack, and a zeroed table holds just that. */
+ * Items count up from 0. 0 is the empty stack, and a zeroed table holds just that. */
 #pragma once
 
 #include "base/index.h"
@@ -11,9 +11,16 @@ struct stack_node {
     uint32_t parent, item;
 };
 
+struct first_use {
+    uint32_t parent, node;
+};
+
+/* A node that does not directly follow its parent is found by its item, if it is the first such
+ * one, and only otherwise by a hash, which costs a wait for memory. */
 struct stack_table {
     VEC(struct stack_node) nodes;
-    struct index numbers; /* of the nodes that do not directly follow their parent */
+    VEC(struct first_use) first_uses; /* by item */
+    struct index numbers;
 };
 
 struct stack_search {
@@ -28,23 +35,35 @@ static inline bool is_wanted_stack(const void *context, uint32_t number)
            search->nodes[number].item == search->wanted.item;
 }
 
-/* A new stack adds a run of nodes, and mostly is followed along that run again. */
+/* Returns the stack's number, which is `unused` if it is new. */
+static inline uint32_t stack_table_seek(struct stack_table *table, struct stack_node wanted,
+                                        uint32_t unused)
+{
+    /* A new stack adds a run of nodes, and mostly is followed along that run again. */
+    struct stack_search search = {table->nodes.items, wanted};
+    uint32_t next = wanted.parent + 1;
+    if (next == unused || is_wanted_stack(&search, next))
+        return next;
+    struct first_use *first = vec_slot(&table->first_uses, wanted.item);
+    if (!first->node)
+        *first = (struct first_use){wanted.parent, unused};
+    if (first->parent == wanted.parent)
+        return first->node;
+    uint64_t hash = hash_u64(key_pair(wanted.parent, wanted.item));
+    uint32_t known = index_find(&table->numbers, hash, is_wanted_stack, &search);
+    if (!known)
+        index_add(&table->numbers, hash, unused);
+    return known ?: unused;
+}
+
 static inline uint32_t stack_table_push(struct stack_table *table, uint32_t parent, uint32_t item)
 {
-    uint32_t count = (uint32_t)MAX(table->nodes.count, 1);
-    uint32_t next = parent + 1;
-    if (next < count) {
-        struct stack_search search = {table->nodes.items, {parent, item}};
-        if (is_wanted_stack(&search, next))
-            return next;
-        uint64_t hash = hash_u64(key_pair(parent, item));
-        uint32_t known = index_find(&table->numbers, hash, is_wanted_stack, &search);
-        if (known)
-            return known;
-        index_add(&table->numbers, hash, count);
-    }
-    *vec_slot(&table->nodes, count) = (struct stack_node){parent, item};
-    return count;
+    struct stack_node node = {parent, item};
+    uint32_t unused = (uint32_t)MAX(table->nodes.count, 1);
+    uint32_t stack = stack_table_seek(table, node, unused);
+    if (stack == unused)
+        *vec_slot(&table->nodes, unused) = node;
+    return stack;
 }
 
 /* Appends a stack's items, innermost first. */
@@ -57,5 +76,6 @@ static inline void stack_table_list(const struct stack_table *table, uint32_t st
 static inline void stack_table_free(struct stack_table *table)
 {
     vec_free(&table->nodes);
+    vec_free(&table->first_uses);
     index_free(&table->numbers);
 }

@@ -22,11 +22,13 @@ static const struct binary *find_dump(struct generated_names *names,
 static void read_files(struct generated_names *names, const struct binaries *binaries,
                        const struct binary *binary, struct jit_table *table)
 {
+    const struct binary *dump = find_dump(names, binaries, jit_map_pid(binary->path));
+    if (dump) /* which can move any function of the map to a chosen address */
+        table->only = (struct jit_choice){0};
     int fd = open_regular_file_guarded(binary->path);
     if (fd >= 0)
         jit_read_map(table, fd, true);
     close_fd(&fd);
-    const struct binary *dump = find_dump(names, binaries, jit_map_pid(binary->path));
     if (dump && (fd = open_regular_file_guarded(dump->path)) >= 0)
         jit_read_dump(table, fd);
     close_fd(&fd);

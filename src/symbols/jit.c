@@ -5,6 +5,7 @@
 #include "base/io.h"
 #include "base/text.h"
 
+#include <ctype.h>
 #include <sys/stat.h>
 
 #define FIRST_BLOCK_SIZE 256
@@ -98,13 +99,23 @@ static bool is_chosen(struct jit_choice *choice, uint64_t start, uint64_t size)
     return rank < choice->count && choice->items[rank].key - start < size;
 }
 
+static char *take_number(char *text, uint64_t *value)
+{
+    while (isspace((unsigned char)*text))
+        text++;
+    return take_hex(text + (text[0] == '0' && (text[1] == 'x' || text[1] == 'X') ? 2 : 0), value);
+}
+
 /* START SIZE NAME, with the numbers in hexadecimal. */
 static void add_lines(struct jit_table *table, char *text)
 {
     text += starts_with(text, "\xef\xbb\xbf") ? 3 : 0;
-    for (char *line; (line = next_item(&text, "\n"));) {
-        uint64_t start = strtoull(line, &line, 16);
-        uint64_t size = strtoull(line, &line, 16);
+    for (char *line; (line = text);) {
+        if ((text = strchr(line, '\n')))
+            *text++ = 0;
+        uint64_t start;
+        uint64_t size;
+        line = take_number(take_number(line, &start), &size);
         if ((*line == ' ' || *line == '\t') && is_chosen(&table->only, start, size))
             add(table, start, size, 0, trim(line));
     }

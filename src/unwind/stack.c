@@ -80,11 +80,16 @@ static size_t count_same_callers(const location_vec *earlier, struct words chain
 }
 
 /* Most callers are the same from one sample to the next, and need not be placed again. */
+static void keep_outer_frames(struct stack *stack, size_t count)
+{
+    vec_append(&stack->frames, stack->earlier.items + stack->earlier.count - count, count);
+    stack->kept = count;
+}
+
 static void add_whole_chain(struct walk *walk, struct words chain)
 {
     struct stack *stack = walk->stack;
-    const location_vec *earlier = &stack->earlier;
-    size_t same = count_same_callers(earlier, chain);
+    size_t same = count_same_callers(&stack->earlier, chain);
     add_chain(walk, (struct words){chain.items, chain.count - same}, false);
     if (!same)
         return;
@@ -92,8 +97,7 @@ static void add_whole_chain(struct walk *walk, struct words chain)
         add_chain(walk, (struct words){chain.items + chain.count - same, same}, false);
         return;
     }
-    vec_append(&stack->frames, earlier->items + earlier->count - same, same);
-    stack->kept = same;
+    keep_outer_frames(stack, same);
 }
 
 static void set_aside(struct stack *stack, const struct address_space *space)
@@ -122,6 +126,24 @@ static void add_branch_calls(struct walk *walk, const struct sample *sample)
         add(walk, sample->branches.items[i].from, false);
 }
 
+/* An unwound caller is shown by its call, which ends just before the return address. */
+static uint64_t unwound_address(const struct stack *stack, size_t depth)
+{
+    return stack->unwound.items[depth] - (depth > 0);
+}
+
+static size_t count_same_unwound(const struct stack *stack)
+{
+    size_t count = 0;
+    for (; count < MIN(stack->earlier.count, stack->unwound.count); count++) {
+        const struct location *frame = &stack->earlier.items[stack->earlier.count - 1 - count];
+        if (frame->address != unwound_address(stack, stack->unwound.count - 1 - count) ||
+            !frame->binary || frame->is_after_call || frame->in_kernel)
+            break;
+    }
+    return count;
+}
+
 static void add_unwound(struct stack_finder *finder, struct walk *walk,
                         const struct perf_event_attr *attr, const struct sample *sample)
 {
@@ -130,8 +152,10 @@ static void add_unwound(struct stack_finder *finder, struct walk *walk,
     stack->end =
         unwind(&finder->rules, finder->arch, walk->thread->space, attr, sample, &stack->unwound);
     enter(walk, (uint64_t)PERF_CONTEXT_USER);
-    for (size_t i = 0; i < stack->unwound.count; i++)
-        add(walk, stack->unwound.items[i] - (i > 0), false);
+    size_t same = count_same_unwound(stack);
+    for (size_t i = 0; i < stack->unwound.count - same; i++)
+        add(walk, unwound_address(stack, i), false);
+    keep_outer_frames(stack, same);
 }
 
 static enum stack_end take_cut_mark(struct words *chain)
