@@ -20,6 +20,11 @@
 /* How many items ahead a loop starts to load what it will need into the processor's cache. */
 #define FETCH_DISTANCE 8
 
+static inline size_t index_ahead(size_t index, size_t count)
+{
+    return MIN(index + FETCH_DISTANCE, count - 1);
+}
+
 /* Bytes that belong to someone else. */
 struct bytes {
     const uint8_t *data;

@@ -39,3 +39,14 @@ static inline __attribute__((always_inline)) void index_prefetch(const struct in
 /* For an item that index_find() did not have. */
 void index_add(struct index *index, uint64_t hash, uint32_t number);
 void index_free(struct index *index);
+
+/* An item that is not there yet gets the number `unused`, and is the caller's to store. */
+static inline __attribute__((always_inline)) uint32_t
+index_find_or_add(struct index *index, uint64_t hash, index_matcher *matches, const void *wanted,
+                  uint32_t unused)
+{
+    uint32_t known = index_find(index, hash, matches, wanted);
+    if (!known)
+        index_add(index, hash, unused);
+    return known ?: unused;
+}

@@ -3,6 +3,7 @@
 #include <endian.h>
 
 #define MOST_TO_INSERT 48
+#define MOST_IN_CACHE (512 * KIB / sizeof(struct keyed))
 
 static void sort_by_insertion(struct keyed *items, size_t count)
 {
@@ -26,6 +27,19 @@ static void deal_by_byte(const struct keyed *from, struct keyed *to, size_t coun
         to[places[from[i].key >> shift & 0xff]++] = from[i];
 }
 
+/* Each part is then sorted on its own, without leaving the processor's cache. */
+static void sort_in_parts(struct keyed *items, size_t count, unsigned shift)
+{
+    struct keyed *spare = xmemdup(items, count * sizeof *items);
+    deal_by_byte(spare, items, count, shift);
+    free(spare);
+    for (size_t first = 0, past = 0; first < count; first = past) {
+        while (past < count && items[past].key >> shift == items[first].key >> shift)
+            past++;
+        sort_keyed(items + first, past - first);
+    }
+}
+
 void sort_keyed(struct keyed *items, size_t count)
 {
     if (count <= MOST_TO_INSERT) {
@@ -40,6 +54,10 @@ void sort_keyed(struct keyed *items, size_t count)
     }
     if (is_sorted)
         return;
+    if (count > MOST_IN_CACHE && varying >> 8) {
+        sort_in_parts(items, count, 56 - (unsigned)__builtin_clzll(varying));
+        return;
+    }
 
     struct keyed *spare = xrealloc(NULL, count, sizeof *spare);
     bool is_in_spare = false;

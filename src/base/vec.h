@@ -55,8 +55,8 @@
     for (__typeof__(*(vec)->items) *item = (vec)->items; \
          (item) && (item) < (vec)->items + (vec)->count; (item)++)
 
-/* The item that a loop at `item` should start to load into the processor's cache. */
-#define vec_ahead(vec, item) ((item) + MIN(FETCH_DISTANCE, &vec_last(vec) - (item)))
+/* The item that a loop at `index` should start to load. */
+#define vec_ahead(vec, index) (&(vec)->items[index_ahead(index, (vec)->count)])
 
 #define vec_sort(vec, compare) \
     ((vec)->count > 1 ? qsort((vec)->items, (vec)->count, vec_item_size(vec), compare) : (void)0)

@@ -105,24 +105,19 @@ bool is_live_terminal(int fd)
     return isatty(fd) && !(terminal && text_equal(terminal, "dumb"));
 }
 
-void prepare_to_read(void)
+void prepare_to_read(const char *recording)
 {
-    /* A reader's tables grow by doubling. Mapped apart, they move without a copy and leave no
-     * hole. */
-    mallopt(M_MMAP_THRESHOLD, 64 * KIB);
+    /* A reader's tables grow by doubling. Mapped apart, they move without a copy and leave no hole.
+     * Beside a large recording a few holes do not matter, and filling them again takes no faults.
+     */
+    struct stat status;
+    bool is_large = stat(recording, &status) == 0 && (uint64_t)status.st_size >= LARGE_RECORDING;
+    mallopt(M_MMAP_THRESHOLD, is_large ? MIB : 64 * KIB);
     /* Small blocks would be set aside when freed, and all visited again later. */
     mallopt(M_MXFAST, 0);
     handle_stalls();
     if (is_live_terminal(STDERR_FILENO))
         progress_begin();
-}
-
-void prepare_for_size_of(const char *recording)
-{
-    /* Beside a large one a few holes do not matter, and filling them again takes no page faults. */
-    struct stat status;
-    if (recording && stat(recording, &status) == 0 && (uint64_t)status.st_size >= LARGE_RECORDING)
-        mallopt(M_MMAP_THRESHOLD, MIB);
 }
 
 bool wants_colour(int fd)

@@ -169,10 +169,12 @@ static void put_row(struct table *table, const struct row *row)
 /* Sorting has scattered what the rows point to, so that is fetched some rows ahead. */
 static const struct row *take_row(const struct table *table, size_t index)
 {
-    const struct row *coming = &table->rows[MIN(index + FETCH_DISTANCE, table->row_count - 1)];
-    __builtin_prefetch(coming->weights);
+    size_t near = index_ahead(index, table->row_count);
+    const struct row *far = &table->rows[index_ahead(near, table->row_count)];
+    __builtin_prefetch(far->cells);
+    __builtin_prefetch(&far->weights->total);
     for (size_t key = 0; key < table->options->ranking.key_count; key++)
-        __builtin_prefetch(coming->cells[key]);
+        __builtin_prefetch(table->rows[near].cells[key]);
     return &table->rows[index];
 }
 

@@ -143,9 +143,7 @@ const struct record *sequencer_next(struct sequencer *sequencer)
         }
         struct held_record held = sequencer->ready.items[sequencer->next];
         /* A record has left the cache again by the time that its turn comes. */
-        const struct held_record *coming =
-            &sequencer->ready
-                 .items[MIN(sequencer->next + FETCH_DISTANCE, sequencer->ready.count - 1)];
+        const struct held_record *coming = vec_ahead(&sequencer->ready, sequencer->next);
         record_fetch(coming->header);
         record->digest = held.digest;
         record->coming_digest = coming->digest;

@@ -10,8 +10,11 @@ struct step {
 struct builder {
     struct profile *profile;
     const struct profile_options *options;
-    struct index frame_numbers, bucket_numbers; /* the latter plus one */
-    VEC(struct stack_cut) cuts;                 /* by bucket */
+    struct index frame_numbers;
+    /* Most leaves have one bucket, which then needs no hash. */
+    u32_vec first_buckets;      /* plus one; by leaf */
+    struct index later_buckets; /* plus one */
+    VEC(struct stack_cut) cuts; /* by bucket */
     struct repeats repeats;
     /* The current sample's. One that repeats another needs only the hash. */
     struct {
@@ -51,15 +54,12 @@ static uint64_t hash_frame(const struct location *location)
 static uint32_t number_frame(struct builder *builder, const struct location *location)
 {
     struct profile *profile = builder->profile;
-    uint64_t hash = hash_frame(location);
-    uint32_t number = index_find(&builder->frame_numbers, hash, is_wanted_frame,
-                                 &(struct frame_search){profile->frames.items, location});
-    if (!number) {
-        number = (uint32_t)profile->frames.count;
+    uint32_t number = index_find_or_add(
+        &builder->frame_numbers, hash_frame(location), is_wanted_frame,
+        &(struct frame_search){profile->frames.items, location}, (uint32_t)profile->frames.count);
+    if (number == profile->frames.count)
         vec_push(&profile->frames,
                  (struct frame){location->binary, location->offset, location->in_kernel});
-        index_add(&builder->frame_numbers, hash, number);
-    }
     return number;
 }
 
@@ -134,6 +134,19 @@ static bool is_wanted_bucket(const void *context, uint32_t number)
            bucket->stack == search->wanted.stack;
 }
 
+/* Returns its number plus one, which is `unused` if it is new. */
+static uint32_t seek_bucket(struct builder *builder, struct bucket bucket, uint32_t unused)
+{
+    struct bucket_search search = {builder->profile->buckets.items, bucket};
+    uint32_t *first = vec_slot(&builder->first_buckets, bucket.leaf);
+    if (!*first)
+        return *first = unused;
+    if (is_wanted_bucket(&search, *first))
+        return *first;
+    uint64_t hash = hash_u64(hash_u64(key_pair(bucket.context, bucket.leaf)) + bucket.stack);
+    return index_find_or_add(&builder->later_buckets, hash, is_wanted_bucket, &search, unused);
+}
+
 static uint32_t number_bucket(struct builder *builder, struct session *session, uint32_t context)
 {
     struct profile *profile = builder->profile;
@@ -146,15 +159,12 @@ static uint32_t number_bucket(struct builder *builder, struct session *session, 
     const struct stack *stack = builder->options->stacks ? session_stack(session) : NULL;
     struct bucket bucket = {context, number_frame(builder, &session->ip)};
     bucket.stack = stack ? number_stack(builder, stack) : 0;
-    uint64_t hash = hash_u64(hash_u64(key_pair(context, bucket.leaf)) + bucket.stack);
-    uint32_t known = index_find(&builder->bucket_numbers, hash, is_wanted_bucket,
-                                &(struct bucket_search){profile->buckets.items, bucket});
-    if (known)
-        return known - 1;
-    vec_push(&profile->buckets, bucket);
-    vec_push(&builder->cuts, session->cut);
-    index_add(&builder->bucket_numbers, hash, (uint32_t)profile->buckets.count);
-    return (uint32_t)profile->buckets.count - 1;
+    uint32_t number = seek_bucket(builder, bucket, (uint32_t)profile->buckets.count + 1) - 1;
+    if (number == profile->buckets.count) {
+        vec_push(&profile->buckets, bucket);
+        vec_push(&builder->cuts, session->cut);
+    }
+    return number;
 }
 
 static void add_sample(struct builder *builder, struct session *session)
@@ -225,7 +235,8 @@ void profile_build(struct profile *profile, struct session *session,
     repeats_end(&builder.repeats);
     rule_cache_free(&session->finder.rules);
     index_free(&builder.frame_numbers);
-    index_free(&builder.bucket_numbers);
+    index_free(&builder.later_buckets);
+    vec_free(&builder.first_buckets);
     add_quality(&builder, &session->quality);
     (void)vec_extend(&profile->events, session->metadata->events.count - profile->events.count);
 

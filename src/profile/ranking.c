@@ -85,33 +85,39 @@ static uint32_t number_cell(struct builder *builder, size_t column, uint32_t con
     return *known - 1;
 }
 
-static struct row *find_row(struct builder *builder, uint32_t context_number, uint32_t site)
+static void add_row(struct builder *builder, struct row row, const uint32_t *ids)
+{
+    struct ranking *ranking = builder->ranking;
+    size_t columns = ranking->options.key_count;
+    size_t events = ranking_section_size(ranking, row.section);
+    row.cells = arena_alloc(&ranking->arena, columns * sizeof *row.cells);
+    row.weights = arena_alloc(&ranking->arena, events * sizeof *row.weights);
+    for (size_t i = 0; i < columns; i++)
+        row.cells[i] = interned(&ranking->texts, ids[i]);
+    vec_append(&builder->cell_ids, ids, columns);
+    vec_push(&ranking->rows, row);
+}
+
+static struct row *find_row(struct builder *builder, uint32_t context, uint32_t site)
 {
     struct ranking *ranking = builder->ranking;
     struct last_row *last = vec_slot(&builder->last_rows, site);
-    if (last->context == context_number + 1)
+    if (last->context == context + 1)
         return &ranking->rows.items[last->row];
 
-    const struct context *context = profile_context(builder->profile, context_number);
-    struct row row = {
-        .section = section_of(ranking, context->event), .context = context_number, .site = site};
-    size_t columns = ranking->options.key_count;
+    uint32_t section = section_of(ranking, profile_context(builder->profile, context)->event);
+    uint32_t key = stack_table_push(&builder->keys, 0, section);
     uint32_t ids[SORT_KEY_COUNT];
-    uint32_t key = stack_table_push(&builder->keys, 0, row.section);
-    for (size_t i = 0; i < columns; i++) {
-        ids[i] = number_cell(builder, i, context_number, site);
-        row.cells[i] = interned(&ranking->texts, ids[i]);
+    for (size_t i = 0; i < ranking->options.key_count; i++) {
+        ids[i] = number_cell(builder, i, context, site);
         key = stack_table_push(&builder->keys, key, ids[i]);
     }
     uint32_t *known = vec_slot(&builder->rows_by_key, key);
     if (!*known) {
-        vec_append(&builder->cell_ids, ids, columns);
-        row.weights = arena_alloc(&ranking->arena,
-                                  ranking_section_size(ranking, row.section) * sizeof *row.weights);
-        vec_push(&ranking->rows, row);
+        add_row(builder, (struct row){.section = section, .context = context, .site = site}, ids);
         *known = (uint32_t)ranking->rows.count;
     }
-    *last = (struct last_row){context_number + 1, *known - 1};
+    *last = (struct last_row){context + 1, *known - 1};
     return &ranking->rows.items[last->row];
 }
 
@@ -159,13 +165,15 @@ static uint32_t number_leaf(const struct builder *builder, const struct frame_si
     return number_site(builder->ranking, &leaf);
 }
 
-static void add_buckets(struct builder *builder, const struct site_stacks *stacks,
-                        struct symbols *symbols)
+typedef VEC(struct bucket) bucket_vec;
+
+/* The profile's buckets with sites for frames, and as one where they then look alike. */
+static bucket_vec merge_buckets(const struct builder *builder, const struct site_stacks *stacks,
+                                struct symbols *symbols)
 {
-    const struct profile *profile = builder->profile;
     struct interner numbers = {0};
-    VEC(struct bucket) merged = {0};
-    vec_for_each (bucket, &profile->buckets) {
+    bucket_vec merged = {0};
+    vec_for_each (bucket, &builder->profile->buckets) {
         uint32_t key[] = {bucket->context,
                           number_leaf(builder, &stacks->frames, bucket->leaf, symbols),
                           stacks->by_stack.items[bucket->stack]};
@@ -174,24 +182,27 @@ static void add_buckets(struct builder *builder, const struct site_stacks *stack
             vec_push(&merged, (struct bucket){key[0], key[1], key[2]});
         weight_add(&vec_slot(&merged, number)->weight, bucket->weight);
     }
-
     interner_free(&numbers);
+    return merged;
+}
 
-    /* A context has rows of its own, which then stay in the processor's cache. */
-    struct keyed *order = xcalloc(merged.count, sizeof *order);
-    for (uint32_t i = 0; i < merged.count; i++)
-        order[i] = (struct keyed){merged.items[i].context, i};
-    sort_keyed(order, merged.count);
+/* One context after the other, so that its rows stay in the processor's cache. */
+static void add_buckets(struct builder *builder, const bucket_vec *buckets,
+                        const struct stack_table *stacks)
+{
+    struct keyed *order = xcalloc(buckets->count, sizeof *order);
+    for (uint32_t i = 0; i < buckets->count; i++)
+        order[i] = (struct keyed){buckets->items[i].context, i};
+    sort_keyed(order, buckets->count);
     u32_vec sites = {0};
-    for (size_t i = 0; i < merged.count; i++) {
-        const struct bucket *bucket = &merged.items[order[i].item];
-        __builtin_prefetch(&merged.items[order[MIN(i + FETCH_DISTANCE, merged.count - 1)].item]);
+    for (size_t i = 0; i < buckets->count; i++) {
+        __builtin_prefetch(&buckets->items[order[index_ahead(i, buckets->count)].item]);
+        const struct bucket *bucket = &buckets->items[order[i].item];
         sites.count = 0;
-        stack_table_list(&stacks->table, bucket->stack, &sites);
+        stack_table_list(stacks, bucket->stack, &sites);
         add_bucket(builder, bucket, &sites);
     }
     vec_free(&sites);
-    vec_free(&merged);
     free(order);
 }
 
@@ -276,7 +287,9 @@ void ranking_build(struct ranking *ranking, const struct profile *profile, struc
     struct builder builder = {ranking, profile, &session->tasks, .text = output_to_memory()};
     struct site_stacks stacks;
     site_stacks_build(&stacks, profile, session->symbols, number_site, ranking);
-    add_buckets(&builder, &stacks, session->symbols);
+    bucket_vec buckets = merge_buckets(&builder, &stacks, session->symbols);
+    add_buckets(&builder, &buckets, &stacks.table);
+    vec_free(&buckets);
     site_stacks_free(&stacks);
     vec_free(&builder.last_rows);
     vec_free(&builder.rows_by_key);

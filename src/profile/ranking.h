@@ -27,12 +27,12 @@ struct row_visit {
 };
 
 struct row {
-    const char *cells[SORT_KEY_COUNT]; /* in the order of the keys */
-    uint32_t section;                  /* the index of its event, or of that one's leader */
-    struct row_weights *weights;       /* for each event of the section */
-    VEC(struct row_visit) visits;      /* for the section's first event */
-    uint32_t context, site;            /* the first that counted for it */
-    uint32_t last_path;                /* so that recursion counts once */
+    const char **cells;           /* in the order of the keys */
+    struct row_weights *weights;  /* for each event of the section */
+    VEC(struct row_visit) visits; /* for the section's first event */
+    uint32_t section;             /* the index of its event, or of that one's leader */
+    uint32_t context, site;       /* the first that counted for it */
+    uint32_t last_path;           /* so that recursion counts once */
 };
 
 struct ranking_path {

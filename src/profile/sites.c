@@ -41,7 +41,7 @@ struct frame_sites frame_sites_find(const struct profile *profile, struct symbol
     vec_push(&sites.numbers, number(context, &(struct site){.is_truncation = true}));
     for (size_t i = FRAME_TRUNCATED + 1; i < profile->frames.count; i++) {
         const struct frame *frame = &profile->frames.items[i];
-        const struct frame *coming = vec_ahead(&profile->frames, frame);
+        const struct frame *coming = vec_ahead(&profile->frames, i);
         symbols_fetch(symbols, coming->binary, coming->offset);
         const struct names *names = symbols_find(symbols, frame->binary, frame->offset);
         vec_push(&sites.starts, (uint32_t)sites.numbers.count);

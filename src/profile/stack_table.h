@@ -50,10 +50,7 @@ static inline uint32_t stack_table_seek(struct stack_table *table, struct stack_
     if (first->parent == wanted.parent)
         return first->node;
     uint64_t hash = hash_u64(key_pair(wanted.parent, wanted.item));
-    uint32_t known = index_find(&table->numbers, hash, is_wanted_stack, &search);
-    if (!known)
-        index_add(&table->numbers, hash, unused);
-    return known ?: unused;
+    return index_find_or_add(&table->numbers, hash, is_wanted_stack, &search, unused);
 }
 
 static inline uint32_t stack_table_push(struct stack_table *table, uint32_t parent, uint32_t item)

@@ -289,12 +289,13 @@ static void find_wanted_in_generated(struct symbols *symbols, const struct binar
     const struct symbol *code = finds.symbols;
     map_reserve(&own->by_offset, wanted->count);
     for (size_t i = 0; i < wanted->count; i++) {
-        size_t coming = MIN(i + FETCH_DISTANCE, wanted->count - 1);
+        size_t coming = index_ahead(i, wanted->count);
         __builtin_prefetch(code[coming].name);
         map_prefetch(&own->by_offset, wanted->items[coming]);
         symbols->found.count = 0;
-        keep_found(symbols, own, wanted->items[i],
-                   names_in(&(struct finding){wanted->items[i], code[i], &symbols->found}));
+        struct names found =
+            names_in(&(struct finding){wanted->items[i], code[i], &symbols->found});
+        map_put_pointer(&own->by_offset, wanted->items[i], make_lasting(symbols, own, found));
     }
     generated_finds_free(&finds);
     map_free(&own->shown_names);

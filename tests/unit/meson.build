@@ -18,6 +18,7 @@ unit_tests = [
   'records',
   'ring',
   'space',
+  'stack_table',
   'user_reads',
 ]
 

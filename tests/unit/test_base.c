@@ -4,6 +4,7 @@
 #include "base/intern.h"
 #include "base/pack.h"
 #include "base/sort.h"
+#include "base/sparse.h"
 #include "base/text.h"
 #include "unit.h"
 
@@ -29,6 +30,55 @@ static void map_agrees_with_an_array(void **state)
     }
     assert_int_equal(visited, map.count);
     map_free(&map);
+}
+
+static void sparse_table_agrees_with_an_array(void **state)
+{
+    uint64_t seed = 1;
+    const uint64_t first = UINT64_MAX - 299;
+    void *model[300] = {0};
+    struct sparse table = {0};
+    for (int step = 0; step < 50000; step++) {
+        uint64_t at = random_below(&seed, COUNT_OF(model));
+        void *item = random_below(&seed, 20) ? NULL : &model[at];
+        assert_ptr_equal(sparse_put(&table, first + at, item), model[at]);
+        model[at] = item;
+        at = random_below(&seed, COUNT_OF(model));
+        assert_ptr_equal(sparse_get(&table, first + at), model[at]);
+    }
+    assert_true(table.pages.count);
+    sparse_for_each (item, &table) {
+        assert_ptr_equal(*(void **)*item, *item);
+        *(void **)*item = NULL;
+    }
+    for (size_t at = 0; at < COUNT_OF(model); at++) {
+        assert_null(model[at]);
+        sparse_put(&table, first + at, NULL);
+    }
+    assert_int_equal(table.pages.count, 0);
+    sparse_free(&table);
+}
+
+static void an_arena_keeps_all_that_it_was_given(void **state)
+{
+    uint64_t seed = 1;
+    struct arena arena = {0};
+    VEC(struct bytes) all = {0};
+    size_t total = 0;
+    while (total < 48 * MIB) {
+        size_t size = 1 + random_below(&seed, BIT(random_below(&seed, 15)));
+        uint8_t *memory = arena_alloc(&arena, size);
+        assert_int_equal(memory[0] | memory[size - 1] | (uintptr_t)memory % 8, 0);
+        vec_push(&all, (struct bytes){memset(memory, (uint8_t)size | 1, size), size});
+        total += size;
+    }
+    vec_for_each (each, &all) {
+        assert_int_equal(each->data[0], (uint8_t)each->size | 1);
+        assert_int_equal(each->data[each->size - 1], each->data[0]);
+    }
+    assert_in_range(arena.size, total, total + total / 8);
+    vec_free(&all);
+    arena_free(&arena);
 }
 
 static bool is_number(const void *wanted, uint32_t number)
@@ -112,7 +162,7 @@ static void equal_keys_keep_their_order(void **state)
 {
     uint64_t seed = 1;
     for (int round = 0; round < 200; round++) {
-        size_t count = random_below(&seed, BIT(round % 12));
+        size_t count = random_below(&seed, BIT(round % 12)) + (round % 25 ? 0 : 100000);
         uint64_t varying = random_u64(&seed) & random_u64(&seed) >> round % 64;
         uint64_t *keys = xcalloc(count, sizeof *keys);
         struct keyed *items = xcalloc(count, sizeof *items);
@@ -159,6 +209,8 @@ static void the_nearest_name_is_suggested(void **state)
 }
 
 UNIT_TESTS(cmocka_unit_test(map_agrees_with_an_array),
+           cmocka_unit_test(sparse_table_agrees_with_an_array),
+           cmocka_unit_test(an_arena_keeps_all_that_it_was_given),
            cmocka_unit_test(an_index_tells_apart_items_of_one_hash),
            cmocka_unit_test(equal_strings_share_an_id),
            cmocka_unit_test(equal_keys_keep_their_order),

@@ -23,9 +23,10 @@ static void a_map_is_read_however_it_was_saved(void **state)
 {
     struct jit_table table = {0};
     int fd = open_temporary_file();
-    append(fd, "\xef\xbb\xbf"
-               "1000 10 one two\r\n\nnonsense\n0x2000 0x1000 wide\n"
-               "ffffffffffffffff 10 wraps\n1008 4 later\n4000 8 la");
+    append(fd,
+           "\xef\xbb\xbf"
+           "1000 10 one two\r\n\nnonsense\n0x2000 0x1000 wide\n"
+           "ffffffffffffffff 10 wraps\n10000000000001010 4 too far\n \t1008 4 later\n4000 8 la");
     jit_read_map(&table, fd, false);
     assert_string_equal(name_at(&table, 0x1000, 0), "one two");
     assert_string_equal(name_at(&table, 0x1008, 0), "later");
