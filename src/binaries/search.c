@@ -196,15 +196,19 @@ struct elf_file *binary_file(struct binaries *binaries, struct binary *binary)
     return binary->problem ? NULL : binary->file;
 }
 
-static void note_problem(const struct binaries *binaries, enum binary_problem problem,
-                         bool of_kernel, const char *format, const struct notes *notes)
+/* The needed binaries that have one problem. */
+struct afflicted {
+    size_t count;
+    const char *first_paths[PROBLEMS_TO_LIST];
+};
+
+static void note_problem(const struct afflicted *afflicted, const char *format,
+                         const struct notes *notes)
 {
     struct output list = output_to_memory();
-    size_t count = 0;
-    vec_for_each (binary, &binaries->all)
-        if ((*binary)->is_needed && (*binary)->problem == problem &&
-            binary_is_kernel(*binary) == of_kernel && count++ < PROBLEMS_TO_LIST)
-            put_format(&list, "%s%s", count > 1 ? ", " : "", (*binary)->path);
+    size_t count = afflicted->count;
+    for (size_t i = 0; i < MIN(count, PROBLEMS_TO_LIST); i++)
+        put_format(&list, "%s%s", i ? ", " : "", afflicted->first_paths[i]);
     if (count > PROBLEMS_TO_LIST)
         put_format(&list, " and %zu more", count - PROBLEMS_TO_LIST);
     if (count)
@@ -214,22 +218,31 @@ static void note_problem(const struct binaries *binaries, enum binary_problem pr
 
 void binaries_note_problems(const struct binaries *binaries, const struct notes *notes)
 {
-    note_problem(binaries, BINARY_MISSING, false,
+    struct afflicted files[BINARY_HIDDEN + 1] = {0};
+    struct afflicted kernels[BINARY_HIDDEN + 1] = {0};
+    vec_for_each (each, &binaries->all) {
+        const struct binary *binary = *each;
+        struct afflicted *afflicted =
+            &(binary_is_kernel(binary) ? kernels : files)[binary->problem];
+        if (binary->is_needed && afflicted->count++ < PROBLEMS_TO_LIST)
+            afflicted->first_paths[afflicted->count - 1] = binary->path;
+    }
+    note_problem(&files[BINARY_MISSING],
                  "warning: no names for code in %s: not found or not readable. "
                  "--symfs FOLDER reads copies from there.",
                  notes);
-    note_problem(binaries, BINARY_CHANGED, false,
+    note_problem(&files[BINARY_CHANGED],
                  "warning: no names for code in %s: changed since the recording, so it does not "
                  "match. Record again, or give the old build with --symfs FOLDER.",
                  notes);
-    note_problem(binaries, BINARY_MISSING, true,
+    note_problem(&kernels[BINARY_MISSING],
                  "warning: no names for code in %s: not the kernel that runs here. "
                  "Give its symbols with --kallsyms or --vmlinux.",
                  notes);
     note_problem(
-        binaries, BINARY_CHANGED, true,
+        &kernels[BINARY_CHANGED],
         "warning: no names for code in %s: the file given with --vmlinux is another build.", notes);
-    note_problem(binaries, BINARY_HIDDEN, true,
+    note_problem(&kernels[BINARY_HIDDEN],
                  "warning: no names for code in %s: /proc/kallsyms hides its addresses from this "
                  "user. Run as root, or give a copy with --kallsyms.",
                  notes);

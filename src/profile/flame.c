@@ -90,7 +90,7 @@ static void weigh_paths(struct builder *builder, uint32_t event, enum weighing w
 {
     const struct profile *profile = &builder->profile;
     builder->placements = xcalloc(profile->stacks.nodes.count, sizeof *builder->placements);
-    uint32_t *roots = xcalloc(profile->contexts.values.count, sizeof *roots); /* plus one */
+    uint32_t *roots = xcalloc(profile->contexts.count, sizeof *roots); /* plus one */
     vec_for_each (bucket, &profile->buckets) {
         const struct context *context = profile_context(profile, bucket->context);
         uint64_t weight = weighing ? bucket->weight.period : bucket->weight.samples;

@@ -1,4 +1,5 @@
 sources += files(
+  'bucket.c',
   'call_tree.c',
   'cell.c',
   'changes.c',

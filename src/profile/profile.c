@@ -10,18 +10,15 @@ struct step {
 struct builder {
     struct profile *profile;
     const struct profile_options *options;
-    struct index frame_numbers;
-    /* Most leaves have one bucket, which then needs no hash. */
-    u32_vec first_buckets;      /* plus one; by leaf */
-    struct index later_buckets; /* plus one */
+    struct index frame_numbers, context_numbers; /* the latter plus one */
+    struct bucket_index bucket_numbers;
     VEC(struct stack_cut) cuts; /* by bucket */
     struct repeats repeats;
     /* The current sample's. One that repeats another needs only the hash. */
     struct {
         struct context value;
         uint64_t hash;
-        uint32_t number;
-        bool has_number;
+        uint32_t number; /* plus one, once it is known */
     } context;
     /* The last stack, outermost first. The next one mostly starts the same way. */
     VEC(struct step) last;
@@ -109,42 +106,26 @@ static void take_context(struct builder *builder, const struct session *session)
     };
     builder->context.value = context;
     builder->context.hash = hash_bytes(&context, sizeof context);
-    builder->context.has_number = false;
+    builder->context.number = 0;
+}
+
+static bool is_current_context(const void *context, uint32_t number)
+{
+    const struct builder *builder = context;
+    return memcmp(profile_context(builder->profile, number - 1), &builder->context.value,
+                  sizeof(struct context)) == 0;
 }
 
 static uint32_t number_context(struct builder *builder)
 {
-    if (!builder->context.has_number)
+    struct profile *profile = builder->profile;
+    if (!builder->context.number)
         builder->context.number =
-            intern(&builder->profile->contexts, &builder->context.value, sizeof(struct context));
-    builder->context.has_number = true;
-    return builder->context.number;
-}
-
-struct bucket_search {
-    const struct bucket *buckets;
-    struct bucket wanted;
-};
-
-static bool is_wanted_bucket(const void *context, uint32_t number)
-{
-    const struct bucket_search *search = context;
-    const struct bucket *bucket = &search->buckets[number - 1];
-    return bucket->context == search->wanted.context && bucket->leaf == search->wanted.leaf &&
-           bucket->stack == search->wanted.stack;
-}
-
-/* Returns its number plus one, which is `unused` if it is new. */
-static uint32_t seek_bucket(struct builder *builder, struct bucket bucket, uint32_t unused)
-{
-    struct bucket_search search = {builder->profile->buckets.items, bucket};
-    uint32_t *first = vec_slot(&builder->first_buckets, bucket.leaf);
-    if (!*first)
-        return *first = unused;
-    if (is_wanted_bucket(&search, *first))
-        return *first;
-    uint64_t hash = hash_u64(hash_u64(key_pair(bucket.context, bucket.leaf)) + bucket.stack);
-    return index_find_or_add(&builder->later_buckets, hash, is_wanted_bucket, &search, unused);
+            index_find_or_add(&builder->context_numbers, builder->context.hash, is_current_context,
+                              builder, (uint32_t)profile->contexts.count + 1);
+    if (builder->context.number > profile->contexts.count)
+        vec_push(&profile->contexts, builder->context.value);
+    return builder->context.number - 1;
 }
 
 static uint32_t number_bucket(struct builder *builder, struct session *session, uint32_t context)
@@ -159,11 +140,9 @@ static uint32_t number_bucket(struct builder *builder, struct session *session, 
     const struct stack *stack = builder->options->stacks ? session_stack(session) : NULL;
     struct bucket bucket = {context, number_frame(builder, &session->ip)};
     bucket.stack = stack ? number_stack(builder, stack) : 0;
-    uint32_t number = seek_bucket(builder, bucket, (uint32_t)profile->buckets.count + 1) - 1;
-    if (number == profile->buckets.count) {
-        vec_push(&profile->buckets, bucket);
+    uint32_t number = buckets_number(&profile->buckets, &builder->bucket_numbers, bucket);
+    if (number == builder->cuts.count)
         vec_push(&builder->cuts, session->cut);
-    }
     return number;
 }
 
@@ -235,8 +214,8 @@ void profile_build(struct profile *profile, struct session *session,
     repeats_end(&builder.repeats);
     rule_cache_free(&session->finder.rules);
     index_free(&builder.frame_numbers);
-    index_free(&builder.later_buckets);
-    vec_free(&builder.first_buckets);
+    index_free(&builder.context_numbers);
+    bucket_index_free(&builder.bucket_numbers);
     add_quality(&builder, &session->quality);
     (void)vec_extend(&profile->events, session->metadata->events.count - profile->events.count);
 
@@ -266,7 +245,7 @@ void profile_free(struct profile *profile)
 {
     vec_free(&profile->frames);
     stack_table_free(&profile->stacks);
-    interner_free(&profile->contexts);
+    vec_free(&profile->contexts);
     vec_free(&profile->buckets);
     vec_free(&profile->events);
 }

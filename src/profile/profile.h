@@ -2,19 +2,9 @@
  * so each name is looked up once however many samples share it. */
 #pragma once
 
+#include "profile/bucket.h"
 #include "profile/session.h"
 #include "profile/stack_table.h"
-
-struct weight {
-    uint64_t samples;
-    uint64_t period; /* or what --weight asks for instead */
-};
-
-static inline void weight_add(struct weight *sum, struct weight more)
-{
-    sum->samples += more.samples;
-    sum->period += more.period;
-}
 
 struct frame {
     struct binary *binary; /* or NULL */
@@ -33,13 +23,6 @@ struct context {
     uint32_t event;
 };
 
-struct bucket {
-    uint32_t context; /* a number in `contexts` */
-    uint32_t leaf;    /* the frame that was sampled */
-    uint32_t stack;   /* of frames; 0 without stacks */
-    struct weight weight;
-};
-
 struct event_totals {
     struct weight all, chosen;
 };
@@ -54,8 +37,8 @@ struct profile_options {
 struct profile {
     VEC(struct frame) frames;
     struct stack_table stacks;
-    struct interner contexts;
-    VEC(struct bucket) buckets;
+    VEC(struct context) contexts;
+    bucket_vec buckets;
     VEC(struct event_totals) events; /* one for each of the recording's */
 };
 
@@ -69,5 +52,5 @@ void profile_free(struct profile *profile);
 
 static inline const struct context *profile_context(const struct profile *profile, uint32_t number)
 {
-    return interned(&profile->contexts, number);
+    return &profile->contexts.items[number];
 }

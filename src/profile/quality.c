@@ -7,6 +7,8 @@ static struct binary_quality *entry_for(struct quality *quality, struct binary *
     size_t index = binary ? binary->id + 1 : 0;
     struct binary_quality *entry = vec_slot(&quality->by_binary, index);
     entry->binary = binary;
+    quality->has_generations |=
+        binary && binary->key.kind == BINARY_JIT && binary->key.file.generation;
     return entry;
 }
 
@@ -89,7 +91,8 @@ uint64_t quality_judge(struct quality *quality, const struct symbols *symbols)
     quality_check_names(quality, symbols);
     vec_for_each (entry, &quality->by_binary)
         flawed += flawed_in(entry);
-    join_generations(quality);
+    if (quality->has_generations)
+        join_generations(quality);
     return flawed;
 }
 

@@ -165,24 +165,20 @@ static uint32_t number_leaf(const struct builder *builder, const struct frame_si
     return number_site(builder->ranking, &leaf);
 }
 
-typedef VEC(struct bucket) bucket_vec;
-
 /* The profile's buckets with sites for frames, and as one where they then look alike. */
 static bucket_vec merge_buckets(const struct builder *builder, const struct site_stacks *stacks,
                                 struct symbols *symbols)
 {
-    struct interner numbers = {0};
+    struct bucket_index numbers = {0};
     bucket_vec merged = {0};
     vec_for_each (bucket, &builder->profile->buckets) {
-        uint32_t key[] = {bucket->context,
-                          number_leaf(builder, &stacks->frames, bucket->leaf, symbols),
-                          stacks->by_stack.items[bucket->stack]};
-        uint32_t number = intern(&numbers, key, sizeof key);
-        if (number == merged.count)
-            vec_push(&merged, (struct bucket){key[0], key[1], key[2]});
-        weight_add(&vec_slot(&merged, number)->weight, bucket->weight);
+        struct bucket of_sites = {bucket->context,
+                                  number_leaf(builder, &stacks->frames, bucket->leaf, symbols),
+                                  stacks->by_stack.items[bucket->stack]};
+        uint32_t number = buckets_number(&merged, &numbers, of_sites);
+        weight_add(&merged.items[number].weight, bucket->weight);
     }
-    interner_free(&numbers);
+    bucket_index_free(&numbers);
     return merged;
 }
 

@@ -154,6 +154,8 @@ static const char *shown_name(struct symbols *symbols, struct binary_names *own,
 static const struct names *make_lasting(struct symbols *symbols, struct binary_names *own,
                                         struct names found)
 {
+    if (found.count == 1 && !found.frames->function && !found.frames->file && !found.frames->line)
+        return &nameless;
     struct source_frame *frames = arena_alloc(&symbols->arena, found.count * sizeof *frames);
     uint32_t count = 0;
     for (uint32_t i = 0; i < found.count; i++) {
