@@ -8,7 +8,7 @@
 /* Most arenas stay tiny, and every page that is cleared costs a fault. */
 #define FIRST_BLOCK_SIZE KIB
 #define BLOCK_SIZE (32 * KIB)
-/* A large one grows by this part of its size, up to a huge page. */
+/* A large one grows by this part of its size, and at last in huge pages. */
 #define GROWTH_PART 16
 
 struct arena_block {
@@ -16,31 +16,31 @@ struct arena_block {
     uint8_t data[];
 };
 
-static uint8_t *add_block(struct arena *arena, size_t size)
+static uint8_t *add_block(struct arena *arena, struct arena_block *block)
 {
-    struct arena_block *block = xcalloc_table(1, sizeof *block + size);
     block->previous = arena->blocks;
     arena->blocks = block;
-    arena->size += size;
     return block->data;
 }
 
 static size_t next_block_size(const struct arena *arena, size_t wanted)
 {
     if (!arena->next && wanted <= FIRST_BLOCK_SIZE)
-        return FIRST_BLOCK_SIZE;
-    size_t size = MIN(MAX(arena->size / GROWTH_PART, BLOCK_SIZE), HUGE_PAGE_SIZE);
-    return size / BLOCK_SIZE * BLOCK_SIZE - sizeof(struct arena_block);
+        return sizeof(struct arena_block) + FIRST_BLOCK_SIZE;
+    size_t size = MAX(arena->size / GROWTH_PART, BLOCK_SIZE);
+    return size - size % (size < HUGE_PAGE_SIZE ? BLOCK_SIZE : HUGE_PAGE_SIZE);
 }
 
 void *arena_alloc(struct arena *arena, size_t size)
 {
     size = ALIGN_UP(MAX(size, 1), 8);
     if (size > BLOCK_SIZE / 4)
-        return add_block(arena, size);
+        return add_block(arena, xcalloc(1, sizeof(struct arena_block) + size));
     if (size > arena->left) {
-        arena->left = next_block_size(arena, size);
-        arena->next = add_block(arena, arena->left);
+        size_t block_size = next_block_size(arena, size);
+        arena->next = add_block(arena, xcalloc_table(1, block_size));
+        arena->left = block_size - sizeof(struct arena_block);
+        arena->size += block_size;
     }
     void *memory = arena->next;
     arena->next += size;

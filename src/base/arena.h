@@ -7,7 +7,7 @@ struct arena {
     struct arena_block *blocks;
     uint8_t *next;
     size_t left;
-    size_t size; /* of all blocks */
+    size_t size; /* of the blocks that allocations share */
 };
 
 /* Returns zeroed memory, aligned to 8 bytes. */

@@ -171,12 +171,10 @@ static void grow_tree(struct flame *flame, const struct builder *builder)
         uint32_t text = order[label].item;
         labels[label] =
             (struct flame_label){interned(&flame->texts, text), builder->kinds.items[text]};
-        order[label].item = lists[text];
-    }
-    for (uint32_t label = 0; label < flame->labels.count; label++)
-        for (uint32_t i = order[label].item; i; i = buds[i].next_of_text)
+        for (uint32_t i = lists[text]; i; i = buds[i].next_of_text)
             nodes[buds[buds[i].parent].next_child++] =
                 (struct flame_node){label, firsts[i], buds[i].child_count, buds[i].total};
+    }
     free(order);
     free(firsts);
     free(lists);

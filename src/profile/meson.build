@@ -16,6 +16,7 @@ sources += files(
   'ranking.c',
   'regions.c',
   'repeats.c',
+  'row_order.c',
   'session.c',
   'sites.c',
   'tally.c',

@@ -21,6 +21,9 @@ struct row_weights {
     struct weight self, total;
 };
 
+/* The depth of a sample's own row, whose tree shows the whole stack. */
+#define WHOLE_PATH UINT32_MAX
+
 /* A stack through a row, and the place of the row's outermost frame in it. */
 struct row_visit {
     uint32_t path, depth;

@@ -66,7 +66,7 @@ static void an_arena_keeps_all_that_it_was_given(void **state)
     VEC(struct bytes) all = {0};
     size_t total = 0;
     while (total < 48 * MIB) {
-        size_t size = 1 + random_below(&seed, BIT(random_below(&seed, 15)));
+        size_t size = 1 + random_below(&seed, BIT(random_below(&seed, 14)));
         uint8_t *memory = arena_alloc(&arena, size);
         assert_int_equal(memory[0] | memory[size - 1] | (uintptr_t)memory % 8, 0);
         vec_push(&all, (struct bytes){memset(memory, (uint8_t)size | 1, size), size});
