@@ -93,6 +93,26 @@ static bool move_to(struct destination *destination, int folder, const char *nam
     return true;
 }
 
+/* Renaming over an older one would make ext4 write this one out first, and the run wait. So that
+ * one steps aside, and goes only once its place is taken. */
+static bool keep_as(const struct destination *destination, const char *old)
+{
+    int folder = destination->place->folder;
+    char *aside = xasprintf("%s.old", destination->temporary);
+    struct stat older;
+    bool is_aside = fstatat(folder, old, &older, AT_SYMLINK_NOFOLLOW) == 0 &&
+                    S_ISREG(older.st_mode) && renameat(folder, old, folder, aside) == 0;
+    bool kept = renameat(folder, destination->place->name, folder, old) == 0;
+    int cause = errno;
+    if (is_aside && kept)
+        unlinkat(folder, aside, 0);
+    else if (is_aside)
+        renameat(folder, aside, folder, old);
+    free(aside);
+    errno = cause;
+    return kept;
+}
+
 bool destination_commit(struct destination *destination, struct error *error)
 {
     if (!destination->temporary)
@@ -100,8 +120,7 @@ bool destination_commit(struct destination *destination, struct error *error)
     const struct place *place = destination->place;
     if (destination->replaces_content && destination->if_exists == IF_EXISTS_KEEP_OLD) {
         char *old = xasprintf("%s.old", place->name);
-        bool kept = renameat(place->folder, place->name, place->folder, old) == 0 ||
-                    errno == ENOENT ||
+        bool kept = keep_as(destination, old) || errno == ENOENT ||
                     fail_errno(error, "cannot keep the earlier recording as %s", old);
         free(old);
         if (!kept)
