@@ -197,6 +197,7 @@ void flame_build(struct flame *flame, struct session *session)
     weigh_paths(&builder, event ? event->index : 0, session->scales.weighing);
     profile_free(&builder.profile);
     shorten_deep_paths(&builder);
+    stack_table_seal(&builder.paths);
     grow_tree(flame, &builder);
 
     frame_sites_free(&builder.sites);

@@ -216,6 +216,7 @@ void profile_build(struct profile *profile, struct session *session,
     index_free(&builder.frame_numbers);
     index_free(&builder.context_numbers);
     bucket_index_free(&builder.bucket_numbers);
+    stack_table_seal(&profile->stacks);
     add_quality(&builder, &session->quality);
     (void)vec_extend(&profile->events, session->metadata->events.count - profile->events.count);
 

@@ -70,9 +70,15 @@ static inline void stack_table_list(const struct stack_table *table, uint32_t st
         vec_push(items, table->nodes.items[stack].item);
 }
 
-static inline void stack_table_free(struct stack_table *table)
+/* Frees what only pushing needs. */
+static inline void stack_table_seal(struct stack_table *table)
 {
-    vec_free(&table->nodes);
     vec_free(&table->first_uses);
     index_free(&table->numbers);
+}
+
+static inline void stack_table_free(struct stack_table *table)
+{
+    stack_table_seal(table);
+    vec_free(&table->nodes);
 }
