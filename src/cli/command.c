@@ -108,8 +108,7 @@ bool is_live_terminal(int fd)
 void prepare_to_read(const char *recording)
 {
     /* A reader's tables grow by doubling. Mapped apart, they move without a copy and leave no hole.
-     * Beside a large recording a few holes do not matter, and filling them again takes no faults.
-     */
+     * Beside a large recording a few holes do not matter, and filling them takes no faults. */
     struct stat status;
     bool is_large = stat(recording, &status) == 0 && (uint64_t)status.st_size >= LARGE_RECORDING;
     mallopt(M_MMAP_THRESHOLD, is_large ? 512 * KIB : 64 * KIB);
