@@ -9,6 +9,7 @@
 #define DAMAGE_NOTE_LIMIT 10
 #define TRACING_DATA_LIMIT (256 * MIB)
 #define PROGRESS_STEP (256 * KIB)
+#define MAPPED_AT_A_FAULT (64 * KIB)
 /* Less than this may be the trickle of a live recorder, which has a status line of its own. */
 #define QUIET_PIPE_SIZE (16 * MIB)
 
@@ -134,6 +135,15 @@ static inline __attribute__((always_inline)) void fetch_ahead(const struct windo
     record_fetch(coming);
 }
 
+/* The processor drops a prefetch from a page that is not mapped yet, so the faults go ahead. */
+static void fault_ahead(struct stream *stream)
+{
+    const struct window *window = &stream->stored;
+    if (stream->is_mapped && window->left > 2 * MAPPED_AT_A_FAULT)
+        (void)*(const volatile uint8_t *)(window->next + 2 * MAPPED_AT_A_FAULT);
+    stream->fault_due = ALIGN_UP(window->offset + 1, MAPPED_AT_A_FAULT);
+}
+
 /* Consumes the record at the front and what follows it. Reading on may move the window's bytes,
  * so a record with a payload is first put aside. */
 static bool consume(struct stream *stream, struct record *record)
@@ -196,6 +206,8 @@ static bool next_stored(struct stream *stream, struct record *record)
         report_progress(stream);
     if (window->offset >= stream->trim_due)
         trim(stream);
+    if (window->offset >= stream->fault_due)
+        fault_ahead(stream);
     if (next_alike(stream, record))
         return true;
     for (;;) {

@@ -20,7 +20,7 @@ struct stream {
     bool is_mapped;       /* records that lie in `stored` stay valid */
     bool leaves_packed;   /* compressed records are passed over */
     const uint8_t *trims; /* the start of an input's mapping, to trim it behind itself; or NULL */
-    uint64_t progress_due, trim_due; /* offsets */
+    uint64_t progress_due, trim_due, fault_due; /* offsets */
     struct stream_losses losses;
     struct bytes payload; /* the tracing data behind the current record */
 
