@@ -229,13 +229,13 @@ static struct cfi_step step_for(const struct run *run, uint32_t target, struct i
     return step;
 }
 
-const struct cfi_rule *cfi_rule_at(struct frame_table *table, uint64_t address,
-                                   const struct arch *arch, struct interner *kept, uint64_t *end)
+struct cfi_row cfi_row_at(struct frame_table *table, uint64_t address, const struct arch *arch,
+                          struct interner *kept)
 {
     struct run run;
     const struct row *row = &run.row;
     if (!find_row(&run, table, address) || run.family->return_register >= REGISTER_LIMIT)
-        return NULL;
+        return (struct cfi_row){0};
     struct cfi_rule rule = {.return_register = (uint8_t)run.family->return_register,
                             .is_signal_frame = run.family->is_signal_frame};
     if (row->cfa_is_result) {
@@ -244,7 +244,7 @@ const struct cfi_rule *cfi_rule_at(struct frame_table *table, uint64_t address,
         rule.cfa_register = (uint8_t)row->cfa_register;
         rule.cfa.offset = (int32_t)row->cfa_offset;
     } else {
-        return NULL;
+        return (struct cfi_row){0};
     }
     enum whereabouts of_return = row->whereabouts[rule.return_register];
     rule.is_outermost =
@@ -256,9 +256,8 @@ const struct cfi_rule *cfi_rule_at(struct frame_table *table, uint64_t address,
         if (row->whereabouts[target] > UNCHANGED && !(target == arch->sp && is_cfa))
             steps[rule.step_count++] = step_for(&run, target, kept);
     }
-    if (end)
-        *end = run.row_end;
-    return cfi_rule_keep(rule, steps, kept);
+    return (struct cfi_row){cfi_rule_keep(rule, steps, kept), run.row_start,
+                            run.row_end - run.row_start};
 }
 
 bool cfi_covers(struct frame_table *table, uint64_t address)

@@ -42,11 +42,16 @@ struct cfi_rule {
     struct cfi_step steps[];
 };
 
+/* A rule, and the code for which it holds. */
+struct cfi_row {
+    const struct cfi_rule *rule;
+    uint64_t start, size;
+};
+
 /* Rules last as long as `kept`, where equal ones are stored once: a large program has a few
- * hundred. Returns NULL if `table` is, or has nothing for `address`. Else `end`, unless it is NULL,
- * receives the address at which the rule stops to hold. */
-const struct cfi_rule *cfi_rule_at(struct frame_table *table, uint64_t address,
-                                   const struct arch *arch, struct interner *kept, uint64_t *end);
+ * hundred. The row has no rule if `table` is NULL, or has nothing for `address`. */
+struct cfi_row cfi_row_at(struct frame_table *table, uint64_t address, const struct arch *arch,
+                          struct interner *kept);
 bool cfi_covers(struct frame_table *table, uint64_t address);
 /* Whether a function starts at `address`, or the rule changes there. */
 bool cfi_row_starts_at(struct frame_table *table, uint64_t address);

@@ -67,16 +67,23 @@ static const struct cfi_rule *make_frame_rule(const struct site *site, uint32_t 
                          &step, &site->cache->kept);
 }
 
-static const struct cfi_rule *from_tables(const struct site *site, uint64_t address, uint64_t *end)
+static const struct cfi_rule *from_go_table(const struct site *site, uint64_t address)
+{
+    struct go_function function;
+    if (!go_table_function(site->rules->go, address, &function))
+        return NULL;
+    return function.starts_stack  ? &outermost_rule
+           : function.moves_stack ? &other_stack_rule
+                                  : make_frame_rule(site, function.frame_size);
+}
+
+static struct cfi_row from_tables(const struct site *site, uint64_t address)
 {
     struct interner *kept = &site->cache->kept;
-    struct go_function function;
-    if (go_table_function(site->rules->go, address, &function))
-        return function.starts_stack  ? &outermost_rule
-               : function.moves_stack ? &other_stack_rule
-                                      : make_frame_rule(site, function.frame_size);
-    return cfi_rule_at(site->rules->exception_frames, address, site->arch, kept, end)
-               ?: cfi_rule_at(debug_frames(site), address, site->arch, kept, end);
+    struct cfi_row row = {from_go_table(site, address), address};
+    if (!row.rule)
+        row = cfi_row_at(site->rules->exception_frames, address, site->arch, kept);
+    return row.rule ? row : cfi_row_at(debug_frames(site), address, site->arch, kept);
 }
 
 static bool has_tables(const struct site *site, uint64_t address)
@@ -140,39 +147,59 @@ static bool is_planted(const struct site *site, uint64_t return_address)
            !has_tables(site, return_address);
 }
 
-static const struct cfi_rule *work_out(struct site *site, uint64_t offset, bool is_in_call)
+/* Amid a function with a frame, a return address is a plain one. The code need not be paged in. */
+static bool is_settled_by(const struct cfi_row *row, uint64_t at, bool is_in_call,
+                          const struct arch *arch)
 {
-    uint64_t address;
-    if (!open_site(site, offset, &address))
-        return NULL;
-    uint64_t end = 0;
-    const struct cfi_rule *rule = from_tables(site, address, &end);
-    if (rule && (rule->is_signal_frame || !is_in_call))
-        return rule;
-    /* Amid a function with a frame, it is a plain return address. The code need not be paged in. */
-    if (rule && address + 1 < end && rule->cfa.offset > site->arch->word_size)
-        return rule;
+    return !is_in_call || row->rule->is_signal_frame ||
+           (at + 1 - row->start < row->size && row->rule->cfa.offset > arch->word_size);
+}
+
+/* `rule` is what the tables say, if anything. */
+static const struct cfi_rule *look_closer(struct site *site, const struct cfi_rule *rule,
+                                          uint64_t address, bool is_in_call)
+{
     const struct cfi_rule *signal_rule = from_signal_return(site, address + is_in_call);
     if (signal_rule)
         return signal_rule;
     if (!is_in_call || !is_planted(site, address + 1))
         return rule ?: from_code(site, address, is_in_call);
     /* The kernel plants one too, and its tables need not cover the byte before. */
-    rule = from_tables(site, address + 1, NULL);
+    rule = from_tables(site, address + 1).rule;
     return rule && rule->is_signal_frame ? rule : &planted_rule;
+}
+
+/* Unless it has a size, the row is good only for that place. Its start is an offset. */
+static struct cfi_row work_out(struct site *site, uint64_t offset, bool is_in_call)
+{
+    uint64_t address;
+    if (!open_site(site, offset, &address))
+        return (struct cfi_row){0};
+    struct cfi_row row = from_tables(site, address);
+    if (!row.rule || !is_settled_by(&row, address, is_in_call, site->arch))
+        return (struct cfi_row){look_closer(site, row.rule, address, is_in_call)};
+    row.start += offset - address;
+    return row;
 }
 
 const struct cfi_rule *rule_cache_get(struct rule_cache *cache, struct binary *binary,
                                       uint64_t offset, bool is_in_call, const struct arch *arch)
 {
-    struct map *rules = &vec_slot(&cache->by_binary, binary->id)->by_place;
+    struct binary_rules *rules = vec_slot(&cache->by_binary, binary->id);
+    const struct cfi_row *known = row_set_find(&rules->rows, offset);
+    if (known && is_settled_by(known, offset, is_in_call, arch))
+        return known->rule;
     uint64_t place = offset * 2 + is_in_call;
-    const struct cfi_rule *rule = map_get(rules, place).pointer;
-    if (!rule) {
-        rule = work_out(&(struct site){cache, binary, .arch = arch}, offset, is_in_call)
-                   ?: &missing_rule;
-        map_put_pointer(rules, place, rule);
-    }
+    const struct cfi_rule *rule = map_get(&rules->by_place, place).pointer;
+    if (rule)
+        return rule;
+
+    struct cfi_row row = work_out(&(struct site){cache, binary, .arch = arch}, offset, is_in_call);
+    rule = row.rule ?: &missing_rule;
+    if (row.size)
+        row_set_add(&rules->rows, offset, row);
+    else
+        map_put_pointer(&rules->by_place, place, rule);
     return rule;
 }
 
@@ -217,6 +244,7 @@ bool rule_cache_is_python(struct rule_cache *cache, struct binary *binary)
 void rule_cache_free(struct rule_cache *cache)
 {
     vec_for_each (rules, &cache->by_binary) {
+        row_set_free(&rules->rows);
         map_free(&rules->by_place);
         map_free(&rules->return_sites);
         frame_table_close(rules->exception_frames);

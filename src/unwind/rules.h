@@ -3,10 +3,11 @@
 #pragma once
 
 #include "binaries/binary.h"
-#include "dwarf/cfi.h"
+#include "unwind/row_set.h"
 
 struct binary_rules {
-    struct map by_place;
+    struct row_set rows;
+    struct map by_place; /* what no row settles */
     struct map return_sites;
     struct frame_table *exception_frames, *debug_frames;
     struct go_table *go;

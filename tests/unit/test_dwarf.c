@@ -74,7 +74,7 @@ static void the_c_librarys_unwind_rules_agree_with_libdw(void **state)
     size_t checked = 0;
     for (size_t i = 0; i < DRAWS; i++) {
         uint64_t address = draw_address(&subject);
-        const struct cfi_rule *rule = cfi_rule_at(ours, address, arch_of_host(), &kept, NULL);
+        const struct cfi_rule *rule = cfi_row_at(ours, address, arch_of_host(), &kept).rule;
         Dwarf_Frame *frame = NULL;
         assert_int_equal(rule != NULL, dwarf_cfi_addrframe(theirs, address, &frame) == 0);
         if (rule)

@@ -24,7 +24,7 @@ static void compare_at(struct comparison *comparison, uint64_t address)
 {
     struct interner kept = {0};
     const struct arch *arch = comparison->arch;
-    const struct cfi_rule *told = cfi_rule_at(comparison->tables, address, arch, &kept, NULL);
+    const struct cfi_rule *told = cfi_row_at(comparison->tables, address, arch, &kept).rule;
     if (told && !told->is_outermost && !told->cfa.expression) {
         const struct cfi_rule *read = epilogue_rule(
             &(struct epilogue_search){comparison->file, arch, keeps_abi}, address, false, &kept);
