@@ -8,6 +8,9 @@
 
 #define BATCH_COUNT 4
 #define BATCH_SIZE MIB
+/* A batch of large records may be larger, so that it outweighs the waking of a thread. */
+#define FEW_RECORDS 1000
+#define LARGEST_BATCH (4 * MIB)
 
 struct scout {
     struct stream *stream;
@@ -46,12 +49,18 @@ static void copy_into(struct batch *batch, struct held_record *held)
     copies->count += ALIGN_UP(held->header->size, 8);
 }
 
+static bool has_room(const struct batch *batch)
+{
+    return batch->copies.count < BATCH_SIZE &&
+           batch->size < (batch->records.count < FEW_RECORDS ? LARGEST_BATCH : BATCH_SIZE);
+}
+
 static void fill(struct scout *scout, struct batch *batch)
 {
     struct record *record = &scout->record;
     batch->records.count = batch->copies.count = batch->size = 0;
     batch->halt = NULL;
-    while (batch->size < BATCH_SIZE) {
+    while (has_room(batch)) {
         batch->is_last = !stream_next(scout->stream, record);
         if (batch->is_last)
             return;
