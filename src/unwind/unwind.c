@@ -40,8 +40,21 @@ struct walk {
     const struct address_space *space;
     const struct sample *sample;
     u64_vec *chain;
+    size_t fetched;        /* how far the stack's copy is prefetched */
     size_t count_at_guess; /* of the chain, before the last step without tables; or 0 */
 };
+
+/* Each frame leads to the next, which would mean a wait for memory at every one. */
+static void fetch_ahead(struct walk *walk, uint64_t used)
+{
+    struct bytes stack = walk->sample->stack;
+    if (used >= stack.size || used + STACK_FETCH_SIZE / 2 <= walk->fetched)
+        return;
+    size_t at = MAX(walk->fetched, used);
+    for (; at < MIN(stack.size, used + STACK_FETCH_SIZE); at += CACHE_LINE_SIZE)
+        __builtin_prefetch(stack.data + at);
+    walk->fetched = at;
+}
 
 static enum stack_end explain_short_copy(const struct sample *sample)
 {
@@ -89,6 +102,7 @@ static enum stack_end walk_frames(struct walk *walk, struct machine *machine)
     for (size_t depth = 0; depth < FRAME_LIMIT; depth++) {
         uint64_t pc = values[arch->pc] & arch->address_mask;
         uint64_t sp = values[arch->sp];
+        fetch_ahead(walk, sp - machine->stack_address);
         bool is_in_call = callee;
         uint64_t instruction = pc - is_in_call;
         if (!mapping_holds(mapping, instruction))
@@ -143,9 +157,6 @@ enum stack_end unwind(struct rule_cache *rules, const struct arch *arch,
         !(machine.registers.known & BIT(arch->pc)))
         return STACK_BAD_RULE;
 
-    /* Each frame leads to the next, which would mean a wait for memory at every one. */
-    for (size_t at = 0; at < MIN(sample->stack.size, STACK_FETCH_SIZE); at += CACHE_LINE_SIZE)
-        __builtin_prefetch(sample->stack.data + at);
     struct walk walk = {rules, space, sample, chain};
     enum stack_end end = walk_frames(&walk, &machine);
     if (!walk.count_at_guess || (end != STACK_BAD_RULE && end != STACK_NO_MAPPING))
