@@ -18,7 +18,7 @@ static bool is_wanted(const void *context, uint32_t number)
 static uint32_t seek(struct bucket_index *index, const struct search *search, uint32_t unused)
 {
     const struct bucket *wanted = &search->wanted;
-    uint32_t *first = vec_slot(&index->firsts, wanted->leaf);
+    uint32_t *first = vec_slot(&index->firsts, wanted->stack ?: wanted->leaf);
     if (!*first)
         return *first = unused;
     if (is_wanted(search, *first))

@@ -26,7 +26,7 @@ typedef VEC(struct bucket) bucket_vec;
 
 /* A zeroed one is that of no buckets. Its numbers are plus one. */
 struct bucket_index {
-    u32_vec firsts; /* by leaf. Most leaves have one bucket, which then needs no hash. */
+    u32_vec firsts; /* by stack, or else leaf. Most have one bucket, which then needs no hash. */
     struct index others;
 };
 

@@ -89,7 +89,7 @@ static uint32_t path_for(struct builder *builder, const struct bucket *bucket, u
 static void weigh_paths(struct builder *builder, uint32_t event, enum weighing weighing)
 {
     const struct profile *profile = &builder->profile;
-    builder->placements = xcalloc(profile->stacks.nodes.count, sizeof *builder->placements);
+    builder->placements = xcalloc_table(profile->stacks.nodes.count, sizeof *builder->placements);
     uint32_t *roots = xcalloc(profile->contexts.count, sizeof *roots); /* plus one */
     vec_for_each (bucket, &profile->buckets) {
         const struct context *context = profile_context(profile, bucket->context);
@@ -143,7 +143,7 @@ struct buds {
 static struct buds make_buds(struct builder *builder)
 {
     size_t count = MAX(builder->paths.nodes.count, 1);
-    struct bud *buds = xcalloc(count + 1, sizeof *buds);
+    struct bud *buds = xcalloc_table(count + 1, sizeof *buds);
     uint32_t *firsts = xcalloc(builder->kinds.count, sizeof *firsts);
     vec_for_each (each, &builder->weights)
         buds[each->path].total += each->weight;
@@ -181,7 +181,9 @@ static void grow_tree(struct flame *flame, struct builder *builder)
 {
     struct buds buds = make_buds(builder);
     struct keyed *order = sort_texts(&flame->texts);
-    struct flame_node *nodes = vec_extend(&flame->nodes, buds.node_count);
+    struct flame_node *nodes = xcalloc_table(buds.node_count, sizeof *nodes);
+    flame->nodes.items = nodes;
+    flame->nodes.count = flame->nodes.capacity = buds.node_count;
     nodes[0] = node_of(buds.all, 0);
     struct flame_label *labels = vec_extend(&flame->labels, builder->kinds.count);
     for (uint32_t label = 0; label < flame->labels.count; label++) {
