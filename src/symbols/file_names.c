@@ -75,16 +75,23 @@ static uint64_t end_of_code(const struct elf_file *file)
     return end;
 }
 
-static void sort_by_unit(struct file_names *names, u64_vec *offsets)
+/* By unit, since one is indexed at a time; or by address, which keeps the search of symbols in the
+ * processor's cache. */
+static uint64_t turn_of(struct file_names *names, uint64_t offset)
+{
+    uint64_t address;
+    if (!names->source)
+        return offset;
+    return elf_file_address(names->file, offset, &address) && may_have_source(names, address)
+               ? source_index_unit_number(names->source, address)
+               : 0;
+}
+
+static void sort_by_turn(struct file_names *names, u64_vec *offsets)
 {
     struct keyed *order = xcalloc(offsets->count, sizeof *order);
-    for (uint32_t i = 0; i < offsets->count; i++) {
-        uint64_t address;
-        order[i].item = i;
-        if (elf_file_address(names->file, offsets->items[i], &address) &&
-            may_have_source(names, address))
-            order[i].key = source_index_unit_number(names->source, address);
-    }
+    for (uint32_t i = 0; i < offsets->count; i++)
+        order[i] = (struct keyed){turn_of(names, offsets->items[i]), i};
     sort_keyed(order, offsets->count);
     uint64_t *sorted = sort_gather(order, offsets->count, offsets->items, sizeof *sorted);
     free(offsets->items);
@@ -116,11 +123,10 @@ void file_names_expect(struct file_names *names, u64_vec *offsets)
         if (may_have_source(names, *address))
             addresses.items[kept++] = *address;
     addresses.count = kept;
-    if (names->source) {
+    if (names->source)
         source_index_expect(names->source, &addresses);
-        sort_by_unit(names, offsets);
-    }
     vec_free(&addresses);
+    sort_by_turn(names, offsets);
 }
 
 bool file_names_symbol(struct file_names *names, uint64_t address, struct symbol *symbol)

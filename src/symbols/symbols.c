@@ -11,6 +11,8 @@
 
 /* Each that is being read has its tables in memory. */
 #define FILES_AT_ONCE 4
+/* About how much longer an address takes in debug information than among symbols. */
+#define COST_OF_SOURCE 100
 
 struct binary_names {
     struct map by_offset;
@@ -244,6 +246,8 @@ static void find_wanted_in_file(struct symbols *symbols, struct binary_names *ow
     map_reserve(&own->by_offset, own->wanted.count);
     vec_for_each (offset, &own->wanted) {
         struct finding found = {*offset, .frames = &frames};
+        map_prefetch(&own->by_offset,
+                     *vec_ahead(&own->wanted, (size_t)(offset - own->wanted.items)));
         frames.count = 0;
         find_in_file(own->file, symbols->options.lines, &found);
         keep_found(symbols, own, *offset, names_in(&found));
@@ -313,10 +317,15 @@ static void run_job(void *context, size_t index)
         find_wanted_in_kernel(jobs->symbols);
 }
 
-static int compare_most_wanted_first(const void *left, const void *right)
+static size_t cost_of(const struct binary_names *own)
 {
-    return COMPARE((*(struct binary_names *const *)right)->wanted.count,
-                   (*(struct binary_names *const *)left)->wanted.count);
+    return own->wanted.count * (own->file->with_source ? COST_OF_SOURCE : 1);
+}
+
+static int compare_dearest_first(const void *left, const void *right)
+{
+    return COMPARE(cost_of(*(struct binary_names *const *)right),
+                   cost_of(*(struct binary_names *const *)left));
 }
 
 void symbols_find_wanted(struct symbols *symbols)
@@ -335,7 +344,7 @@ void symbols_find_wanted(struct symbols *symbols)
             vec_push(&jobs.files, own);
         }
     }
-    vec_sort(&jobs.files, compare_most_wanted_first);
+    vec_sort(&jobs.files, compare_dearest_first);
     run_in_parallel(worker_count(MIN(usable_cpu_count(), FILES_AT_ONCE)), 1 + jobs.files.count,
                     run_job, &jobs);
     vec_free(&jobs.files);
