@@ -54,6 +54,15 @@ void symbol_table_seal(struct symbol_table *table)
     table->symbols.count = kept;
 }
 
+void symbol_table_insert(struct symbol_table *table, struct symbol symbol)
+{
+    size_t rank = vec_rank(&table->symbols, start, symbol.start);
+    vec_reserve(&table->symbols, 1);
+    struct symbol *place = &table->symbols.items[rank];
+    memmove(place + 1, place, (table->symbols.count++ - rank) * sizeof *place);
+    *place = symbol;
+}
+
 const struct symbol *symbol_table_find(const struct symbol_table *table, uint64_t address)
 {
     size_t rank = vec_rank(&table->symbols, start, address);

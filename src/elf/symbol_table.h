@@ -18,6 +18,8 @@ struct symbol_table {
 
 /* Call it after adding to `symbols`, and before looking anything up. */
 void symbol_table_seal(struct symbol_table *table);
+/* Adds to a sealed or empty table, at the cost of moving those above. */
+void symbol_table_insert(struct symbol_table *table, struct symbol symbol);
 const struct symbol *symbol_table_find(const struct symbol_table *table, uint64_t address);
 /* The same, as a copy. */
 bool symbol_table_get(const struct symbol_table *table, uint64_t address, struct symbol *symbol);

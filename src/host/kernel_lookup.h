@@ -17,6 +17,7 @@ struct kernel_name {
     char text[KERNEL_NAME_SIZE];
 };
 
-/* Fails for an address in no symbol, and always if `works` is then false. */
+bool kernel_lookup_works(struct kernel_lookup *lookup);
+/* Gives the first of an address's names. Fails if it has none, or if `works` is then false. */
 bool kernel_look_up(struct kernel_lookup *lookup, uint64_t address, struct kernel_name *name);
 void kernel_lookup_close(struct kernel_lookup *lookup);

@@ -1,8 +1,11 @@
 sources += files(
+  'bpf.c',
   'cpus.c',
   'host.c',
   'kernel.c',
+  'kernel_aliases.c',
   'kernel_lookup.c',
+  'kernel_types.c',
   'maps.c',
   'mounts.c',
   'pmu.c',

@@ -4,8 +4,8 @@
 #include "base/text.h"
 #include "binaries/search.h"
 #include "elf/symbols.h"
-
-#define RUNNING_KALLSYMS "/proc/kallsyms"
+#include "host/kernel_aliases.h"
+#include "host/privileges.h"
 
 static bool open_vmlinux(struct kernel_symbols *kernel, const char *path, struct error *error)
 {
@@ -36,10 +36,26 @@ bool kernel_symbols_open(struct kernel_symbols *kernel, const char *kallsyms, co
     return !vmlinux || open_vmlinux(kernel, vmlinux, error);
 }
 
+/* A filter may kill a process for a system call that it did not expect of a reader. */
+static bool may_ask(struct kernel_symbols *kernel)
+{
+    struct privileges privileges = privileges_read(&(struct host){0});
+    return privileges.perfmon && !privileges.seccomp_filter && kernel_lookup_works(&kernel->lookup);
+}
+
+static void list_running(struct kernel_symbols *kernel)
+{
+    kernel->is_abridged = may_ask(kernel) &&
+                          kallsyms_read(&kernel->kallsyms, kernel_aliases_open()) &&
+                          kernel->kallsyms.entries.count;
+    if (!kernel->is_abridged)
+        kallsyms_load(&kernel->kallsyms, "/proc/kallsyms");
+}
+
 static void *load_running(void *context)
 {
     struct kernel_symbols *kernel = context;
-    kallsyms_load(&kernel->kallsyms, RUNNING_KALLSYMS);
+    list_running(kernel);
     kernel_modules(&(struct host){0}, &kernel->running_modules, &kernel->module_names);
     kernel->is_running = kernel->kallsyms.entries.count;
     kernel->problem = BINARY_HIDDEN;
@@ -79,6 +95,8 @@ void kernel_symbols_unload(struct kernel_symbols *kernel)
 
 static void seek_kallsyms(struct kernel_symbols *kernel, const struct binaries *binaries)
 {
+    if (kernel->sought)
+        return;
     kernel->sought = true;
     if (!await_loader(kernel)) {
         kernel->problem = BINARY_MISSING;
@@ -120,8 +138,7 @@ static struct kernel_shift find_shift(struct kernel_symbols *kernel,
         return give_up(binary, BINARY_CHANGED);
     }
 
-    if (!kernel->sought)
-        seek_kallsyms(kernel, binaries);
+    seek_kallsyms(kernel, binaries);
     if (!kernel->kallsyms.entries.count)
         return give_up(binary, kernel->problem);
     if (is_core)
@@ -137,52 +154,89 @@ static struct kernel_shift find_shift(struct kernel_symbols *kernel,
 static void reload(struct kernel_symbols *kernel)
 {
     if (kernel->is_unloaded)
-        kallsyms_load(&kernel->kallsyms, RUNNING_KALLSYMS);
+        list_running(kernel);
     kernel->is_unloaded = false;
 }
 
-/* Of several names for one address, the kernel gives the first and perf the last. That matters for
- * a system call without arguments, whose first name can be the one for 32-bit programs. */
-static const char *truest_name(struct kernel_symbols *kernel, const struct binaries *binaries,
-                               const struct kernel_name *name)
+static bool ask_kernel(struct kernel_symbols *kernel, uint64_t address, struct symbol *symbol)
 {
-    if (!starts_with(name->text, "__ia32_sys_"))
-        return name->text;
-    reload(kernel);
-    if (!kernel->sought)
-        seek_kallsyms(kernel, binaries);
+    struct kernel_name name;
+    if (!kernel_look_up(&kernel->lookup, address, &name))
+        return false;
+    *symbol =
+        (struct symbol){name.start, name.end, intern_text(&kernel->names_looked_up, name.text)};
+    return true;
+}
+
+/* Of several names for one address, the kernel gives the first and perf the last. */
+static void take_last_alias(struct kernel_symbols *kernel, struct symbol *symbol)
+{
     struct symbol last;
-    bool is_listed = kallsyms_find(&kernel->kallsyms, name->start, &last);
-    return is_listed && last.start == name->start ? last.name : name->text;
+    if (kallsyms_find(&kernel->kallsyms, symbol->start, &last) && last.start == symbol->start)
+        symbol->name = intern_text(&kernel->names_looked_up, last.name);
+}
+
+/* A list would add to the cost of recording, and is worth it only for a system call without
+ * arguments, whose first name can be the one for 32-bit programs. */
+static bool find_while_recording(struct kernel_symbols *kernel, const struct binaries *binaries,
+                                 uint64_t address, struct symbol *symbol)
+{
+    if (!ask_kernel(kernel, address, symbol))
+        return false;
+    if (starts_with(symbol->name, "__ia32_sys_")) {
+        reload(kernel);
+        seek_kallsyms(kernel, binaries);
+        take_last_alias(kernel, symbol);
+    }
+    return true;
+}
+
+/* A question takes microseconds, so each function is asked for once. */
+static bool find_by_asking(struct kernel_symbols *kernel, uint64_t address, struct symbol *symbol)
+{
+    struct symbol_table *asked = &kernel->asked;
+    if (symbol_table_get(asked, address, symbol))
+        return true;
+    if (!ask_kernel(kernel, address, symbol))
+        return false;
+    take_last_alias(kernel, symbol);
+    symbol_table_insert(asked, *symbol);
+    return true;
+}
+
+static bool find_in_core(struct kernel_symbols *kernel, uint64_t address, struct symbol *symbol)
+{
+    if (kernel->vmlinux)
+        return symbol_table_get(&kernel->vmlinux_table, address, symbol);
+    if (kernel->is_abridged && find_by_asking(kernel, address, symbol))
+        return true;
+    if (kernel->is_abridged && !kernel->lookup.works)
+        list_running(kernel);
+    return !kernel->is_abridged && kallsyms_find(&kernel->kallsyms, address, symbol);
 }
 
 bool kernel_symbols_find(struct kernel_symbols *kernel, struct binaries *binaries,
                          struct binary *binary, uint64_t *address, struct symbol *symbol)
 {
-    struct kernel_name name;
-    if (!binaries->sources.metadata && kernel_look_up(&kernel->lookup, *address, &name)) {
-        const char *text = truest_name(kernel, binaries, &name);
-        *symbol =
-            (struct symbol){name.start, name.end, intern_text(&kernel->names_looked_up, text)};
-        return true;
+    if (!binaries->sources.metadata) {
+        bool is_found = find_while_recording(kernel, binaries, *address, symbol);
+        if (kernel->lookup.works)
+            return is_found;
     }
-    if (kernel->lookup.works)
-        return false;
-
     reload(kernel);
     struct kernel_shift *shift = vec_slot(&kernel->shifts, binary->id);
     if (!shift->sought)
         *shift = find_shift(kernel, binaries, binary);
     *address = shift->known ? *address + shift->distance : 0;
-    if (kernel->vmlinux && binary->key.kind == BINARY_KERNEL)
-        return symbol_table_get(&kernel->vmlinux_table, *address, symbol);
-    return kallsyms_find(&kernel->kallsyms, *address, symbol);
+    return binary->key.kind == BINARY_KERNEL ? find_in_core(kernel, *address, symbol)
+                                             : kallsyms_find(&kernel->kallsyms, *address, symbol);
 }
 
 void kernel_symbols_close(struct kernel_symbols *kernel)
 {
     await_loader(kernel);
     kernel_lookup_close(&kernel->lookup);
+    symbol_table_free(&kernel->asked);
     interner_free(&kernel->names_looked_up);
     elf_file_close(kernel->vmlinux);
     symbol_table_free(&kernel->vmlinux_table);

@@ -26,13 +26,13 @@ struct kernel_symbols {
     kernel_module_vec running_modules; /* if `kallsyms` is the running kernel's */
     struct arena module_names;
     bool is_running;
+    bool is_abridged; /* `kallsyms` has only what `lookup` does not tell */
+    struct kernel_lookup lookup;
     pthread_t loader; /* has the use of all the above while `is_loading` */
     bool is_loading, is_unloaded;
 
     VEC(struct kernel_shift) shifts; /* by binary */
-
-    /* While recording, addresses are the running kernel's, and it can be asked for each. */
-    struct kernel_lookup lookup;
+    struct symbol_table asked;       /* what `lookup` has told a reader */
     struct interner names_looked_up;
 };
 
@@ -43,7 +43,7 @@ bool kernel_symbols_open(struct kernel_symbols *kernel, const char *kallsyms, co
 void kernel_symbols_expect(struct kernel_symbols *kernel, const struct binaries *binaries);
 /* Says that until unloading, every address lies within so many bytes of the kernel's base. */
 void kernel_symbols_confine(struct kernel_symbols *kernel, uint64_t reach);
-/* Frees the running kernel's list, which is megabytes. Another lookup reads it again. */
+/* Frees the running kernel's list, which can be megabytes. Another lookup reads it again. */
 void kernel_symbols_unload(struct kernel_symbols *kernel);
 /* Turns `address` into the symbol's terms. Sets the binary's problem if it has no symbols. The
  * symbol's name lasts until unloading. */
