@@ -3,6 +3,7 @@ sources += files(
   'build_id.c',
   'common.c',
   'distrust.c',
+  'errand.c',
   'error.c',
   'escape.c',
   'index.c',

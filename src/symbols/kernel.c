@@ -36,18 +36,22 @@ bool kernel_symbols_open(struct kernel_symbols *kernel, const char *kallsyms, co
     return !vmlinux || open_vmlinux(kernel, vmlinux, error);
 }
 
-/* A filter may kill a process for a system call that it did not expect of a reader. */
-static bool may_ask(struct kernel_symbols *kernel)
+static bool list_aliases(struct kernel_symbols *kernel)
 {
+    /* A filter may kill a process for a system call that it did not expect of a reader. */
     struct privileges privileges = privileges_read(&(struct host){0});
-    return privileges.perfmon && !privileges.seccomp_filter && kernel_lookup_works(&kernel->lookup);
+    if (!privileges.perfmon || privileges.seccomp_filter || !kernel_lookup_works(&kernel->lookup))
+        return false;
+    int fd = kernel_aliases_open();
+    /* These few fit into the gaps of the reading. The whole list would come too late that way. */
+    if (fd >= 0 && privileges.sys_nice)
+        errand_step_back(&kernel->loader);
+    return kallsyms_read(&kernel->kallsyms, fd) && kernel->kallsyms.entries.count;
 }
 
 static void list_running(struct kernel_symbols *kernel)
 {
-    kernel->is_abridged = may_ask(kernel) &&
-                          kallsyms_read(&kernel->kallsyms, kernel_aliases_open()) &&
-                          kernel->kallsyms.entries.count;
+    kernel->is_abridged = list_aliases(kernel);
     if (!kernel->is_abridged)
         kallsyms_load(&kernel->kallsyms, "/proc/kallsyms");
 }
@@ -64,23 +68,20 @@ static void *load_running(void *context)
 
 void kernel_symbols_expect(struct kernel_symbols *kernel, const struct binaries *binaries)
 {
-    if (!kernel->sought && !kernel->is_loading && !kernel->vmlinux &&
+    if (!kernel->sought && !kernel->loader.is_running && !kernel->vmlinux &&
         binaries_from_this_kernel(binaries))
-        kernel->is_loading = pthread_create(&kernel->loader, NULL, load_running, kernel) == 0;
+        errand_start(&kernel->loader, load_running, kernel);
 }
 
 void kernel_symbols_confine(struct kernel_symbols *kernel, uint64_t reach)
 {
-    if (kernel->is_loading)
+    if (kernel->loader.is_running)
         kernel->kallsyms.reach = reach;
 }
 
 static bool await_loader(struct kernel_symbols *kernel)
 {
-    bool was_loading = kernel->is_loading;
-    if (was_loading)
-        pthread_join(kernel->loader, NULL);
-    kernel->is_loading = false;
+    bool was_loading = errand_await(&kernel->loader);
     kernel->kallsyms.reach = 0;
     return was_loading;
 }

@@ -2,13 +2,12 @@
  * recorded build, or from perf's cache. The kernel moves at each boot, and lookups allow for it. */
 #pragma once
 
+#include "base/errand.h"
 #include "base/error.h"
 #include "binaries/binary.h"
 #include "host/kernel.h"
 #include "host/kernel_lookup.h"
 #include "symbols/kallsyms.h"
-
-#include <pthread.h>
 
 /* What to add to a recorded address to get the one in the table. */
 struct kernel_shift {
@@ -28,8 +27,8 @@ struct kernel_symbols {
     bool is_running;
     bool is_abridged; /* `kallsyms` has only what `lookup` does not tell */
     struct kernel_lookup lookup;
-    pthread_t loader; /* has the use of all the above while `is_loading` */
-    bool is_loading, is_unloaded;
+    struct errand loader; /* has the use of all the above while it runs */
+    bool is_unloaded;
 
     VEC(struct kernel_shift) shifts; /* by binary */
     struct symbol_table asked;       /* what `lookup` has told a reader */

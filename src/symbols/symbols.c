@@ -9,6 +9,8 @@
 #include "symbols/generated.h"
 #include "symbols/kernel.h"
 
+#include <pthread.h>
+
 /* Each that is being read has its tables in memory. */
 #define FILES_AT_ONCE 4
 /* About how much longer an address takes in debug information than among symbols. */
