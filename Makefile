@@ -53,7 +53,8 @@ test-sanitized:
 		MESON_FLAGS="$(MESON_FLAGS) -Db_sanitize=address,undefined -Doptimization=1"
 
 THREADED_TESTS = tests/unit/test_many_cpus.c tests/commands/test_races.py \
-	tests/commands/test_large_recordings.py tests/commands/test_progress.py
+	tests/commands/test_large_recordings.py tests/commands/test_progress.py \
+	tests/commands/test_kernel_names.py
 test-threads:
 	@$(MAKE) --no-print-directory test BUILD=build-sanitize-threads TESTS="$(THREADED_TESTS)" \
 		MESON_FLAGS="$(MESON_FLAGS) -Db_sanitize=thread -Doptimization=1"
