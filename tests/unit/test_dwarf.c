@@ -63,6 +63,16 @@ static void check_rule(const struct cfi_rule *rule, Dwarf_Frame *frame)
             assert_true(!count || operations[count - 1].atom == DW_OP_stack_value);
 }
 
+/* The unwinder takes a row's rule for every address in it. Equal rules are kept once. */
+static void check_extent(struct frame_table *table, struct cfi_row row, uint64_t address,
+                         struct interner *kept)
+{
+    uint64_t last = row.start + row.size - 1;
+    assert_in_range(address, row.start, last);
+    assert_ptr_equal(cfi_row_at(table, row.start, arch_of_host(), kept).rule, row.rule);
+    assert_ptr_equal(cfi_row_at(table, last, arch_of_host(), kept).rule, row.rule);
+}
+
 static void the_c_librarys_unwind_rules_agree_with_libdw(void **state)
 {
     Dl_info library;
@@ -74,11 +84,14 @@ static void the_c_librarys_unwind_rules_agree_with_libdw(void **state)
     size_t checked = 0;
     for (size_t i = 0; i < DRAWS; i++) {
         uint64_t address = draw_address(&subject);
-        const struct cfi_rule *rule = cfi_row_at(ours, address, arch_of_host(), &kept).rule;
+        struct cfi_row row = cfi_row_at(ours, address, arch_of_host(), &kept);
+        const struct cfi_rule *rule = row.rule;
         Dwarf_Frame *frame = NULL;
         assert_int_equal(rule != NULL, dwarf_cfi_addrframe(theirs, address, &frame) == 0);
-        if (rule)
+        if (rule) {
             check_rule(rule, frame);
+            check_extent(ours, row, address, &kept);
+        }
         checked += rule != NULL;
         free(frame);
     }
