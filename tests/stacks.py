@@ -74,20 +74,14 @@ class Stacks:
         return sum(count for stack, count in self.counts.items()
                    if re.search(f";(?:{pattern})(;|$)", stack))
 
-    def share_of_program(self, matches):
-        """The dynamic loader is left out: on a busy machine, it is a part of any short run."""
-        counts = {stack: count for stack, count in self.counts.items()
-                  if not re.match("[^;]*;(_start;)?_dl_start", stack)}
-        assert counts, self.text + self.warnings
-        return sum(counts[stack] for stack in counts if matches(stack)) / sum(counts.values())
-
     def share(self, pattern):
-        return self.share_of_program(re.compile(f";(?:{pattern})(;|$)").search)
+        return self.count(pattern) / sum(self.counts.values())
 
     def expect(self, chain, least=0.95):
         """Checks that the chain starts at the root of so many of the stacks."""
-        found = self.share_of_program(re.compile(f"[^;]*;(?:{chain})(;|$)").match)
-        assert found >= least > 0, self.text + self.warnings
+        found = sum(count for stack, count in self.counts.items()
+                    if re.match(f"[^;]*;(?:{chain})(;|$)", stack))
+        assert found >= least * sum(self.counts.values()) > 0, self.text + self.warnings
 
 
 def profile(user, *command):

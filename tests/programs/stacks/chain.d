@@ -6,7 +6,8 @@ __gshared ulong sink;
 
 pragma(inline, false) void leaf()
 {
-    foreach (i; 0 .. 300_000_000)
+    // Long enough to outweigh the loading of the runtime, also on a busy machine.
+    foreach (i; 0 .. 1_200_000_000)
         volatileStore(&sink, i);
 }
 
