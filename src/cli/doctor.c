@@ -194,9 +194,9 @@ static void check_tracepoints(struct doctor *doctor)
 static bool kernel_names_addresses(void)
 {
     struct kernel_lookup lookup = {0};
-    bool works = kernel_lookup_works(&lookup);
+    kernel_look_up(&lookup, 0, &(struct kernel_name){0});
     kernel_lookup_close(&lookup);
-    return works;
+    return lookup.works;
 }
 
 static void check_kernel_symbols(struct doctor *doctor)
