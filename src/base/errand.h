@@ -8,8 +8,8 @@
 struct errand {
     pthread_t thread;
     bool is_running;
-    bool is_ordinary; /* the user has chosen no policy of scheduling */
-    _Atomic bool is_awaited;
+    _Atomic bool can_wait; /* it runs, and is not awaited yet */
+    _Atomic bool has_stepped_back;
 };
 
 /* If no thread can start, the errand is not running and its work is not done. */

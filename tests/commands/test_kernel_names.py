@@ -47,13 +47,13 @@ def sampled_kernel(root):
     return lines
 
 
-def traced(root, *flags):
-    """Returns what `script` printed, and its system calls."""
+def traced(root, *flags, view=("script", "-F", FIELDS)):
+    """Returns what uncork printed, and its system calls."""
     if not shutil.which("strace"):
         pytest.skip("strace is not installed")
     # LeakSanitizer cannot work under a tracer.
-    done = root.run("strace", "-f", "-o", "calls", "-e", "trace=bpf,openat", *flags,
-                    "uncork", "script", "-F", FIELDS, env={"LSAN_OPTIONS": "detect_leaks=0"})
+    done = root.run("strace", "-f", "-o", "calls", "-e", "trace=bpf,openat,sched_setscheduler",
+                    *flags, "uncork", *view, env={"LSAN_OPTIONS": "detect_leaks=0"})
     return list(map(str.split, done.stdout.splitlines())), (root.folder / "calls").read_text()
 
 
@@ -94,6 +94,8 @@ def test_a_reader_under_a_filter_calls_no_bpf(root, sampled_kernel):
     lines, calls = traced(root, "--seccomp-bpf")
     assert lines == sampled_kernel
     assert "bpf(" not in calls
+    calls = traced(root, "--seccomp-bpf", view=["export"])[1]
+    assert "bpf(" not in calls and "sched_setscheduler(" not in calls
 
 
 def test_a_reader_is_told_no_address_that_the_list_hides(root, sampled_kernel):
