@@ -66,7 +66,7 @@ program = executable('uncork', cli_sources, 'src/cli/library_memory.c', dependen
                      install: true)
 
 # Compiled in every build, so that they are linted and cannot fall behind their headers.
-static_library('stand-ins', 'src/annotate/no_capstone.c', 'src/dwarf/no_isal.c',
+static_library('stand-ins', 'src/disassembly/no_capstone.c', 'src/dwarf/no_isal.c',
                'src/events/no_vendor.c', 'src/tui/no_terminal.c', include_directories: headers)
 
 subdir('lib')

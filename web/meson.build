@@ -1,4 +1,4 @@
-# The page's parts, for src/export/page.c.
+# The page's parts, for src/formats/page.c.
 embed = find_program('../scripts/embed')
 
 # Each module comes after those that it imports.

@@ -1,4 +1,4 @@
-// Unpacks the profile that src/export/page_data.c put into the page.
+// Unpacks the profile that src/formats/page_data.c put into the page.
 
 /**
  * @typedef {'user' | 'inlined' | 'kernel' | 'unknown' | 'waiting'} Kind

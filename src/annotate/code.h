@@ -1,7 +1,7 @@
 /* What a function's binary has to say about it. */
 #pragma once
 
-#include "annotate/disassemble.h"
+#include "disassembly/disassemble.h"
 #include "symbols/symbols.h"
 
 /* Fills all but the syntax. The bytes last as long as the binary. */

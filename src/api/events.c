@@ -1,10 +1,10 @@
 #include "api/messages.h"
-#include "capture/count_table.h"
-#include "capture/describe.h"
-#include "capture/rings.h"
-#include "capture/sampling.h"
 #include "events/parse.h"
+#include "measure/describe.h"
+#include "measure/sampling.h"
 #include "perfdata/framer.h"
+#include "record/drain/rings.h"
+#include "stat/count_table.h"
 
 #include <errno.h>
 #include <poll.h>

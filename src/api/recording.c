@@ -1,5 +1,5 @@
 #include "api/messages.h"
-#include "profile/session.h"
+#include "session/session.h"
 
 struct uncork_recording {
     struct session session;

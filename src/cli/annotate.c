@@ -2,8 +2,8 @@
 #include "cli/browser_choice.h"
 #include "cli/commands.h"
 #include "cli/read_options.h"
-#include "export/annotation.h"
 #include "profile/sites.h"
+#include "report/annotation.h"
 #include "tui/annotation.h"
 
 #include <unistd.h>

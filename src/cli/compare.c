@@ -3,7 +3,7 @@
 #include "cli/commands.h"
 #include "cli/measure_options.h"
 #include "compare/rounds.h"
-#include "export/comparison.h"
+#include "report/comparison.h"
 
 #include <stdio.h>
 #include <unistd.h>

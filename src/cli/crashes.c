@@ -1,6 +1,6 @@
 #include "cli/crashes.h"
 
-#include "base/distrust.h"
+#include "base/guarded_call.h"
 #include "base/io.h"
 #include "cli/command.h"
 

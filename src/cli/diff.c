@@ -1,4 +1,4 @@
-#include "export/diff.h"
+#include "report/diff.h"
 
 #include "base/text.h"
 #include "cli/commands.h"

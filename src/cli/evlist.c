@@ -1,6 +1,6 @@
 #include "cli/commands.h"
 #include "cli/read_options.h"
-#include "export/description.h"
+#include "report/description.h"
 
 struct settings {
     struct reader_options input;

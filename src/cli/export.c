@@ -1,8 +1,8 @@
 #include "base/text.h"
 #include "cli/commands.h"
 #include "cli/exporting.h"
-#include "export/folded.h"
-#include "export/svg.h"
+#include "formats/folded.h"
+#include "formats/svg.h"
 
 #include <unistd.h>
 

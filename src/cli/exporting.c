@@ -1,7 +1,7 @@
 #include "cli/exporting.h"
 
 #include "base/text.h"
-#include "export/hottest.h"
+#include "report/hottest.h"
 
 #include <unistd.h>
 

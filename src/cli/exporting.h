@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cli/read_options.h"
-#include "export/formats.h"
+#include "formats/formats.h"
 
 struct export_job {
     history_printer *print;

@@ -1,8 +1,8 @@
 /* The options that stat, record and trace share: which events, of what, and when. */
 #pragma once
 
-#include "capture/measurement.h"
 #include "cli/command.h"
+#include "measure/measurement.h"
 
 struct event_word {
     const char *text;

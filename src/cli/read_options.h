@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cli/command.h"
-#include "profile/session.h"
+#include "session/session.h"
 
 /* For a command's option groups, with the offset of the struct that each fills. */
 extern const struct option input_option_table[];         /* struct reader_options */

@@ -1,8 +1,8 @@
 /* The options of `record`. */
 #pragma once
 
-#include "cli/cutting.h"
 #include "cli/measure_options.h"
+#include "cli/rotation_options.h"
 
 struct record_settings {
     struct event_options events;

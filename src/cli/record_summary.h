@@ -1,7 +1,7 @@
 /* What `record` tells the user while it runs, and when it is done. */
 #pragma once
 
-#include "capture/recorder.h"
+#include "record/recorder.h"
 
 /* Redraws the status line, if stderr is a terminal and uncork is in its foreground. */
 void show_status_line(const struct recording_summary *summary);

@@ -1,4 +1,4 @@
-#include "export/report.h"
+#include "report/report.h"
 
 #include "base/escape.h"
 #include "base/text.h"
@@ -6,9 +6,9 @@
 #include "cli/commands.h"
 #include "cli/read_options.h"
 #include "cli/sort_option.h"
-#include "export/description.h"
-#include "export/dump.h"
-#include "export/quality.h"
+#include "report/description.h"
+#include "report/quality.h"
+#include "report/script/dump.h"
 #include "tui/browser.h"
 
 #include <unistd.h>

@@ -1,8 +1,8 @@
-#include "export/script.h"
+#include "report/script/script.h"
 
 #include "cli/commands.h"
 #include "cli/read_options.h"
-#include "export/description.h"
+#include "report/description.h"
 
 struct settings {
     struct session_options session;

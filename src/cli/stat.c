@@ -1,7 +1,7 @@
 #include "base/text.h"
-#include "capture/describe.h"
 #include "cli/commands.h"
 #include "cli/stat_run.h"
+#include "measure/describe.h"
 
 #include <unistd.h>
 

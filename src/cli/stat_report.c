@@ -1,7 +1,7 @@
-#include "capture/count_file.h"
 #include "cli/read_options.h"
 #include "cli/stat_settings.h"
 #include "perfdata/feature.h"
+#include "stat/count_file.h"
 
 struct replay {
     struct stat_settings *settings;

@@ -3,8 +3,8 @@
 #include "base/clock.h"
 #include "base/escape.h"
 #include "base/text.h"
-#include "capture/loop.h"
-#include "export/stat_regions.h"
+#include "measure/loop.h"
+#include "report/stat/stat_regions.h"
 
 #include <unistd.h>
 

@@ -1,9 +1,9 @@
 /* Runs stat's measurements, and prints and stores their counts. */
 #pragma once
 
-#include "capture/count_file.h"
 #include "cli/stat_settings.h"
 #include "perfdata/destination.h"
+#include "stat/count_file.h"
 
 struct stat_run {
     struct invocation *invocation;

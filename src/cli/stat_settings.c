@@ -1,8 +1,8 @@
 #include "cli/stat_settings.h"
 
 #include "base/text.h"
-#include "capture/count_metrics.h"
 #include "cli/read_options.h"
+#include "stat/metrics.h"
 
 #include <fcntl.h>
 #include <langinfo.h>

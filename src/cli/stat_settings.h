@@ -2,8 +2,8 @@
 #pragma once
 
 #include "cli/measure_options.h"
-#include "export/stat.h"
 #include "perfdata/reader.h"
+#include "report/stat/stat.h"
 
 enum big_numbers { BIG_NUMBERS_BY_LOCALE, BIG_NUMBERS_ON, BIG_NUMBERS_OFF };
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cli/measure_options.h"
-#include "export/trace.h"
+#include "report/trace/trace.h"
 
 struct trace_events {
     struct trace_choice choice;

@@ -3,8 +3,8 @@
 #include "base/clock.h"
 #include "base/io.h"
 #include "base/text.h"
-#include "capture/count.h"
-#include "capture/loop.h"
+#include "measure/loop.h"
+#include "stat/count.h"
 
 #include <fcntl.h>
 #include <math.h>

@@ -1,8 +1,8 @@
 /* Runs one command once, and measures it. */
 #pragma once
 
-#include "capture/measurement.h"
 #include "compare/comparison.h"
+#include "measure/measurement.h"
 
 struct trial_options {
     struct event_list *events; /* if they are all implicit, it can do without them */

@@ -1,6 +1,6 @@
 #include "perfdata/region_log.h"
 
-#include "perfdata/own.h"
+#include "perfdata/extension.h"
 
 /* Small enough for one record, so that no other message can come between its parts. */
 #define MESSAGE_SIZE (32 * KIB)

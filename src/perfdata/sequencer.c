@@ -1,6 +1,6 @@
 #include "perfdata/sequencer.h"
 
-#include "perfdata/own.h"
+#include "perfdata/extension.h"
 
 /* A thread that never leaves the kernel never sends its callchain. */
 #define DEFERRED_WAIT_LIMIT 200000

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "perfdata/framer.h"
-#include "perfdata/shelf.h"
+#include "perfdata/spill.h"
 
 struct sequencer {
     const struct metadata *metadata;

@@ -1,7 +1,7 @@
 /* The tracing data feature: tracefs's description of each recorded tracepoint. */
 #pragma once
 
-#include "base/distrust.h"
+#include "base/guarded_call.h"
 #include "perfdata/metadata.h"
 
 #include <event-parse.h>

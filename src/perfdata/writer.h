@@ -5,7 +5,7 @@
 #pragma once
 
 #include "base/error.h"
-#include "perfdata/own.h"
+#include "perfdata/extension.h"
 
 struct writer_options {
     int fd; /* stays the caller's */

@@ -1,8 +1,8 @@
 #include "probes/function.h"
 
-#include "annotate/disassemble.h"
 #include "base/io.h"
 #include "base/text.h"
+#include "disassembly/disassemble.h"
 #include "elf/file.h"
 #include "host/maps.h"
 #include "symbols/demangle.h"

@@ -2,7 +2,7 @@
  * Folded stacks and flame graphs are both this tree. */
 #pragma once
 
-#include "profile/session.h"
+#include "session/session.h"
 
 enum flame_kind { FLAME_USER, FLAME_INLINED, FLAME_KERNEL, FLAME_THREAD, FLAME_UNKNOWN };
 

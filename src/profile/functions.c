@@ -1,7 +1,7 @@
 #include "profile/functions.h"
 
 #include "base/text.h"
-#include "profile/session.h"
+#include "session/session.h"
 
 static const char *label_of(struct functions *functions, const struct site *site)
 {

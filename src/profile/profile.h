@@ -3,8 +3,8 @@
 #pragma once
 
 #include "profile/bucket.h"
-#include "profile/session.h"
 #include "profile/stack_table.h"
+#include "session/session.h"
 
 struct frame {
     struct binary *binary; /* or NULL */

@@ -1,6 +1,6 @@
 #include "symbols/demangle.h"
 
-#include "base/distrust.h"
+#include "base/guarded_call.h"
 
 #define HAVE_DECL_BASENAME 1
 #include <libiberty/demangle.h>

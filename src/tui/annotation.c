@@ -1,6 +1,6 @@
 #include "tui/annotation.h"
 
-#include "export/annotation.h"
+#include "report/annotation.h"
 #include "tui/dialog.h"
 #include "tui/table.h"
 

@@ -1,7 +1,7 @@
 /* The report as screens to explore. */
 #pragma once
 
-#include "export/report.h"
+#include "report/report.h"
 
 enum browse_result { BROWSE_DONE, BROWSE_NO_SAMPLES, BROWSE_FAILED };
 

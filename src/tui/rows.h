@@ -1,7 +1,7 @@
 /* Draws the lines of an outline as the columns of a report. */
 #pragma once
 
-#include "export/report.h"
+#include "report/report.h"
 #include "tui/outline.h"
 #include "tui/search.h"
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "events/event.h"
-#include "export/top_text.h"
+#include "report/top_text.h"
 #include "tui/terminal.h"
 
 /* `event_count` leaves out the tracker. The terminal stays the caller's. */

@@ -9,7 +9,7 @@
 
 #include "base/clock.h"
 #include "base/map.h"
-#include "workload/witness.h"
+#include "workload/inheritance_probe.h"
 
 #include <errno.h>
 #include <unistd.h>

@@ -1,7 +1,7 @@
 sources += files(
   'attach.c',
   'inheritance.c',
+  'inheritance_probe.c',
   'target.c',
-  'witness.c',
   'workload.c',
 )

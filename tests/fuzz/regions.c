@@ -1,9 +1,9 @@
 /* The region channel, with the input in the part of a program that writes anything anywhere. */
 #include "base/io.h"
-#include "capture/region_tracker.h"
 #include "control/region_channel.h"
 #include "fuzz.h"
-#include "perfdata/own.h"
+#include "perfdata/extension.h"
+#include "regions/tracker.h"
 
 #include <fcntl.h>
 #include <stdio.h>

@@ -1,7 +1,7 @@
 /* What needs hardware counters to happen for real: multiplexing, and the ratios between them. */
 #include "base/clock.h"
 #include "events/parse.h"
-#include "export/stat.h"
+#include "report/stat/stat.h"
 #include "unit.h"
 
 static const struct host bare_machine = {.root = "/nonexistent"};

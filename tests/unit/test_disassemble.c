@@ -1,5 +1,5 @@
 /* Branch targets, for each processor, whichever this one is. */
-#include "annotate/disassemble.h"
+#include "disassembly/disassemble.h"
 
 #include "unit.h"
 

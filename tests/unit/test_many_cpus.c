@@ -2,11 +2,11 @@
  */
 #include "arch/arch.h"
 #include "base/clock.h"
-#include "capture/describe.h"
-#include "capture/drainer.h"
-#include "capture/pipeline.h"
-#include "capture/ring_plan.h"
 #include "events/parse.h"
+#include "measure/describe.h"
+#include "record/drain/drainer.h"
+#include "record/drain/ring_plan.h"
+#include "record/pipeline/pipeline.h"
 #include "unit.h"
 
 #include <sys/eventfd.h>

@@ -1,0 +1,152 @@
+#include "cli/rotation_options.h"
+
+#include "base/text.h"
+#include "events/parse.h"
+
+#define USUAL_FLIGHT_MEMORY (64 * MIB)
+#define LEAST_FLIGHT_MEMORY (16 * KIB)
+#define SHORTEST_TIME (10 * NS_PER_MS)
+
+static bool parse_time(void *field, const char *text, struct error *error)
+{
+    uint64_t *time = field;
+    return (parse_duration(text, time) && *time >= SHORTEST_TIME) ||
+           fail(error, "'%s' is not a time of at least 10ms, such as 500ms, 10s, 5m or 2h", text);
+}
+
+static bool parse_switching(void *field, const char *text, struct error *error)
+{
+    struct cutting *cutting = field;
+    char *copy = xstrdup(text ?: "signal");
+    bool ok = true;
+    cutting->switching.is_given = true;
+    for (char *rest = copy, *item; ok && (item = next_item(&rest, ","));) {
+        uint64_t time;
+        if (text_equal(item, "signal"))
+            continue;
+        if (parse_duration(item, &time))
+            ok = parse_time(&cutting->switching.interval_ns, item, error);
+        else if (parse_u64(item, &time) || !parse_size(item, &cutting->switching.size) ||
+                 !cutting->switching.size)
+            ok = fail(error, "'%s' is neither signal, a size such as 100M, nor a time such as 30s",
+                      item);
+    }
+    free(copy);
+    return ok;
+}
+
+static bool parse_memory(void *field, const char *text, struct error *error)
+{
+    return parse_size_option(field, text, error) && (*(uint64_t *)field >= LEAST_FLIGHT_MEMORY ||
+                                                     fail(error, "'%s' is less than 16K", text));
+}
+
+static bool parse_trigger(void *field, const char *text, struct error *error)
+{
+    struct trigger_options *triggers = field;
+    return region_limit_parse(vec_extend(&triggers->regions, 1), text, error);
+}
+
+#define FIELD(member) offsetof(struct cutting, member)
+const struct option cutting_option_table[] = {
+    OPTION(0, "flight", "TIME", flight.window_ns, parse_time,
+           "keep the last TIME in memory, and write it to FILE.TIMESTAMP\nat SIGUSR2, a snapshot "
+           "command, a --trigger and the end"),
+    OPTION(0, "flight-memory", "SIZE", flight.memory_limit, parse_memory,
+           "the most to keep (default: 64M)"),
+    OPTION(0, "trigger", "REGION>TIME", triggers, parse_trigger,
+           "also when a region has run that long"),
+    FLAG(0, "overwrite", overwrites, "keep only the newest samples that the rings hold"),
+    {0, "switch-output", "WHEN", "start a new file at SIGUSR2 (`signal`), a size or an interval",
+     parse_switching, 0, VALUE_ATTACHED},
+    OPTION(0, "switch-output-event", "EVENTS", switch_events, parse_text_list_option,
+           "or whenever one of these happens"),
+    OPTION(0, "switch-max-files", "N", file_limit, parse_positive_option,
+           "keep only the newest N files"),
+    FLAG(0, "timestamp-filename", stamps_name, "call the file FILE.TIMESTAMP"),
+    ACCEPTED(0, "tail-synthesize", VALUE_NONE),
+    {0},
+};
+
+static bool switches(const struct cutting *cutting)
+{
+    return cutting->switching.is_given || cutting->switch_events.count;
+}
+
+const char *cutting_contradiction(const struct cutting *cutting, bool appends)
+{
+    bool flies = cutting->flight.window_ns;
+    if (flies && (cutting->overwrites || cutting->switching.is_given))
+        return "--flight has a window and triggers of its own: leave out --overwrite and --switch-output";
+    if (!flies && cutting->flight.memory_limit)
+        return "--flight-memory needs --flight";
+    if (!flies && !switches(cutting) && (cutting->triggers.regions.count || cutting->file_limit))
+        return "--trigger and --switch-max-files need --flight or --switch-output";
+    if (appends && (flies || switches(cutting) || cutting->stamps_name))
+        return "-A adds to one file, so it excludes options that name files after the time";
+    return NULL;
+}
+
+static bool add_switch_events(const struct cutting *cutting, struct recorder_options *recorder,
+                              struct error *error)
+{
+    struct event_list *events = recorder->measurement.events;
+    recorder->first_trigger_event = events->all.count;
+    vec_for_each (text, &cutting->switch_events)
+        if (!events_parse(events, *text, recorder->measurement.open.host, error))
+            return false;
+    recorder->past_trigger_events = events->all.count;
+    for (size_t i = recorder->first_trigger_event; i < events->all.count; i++) {
+        struct event *event = &events->all.items[i];
+        if (!(event->given & GIVEN_PERIOD))
+            event->attr.sample_period = 1;
+        event->attr.write_backward = 0;
+        event->call_graph = event->call_graph ?: "no";
+        event->given |= GIVEN_PERIOD | GIVEN_OVERWRITE | GIVEN_CALL_GRAPH;
+    }
+    return true;
+}
+
+bool cutting_apply(struct cutting *cutting, struct recorder_options *recorder, struct error *error)
+{
+    const struct file_options *file = &recorder->file;
+    struct clip_options files = {file->path, file->if_exists, file->compression_level,
+                                 cutting->file_limit, recorder->measurement.open.notes};
+    struct sampling_options *sampling = &recorder->sampling;
+    struct trigger_options *triggers = &recorder->triggers;
+    bool flies = cutting->flight.window_ns;
+    bool has_overwrite_rings = sampling->overwrites = cutting->overwrites;
+    vec_for_each (event, &recorder->measurement.events->all)
+        has_overwrite_rings |= event->attr.write_backward;
+    if (flies && has_overwrite_rings)
+        return fail(error, "--flight drains its rings as they fill: leave out the overwrite term");
+
+    *triggers = cutting->triggers;
+    triggers->on_request =
+        flies || switches(cutting) || (has_overwrite_rings && !cutting->stamps_name);
+    triggers->interval_ns = cutting->switching.interval_ns;
+    triggers->merges_bursts = flies;
+
+    if (flies) {
+        /* A trigger's time must be comparable with those of the samples. */
+        sampling->clock = sampling->has_clock ? sampling->clock : CLOCK_MONOTONIC;
+        sampling->has_clock = true;
+        sampling->is_sparing = true;           /* it runs for days, and the cost follows the rate */
+        files.if_exists = IF_EXISTS_OVERWRITE; /* the plain name is never used */
+        cutting->sink.flight = flight_of(
+            files, (struct flight_options){cutting->flight.window_ns,
+                                           cutting->flight.memory_limit ?: USUAL_FLIGHT_MEMORY,
+                                           sampling->clock, &notes_to_stderr});
+        recorder->sink = &cutting->sink.flight.sink;
+    } else if (switches(cutting) || cutting->stamps_name) {
+        cutting->sink.series = series_of(files, cutting->switching.size);
+        recorder->sink = &cutting->sink.series.sink;
+    }
+    return add_switch_events(cutting, recorder, error);
+}
+
+void cutting_free(struct cutting *cutting)
+{
+    vec_free(&cutting->switch_events);
+    vec_free(&cutting->triggers.regions);
+}

@@ -1,0 +1,5 @@
+sources += files(
+  has_capstone ? 'capstone.c' : 'no_capstone.c',
+  'disassemble.c',
+  'objdump.c',
+)

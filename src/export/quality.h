@@ -1,8 +1,0 @@
-/* For each binary, the samples with cut stacks or without names, the reason and the remedy. */
-#pragma once
-
-#include "base/output.h"
-#include "profile/session.h"
-
-/* Returns false if no sample was chosen. */
-bool print_quality(struct output *out, struct session *session);

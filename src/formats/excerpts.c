@@ -1,0 +1,91 @@
+#include "formats/excerpts.h"
+
+#include "base/io.h"
+#include "base/text.h"
+#include "formats/writing.h"
+
+#include <sys/stat.h>
+
+#define LINES_AROUND 2
+#define LONGEST_LINE 200
+#define LARGEST_FILE (32 * MIB)
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
+
+uint32_t excerpts_want(struct excerpts *excerpts, const char *path, uint32_t line)
+{
+    uint32_t file = intern_text_id(&excerpts->paths, path);
+    for (int step = -LINES_AROUND; line && step <= LINES_AROUND; step++)
+        map_put_number(&excerpts->wanted, key_pair(file, line + (uint32_t)step), true);
+    return file;
+}
+
+/* A recording can name any path, and the page may be sent back to whoever made it. */
+static bool is_source_name(const char *path)
+{
+    static const char *const endings[] = {
+        ".c",   ".h",   ".cc",  ".cpp", ".cxx", ".c++", ".C",  ".hh",  ".hpp",
+        ".hxx", ".inc", ".inl", ".ipp", ".tcc", ".s",   ".S",  ".asm", ".rs",
+        ".go",  ".zig", ".d",   ".f",   ".f90", ".F90", ".m",  ".mm",  ".swift",
+        ".cu",  ".adb", ".ads", ".pas", ".nim", ".ml",  ".hs", ".y",   ".l"};
+    for (size_t i = 0; i < COUNT_OF(endings); i++)
+        if (ends_with(path, endings[i]))
+            return true;
+    /* The C++ library's headers have no ending. */
+    return starts_with(path, "/usr/include/") && !strstr(path, "..");
+}
+
+static void put_line(struct output *out, const char *line, size_t length)
+{
+    length -= length && line[length - 1] == '\r';
+    if (length > LONGEST_LINE)
+        for (length = LONGEST_LINE; length && (line[length] & 0xc0) == 0x80;)
+            length--;
+    char *copy = xstrndup(line, length);
+    put_json_text(out, "\":", copy);
+    free(copy);
+}
+
+static void put_lines(struct output *out, const struct excerpts *excerpts, uint32_t file,
+                      const char *text)
+{
+    size_t written = 0;
+    text += starts_with(text, BYTE_ORDER_MARK) ? strlen(BYTE_ORDER_MARK) : 0;
+    for (uint32_t line = 1; *text; line++) {
+        size_t length = strcspn(text, "\n");
+        if (map_get(&excerpts->wanted, key_pair(file, line)).number) {
+            put_json_number(out, written++ ? ",\"" : "\"", line);
+            put_line(out, text, length);
+        }
+        text += length + (text[length] != 0);
+    }
+}
+
+void put_excerpts(struct output *out, const struct excerpts *excerpts, bool with_text,
+                  int64_t recorded)
+{
+    byte_vec text = {0};
+    put_char(out, '[');
+    for (uint32_t file = 0; file < excerpts->paths.values.count; file++) {
+        const char *path = interned(&excerpts->paths, file);
+        int fd = with_text && is_source_name(path) ? open_regular_file(path) : -1;
+        struct stat status;
+        bool is_there =
+            fd >= 0 && fstat(fd, &status) == 0 && (size_t)status.st_size <= LARGEST_FILE;
+        bool has_changed = is_there && status.st_mtime > recorded;
+        put_json_text(out, file ? ",{\"path\":" : "{\"path\":", path);
+        put_format(out, ",\"changed\":%s,\"lines\":{", has_changed ? "true" : "false");
+        text.count = 0;
+        if (is_there && !has_changed && read_to_end(fd, &text))
+            put_lines(out, excerpts, file, (const char *)text.items);
+        put_text(out, "}}");
+        close_fd(&fd);
+    }
+    put_char(out, ']');
+    vec_free(&text);
+}
+
+void excerpts_free(struct excerpts *excerpts)
+{
+    interner_free(&excerpts->paths);
+    map_free(&excerpts->wanted);
+}

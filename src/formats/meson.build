@@ -1,0 +1,20 @@
+sources += files(
+  'chrome_trace.c',
+  'excerpts.c',
+  'firefox.c',
+  'folded.c',
+  'page.c',
+  'page_data.c',
+  'pprof.c',
+  'rows.c',
+  'speedscope.c',
+  'svg.c',
+  'writing.c',
+)
+
+sources += custom_target(
+  input: 'svg_script.js',
+  output: 'svg_script.inc',
+  command: [find_program('../../scripts/embed'), '@INPUT@'],
+  capture: true,
+)

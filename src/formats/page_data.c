@@ -1,0 +1,279 @@
+#include "formats/page_data.h"
+
+#include "base/clock.h"
+#include "base/pack.h"
+#include "base/text.h"
+#include "formats/excerpts.h"
+#include "formats/writing.h"
+#include "perfdata/feature.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+struct page_context {
+    uint32_t track, event, region;
+};
+
+struct packer {
+    const struct history *history;
+    const struct export_options *options;
+    struct output json;
+    byte_vec columns;
+    const struct functions *functions;
+    u32_vec event_numbers; /* by index; only events with samples have one */
+    struct interner contexts;
+    struct interner spots; /* of function, file and line, from the outermost in */
+    u32_vec spot_by_frame; /* + 1 */
+    struct excerpts excerpts;
+    uint64_t last_amount;
+};
+
+/* Packs `value` for each `item` of a vector. */
+#define PACK_INDEXES(packer, item, vec, value) \
+    vec_for_each (item, vec)                   \
+    pack_varint(&(packer)->columns, value)
+#define PACK_AMOUNTS(packer, item, vec, value) \
+    do {                                       \
+        (packer)->last_amount = 0;             \
+        vec_for_each (item, vec)               \
+            pack_amount(packer, value);        \
+    } while (0)
+
+static void pack_amount(struct packer *packer, uint64_t amount)
+{
+    uint64_t last = packer->last_amount;
+    pack_varint(&packer->columns, amount >= last ? (amount - last) << 1 : (last - amount) << 1 | 1);
+    packer->last_amount = amount;
+}
+
+static uint64_t page_time(const struct history *history, uint32_t track, uint64_t time)
+{
+    const struct source *source = track_source(history, history_track(history, track));
+    return source->has_times ? (time - source->first) / NS_PER_US : 0;
+}
+
+static uint32_t number_context(struct packer *packer, const struct moment *moment)
+{
+    uint32_t event = packer->event_numbers.items[moment_event(packer->history, moment)->index];
+    struct page_context context = {moment->track, event, moment->region};
+    return intern(&packer->contexts, &context, sizeof context);
+}
+
+static uint32_t number_spot(struct packer *packer, const struct moment *moment)
+{
+    const struct history *history = packer->history;
+    uint32_t leaf = moment_bucket(history, moment)->leaf;
+    uint32_t *known = vec_slot(&packer->spot_by_frame, leaf);
+    if (*known)
+        return *known - 1;
+    const struct frame *frame = &history->profile.frames.items[leaf];
+    const struct names *names =
+        symbols_find(history->session->symbols, frame->binary, frame->offset);
+    u32_vec spot = {0};
+    for (uint32_t level = names->count; level--;) {
+        struct source_frame site = names->frames[level];
+        vec_push(&spot, functions_at(packer->functions, leaf, level));
+        vec_push(&spot, site.file ? excerpts_want(&packer->excerpts, site.file, site.line) : 0);
+        vec_push(&spot, site.file ? site.line : 0);
+    }
+    *known = intern(&packer->spots, spot.items, spot.count * sizeof *spot.items) + 1;
+    vec_free(&spot);
+    return *known - 1;
+}
+
+static void pack_stacks(struct packer *packer)
+{
+    const struct stack_table *table = &packer->functions->stacks.table;
+    pack_varint(&packer->columns, table->nodes.count);
+    PACK_INDEXES(packer, node, &table->nodes, (size_t)(node - table->nodes.items) - node->parent);
+    PACK_INDEXES(packer, node, &table->nodes, node->item);
+}
+
+static void pack_samples(struct packer *packer)
+{
+    const struct history *history = packer->history;
+    pack_varint(&packer->columns, history->moments.count);
+    PACK_INDEXES(packer, moment, &history->moments, number_context(packer, moment));
+    PACK_AMOUNTS(packer, moment, &history->moments,
+                 page_time(history, moment->track, moment->time));
+    PACK_INDEXES(packer, moment, &history->moments, moment_stack(history, moment));
+    PACK_INDEXES(packer, moment, &history->moments, number_spot(packer, moment));
+    PACK_AMOUNTS(packer, moment, &history->moments, moment->weight.samples);
+    PACK_AMOUNTS(packer, moment, &history->moments, moment->weight.period);
+}
+
+static void pack_spans(struct packer *packer)
+{
+    const struct history *history = packer->history;
+    VEC(struct span) spans = {0};
+    vec_append(&spans, history->spans.items, history->spans.count);
+    vec_for_each (moment, &history->moments)
+        if (moment->wait)
+            vec_push(&spans, (struct span){moment->time - MIN(moment->period, moment->time),
+                                           moment->time, moment->track});
+    pack_varint(&packer->columns, spans.count);
+    PACK_INDEXES(packer, span, &spans, span->track);
+    PACK_INDEXES(packer, span, &spans, span->region);
+    PACK_AMOUNTS(packer, span, &spans, page_time(history, span->track, span->begin));
+    PACK_AMOUNTS(packer, span, &spans, (span->end - span->begin) / NS_PER_US);
+    vec_free(&spans);
+}
+
+static void put_events(struct packer *packer)
+{
+    static const char *const units[] = {"samples", "events", "ns", "us"};
+    const struct history *history = packer->history;
+    struct output *out = &packer->json;
+    uint32_t count = 0;
+    put_text(out, ",\"events\":[");
+    vec_for_each (event, &history->session->metadata->events) {
+        vec_push(&packer->event_numbers, count);
+        if (!history->profile.events.items[(*event)->index].chosen.samples)
+            continue;
+        put_json_text(out, count++ ? ",{\"name\":" : "{\"name\":", (*event)->name);
+        put_json_text(out, ",\"unit\":", units[history_unit(history, *event)]);
+        put_char(out, '}');
+    }
+    put_text(out, count ? "]" : "{\"name\":\"no samples\",\"unit\":\"samples\"}]");
+}
+
+static void put_fact(struct output *out, const char *key, const char *value)
+{
+    if (!*value)
+        return;
+    put_json_text(out, vec_last(&out->buffer) == '{' ? "" : ",", key);
+    put_json_text(out, ":", value);
+}
+
+static void put_facts(struct output *out, const struct source *source,
+                      const struct export_options *options)
+{
+    char *command = source_command_line(source, false);
+    put_fact(out, "Command", command);
+    free(command);
+    char text[64];
+    struct tm date;
+    time_t start = (time_t)((source->first + source->to_wall_clock) / NS_PER_S);
+    if (source->has_times && gmtime_r(&start, &date) &&
+        strftime(text, sizeof text, "%F %T UTC", &date))
+        put_fact(out, "Recorded", text);
+    put_fact(out, "Host", source_host(source, options));
+    put_fact(out, "Kernel", feature_text(source->about, FEATURE_OS_RELEASE));
+    put_fact(out, "Architecture", feature_text(source->about, FEATURE_ARCH));
+    put_fact(out, "Processor", feature_text(source->about, FEATURE_CPU_DESCRIPTION));
+    struct cursor cpus = feature_cursor(source->about, FEATURE_CPU_COUNT);
+    cursor_u32(&cpus); /* those that could be online */
+    snprintf(text, sizeof text, "%u", cursor_u32(&cpus));
+    put_fact(out, "CPUs", cpus.failed ? "" : text);
+    struct cursor memory = feature_cursor(source->about, FEATURE_TOTAL_MEMORY);
+    if (memory.left)
+        put_fact(out, "Memory", format_size(cursor_u64(&memory) * KIB).text);
+    vec_for_each (label, &options->labels)
+        put_fact(out, label->key, label->value);
+}
+
+static void put_inputs(struct packer *packer)
+{
+    struct output *out = &packer->json;
+    uint64_t duration = 0;
+    put_text(out, ",\"inputs\":[");
+    vec_for_each (source, &packer->history->sources) {
+        put_json_text(out, source == packer->history->sources.items ? "{\"name\":" : ",{\"name\":",
+                      source->name);
+        put_format(out, ",\"start\":\"%" PRIu64 "\",\"facts\":{", source->first);
+        put_facts(out, source, packer->options);
+        put_text(out, "}}");
+        if (source->has_times)
+            duration = MAX(duration, (source->last - source->first) / NS_PER_US + 1);
+    }
+    put_json_number(out, "],\"duration\":", (int64_t)duration);
+}
+
+static void put_texts(struct output *out, const char *key, const struct interner *texts)
+{
+    put_format(out, ",\"%s\":[", key);
+    for (uint32_t i = 0; i < texts->values.count; i++)
+        put_json_text(out, comma_unless_first(i), interned(texts, i));
+    put_char(out, ']');
+}
+
+static void put_threads_and_contexts(struct packer *packer)
+{
+    struct output *out = &packer->json;
+    put_text(out, ",\"threads\":[");
+    for (size_t i = 0; i < packer->history->tracks.count; i++) {
+        const struct track *track = history_track(packer->history, i);
+        put_json_text(out, i ? ",{\"name\":" : "{\"name\":", track->name);
+        put_format(out, ",\"pid\":%d,\"tid\":%d,\"input\":%u}", track->pid, track->tid,
+                   track->source);
+    }
+    put_text(out, "],\"contexts\":[");
+    for (uint32_t i = 0; i < packer->contexts.values.count; i++) {
+        const struct page_context *context = interned(&packer->contexts, i);
+        put_format(out, "%s{\"thread\":%u,\"event\":%u,\"region\":%u}", comma_unless_first(i),
+                   context->track, context->event, context->region);
+    }
+    put_char(out, ']');
+}
+
+static void put_functions_and_spots(struct packer *packer)
+{
+    struct output *out = &packer->json;
+    put_text(out, ",\"functions\":[");
+    for (size_t i = 0; i < packer->functions->all.count; i++) {
+        const struct function *function = &packer->functions->all.items[i];
+        put_json_text(out, i ? ",{\"name\":" : "{\"name\":", function->name);
+        put_json_text(out, ",\"binary\":", function->binary);
+        put_json_text(out, ",\"kind\":", function_kind_name(function->kind));
+        put_char(out, '}');
+    }
+    put_text(out, "],\"spots\":[");
+    for (uint32_t i = 0; i < packer->spots.values.count; i++) {
+        const uint32_t *numbers = interned(&packer->spots, i);
+        put_text(out, i ? ",[" : "[");
+        for (size_t at = 0; at < packer->spots.values.items[i].size / sizeof *numbers; at++)
+            put_json_number(out, comma_unless_first(at), numbers[at]);
+        put_char(out, ']');
+    }
+    put_char(out, ']');
+}
+
+static int64_t earliest_recording(const struct history *history)
+{
+    int64_t earliest = INT64_MAX;
+    vec_for_each (source, &history->sources)
+        if (source->about->modified)
+            earliest = MIN(earliest, source->about->modified);
+    return earliest;
+}
+
+byte_vec page_data(const struct history *history, const struct export_options *options)
+{
+    struct packer packer = {history, options, output_to_memory(), .functions = &history->functions};
+    struct output *out = &packer.json;
+    char *title = history_title(history);
+    put_json_text(out, "{\"title\":", title);
+    free(title);
+    put_events(&packer);
+    pack_stacks(&packer);
+    pack_samples(&packer);
+    pack_spans(&packer);
+
+    put_inputs(&packer);
+    put_texts(out, "warnings", options->warnings);
+    put_texts(out, "regions", &history->regions);
+    put_threads_and_contexts(&packer);
+    put_functions_and_spots(&packer);
+    put_text(out, ",\"files\":");
+    put_excerpts(out, &packer.excerpts, !options->without_source, earliest_recording(history));
+    put_bytes(out, "}", sizeof "}");
+    put_bytes(out, packer.columns.items, packer.columns.count);
+
+    vec_free(&packer.columns);
+    vec_free(&packer.event_numbers);
+    vec_free(&packer.spot_by_frame);
+    interner_free(&packer.contexts);
+    interner_free(&packer.spots);
+    excerpts_free(&packer.excerpts);
+    return out->buffer;
+}

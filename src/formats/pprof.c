@@ -1,0 +1,271 @@
+/* pprof's profile.proto, gzipped. Field numbers are named after that file's. */
+#include "base/escape.h"
+#include "base/pack.h"
+#include "base/text.h"
+#include "binaries/search.h"
+#include "formats/writing.h"
+
+enum {
+    PROFILE_SAMPLE_TYPE = 1,
+    PROFILE_SAMPLE = 2,
+    PROFILE_MAPPING = 3,
+    PROFILE_LOCATION = 4,
+    PROFILE_FUNCTION = 5,
+    PROFILE_STRING_TABLE = 6,
+    PROFILE_TIME_NANOS = 9,
+    PROFILE_DURATION_NANOS = 10,
+    PROFILE_DEFAULT_SAMPLE_TYPE = 14,
+};
+enum { VALUE_TYPE_TYPE = 1, VALUE_TYPE_UNIT };
+enum { SAMPLE_LOCATION_ID = 1, SAMPLE_VALUE, SAMPLE_LABEL };
+enum { LABEL_KEY = 1, LABEL_STR, LABEL_NUM };
+enum {
+    MAPPING_ID = 1,
+    MAPPING_MEMORY_LIMIT = 3,
+    MAPPING_FILENAME = 5,
+    MAPPING_BUILD_ID,
+    MAPPING_HAS_FUNCTIONS,
+    MAPPING_HAS_FILENAMES,
+    MAPPING_HAS_LINE_NUMBERS,
+    MAPPING_HAS_INLINE_FRAMES,
+};
+enum { LOCATION_ID = 1, LOCATION_MAPPING_ID, LOCATION_ADDRESS, LOCATION_LINE };
+enum { LINE_FUNCTION_ID = 1, LINE_LINE };
+enum { FUNCTION_ID = 1, FUNCTION_NAME, FUNCTION_FILENAME = 4 };
+enum { WIRE_VARINT = 0, WIRE_BYTES = 2 };
+
+struct encoder {
+    const struct history *history;
+    const struct export_options *options;
+    byte_vec profile, message, inner; /* each is packed into the one before */
+    struct interner strings;
+    struct interner function_ids;
+    struct map mapping_ids; /* by binary */
+    u32_vec events;         /* those with a value of their own, after the count of samples */
+};
+
+static void pack_number_field(byte_vec *out, unsigned field, uint64_t value)
+{
+    pack_varint(out, field << 3 | WIRE_VARINT);
+    pack_varint(out, value);
+}
+
+static void pack_bytes_field(byte_vec *out, unsigned field, struct bytes bytes)
+{
+    pack_varint(out, field << 3 | WIRE_BYTES);
+    pack_varint(out, bytes.size);
+    pack_bytes(out, bytes.data, bytes.size);
+}
+
+/* Leaves `message` empty for the next. */
+static void move_into(byte_vec *out, unsigned field, byte_vec *message)
+{
+    pack_bytes_field(out, field, packed(message));
+    message->count = 0;
+}
+
+static void pack_text_field(struct encoder *encoder, byte_vec *out, unsigned field,
+                            const char *text)
+{
+    pack_number_field(out, field, intern_text_id(&encoder->strings, text));
+}
+
+static void add_sample_type(struct encoder *encoder, const char *type, const char *unit)
+{
+    pack_text_field(encoder, &encoder->message, VALUE_TYPE_TYPE, type);
+    pack_text_field(encoder, &encoder->message, VALUE_TYPE_UNIT, unit);
+    move_into(&encoder->profile, PROFILE_SAMPLE_TYPE, &encoder->message);
+}
+
+static void add_sample_types(struct encoder *encoder)
+{
+    static const char *const units[] = {"count", "count", "nanoseconds", "microseconds"};
+    const struct history *history = encoder->history;
+    add_sample_type(encoder, FOLDED_EVENT, "count");
+    vec_for_each (entry, &history->session->metadata->events) {
+        const struct recorded_event *event = *entry;
+        if (!history->profile.events.items[event->index].chosen.samples ||
+            text_equal(event->name, FOLDED_EVENT))
+            continue;
+        if (!encoder->events.count)
+            pack_text_field(encoder, &encoder->profile, PROFILE_DEFAULT_SAMPLE_TYPE, event->name);
+        vec_push(&encoder->events, event->index);
+        add_sample_type(encoder, event->name, units[history_unit(history, event)]);
+    }
+}
+
+static void add_label(struct encoder *encoder, const char *key, const char *text)
+{
+    if (!*text)
+        return;
+    pack_text_field(encoder, &encoder->inner, LABEL_KEY, key);
+    pack_text_field(encoder, &encoder->inner, LABEL_STR, text);
+    move_into(&encoder->message, SAMPLE_LABEL, &encoder->inner);
+}
+
+static void add_id_label(struct encoder *encoder, const char *key, int32_t id)
+{
+    if (id <= 0)
+        return;
+    pack_text_field(encoder, &encoder->inner, LABEL_KEY, key);
+    pack_number_field(&encoder->inner, LABEL_NUM, (uint64_t)id);
+    move_into(&encoder->message, SAMPLE_LABEL, &encoder->inner);
+}
+
+static void add_sample(struct encoder *encoder, const struct moment *sum)
+{
+    const struct history *history = encoder->history;
+    const struct stack_node *nodes = history->profile.stacks.nodes.items;
+    for (uint32_t stack = moment_bucket(history, sum)->stack; stack; stack = nodes[stack].parent)
+        pack_varint(&encoder->inner, nodes[stack].item + 1);
+    move_into(&encoder->message, SAMPLE_LOCATION_ID, &encoder->inner);
+
+    const struct recorded_event *event = moment_event(history, sum);
+    pack_varint(&encoder->inner, sum->weight.samples);
+    vec_for_each (index, &encoder->events)
+        pack_varint(&encoder->inner, *index == event->index ? sum->weight.period : 0);
+    move_into(&encoder->message, SAMPLE_VALUE, &encoder->inner);
+
+    const struct track *track = history_track(history, sum->track);
+    const char *thread = moment_thread_name(history, sum);
+    add_label(encoder, "host", source_host(track_source(history, track), encoder->options));
+    add_label(encoder, "thread", text_equal(thread, FOLDED_NAME) ? "" : thread);
+    add_id_label(encoder, "pid", track->pid);
+    add_id_label(encoder, "tid", track->tid);
+    add_label(encoder, "event", event->name);
+    add_label(encoder, "region", interned(&history->regions, sum->region));
+    add_label(encoder, "state", moment_state(sum));
+    vec_for_each (label, &encoder->options->labels)
+        add_label(encoder, label->key, label->value);
+    move_into(&encoder->profile, PROFILE_SAMPLE, &encoder->message);
+}
+
+static void add_samples(struct encoder *encoder)
+{
+    struct interner numbers = {0};
+    VEC(struct moment) sums = {0};
+    vec_for_each (moment, &encoder->history->moments) {
+        uint32_t key[] = {moment->bucket, moment->track, moment->region};
+        uint32_t number = intern(&numbers, key, sizeof key);
+        if (number < sums.count)
+            weight_add(&sums.items[number].weight, moment->weight);
+        else
+            vec_push(&sums, *moment);
+    }
+    vec_for_each (sum, &sums)
+        add_sample(encoder, sum);
+    vec_free(&sums);
+    interner_free(&numbers);
+}
+
+/* A mapping shows its whole file from address 0, so that addresses are offsets in it. */
+static void add_mapping(struct encoder *encoder, const struct binary *binary)
+{
+    struct build_id id = binary_build_id(&encoder->history->session->binaries, binary);
+    byte_vec *message = &encoder->message;
+    map_put_number(&encoder->mapping_ids, binary->id, encoder->mapping_ids.count + 1);
+    pack_number_field(message, MAPPING_ID, encoder->mapping_ids.count);
+    pack_number_field(message, MAPPING_MEMORY_LIMIT, UINT64_MAX);
+    pack_text_field(encoder, message, MAPPING_FILENAME, binary->path);
+    pack_text_field(encoder, message, MAPPING_BUILD_ID, build_id_text(&id).text);
+    for (unsigned field = MAPPING_HAS_FUNCTIONS; field <= MAPPING_HAS_INLINE_FRAMES; field++)
+        pack_number_field(message, field, true);
+    move_into(&encoder->profile, PROFILE_MAPPING, message);
+}
+
+/* pprof takes the first mapping for the program, so libraries and the kernel wait their turn. */
+static void add_mappings(struct encoder *encoder)
+{
+    for (int only_programs = true; only_programs >= false; only_programs--) {
+        vec_for_each (frame, &encoder->history->profile.frames) {
+            const struct binary *binary = frame->binary;
+            if (binary && !map_get(&encoder->mapping_ids, binary->id).number &&
+                (!only_programs ||
+                 (binary->key.kind == BINARY_FILE && !strstr(binary->name, ".so"))))
+                add_mapping(encoder, binary);
+        }
+    }
+}
+
+/* To pprof a line has no file of its own, so a function is one for each file. */
+static uint32_t function_id(struct encoder *encoder, uint32_t function, const char *file)
+{
+    uint32_t key[] = {
+        intern_text_id(&encoder->strings, encoder->history->functions.all.items[function].name),
+        intern_text_id(&encoder->strings, file ?: "")};
+    return intern(&encoder->function_ids, key, sizeof key) + 1;
+}
+
+static void add_location(struct encoder *encoder, uint32_t number)
+{
+    const struct frame *frame = &encoder->history->profile.frames.items[number];
+    const struct names *names =
+        symbols_find(encoder->history->session->symbols, frame->binary, frame->offset);
+    byte_vec *message = &encoder->message;
+    pack_number_field(message, LOCATION_ID, number + 1);
+    if (frame->binary)
+        pack_number_field(message, LOCATION_MAPPING_ID,
+                          map_get(&encoder->mapping_ids, frame->binary->id).number);
+    pack_number_field(message, LOCATION_ADDRESS, frame->offset);
+    for (uint32_t level = 0; level < names->count; level++) {
+        uint32_t function = functions_at(&encoder->history->functions, number, level);
+        pack_number_field(&encoder->inner, LINE_FUNCTION_ID,
+                          function_id(encoder, function, names->frames[level].file));
+        pack_number_field(&encoder->inner, LINE_LINE, names->frames[level].line);
+        move_into(message, LOCATION_LINE, &encoder->inner);
+    }
+    move_into(&encoder->profile, PROFILE_LOCATION, message);
+}
+
+static void add_functions(struct encoder *encoder)
+{
+    for (uint32_t i = 0; i < encoder->function_ids.values.count; i++) {
+        const uint32_t *key = interned(&encoder->function_ids, i);
+        pack_number_field(&encoder->message, FUNCTION_ID, i + 1);
+        pack_number_field(&encoder->message, FUNCTION_NAME, key[0]);
+        pack_number_field(&encoder->message, FUNCTION_FILENAME, key[1]);
+        move_into(&encoder->profile, PROFILE_FUNCTION, &encoder->message);
+    }
+}
+
+/* Strict readers want UTF-8, and pprof prints names to terminals as they are. */
+static void add_strings(struct encoder *encoder)
+{
+    struct output text = output_to_memory();
+    vec_for_each (string, &encoder->strings.values) {
+        put_escaped(&text, (const char *)string->data, ESCAPE_TERMINAL);
+        move_into(&encoder->profile, PROFILE_STRING_TABLE, &text.buffer);
+    }
+    vec_free(&text.buffer);
+}
+
+void print_pprof(struct output *out, const struct history *history,
+                 const struct export_options *options)
+{
+    struct encoder encoder = {history, options};
+    intern_text(&encoder.strings, "");
+    add_sample_types(&encoder);
+    add_samples(&encoder);
+    add_mappings(&encoder);
+    for (uint32_t i = 0; i < history->profile.frames.count; i++)
+        add_location(&encoder, i);
+    add_functions(&encoder);
+    add_strings(&encoder);
+    const struct source *source = history->sources.items;
+    if (source && source->has_times) {
+        pack_number_field(&encoder.profile, PROFILE_TIME_NANOS,
+                          source->first + source->to_wall_clock);
+        pack_number_field(&encoder.profile, PROFILE_DURATION_NANOS, source->last - source->first);
+    }
+
+    byte_vec compressed = gzipped(&encoder.profile);
+    put_bytes(out, compressed.items, compressed.count);
+    vec_free(&compressed);
+    vec_free(&encoder.profile);
+    vec_free(&encoder.message);
+    vec_free(&encoder.inner);
+    vec_free(&encoder.events);
+    interner_free(&encoder.strings);
+    interner_free(&encoder.function_ids);
+    map_free(&encoder.mapping_ids);
+}

@@ -1,0 +1,158 @@
+/* A row for each sample, for databases and spreadsheets. */
+#include "base/clock.h"
+#include "base/escape.h"
+#include "base/text.h"
+#include "formats/writing.h"
+
+struct cell {
+    const char *column;
+    const char *text; /* NULL for a number */
+    int64_t number;
+};
+
+#define CELL_COUNT 11
+
+struct row_cells {
+    struct cell cells[CELL_COUNT];
+};
+
+static struct row_cells cells_of(const struct history *history, const struct moment *moment,
+                                 const struct export_options *options)
+{
+    const struct track *track = history_track(history, moment->track);
+    const struct source *source = track_source(history, track);
+    const char *thread =
+        *moment_thread_name(history, moment) ? moment_thread_name(history, moment) : "[unnamed]";
+    uint64_t time = source->to_wall_clock + (source->has_times ? moment->time : source->last);
+    return (struct row_cells){{
+        {"host", source_host(source, options)},
+        {"time", .number = (int64_t)(time / NS_PER_US)},
+        {"pid", .number = track->pid},
+        {"tid", .number = track->tid},
+        {"thread", text_equal(thread, FOLDED_NAME) ? "" : thread},
+        {"cpu", .number = moment->cpu},
+        {"event", moment_event(history, moment)->name},
+        {"region", interned(&history->regions, moment->region)},
+        {"state", moment_state(moment)},
+        {"weight", .number = (int64_t)MIN(moment_amount(history, moment), INT64_MAX)},
+        {"period", .number = (int64_t)MIN(moment->period, INT64_MAX)},
+    }};
+}
+
+/* Each function's name, escaped once rather than for each sample. */
+static const char **escape_names(const struct history *history, enum escape_style style,
+                                 struct arena *arena)
+{
+    const char **names = arena_alloc(arena, history->functions.all.count * sizeof *names);
+    struct output name = output_to_memory();
+    for (size_t i = 0; i < history->functions.all.count; i++) {
+        name.buffer.count = 0;
+        put_escaped(&name, history->functions.all.items[i].name, style);
+        names[i] = arena_strdup(arena, output_text(&name));
+    }
+    vec_free(&name.buffer);
+    return names;
+}
+
+static void put_stack(struct output *out, const u32_vec *stack, const char **names, const char *gap)
+{
+    for (size_t i = 0; i < stack->count; i++) {
+        put_text(out, i ? gap : "");
+        put_text(out, names[stack->items[i]]);
+    }
+}
+
+static void put_json_cells(struct output *out, const struct row_cells *row)
+{
+    for (const struct cell *cell = row->cells; cell < row->cells + CELL_COUNT; cell++) {
+        put_text(out, cell == row->cells ? "{\"" : ",\"");
+        put_text(out, cell->column);
+        if (cell->text)
+            put_json_text(out, "\":", cell->text);
+        else
+            put_json_number(out, "\":", cell->number);
+    }
+}
+
+void print_jsonl(struct output *out, const struct history *history,
+                 const struct export_options *options)
+{
+    struct arena arena = {0};
+    const char **names = escape_names(history, ESCAPE_JSON, &arena);
+    struct output labels = output_to_memory();
+    vec_for_each (label, &options->labels)
+        put_json_text(&labels, comma_unless_first(labels.buffer.count),
+                      arena_printf(&arena, "%s=%s", label->key, label->value));
+    u32_vec stack = {0};
+    for (size_t i = 0; i < history->moments.count && !out->failure; i++) {
+        const struct moment *moment = &history->moments.items[i];
+        struct row_cells row = cells_of(history, moment, options);
+        put_json_cells(out, &row);
+        put_text(out, ",\"stack\":[\"");
+        functions_list(&history->functions, moment_stack(history, moment), &stack);
+        put_stack(out, &stack, names, "\",\"");
+        put_text(out, "\"],\"labels\":[");
+        put_text(out, output_text(&labels));
+        put_text(out, "]}\n");
+    }
+    vec_free(&stack);
+    vec_free(&labels.buffer);
+    arena_free(&arena);
+}
+
+/* A spreadsheet would run a field that starts like a formula, quoted or not, so such a one gets an
+ * apostrophe first. Tabs and line breaks have been escaped. */
+static void put_csv_field(struct output *out, const char *before, const char *escaped)
+{
+    char first = escaped[strspn(escaped, " ")];
+    put_text(out, before);
+    put_text(out, first && strchr("=+-@", first) ? "\"'" : "\"");
+    for (const char *quote; (quote = strchr(escaped, '"')); escaped = quote + 1) {
+        put_bytes(out, escaped, (size_t)(quote - escaped));
+        put_text(out, "\"\"");
+    }
+    put_text(out, escaped);
+    put_char(out, '"');
+}
+
+static void put_csv_text(struct output *out, const char *before, const char *text,
+                         struct output *scratch)
+{
+    scratch->buffer.count = 0;
+    put_escaped(scratch, text, ESCAPE_TERMINAL);
+    put_csv_field(out, before, output_text(scratch));
+}
+
+void print_csv(struct output *out, const struct history *history,
+               const struct export_options *options)
+{
+    struct arena arena = {0};
+    const char **names = escape_names(history, ESCAPE_FOLDED, &arena);
+    struct output scratch = output_to_memory();
+    put_text(out, ROW_COLUMNS);
+    vec_for_each (label, &options->labels)
+        put_csv_text(out, ",", label->key, &scratch);
+    put_char(out, '\n');
+
+    u32_vec stack = {0};
+    for (size_t i = 0; i < history->moments.count && !out->failure; i++) {
+        const struct moment *moment = &history->moments.items[i];
+        struct row_cells row = cells_of(history, moment, options);
+        for (size_t column = 0; column < CELL_COUNT; column++) {
+            if (row.cells[column].text)
+                put_csv_text(out, comma_unless_first(column), row.cells[column].text, &scratch);
+            else
+                put_json_number(out, ",", row.cells[column].number);
+        }
+        scratch.buffer.count = 0;
+        functions_list(&history->functions, moment_stack(history, moment), &stack);
+        put_stack(&scratch, &stack, names, ";");
+        put_csv_field(out, ",", output_text(&scratch));
+        vec_for_each (label, &options->labels)
+            put_csv_text(out, ",", label->value, &scratch);
+        put_char(out, '\n');
+    }
+    vec_free(&stack);
+    vec_free(&scratch.buffer);
+    arena_free(&arena);
+}

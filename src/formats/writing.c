@@ -1,0 +1,110 @@
+#include "formats/writing.h"
+
+#include "base/clock.h"
+#include "base/escape.h"
+#include "base/text.h"
+#include "perfdata/feature.h"
+
+#include <libdeflate.h>
+
+#define GZIP_LEVEL 6
+/* The kernel's limit for process ids is below this. */
+#define IDS_PER_SOURCE 10000000
+
+void put_json_text(struct output *out, const char *before, const char *text)
+{
+    put_text(out, before);
+    put_char(out, '"');
+    put_escaped(out, text, ESCAPE_JSON);
+    put_char(out, '"');
+}
+
+void put_json_number(struct output *out, const char *before, int64_t number)
+{
+    put_text(out, before);
+    put_signed(out, number, 0);
+}
+
+void put_scaled(struct output *out, uint64_t value, int decimals)
+{
+    uint64_t scale = 1;
+    for (int i = 0; i < decimals; i++)
+        scale *= 10;
+    put_unsigned(out, value / scale, 0);
+    if (value % scale) {
+        put_char(out, '.');
+        put_zero_padded(out, value % scale, decimals);
+    }
+}
+
+byte_vec gzipped(const byte_vec *plain)
+{
+    libdeflate_set_memory_allocator(xmalloc, free);
+    struct libdeflate_compressor *compressor = libdeflate_alloc_compressor(GZIP_LEVEL);
+    byte_vec packed = {0};
+    vec_reserve(&packed, libdeflate_gzip_compress_bound(compressor, plain->count));
+    packed.count = libdeflate_gzip_compress(compressor, plain->items, plain->count, packed.items,
+                                            packed.capacity);
+    libdeflate_free_compressor(compressor);
+    return packed;
+}
+
+char *source_command_line(const struct source *source, bool only_workload)
+{
+    struct cursor words = feature_cursor(source->about, FEATURE_COMMAND_LINE);
+    struct output line = output_to_memory();
+    bool is_wanted = !only_workload;
+    for (uint32_t count = cursor_u32(&words); count && !words.failed; count--) {
+        const char *word = feature_take_text(&words);
+        if (is_wanted)
+            put_format(&line, *word && !strchr(word, ' ') ? "%s%s" : "%s'%s'",
+                       line.buffer.count ? " " : "", word);
+        is_wanted |= text_equal(word, "--");
+    }
+    return (char *)output_text(&line);
+}
+
+char *history_title(const struct history *history)
+{
+    char *command =
+        history->sources.count == 1 ? source_command_line(history->sources.items, true) : NULL;
+    if (command && *command)
+        return command;
+    free(command);
+    return xstrdup(base_name(history->session->name));
+}
+
+const char *source_host(const struct source *source, const struct export_options *options)
+{
+    return options->host ?: feature_text(source->about, FEATURE_HOSTNAME);
+}
+
+int64_t track_unique_id(const struct track *track, int32_t id)
+{
+    return (int64_t)track->source * IDS_PER_SOURCE + MAX(id, 0);
+}
+
+const char *moment_state(const struct moment *moment)
+{
+    return !moment->wait ? "running" : moment->wait == WAIT_PREEMPTED ? "preempted" : "sleeping";
+}
+
+uint64_t moment_length(const struct history *history, const struct moment *moment)
+{
+    const struct recorded_event *event = moment_event(history, moment);
+    if (!track_source(history, history_track(history, moment->track))->has_times)
+        return moment->weight.samples * NS_PER_US;
+    if (moment->wait || event_counts_nanoseconds(event))
+        return moment->period;
+    return event->attr.freq && event->attr.sample_freq ? NS_PER_S / event->attr.sample_freq
+                                                       : NS_PER_MS;
+}
+
+char *track_title(const struct history *history, const struct track *track)
+{
+    const char *input = track_source(history, track)->name;
+    if (track->tid < 0)
+        return xstrdup(input);
+    return history->sources.count > 1 ? xasprintf("%s %d (%s)", track->name, track->tid, input)
+                                      : xasprintf("%s %d", track->name, track->tid);
+}

@@ -1,0 +1,6 @@
+sources += files(
+  'describe.c',
+  'loop.c',
+  'measurement.c',
+  'sampling.c',
+)

@@ -1,0 +1,249 @@
+#include "measure/sampling.h"
+
+#include "arch/arch.h"
+#include "base/text.h"
+#include "events/open.h"
+#include "perfdata/wait.h"
+
+#include <inttypes.h>
+#include <strings.h>
+#include <time.h>
+
+/* What perf copies, and as much as a file can bear for every sample. */
+#define STORED_STACK_SIZE 8192
+#define STACK_BYTES (PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER)
+
+bool stack_options_parse(struct stack_options *stacks, const char *text, struct error *error)
+{
+    static const char *const names[] = {[STACKS_NONE] = "no",
+                                        [STACKS_DWARF] = "dwarf",
+                                        [STACKS_FRAME_POINTERS] = "fp",
+                                        [STACKS_BRANCHES] = "lbr"};
+    const char *comma = strchrnul(text, ',');
+    *stacks = (struct stack_options){0};
+    for (enum stack_method method = STACKS_NONE; method < COUNT_OF(names); method++)
+        if (starts_with(text, names[method]) && text + strlen(names[method]) == comma)
+            stacks->method = method;
+    if (!stacks->method)
+        return fail(error, "'%s' is none of dwarf[,SIZE], fp[,FRAMES], lbr and no", text);
+    if (*comma && (!parse_size(comma + 1, &stacks->limit) || !stacks->limit ||
+                   stacks->limit > STACK_COPY_LIMIT))
+        return fail(error, "'%s' is not a number from 1 to %d", comma + 1, STACK_COPY_LIMIT);
+    return true;
+}
+
+bool branch_filter_parse(uint64_t *type, const char *text, struct error *error)
+{
+    /* By their bits in branch_sample_type. */
+    static const char *const names[] = {"u",         "k",         "hv",       "any",   "any_call",
+                                        "any_ret",   "ind_call",  "abort_tx", "in_tx", "no_tx",
+                                        "cond",      "stack",     "ind_jmp",  "call",  "no_flags",
+                                        "no_cycles", "save_type", "hw_index", "priv",  "counter"};
+    char *copy = xstrdup(text);
+    bool ok = true;
+    for (char *rest = copy, *item; ok && (item = next_item(&rest, ","));) {
+        size_t bit = 0;
+        while (bit < COUNT_OF(names) && strcasecmp(names[bit], item) != 0)
+            bit++;
+        *type |= BIT(bit);
+        ok =
+            bit < COUNT_OF(names) || fail(error, "'%s' is no kind of branch. The kinds are:", item);
+    }
+    for (size_t bit = 0; !ok && bit < COUNT_OF(names); bit++)
+        error_append(error, " %s", names[bit]);
+    if (!(*type & ~(uint64_t)PERF_SAMPLE_BRANCH_PLM_ALL))
+        *type |= PERF_SAMPLE_BRANCH_ANY;
+    free(copy);
+    return ok;
+}
+
+static uint64_t allowed_frequency(uint64_t wanted, const struct host *host,
+                                  const struct notes *notes)
+{
+    uint64_t limit =
+        (uint64_t)host_read_number(host, 100000, "/proc/sys/kernel/perf_event_max_sample_rate");
+    if (wanted > limit && wanted != FREQUENCY_HIGHEST)
+        note(notes, "sampling at %" PRIu64 " Hz, which is kernel.perf_event_max_sample_rate",
+             limit);
+    return MIN(wanted, limit);
+}
+
+static void set_rate(struct event *event, const struct sampling_options *options,
+                     uint64_t frequency)
+{
+    struct perf_event_attr *attr = &event->attr;
+    if (!(event->given & GIVEN_PERIOD) &&
+        (options->period || options->frequency || !attr->sample_period)) {
+        attr->freq = !options->period;
+        attr->sample_period = options->period ?: frequency;
+    }
+    /* Asked for the period, the kernel samples every hit of a software event, whatever the period.
+     */
+    if (attr->freq || (attr->type == PERF_TYPE_TRACEPOINT && attr->sample_period == 1))
+        attr->sample_type |= PERF_SAMPLE_PERIOD;
+}
+
+static bool set_stacks(struct event *event, const struct sampling_options *options,
+                       struct error *error)
+{
+    struct perf_event_attr *attr = &event->attr;
+    struct stack_options stacks = options->stacks;
+    if (event->given & GIVEN_CALL_GRAPH && !stack_options_parse(&stacks, event->call_graph, error))
+        return false;
+    if (event->given & GIVEN_STACK_SIZE)
+        stacks.limit = MIN(event->stack_size, STACK_COPY_LIMIT);
+    if (stacks.method == STACKS_USUAL && attr->type == PERF_TYPE_TRACEPOINT &&
+        !options->keeps_stack_bytes)
+        stacks.method = STACKS_NONE;
+    else if (stacks.method == STACKS_USUAL)
+        /* An overwrite ring would hold only a handful of stack copies. */
+        stacks.method = arch_of_host() && (!attr->write_backward || options->keeps_stack_bytes)
+                            ? STACKS_DWARF
+                            : STACKS_FRAME_POINTERS;
+
+    if (stacks.method != STACKS_NONE)
+        attr->sample_type |= PERF_SAMPLE_CALLCHAIN;
+    if (stacks.method == STACKS_FRAME_POINTERS && !(event->given & GIVEN_MAX_STACK)) {
+        attr->sample_max_stack = (uint16_t)stacks.limit;
+    } else if (stacks.method == STACKS_BRANCHES) {
+        attr->sample_type |= PERF_SAMPLE_BRANCH_STACK;
+        attr->branch_sample_type = PERF_SAMPLE_BRANCH_USER | PERF_SAMPLE_BRANCH_CALL_STACK |
+                                   PERF_SAMPLE_BRANCH_NO_CYCLES | PERF_SAMPLE_BRANCH_NO_FLAGS;
+    } else if (stacks.method == STACKS_DWARF) {
+        if (!arch_of_host())
+            return fail(error, "uncork cannot unwind on this processor: use --call-graph fp");
+        uint64_t usual = options->keeps_stack_bytes ? STORED_STACK_SIZE : STACK_COPY_LIMIT;
+        attr->sample_type |= STACK_BYTES;
+        attr->sample_regs_user = arch_unwind_mask(arch_of_host());
+        attr->sample_stack_user = (uint32_t)ALIGN_UP(stacks.limit ?: usual, 8);
+        attr->exclude_callchain_user = 1;
+    }
+    return true;
+}
+
+static uint64_t optional_fields(const struct sampling_options *options)
+{
+    return (options->raw ? PERF_SAMPLE_RAW : 0) |
+           (options->addresses ? PERF_SAMPLE_ADDR | PERF_SAMPLE_DATA_SRC : 0) |
+           (options->weights ? PERF_SAMPLE_WEIGHT_STRUCT : 0) |
+           (options->physical_addresses ? PERF_SAMPLE_PHYS_ADDR : 0) |
+           (options->data_page_sizes ? PERF_SAMPLE_DATA_PAGE_SIZE : 0) |
+           (options->code_page_sizes ? PERF_SAMPLE_CODE_PAGE_SIZE : 0) |
+           (options->branch_type ? PERF_SAMPLE_BRANCH_STACK : 0);
+}
+
+/* With :S, a group's leader alone samples, and reads all the members. */
+static void set_group_reading(const struct event_list *events, struct event *event)
+{
+    if (!events->all.items[event->leader].sample_read)
+        return;
+    event->attr.sample_type |= PERF_SAMPLE_READ;
+    if (event_group_size(events, event) > 1)
+        event->attr.read_format |= PERF_FORMAT_GROUP;
+    if (!event_leads(events, event))
+        event->attr.sample_period = event->attr.freq = 0;
+}
+
+/* A sample at each switch gives the stack, if this user may have it; the records give the times. */
+static bool add_waits(struct event_list *events, const struct sampling_options *options,
+                      bool cpu_wide, struct error *error)
+{
+    if (cpu_wide || !arch_of_host())
+        return fail(
+            error,
+            cpu_wide
+                ? "--off-cpu follows threads: give a command, -p, -t or -u, without -a, -C or -G"
+                : "--off-cpu needs unwinding, which uncork cannot do on this processor");
+    struct event *event =
+        event_list_add(events, WAIT_EVENT_NAME, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CONTEXT_SWITCHES);
+    event->implicit = true;
+    event->given = GIVEN_NAME;
+    event->attr.sample_period = event->attr.context_switch = 1;
+    event->attr.sample_type = PERF_SAMPLE_PERIOD;
+    struct sampling_options unwinding = {
+        .stacks = {STACKS_DWARF,
+                   options->stacks.method == STACKS_DWARF ? options->stacks.limit : 0}};
+    return set_stacks(event, &unwinding, error);
+}
+
+static void add_tracker(struct event_list *events, const struct sampling_options *options,
+                        bool cpu_wide)
+{
+    struct event *tracker =
+        event_list_add(events, "dummy:u", PERF_TYPE_SOFTWARE, PERF_COUNT_SW_DUMMY);
+    struct perf_event_attr *attr = &tracker->attr;
+    tracker->always_on = tracker->implicit = true;
+    *attr = dummy_attr();
+    attr->sample_period = 1;
+    attr->mmap = attr->mmap2 = attr->build_id = attr->comm = attr->comm_exec = attr->task = 1;
+    /* perf's unwinder finds where a binary starts from its other segments. */
+    attr->mmap_data = options->addresses || options->keeps_stack_bytes;
+    attr->namespaces = options->namespaces;
+    attr->ksymbol = cpu_wide;
+}
+
+bool sampling_configure(struct event_list *events, const struct sampling_options *options,
+                        bool cpu_wide, const struct host *host, const struct notes *notes,
+                        struct error *error)
+{
+    uint64_t usual = options->is_sparing ? SPARING_FREQUENCY : USUAL_FREQUENCY;
+    uint64_t frequency = allowed_frequency(options->frequency ?: usual, host, notes);
+    /* All events share these, so any record's sample id can be read before its event is known. */
+    uint64_t common = PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME |
+                      (events->all.count > 1 || options->waits ? PERF_SAMPLE_IDENTIFIER : 0);
+    vec_for_each (event, &events->all) {
+        bool is_tracepoint = event->attr.type == PERF_TYPE_TRACEPOINT;
+        if (!(event->given & GIVEN_OVERWRITE))
+            event->attr.write_backward = options->overwrites;
+        if (is_tracepoint || options->raw || options->cpus || cpu_wide || event->cpu_wide)
+            common |= PERF_SAMPLE_CPU;
+        event->attr.sample_type |= optional_fields(options) | (is_tracepoint ? PERF_SAMPLE_RAW : 0);
+        event->attr.branch_sample_type = event->attr.branch_sample_type ?: options->branch_type;
+        set_rate(event, options, frequency);
+        set_group_reading(events, event);
+        if (!set_stacks(event, options, error))
+            return false;
+    }
+    events->all.items->attr.context_switch = options->switches;
+
+    if (options->waits && !add_waits(events, options, cpu_wide, error))
+        return false;
+    add_tracker(events, options, cpu_wide);
+    vec_for_each (event, &events->all) {
+        event->attr.sample_type |= common;
+        event->attr.sample_id_all = 1;
+        event->attr.read_format |= PERF_FORMAT_ID | PERF_FORMAT_LOST;
+        /* Unlike the kernel's own choice, this is a clock that regions can be timed by. */
+        event->attr.use_clockid = 1;
+        event->attr.clockid = options->has_clock ? options->clock : CLOCK_MONOTONIC;
+    }
+    return true;
+}
+
+struct perf_event_attr sampling_stored_attr(const struct event_list *events,
+                                            const struct event *event,
+                                            const struct sampling_options *options)
+{
+    struct perf_event_attr attr = event->attr;
+    bool is_wait = options->waits && event + 1 == tracker_of(events);
+    if (is_wait) {
+        attr.config = PERF_COUNT_SW_BPF_OUTPUT;
+        attr.context_switch = 0;
+    }
+    if (attr.sample_type & PERF_SAMPLE_STACK_USER && (!options->keeps_stack_bytes || is_wait)) {
+        attr.sample_type &= ~(uint64_t)STACK_BYTES;
+        attr.sample_regs_user = attr.sample_stack_user = attr.exclude_callchain_user = 0;
+        attr.sample_max_stack = UINT16_MAX;
+    }
+    attr.write_backward = 0;
+    if (options->stores_period)
+        attr.sample_type |= PERF_SAMPLE_PERIOD;
+    if (event == events->all.items) {
+        const struct perf_event_attr *tracker = &tracker_of(events)->attr;
+        attr.mmap = attr.mmap2 = attr.build_id = attr.comm = attr.comm_exec = attr.task = 1;
+        attr.mmap_data = tracker->mmap_data;
+        attr.namespaces = tracker->namespaces;
+        attr.ksymbol = tracker->ksymbol;
+    }
+    return attr;
+}

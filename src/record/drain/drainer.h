@@ -1,0 +1,43 @@
+/* Empties the rings, and does at once what needs a process alive. It never waits for anything slow:
+ * all other work on the records is the pipeline's. Set the first fields of a zeroed one to start.
+ * One thread calls these. */
+#pragma once
+
+#include "record/drain/ring_group.h"
+#include "record/process/mapped_files.h"
+#include "record/process/synthesize.h"
+
+typedef VEC(int) fd_vec;
+
+struct drainer {
+    /* With `lists_processes`, a sampled process that no record has described is described. */
+    struct lane_options options;
+    struct running running;
+    struct held_files *held;
+    struct rings rings;
+
+    VEC(struct lane) lanes; /* the first has no thread, but the caller's */
+    VEC(byte_vec) parts;    /* what the other lanes gave, for the caller to take */
+    struct lane_findings findings;
+    uint64_t drained_at;
+
+    struct map known_processes;
+    pid_vec departed;
+    uint64_t tracker_losses; /* records about tasks and maps */
+};
+
+/* Shares out the rings. */
+void drainer_divide(struct drainer *drainer, size_t lane_count);
+/* Returns the nanoseconds between drainings, and appends the descriptors that call for more. */
+uint64_t drainer_plan_wake_ups(const struct drainer *drainer, fd_vec *fds);
+/* Starts the lanes' threads. */
+bool drainer_start(struct drainer *drainer, struct error *error);
+
+/* Appends the records that describe a running process, unless that has been done. */
+void drainer_describe_process(struct drainer *drainer, pid_t pid, byte_vec *out);
+/* Appends a round to `out` and `parts`: at least all that the forward rings held when the last one
+ * ended. Samples past `room` bytes are dropped and counted; nothing else is. */
+void drainer_drain(struct drainer *drainer, size_t room, byte_vec *out);
+/* Makes the next round hold all that is there by then, in the overwrite rings too. */
+void drainer_take_all_next(struct drainer *drainer);
+void drainer_free(struct drainer *drainer);

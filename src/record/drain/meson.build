@@ -1,0 +1,8 @@
+sources += files(
+  'drainer.c',
+  'final_counts.c',
+  'priority.c',
+  'ring_group.c',
+  'ring_plan.c',
+  'rings.c',
+)

@@ -1,0 +1,61 @@
+/* Empties the sample rings of a few CPUs, and passes on only the stack bytes that were copied.
+ *
+ * One thread cannot keep up with hundreds of CPUs, so a lane can have a thread of its own, which
+ * wakes when a ring fills. Whoever collects from it never waits for that thread to be scheduled. */
+#pragma once
+
+#include "host/threads.h"
+#include "perfdata/metadata.h"
+#include "record/drain/rings.h"
+
+#include <poll.h>
+#include <pthread.h>
+
+struct lane_options {
+    const struct metadata *live; /* the events as the kernel has them */
+    bool lists_processes;
+    bool keeps_stack_space;                          /* for stacks that are stored as they come */
+    bool counts_overwritten;                         /* as lost */
+    size_t first_trigger_event, past_trigger_events; /* a sample of one of these is a trigger */
+    int realtime_priority;                           /* of a thread; 0 for none */
+};
+
+/* What lanes have met, besides records. */
+struct lane_findings {
+    pid_vec processes; /* that were sampled, with repeats */
+    u64_vec dropped;   /* samples, by event */
+    bool met_trigger;
+};
+
+/* Set the first three fields of a zeroed one. It must not move from then on. */
+struct lane {
+    const struct lane_options *options;
+    struct cpu_rings *cpus;
+    size_t cpu_count;
+
+    bool has_thread;
+    VEC(struct pollfd) watched; /* by its thread; the last is `stop` */
+    pthread_t thread;
+    int stop;
+
+    pthread_mutex_t lock; /* for the rest, and for its rings */
+    byte_vec records;
+    struct lane_findings findings;
+    size_t room;
+    uint64_t visits, visited_at;
+    uint64_t dropped_unreported;
+    struct map stack_ends; /* thread and page -> the visit that touched it, or STACK_TOP */
+};
+
+/* Gives it a thread. On failure the cause is in errno. */
+bool lane_start(struct lane *lane);
+
+/* Appends all that its forward rings held at the time `since`, or perhaps more. Until the next
+ * call, samples past `room` bytes are dropped and counted. */
+void lane_collect(struct lane *lane, uint64_t since, size_t room, byte_vec *out,
+                  struct lane_findings *findings);
+/* Takes what is new in the overwrite rings, for the next lane_collect(). */
+void lane_visit_overwritten(struct lane *lane);
+void lane_free(struct lane *lane);
+
+void lane_findings_free(struct lane_findings *findings);

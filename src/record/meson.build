@@ -1,0 +1,5 @@
+sources += files(
+  'preamble.c',
+  'recorder.c',
+  'triggers.c',
+)

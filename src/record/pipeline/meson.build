@@ -1,0 +1,9 @@
+sources += files(
+  'jit_symbolizer.c',
+  'live_unwinder.c',
+  'pipeline.c',
+  'rewriter.c',
+  'round_queue.c',
+  'symbolizer.c',
+  'unwinder_pool.c',
+)

@@ -1,0 +1,278 @@
+#include "record/pipeline/pipeline.h"
+
+#include "base/clock.h"
+#include "measure/describe.h"
+#include "perfdata/extension.h"
+#include "perfdata/order.h"
+#include "record/pipeline/rewriter.h"
+#include "record/pipeline/round_queue.h"
+#include "record/pipeline/unwinder_pool.h"
+
+#include <errno.h>
+
+#define NAP_NS (200 * NS_PER_MS)
+/* Names that come within this time are written with their samples, and others a nap later. */
+#define NAMING_PATIENCE (20 * NS_PER_MS)
+
+struct pipeline {
+    struct pipeline_options options;
+    pthread_t thread;
+    struct namer *namer;
+    struct unwinders *unwinders; /* NULL if this thread is enough */
+    struct refiner refiner;
+    struct order order;
+    held_vec ready;
+    byte_vec scratch;
+    bool is_full, has_failed;
+    uint64_t flushed_at, cuts;
+    struct error error;
+
+    struct round_queue queue;
+    pthread_mutex_t progress_lock;
+    struct pipeline_progress progress;
+};
+
+static void pass_names(struct pipeline *pipeline, uint64_t patience)
+{
+    struct sink *sink = pipeline->options.sink;
+    struct metadata *stored = pipeline->options.stored;
+    byte_vec *table = &pipeline->scratch;
+    table->count = 0;
+    if (pipeline->namer)
+        namer_exchange(pipeline->namer, &pipeline->refiner.new_frames, patience, table);
+    pipeline->refiner.new_frames.count = 0;
+    if (table->count && sink->add_names)
+        sink->add_names(sink, packed(table));
+    else if (table->count)
+        vec_push(
+            &stored->name_tables,
+            (struct bytes){arena_copy(&stored->arena, table->items, table->count), table->count});
+}
+
+static void flush(struct pipeline *pipeline, uint64_t patience)
+{
+    struct sink *sink = pipeline->options.sink;
+    pass_names(pipeline, patience);
+    if (sink->flush && !pipeline->has_failed)
+        pipeline->has_failed = !sink->flush(sink, &pipeline->error);
+    pipeline->flushed_at = monotonic_ns();
+}
+
+static void make_cut(struct pipeline *pipeline, const struct cut *cut)
+{
+    struct sink *sink = pipeline->options.sink;
+    struct refiner *refiner = &pipeline->refiner;
+    if (cut->is_last)
+        jit_namer_finish(&refiner->jit);
+    /* The samples are safe even if their names take long. */
+    flush(pipeline, 0);
+    flush(pipeline, NAMER_UNTIL_DONE);
+    if (cut->is_last && sink->name)
+        describe_sample_times(pipeline->options.stored, refiner->first_time, refiner->last_time);
+    sink->wants_cut = false;
+    if (!pipeline->has_failed)
+        pipeline->has_failed = !sink->cut(sink, cut, &pipeline->error);
+}
+
+static void write_record(struct pipeline *pipeline, const struct perf_event_header *header)
+{
+    const struct pipeline_options *options = &pipeline->options;
+    struct sink *sink = options->sink;
+    byte_vec *refined = &pipeline->scratch;
+    struct record record;
+    if (pipeline->is_full || pipeline->has_failed || !record_decode(options->live, header, &record))
+        return;
+    refined->count = 0;
+    if (is_own_record(header))
+        sink->add(sink, header);
+    else
+        refiner_add(&pipeline->refiner, &record, refined);
+    for (size_t at = 0; at < refined->count; at += header->size) {
+        header = (const void *)(refined->items + at);
+        sink->add(sink, header);
+    }
+    if (!options->keeps_ended_threads)
+        tasks_forget_ended(&pipeline->refiner.follower.tasks, record.sample.time);
+    if (sink->wants_cut)
+        make_cut(pipeline, &(struct cut){.reason = "the size is reached"});
+    pipeline->is_full = options->size_limit && sink->size >= options->size_limit;
+}
+
+static void write_ready(struct pipeline *pipeline)
+{
+    if (pipeline->unwinders)
+        unwinders_run(pipeline->unwinders, &pipeline->ready);
+    vec_for_each (held, &pipeline->ready) {
+        write_record(pipeline, held->header);
+        round_queue_release(&pipeline->queue, held->owner);
+    }
+    pipeline->ready.count = 0;
+}
+
+static void take_round(struct pipeline *pipeline, struct round *round)
+{
+    uint64_t latest = 0;
+    for (size_t at = 0; at < round->records.count;) {
+        const struct perf_event_header *header = (const void *)(round->records.items + at);
+        struct record record;
+        at += header->size;
+        if (record_decode(pipeline->options.live, header, &record) && record.sample.time) {
+            order_add(&pipeline->order, (struct held_record){record.sample.time, header, round});
+            latest = MAX(latest, record.sample.time);
+        } else {
+            vec_push(&pipeline->ready, (struct held_record){0, header, round});
+        }
+        round->users++;
+    }
+    if (latest)
+        jit_namer_compare_clocks(&pipeline->refiner.jit, latest, round->drained_at);
+    struct cut *cut = round->cut;
+    if (!round->is_part)
+        (cut ? order_release_all : order_end_round)(&pipeline->order, &pipeline->ready);
+    round_queue_release(&pipeline->queue, round);
+    write_ready(pipeline);
+    if (cut)
+        make_cut(pipeline, cut);
+    pipeline->cuts += cut != NULL;
+    free(cut);
+}
+
+static struct pipeline_progress measure_progress(const struct pipeline *pipeline)
+{
+    const struct refiner *refiner = &pipeline->refiner;
+    const struct sink *sink = pipeline->options.sink;
+    return (struct pipeline_progress){
+        refiner->tally,          sink->size,
+        refiner->first_time,     refiner->last_time,
+        refiner->sampled_period, pipeline->is_full,
+        pipeline->has_failed,    pipeline->cuts - sink->unfinished_cuts};
+}
+
+static void publish_progress(struct pipeline *pipeline)
+{
+    pthread_mutex_lock(&pipeline->progress_lock);
+    pipeline->progress = measure_progress(pipeline);
+    pthread_mutex_unlock(&pipeline->progress_lock);
+}
+
+static void flush_if_older(struct pipeline *pipeline, uint64_t age, uint64_t patience)
+{
+    if (monotonic_ns() - pipeline->flushed_at >= age)
+        flush(pipeline, patience);
+}
+
+static void describe_host_once(struct pipeline *pipeline)
+{
+    if (!pipeline->options.host)
+        return;
+    describe_hardware(pipeline->options.stored, pipeline->options.host);
+    pipeline->options.host = NULL;
+    flush(pipeline, 0);
+}
+
+static void *run(void *context)
+{
+    struct pipeline *pipeline = context;
+    round_vec rounds = {0};
+    pthread_setname_np(pthread_self(), "uncork-pipeline");
+    for (bool more = true; more;) {
+        publish_progress(pipeline);
+        more = round_queue_take(&pipeline->queue, pipeline->flushed_at + NAP_NS, &rounds);
+        describe_host_once(pipeline);
+        vec_for_each (round, &rounds) {
+            take_round(pipeline, *round);
+            /* A backlog must not keep what is done out of the file. */
+            if (more)
+                flush_if_older(pipeline, NAP_NS + NAP_NS / 8, 0);
+        }
+        if (more)
+            flush_if_older(pipeline, NAP_NS, NAMING_PATIENCE);
+    }
+    vec_free(&rounds);
+    return NULL;
+}
+
+static void free_pipeline(struct pipeline *pipeline)
+{
+    namer_free(pipeline->namer);
+    unwinders_free(pipeline->unwinders);
+    refiner_free(&pipeline->refiner);
+    order_free(&pipeline->order);
+    vec_free(&pipeline->ready);
+    vec_free(&pipeline->scratch);
+    round_queue_free(&pipeline->queue);
+    free(pipeline);
+}
+
+struct pipeline *pipeline_start(const struct pipeline_options *options, struct error *error)
+{
+    struct pipeline *pipeline = xmalloc(sizeof *pipeline);
+    *pipeline =
+        (struct pipeline){*options, .flushed_at = monotonic_ns(), .queue = ROUND_QUEUE_EMPTY,
+                          .progress_lock = PTHREAD_MUTEX_INITIALIZER};
+    refiner_init(&pipeline->refiner, options->stored, options->held);
+    if (options->unwinding_threads > 1)
+        pipeline->unwinders =
+            unwinders_new(&(struct unwinders_options){options->live, options->stored, options->held,
+                                                      options->keeps_ended_threads},
+                          options->unwinding_threads);
+    const struct binary_sources *sources = &pipeline->refiner.follower.binaries.sources;
+    struct sink *sink = options->sink;
+    pipeline->refiner.leaves_names_for_later = sink->take_over_naming;
+    if (options->embeds_names && sink->take_over_naming)
+        sink->take_over_naming(sink, sources);
+    if (options->embeds_names)
+        pipeline->namer = namer_start(sources);
+    if (pipeline->namer || !options->embeds_names)
+        errno = pthread_create(&pipeline->thread, NULL, run, pipeline);
+    if (!errno)
+        return pipeline;
+    error_set_errno(error, "cannot start a thread");
+    free_pipeline(pipeline);
+    return NULL;
+}
+
+void pipeline_wake(struct pipeline *pipeline)
+{
+    round_queue_cut(&pipeline->queue, NULL, false);
+}
+
+void pipeline_add_part(struct pipeline *pipeline, byte_vec *records)
+{
+    round_queue_add(&pipeline->queue, records, true);
+}
+
+void pipeline_add_round(struct pipeline *pipeline, byte_vec *records)
+{
+    round_queue_add(&pipeline->queue, records, false);
+}
+
+void pipeline_add_cut(struct pipeline *pipeline, const struct cut *cut)
+{
+    round_queue_cut(&pipeline->queue, cut, false);
+}
+
+size_t pipeline_room(struct pipeline *pipeline)
+{
+    return round_queue_room(&pipeline->queue);
+}
+
+struct pipeline_progress pipeline_progress(struct pipeline *pipeline)
+{
+    pthread_mutex_lock(&pipeline->progress_lock);
+    struct pipeline_progress progress = pipeline->progress;
+    pthread_mutex_unlock(&pipeline->progress_lock);
+    return progress;
+}
+
+bool pipeline_finish(struct pipeline *pipeline, const struct cut *last,
+                     struct pipeline_progress *progress, struct error *error)
+{
+    round_queue_cut(&pipeline->queue, last, true);
+    pthread_join(pipeline->thread, NULL);
+    *progress = measure_progress(pipeline);
+    if (progress->has_failed)
+        *error = pipeline->error;
+    free_pipeline(pipeline);
+    return !progress->has_failed;
+}

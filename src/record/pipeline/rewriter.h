@@ -1,0 +1,29 @@
+/* Turns the kernel's records into those that are stored: stack bytes become callchains, and maps
+ * gain build ids. It also finds out which frames need names. Must not move once set up. */
+#pragma once
+
+#include "record/pipeline/jit_symbolizer.h"
+#include "record/pipeline/live_unwinder.h"
+#include "session/tally.h"
+#include "sources/waits/waits.h"
+
+struct refiner {
+    struct metadata *stored; /* gains each binary that is sampled */
+    struct follower follower;
+    struct jit_namer jit;
+
+    struct tally tally;
+    uint64_t first_time, last_time;
+    uint64_t sampled_period; /* of the first event */
+    name_request_vec new_frames;
+    bool leaves_names_for_later; /* where a build id will tell that the code is still the same */
+
+    VEC(struct map) seen_frames; /* by binary */
+    struct stack stack;
+    struct waits waits;
+};
+
+void refiner_init(struct refiner *refiner, struct metadata *stored, struct held_files *held);
+/* Takes records in time order, and appends each to `out` as it is to be stored. */
+void refiner_add(struct refiner *refiner, struct record *record, byte_vec *out);
+void refiner_free(struct refiner *refiner);

@@ -1,0 +1,27 @@
+/* A descriptor for each file that recorded code runs from, opened while its process is still there.
+ * So a binary stays readable after it is deleted or replaced, and from inside a container.
+ * Any thread may call these. */
+#pragma once
+
+#include "binaries/binary.h"
+#include "record/process/process_table.h"
+
+#include <pthread.h>
+
+struct held_files {
+    pthread_mutex_t lock;
+    struct interner keys;
+    VEC(struct held_file) files; /* by key */
+    struct held_processes processes;
+};
+
+#define HELD_FILES_EMPTY \
+    ((struct held_files){PTHREAD_MUTEX_INITIALIZER, .processes = {PTHREAD_MUTEX_INITIALIZER}})
+
+void held_files_add(struct held_files *held, const struct mmap_record *mapping);
+/* If the kernel left a mapping's build id out, reads it from the file, which may be slow. */
+void held_files_identify(struct held_files *held, struct mmap_record *mapping);
+/* For `struct binary_sources`; the context is the set. */
+int held_files_find(void *context, const struct binary_key *key);
+int held_files_find_root(void *context, const struct binary_key *key);
+void held_files_free(struct held_files *held);

@@ -1,0 +1,5 @@
+sources += files(
+  'mapped_files.c',
+  'process_table.c',
+  'synthesize.c',
+)

@@ -1,0 +1,317 @@
+#include "record/recorder.h"
+
+#include "base/clock.h"
+#include "base/text.h"
+#include "base/workers.h"
+#include "measure/describe.h"
+#include "measure/loop.h"
+#include "record/drain/drainer.h"
+#include "record/drain/final_counts.h"
+#include "record/drain/priority.h"
+#include "record/drain/ring_plan.h"
+#include "record/preamble.h"
+#include "runtimes/perf_maps.h"
+#include "sources/waits/blocked_sampler.h"
+
+#define LOOK_INTERVAL (2 * NS_PER_MS)
+#define HELD_BACK_LIMIT (32 * MIB)
+/* At the default rate, either keeps its thread busy for about a tenth of the time. */
+#define CPUS_IN_LANE 16
+#define CPUS_FOR_UNWINDER 32
+
+struct recorder {
+    const struct recorder_options *options;
+    struct event_list *events;
+    struct measurement measurement;
+    struct metadata live, stored;
+    struct file_sink file;
+    struct sink *sink;
+    struct triggers triggers;
+    uint64_t cuts;
+    bool has_overwrite_rings;
+    struct held_files held;
+    struct runtimes runtimes;
+    struct drainer drainer;
+    struct looker looker;
+    struct pipeline *pipeline;
+    fd_vec watched;
+    uint64_t drain_interval;
+    byte_vec round;
+    struct recording_summary summary;
+};
+
+static void drain(struct recorder *recorder)
+{
+    size_t size_before = recorder->round.count;
+    drainer_drain(&recorder->drainer, pipeline_room(recorder->pipeline), &recorder->round);
+    looker_follow(&recorder->looker, &recorder->round, size_before);
+    bool has_news = recorder->round.count > size_before;
+    vec_for_each (part, &recorder->drainer.parts) {
+        has_news |= part->count > 0;
+        looker_follow(&recorder->looker, part, 0);
+        pipeline_add_part(recorder->pipeline, part);
+    }
+    recorder->summary.wake_ups += has_news;
+    /* What an overwrite ring holds can be of any age, and must be ordered with all the rest. */
+    if (!recorder->has_overwrite_rings || recorder->round.count > HELD_BACK_LIMIT)
+        pipeline_add_round(recorder->pipeline, &recorder->round);
+}
+
+static void drain_all(struct recorder *recorder)
+{
+    drainer_take_all_next(&recorder->drainer);
+    drain(recorder);
+    pipeline_add_round(recorder->pipeline, &recorder->round);
+}
+
+static void cut_if_due(struct recorder *recorder, bool at_once)
+{
+    struct cut cut;
+    if (recorder->drainer.findings.met_trigger)
+        triggers_fire(&recorder->triggers, "an event of --switch-output-event");
+    recorder->drainer.findings.met_trigger = false;
+    if (!triggers_take(&recorder->triggers, at_once, &cut))
+        return;
+    drain_all(recorder);
+    pipeline_add_cut(recorder->pipeline, &cut);
+    recorder->cuts++;
+}
+
+static size_t threads_for(const struct recorder *recorder, size_t cpus_each)
+{
+    return worker_count(ALIGN_UP(recorder->drainer.rings.by_cpu.count, cpus_each) / cpus_each);
+}
+
+static bool set_up_drainer(struct recorder *recorder, struct error *error)
+{
+    const struct recorder_options *options = recorder->options;
+    const struct descriptors *set = &recorder->measurement.descriptors;
+    struct drainer *drainer = &recorder->drainer;
+    *drainer =
+        (struct drainer){{.live = &recorder->live,
+                          .lists_processes = recorder->measurement.target.kind != TARGET_COMMAND,
+                          .keeps_stack_space = options->sampling.keeps_stack_bytes,
+                          .counts_overwritten = options->counts_overwritten,
+                          .first_trigger_event = options->first_trigger_event,
+                          .past_trigger_events = options->past_trigger_events,
+                          .realtime_priority = options->realtime_priority},
+                         .held = &recorder->held};
+    vec_for_each (event, &recorder->events->all)
+        recorder->has_overwrite_rings |= event->attr.write_backward;
+    recorder->summary.overwrites = recorder->has_overwrite_rings;
+    raise_lock_limit();
+    size_t spare = options->measurement.regions.functions.count ? PROBE_RING_RESERVE : 0;
+    if (!rings_map(&drainer->rings, set, options->ring_size, spare, error))
+        return false;
+
+    drainer_divide(drainer,
+                   recorder->has_overwrite_rings ? 1 : threads_for(recorder, CPUS_IN_LANE));
+    recorder->drain_interval = drainer_plan_wake_ups(drainer, &recorder->watched);
+    return true;
+}
+
+static bool prepare(struct recorder *recorder, struct error *error)
+{
+    const struct recorder_options *options = recorder->options;
+    const struct measurement *measurement = &recorder->measurement;
+    const struct host *host = measurement->options.open.host;
+    bool describes_late = recorder->sink->takes_late_features;
+    if (!describes_late)
+        describe_hardware(&recorder->stored, host);
+    describe_events(&recorder->live, &measurement->descriptors, NULL);
+    if (!set_up_drainer(recorder, error) ||
+        !introduce_recording(&recorder->stored, &measurement->descriptors, &options->sampling,
+                             options->command_line, &recorder->drainer, &recorder->round, error) ||
+        (recorder->sink->open && !recorder->sink->open(recorder->sink, &recorder->stored, error)))
+        return false;
+    recorder->pipeline = pipeline_start(
+        &(struct pipeline_options){&recorder->live, &recorder->stored, recorder->sink,
+                                   &recorder->held, options->embeds_names,
+                                   recorder->has_overwrite_rings && !options->counts_overwritten,
+                                   options->size_limit, threads_for(recorder, CPUS_FOR_UNWINDER),
+                                   describes_late ? host : NULL},
+        error);
+    /* Only those that drain get the priority, and the others have started by now. */
+    if (!recorder->pipeline || !take_priority(options->realtime_priority, error) ||
+        !drainer_start(&recorder->drainer, error))
+        return false;
+    introduce_target(measurement, &recorder->drainer, &recorder->round);
+    enum target_kind kind = measurement->target.kind;
+    if (options->sets_up_runtimes && kind != TARGET_USER && kind != TARGET_COMMAND)
+        vec_for_each (pid, &measurement->target.pids)
+            runtimes_meet(&recorder->runtimes, &recorder->held.processes, *pid,
+                          measurement->options.open.notes);
+    if (options->sampling.waits)
+        looker_init(&recorder->looker, &recorder->measurement.descriptors, &recorder->live,
+                    recorder->live.events.count - 1);
+    return true;
+}
+
+static enum loop_verdict on_wake(void *context, struct error *error)
+{
+    struct recorder *recorder = context;
+    const struct recorder_options *options = recorder->options;
+    struct recording_summary *summary = &recorder->summary;
+    drain(recorder);
+    cut_if_due(recorder, false);
+    summary->progress = pipeline_progress(recorder->pipeline);
+    if (options->on_progress && !options->on_progress(options->context, summary))
+        return LOOP_STOP;
+    return summary->progress.is_full || summary->progress.has_failed ? LOOP_STOP : LOOP_GO_ON;
+}
+
+static enum loop_verdict on_switch(void *context, struct error *error)
+{
+    struct recorder *recorder = context;
+    /* The rings tell of the threads that were started during a pause. */
+    if (recorder->looker.event)
+        drain(recorder);
+    looker_note_switch(&recorder->looker, &recorder->round);
+    return LOOP_GO_ON;
+}
+
+static enum loop_verdict on_snapshot_mark(void *context, struct error *error)
+{
+    triggers_fire(&((struct recorder *)context)->triggers, "the program called uncork_snapshot()");
+    return LOOP_GO_ON;
+}
+
+/* The command is acknowledged once the file is there. Draining goes on meanwhile. */
+static enum loop_verdict on_snapshot(void *context, struct error *error)
+{
+    struct recorder *recorder = context;
+    if (triggers_just_cut(&recorder->triggers))
+        return LOOP_GO_ON;
+    triggers_fire(&recorder->triggers, "the snapshot command");
+    cut_if_due(recorder, true);
+    while (pipeline_progress(recorder->pipeline).cuts < recorder->cuts) {
+        poll(NULL, 0, 1);
+        drain(recorder);
+    }
+    recorder->triggers.last_cut_at = monotonic_ns();
+    return LOOP_GO_ON;
+}
+
+static bool follow(struct recorder *recorder, struct error *error)
+{
+    looker_note_switch(&recorder->looker, &recorder->round);
+    bool takes_requests = recorder->options->triggers.on_request;
+    struct loop_options hooks = {
+        .context = recorder,
+        .fds = recorder->watched.items,
+        .fd_count = recorder->watched.count,
+        .on_readable = on_wake,
+        .tick_ns = looker_is_needed(&recorder->looker) ? LOOK_INTERVAL : recorder->drain_interval,
+        .on_tick = on_wake,
+        .on_switch = on_switch,
+        .on_snapshot = takes_requests ? on_snapshot : NULL,
+        .on_snapshot_mark = takes_requests ? on_snapshot_mark : NULL,
+        .on_end = on_switch,
+    };
+    bool ok = loop_run(&recorder->measurement, &hooks, error);
+    looker_note_refusals(&recorder->looker, recorder->options->measurement.open.notes);
+    return ok;
+}
+
+static const char *describe_ending(const struct measurement *measurement)
+{
+    if (measurement->ending == ENDING_COMMAND)
+        return measurement->workload.killed_by ? "the command was killed" : "the command has ended";
+    return measurement->ending == ENDING_TARGET ? "the target has ended" : "recording has stopped";
+}
+
+static bool finish(struct recorder *recorder, struct error *error)
+{
+    struct cut last;
+    triggers_fire(&recorder->triggers, describe_ending(&recorder->measurement));
+    triggers_take(&recorder->triggers, true, &last);
+    last.is_last = true;
+    recorder->summary.ending = recorder->measurement.ending;
+    drain_all(recorder);
+    enum target_kind kind = recorder->measurement.target.kind;
+    if (recorder->options->sets_up_runtimes && kind != TARGET_USER && kind != TARGET_CPUS)
+        runtimes_ask_again(&recorder->runtimes, &recorder->held.processes,
+                           recorder->measurement.options.open.notes);
+    struct final_counts counts =
+        take_final_counts(&recorder->measurement.descriptors, &recorder->drainer, &recorder->round);
+    recorder->summary.counted_ns = counts.clock_ns;
+    recorder->summary.lost_task_records = counts.lost_task_records;
+    pipeline_add_round(recorder->pipeline, &recorder->round);
+    struct pipeline *pipeline = recorder->pipeline;
+    recorder->pipeline = NULL;
+    return pipeline_finish(pipeline, &last, &recorder->summary.progress, error);
+}
+
+static bool record(struct recorder *recorder, struct error *error)
+{
+    if (!prepare(recorder, error) || !measurement_start(&recorder->measurement, error))
+        return false;
+    pipeline_wake(recorder->pipeline);
+    if (recorder->sink->start && !recorder->sink->start(recorder->sink, error))
+        return false;
+    struct error later;
+    bool followed = follow(recorder, error);
+    return finish(recorder, followed ? error : &later) && followed;
+}
+
+static void free_recorder(struct recorder *recorder)
+{
+    struct error ignored;
+    if (recorder->pipeline)
+        pipeline_finish(recorder->pipeline, NULL, &recorder->summary.progress, &ignored);
+    if (recorder->sink->close)
+        recorder->sink->close(recorder->sink);
+    triggers_close(&recorder->triggers);
+    drainer_free(&recorder->drainer);
+    looker_free(&recorder->looker);
+    metadata_free(&recorder->live);
+    metadata_free(&recorder->stored);
+    vec_free(&recorder->watched);
+    vec_free(&recorder->round);
+}
+
+int record_measurement(const struct recorder_options *options, struct error *error)
+{
+    struct measurement_options measuring = options->measurement;
+    struct recorder recorder = {options,
+                                measuring.events,
+                                .held = HELD_FILES_EMPTY,
+                                .file = file_sink_of(options->file, measuring.open.notes),
+                                .triggers.signals = -1,
+                                .summary.events = measuring.events};
+    struct sink *sink = recorder.sink = options->sink ?: &recorder.file.sink;
+    measuring.open.sampling = true;
+    measuring.regions.records = &recorder.round;
+    measuring.regions.has_clock = options->sampling.has_clock;
+    measuring.regions.clock = options->sampling.clock;
+    measuring.workload.stdout_to_stderr = !options->sink && text_equal(options->file.path, "-");
+    measuring.regions.on_call = options->triggers.regions.count ? triggers_check_call : NULL;
+    measuring.regions.context = &recorder.triggers;
+    *error->message = 0;
+    if (!sampling_configure(measuring.events, &options->sampling,
+                            measurement_target_kind(&measuring) == TARGET_CPUS, measuring.open.host,
+                            measuring.open.notes, error) ||
+        !triggers_open(&recorder.triggers, &options->triggers, options->sampling.clock, error) ||
+        (sink->prepare && !sink->prepare(sink, error))) {
+        free_recorder(&recorder);
+        return measuring.workload.command[0] ? STATUS_OWN_FAILURE : EXIT_FAILURE;
+    }
+    recorder.summary.destination = sink->name;
+    recorder.stored.is_pipe = sink->is_pipe;
+    if (options->sets_up_runtimes && measurement_target_kind(&measuring) == TARGET_COMMAND)
+        runtimes_set_up(&recorder.runtimes, measuring.workload.command, measuring.open.notes);
+
+    bool ok =
+        measurement_open(&recorder.measurement, &measuring, error) && record(&recorder, error);
+    free_recorder(&recorder);
+    recorder.summary.earlier_samples = recorder.file.earlier_samples;
+    measurement_finish(&recorder.measurement);
+    runtimes_clean_up(&recorder.runtimes, &recorder.held.processes, !options->embeds_names);
+    held_files_free(&recorder.held);
+    if (ok) {
+        *error->message = 0;
+        if (options->on_finish)
+            options->on_finish(options->context, &recorder.summary);
+    }
+    return measurement_close(&recorder.measurement, ok);
+}

@@ -1,0 +1,196 @@
+#include "record/sinks/flight.h"
+
+#include "base/clock.h"
+#include "base/text.h"
+
+#define BLOCK_SIZE (128 * KIB)
+#define FLUSH_SIZE MIB
+/* A cut comes some time after its first trigger, and its window starts that much earlier. */
+#define SLACK_NS (LONGEST_TRIGGER_DELAY + 500 * NS_PER_MS)
+/* Most files have their names by then, and samples wait longer than this anyway. */
+#define NAMING_PATIENCE (100 * NS_PER_MS)
+
+struct queue_block {
+    struct queue_block *next;
+    size_t start, end;
+    uint64_t words[BLOCK_SIZE / 8];
+};
+
+struct queued {
+    uint64_t time;
+    struct perf_event_header header; /* and the rest of the record */
+};
+
+static struct queued *entry_at(struct queue_block *block, size_t at)
+{
+    return (struct queued *)(block->words + at / 8);
+}
+
+static size_t entry_size(const struct perf_event_header *header)
+{
+    return sizeof(uint64_t) + ALIGN_UP((size_t)header->size, 8);
+}
+
+static void enqueue(struct record_queue *queue, uint64_t time,
+                    const struct perf_event_header *header)
+{
+    if (!queue->first || queue->last->end + entry_size(header) > BLOCK_SIZE) {
+        struct queue_block *block = xmalloc(sizeof *block);
+        block->next = NULL;
+        block->start = block->end = 0;
+        *(queue->first ? &queue->last->next : &queue->first) = block;
+        queue->last = block;
+    }
+    uint64_t *entry = queue->last->words + queue->last->end / 8;
+    *entry = time;
+    memcpy(entry + 1, header, header->size);
+    queue->last->end += entry_size(header);
+    queue->size += entry_size(header);
+}
+
+static uint64_t oldest_time(const struct record_queue *queue)
+{
+    return queue->first ? entry_at(queue->first, queue->first->start)->time : UINT64_MAX;
+}
+
+/* What a record says about threads outlasts it. */
+static void expire_oldest(struct flight *flight, struct record_queue *queue)
+{
+    struct queue_block *block = queue->first;
+    const struct perf_event_header *header = &entry_at(block, block->start)->header;
+    struct record record;
+    if (header->type != PERF_RECORD_SAMPLE &&
+        record_decode(flight->clips.binaries.sources.metadata, header, &record))
+        census_apply(&flight->before_window, &record);
+    queue->size -= entry_size(header);
+    block->start += entry_size(header);
+    if (block->start == block->end) {
+        queue->first = block->next;
+        free(block);
+    }
+}
+
+static struct record_queue *older_queue(struct flight *flight)
+{
+    return oldest_time(&flight->records) <= oldest_time(&flight->region_logs)
+               ? &flight->records
+               : &flight->region_logs;
+}
+
+static void expire_before(struct flight *flight, uint64_t time)
+{
+    while (oldest_time(older_queue(flight)) < time)
+        expire_oldest(flight, older_queue(flight));
+}
+
+static uint64_t window_start(const struct flight *flight, uint64_t end)
+{
+    return end - MIN(end, flight->options.window_ns);
+}
+
+static void add(struct sink *sink, const struct perf_event_header *header)
+{
+    struct flight *flight = (struct flight *)sink;
+    struct record record;
+    if (!record_decode(flight->clips.binaries.sources.metadata, header, &record))
+        return;
+    flight->latest = MAX(flight->latest, record.sample.time);
+    if (record.event)
+        enqueue(&flight->records, flight->latest, header);
+    else
+        enqueue(&flight->region_logs, clock_ns(flight->options.clock), header);
+
+    expire_before(flight, window_start(flight, flight->latest - MIN(flight->latest, SLACK_NS)));
+    while (flight->records.size + flight->region_logs.size > flight->options.memory_limit) {
+        flight->crowded_out_until = oldest_time(older_queue(flight));
+        expire_oldest(flight, older_queue(flight));
+    }
+}
+
+static bool copy_queue(const struct record_queue *queue, uint64_t until, struct clip *clip,
+                       struct error *error)
+{
+    for (struct queue_block *block = queue->first; block; block = block->next) {
+        for (size_t at = block->start; at < block->end;
+             at += entry_size(&entry_at(block, at)->header))
+            if (entry_at(block, at)->time <= until)
+                clip_add(clip, &entry_at(block, at)->header);
+        if (writer_backlog(clip->writer) >= FLUSH_SIZE && !clip_flush(clip, error))
+            return false;
+    }
+    return true;
+}
+
+static bool finish_files(struct flight *flight, uint64_t patience, struct error *error)
+{
+    bool ok = finisher_advance(&flight->finisher, patience, error);
+    flight->sink.size = flight->clips.total_size;
+    flight->sink.unfinished_cuts = flight->finisher.waiting.count;
+    return ok;
+}
+
+static bool cut(struct sink *sink, const struct cut *cut, struct error *error)
+{
+    struct flight *flight = (struct flight *)sink;
+    const struct flight_options *options = &flight->options;
+    uint64_t start = window_start(flight, cut->first_trigger);
+    expire_before(flight, start);
+    if (flight->crowded_out_until > start)
+        note(options->warnings, "warning: --flight-memory %s shortened the window to %.2f s",
+             format_size(options->memory_limit).text,
+             (double)(cut->last_trigger - MIN(cut->last_trigger, flight->crowded_out_until)) /
+                 NS_PER_S);
+
+    struct clip *clip = clip_open(&flight->clips, &flight->before_window, error);
+    bool is_copied = clip && copy_queue(&flight->region_logs, UINT64_MAX, clip, error) &&
+                     copy_queue(&flight->records, cut->last_trigger, clip, error) &&
+                     clip_flush(clip, error);
+    if (is_copied)
+        finisher_add(&flight->finisher, clip, cut);
+    else
+        clip_free(clip);
+    bool ok = is_copied || finisher_bear_loss(&flight->finisher, cut, error);
+    return finish_files(flight, cut->is_last ? NAMER_UNTIL_DONE : NAMING_PATIENCE, error) && ok;
+}
+
+static bool flush(struct sink *sink, struct error *error)
+{
+    return finish_files((struct flight *)sink, 0, error);
+}
+
+static void take_over_naming(struct sink *sink, const struct binary_sources *sources)
+{
+    ((struct flight *)sink)->finisher.sources = sources;
+}
+
+static bool open_flight(struct sink *sink, struct metadata *stored, struct error *error)
+{
+    struct flight *flight = (struct flight *)sink;
+    flight->clips.binaries.sources.metadata = stored;
+    flight->before_window.tasks.binaries = &flight->clips.binaries;
+    /* A folder that cannot be written should show now, not at the moment that matters. */
+    struct clip *trial = clip_open(&flight->clips, NULL, error);
+    bool possible = trial;
+    clip_free(trial);
+    return possible;
+}
+
+static void close_flight(struct sink *sink)
+{
+    struct flight *flight = (struct flight *)sink;
+    expire_before(flight, UINT64_MAX);
+    finisher_free(&flight->finisher);
+    census_free(&flight->before_window);
+    clips_free(&flight->clips);
+}
+
+struct flight flight_of(struct clip_options clip_options, struct flight_options options)
+{
+    struct sink sink = {.open = open_flight,
+                        .add = add,
+                        .take_over_naming = take_over_naming,
+                        .flush = flush,
+                        .cut = cut,
+                        .close = close_flight};
+    return (struct flight){sink, {clip_options}, options, {options.warnings}};
+}

@@ -1,0 +1,50 @@
+/* Files that each hold a stretch of a recording and stand alone, with the names and maps that their
+ * samples need. They are called PATH.YYYYMMDDhhmmssNN, after the time in hundredths of a second. */
+#pragma once
+
+#include "perfdata/destination.h"
+#include "perfdata/writer.h"
+#include "record/sinks/process_snapshot.h"
+#include "symbols/embedded.h"
+#include "unwind/stack.h"
+
+struct clip_options {
+    const char *path;
+    enum if_exists if_exists;
+    int compression_level;
+    uint64_t file_limit;       /* older ones are removed; 0 for none */
+    const struct notes *notes; /* hears of each file */
+};
+
+/* What all the files share. Set the first two fields of a zeroed one to start. */
+struct clips {
+    struct clip_options options;
+    struct binaries binaries; /* its sources have the recording's metadata */
+    struct embedded_names names;
+    VEC(char *) paths; /* oldest first */
+    uint64_t last_stamp, total_size;
+};
+
+void clips_free(struct clips *clips);
+
+struct clip {
+    struct clips *all;
+    struct metadata metadata;
+    struct destination destination; /* commit it for the file to show under PATH while it grows */
+    struct writer *writer;
+    struct census census;
+
+    struct stack_finder finder;
+    struct stack stack;
+    VEC(struct map) seen_frames; /* by binary */
+    VEC(struct location) unnamed;
+    uint64_t samples, first_time, last_time;
+};
+
+/* Starts with what `before` knows, if that is not NULL. Returns NULL on failure. */
+struct clip *clip_open(struct clips *clips, struct census *before, struct error *error);
+void clip_add(struct clip *clip, const struct perf_event_header *header);
+bool clip_flush(struct clip *clip, struct error *error);
+/* Completes the file, and gives it its final name. */
+bool clip_finish(struct clip *clip, const char *reason, struct error *error);
+void clip_free(struct clip *clip);

@@ -1,0 +1,15 @@
+/* A recording as a series of files. The current one grows under the plain name, and gets its final
+ * one at each cut. */
+#pragma once
+
+#include "record/pipeline/sink.h"
+#include "record/sinks/segment.h"
+
+struct series {
+    struct sink sink;
+    struct clips clips;
+    uint64_t size_limit; /* for one file; 0 for none */
+    struct clip *current;
+};
+
+struct series series_of(struct clip_options options, uint64_t size_limit);

@@ -1,0 +1,6 @@
+sources += files(
+  'marks.c',
+  'regions.c',
+  'table.c',
+  'tracker.c',
+)

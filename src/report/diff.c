@@ -1,0 +1,147 @@
+#include "report/diff.h"
+
+#include "base/escape.h"
+
+#include <inttypes.h>
+
+#define PAGE_ROWS 500
+
+static const char *const side_names[] = {"Old", "New"};
+static const char explanation[] =
+    "Error is the sampling error at 95% confidence, and * marks a change beyond it.";
+
+static const char page_start[] =
+    "<!DOCTYPE html>\n<html lang=\"en\">\n<meta charset=\"utf-8\">\n"
+    "<meta name=\"viewport\" content=\"width=device-width\">\n<title>uncork diff</title>\n<style>\n"
+    "body { font: 14px system-ui, sans-serif; color: #1c1c1c; background: #fff; margin: 1.5em }\n"
+    "p, table { margin: 0.5em 1% }\n"
+    "table { border-collapse: collapse; font-variant-numeric: tabular-nums }\n"
+    "th, td { padding: 3px 12px; text-align: right; white-space: nowrap }\n"
+    "th, td { border-bottom: 1px solid #e4e4e4 }\n"
+    "tr :last-child { text-align: left; white-space: normal; overflow-wrap: anywhere }\n"
+    ".more :nth-child(3) { color: #b42318; font-weight: 600 }\n"
+    ".less :nth-child(3) { color: #1a4f9c; font-weight: 600 }\n"
+    "</style>\n";
+
+static enum quantity quantity_of(const struct difference_side *side)
+{
+    return side->is_time ? QUANTITY_SECONDS : QUANTITY_COUNT;
+}
+
+struct change_text format_change(const struct difference *difference, const struct change *change,
+                                 bool is_absolute)
+{
+    const struct difference_side *sides = difference->sides;
+    enum quantity quantity = is_absolute ? quantity_of(sides) : QUANTITY_PERCENT;
+    /* One unit for all, and a small one, since most functions are a small part of the whole. */
+    double like = MAX(sides[SIDE_OLD].whole.sum, sides[SIDE_NEW].whole.sum) / 10;
+    like = quantity == QUANTITY_SECONDS && like < 100 ? MIN(like, 0.5) : like;
+    return (struct change_text){format_quantity(change->values[SIDE_OLD], like, quantity),
+                                format_quantity(change->values[SIDE_NEW], like, quantity),
+                                format_delta(change->delta, like, quantity),
+                                format_quantity(change->margin, like, quantity)};
+}
+
+static change_vec listed_changes(const struct difference *difference,
+                                 const struct diff_options *options)
+{
+    change_vec changes = changes_list(difference, &options->changes);
+    size_t kept = 0;
+    vec_for_each (change, &changes) {
+        bool is_listed = false;
+        for (enum side side = SIDE_OLD; side < SIDE_COUNT; side++) {
+            double whole = options->changes.is_absolute ? difference->sides[side].whole.sum : 100;
+            is_listed |= change->values[side] >= options->least_percent / 100 * whole;
+        }
+        if (is_listed)
+            changes.items[kept++] = *change;
+    }
+    changes.count = kept;
+    return changes;
+}
+
+static void put_side(struct output *out, const struct difference *difference, enum side side,
+                     enum escape_style style)
+{
+    const struct difference_side *own = &difference->sides[side];
+    put_format(out, "%s: ", side_names[side]);
+    put_escaped(out, own->name, style);
+    put_format(out, ", %" PRIu64 " samples of ", own->samples);
+    put_escaped(out, own->event, style);
+    if (own->is_time || own->whole.sum != (double)own->samples)
+        put_format(out, ", %s",
+                   format_quantity(own->whole.sum, own->whole.sum, quantity_of(own)).text);
+    if (side == SIDE_NEW && difference_is_of_one_event(difference) &&
+        own->is_time == difference->sides[SIDE_OLD].is_time)
+        put_format(out, " (%+.1f%%)",
+                   100 * (own->whole.sum / difference->sides[SIDE_OLD].whole.sum - 1));
+}
+
+static const char *subject_of(const struct change_options *options)
+{
+    return options->totals ? "Function, with its callees" : "Function";
+}
+
+void print_diff_text(struct output *out, const struct difference *difference,
+                     const struct diff_options *options)
+{
+    for (enum side side = SIDE_OLD; side < SIDE_COUNT && !options->quiet; side++) {
+        put_text(out, "# ");
+        put_side(out, difference, side, ESCAPE_TERMINAL);
+        put_char(out, '\n');
+    }
+    if (!options->quiet)
+        put_format(out, "# %s\n#\n# %9s %11s %11s %11s     %s\n", explanation, "Old", "New",
+                   "Change", "Error", subject_of(&options->changes));
+    change_vec changes = listed_changes(difference, options);
+    vec_for_each (change, &changes) {
+        struct change_text text = format_change(difference, change, options->changes.is_absolute);
+        bool is_clear = change_is_clear(change);
+        bool is_coloured = is_clear && options->colour;
+        put_format(out, "%11s %11s %s%11s%s %11s  %c  ", text.old.text, text.new.text,
+                   !is_coloured        ? ""
+                   : change->delta > 0 ? "\033[1;31m"
+                                       : "\033[1;34m",
+                   text.delta.text, is_coloured ? "\033[m" : "", text.margin.text,
+                   is_clear ? '*' : ' ');
+        put_name(out, change->name, 0);
+        put_char(out, '\n');
+    }
+    vec_free(&changes);
+}
+
+static void put_html_row(struct output *out, const struct change *change, struct change_text text)
+{
+    bool is_clear = change_is_clear(change);
+    put_format(out, "<tr class=\"%s\"><td>%s<td>%s<td>%s%s<td>&plusmn;%s<td>",
+               !is_clear           ? "unclear"
+               : change->delta > 0 ? "more"
+                                   : "less",
+               text.old.text, text.new.text, text.delta.text, is_clear ? " *" : "",
+               text.margin.text);
+    put_escaped(out, change->name, ESCAPE_XML);
+    put_char(out, '\n');
+}
+
+void print_diff_html(struct output *out, const struct difference *difference,
+                     const struct diff_options *options)
+{
+    put_text(out, page_start);
+    for (enum side side = SIDE_OLD; side < SIDE_COUNT; side++) {
+        put_text(out, "<p>");
+        put_side(out, difference, side, ESCAPE_XML);
+        put_text(out, "</p>\n");
+    }
+    put_diff_graph(out, difference, options->changes.is_absolute);
+    put_format(out, "<p>%s</p>\n<table>\n<tr><th>Old<th>New<th>Change<th>Error<th>%s\n",
+               explanation, subject_of(&options->changes));
+    change_vec changes = listed_changes(difference, options);
+    for (size_t i = 0; i < MIN(changes.count, PAGE_ROWS); i++)
+        put_html_row(out, &changes.items[i],
+                     format_change(difference, &changes.items[i], options->changes.is_absolute));
+    put_text(out, "</table>\n");
+    if (changes.count > PAGE_ROWS)
+        put_format(out, "<p>%zu smaller changes are left out.</p>\n", changes.count - PAGE_ROWS);
+    put_text(out, "</html>\n");
+    vec_free(&changes);
+}

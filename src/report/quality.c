@@ -1,0 +1,81 @@
+#include "report/quality.h"
+
+#include "base/escape.h"
+
+#include <inttypes.h>
+
+#define INDENT 30
+#define LINE_WIDTH 100
+
+static double percent(uint64_t part, const struct quality *quality)
+{
+    return 100.0 * (double)part / (double)quality->samples;
+}
+
+static void put_reason(struct output *out, double share, const char *flaw, const char *text)
+{
+    char *whole = xasprintf("%.2f%% %s: %s.", share, flaw, text);
+    int indent = INDENT + 2;
+    for (const char *rest = whole; *rest; indent = INDENT + 4) {
+        size_t room = LINE_WIDTH - (size_t)indent;
+        const char *space = strlen(rest) > room ? memrchr(rest, ' ', room) : NULL;
+        size_t size = space ? (size_t)(space - rest) : strlen(rest);
+        put_repeated(out, ' ', indent);
+        put_bytes(out, rest, size);
+        put_char(out, '\n');
+        rest += size + !!space;
+    }
+    free(whole);
+}
+
+static void put_binary(struct output *out, struct session *session, const struct quality *quality,
+                       const struct binary_quality *entry)
+{
+    struct binary *binary = entry->binary;
+    put_format(out, "%8.2f%% %8.2f%% %7.2f%%  ", percent(entry->samples, quality),
+               percent(binary_quality_cuts(entry), quality), percent(entry->unnamed, quality));
+    put_name(out,
+             !binary                           ? "[unknown]"
+             : binary->key.kind == BINARY_FILE ? binary->path
+                                               : binary->name,
+             0);
+    put_char(out, '\n');
+    for (enum stack_end end = STACK_WHOLE + 1; end < STACK_END_COUNT; end++)
+        if (entry->cuts[end])
+            put_reason(out, percent(entry->cuts[end], quality), "truncated",
+                       stack_end_explanation(end));
+    if (entry->unnamed)
+        put_reason(out, percent(entry->unnamed, quality), "unnamed",
+                   missing_name_explanation(binary));
+}
+
+bool print_quality(struct output *out, struct session *session)
+{
+    struct quality quality = {0};
+    uint64_t cuts = 0;
+    for (const struct record *record; (record = session_next(session));) {
+        if (record->header->type != PERF_RECORD_SAMPLE || !session->is_chosen)
+            continue;
+        const struct stack *stack = session_stack(session);
+        session_names(session, &session->ip);
+        quality_add(&quality, &session->ip, session->count);
+        quality_cut_last(&quality, (struct stack_cut){stack->end, vec_last(&stack->frames).binary});
+        quality_check_names(&quality, session->symbols);
+        cuts += stack->end == STACK_WHOLE ? 0 : session->count;
+    }
+    uint64_t flawed = quality_judge(&quality, session->symbols);
+    quality_sort(&quality);
+    if (quality.samples)
+        put_format(out,
+                   "# %" PRIu64 " samples: %.2f%% have a truncated stack, and %.2f%% more have no "
+                   "function name.\n#\n# Samples Truncated  Unnamed  Binary\n",
+                   quality.samples, percent(cuts, &quality), percent(flawed - cuts, &quality));
+    vec_for_each (entry, &quality.by_binary)
+        if (entry->samples || binary_quality_cuts(entry))
+            put_binary(out, session, &quality, entry);
+    bool has_samples = quality.samples;
+    quality_free(&quality);
+    /* The warning would only point here. */
+    quality_free(&session->quality);
+    return has_samples;
+}

@@ -1,0 +1,5 @@
+sources += files(
+  'syscall_text.c',
+  'trace.c',
+  'trace_summary.c',
+)

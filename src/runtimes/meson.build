@@ -1,0 +1,3 @@
+sources += files(
+  'perf_maps.c',
+)

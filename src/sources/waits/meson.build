@@ -1,0 +1,4 @@
+sources += files(
+  'blocked_sampler.c',
+  'waits.c',
+)

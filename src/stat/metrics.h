@@ -1,0 +1,11 @@
+/* The ratios that are shown beside counts. */
+#pragma once
+
+#include "stat/count_table.h"
+
+/* Sets the metric of each of one site's rows. */
+void derive_metrics(struct row *const *rows, size_t count, double elapsed_seconds);
+
+/* The events for --topdown on this machine, as text for the parser, which the caller frees.
+ * NULL if it has none. */
+char *topdown_events(const struct host *host);
