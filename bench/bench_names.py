@@ -95,7 +95,7 @@ def names_clang(bench: Bench) -> Iterator[Figure]:
     need("llvm-symbolizer", "clang++")
     yield compare_cpp(bench, "clang++")
     program = bench.folder / "uncork"
-    sources = [path for path in ROOT.glob("src/*/*.c")
+    sources = [path for path in ROOT.glob("src/**/*.c")
                if not path.match("no_*") and not re.search(r"\.inc\b", path.read_text())]
     flags = bench.output(["pkg-config", "--cflags", "libtraceevent", "capstone"]).split()
     bench.output(["clang", *flags, "-O2", "-g", "-w", "-shared", "-fPIC", "-D_GNU_SOURCE",

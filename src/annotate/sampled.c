@@ -49,7 +49,7 @@ sampled_function_vec sampled_functions_find(const struct profile *profile, struc
         struct sampled_function *function = vec_slot(&functions, number);
         function->binary = frame->binary;
         function->name = names_outer(names)->function;
-        vec_push(&function->hits, (struct hit){frame->offset, bucket->weight});
+        vec_push(&function->hits, (struct sampled_offset){frame->offset, bucket->weight});
         weight_add(&function->weight, bucket->weight);
         if (has_name(names, query->name))
             map_put_number(&wanted, number, true);

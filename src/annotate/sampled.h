@@ -3,7 +3,7 @@
 
 #include "profile/profile.h"
 
-struct hit {
+struct sampled_offset {
     uint64_t offset;
     struct weight weight;
 };
@@ -11,7 +11,7 @@ struct hit {
 struct sampled_function {
     struct binary *binary;
     const char *name;
-    VEC(struct hit) hits; /* at least one; an offset may recur */
+    VEC(struct sampled_offset) hits; /* at least one; an offset may recur */
     struct weight weight;
 };
 

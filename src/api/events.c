@@ -167,7 +167,7 @@ bool uncork_events_read(struct uncork_events *events, struct uncork_error *error
     if (ok)
         count_table_add(&events->table, &counts);
     vec_for_each (entry, &events->table.rows) {
-        const struct row *row = *entry;
+        const struct count_row *row = *entry;
         vec_push(&events->counts,
                  (struct uncork_count){row->name, row->event->unit, row->value.mean,
                                        row_is_counted(row), (uint64_t)row->enabled_ns.mean,

@@ -2,16 +2,16 @@
 
 #include <stddef.h>
 
-_Thread_local volatile struct distrusted_call distrusted_call;
+_Thread_local volatile struct guarded_call guarded_call;
 
-void distrust_begin(const char *library, const char *input)
+void guarded_call_begin(const char *library, const char *input)
 {
-    distrusted_call.number++;
-    distrusted_call.input = input;
-    distrusted_call.library = library;
+    guarded_call.number++;
+    guarded_call.input = input;
+    guarded_call.library = library;
 }
 
-void distrust_end(void)
+void guarded_call_end(void)
 {
-    distrusted_call.library = NULL;
+    guarded_call.library = NULL;
 }

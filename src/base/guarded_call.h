@@ -4,13 +4,13 @@
 
 #include <stdint.h>
 
-struct distrusted_call {
+struct guarded_call {
     const char *library; /* NULL between calls */
     const char *input;
     uint64_t number; /* tells one call from the next */
 };
 
-extern _Thread_local volatile struct distrusted_call distrusted_call;
+extern _Thread_local volatile struct guarded_call guarded_call;
 
-void distrust_begin(const char *library, const char *input);
-void distrust_end(void);
+void guarded_call_begin(const char *library, const char *input);
+void guarded_call_end(void);

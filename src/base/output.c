@@ -1,6 +1,6 @@
 #include "base/output.h"
 
-#include "base/place.h"
+#include "base/guarded_path.h"
 #include "base/progress.h"
 
 #include <errno.h>

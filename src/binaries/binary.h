@@ -54,9 +54,9 @@ struct binary_sources {
     const struct metadata *metadata; /* NULL while recording */
     const char *symfs;               /* stands before every path; or NULL */
     /* Optional. Returns a descriptor that stays the caller's, or -1. */
-    int (*held_file)(void *context, const struct binary_key *key);
+    int (*mapped_file)(void *context, const struct binary_key *key);
     /* The same, for the root folder of the container that it ran in. */
-    int (*held_root)(void *context, const struct binary_key *key);
+    int (*process_root)(void *context, const struct binary_key *key);
     void *context;
     const struct notes *downloads; /* hears of them; NULL forbids them */
 };

@@ -21,7 +21,7 @@ static struct search start_search(struct binaries *binaries, struct binary *bina
 {
     const struct binary_sources *sources = &binaries->sources;
     struct search search = {binaries, binary};
-    int root = sources->held_root ? sources->held_root(sources->context, &binary->key) : -1;
+    int root = sources->process_root ? sources->process_root(sources->context, &binary->key) : -1;
     if (root >= 0)
         search.roots[search.root_count++] =
             arena_printf(&binaries->arena, "/proc/self/fd/%d", root);

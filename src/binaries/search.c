@@ -99,7 +99,7 @@ static struct elf_file *open_held(const struct binaries *binaries, struct binary
                                   const struct build_id *id)
 {
     const struct binary_sources *sources = &binaries->sources;
-    int held = sources->held_file ? sources->held_file(sources->context, &binary->key) : -1;
+    int held = sources->mapped_file ? sources->mapped_file(sources->context, &binary->key) : -1;
     struct stat status;
     if (held < 0 || fstat(held, &status) < 0)
         return NULL;

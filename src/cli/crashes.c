@@ -27,8 +27,8 @@ static bool replace_lost_page(char *address)
 
 static _Noreturn void blame_input(const char *failure)
 {
-    const char *words[] = {"uncork: the recording is damaged: ", distrusted_call.library, failure,
-                           distrusted_call.input, "\n"};
+    const char *words[] = {"uncork: the recording is damaged: ", guarded_call.library, failure,
+                           guarded_call.input, "\n"};
     for (size_t i = 0; i < COUNT_OF(words); i++)
         write_all(STDERR_FILENO, words[i], strlen(words[i]));
     _exit(STATUS_FAILURE);
@@ -38,7 +38,7 @@ static void handle(int number, siginfo_t *info, void *context)
 {
     if (number == SIGBUS && info->si_code == BUS_ADRERR && replace_lost_page(info->si_addr))
         return;
-    if (distrusted_call.library)
+    if (guarded_call.library)
         blame_input(" crashed on ");
     sigaction(number, &earlier[number], NULL);
     /* A fault comes again by itself, and so leaves a true core dump. */
@@ -61,11 +61,11 @@ static void check_for_stall(int number)
 {
     static _Thread_local uint64_t watched_call, first_seen_ms;
     struct timespec used;
-    if (!distrusted_call.library || clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used) < 0)
+    if (!guarded_call.library || clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used) < 0)
         return;
     uint64_t now_ms = (uint64_t)(used.tv_sec * 1000 + used.tv_nsec / 1000000);
-    if (watched_call != distrusted_call.number) {
-        watched_call = distrusted_call.number;
+    if (watched_call != guarded_call.number) {
+        watched_call = guarded_call.number;
         first_seen_ms = now_ms;
     } else if (now_ms - first_seen_ms >= STALL_LIMIT_MS) {
         blame_input(" is past its time limit on ");

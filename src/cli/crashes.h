@@ -2,6 +2,6 @@
 #pragma once
 
 void handle_crashes(void);
-/* Ends the program if a distrusted call takes too long. Not for one that has a recording to lose.
+/* Ends the program if a guarded call takes too long. Not for one that has a recording to lose.
  */
 void handle_stalls(void);

@@ -126,7 +126,7 @@ static void check_privileges(struct doctor *doctor)
 static void check_whole_cpus(struct doctor *doctor)
 {
     struct event event = {.name = "dummy", .attr = dummy_attr()};
-    struct place place = place_of_thread(-1);
+    struct event_place place = place_of_thread(-1);
     place.cpu = MAX(sched_getcpu(), 0);
     int fd = attr_open(&event.attr, place);
     if (fd >= 0) {

@@ -29,13 +29,13 @@ const struct option input_option_table[] = {
 };
 #undef FIELD
 
-static bool parse_weighing(void *field, const char *text, struct error *error)
+static bool parse_weight(void *field, const char *text, struct error *error)
 {
     static const char *const names[] = {
         [WEIGH_SAMPLES] = "samples", [WEIGH_PERIOD] = "period", [WEIGH_TIME] = "time"};
-    enum weighing *weighing = field;
-    for (*weighing = WEIGH_SAMPLES; *weighing < COUNT_OF(names); ++*weighing)
-        if (text_equal(text, names[*weighing]))
+    enum weight_choice *weight_choice = field;
+    for (*weight_choice = WEIGH_SAMPLES; *weight_choice < COUNT_OF(names); ++*weight_choice)
+        if (text_equal(text, names[*weight_choice]))
             return true;
     return fail(error, "'%s' is none of samples, period and time", text);
 }
@@ -54,7 +54,7 @@ const struct option symbol_option_table[] = {
     FLAG(0, "no-demangle", symbols.keep_mangled, "show names as the linker has them"),
     OPTION(0, "max-stack", "N", max_stack, parse_int_option, "keep the innermost N frames"),
     OPTION(
-        0, "weight", "WHAT", weighing, parse_weighing,
+        0, "weight", "WHAT", weight_choice, parse_weight,
         "what a sample counts for: `samples`, `period`, or `time` in\nmicroseconds, running and waiting (the default after --off-cpu)"),
     OPTION(0, "symfs", "FOLDER", symfs, parse_text_option, "look for binaries under this folder"),
     OPTION(0, "kallsyms", "FILE", symbols.kallsyms, parse_text_option,

@@ -42,7 +42,7 @@ static const char *find_contradiction(const struct record_settings *settings, ch
     if (!*command && !settings->control.wait_on &&
         target_kind_of(&settings->target, true) == TARGET_COMMAND)
         return "name a command after --, running processes with -p, or everything with -a";
-    return cutting_contradiction(&settings->cutting, settings->append);
+    return rotation_options_contradiction(&settings->rotation, settings->append);
 }
 
 static void say_if_warning(void *context, const char *message)
@@ -78,7 +78,7 @@ static int record(struct invocation *invocation, struct record_settings *setting
 
     if (event_options_parse(&settings->events, options->sampling.waits ? "cpu-clock" : "cycles",
                             &invocation->host, &events, &error) &&
-        cutting_apply(&settings->cutting, options, &error))
+        rotation_options_apply(&settings->rotation, options, &error))
         status = record_measurement(options, &error);
     if (*error.message) {
         clear_status_line();
@@ -104,7 +104,7 @@ void record_settings_free(struct record_settings *settings)
 {
     vec_free(&settings->region_functions);
     measure_options_free(&settings->events, &settings->target, &settings->control);
-    cutting_free(&settings->cutting);
+    rotation_options_free(&settings->rotation);
 }
 
 /* With stacks, script prints several lines for a sample. A client that runs `perf record` without
@@ -113,7 +113,7 @@ static void keep_perfs_default(struct record_settings *settings)
 {
     struct sampling_options *sampling = &settings->recorder.sampling;
     bool implies_stacks =
-        sampling->keeps_stack_bytes || sampling->waits || settings->cutting.flight.window_ns;
+        sampling->keeps_stack_bytes || sampling->waits || settings->rotation.flight.window_ns;
     if (sampling->stacks.method == STACKS_USUAL && !implies_stacks)
         sampling->stacks.method = STACKS_NONE;
 }
@@ -139,7 +139,7 @@ const struct command record_command = {
     .syntax =
         {(const struct option_group[]){
              RECORD_OPTION_GROUPS,
-             {"Long runs", cutting_option_table, offsetof(struct record_settings, cutting)},
+             {"Long runs", rotation_option_table, offsetof(struct record_settings, rotation)},
              {0}},
          " -S --snapshot --aux-sample --threads --per-thread "
          "--aio --affinity --mmap-flush -s --stat -n --no-samples -I --intr-regs --user-regs "

@@ -10,7 +10,7 @@ struct record_settings {
     struct control_options control;
     struct recorder_options recorder;
     text_vec region_functions;
-    struct cutting cutting;
+    struct rotation_options rotation;
     bool append, overwrite, no_clobber;
     bool quiet;
     int verbosity;

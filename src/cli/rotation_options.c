@@ -16,18 +16,18 @@ static bool parse_time(void *field, const char *text, struct error *error)
 
 static bool parse_switching(void *field, const char *text, struct error *error)
 {
-    struct cutting *cutting = field;
+    struct rotation_options *rotation = field;
     char *copy = xstrdup(text ?: "signal");
     bool ok = true;
-    cutting->switching.is_given = true;
+    rotation->switching.is_given = true;
     for (char *rest = copy, *item; ok && (item = next_item(&rest, ","));) {
         uint64_t time;
         if (text_equal(item, "signal"))
             continue;
         if (parse_duration(item, &time))
-            ok = parse_time(&cutting->switching.interval_ns, item, error);
-        else if (parse_u64(item, &time) || !parse_size(item, &cutting->switching.size) ||
-                 !cutting->switching.size)
+            ok = parse_time(&rotation->switching.interval_ns, item, error);
+        else if (parse_u64(item, &time) || !parse_size(item, &rotation->switching.size) ||
+                 !rotation->switching.size)
             ok = fail(error, "'%s' is neither signal, a size such as 100M, nor a time such as 30s",
                       item);
     }
@@ -47,8 +47,8 @@ static bool parse_trigger(void *field, const char *text, struct error *error)
     return region_limit_parse(vec_extend(&triggers->regions, 1), text, error);
 }
 
-#define FIELD(member) offsetof(struct cutting, member)
-const struct option cutting_option_table[] = {
+#define FIELD(member) offsetof(struct rotation_options, member)
+const struct option rotation_option_table[] = {
     OPTION(0, "flight", "TIME", flight.window_ns, parse_time,
            "keep the last TIME in memory, and write it to FILE.TIMESTAMP\nat SIGUSR2, a snapshot "
            "command, a --trigger and the end"),
@@ -68,31 +68,31 @@ const struct option cutting_option_table[] = {
     {0},
 };
 
-static bool switches(const struct cutting *cutting)
+static bool switches(const struct rotation_options *rotation)
 {
-    return cutting->switching.is_given || cutting->switch_events.count;
+    return rotation->switching.is_given || rotation->switch_events.count;
 }
 
-const char *cutting_contradiction(const struct cutting *cutting, bool appends)
+const char *rotation_options_contradiction(const struct rotation_options *rotation, bool appends)
 {
-    bool flies = cutting->flight.window_ns;
-    if (flies && (cutting->overwrites || cutting->switching.is_given))
+    bool flies = rotation->flight.window_ns;
+    if (flies && (rotation->overwrites || rotation->switching.is_given))
         return "--flight has a window and triggers of its own: leave out --overwrite and --switch-output";
-    if (!flies && cutting->flight.memory_limit)
+    if (!flies && rotation->flight.memory_limit)
         return "--flight-memory needs --flight";
-    if (!flies && !switches(cutting) && (cutting->triggers.regions.count || cutting->file_limit))
+    if (!flies && !switches(rotation) && (rotation->triggers.regions.count || rotation->file_limit))
         return "--trigger and --switch-max-files need --flight or --switch-output";
-    if (appends && (flies || switches(cutting) || cutting->stamps_name))
+    if (appends && (flies || switches(rotation) || rotation->stamps_name))
         return "-A adds to one file, so it excludes options that name files after the time";
     return NULL;
 }
 
-static bool add_switch_events(const struct cutting *cutting, struct recorder_options *recorder,
-                              struct error *error)
+static bool add_switch_events(const struct rotation_options *rotation,
+                              struct recorder_options *recorder, struct error *error)
 {
     struct event_list *events = recorder->measurement.events;
     recorder->first_trigger_event = events->all.count;
-    vec_for_each (text, &cutting->switch_events)
+    vec_for_each (text, &rotation->switch_events)
         if (!events_parse(events, *text, recorder->measurement.open.host, error))
             return false;
     recorder->past_trigger_events = events->all.count;
@@ -107,24 +107,25 @@ static bool add_switch_events(const struct cutting *cutting, struct recorder_opt
     return true;
 }
 
-bool cutting_apply(struct cutting *cutting, struct recorder_options *recorder, struct error *error)
+bool rotation_options_apply(struct rotation_options *rotation, struct recorder_options *recorder,
+                            struct error *error)
 {
     const struct file_options *file = &recorder->file;
-    struct clip_options files = {file->path, file->if_exists, file->compression_level,
-                                 cutting->file_limit, recorder->measurement.open.notes};
+    struct segment_options files = {file->path, file->if_exists, file->compression_level,
+                                    rotation->file_limit, recorder->measurement.open.notes};
     struct sampling_options *sampling = &recorder->sampling;
     struct trigger_options *triggers = &recorder->triggers;
-    bool flies = cutting->flight.window_ns;
-    bool has_overwrite_rings = sampling->overwrites = cutting->overwrites;
+    bool flies = rotation->flight.window_ns;
+    bool has_overwrite_rings = sampling->overwrites = rotation->overwrites;
     vec_for_each (event, &recorder->measurement.events->all)
         has_overwrite_rings |= event->attr.write_backward;
     if (flies && has_overwrite_rings)
         return fail(error, "--flight drains its rings as they fill: leave out the overwrite term");
 
-    *triggers = cutting->triggers;
+    *triggers = rotation->triggers;
     triggers->on_request =
-        flies || switches(cutting) || (has_overwrite_rings && !cutting->stamps_name);
-    triggers->interval_ns = cutting->switching.interval_ns;
+        flies || switches(rotation) || (has_overwrite_rings && !rotation->stamps_name);
+    triggers->interval_ns = rotation->switching.interval_ns;
     triggers->merges_bursts = flies;
 
     if (flies) {
@@ -133,20 +134,20 @@ bool cutting_apply(struct cutting *cutting, struct recorder_options *recorder, s
         sampling->has_clock = true;
         sampling->is_sparing = true;           /* it runs for days, and the cost follows the rate */
         files.if_exists = IF_EXISTS_OVERWRITE; /* the plain name is never used */
-        cutting->sink.flight = flight_of(
-            files, (struct flight_options){cutting->flight.window_ns,
-                                           cutting->flight.memory_limit ?: USUAL_FLIGHT_MEMORY,
+        rotation->sink.flight = flight_of(
+            files, (struct flight_options){rotation->flight.window_ns,
+                                           rotation->flight.memory_limit ?: USUAL_FLIGHT_MEMORY,
                                            sampling->clock, &notes_to_stderr});
-        recorder->sink = &cutting->sink.flight.sink;
-    } else if (switches(cutting) || cutting->stamps_name) {
-        cutting->sink.series = series_of(files, cutting->switching.size);
-        recorder->sink = &cutting->sink.series.sink;
+        recorder->sink = &rotation->sink.flight.sink;
+    } else if (switches(rotation) || rotation->stamps_name) {
+        rotation->sink.series = series_of(files, rotation->switching.size);
+        recorder->sink = &rotation->sink.series.sink;
     }
-    return add_switch_events(cutting, recorder, error);
+    return add_switch_events(rotation, recorder, error);
 }
 
-void cutting_free(struct cutting *cutting)
+void rotation_options_free(struct rotation_options *rotation)
 {
-    vec_free(&cutting->switch_events);
-    vec_free(&cutting->triggers.regions);
+    vec_free(&rotation->switch_events);
+    vec_free(&rotation->triggers.regions);
 }

@@ -1,4 +1,4 @@
-/* The options of `record` that cut a recording into several files, or keep only parts of it. */
+/* The options of `record` that split a recording into several files, or keep only parts of it. */
 #pragma once
 
 #include "cli/command.h"
@@ -6,7 +6,7 @@
 #include "record/sinks/flight.h"
 #include "record/sinks/series.h"
 
-struct cutting {
+struct rotation_options {
     bool overwrites, stamps_name;
     struct {
         bool is_given;
@@ -23,10 +23,11 @@ struct cutting {
     } sink;
 };
 
-extern const struct option cutting_option_table[];
+extern const struct option rotation_option_table[];
 
 /* NULL if the options agree. */
-const char *cutting_contradiction(const struct cutting *cutting, bool appends);
-/* Adds the events of --switch-output-event to the others, and points `recorder` into `cutting`. */
-bool cutting_apply(struct cutting *cutting, struct recorder_options *recorder, struct error *error);
-void cutting_free(struct cutting *cutting);
+const char *rotation_options_contradiction(const struct rotation_options *rotation, bool appends);
+/* Adds the events of --switch-output-event to the others, and points `recorder` into `rotation`. */
+bool rotation_options_apply(struct rotation_options *rotation, struct recorder_options *recorder,
+                            struct error *error);
+void rotation_options_free(struct rotation_options *rotation);

@@ -183,7 +183,7 @@ bool stat_settings_check(struct stat_settings *settings, bool has_command, struc
 bool stat_check_format(struct stat_settings *settings, struct error *error)
 {
     settings->metrics_only |= settings->topdown && !settings->events.words.count;
-    settings->table.site_by_site = settings->metrics_only;
+    settings->table.scope_by_scope = settings->metrics_only;
     const char *contradiction = format_contradiction(settings);
     return !contradiction || fail(error, "%s", contradiction);
 }

@@ -89,13 +89,13 @@ static bool update_status(struct top *top, const struct recording_summary *summa
 {
     top->status.samples = summary->progress.tally.samples;
     top->status.lost = tally_lost(&summary->progress.tally);
-    if (top->version == summary->progress.cuts)
+    if (top->version == summary->progress.rotations)
         return false;
     uint64_t now = monotonic_ns();
     uint64_t used = clock_ns(CLOCK_PROCESS_CPUTIME_ID);
     top->status.own_cpu_percent =
         100.0 * (double)(used - top->cpu_used) / (double)(now - top->measured_at);
-    top->version = summary->progress.cuts;
+    top->version = summary->progress.rotations;
     top->measured_at = now;
     top->cpu_used = used;
     return true;

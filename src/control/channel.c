@@ -1,7 +1,7 @@
 #include "control/channel.h"
 
+#include "base/guarded_path.h"
 #include "base/io.h"
-#include "base/place.h"
 #include "base/text.h"
 
 #include <errno.h>

@@ -1,8 +1,8 @@
 #include "control/rendezvous.h"
 
 #include "base/clock.h"
+#include "base/guarded_path.h"
 #include "base/io.h"
-#include "base/place.h"
 #include "base/text.h"
 #include "host/threads.h"
 

@@ -17,7 +17,7 @@ enum whereabouts {
 };
 
 /* An expression is known by its distance from the family's instructions. */
-struct row {
+struct rule_state {
     uint64_t cfa_register;
     int64_t cfa_offset, cfa_expression;
     bool has_cfa, cfa_is_result;
@@ -29,7 +29,7 @@ struct run {
     const struct frame_table *table;
     const struct frame_family *family;
     uint64_t row_start, row_end, wanted;
-    struct row row, initial, remembered[REMEMBERED_LIMIT];
+    struct rule_state row, initial, remembered[REMEMBERED_LIMIT];
     size_t remembered_count;
     bool is_past; /* the next row starts after the wanted address */
 };
@@ -110,7 +110,7 @@ static bool change_register(struct run *run, uint8_t opcode, struct cursor *code
 
 static void change_cfa(struct run *run, uint8_t opcode, struct cursor *code)
 {
-    struct row *row = &run->row;
+    struct rule_state *row = &run->row;
     if (opcode == DW_CFA_def_cfa || opcode == DW_CFA_def_cfa_sf ||
         opcode == DW_CFA_def_cfa_register) {
         row->cfa_register = cursor_varint(code);
@@ -191,7 +191,7 @@ static bool find_row(struct run *run, struct frame_table *table, uint64_t addres
     run->row_start = description.start;
     run->row_end = description.end;
     run->wanted = address;
-    run->row = run->initial = (struct row){0};
+    run->row = run->initial = (struct rule_state){0};
     run->remembered_count = 0;
     run->is_past = false;
     if (!follow(run, run->family->instructions))
@@ -233,7 +233,7 @@ struct cfi_row cfi_row_at(struct frame_table *table, uint64_t address, const str
                           struct interner *kept)
 {
     struct run run;
-    const struct row *row = &run.row;
+    const struct rule_state *row = &run.row;
     if (!find_row(&run, table, address) || run.family->return_register >= REGISTER_LIMIT)
         return (struct cfi_row){0};
     struct cfi_rule rule = {.return_register = (uint8_t)run.family->return_register,

@@ -32,7 +32,7 @@ static void read_segments(struct elf_file *file)
     for (int i = 0; gelf_getphdr(file->elf, i, &segment); i++) {
         if (segment.p_type == PT_LOAD)
             vec_push(&file->segments,
-                     (struct segment){segment.p_offset, segment.p_filesz, segment.p_vaddr});
+                     (struct elf_segment){segment.p_offset, segment.p_filesz, segment.p_vaddr});
         else if (segment.p_type == PT_GNU_EH_FRAME)
             file->frame_index_address = segment.p_vaddr;
         else if (segment.p_type == PT_NOTE && !file->header.e_shnum)

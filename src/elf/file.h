@@ -7,7 +7,7 @@
 
 #include <gelf.h>
 
-struct segment {
+struct elf_segment {
     uint64_t offset, size, address;
 };
 
@@ -15,7 +15,7 @@ struct elf_file {
     Elf *elf;
     GElf_Ehdr header;
     struct build_id build_id;
-    VEC(struct segment) segments;
+    VEC(struct elf_segment) segments;
     uint64_t frame_index_address; /* of .eh_frame_hdr, or 0 */
     void *image;                  /* the memory that it was opened from, if any */
 };

@@ -130,7 +130,7 @@ struct plt plt_read(const struct elf_file *file, const struct symbol_table *symb
             continue;
         const GElf_Shdr *header = &section.header;
         vec_push(&plt.sections,
-                 (struct segment){header->sh_offset, header->sh_size, header->sh_addr});
+                 (struct elf_segment){header->sh_offset, header->sh_size, header->sh_addr});
         find_stubs(file, &section, &stubs, &stubs_by_slot);
     }
     if (stubs.symbols.count) {

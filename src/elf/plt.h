@@ -6,7 +6,7 @@
 
 struct plt {
     struct symbol_table stubs; /* named "NAME@plt" */
-    VEC(struct segment) sections;
+    VEC(struct elf_segment) sections;
 };
 
 /* `symbols` are the file's own. */

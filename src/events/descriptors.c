@@ -29,8 +29,8 @@ static void leave_group(struct event_list *list, struct event *event)
     event->leader = index;
 }
 
-static bool keep(struct descriptors *set, const struct event *event, struct place place, int fd,
-                 struct error *error)
+static bool keep(struct descriptors *set, const struct event *event, struct event_place place,
+                 int fd, struct error *error)
 {
     struct descriptor descriptor = {fd, (uint32_t)event_index(set->events, event), place.cpu,
                                     place.tid};
@@ -45,7 +45,7 @@ static bool keep(struct descriptors *set, const struct event *event, struct plac
 }
 
 /* Returns false if the failure ends the measurement. */
-static bool do_without(struct descriptors *set, struct event *event, struct place place,
+static bool do_without(struct descriptors *set, struct event *event, struct event_place place,
                        struct error *error)
 {
     int cause = errno;
@@ -73,7 +73,7 @@ static bool starts_on(const struct descriptors *set, const struct event *event)
     return !set->options.paused || event->always_on;
 }
 
-static bool open_group(struct descriptors *set, struct event *leader, struct place place,
+static bool open_group(struct descriptors *set, struct event *leader, struct event_place place,
                        struct error *error)
 {
     struct event_list *list = set->events;
@@ -101,7 +101,7 @@ static bool open_group(struct descriptors *set, struct event *leader, struct pla
 }
 
 /* Opens a group on those of `cpus` that its PMU covers. */
-static bool open_across(struct descriptors *set, struct event *leader, struct place place,
+static bool open_across(struct descriptors *set, struct event *leader, struct event_place place,
                         const cpu_set *cpus, struct error *error)
 {
     if (!set->online.count && !cpus_online(&set->online, set->options.host, error))
@@ -121,7 +121,7 @@ static bool open_across(struct descriptors *set, struct event *leader, struct pl
 bool descriptors_open_thread(struct descriptors *set, pid_t tid, struct error *error)
 {
     size_t first = set->all.count;
-    struct place place = place_of_thread(tid);
+    struct event_place place = place_of_thread(tid);
     vec_for_each (event, &set->events->all) {
         if (!event_leads(set->events, event) || event->cpu_wide)
             continue;
@@ -139,7 +139,7 @@ bool descriptors_open_cpus(struct descriptors *set, const cpu_set *cpus, struct 
     vec_for_each (event, &set->events->all) {
         if (!event_leads(set->events, event) || !event->cpu_wide)
             continue;
-        struct place place = place_of_thread(-1);
+        struct event_place place = place_of_thread(-1);
         if (event->cgroup &&
             (place.cgroup_fd = cgroup_open(set->options.host, event->cgroup, error)) < 0)
             return false;

@@ -32,7 +32,7 @@ static void suggest_level(const struct privileges *privileges, const char *what,
                  what, privileges->paranoid, level);
 }
 
-static void explain_refusal(const struct event *event, struct place place, int cause,
+static void explain_refusal(const struct event *event, struct event_place place, int cause,
                             const struct host *host, struct error *error)
 {
     struct privileges privileges = privileges_read(host);
@@ -75,7 +75,7 @@ static bool has_core_pmu(const struct host *host)
     return found;
 }
 
-static void explain_unsupported(const struct event *event, struct place place, int cause,
+static void explain_unsupported(const struct event *event, struct event_place place, int cause,
                                 const struct host *host, struct error *error)
 {
     const struct perf_event_attr *attr = &event->attr;
@@ -111,7 +111,7 @@ static void explain_unsupported(const struct event *event, struct place place, i
         error_append(error, "this machine cannot count it; 'uncork list' shows what it can");
 }
 
-void explain_open_failure(const struct event *event, struct place place, int cause,
+void explain_open_failure(const struct event *event, struct event_place place, int cause,
                           const struct host *host, struct error *error)
 {
     struct rlimit files = {0};

@@ -30,17 +30,17 @@ static void keep_spare_descriptors(int highest)
         raise_descriptor_limit();
 }
 
-static pid_t subject_of(struct place place)
+static pid_t subject_of(struct event_place place)
 {
     return place.cgroup_fd >= 0 ? place.cgroup_fd : place.tid;
 }
 
-static unsigned long flags_for(struct place place)
+static unsigned long flags_for(struct event_place place)
 {
     return PERF_FLAG_FD_CLOEXEC | (place.cgroup_fd >= 0 ? PERF_FLAG_PID_CGROUP : 0);
 }
 
-int attr_open(const struct perf_event_attr *attr, struct place place)
+int attr_open(const struct perf_event_attr *attr, struct event_place place)
 {
     for (;;) {
         /* The kernel writes into an attr whose size it refuses. */
@@ -69,7 +69,8 @@ struct perf_event_attr dummy_attr(void)
     };
 }
 
-static int open_logged(const struct perf_event_attr *attr, struct place place, struct output *log)
+static int open_logged(const struct perf_event_attr *attr, struct event_place place,
+                       struct output *log)
 {
     int fd = attr_open(attr, place);
     if (!log)
@@ -143,7 +144,7 @@ static void drop_feature(struct perf_event_attr *attr, enum feature feature, uns
 
 struct negotiation {
     struct event event; /* a copy, kept only if it opens */
-    struct place place;
+    struct event_place place;
     const struct open_options *options;
     uint64_t dropped; /* a bit for each feature */
     bool became_clock;
@@ -307,7 +308,7 @@ static int negotiate(struct negotiation *deal)
     return try_without(deal, deal->dropped);
 }
 
-int event_open(struct event_list *list, struct event *event, struct place place,
+int event_open(struct event_list *list, struct event *event, struct event_place place,
                const struct open_options *options)
 {
     if (event->accepted)

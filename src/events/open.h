@@ -3,24 +3,24 @@
 
 #include "events/descriptors.h"
 
-struct place {
+struct event_place {
     pid_t tid;     /* -1 for any */
     int cpu;       /* -1 for any */
     int group_fd;  /* -1 for none */
     int cgroup_fd; /* -1 for none */
 };
 
-static inline struct place place_of_thread(pid_t tid)
+static inline struct event_place place_of_thread(pid_t tid)
 {
-    return (struct place){.tid = tid, .cpu = -1, .group_fd = -1, .cgroup_fd = -1};
+    return (struct event_place){.tid = tid, .cpu = -1, .group_fd = -1, .cgroup_fd = -1};
 }
 
 /* The system call, with close-on-exec, which raises the limit on descriptors if it must.
  * On failure these return -1, and leave the cause in errno. */
-int attr_open(const struct perf_event_attr *attr, struct place place);
+int attr_open(const struct perf_event_attr *attr, struct event_place place);
 
 /* Until the event is `accepted`, tries each fallback that the kernel's answer calls for. */
-int event_open(struct event_list *list, struct event *event, struct place place,
+int event_open(struct event_list *list, struct event *event, struct event_place place,
                const struct open_options *options);
 
 /* An event that counts nothing and that any user may open, to carry flags or a ring. */
@@ -30,5 +30,5 @@ struct perf_event_attr dummy_attr(void);
 bool means_unsupported(const struct event *event, int cause);
 
 /* Turns the errno of a failed opening into its cause, a semicolon, and the remedy. */
-void explain_open_failure(const struct event *event, struct place place, int cause,
+void explain_open_failure(const struct event *event, struct event_place place, int cause,
                           const struct host *host, struct error *error);

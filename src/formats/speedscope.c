@@ -3,7 +3,8 @@
 
 static const char *unit_of(const struct history *history, const struct recorded_event *event)
 {
-    enum weight_unit unit = history->session->scales.weighing ? history_unit(history, event) : 0;
+    enum weight_unit unit =
+        history->session->weights.weight_choice ? history_unit(history, event) : 0;
     return unit == UNIT_NANOSECONDS    ? "nanoseconds"
            : unit == UNIT_MICROSECONDS ? "microseconds"
                                        : "none";

@@ -140,7 +140,7 @@ bool earlier_run_copy(struct earlier_run *run, struct writer *writer, struct err
         run->samples += header->type == PERF_RECORD_SAMPLE;
         if (record->event)
             copy_kernel_record(run, record, &copy, writer);
-        else if (header->type == RECORD_FINISHED_ROUND || is_own_record(header))
+        else if (header->type == RECORD_FINISHED_ROUND || is_extension_record(header))
             writer_add_plain(writer, header, header->size);
         ok = writer_backlog(writer) < FLUSH_SIZE || writer_flush(writer, error);
     }
@@ -148,7 +148,7 @@ bool earlier_run_copy(struct earlier_run *run, struct writer *writer, struct err
     /* Two rounds empty a reader's queue, so the runs cannot mix. */
     writer_end_round(writer);
     writer_end_round(writer);
-    writer_add_own(writer, OWN_RUN_START, (struct bytes){0});
+    writer_add_extension(writer, EXTENSION_RUN_START, (struct bytes){0});
     if (!ok || reader_check(run->reader, error))
         return ok;
     error_append(error, " Nothing was appended.");

@@ -32,13 +32,13 @@ static bool open_stream(struct destination *destination, const char *path, struc
 }
 
 /* Through a symbolic link, it is the file behind it that is replaced. */
-static bool find_file(struct place *place, const char *path, struct error *error)
+static bool find_file(struct guarded_path *place, const char *path, struct error *error)
 {
-    bool found = place_find(place, path, error);
+    bool found = guarded_path_find(place, path, error);
     char *real = found && place->is_kernel_link ? realpath(path, NULL) : NULL;
     if (real) {
         close_fd(&place->folder);
-        found = place_find(place, real, error);
+        found = guarded_path_find(place, real, error);
     }
     free(real);
     if (!found)
@@ -48,7 +48,7 @@ static bool find_file(struct place *place, const char *path, struct error *error
 
 static bool create_temporary(struct destination *destination, struct error *error)
 {
-    const struct place *place = destination->place;
+    const struct guarded_path *place = destination->place;
     do {
         free(destination->temporary);
         destination->temporary = xasprintf(".%.200s.%08x", place->name, (uint32_t)monotonic_ns());
@@ -85,7 +85,7 @@ bool destination_open(struct destination *destination, const char *path, enum if
 
 static bool move_to(struct destination *destination, int folder, const char *name)
 {
-    const struct place *place = destination->place;
+    const struct guarded_path *place = destination->place;
     if (renameat(place->folder, destination->temporary ?: place->name, folder, name) < 0)
         return false;
     free(destination->temporary);
@@ -117,7 +117,7 @@ bool destination_commit(struct destination *destination, struct error *error)
 {
     if (!destination->temporary)
         return true;
-    const struct place *place = destination->place;
+    const struct guarded_path *place = destination->place;
     if (destination->replaces_content && destination->if_exists == IF_EXISTS_KEEP_OLD) {
         char *old = xasprintf("%s.old", place->name);
         bool kept = keep_as(destination, old) || errno == ENOENT ||
@@ -132,7 +132,7 @@ bool destination_commit(struct destination *destination, struct error *error)
 
 bool destination_rename(struct destination *destination, const char *path, struct error *error)
 {
-    struct place new;
+    struct guarded_path new;
     bool renamed = find_file(&new, path, error) && (move_to(destination, new.folder, new.name) ||
                                                     fail_errno(error, "cannot create %s", path));
     close_fd(&new.folder);

@@ -2,7 +2,7 @@
  * starts leaves an earlier recording as it was. */
 #pragma once
 
-#include "base/place.h"
+#include "base/guarded_path.h"
 
 enum if_exists { IF_EXISTS_KEEP_OLD, IF_EXISTS_OVERWRITE, IF_EXISTS_REFUSE, IF_EXISTS_APPEND };
 
@@ -12,8 +12,8 @@ struct destination {
     bool is_pipe;
     bool replaces_content; /* a file that is not empty has the name now */
     enum if_exists if_exists;
-    struct place *place; /* NULL when writing directly */
-    char *temporary;     /* its name there until it is committed */
+    struct guarded_path *place; /* NULL when writing directly */
+    char *temporary;            /* its name there until it is committed */
 };
 
 /* "-" is standard output. */

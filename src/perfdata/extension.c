@@ -2,20 +2,20 @@
 
 #include "perfdata/feature.h"
 
-#define OWN_MAGIC "\0uncork\0"
-#define OWN_MAGIC_SIZE 8
-#define OWN_VERSION 1
+#define EXTENSION_MAGIC "\0uncork\0"
+#define EXTENSION_MAGIC_SIZE 8
+#define EXTENSION_VERSION 1
 #define PART_SIZE_LIMIT (56 * KIB)
 
-void own_pack(byte_vec *out, enum own_kind kind, struct bytes content)
+void extension_pack(byte_vec *out, enum extension_kind kind, struct bytes content)
 {
     size_t done = 0;
     do {
         size_t part = MIN(content.size - done, PART_SIZE_LIMIT);
         size_t start = record_begin(out, RECORD_EVENT_TYPE, 0);
-        pack_bytes(out, OWN_MAGIC, OWN_MAGIC_SIZE);
+        pack_bytes(out, EXTENSION_MAGIC, EXTENSION_MAGIC_SIZE);
         pack_u16(out, kind);
-        pack_u16(out, OWN_VERSION);
+        pack_u16(out, EXTENSION_VERSION);
         pack_u32(out, (uint32_t)content.size);
         pack_u32(out, (uint32_t)done);
         pack_u32(out, (uint32_t)part);
@@ -26,25 +26,28 @@ void own_pack(byte_vec *out, enum own_kind kind, struct bytes content)
     } while (done < content.size);
 }
 
-bool is_own_record(const struct perf_event_header *header)
+bool is_extension_record(const struct perf_event_header *header)
 {
-    return header->type == RECORD_EVENT_TYPE && header->size >= sizeof *header + OWN_MAGIC_SIZE &&
-           memcmp(header + 1, OWN_MAGIC, OWN_MAGIC_SIZE) == 0;
+    return header->type == RECORD_EVENT_TYPE &&
+           header->size >= sizeof *header + EXTENSION_MAGIC_SIZE &&
+           memcmp(header + 1, EXTENSION_MAGIC, EXTENSION_MAGIC_SIZE) == 0;
 }
 
-bool is_own_run_start(const struct perf_event_header *header)
+bool is_run_start(const struct perf_event_header *header)
 {
     struct cursor body = record_body(header);
-    cursor_take(&body, OWN_MAGIC_SIZE);
+    cursor_take(&body, EXTENSION_MAGIC_SIZE);
     uint16_t kind = cursor_u16(&body);
-    return is_own_record(header) && (kind == OWN_RUN_START || bswap_16(kind) == OWN_RUN_START);
+    return is_extension_record(header) &&
+           (kind == EXTENSION_RUN_START || bswap_16(kind) == EXTENSION_RUN_START);
 }
 
-struct bytes own_content(const struct perf_event_header *header, enum own_kind kind)
+struct bytes extension_content(const struct perf_event_header *header, enum extension_kind kind)
 {
     struct cursor body = record_body(header);
-    cursor_take(&body, OWN_MAGIC_SIZE);
-    if (!is_own_record(header) || cursor_u16(&body) != kind || cursor_u16(&body) != OWN_VERSION)
+    cursor_take(&body, EXTENSION_MAGIC_SIZE);
+    if (!is_extension_record(header) || cursor_u16(&body) != kind ||
+        cursor_u16(&body) != EXTENSION_VERSION)
         return (struct bytes){0};
     uint32_t total = cursor_u32(&body);
     cursor_u32(&body); /* the offset */
@@ -54,31 +57,31 @@ struct bytes own_content(const struct perf_event_header *header, enum own_kind k
 static void load_message(struct metadata *metadata, uint16_t kind, struct bytes content)
 {
     struct cursor cursor = {content.data, content.size, .swapped = metadata->swapped};
-    if (kind == OWN_RUN_START || kind == OWN_RUN_END) {
+    if (kind == EXTENSION_RUN_START || kind == EXTENSION_RUN_END) {
         metadata->is_own = true;
-        metadata->finished = kind == OWN_RUN_END;
-    } else if (kind == OWN_FEATURE) {
+        metadata->finished = kind == EXTENSION_RUN_END;
+    } else if (kind == EXTENSION_FEATURE) {
         /* The sections at the end of a finished file are the later word. */
         uint64_t id = cursor_u64(&cursor);
         if (id < FEATURE_LIMIT && !metadata->features[id].data)
             feature_load(metadata, id, cursor_bytes(&cursor, cursor.left));
-    } else if (kind == OWN_NAMES && content.size) {
+    } else if (kind == EXTENSION_NAMES && content.size) {
         content.data = arena_copy(&metadata->arena, content.data, content.size);
         vec_push(&metadata->name_tables, content);
-    } else if (kind == OWN_REGIONS && content.size) {
+    } else if (kind == EXTENSION_REGIONS && content.size) {
         content.data = arena_copy(&metadata->arena, content.data, content.size);
         vec_push(&metadata->region_logs, content);
     }
 }
 
-void own_load(struct own_reader *reader, struct metadata *metadata,
-              const struct perf_event_header *header)
+void extension_load(struct extension_reader *reader, struct metadata *metadata,
+                    const struct perf_event_header *header)
 {
     struct cursor body = record_body(header);
     body.swapped = metadata->swapped;
-    cursor_take(&body, OWN_MAGIC_SIZE);
+    cursor_take(&body, EXTENSION_MAGIC_SIZE);
     uint16_t kind = cursor_u16(&body);
-    if (cursor_u16(&body) > OWN_VERSION) {
+    if (cursor_u16(&body) > EXTENSION_VERSION) {
         reader->met_newer_version = true;
         return;
     }

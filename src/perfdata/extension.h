@@ -4,28 +4,29 @@
 
 #include "perfdata/metadata.h"
 
-enum own_kind {
-    OWN_RUN_START = 1, /* no content; its version also covers how stacks are marked */
-    OWN_FEATURE = 2,   /* a u64 id, and that feature */
-    OWN_NAMES = 3,     /* see symbols/embedded.h */
-    OWN_RUN_END = 4,   /* no content */
-    OWN_REGIONS = 8,   /* see perfdata/region_log.h */
+enum extension_kind {
+    EXTENSION_RUN_START = 1, /* no content; its version also covers how stacks are marked */
+    EXTENSION_FEATURE = 2,   /* a u64 id, and that feature */
+    EXTENSION_NAMES = 3,     /* see symbols/embedded.h */
+    EXTENSION_RUN_END = 4,   /* no content */
+    EXTENSION_REGIONS = 8,   /* see perfdata/region_log.h */
 };
 
 /* Appends a message, as several records if it is long. */
-void own_pack(byte_vec *out, enum own_kind kind, struct bytes content);
+void extension_pack(byte_vec *out, enum extension_kind kind, struct bytes content);
 
 /* Puts messages together again. A zeroed one is ready. */
-struct own_reader {
+struct extension_reader {
     byte_vec message;
     bool met_newer_version;
 };
 
-bool is_own_record(const struct perf_event_header *header);
-bool is_own_run_start(const struct perf_event_header *header);
+bool is_extension_record(const struct perf_event_header *header);
+bool is_run_start(const struct perf_event_header *header);
 /* The message of that kind, if this machine wrote it and the record holds all of it; else nothing.
  */
-struct bytes own_content(const struct perf_event_header *header, enum own_kind kind);
-/* Takes a record for which is_own_record() holds, and adds each whole message to `metadata`. */
-void own_load(struct own_reader *reader, struct metadata *metadata,
-              const struct perf_event_header *header);
+struct bytes extension_content(const struct perf_event_header *header, enum extension_kind kind);
+/* Takes a record for which is_extension_record() holds, and adds each whole message to `metadata`.
+ */
+void extension_load(struct extension_reader *reader, struct metadata *metadata,
+                    const struct perf_event_header *header);

@@ -12,11 +12,11 @@
 #define FEW_RECORDS 1000
 #define LARGEST_BATCH (4 * MIB)
 
-struct scout {
+struct readahead {
     struct stream *stream;
     enum digest_kind digests;
     struct record record;
-    bool met_own_record;
+    bool met_extension;
     pthread_t thread;
     struct notes collector;
     const struct notes *notes;
@@ -30,13 +30,13 @@ struct scout {
 };
 
 /* The first of uncork's own messages makes the reader fetch them all. */
-static bool halts_at(struct scout *scout, const struct perf_event_header *header)
+static bool halts_at(struct readahead *readahead, const struct perf_event_header *header)
 {
     if (header->type < RECORD_FIRST_OF_TOOLS)
         return false;
-    bool is_first_own = !scout->met_own_record && is_own_record(header);
-    scout->met_own_record |= is_first_own;
-    return is_first_own || header_has_record_type(header->type);
+    bool is_first_extension = !readahead->met_extension && is_extension_record(header);
+    readahead->met_extension |= is_first_extension;
+    return is_first_extension || header_has_record_type(header->type);
 }
 
 static void copy_into(struct batch *batch, struct held_record *held)
@@ -55,129 +55,130 @@ static bool has_room(const struct batch *batch)
            batch->size < (batch->records.count < FEW_RECORDS ? LARGEST_BATCH : BATCH_SIZE);
 }
 
-static void fill(struct scout *scout, struct batch *batch)
+static void fill(struct readahead *readahead, struct batch *batch)
 {
-    struct record *record = &scout->record;
+    struct record *record = &readahead->record;
     batch->records.count = batch->copies.count = batch->size = 0;
     batch->halt = NULL;
     while (has_room(batch)) {
-        batch->is_last = !stream_next(scout->stream, record);
+        batch->is_last = !stream_next(readahead->stream, record);
         if (batch->is_last)
             return;
-        if (halts_at(scout, record->header)) {
+        if (halts_at(readahead, record->header)) {
             batch->halt = record;
             return;
         }
         struct held_record held = {time_in_sequence(record), record->header,
-                                   .digest = record_digest(record, scout->digests)};
-        if (!stream_lends(scout->stream, record))
+                                   .digest = record_digest(record, readahead->digests)};
+        if (!stream_lends(readahead->stream, record))
             copy_into(batch, &held);
         vec_push(&batch->records, held);
         batch->size += ALIGN_UP(record->header->size, 8);
     }
 }
 
-static bool has_work(const struct scout *scout)
+static bool has_work(const struct readahead *readahead)
 {
-    const struct batch *newest = &scout->batches[(scout->filled + BATCH_COUNT - 1) % BATCH_COUNT];
+    const struct batch *newest =
+        &readahead->batches[(readahead->filled + BATCH_COUNT - 1) % BATCH_COUNT];
     size_t most_ahead = newest->halt ? 1 : BATCH_COUNT;
-    return !newest->is_last && scout->filled - scout->returned < most_ahead;
+    return !newest->is_last && readahead->filled - readahead->returned < most_ahead;
 }
 
 static void *run(void *context)
 {
-    struct scout *scout = context;
-    pthread_mutex_lock(&scout->lock);
-    while (!scout->is_ending) {
-        if (!has_work(scout)) {
-            pthread_cond_wait(&scout->changed, &scout->lock);
+    struct readahead *readahead = context;
+    pthread_mutex_lock(&readahead->lock);
+    while (!readahead->is_ending) {
+        if (!has_work(readahead)) {
+            pthread_cond_wait(&readahead->changed, &readahead->lock);
             continue;
         }
-        pthread_mutex_unlock(&scout->lock);
-        fill(scout, &scout->batches[scout->filled % BATCH_COUNT]);
-        pthread_mutex_lock(&scout->lock);
-        scout->filled++;
-        pthread_cond_broadcast(&scout->changed);
+        pthread_mutex_unlock(&readahead->lock);
+        fill(readahead, &readahead->batches[readahead->filled % BATCH_COUNT]);
+        pthread_mutex_lock(&readahead->lock);
+        readahead->filled++;
+        pthread_cond_broadcast(&readahead->changed);
     }
-    pthread_mutex_unlock(&scout->lock);
+    pthread_mutex_unlock(&readahead->lock);
     return NULL;
 }
 
 static void collect(void *context, const char *message)
 {
-    struct scout *scout = context;
-    pthread_mutex_lock(&scout->lock);
-    vec_push(&scout->messages, xstrdup(message));
-    pthread_mutex_unlock(&scout->lock);
+    struct readahead *readahead = context;
+    pthread_mutex_lock(&readahead->lock);
+    vec_push(&readahead->messages, xstrdup(message));
+    pthread_mutex_unlock(&readahead->lock);
 }
 
-static void pass_on_messages(struct scout *scout)
+static void pass_on_messages(struct readahead *readahead)
 {
-    vec_for_each (message, &scout->messages) {
-        note(scout->notes, "%s", *message);
+    vec_for_each (message, &readahead->messages) {
+        note(readahead->notes, "%s", *message);
         free(*message);
     }
-    scout->messages.count = 0;
+    readahead->messages.count = 0;
 }
 
-struct scout *scout_start(struct stream *stream, enum digest_kind digests)
+struct readahead *readahead_start(struct stream *stream, enum digest_kind digests)
 {
-    struct scout *scout = xmalloc(sizeof *scout);
-    *scout = (struct scout){stream,
-                            digests,
-                            .collector = {collect, scout},
-                            .notes = stream->notes,
-                            .lock = PTHREAD_MUTEX_INITIALIZER,
-                            .changed = PTHREAD_COND_INITIALIZER};
-    stream->notes = &scout->collector;
-    if (pthread_create(&scout->thread, NULL, run, scout) == 0)
-        return scout;
-    stream->notes = scout->notes;
-    free(scout);
+    struct readahead *readahead = xmalloc(sizeof *readahead);
+    *readahead = (struct readahead){stream,
+                                    digests,
+                                    .collector = {collect, readahead},
+                                    .notes = stream->notes,
+                                    .lock = PTHREAD_MUTEX_INITIALIZER,
+                                    .changed = PTHREAD_COND_INITIALIZER};
+    stream->notes = &readahead->collector;
+    if (pthread_create(&readahead->thread, NULL, run, readahead) == 0)
+        return readahead;
+    stream->notes = readahead->notes;
+    free(readahead);
     return NULL;
 }
 
-const struct batch *scout_next(struct scout *scout)
+const struct batch *readahead_next(struct readahead *readahead)
 {
-    pthread_mutex_lock(&scout->lock);
-    scout->returned = scout->lent;
-    pthread_cond_broadcast(&scout->changed);
-    while (scout->filled == scout->lent)
-        pthread_cond_wait(&scout->changed, &scout->lock);
-    pass_on_messages(scout);
-    const struct batch *batch = &scout->batches[scout->lent++ % BATCH_COUNT];
-    pthread_mutex_unlock(&scout->lock);
+    pthread_mutex_lock(&readahead->lock);
+    readahead->returned = readahead->lent;
+    pthread_cond_broadcast(&readahead->changed);
+    while (readahead->filled == readahead->lent)
+        pthread_cond_wait(&readahead->changed, &readahead->lock);
+    pass_on_messages(readahead);
+    const struct batch *batch = &readahead->batches[readahead->lent++ % BATCH_COUNT];
+    pthread_mutex_unlock(&readahead->lock);
     return batch;
 }
 
-void scout_settle(struct scout *scout)
+void readahead_settle(struct readahead *readahead)
 {
-    if (!scout)
+    if (!readahead)
         return;
-    pthread_mutex_lock(&scout->lock);
-    while (has_work(scout))
-        pthread_cond_wait(&scout->changed, &scout->lock);
-    pass_on_messages(scout);
-    pthread_mutex_unlock(&scout->lock);
+    pthread_mutex_lock(&readahead->lock);
+    while (has_work(readahead))
+        pthread_cond_wait(&readahead->changed, &readahead->lock);
+    pass_on_messages(readahead);
+    pthread_mutex_unlock(&readahead->lock);
 }
 
-void scout_end(struct scout *scout)
+void readahead_end(struct readahead *readahead)
 {
-    if (!scout)
+    if (!readahead)
         return;
-    pthread_mutex_lock(&scout->lock);
-    scout->is_ending = true;
-    pthread_cond_broadcast(&scout->changed);
-    pthread_mutex_unlock(&scout->lock);
-    pthread_join(scout->thread, NULL);
+    pthread_mutex_lock(&readahead->lock);
+    readahead->is_ending = true;
+    pthread_cond_broadcast(&readahead->changed);
+    pthread_mutex_unlock(&readahead->lock);
+    pthread_join(readahead->thread, NULL);
 
-    scout->stream->notes = scout->notes;
-    vec_for_each (message, &scout->messages)
+    readahead->stream->notes = readahead->notes;
+    vec_for_each (message, &readahead->messages)
         free(*message);
-    vec_free(&scout->messages);
+    vec_free(&readahead->messages);
     for (size_t i = 0; i < BATCH_COUNT; i++) {
-        vec_free(&scout->batches[i].records);
-        vec_free(&scout->batches[i].copies);
+        vec_free(&readahead->batches[i].records);
+        vec_free(&readahead->batches[i].copies);
     }
-    free(scout);
+    free(readahead);
 }

@@ -10,15 +10,17 @@
 struct batch {
     held_vec records; /* one that has an owner lies in `copies`; the others last */
     byte_vec copies;
-    size_t size;               /* of all its records */
-    const struct record *halt; /* follows them, or NULL. The scout waits, so the stream is free. */
+    size_t size; /* of all its records */
+    /* Follows them, or NULL. The thread waits there, so the stream is free. */
+    const struct record *halt;
     bool is_last;
 };
 
-/* Takes over a mapped stream until scout_end(). Returns NULL if there is no thread to be had. */
-struct scout *scout_start(struct stream *stream, enum digest_kind digests);
+/* Takes over a mapped stream until readahead_end(). Returns NULL if there is no thread to be had.
+ */
+struct readahead *readahead_start(struct stream *stream, enum digest_kind digests);
 /* The batch is valid until the next call. Passes on what the stream has noted. */
-const struct batch *scout_next(struct scout *scout);
-/* Waits until the stream is at rest, which it stays until the next scout_next(). Takes NULL. */
-void scout_settle(struct scout *scout);
-void scout_end(struct scout *scout);
+const struct batch *readahead_next(struct readahead *readahead);
+/* Waits until the stream is at rest, which it stays until the next readahead_next(). Takes NULL. */
+void readahead_settle(struct readahead *readahead);
+void readahead_end(struct readahead *readahead);

@@ -27,14 +27,14 @@ struct reader {
     VEC(struct input) inputs; /* more than one for a folder */
     VEC(struct stream *) streams;
     size_t current_stream;
-    struct record stored; /* its latest, without a scout */
-    struct scout *scout;  /* has the current stream, if set */
-    bool may_scout;
+    struct record stored;        /* its latest, without readahead */
+    struct readahead *readahead; /* has the current stream, if set */
+    bool may_read_ahead;
     enum digest_kind digests;
     size_t bytes_since_trim;
 
-    struct own_reader own;
-    bool own_records_are_loaded;
+    struct extension_reader own;
+    bool extensions_are_loaded;
     struct sequencer sequencer;
 };
 
@@ -112,7 +112,7 @@ static void trim_after(struct reader *reader, size_t size)
 }
 
 /* Names are stored after the samples that need them, so a file's are fetched first. */
-static void load_own_records(struct reader *reader)
+static void load_extensions(struct reader *reader)
 {
     static const struct notes unheard;
     struct stream *stream =
@@ -120,23 +120,23 @@ static void load_own_records(struct reader *reader)
     stream->leaves_packed = true;
     progress_working("fetching names");
     for (struct record record = {0}; stream_next(stream, &record);)
-        if (is_own_record(record.header))
-            own_load(&reader->own, &reader->metadata, record.header);
+        if (is_extension_record(record.header))
+            extension_load(&reader->own, &reader->metadata, record.header);
     stream_close(stream);
-    reader->own_records_are_loaded = true;
+    reader->extensions_are_loaded = true;
 }
 
 static void load_tool_record(struct reader *reader, struct stream *stream,
                              const struct record *record)
 {
     const struct perf_event_header *header = record->header;
-    if (!is_own_record(header)) {
+    if (!is_extension_record(header)) {
         if (!header_load_record(&reader->metadata, header, stream->payload))
             stream_report_damage(stream, record->offset, header->size);
     } else if (!stream->is_mapped) {
-        own_load(&reader->own, &reader->metadata, header);
-    } else if (!reader->own_records_are_loaded) {
-        load_own_records(reader);
+        extension_load(&reader->own, &reader->metadata, header);
+    } else if (!reader->extensions_are_loaded) {
+        load_extensions(reader);
     }
 }
 
@@ -167,30 +167,32 @@ static uint32_t read_one(struct reader *reader)
 
 static void read_batch(struct reader *reader)
 {
-    const struct batch *batch = scout_next(reader->scout);
+    const struct batch *batch = readahead_next(reader->readahead);
     sequencer_add_all(&reader->sequencer, &batch->records);
     if (batch->halt)
         take(reader, reader->streams.items[reader->current_stream], batch->halt);
     if (batch->is_last) {
-        scout_end(reader->scout);
-        reader->scout = NULL;
+        readahead_end(reader->readahead);
+        reader->readahead = NULL;
         reader->current_stream++;
     }
 }
 
 static void read_more(struct reader *reader)
 {
-    if (reader->may_scout && !reader->scout && reader->current_stream < reader->streams.count) {
-        reader->scout = scout_start(reader->streams.items[reader->current_stream], reader->digests);
-        reader->may_scout = reader->scout;
+    if (reader->may_read_ahead && !reader->readahead &&
+        reader->current_stream < reader->streams.count) {
+        reader->readahead =
+            readahead_start(reader->streams.items[reader->current_stream], reader->digests);
+        reader->may_read_ahead = reader->readahead;
     }
-    if (reader->scout)
+    if (reader->readahead)
         read_batch(reader);
     else
         read_one(reader);
 }
 
-static bool is_worth_a_scout(const struct reader *reader)
+static bool is_worth_reading_ahead(const struct reader *reader)
 {
     size_t size = 0;
     vec_for_each (input, &reader->inputs)
@@ -232,7 +234,7 @@ struct reader *reader_open(const struct reader_options *options, struct error *e
         return NULL;
     }
     read_preamble(reader);
-    reader->may_scout = is_worth_a_scout(reader);
+    reader->may_read_ahead = is_worth_reading_ahead(reader);
     return reader;
 }
 
@@ -265,7 +267,7 @@ static void note_shortfalls(const struct reader *reader, const struct stream_los
 {
     const struct notes *notes = &reader->options.notes;
     const struct metadata *metadata = &reader->metadata;
-    bool read_to_end = reader->sequencer.ended || reader->own_records_are_loaded;
+    bool read_to_end = reader->sequencer.ended || reader->extensions_are_loaded;
     if (reader->layout.is_unfinished || (read_to_end && metadata->is_own && !metadata->finished &&
                                          !reader->layout.is_cut && !losses->ends_mid_record))
         note(notes,
@@ -289,7 +291,7 @@ bool reader_check(struct reader *reader, struct error *error)
         if (!input_check(input, error))
             return false;
     struct stream_losses total = {0};
-    scout_settle(reader->scout);
+    readahead_settle(reader->readahead);
     vec_for_each (stream, &reader->streams) {
         errno = (*stream)->stored.failure;
         if (errno)
@@ -328,7 +330,7 @@ void reader_close(struct reader *reader)
 {
     if (!reader)
         return;
-    scout_end(reader->scout);
+    readahead_end(reader->readahead);
     sequencer_free(&reader->sequencer);
     vec_for_each (stream, &reader->streams)
         stream_close(*stream);

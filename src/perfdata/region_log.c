@@ -41,7 +41,7 @@ void region_log_add(struct region_log_writer *log, const struct region_step *ste
 void region_log_flush(struct region_log_writer *log, byte_vec *out)
 {
     if (log->message.count)
-        own_pack(out, OWN_REGIONS, packed(&log->message));
+        extension_pack(out, EXTENSION_REGIONS, packed(&log->message));
     log->message.count = 0;
     map_free(&log->numbers);
 }

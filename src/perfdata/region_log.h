@@ -1,5 +1,5 @@
-/* The content of an OWN_REGIONS message: when threads entered and left regions. Each message stands
- * alone, and docs/format.md describes its bytes. */
+/* The content of an EXTENSION_REGIONS message: when threads entered and left regions. Each message
+ * stands alone, and docs/format.md describes its bytes. */
 #pragma once
 
 #include "base/cursor.h"

@@ -10,7 +10,7 @@ void sequencer_add(struct sequencer *sequencer, struct held_record held, bool la
     const struct perf_event_header *header = held.header;
     held.owner = NULL;
     if (!lasts)
-        shelf_keep(&sequencer->shelf, &held);
+        spill_keep(&sequencer->spill, &held);
 
     if (sequencer->as_stored) {
         vec_push(&sequencer->ready, held);
@@ -22,7 +22,7 @@ void sequencer_add(struct sequencer *sequencer, struct held_record held, bool la
     }
     if (header->type == RECORD_FINISHED_ROUND && !sequencer->ignores_rounds) {
         order_end_round(&sequencer->order, &sequencer->ready);
-    } else if (is_own_run_start(header)) {
+    } else if (is_run_start(header)) {
         /* An appended run's clock may have started afresh. */
         order_release_all(&sequencer->order, &sequencer->ready);
     }
@@ -128,7 +128,7 @@ static void compact(struct sequencer *sequencer)
 
 static void drop_lent(struct sequencer *sequencer)
 {
-    shelf_drop(&sequencer->shelf, &sequencer->lent);
+    spill_drop(&sequencer->spill, &sequencer->lent);
     sequencer->lent.owner = NULL;
 }
 
@@ -177,8 +177,8 @@ void sequencer_free(struct sequencer *sequencer)
     sequencer_end(sequencer);
     drop_lent(sequencer);
     for (size_t i = sequencer->next; i < sequencer->ready.count; i++)
-        shelf_drop(&sequencer->shelf, &sequencer->ready.items[i]);
-    shelf_free(&sequencer->shelf);
+        spill_drop(&sequencer->spill, &sequencer->ready.items[i]);
+    spill_free(&sequencer->spill);
     order_free(&sequencer->order);
     vec_free(&sequencer->ready);
     map_free(&sequencer->deferred_chains);

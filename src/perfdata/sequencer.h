@@ -12,7 +12,7 @@ struct sequencer {
     bool ended;
 
     struct order order;
-    struct shelf shelf;
+    struct spill spill;
     held_vec ready;
     size_t next;
 

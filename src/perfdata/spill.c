@@ -8,7 +8,7 @@
 #define BLOCK_SIZE (4 * MIB)
 #define BLOCKS_IN_MEMORY 16
 
-struct shelf_block {
+struct spill_block {
     uint8_t *bytes;
     size_t used, live_records;
     bool in_file;
@@ -24,19 +24,19 @@ static uint8_t *map_temporary_block(void)
     return bytes == MAP_FAILED ? NULL : bytes;
 }
 
-static void free_block(struct shelf *shelf, struct shelf_block *block)
+static void free_block(struct spill *spill, struct spill_block *block)
 {
     if (block->in_file)
         munmap(block->bytes, BLOCK_SIZE);
     else
         free(block->bytes);
     free(block);
-    shelf->block_count--;
+    spill->block_count--;
 }
 
-static void start_block(struct shelf *shelf)
+static void start_block(struct spill *spill)
 {
-    struct shelf_block *full = shelf->current;
+    struct spill_block *full = spill->current;
     if (full && !full->live_records) {
         full->used = 0;
         return;
@@ -44,36 +44,36 @@ static void start_block(struct shelf *shelf)
     if (full && full->in_file)
         madvise(full->bytes, BLOCK_SIZE, MADV_DONTNEED);
 
-    struct shelf_block *block = xcalloc(1, sizeof *block);
-    block->bytes = shelf->block_count++ >= BLOCKS_IN_MEMORY ? map_temporary_block() : NULL;
+    struct spill_block *block = xcalloc(1, sizeof *block);
+    block->bytes = spill->block_count++ >= BLOCKS_IN_MEMORY ? map_temporary_block() : NULL;
     block->in_file = block->bytes;
     if (!block->in_file)
         block->bytes = xmalloc(BLOCK_SIZE);
-    shelf->current = block;
+    spill->current = block;
 }
 
-void shelf_keep(struct shelf *shelf, struct held_record *record)
+void spill_keep(struct spill *spill, struct held_record *record)
 {
     size_t size = record->header->size;
-    if (!shelf->current || shelf->current->used + size > BLOCK_SIZE)
-        start_block(shelf);
-    struct shelf_block *block = shelf->current;
+    if (!spill->current || spill->current->used + size > BLOCK_SIZE)
+        start_block(spill);
+    struct spill_block *block = spill->current;
     record->header = memcpy(block->bytes + block->used, record->header, size);
     record->owner = block;
     block->used += ALIGN_UP(size, 8);
     block->live_records++;
 }
 
-void shelf_drop(struct shelf *shelf, const struct held_record *record)
+void spill_drop(struct spill *spill, const struct held_record *record)
 {
-    struct shelf_block *block = record->owner;
-    if (block && !--block->live_records && block != shelf->current)
-        free_block(shelf, block);
+    struct spill_block *block = record->owner;
+    if (block && !--block->live_records && block != spill->current)
+        free_block(spill, block);
 }
 
-void shelf_free(struct shelf *shelf)
+void spill_free(struct spill *spill)
 {
-    if (shelf->current)
-        free_block(shelf, shelf->current);
-    shelf->current = NULL;
+    if (spill->current)
+        free_block(spill, spill->current);
+    spill->current = NULL;
 }

@@ -8,19 +8,19 @@
 #define TRACING_MAGIC "\027\010\104tracing"
 #define HOST_IS_BIG_ENDIAN (__BYTE_ORDER__ == __ORDER_BIG_ENDIAN__)
 
-void tracing_distrust(void)
+void tracing_begin_guarded_call(void)
 {
-    distrust_begin("libtraceevent", "a tracepoint's format");
+    guarded_call_begin("libtraceevent", "a tracepoint's format");
 }
 
 static void parse_formats(struct tep_handle *tep, struct cursor *cursor, const char *system)
 {
     for (uint32_t count = cursor_u32(cursor); count && !cursor->failed; count--) {
         struct bytes text = cursor_bytes(cursor, cursor_u64(cursor));
-        tracing_distrust();
+        tracing_begin_guarded_call();
         if (text.size)
             tep_parse_event(tep, (const char *)text.data, text.size, system);
-        distrust_end();
+        guarded_call_end();
     }
 }
 

@@ -7,7 +7,7 @@
 #include <event-parse.h>
 
 /* Begins a call in which libtraceevent parses a format or prints by one. */
-void tracing_distrust(void);
+void tracing_begin_guarded_call(void);
 
 /* The format of a tracepoint event, or NULL. It lasts as long as the metadata. */
 struct tep_event *tracing_format(struct metadata *metadata, const struct recorded_event *event);

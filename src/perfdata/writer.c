@@ -82,10 +82,10 @@ void writer_add_plain(struct writer *writer, const void *records, size_t size)
     pack_bytes(&writer->out, records, size);
 }
 
-void writer_add_own(struct writer *writer, enum own_kind kind, struct bytes content)
+void writer_add_extension(struct writer *writer, enum extension_kind kind, struct bytes content)
 {
     pack_waiting(writer);
-    own_pack(&writer->out, kind, content);
+    extension_pack(&writer->out, kind, content);
 }
 
 void writer_end_round(struct writer *writer)
@@ -189,14 +189,14 @@ void writer_add_features(struct writer *writer)
         byte_vec content = {0};
         pack_u64(&content, id);
         pack_bytes(&content, feature.data, feature.size);
-        writer_add_own(writer, OWN_FEATURE, packed(&content));
+        writer_add_extension(writer, EXTENSION_FEATURE, packed(&content));
         vec_free(&content);
     }
 }
 
 void writer_start_run(struct writer *writer)
 {
-    writer_add_own(writer, OWN_RUN_START, (struct bytes){0});
+    writer_add_extension(writer, EXTENSION_RUN_START, (struct bytes){0});
     writer_add_features(writer);
 }
 
@@ -246,7 +246,7 @@ static void pack_feature_sections(struct writer *writer)
 
 bool writer_finish(struct writer *writer, struct error *error)
 {
-    writer_add_own(writer, OWN_RUN_END, (struct bytes){0});
+    writer_add_extension(writer, EXTENSION_RUN_END, (struct bytes){0});
     if (!writer_flush(writer, error))
         return false;
     if (writer->metadata->is_pipe)

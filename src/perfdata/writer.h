@@ -25,7 +25,7 @@ void writer_add_features(struct writer *writer);
 void writer_add(struct writer *writer, const void *records, size_t size);
 /* Takes whole records that must stay outside any compression. */
 void writer_add_plain(struct writer *writer, const void *records, size_t size);
-void writer_add_own(struct writer *writer, enum own_kind kind, struct bytes content);
+void writer_add_extension(struct writer *writer, enum extension_kind kind, struct bytes content);
 /* Tells readers that no later record is older than those of the round before. */
 void writer_end_round(struct writer *writer);
 

@@ -72,7 +72,7 @@ static bool attach_ring(struct probes *probes, int fd, int cpu)
     return !probes->lacks_memory;
 }
 
-static bool open_probe(struct probes *probes, const struct probe *probe, struct place *place)
+static bool open_probe(struct probes *probes, const struct probe *probe, struct event_place *place)
 {
     struct perf_event_attr attr = probes->common;
     attr.type = probe->attr.type;
@@ -94,7 +94,7 @@ static bool open_probe(struct probes *probes, const struct probe *probe, struct 
     return attach_ring(probes, fd, place->cpu);
 }
 
-static bool open_group(struct probes *probes, struct place place)
+static bool open_group(struct probes *probes, struct event_place place)
 {
     static const struct probe at_switch = {
         {.type = PERF_TYPE_SOFTWARE, .config = PERF_COUNT_SW_CONTEXT_SWITCHES}, HIT_SWITCH};
@@ -136,7 +136,7 @@ static bool open_events(struct probes *probes, const pid_vec *tids, const cpu_se
     probes->hits.has_switches = probes->plan.uses_uprobes && probes->hits.counter_count;
     vec_for_each (tid, tids)
         vec_for_each (cpu, cpus)
-            if (!open_group(probes, (struct place){*tid, *cpu, -1, -1}) && errno != ESRCH)
+            if (!open_group(probes, (struct event_place){*tid, *cpu, -1, -1}) && errno != ESRCH)
                 return false;
     return true;
 }

@@ -67,14 +67,14 @@ static const struct recorded_event *choose_event(const struct difference *differ
 }
 
 /* 0 if its weights are no times. */
-static double seconds_per_weight(const struct scales *scales, const struct recorded_event *event)
+static double seconds_per_weight(const struct weights *weights, const struct recorded_event *event)
 {
-    if (scales_give_time(scales, event))
+    if (weights_give_time(weights, event))
         return 1e-6;
     bool is_clock =
         event->attr.type == PERF_TYPE_SOFTWARE && (event->attr.config == PERF_COUNT_SW_CPU_CLOCK ||
                                                    event->attr.config == PERF_COUNT_SW_TASK_CLOCK);
-    return is_clock && scales->weighing != WEIGH_SAMPLES ? 1e-9 : 0;
+    return is_clock && weights->weight_choice != WEIGH_SAMPLES ? 1e-9 : 0;
 }
 
 /* Samples that were added up together are taken to weigh the same. */
@@ -122,7 +122,7 @@ static void add_totals(struct difference *difference, enum side side)
 static void add_profile(struct difference *difference, enum side side, struct session *session,
                         const struct profile *profile, const struct recorded_event *event)
 {
-    double seconds = seconds_per_weight(&session->scales, event);
+    double seconds = seconds_per_weight(&session->weights, event);
     double scale = seconds > 0 ? seconds : 1;
     const struct event_totals *totals = &profile->events.items[event->index];
     struct weight unchosen = {totals->all.samples - totals->chosen.samples,

@@ -86,14 +86,14 @@ static uint32_t path_for(struct builder *builder, const struct bucket *bucket, u
     return path;
 }
 
-static void weigh_paths(struct builder *builder, uint32_t event, enum weighing weighing)
+static void weigh_paths(struct builder *builder, uint32_t event, enum weight_choice weight_choice)
 {
     const struct profile *profile = &builder->profile;
     builder->placements = xcalloc_table(profile->stacks.nodes.count, sizeof *builder->placements);
     uint32_t *roots = xcalloc(profile->contexts.count, sizeof *roots); /* plus one */
     vec_for_each (bucket, &profile->buckets) {
         const struct context *context = profile_context(profile, bucket->context);
-        uint64_t weight = weighing ? bucket->weight.period : bucket->weight.samples;
+        uint64_t weight = weight_choice ? bucket->weight.period : bucket->weight.samples;
         if (context->event != event || !weight)
             continue;
         roots[bucket->context] = roots[bucket->context] ?: root_for(builder, context) + 1;
@@ -210,10 +210,10 @@ void flame_build(struct flame *flame, struct session *session)
 
     const struct recorded_event *event = profile_first_event(&builder.profile, session);
     flame->event_name = event ? event->name : NULL;
-    flame->unit = event && scales_give_time(&session->scales, event) ? "microsecond"
-                  : session->scales.weighing > WEIGH_SAMPLES         ? "event"
-                                                                     : "sample";
-    weigh_paths(&builder, event ? event->index : 0, session->scales.weighing);
+    flame->unit = event && weights_give_time(&session->weights, event) ? "microsecond"
+                  : session->weights.weight_choice > WEIGH_SAMPLES     ? "event"
+                                                                       : "sample";
+    weigh_paths(&builder, event ? event->index : 0, session->weights.weight_choice);
     profile_free(&builder.profile);
     shorten_deep_paths(&builder);
     stack_table_seal(&builder.paths);

@@ -194,10 +194,10 @@ void history_split_free(moments_by_track *split)
 
 enum weight_unit history_unit(const struct history *history, const struct recorded_event *event)
 {
-    const struct scales *scales = &history->session->scales;
-    if (scales->weighing == WEIGH_SAMPLES || text_equal(event->name, FOLDED_EVENT))
+    const struct weights *weights = &history->session->weights;
+    if (weights->weight_choice == WEIGH_SAMPLES || text_equal(event->name, FOLDED_EVENT))
         return UNIT_SAMPLES;
-    if (scales_give_time(scales, event))
+    if (weights_give_time(weights, event))
         return UNIT_MICROSECONDS;
     return event_counts_nanoseconds(event) ? UNIT_NANOSECONDS : UNIT_EVENTS;
 }

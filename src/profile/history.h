@@ -64,7 +64,7 @@ enum weight_unit history_unit(const struct history *history, const struct record
 /* What a moment counts for in folded stacks, and so wherever a stack has just one number. */
 static inline uint64_t moment_amount(const struct history *history, const struct moment *moment)
 {
-    return history->session->scales.weighing ? moment->weight.period : moment->weight.samples;
+    return history->session->weights.weight_choice ? moment->weight.period : moment->weight.samples;
 }
 
 static inline const struct bucket *moment_bucket(const struct history *history,

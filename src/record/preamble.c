@@ -7,13 +7,13 @@
 #include <stdio.h>
 #include <sys/ioctl.h>
 
-bool introduce_recording(struct metadata *stored, const struct descriptors *set,
-                         const struct sampling_options *sampling, char *const *command_line,
-                         struct drainer *drainer, byte_vec *out, struct error *error)
+bool preamble_describe_recording(struct metadata *stored, const struct descriptors *set,
+                                 const struct sampling_options *sampling, char *const *command_line,
+                                 struct drainer *drainer, byte_vec *out, struct error *error)
 {
     const struct host *host = set->options.host;
     describe_events(stored, set, sampling);
-    drainer->running = (struct running){host, &stored->events.items[0]->attr};
+    drainer->synthesizer = (struct synthesizer){host, &stored->events.items[0]->attr};
 
     describe_system(stored, command_line);
     if (sampling->has_clock)
@@ -24,7 +24,7 @@ bool introduce_recording(struct metadata *stored, const struct descriptors *set,
     vec_for_each (event, &set->events->all)
         samples_kernel |= !event->attr.exclude_kernel;
     if (samples_kernel)
-        running_add_kernel(&drainer->running, stored, out);
+        synthesize_kernel(&drainer->synthesizer, stored, out);
     describe_vdso(stored);
     return describe_tracepoints(stored, set->events, host, error);
 }
@@ -32,7 +32,7 @@ bool introduce_recording(struct metadata *stored, const struct descriptors *set,
 static void introduce_all_processes(struct drainer *drainer, byte_vec *out)
 {
     struct listing processes = {0};
-    host_list(drainer->running.host, &processes, "/proc");
+    host_list(drainer->synthesizer.host, &processes, "/proc");
     vec_for_each (name, &processes.names) {
         uint64_t pid;
         if (parse_u64(*name, &pid))
@@ -41,14 +41,15 @@ static void introduce_all_processes(struct drainer *drainer, byte_vec *out)
     listing_free(&processes);
 }
 
-void introduce_target(const struct measurement *measurement, struct drainer *drainer, byte_vec *out)
+void preamble_describe_target(const struct measurement *measurement, struct drainer *drainer,
+                              byte_vec *out)
 {
     const struct descriptors *set = &measurement->descriptors;
     const struct workload *workload = &measurement->workload;
     if (measurement->target.kind == TARGET_COMMAND) {
         char name[16];
         snprintf(name, sizeof name, "%s", base_name(workload->name));
-        running_add_name(&drainer->running, workload->pid, workload->pid, name, out);
+        synthesize_name(&drainer->synthesizer, workload->pid, workload->pid, name, out);
         return;
     }
     /* The tracker starts first, so that nothing falls between procfs and its reports. */

@@ -7,9 +7,9 @@
 #include "record/drain/drainer.h"
 
 /* Fills in `stored` but for the hardware, and tells the drainer how to describe processes. */
-bool introduce_recording(struct metadata *stored, const struct descriptors *set,
-                         const struct sampling_options *sampling, char *const *command_line,
-                         struct drainer *drainer, byte_vec *out, struct error *error);
+bool preamble_describe_recording(struct metadata *stored, const struct descriptors *set,
+                                 const struct sampling_options *sampling, char *const *command_line,
+                                 struct drainer *drainer, byte_vec *out, struct error *error);
 /* Unless the target is a command, this starts the tracker. */
-void introduce_target(const struct measurement *measurement, struct drainer *drainer,
-                      byte_vec *out);
+void preamble_describe_target(const struct measurement *measurement, struct drainer *drainer,
+                              byte_vec *out);

@@ -16,7 +16,7 @@
 #define LOOK_INTERVAL (2 * NS_PER_MS)
 #define HELD_BACK_LIMIT (32 * MIB)
 /* At the default rate, either keeps its thread busy for about a tenth of the time. */
-#define CPUS_IN_LANE 16
+#define CPUS_IN_RING_GROUP 16
 #define CPUS_FOR_UNWINDER 32
 
 struct recorder {
@@ -27,12 +27,12 @@ struct recorder {
     struct file_sink file;
     struct sink *sink;
     struct triggers triggers;
-    uint64_t cuts;
+    uint64_t rotations;
     bool has_overwrite_rings;
-    struct held_files held;
+    struct mapped_files held;
     struct runtimes runtimes;
     struct drainer drainer;
-    struct looker looker;
+    struct blocked_sampler blocked_sampler;
     struct pipeline *pipeline;
     fd_vec watched;
     uint64_t drain_interval;
@@ -44,11 +44,11 @@ static void drain(struct recorder *recorder)
 {
     size_t size_before = recorder->round.count;
     drainer_drain(&recorder->drainer, pipeline_room(recorder->pipeline), &recorder->round);
-    looker_follow(&recorder->looker, &recorder->round, size_before);
+    blocked_sampler_follow(&recorder->blocked_sampler, &recorder->round, size_before);
     bool has_news = recorder->round.count > size_before;
     vec_for_each (part, &recorder->drainer.parts) {
         has_news |= part->count > 0;
-        looker_follow(&recorder->looker, part, 0);
+        blocked_sampler_follow(&recorder->blocked_sampler, part, 0);
         pipeline_add_part(recorder->pipeline, part);
     }
     recorder->summary.wake_ups += has_news;
@@ -64,17 +64,17 @@ static void drain_all(struct recorder *recorder)
     pipeline_add_round(recorder->pipeline, &recorder->round);
 }
 
-static void cut_if_due(struct recorder *recorder, bool at_once)
+static void rotate_if_due(struct recorder *recorder, bool at_once)
 {
-    struct cut cut;
+    struct rotation rotation;
     if (recorder->drainer.findings.met_trigger)
         triggers_fire(&recorder->triggers, "an event of --switch-output-event");
     recorder->drainer.findings.met_trigger = false;
-    if (!triggers_take(&recorder->triggers, at_once, &cut))
+    if (!triggers_take(&recorder->triggers, at_once, &rotation))
         return;
     drain_all(recorder);
-    pipeline_add_cut(recorder->pipeline, &cut);
-    recorder->cuts++;
+    pipeline_add_rotation(recorder->pipeline, &rotation);
+    recorder->rotations++;
 }
 
 static size_t threads_for(const struct recorder *recorder, size_t cpus_each)
@@ -105,7 +105,7 @@ static bool set_up_drainer(struct recorder *recorder, struct error *error)
         return false;
 
     drainer_divide(drainer,
-                   recorder->has_overwrite_rings ? 1 : threads_for(recorder, CPUS_IN_LANE));
+                   recorder->has_overwrite_rings ? 1 : threads_for(recorder, CPUS_IN_RING_GROUP));
     recorder->drain_interval = drainer_plan_wake_ups(drainer, &recorder->watched);
     return true;
 }
@@ -120,8 +120,9 @@ static bool prepare(struct recorder *recorder, struct error *error)
         describe_hardware(&recorder->stored, host);
     describe_events(&recorder->live, &measurement->descriptors, NULL);
     if (!set_up_drainer(recorder, error) ||
-        !introduce_recording(&recorder->stored, &measurement->descriptors, &options->sampling,
-                             options->command_line, &recorder->drainer, &recorder->round, error) ||
+        !preamble_describe_recording(&recorder->stored, &measurement->descriptors,
+                                     &options->sampling, options->command_line, &recorder->drainer,
+                                     &recorder->round, error) ||
         (recorder->sink->open && !recorder->sink->open(recorder->sink, &recorder->stored, error)))
         return false;
     recorder->pipeline = pipeline_start(
@@ -135,15 +136,15 @@ static bool prepare(struct recorder *recorder, struct error *error)
     if (!recorder->pipeline || !take_priority(options->realtime_priority, error) ||
         !drainer_start(&recorder->drainer, error))
         return false;
-    introduce_target(measurement, &recorder->drainer, &recorder->round);
+    preamble_describe_target(measurement, &recorder->drainer, &recorder->round);
     enum target_kind kind = measurement->target.kind;
     if (options->sets_up_runtimes && kind != TARGET_USER && kind != TARGET_COMMAND)
         vec_for_each (pid, &measurement->target.pids)
             runtimes_meet(&recorder->runtimes, &recorder->held.processes, *pid,
                           measurement->options.open.notes);
     if (options->sampling.waits)
-        looker_init(&recorder->looker, &recorder->measurement.descriptors, &recorder->live,
-                    recorder->live.events.count - 1);
+        blocked_sampler_init(&recorder->blocked_sampler, &recorder->measurement.descriptors,
+                             &recorder->live, recorder->live.events.count - 1);
     return true;
 }
 
@@ -153,7 +154,7 @@ static enum loop_verdict on_wake(void *context, struct error *error)
     const struct recorder_options *options = recorder->options;
     struct recording_summary *summary = &recorder->summary;
     drain(recorder);
-    cut_if_due(recorder, false);
+    rotate_if_due(recorder, false);
     summary->progress = pipeline_progress(recorder->pipeline);
     if (options->on_progress && !options->on_progress(options->context, summary))
         return LOOP_STOP;
@@ -164,9 +165,9 @@ static enum loop_verdict on_switch(void *context, struct error *error)
 {
     struct recorder *recorder = context;
     /* The rings tell of the threads that were started during a pause. */
-    if (recorder->looker.event)
+    if (recorder->blocked_sampler.event)
         drain(recorder);
-    looker_note_switch(&recorder->looker, &recorder->round);
+    blocked_sampler_note_switch(&recorder->blocked_sampler, &recorder->round);
     return LOOP_GO_ON;
 }
 
@@ -180,28 +181,29 @@ static enum loop_verdict on_snapshot_mark(void *context, struct error *error)
 static enum loop_verdict on_snapshot(void *context, struct error *error)
 {
     struct recorder *recorder = context;
-    if (triggers_just_cut(&recorder->triggers))
+    if (triggers_just_rotated(&recorder->triggers))
         return LOOP_GO_ON;
     triggers_fire(&recorder->triggers, "the snapshot command");
-    cut_if_due(recorder, true);
-    while (pipeline_progress(recorder->pipeline).cuts < recorder->cuts) {
+    rotate_if_due(recorder, true);
+    while (pipeline_progress(recorder->pipeline).rotations < recorder->rotations) {
         poll(NULL, 0, 1);
         drain(recorder);
     }
-    recorder->triggers.last_cut_at = monotonic_ns();
+    recorder->triggers.last_rotation_at = monotonic_ns();
     return LOOP_GO_ON;
 }
 
 static bool follow(struct recorder *recorder, struct error *error)
 {
-    looker_note_switch(&recorder->looker, &recorder->round);
+    blocked_sampler_note_switch(&recorder->blocked_sampler, &recorder->round);
     bool takes_requests = recorder->options->triggers.on_request;
     struct loop_options hooks = {
         .context = recorder,
         .fds = recorder->watched.items,
         .fd_count = recorder->watched.count,
         .on_readable = on_wake,
-        .tick_ns = looker_is_needed(&recorder->looker) ? LOOK_INTERVAL : recorder->drain_interval,
+        .tick_ns = blocked_sampler_is_needed(&recorder->blocked_sampler) ? LOOK_INTERVAL
+                                                                         : recorder->drain_interval,
         .on_tick = on_wake,
         .on_switch = on_switch,
         .on_snapshot = takes_requests ? on_snapshot : NULL,
@@ -209,7 +211,8 @@ static bool follow(struct recorder *recorder, struct error *error)
         .on_end = on_switch,
     };
     bool ok = loop_run(&recorder->measurement, &hooks, error);
-    looker_note_refusals(&recorder->looker, recorder->options->measurement.open.notes);
+    blocked_sampler_note_refusals(&recorder->blocked_sampler,
+                                  recorder->options->measurement.open.notes);
     return ok;
 }
 
@@ -222,7 +225,7 @@ static const char *describe_ending(const struct measurement *measurement)
 
 static bool finish(struct recorder *recorder, struct error *error)
 {
-    struct cut last;
+    struct rotation last;
     triggers_fire(&recorder->triggers, describe_ending(&recorder->measurement));
     triggers_take(&recorder->triggers, true, &last);
     last.is_last = true;
@@ -263,7 +266,7 @@ static void free_recorder(struct recorder *recorder)
         recorder->sink->close(recorder->sink);
     triggers_close(&recorder->triggers);
     drainer_free(&recorder->drainer);
-    looker_free(&recorder->looker);
+    blocked_sampler_free(&recorder->blocked_sampler);
     metadata_free(&recorder->live);
     metadata_free(&recorder->stored);
     vec_free(&recorder->watched);
@@ -275,7 +278,7 @@ int record_measurement(const struct recorder_options *options, struct error *err
     struct measurement_options measuring = options->measurement;
     struct recorder recorder = {options,
                                 measuring.events,
-                                .held = HELD_FILES_EMPTY,
+                                .held = MAPPED_FILES_EMPTY,
                                 .file = file_sink_of(options->file, measuring.open.notes),
                                 .triggers.signals = -1,
                                 .summary.events = measuring.events};
@@ -307,7 +310,7 @@ int record_measurement(const struct recorder_options *options, struct error *err
     recorder.summary.earlier_samples = recorder.file.earlier_samples;
     measurement_finish(&recorder.measurement);
     runtimes_clean_up(&recorder.runtimes, &recorder.held.processes, !options->embeds_names);
-    held_files_free(&recorder.held);
+    mapped_files_free(&recorder.held);
     if (ok) {
         *error->message = 0;
         if (options->on_finish)

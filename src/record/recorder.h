@@ -28,7 +28,7 @@ struct recorder_options {
     struct sink *sink; /* in place of the file, or NULL */
     struct trigger_options triggers;
     size_t first_trigger_event, past_trigger_events; /* a sample of one of these is a trigger */
-    bool counts_overwritten;                         /* as lost, for a sink that is cut often */
+    bool counts_overwritten;                         /* as lost, for a sink that is rotated often */
     uint64_t size_limit;
     bool embeds_names;
     bool sets_up_runtimes;

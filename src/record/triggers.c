@@ -41,15 +41,16 @@ bool triggers_open(struct triggers *triggers, const struct trigger_options *opti
 
 void triggers_fire(struct triggers *triggers, const char *reason)
 {
-    struct cut *cut = &triggers->pending;
+    struct rotation *rotation = &triggers->pending;
     uint64_t now = monotonic_ns();
-    cut->last_trigger = clock_ns(triggers->clock);
+    rotation->last_trigger = clock_ns(triggers->clock);
     if (!triggers->merged++) {
-        snprintf(cut->reason, sizeof cut->reason, "%s", reason);
-        cut->first_trigger = cut->last_trigger;
+        snprintf(rotation->reason, sizeof rotation->reason, "%s", reason);
+        rotation->first_trigger = rotation->last_trigger;
         triggers->latest_due_at = now + LONGEST_BURST_NS;
     }
-    uint64_t earliest = triggers->last_cut_at ? triggers->last_cut_at + LONGEST_TRIGGER_DELAY : 0;
+    uint64_t earliest =
+        triggers->last_rotation_at ? triggers->last_rotation_at + LONGEST_TRIGGER_DELAY : 0;
     uint64_t settled = MIN(now + QUIET_NS, triggers->latest_due_at);
     triggers->due_at = triggers->options->merges_bursts ? MAX(settled, earliest) : now;
 }
@@ -75,10 +76,10 @@ void triggers_check_call(void *context, const struct region_call *call)
     }
 }
 
-bool triggers_just_cut(const struct triggers *triggers)
+bool triggers_just_rotated(const struct triggers *triggers)
 {
-    return triggers->options->merges_bursts && !triggers->merged && triggers->last_cut_at &&
-           monotonic_ns() - triggers->last_cut_at < QUIET_NS;
+    return triggers->options->merges_bursts && !triggers->merged && triggers->last_rotation_at &&
+           monotonic_ns() - triggers->last_rotation_at < QUIET_NS;
 }
 
 static void keep_intervals(struct triggers *triggers, uint64_t now)
@@ -93,7 +94,7 @@ static void keep_intervals(struct triggers *triggers, uint64_t now)
     }
 }
 
-bool triggers_take(struct triggers *triggers, bool at_once, struct cut *cut)
+bool triggers_take(struct triggers *triggers, bool at_once, struct rotation *rotation)
 {
     struct signalfd_siginfo info;
     while (triggers->signals >= 0 && read(triggers->signals, &info, sizeof info) > 0)
@@ -103,13 +104,13 @@ bool triggers_take(struct triggers *triggers, bool at_once, struct cut *cut)
     if (!triggers->merged || (!at_once && monotonic_ns() < triggers->due_at))
         return false;
 
-    *cut = triggers->pending;
-    size_t length = strlen(cut->reason);
+    *rotation = triggers->pending;
+    size_t length = strlen(rotation->reason);
     if (triggers->merged > 1)
-        snprintf(cut->reason + length, sizeof cut->reason - length, ", and %u more",
+        snprintf(rotation->reason + length, sizeof rotation->reason - length, ", and %u more",
                  triggers->merged - 1);
     triggers->merged = 0;
-    triggers->last_cut_at = monotonic_ns();
+    triggers->last_rotation_at = monotonic_ns();
     return true;
 }
 

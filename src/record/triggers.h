@@ -1,4 +1,4 @@
-/* Decides when a recording is cut: at SIGUSR2, at intervals, after a slow region, or when told. */
+/* Decides when to rotate: at SIGUSR2, at intervals, after a slow region, or when told. */
 #pragma once
 
 #include "record/pipeline/sink.h"
@@ -17,7 +17,8 @@ struct trigger_options {
     uint64_t interval_ns;       /* or 0 */
     uint64_t first_interval_ns; /* if it differs */
     VEC(struct region_limit) regions;
-    /* A cut then waits for a quiet moment, and for a second to have passed since the last one. */
+    /* A rotation then waits for a quiet moment, and for a second to have passed since the last one.
+     */
     bool merges_bursts;
 };
 
@@ -26,9 +27,9 @@ struct triggers {
     int clock;
     int signals; /* or -1 */
 
-    struct cut pending; /* if it has a reason */
+    struct rotation pending; /* if it has a reason */
     unsigned merged;
-    uint64_t due_at, latest_due_at, last_cut_at, next_interval_at; /* on the monotonic clock */
+    uint64_t due_at, latest_due_at, last_rotation_at, next_interval_at; /* on the monotonic clock */
 };
 
 /* Blocks SIGUSR2 if that is a trigger, so it must come before any thread starts. */
@@ -37,8 +38,8 @@ bool triggers_open(struct triggers *triggers, const struct trigger_options *opti
 void triggers_fire(struct triggers *triggers, const char *reason);
 /* For `struct region_options`. */
 void triggers_check_call(void *context, const struct region_call *call);
-/* Whether a cut was made so recently that a trigger now belongs to the same burst. */
-bool triggers_just_cut(const struct triggers *triggers);
-/* Gives the next cut if its time has come, or with `at_once` if there is one at all. */
-bool triggers_take(struct triggers *triggers, bool at_once, struct cut *cut);
+/* Whether a rotation was made so recently that a trigger now belongs to the same burst. */
+bool triggers_just_rotated(const struct triggers *triggers);
+/* Gives the next rotation if its time has come, or with `at_once` if there is one at all. */
+bool triggers_take(struct triggers *triggers, bool at_once, struct rotation *rotation);
 void triggers_close(struct triggers *triggers);

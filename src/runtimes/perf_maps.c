@@ -156,25 +156,25 @@ static bool is_listening_jvm(pid_t pid)
     return listens;
 }
 
-static bool has_map(const struct held_process *process)
+static bool has_map(const struct live_process *process)
 {
-    int fd = held_process_open_map(process);
+    int fd = live_process_open_map(process);
     bool is_there = fd >= 0;
     close_fd(&fd);
     return is_there;
 }
 
-static void remove_map_later(struct runtimes *runtimes, const struct held_process *process)
+static void remove_map_later(struct runtimes *runtimes, const struct live_process *process)
 {
-    char *path = held_process_map_path(process);
+    char *path = live_process_map_path(process);
     vec_push(&runtimes->files, arena_strdup(&runtimes->arena, path));
     free(path);
 }
 
-static bool ask_jvm(struct runtimes *runtimes, const struct held_process *process,
+static bool ask_jvm(struct runtimes *runtimes, const struct live_process *process,
                     const struct notes *notes)
 {
-    if (!held_process_lives(process) || !is_listening_jvm(process->pid))
+    if (!live_process_lives(process) || !is_listening_jvm(process->pid))
         return false;
     if (!has_map(process))
         remove_map_later(runtimes, process);
@@ -190,10 +190,10 @@ static bool ask_jvm(struct runtimes *runtimes, const struct held_process *proces
     return false;
 }
 
-void runtimes_meet(struct runtimes *runtimes, struct held_processes *held, pid_t pid,
+void runtimes_meet(struct runtimes *runtimes, struct process_table *held, pid_t pid,
                    const struct notes *notes)
 {
-    struct held_process process = held_processes_get(held, pid);
+    struct live_process process = process_table_get(held, pid);
     const struct runtime *runtime = runtime_named(process.program);
     if (ask_jvm(runtimes, &process, notes))
         note(notes, "asked the JVM %d to name its functions; whole stacks need it started with %s",
@@ -203,13 +203,13 @@ void runtimes_meet(struct runtimes *runtimes, struct held_processes *held, pid_t
              pid, runtime->flag);
 }
 
-void runtimes_ask_again(struct runtimes *runtimes, struct held_processes *held,
+void runtimes_ask_again(struct runtimes *runtimes, struct process_table *held,
                         const struct notes *notes)
 {
     pid_vec pids = {0};
-    held_processes_list(held, &pids);
+    process_table_list(held, &pids);
     vec_for_each (pid, &pids) {
-        struct held_process process = held_processes_get(held, *pid);
+        struct live_process process = process_table_get(held, *pid);
         ask_jvm(runtimes, &process, notes);
     }
     vec_free(&pids);
@@ -231,7 +231,7 @@ static bool is_idle_log(const char *path)
     return is_idle;
 }
 
-static void remove_logs(struct runtimes *runtimes, const struct held_process *process)
+static void remove_logs(struct runtimes *runtimes, const struct live_process *process)
 {
     const char *folder = *process->folder ? process->folder : ".";
     const char *pattern =
@@ -247,11 +247,11 @@ static void remove_logs(struct runtimes *runtimes, const struct held_process *pr
     listing_free(&listing);
 }
 
-static void find_caused_files(struct runtimes *runtimes, const struct held_process *process)
+static void find_caused_files(struct runtimes *runtimes, const struct live_process *process)
 {
     if (*process->program && runtime_named(process->program) != runtimes->set_up)
         return;
-    char *map = held_process_map_path(process);
+    char *map = live_process_map_path(process);
     if (is_new(runtimes, map))
         remove_map_later(runtimes, process);
     free(map);
@@ -259,13 +259,13 @@ static void find_caused_files(struct runtimes *runtimes, const struct held_proce
         remove_logs(runtimes, process);
 }
 
-void runtimes_clean_up(struct runtimes *runtimes, struct held_processes *held, bool keeps_maps)
+void runtimes_clean_up(struct runtimes *runtimes, struct process_table *held, bool keeps_maps)
 {
     pid_vec pids = {0};
     if (runtimes->set_up)
-        held_processes_list(held, &pids);
+        process_table_list(held, &pids);
     vec_for_each (pid, &pids) {
-        struct held_process process = held_processes_get(held, *pid);
+        struct live_process process = process_table_get(held, *pid);
         find_caused_files(runtimes, &process);
     }
     vec_for_each (file, &runtimes->files)

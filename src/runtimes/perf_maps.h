@@ -16,10 +16,10 @@ struct runtimes {
 void runtimes_set_up(struct runtimes *runtimes, char *const *command, const struct notes *notes);
 /* For a process that runs already: asks it for its names if it can be asked, and otherwise says
  * how it should have been started. */
-void runtimes_meet(struct runtimes *runtimes, struct held_processes *held, pid_t pid,
+void runtimes_meet(struct runtimes *runtimes, struct process_table *held, pid_t pid,
                    const struct notes *notes);
 /* Asks each JVM that still runs for its names. */
-void runtimes_ask_again(struct runtimes *runtimes, struct held_processes *held,
+void runtimes_ask_again(struct runtimes *runtimes, struct process_table *held,
                         const struct notes *notes);
 /* Once the names are stored and the command has ended. Perf maps can be kept. */
-void runtimes_clean_up(struct runtimes *runtimes, struct held_processes *held, bool keeps_maps);
+void runtimes_clean_up(struct runtimes *runtimes, struct process_table *held, bool keeps_maps);

@@ -194,8 +194,8 @@ static bool next_of_recording(struct session *whole, struct part *part)
     merge->record.event = merge->metadata.events.items[part->events.items[record->event->index]];
     whole->region = regions_adopt(&whole->regions, session->region);
     whole->wait = session->wait;
-    whole->weight = scales_weigh(&whole->scales, record);
-    whole->event = scales_section(&whole->scales, merge->record.event);
+    whole->weight = weights_weigh(&whole->weights, record);
+    whole->event = weights_section(&whole->weights, merge->record.event);
     if (!merge->record.event->index) {
         merge->first_event_weight += whole->weight;
         merge->first_event_samples++;

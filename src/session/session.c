@@ -48,7 +48,7 @@ bool session_open(struct session *session, const struct session_options *options
         filter.times = filter.cpus = NULL;
     return session->symbols &&
            filter_compile(&session->filter, &filter, session->metadata, error) &&
-           scales_set(&session->scales, options->weighing, session->metadata, error) &&
+           weights_set(&session->weights, options->weight_choice, session->metadata, error) &&
            (session->metadata->is_pipe || session->merge ||
             filter_check_regions(&session->filter, &session->regions, error));
 }
@@ -98,9 +98,9 @@ static struct location label_frame(struct session *session, const char *label)
 static void weigh_sample(struct session *session)
 {
     const struct record *record = session->record;
-    session->weight = scales_weigh(&session->scales, record);
+    session->weight = weights_weigh(&session->weights, record);
     session->wait = wait_kind_of(record);
-    session->event = scales_section(&session->scales, record->event);
+    session->event = weights_section(&session->weights, record->event);
     if (session->wait)
         session->ip =
             label_frame(session, session->wait == WAIT_PREEMPTED ? "[preempted]" : "[sleeping]");
@@ -202,7 +202,7 @@ const struct record *session_next(struct session *session)
         session->is_in_streak = continues_streak(&session->streak, record);
         if (session->is_in_streak) {
             session->tally.samples++;
-            session->weight = scales_weigh(&session->scales, record);
+            session->weight = weights_weigh(&session->weights, record);
             return record;
         }
         if (has_too_many_maps(session))

@@ -20,7 +20,7 @@ struct session_options {
     const char *symfs;
     struct symbol_options symbols;
     struct filter_options filter;
-    enum weighing weighing;
+    enum weight_choice weight_choice;
     int max_stack; /* 0 for no limit */
 };
 
@@ -54,7 +54,7 @@ struct session {
     /* The view adds to `quality` in bulk, and calls session_locate() before it uses `ip`. */
     bool is_read_in_bulk;
     struct streak streak; /* only then */
-    struct scales scales;
+    struct weights weights;
     struct regions regions; /* whole once a file is open; a pipe's grow as it is read */
 
     /* About the current record. */

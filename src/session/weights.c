@@ -24,8 +24,8 @@ static bool tells_time(const struct recorded_event *event)
     return event_counts_nanoseconds(event) || ticks_steadily(&event->attr);
 }
 
-bool scales_set(struct scales *scales, enum weighing wanted, const struct metadata *metadata,
-                struct error *error)
+bool weights_set(struct weights *weights, enum weight_choice wanted,
+                 const struct metadata *metadata, struct error *error)
 {
     const struct recorded_event *clock = NULL;
     const struct recorded_event *waits = NULL;
@@ -35,33 +35,34 @@ bool scales_set(struct scales *scales, enum weighing wanted, const struct metada
         else if (!clock && tells_time(*event))
             clock = *event;
     }
-    *scales = (struct scales){wanted == WEIGH_AS_USUAL && waits ? WEIGH_TIME : wanted};
-    if (scales->weighing != WEIGH_TIME)
+    *weights = (struct weights){wanted == WEIGH_AS_USUAL && waits ? WEIGH_TIME : wanted};
+    if (weights->weight_choice != WEIGH_TIME)
         return true;
-    scales->clock = clock ?: waits;
-    return scales->clock || fail(error, "no event of this recording tells time: for --weight time, "
-                                        "record cpu-clock, cycles at a frequency, or --off-cpu");
+    weights->clock = clock ?: waits;
+    return weights->clock ||
+           fail(error, "no event of this recording tells time: for --weight time, "
+                       "record cpu-clock, cycles at a frequency, or --off-cpu");
 }
 
-bool scales_give_time(const struct scales *scales, const struct recorded_event *event)
+bool weights_give_time(const struct weights *weights, const struct recorded_event *event)
 {
-    return scales->weighing == WEIGH_TIME && tells_time(event);
+    return weights->weight_choice == WEIGH_TIME && tells_time(event);
 }
 
-uint64_t scales_weigh(const struct scales *scales, const struct record *sample)
+uint64_t weights_weigh(const struct weights *weights, const struct record *sample)
 {
     const struct recorded_event *event = sample->event;
-    if (!scales_give_time(scales, event))
-        return scales->weighing == WEIGH_SAMPLES ? 1 : sample->sample.period;
+    if (!weights_give_time(weights, event))
+        return weights->weight_choice == WEIGH_SAMPLES ? 1 : sample->sample.period;
     uint64_t ns = event_counts_nanoseconds(event) ? sample->sample.period
                                                   : NS_PER_S / event->attr.sample_freq;
     return (ns + NS_PER_US / 2) / NS_PER_US;
 }
 
-const struct recorded_event *scales_section(const struct scales *scales,
-                                            const struct recorded_event *event)
+const struct recorded_event *weights_section(const struct weights *weights,
+                                             const struct recorded_event *event)
 {
-    return scales->clock && event_is_wait(event) ? scales->clock : event;
+    return weights->clock && event_is_wait(event) ? weights->clock : event;
 }
 
 enum wait_kind wait_kind_of(const struct record *sample)

@@ -64,21 +64,21 @@ static const char *label_of(struct count_table *table, enum aggregation kind,
     }
 }
 
-static const struct site *site_of(struct count_table *table, enum aggregation kind,
-                                  const struct count *count)
+static const struct count_scope *scope_of(struct count_table *table, enum aggregation kind,
+                                          const struct count *count)
 {
     struct cpu_location at = topology_locate(&table->topology, count->cpu);
     uint64_t order = order_of(kind, count, at);
     uint64_t key = (uint64_t)kind << 60 | order;
-    struct site *site = map_get(&table->sites_by_key, key).pointer;
-    if (!site) {
-        site = arena_alloc(&table->arena, sizeof *site);
-        *site = (struct site){kind, order, label_of(table, kind, count, at),
-                              (uint32_t)table->sites.count};
-        map_put_pointer(&table->sites_by_key, key, site);
-        vec_push(&table->sites, site);
+    struct count_scope *scope = map_get(&table->sites_by_key, key).pointer;
+    if (!scope) {
+        scope = arena_alloc(&table->arena, sizeof *scope);
+        *scope = (struct count_scope){kind, order, label_of(table, kind, count, at),
+                                      (uint32_t)table->scopes.count};
+        map_put_pointer(&table->sites_by_key, key, scope);
+        vec_push(&table->scopes, scope);
     }
-    return site;
+    return scope;
 }
 
 static bool are_of_one_family(const struct event *a, const struct event *b)
@@ -96,17 +96,17 @@ static const struct event *first_relative(const struct event_list *events,
     return NULL;
 }
 
-static struct row *row_of(struct count_table *table, const struct event *event,
-                          const struct site *site)
+static struct count_row *row_of(struct count_table *table, const struct event *event,
+                                const struct count_scope *scope)
 {
     const struct event *relative = first_relative(table->events, event);
     if (relative && !table->options.unmerged)
         event = MIN(event, relative);
-    uint64_t key = key_pair((uint32_t)event_index(table->events, event), site->number);
-    struct row *row = map_get(&table->rows_by_key, key).pointer;
+    uint64_t key = key_pair((uint32_t)event_index(table->events, event), scope->number);
+    struct count_row *row = map_get(&table->rows_by_key, key).pointer;
     if (!row) {
         row = arena_alloc(&table->arena, sizeof *row);
-        *row = (struct row){.event = event, .name = event->name, .site = site};
+        *row = (struct count_row){.event = event, .name = event->name, .scope = scope};
         if (relative && table->options.unmerged)
             row->name = arena_printf(&table->arena, "%s [%s]", event->name, event->pmu);
         map_put_pointer(&table->rows_by_key, key, row);
@@ -116,10 +116,10 @@ static struct row *row_of(struct count_table *table, const struct event *event,
 }
 
 static void add_to_row(struct count_table *table, const struct count *count,
-                       const struct site *site)
+                       const struct count_scope *scope)
 {
     const struct event *event = &table->events->all.items[count->event];
-    struct row *row = row_of(table, event, site);
+    struct count_row *row = row_of(table, event, scope);
     double value = (double)count->value;
     if (!table->options.unscaled && !event->is_level && count->running &&
         count->running < count->enabled)
@@ -133,10 +133,10 @@ static void add_to_row(struct count_table *table, const struct count *count,
 static void add_to_core_siblings(struct count_table *table, const struct counts *counts,
                                  const struct count *count)
 {
-    const struct site *core = site_of(table, PER_CORE, count);
+    const struct count_scope *core = scope_of(table, PER_CORE, count);
     vec_for_each (other, &counts->all)
-        if (other->event == count->event && site_of(table, PER_CORE, other) == core)
-            add_to_row(table, count, site_of(table, PER_CPU, other));
+        if (other->event == count->event && scope_of(table, PER_CORE, other) == core)
+            add_to_row(table, count, scope_of(table, PER_CPU, other));
 }
 
 static void add_count(struct count_table *table, const struct counts *counts,
@@ -147,7 +147,7 @@ static void add_count(struct count_table *table, const struct counts *counts,
     if (by_core && table->options.core_sum_on_threads)
         add_to_core_siblings(table, counts, count);
     else
-        add_to_row(table, count, site_of(table, by_core ? PER_CORE : kind, count));
+        add_to_row(table, count, scope_of(table, by_core ? PER_CORE : kind, count));
 }
 
 /* uncork's own times belong to no CPU or thread, so they go to the first. */
@@ -157,7 +157,7 @@ static void add_counts(struct count_table *table, const struct counts *counts)
     struct count anywhere = {.cpu = 0, .tid = 0};
     if (counts->all.count && !table->events->all.items[counts->all.items->event].tool)
         anywhere = *counts->all.items;
-    const struct site *first = site_of(table, table->options.aggregation, &anywhere);
+    const struct count_scope *first = scope_of(table, table->options.aggregation, &anywhere);
     vec_for_each (count, &counts->all) {
         present[count->event] = true;
         if (table->events->all.items[count->event].tool)
@@ -166,30 +166,31 @@ static void add_counts(struct count_table *table, const struct counts *counts)
             add_count(table, counts, count);
     }
     vec_for_each (event, &table->events->all)
-        for (size_t i = 0; !present[event_index(table->events, event)] && i < table->sites.count;
+        for (size_t i = 0; !present[event_index(table->events, event)] && i < table->scopes.count;
              i++)
-            if (table->sites.items[i]->kind == table->options.aggregation)
-                row_of(table, event, table->sites.items[i]);
+            if (table->scopes.items[i]->kind == table->options.aggregation)
+                row_of(table, event, table->scopes.items[i]);
     free(present);
 }
 
-static int compare_by_site(const void *a, const void *b)
+static int compare_by_scope(const void *a, const void *b)
 {
-    const struct row *left = *(struct row *const *)a;
-    const struct row *right = *(struct row *const *)b;
-    if (left->site->kind != right->site->kind)
-        return COMPARE(left->site->kind, right->site->kind);
-    return left->site == right->site ? COMPARE(left->event, right->event)
-                                     : COMPARE(left->site->order, right->site->order);
+    const struct count_row *left = *(struct count_row *const *)a;
+    const struct count_row *right = *(struct count_row *const *)b;
+    if (left->scope->kind != right->scope->kind)
+        return COMPARE(left->scope->kind, right->scope->kind);
+    return left->scope == right->scope ? COMPARE(left->event, right->event)
+                                       : COMPARE(left->scope->order, right->scope->order);
 }
 
 static int compare_by_event(const void *a, const void *b)
 {
-    int order = COMPARE((*(struct row *const *)a)->event, (*(struct row *const *)b)->event);
-    return order ? order : compare_by_site(a, b);
+    int order =
+        COMPARE((*(struct count_row *const *)a)->event, (*(struct count_row *const *)b)->event);
+    return order ? order : compare_by_scope(a, b);
 }
 
-static void end_run(struct row *row)
+static void end_run(struct count_row *row)
 {
     if (row->this_run.running)
         spread_add(&row->value, row->this_run.value);
@@ -208,13 +209,13 @@ void count_table_add(struct count_table *table, const struct counts *counts)
     vec_push(&table->run_times, seconds);
     table->time_ns = counts->time_ns;
 
-    vec_sort(&table->rows, compare_by_site);
+    vec_sort(&table->rows, compare_by_scope);
     for (size_t first = 0, size; first < table->rows.count; first += size) {
-        size = count_table_rows_at_site(table, first);
+        size = count_table_rows_at_scope(table, first);
         derive_metrics(&table->rows.items[first], size, table->elapsed.mean);
     }
     enum aggregation kind = table->options.aggregation;
-    if (!table->options.site_by_site && (kind == PER_CPU || kind == PER_THREAD))
+    if (!table->options.scope_by_scope && (kind == PER_CPU || kind == PER_THREAD))
         vec_sort(&table->rows, compare_by_event);
 }
 
@@ -244,11 +245,11 @@ void count_table_show_interval(struct count_table *table, const struct counts *n
     vec_free(&added.all);
 }
 
-size_t count_table_rows_at_site(const struct count_table *table, size_t first)
+size_t count_table_rows_at_scope(const struct count_table *table, size_t first)
 {
     size_t end = first;
     while (end < table->rows.count &&
-           table->rows.items[end]->site == table->rows.items[first]->site)
+           table->rows.items[end]->scope == table->rows.items[first]->scope)
         end++;
     return end - first;
 }
@@ -256,7 +257,7 @@ size_t count_table_rows_at_site(const struct count_table *table, size_t first)
 void count_table_clear(struct count_table *table)
 {
     vec_free(&table->rows);
-    vec_free(&table->sites);
+    vec_free(&table->scopes);
     vec_free(&table->run_times);
     map_free(&table->sites_by_key);
     map_free(&table->rows_by_key);

@@ -19,7 +19,7 @@ double spread_error(const struct spread *spread);
 double spread_percent(const struct spread *spread);
 
 /* What a row sums over. */
-struct site {
+struct count_scope {
     enum aggregation kind;
     uint64_t order;    /* among those of its kind; a CPU's or a thread's number */
     const char *label; /* "CPU3", "S0-D0-C1", or a thread's name */
@@ -35,10 +35,10 @@ struct metric {
     int decimals;
 };
 
-struct row {
+struct count_row {
     const struct event *event;
     const char *name;
-    const struct site *site;
+    const struct count_scope *scope;
     unsigned cpu_count;
     struct spread value; /* in the event's unit, over the runs that counted it */
     struct spread enabled_ns, running_ns;
@@ -55,7 +55,7 @@ struct table_options {
     bool unscaled;            /* leaves multiplexed counts as they are */
     bool unmerged;            /* a row for each PMU of a family */
     bool core_sum_on_threads; /* shows a percore event's sum on each of the core's CPUs */
-    bool site_by_site;        /* keeps each CPU's or thread's rows together, not each event's */
+    bool scope_by_scope;      /* keeps each CPU's or thread's rows together, not each event's */
 };
 
 /* Zero it, and fill the first three members. */
@@ -65,12 +65,12 @@ struct count_table {
     struct topology topology;
     struct map thread_names; /* tid -> string */
 
-    VEC(struct row *) rows; /* in the order to print them */
-    struct spread elapsed;  /* in seconds */
+    VEC(struct count_row *) rows; /* in the order to print them */
+    struct spread elapsed;        /* in seconds */
     VEC(double) run_times;
     uint64_t time_ns; /* of the latest counts */
 
-    VEC(struct site *) sites;
+    VEC(struct count_scope *) scopes;
     struct map sites_by_key, rows_by_key;
     struct arena arena, names;
 };
@@ -81,19 +81,19 @@ void count_table_add(struct count_table *table, const struct counts *counts);
 /* Makes the table hold only what was added since `previous`, which starts empty and is updated. */
 void count_table_show_interval(struct count_table *table, const struct counts *now,
                                struct counts *previous);
-/* How many rows in a row, from `first` on, have the same site. */
-size_t count_table_rows_at_site(const struct count_table *table, size_t first);
+/* How many rows in a row, from `first` on, have the same scope. */
+size_t count_table_rows_at_scope(const struct count_table *table, size_t first);
 /* Forgets the runs. */
 void count_table_clear(struct count_table *table);
 void count_table_free(struct count_table *table);
 
-static inline bool row_is_counted(const struct row *row)
+static inline bool row_is_counted(const struct count_row *row)
 {
     return row->value.count > 0;
 }
 
 /* The share of the time that it was on a counter. */
-static inline double row_running_percent(const struct row *row)
+static inline double row_running_percent(const struct count_row *row)
 {
     return row->enabled_ns.mean > 0 ? 100 * row->running_ns.mean / row->enabled_ns.mean : 100;
 }

@@ -4,10 +4,10 @@
 #include "host/pmu.h"
 
 struct siblings {
-    struct row *const *rows;
+    struct count_row *const *rows;
     size_t count;
-    const struct row *own;
-    const struct row *clock; /* in its cgroup, or NULL */
+    const struct count_row *own;
+    const struct count_row *clock; /* in its cgroup, or NULL */
 };
 
 static bool same_or_both_null(const char *a, const char *b)
@@ -66,13 +66,13 @@ static const struct {
 
 static struct metric generic_metric(const struct siblings *siblings)
 {
-    const struct row *own = siblings->own;
+    const struct count_row *own = siblings->own;
     for (size_t i = 0; i < COUNT_OF(generic_ratios); i++) {
         if (!event_is(own->event, generic_ratios[i].type, generic_ratios[i].part))
             continue;
         bool is_share = !event_is(own->event, PERF_TYPE_HARDWARE, PERF_COUNT_HW_INSTRUCTIONS);
         for (size_t j = 0; j < siblings->count; j++) {
-            const struct row *whole = siblings->rows[j];
+            const struct count_row *whole = siblings->rows[j];
             if (event_is(whole->event, generic_ratios[i].type, generic_ratios[i].whole) &&
                 is_comparable(own->event, whole->event))
                 return (is_share ? percentage : ratio)(generic_ratios[i].unit, 2, own->value.mean,
@@ -99,7 +99,7 @@ static int gather(const struct siblings *siblings, const char *const *aliases, d
 {
     int own = -1;
     for (int i = 0; aliases[i]; i++) {
-        const struct row *found = NULL;
+        const struct count_row *found = NULL;
         for (size_t j = 0; j < siblings->count; j++)
             if (same_or_both_null(siblings->rows[j]->event->alias, aliases[i]) &&
                 is_comparable(siblings->own->event, siblings->rows[j]->event))
@@ -162,14 +162,14 @@ char *topdown_events(const struct host *host)
     return text.buffer.count ? (char *)output_text(&text) : NULL;
 }
 
-static double clock_seconds(const struct row *clock)
+static double clock_seconds(const struct count_row *clock)
 {
     return clock->value.mean / clock->event->scale / 1e9;
 }
 
 static struct metric metric_of(const struct siblings *siblings, double elapsed_seconds)
 {
-    const struct row *own = siblings->own;
+    const struct count_row *own = siblings->own;
     if (own->event->unsupported)
         return (struct metric){0};
     struct metric metric = topdown_metric(siblings);
@@ -188,9 +188,9 @@ static struct metric metric_of(const struct siblings *siblings, double elapsed_s
     return metric;
 }
 
-void derive_metrics(struct row *const *rows, size_t count, double elapsed_seconds)
+void derive_metrics(struct count_row *const *rows, size_t count, double elapsed_seconds)
 {
-    VEC(const struct row *) clocks = {0};
+    VEC(const struct count_row *) clocks = {0};
     for (size_t i = 0; i < count; i++)
         if (event_is_clock(rows[i]->event))
             vec_push(&clocks, rows[i]);

@@ -3,8 +3,8 @@
 
 #include "stat/count_table.h"
 
-/* Sets the metric of each of one site's rows. */
-void derive_metrics(struct row *const *rows, size_t count, double elapsed_seconds);
+/* Sets the metric of each of one scope's rows. */
+void derive_metrics(struct count_row *const *rows, size_t count, double elapsed_seconds);
 
 /* The events for --topdown on this machine, as text for the parser, which the caller frees.
  * NULL if it has none. */

@@ -40,9 +40,9 @@ static char *demangle_with(__typeof__(rust_demangle_callback) *demangler, const 
 /* This one cannot be stopped part way. */
 static char *demangle_d(const char *mangled)
 {
-    distrust_begin("libiberty", "the name of a D function");
+    guarded_call_begin("libiberty", "the name of a D function");
     char *plain = cplus_demangle(mangled, DMGL_DLANG);
-    distrust_end();
+    guarded_call_end();
     return plain;
 }
 

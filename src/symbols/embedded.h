@@ -13,7 +13,7 @@ struct name_table {
 
 void name_table_add(struct name_table *table, const struct binary_key *key, uint64_t offset,
                     const struct names *names);
-/* Appends the content of an OWN_NAMES message, and empties the table. */
+/* Appends the content of an EXTENSION_NAMES message, and empties the table. */
 void name_table_finish(struct name_table *table, byte_vec *message);
 
 void name_table_free(struct name_table *table);

@@ -1,7 +1,7 @@
 #include "symbols/generated.h"
 
+#include "base/guarded_path.h"
 #include "base/io.h"
-#include "base/place.h"
 #include "base/sort.h"
 
 /* Shared by the processes that have left nothing, which may be many. */

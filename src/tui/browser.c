@@ -90,7 +90,7 @@ static void write_title(struct browser *browser, uint64_t samples)
     title->buffer.count = 0;
     put_format(title, " %" PRIu64 " sample%s of %s", samples, samples == 1 ? "" : "s",
                event_name(browser));
-    if (browser->session->scales.weighing == WEIGH_TIME)
+    if (browser->session->weights.weight_choice == WEIGH_TIME)
         put_text(title, ", by time");
     if (browser->zoom.comm)
         put_format(title, ", thread %s (%d)", browser->zoom.comm, browser->zoom.tid);

@@ -16,7 +16,7 @@ static const char help[] = "Up Down        Go to the caller, or to the heaviest 
                            "q f            Go back to the table\n";
 
 /* Nodes are numbered level by level, and from left to right. */
-struct place {
+struct node_layout {
     uint32_t parent, depth;
     uint64_t start;
     bool is_match, is_below_match;
@@ -27,7 +27,7 @@ struct screen {
     const struct ranking *ranking;
     uint64_t whole;
     struct call_tree tree;
-    struct place *places; /* by node */
+    struct node_layout *places; /* by node */
     uint32_t selected, zoomed;
     int first_depth;
     struct search search;
@@ -45,8 +45,8 @@ static void lay_out(struct screen *screen)
     const struct call_node *nodes = screen->tree.nodes.items;
     screen->places = xcalloc(screen->tree.nodes.count, sizeof *screen->places);
     for (uint32_t parent = 0; parent < screen->tree.nodes.count; parent++) {
-        struct place place = {parent, screen->places[parent].depth + 1,
-                              screen->places[parent].start};
+        struct node_layout place = {parent, screen->places[parent].depth + 1,
+                                    screen->places[parent].start};
         for (uint32_t i = 0; i < nodes[parent].child_count; i++) {
             screen->places[nodes[parent].first_child + i] = place;
             place.start += nodes[nodes[parent].first_child + i].total.period;
@@ -72,8 +72,8 @@ static void mark_matches(struct screen *screen)
 {
     screen->matched = 0;
     for (uint32_t node = 1; node < screen->tree.nodes.count; node++) {
-        struct place *place = &screen->places[node];
-        const struct place *parent = &screen->places[place->parent];
+        struct node_layout *place = &screen->places[node];
+        const struct node_layout *parent = &screen->places[place->parent];
         place->is_match =
             *screen->search.text && search_matches(&screen->search, name_of(screen, node));
         place->is_below_match = parent->is_match || parent->is_below_match;
@@ -105,7 +105,7 @@ static enum style style_of(const struct screen *screen, uint32_t node)
 /* Returns whether it is wide enough to see. The selected one always is. */
 static bool draw_block(struct screen *screen, uint32_t node)
 {
-    const struct place *place = &screen->places[node];
+    const struct node_layout *place = &screen->places[node];
     int row = (int)place->depth - screen->first_depth;
     struct pen pen = terminal_pen(screen->terminal, 1 + MAX(row, 0));
     pen.column = column_of(screen, place->start);

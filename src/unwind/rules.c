@@ -16,7 +16,7 @@ static const struct cfi_rule outermost_rule = {.is_outermost = true};
 static const struct cfi_rule planted_rule = {.is_outermost = true, .is_planted = true};
 
 /* A binary that is open, and all that its rules come from. */
-struct site {
+struct rule_source {
     struct rule_cache *cache;
     struct binary *binary;
     struct binary_rules *rules;
@@ -24,29 +24,29 @@ struct site {
     const struct arch *arch;
 };
 
-static bool open_site(struct site *site, uint64_t offset, uint64_t *address)
+static bool open_source(struct rule_source *source, uint64_t offset, uint64_t *address)
 {
-    site->rules = vec_slot(&site->cache->by_binary, site->binary->id);
-    site->binary->is_needed = true;
-    site->file = binary_file(site->cache->binaries, site->binary);
-    if (!site->file || site->file->header.e_machine != site->arch->elf_machine)
+    source->rules = vec_slot(&source->cache->by_binary, source->binary->id);
+    source->binary->is_needed = true;
+    source->file = binary_file(source->cache->binaries, source->binary);
+    if (!source->file || source->file->header.e_machine != source->arch->elf_machine)
         return false;
-    if (!site->rules->opened) {
-        site->rules->opened = true;
-        site->rules->exception_frames = frame_table_for_exceptions(site->file);
-        site->rules->go = go_table_open(site->file);
+    if (!source->rules->opened) {
+        source->rules->opened = true;
+        source->rules->exception_frames = frame_table_for_exceptions(source->file);
+        source->rules->go = go_table_open(source->file);
     }
-    return elf_file_address(site->file, offset, address);
+    return elf_file_address(source->file, offset, address);
 }
 
-static struct frame_table *debug_frames(const struct site *site)
+static struct frame_table *debug_frames(const struct rule_source *source)
 {
-    struct binary_rules *rules = site->rules;
+    struct binary_rules *rules = source->rules;
     if (!rules->sought_debug_frames) {
         rules->sought_debug_frames = true;
-        const struct elf_file *file = site->file;
+        const struct elf_file *file = source->file;
         if (!elf_has_debug_section(file, "frame"))
-            file = binary_debug_file(site->cache->binaries, site->binary);
+            file = binary_debug_file(source->cache->binaries, source->binary);
         rules->debug_frames = file ? frame_table_for_debuggers(file) : NULL;
     }
     return rules->debug_frames;
@@ -54,9 +54,9 @@ static struct frame_table *debug_frames(const struct site *site)
 
 /* For a function that has taken `size` bytes of stack. Where a call leaves the return address in
  * a register, Go saves that at the bottom of the frame. */
-static const struct cfi_rule *make_frame_rule(const struct site *site, uint32_t size)
+static const struct cfi_rule *make_frame_rule(const struct rule_source *source, uint32_t size)
 {
-    const struct arch *arch = site->arch;
+    const struct arch *arch = source->arch;
     int32_t pushed = arch->return_address == arch->pc ? arch->word_size : 0;
     int32_t frame = (int32_t)MIN(size, INT32_MAX / 2);
     struct cfi_step step = {{.offset = -(pushed ?: frame)}, arch->return_address, true};
@@ -64,57 +64,57 @@ static const struct cfi_rule *make_frame_rule(const struct site *site, uint32_t 
                                            .cfa_register = arch->sp,
                                            .return_register = arch->return_address,
                                            .step_count = pushed || frame},
-                         &step, &site->cache->kept);
+                         &step, &source->cache->kept);
 }
 
-static const struct cfi_rule *from_go_table(const struct site *site, uint64_t address)
+static const struct cfi_rule *from_go_table(const struct rule_source *source, uint64_t address)
 {
     struct go_function function;
-    if (!go_table_function(site->rules->go, address, &function))
+    if (!go_table_function(source->rules->go, address, &function))
         return NULL;
     return function.starts_stack  ? &outermost_rule
            : function.moves_stack ? &other_stack_rule
-                                  : make_frame_rule(site, function.frame_size);
+                                  : make_frame_rule(source, function.frame_size);
 }
 
-static struct cfi_row from_tables(const struct site *site, uint64_t address)
+static struct cfi_row from_tables(const struct rule_source *source, uint64_t address)
 {
-    struct interner *kept = &site->cache->kept;
-    struct cfi_row row = {from_go_table(site, address), address};
+    struct interner *kept = &source->cache->kept;
+    struct cfi_row row = {from_go_table(source, address), address};
     if (!row.rule)
-        row = cfi_row_at(site->rules->exception_frames, address, site->arch, kept);
-    return row.rule ? row : cfi_row_at(debug_frames(site), address, site->arch, kept);
+        row = cfi_row_at(source->rules->exception_frames, address, source->arch, kept);
+    return row.rule ? row : cfi_row_at(debug_frames(source), address, source->arch, kept);
 }
 
-static bool has_tables(const struct site *site, uint64_t address)
+static bool has_tables(const struct rule_source *source, uint64_t address)
 {
-    return cfi_covers(site->rules->exception_frames, address) ||
-           cfi_covers(debug_frames(site), address);
+    return cfi_covers(source->rules->exception_frames, address) ||
+           cfi_covers(debug_frames(source), address);
 }
 
 static bool keeps_abi(void *context, uint64_t address)
 {
-    const struct site *site = context;
-    return has_tables(site, address) || elf_is_at_plt_jump(site->file, address);
+    const struct rule_source *source = context;
+    return has_tables(source, address) || elf_is_at_plt_jump(source->file, address);
 }
 
 /* Some C libraries, and arm64's vDSO, have no tables for the code that a handler returns to. */
-static const struct cfi_rule *from_signal_return(const struct site *site, uint64_t address)
+static const struct cfi_rule *from_signal_return(const struct rule_source *source, uint64_t address)
 {
-    const struct signal_frame *frame = site->arch->signal_frame;
-    struct bytes code = elf_file_bytes(site->file, address);
+    const struct signal_frame *frame = source->arch->signal_frame;
+    struct bytes code = elf_file_bytes(source->file, address);
     if (!frame || !frame->is_return(code))
         return NULL;
     struct cfi_step steps[REGISTER_LIMIT];
     for (uint8_t i = 0; i < frame->register_count; i++)
-        steps[i] = (struct cfi_step){{.offset = frame->offset + i * site->arch->word_size},
+        steps[i] = (struct cfi_step){{.offset = frame->offset + i * source->arch->word_size},
                                      frame->registers ? frame->registers[i] : i,
                                      .is_address = true};
-    return cfi_rule_keep((struct cfi_rule){.cfa_register = site->arch->sp,
-                                           .return_register = site->arch->pc,
+    return cfi_rule_keep((struct cfi_rule){.cfa_register = source->arch->sp,
+                                           .return_register = source->arch->pc,
                                            .is_signal_frame = true,
                                            .step_count = frame->register_count},
-                         steps, &site->cache->kept);
+                         steps, &source->cache->kept);
 }
 
 static bool is_x86(const struct arch *arch)
@@ -122,29 +122,31 @@ static bool is_x86(const struct arch *arch)
     return arch == &arch_x86_64 || arch == &arch_i386;
 }
 
-static const struct cfi_rule *from_code(struct site *site, uint64_t address, bool is_in_call)
+static const struct cfi_rule *from_code(struct rule_source *source, uint64_t address,
+                                        bool is_in_call)
 {
-    const struct elf_file *file = site->file;
+    const struct elf_file *file = source->file;
     bool near_entry = file->header.e_entry && address - file->header.e_entry < ENTRY_CODE_SIZE;
     /* With start-up files linked in, what follows the entry point is ordinary functions. */
     if (near_entry && !elf_file_section(file, ".init").handle)
         return &outermost_rule;
-    if (!is_x86(site->arch))
-        return elf_is_at_plt_jump(file, address) ? make_frame_rule(site, 0) : NULL;
-    return epilogue_rule(&(struct epilogue_search){file, site->arch, keeps_abi, site},
-                         address + is_in_call, is_in_call, &site->cache->kept)
+    if (!is_x86(source->arch))
+        return elf_is_at_plt_jump(file, address) ? make_frame_rule(source, 0) : NULL;
+    return epilogue_rule(&(struct epilogue_search){file, source->arch, keeps_abi, source},
+                         address + is_in_call, is_in_call, &source->cache->kept)
                ?: near_entry ? &outermost_rule
                              : NULL;
 }
 
 /* Whoever sets up a coroutine's stack plants a return address there that no call precedes. */
-static bool is_planted(const struct site *site, uint64_t return_address)
+static bool is_planted(const struct rule_source *source, uint64_t return_address)
 {
     uint64_t target;
-    if (site->rules->go || elf_file_call_before(site->file, site->arch, return_address, &target))
+    if (source->rules->go ||
+        elf_file_call_before(source->file, source->arch, return_address, &target))
         return false;
-    return cfi_row_starts_at(site->rules->exception_frames, return_address) ||
-           !has_tables(site, return_address);
+    return cfi_row_starts_at(source->rules->exception_frames, return_address) ||
+           !has_tables(source, return_address);
 }
 
 /* Amid a function with a frame, a return address is a plain one. The code need not be paged in. */
@@ -156,28 +158,28 @@ static bool is_settled_by(const struct cfi_row *row, uint64_t at, bool is_in_cal
 }
 
 /* `rule` is what the tables say, if anything. */
-static const struct cfi_rule *look_closer(struct site *site, const struct cfi_rule *rule,
+static const struct cfi_rule *look_closer(struct rule_source *source, const struct cfi_rule *rule,
                                           uint64_t address, bool is_in_call)
 {
-    const struct cfi_rule *signal_rule = from_signal_return(site, address + is_in_call);
+    const struct cfi_rule *signal_rule = from_signal_return(source, address + is_in_call);
     if (signal_rule)
         return signal_rule;
-    if (!is_in_call || !is_planted(site, address + 1))
-        return rule ?: from_code(site, address, is_in_call);
+    if (!is_in_call || !is_planted(source, address + 1))
+        return rule ?: from_code(source, address, is_in_call);
     /* The kernel plants one too, and its tables need not cover the byte before. */
-    rule = from_tables(site, address + 1).rule;
+    rule = from_tables(source, address + 1).rule;
     return rule && rule->is_signal_frame ? rule : &planted_rule;
 }
 
 /* Unless it has a size, the row is good only for that place. Its start is an offset. */
-static struct cfi_row work_out(struct site *site, uint64_t offset, bool is_in_call)
+static struct cfi_row work_out(struct rule_source *source, uint64_t offset, bool is_in_call)
 {
     uint64_t address;
-    if (!open_site(site, offset, &address))
+    if (!open_source(source, offset, &address))
         return (struct cfi_row){0};
-    struct cfi_row row = from_tables(site, address);
-    if (!row.rule || !is_settled_by(&row, address, is_in_call, site->arch))
-        return (struct cfi_row){look_closer(site, row.rule, address, is_in_call)};
+    struct cfi_row row = from_tables(source, address);
+    if (!row.rule || !is_settled_by(&row, address, is_in_call, source->arch))
+        return (struct cfi_row){look_closer(source, row.rule, address, is_in_call)};
     row.start += offset - address;
     return row;
 }
@@ -194,7 +196,8 @@ const struct cfi_rule *rule_cache_get(struct rule_cache *cache, struct binary *b
     if (rule)
         return rule;
 
-    struct cfi_row row = work_out(&(struct site){cache, binary, .arch = arch}, offset, is_in_call);
+    struct cfi_row row =
+        work_out(&(struct rule_source){cache, binary, .arch = arch}, offset, is_in_call);
     rule = row.rule ?: &missing_rule;
     if (row.size)
         row_set_add(&rules->rows, offset, row);
@@ -203,17 +206,17 @@ const struct cfi_rule *rule_cache_get(struct rule_cache *cache, struct binary *b
     return rule;
 }
 
-static enum return_site look_before(struct site *site, uint64_t offset)
+static enum return_site look_before(struct rule_source *source, uint64_t offset)
 {
     uint64_t address;
     uint64_t target;
-    if (!open_site(site, offset - 1, &address) ||
-        !elf_file_call_before(site->file, site->arch, address + 1, &target))
+    if (!open_source(source, offset - 1, &address) ||
+        !elf_file_call_before(source->file, source->arch, address + 1, &target))
         return AFTER_NO_CALL;
-    if (!target || !has_tables(site, target) || elf_is_at_plt_jump(site->file, target))
+    if (!target || !has_tables(source, target) || elf_is_at_plt_jump(source->file, target))
         return AFTER_CALL;
-    struct epilogue_search search = {site->file, site->arch, keeps_abi, site};
-    return is_x86(site->arch) && epilogue_has_computed_jump(&search, target)
+    struct epilogue_search search = {source->file, source->arch, keeps_abi, source};
+    return is_x86(source->arch) && epilogue_has_computed_jump(&search, target)
                ? AFTER_CALL
                : AFTER_CALL_WITH_TABLES;
 }
@@ -222,12 +225,12 @@ enum return_site rule_cache_return_site(struct rule_cache *cache, struct binary 
                                         uint64_t offset, const struct arch *arch)
 {
     struct map *sites = &vec_slot(&cache->by_binary, binary->id)->return_sites;
-    enum return_site site = (enum return_site)map_get(sites, offset).number;
-    if (!site) {
-        site = look_before(&(struct site){cache, binary, .arch = arch}, offset);
-        map_put_number(sites, offset, site);
+    enum return_site source = (enum return_site)map_get(sites, offset).number;
+    if (!source) {
+        source = look_before(&(struct rule_source){cache, binary, .arch = arch}, offset);
+        map_put_number(sites, offset, source);
     }
-    return site;
+    return source;
 }
 
 bool rule_cache_is_python(struct rule_cache *cache, struct binary *binary)

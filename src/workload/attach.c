@@ -3,7 +3,7 @@
  * on it regardless would count it twice, and passing it over would lose it and its descendants.
  *
  * So the first attempt hopes that no thread appears. If one does, the attach starts again with
- * witnesses, which tell what each newcomer has inherited. It is complete when a listing of the
+ * probes, which tell what each newcomer has inherited. It is complete when a listing of the
  * threads finds nothing to do: every later thread descends from one in that listing. */
 #include "workload/attach.h"
 
@@ -27,7 +27,7 @@ struct attach {
 
     struct map tried;  /* the threads that were opened directly, or passed over for good */
     pid_vec unsettled; /* of those, the ones that may still be creating a thread without events */
-    struct witnesses *witnesses; /* NULL in the first attempt */
+    struct inheritance_probes *probes; /* NULL in the first attempt */
     size_t opened, refused;
 };
 
@@ -52,17 +52,17 @@ static bool open_thread(struct descriptors *set, pid_t tid, struct error *error)
 static bool adopt(struct attach *attach, pid_t tid, struct error *error)
 {
     map_put_number(&attach->tried, (uint64_t)tid, 1);
-    if (attach->witnesses)
-        witness_place(attach->witnesses, tid, WITNESS_BEFORE);
+    if (attach->probes)
+        inheritance_probes_place(attach->probes, tid, PROBE_BEFORE);
     if (!open_thread(attach->set, tid, error)) {
-        if (attach->witnesses)
-            witnesses_withdraw(attach->witnesses, tid);
+        if (attach->probes)
+            inheritance_probes_withdraw(attach->probes, tid);
         bool refused = !attach->pids && (error->code == EACCES || error->code == EPERM);
         attach->refused += refused;
         return refused || error->code == ESRCH;
     }
-    if (attach->witnesses)
-        witness_place(attach->witnesses, tid, WITNESS_AFTER);
+    if (attach->probes)
+        inheritance_probes_place(attach->probes, tid, PROBE_AFTER);
     vec_push(&attach->unsettled, tid);
     attach->opened++;
     return true;
@@ -71,8 +71,8 @@ static bool adopt(struct attach *attach, pid_t tid, struct error *error)
 static void disown(struct attach *attach, pid_t tid)
 {
     descriptors_close_thread(attach->set, tid);
-    if (attach->witnesses)
-        witnesses_withdraw(attach->witnesses, tid);
+    if (attach->probes)
+        inheritance_probes_withdraw(attach->probes, tid);
     attach->opened--;
 }
 
@@ -103,26 +103,26 @@ static void settle(struct attach *attach)
             busy.items[kept++] = *thread;
         }
         busy.count = monotonic_ns() < deadline ? kept : 0;
-        if (attach->witnesses)
-            witnesses_listen(attach->witnesses);
+        if (attach->probes)
+            inheritance_probes_listen(attach->probes);
         if (busy.count)
             doze();
     }
     vec_free(&busy);
 }
 
-/* Witnesses speak when their thread first runs, so until then silence means nothing. */
-static struct testimony hear_about(struct attach *attach, pid_t tid)
+/* Probes speak when their thread first runs, so until then silence means nothing. */
+static struct inherited_events hear_about(struct attach *attach, pid_t tid)
 {
     for (uint64_t deadline = monotonic_ns() + PATIENCE_NS;; doze()) {
-        struct testimony testimony = witnesses_ask(attach->witnesses, tid);
-        if (testimony.complete)
-            return testimony;
+        struct inherited_events inherited = inheritance_probes_ask(attach->probes, tid);
+        if (inherited.complete)
+            return inherited;
         struct thread_activity now;
         bool has_run = !thread_read_activity(attach->host, tid, &now) || now.has_run;
         if (has_run || monotonic_ns() > deadline) {
-            witnesses_listen(attach->witnesses);
-            return witnesses_ask(attach->witnesses, tid);
+            inheritance_probes_listen(attach->probes);
+            return inheritance_probes_ask(attach->probes, tid);
         }
     }
 }
@@ -142,18 +142,18 @@ static pid_vec list_threads(const struct attach *attach)
 
 static enum round meet_newcomer(struct attach *attach, pid_t tid, struct error *error)
 {
-    if (!attach->witnesses)
+    if (!attach->probes)
         return ROUND_START_AGAIN;
-    struct testimony testimony = hear_about(attach, tid);
-    if (!witnesses_are_reliable(attach->witnesses))
+    struct inherited_events inherited = hear_about(attach, tid);
+    if (!inheritance_probes_are_reliable(attach->probes))
         return ROUND_START_AGAIN;
-    if (testimony.complete)
+    if (inherited.complete)
         return ROUND_CLEAN;
-    if (!testimony.ancestor)
+    if (!inherited.ancestor)
         return adopt(attach, tid, error) ? ROUND_CHANGED : ROUND_FAILED;
     /* The only way to take back a part is to close the original. The next round finds both bare. */
-    disown(attach, testimony.ancestor);
-    map_remove(&attach->tried, (uint64_t)testimony.ancestor);
+    disown(attach, inherited.ancestor);
+    map_remove(&attach->tried, (uint64_t)inherited.ancestor);
     return ROUND_CHANGED;
 }
 
@@ -171,20 +171,20 @@ static enum round run_round(struct attach *attach, struct error *error)
         result = MAX(result, step);
     }
     vec_free(&tids);
-    if (attach->witnesses)
-        witnesses_listen(attach->witnesses);
-    bool misled = attach->witnesses && !witnesses_are_reliable(attach->witnesses);
+    if (attach->probes)
+        inheritance_probes_listen(attach->probes);
+    bool misled = attach->probes && !inheritance_probes_are_reliable(attach->probes);
     return misled ? MAX(result, ROUND_START_AGAIN) : result;
 }
 
-static void start_again(struct attach *attach, bool with_witnesses)
+static void start_again(struct attach *attach, bool with_probes)
 {
     map_for_each (entry, &attach->tried)
         descriptors_close_thread(attach->set, (pid_t)entry->key);
     map_free(&attach->tried);
     attach->unsettled.count = attach->opened = attach->refused = 0;
-    witnesses_free(attach->witnesses);
-    attach->witnesses = with_witnesses ? witnesses_new(attach->host) : NULL;
+    inheritance_probes_free(attach->probes);
+    attach->probes = with_probes ? inheritance_probes_new(attach->host) : NULL;
 }
 
 static bool is_inherited(const struct event_list *events)
@@ -226,7 +226,7 @@ static bool run_attach(struct attach attach, struct error *error)
 {
     attach.host = attach.set->options.host;
     bool attached = converge(&attach, error);
-    witnesses_free(attach.witnesses);
+    inheritance_probes_free(attach.probes);
     map_free(&attach.tried);
     vec_free(&attach.unsettled);
     if (attached && attach.refused)

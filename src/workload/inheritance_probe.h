@@ -1,7 +1,7 @@
 /* Finds out what a new thread has inherited, which the kernel does not tell.
  *
- * A witness is an inherited event that only reports context switches. One is placed on a thread
- * before its real events are opened and one after. When a descendant first runs, the witnesses
+ * A probe is an inherited event that only reports context switches. One is placed on a thread
+ * before its real events are opened and one after. When a descendant first runs, the probes
  * that it has inherited name it: with both it has all the events, and with neither none. */
 #pragma once
 
@@ -9,23 +9,23 @@
 
 #include <sys/types.h>
 
-enum witness_role { WITNESS_BEFORE, WITNESS_AFTER };
+enum probe_role { PROBE_BEFORE, PROBE_AFTER };
 
-struct testimony {
+struct inherited_events {
     pid_t ancestor; /* whose events it has some of, or 0 */
     bool complete;
 };
 
-struct witnesses *witnesses_new(const struct host *host);
-void witnesses_free(struct witnesses *witnesses); /* takes NULL */
+struct inheritance_probes *inheritance_probes_new(const struct host *host);
+void inheritance_probes_free(struct inheritance_probes *probes); /* takes NULL */
 
-void witness_place(struct witnesses *witnesses, pid_t tid, enum witness_role role);
-/* Removes that thread's witnesses, and forgets what they said. */
-void witnesses_withdraw(struct witnesses *witnesses, pid_t tid);
+void inheritance_probes_place(struct inheritance_probes *probes, pid_t tid, enum probe_role role);
+/* Removes that thread's probes, and forgets what they said. */
+void inheritance_probes_withdraw(struct inheritance_probes *probes, pid_t tid);
 
 /* Takes in what they have said so far. Call it often. */
-void witnesses_listen(struct witnesses *witnesses);
-struct testimony witnesses_ask(const struct witnesses *witnesses, pid_t tid);
-/* False once a witness could not be placed, or something that one said was lost or came too late.
+void inheritance_probes_listen(struct inheritance_probes *probes);
+struct inherited_events inheritance_probes_ask(const struct inheritance_probes *probes, pid_t tid);
+/* False once a probe could not be placed, or something that one said was lost or came too late.
  */
-bool witnesses_are_reliable(const struct witnesses *witnesses);
+bool inheritance_probes_are_reliable(const struct inheritance_probes *probes);

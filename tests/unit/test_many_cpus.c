@@ -14,7 +14,7 @@
 #include <unistd.h>
 
 #define CPUS 256
-#define LANES 16
+#define GROUPS 16
 #define STEPS 48
 #define STEP_OF_EXEC 30
 #define RING_SIZE (512 * KIB)
@@ -59,10 +59,10 @@ static void rings_are_watched_only_if_ticks_would_be_too_frequent(void **state)
     } cases[] = {{64, 18, 1}, {33, 11, 1}, {16, 18, 2}, {0, 18, 2}};
     struct perf_event_mmap_page page;
     struct cpu_rings cpu = {{[RING_SAMPLES] = {&page}, [RING_TRACKER] = {&page}}};
-    struct lane lane = {.cpu_count = 1};
+    struct ring_group group = {.cpu_count = 1};
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         struct drainer drainer = {.rings = {{&cpu, 1}, cases[i].filling_ms * NS_PER_MS},
-                                  .lanes = {&lane, 1}};
+                                  .groups = {&group, 1}};
         fd_vec fds = {0};
         assert_int_equal(drainer_plan_wake_ups(&drainer, &fds), cases[i].interval_ms * NS_PER_MS);
         assert_int_equal(fds.count, cases[i].descriptors);
@@ -75,7 +75,7 @@ struct machine {
     struct host host;
     struct event_list events;
     struct metadata live, stored;
-    struct held_files held;
+    struct mapped_files held;
     struct drainer drainer;
     byte_vec real_sample, round;
     int doorbell;
@@ -167,11 +167,11 @@ static void run_for_a_step(struct machine *machine, int step)
     vec_free(&record);
 }
 
-static void await_lanes(struct machine *machine)
+static void await_groups(struct machine *machine)
 {
     eventfd_t rung;
     eventfd_write(machine->doorbell, 1);
-    for (int cpu = CPUS / LANES; cpu < CPUS; cpu++)
+    for (int cpu = CPUS / GROUPS; cpu < CPUS; cpu++)
         while (unread_size(&machine->drainer.rings.by_cpu.items[cpu].of[RING_SAMPLES]))
             usleep(100);
     eventfd_read(machine->doorbell, &rung);
@@ -195,7 +195,7 @@ static void check_record(struct sink *sink, const struct perf_event_header *head
     machine->last_time = record.sample.time;
 }
 
-static bool ignore_cut(struct sink *sink, const struct cut *cut, struct error *error)
+static bool ignore_rotation(struct sink *sink, const struct rotation *rotation, struct error *error)
 {
     return true;
 }
@@ -218,7 +218,7 @@ static struct pipeline_progress record_all_steps(struct machine *machine)
         vec_push(&drainer->rings.by_cpu,
                  (struct cpu_rings){{[RING_SAMPLES] = simulated_ring(machine->doorbell),
                                      [RING_TRACKER] = simulated_ring(machine->doorbell)}});
-    drainer_divide(drainer, LANES);
+    drainer_divide(drainer, GROUPS);
     assert_true(drainer_start(drainer, &error));
     struct pipeline *pipeline =
         pipeline_start(&(struct pipeline_options){&machine->live, &machine->stored, &machine->sink,
@@ -226,25 +226,25 @@ static struct pipeline_progress record_all_steps(struct machine *machine)
                        &error);
     drainer_describe_process(drainer, getpid(), &machine->round);
 
-    /* So some rounds leave the newest samples in the rings, and others find the lanes asleep. */
+    /* So some rounds leave the newest samples in the rings, and others find the groups asleep. */
     for (int step = 0; step < STEPS; step++) {
         run_for_a_step(machine, step);
         if (step % 5 == 0)
-            await_lanes(machine);
+            await_groups(machine);
         if (step % 3 == 0)
             drain(machine, pipeline);
     }
     drainer_take_all_next(drainer);
     drain(machine, pipeline);
     struct pipeline_progress progress;
-    assert_true(pipeline_finish(pipeline, &(struct cut){.is_last = true}, &progress, &error));
+    assert_true(pipeline_finish(pipeline, &(struct rotation){.is_last = true}, &progress, &error));
     return progress;
 }
 
 static void every_sample_is_unwound_once_in_order_with_the_maps_of_its_time(void **state)
 {
-    static struct machine machine = {{.add = check_record, .cut = ignore_cut}};
-    machine.held = HELD_FILES_EMPTY;
+    static struct machine machine = {{.add = check_record, .rotate = ignore_rotation}};
+    machine.held = MAPPED_FILES_EMPTY;
     machine.doorbell = eventfd(0, 0);
     if (!arch_of_host() || !take_real_sample(&machine)) {
         skip();

@@ -8,16 +8,16 @@
 #define SHORTEST_INTERVAL (10 * NS_PER_MS)
 #define VISITS_IN_FILLING_TIME 3
 
-void drainer_divide(struct drainer *drainer, size_t lane_count)
+void drainer_divide(struct drainer *drainer, size_t group_count)
 {
     size_t cpus = drainer->rings.by_cpu.count;
-    size_t cpus_in_lane = MAX(ALIGN_UP(cpus, lane_count) / lane_count, 1);
-    for (size_t first = 0; !first || first < cpus; first += cpus_in_lane)
-        vec_push(&drainer->lanes,
-                 (struct lane){&drainer->options, drainer->rings.by_cpu.items + first,
-                               MIN(cpus_in_lane, cpus - first), .lock = PTHREAD_MUTEX_INITIALIZER,
-                               .room = SIZE_MAX});
-    vec_extend(&drainer->parts, drainer->lanes.count - 1);
+    size_t cpus_in_group = MAX(ALIGN_UP(cpus, group_count) / group_count, 1);
+    for (size_t first = 0; !first || first < cpus; first += cpus_in_group)
+        vec_push(&drainer->groups,
+                 (struct ring_group){&drainer->options, drainer->rings.by_cpu.items + first,
+                                     MIN(cpus_in_group, cpus - first),
+                                     .lock = PTHREAD_MUTEX_INITIALIZER, .room = SIZE_MAX});
+    vec_extend(&drainer->parts, drainer->groups.count - 1);
 }
 
 uint64_t drainer_plan_wake_ups(const struct drainer *drainer, fd_vec *fds)
@@ -29,7 +29,7 @@ uint64_t drainer_plan_wake_ups(const struct drainer *drainer, fd_vec *fds)
         const struct ring *rings = drainer->rings.by_cpu.items[cpu].of;
         if (rings[RING_TRACKER].control)
             vec_push(fds, rings[RING_TRACKER].fd);
-        if (rings[RING_SAMPLES].control && cpu < drainer->lanes.items->cpu_count && !ticks_suffice)
+        if (rings[RING_SAMPLES].control && cpu < drainer->groups.items->cpu_count && !ticks_suffice)
             vec_push(fds, rings[RING_SAMPLES].fd);
     }
     return ticks_suffice ? MIN(safe_interval, LONGEST_INTERVAL) : LONGEST_INTERVAL;
@@ -37,8 +37,8 @@ uint64_t drainer_plan_wake_ups(const struct drainer *drainer, fd_vec *fds)
 
 bool drainer_start(struct drainer *drainer, struct error *error)
 {
-    for (size_t i = 1; i < drainer->lanes.count; i++)
-        if (!lane_start(&drainer->lanes.items[i]))
+    for (size_t i = 1; i < drainer->groups.count; i++)
+        if (!ring_group_start(&drainer->groups.items[i]))
             return fail_errno(error, "cannot start a thread");
     return true;
 }
@@ -49,7 +49,7 @@ static void hold_mapped_files(struct drainer *drainer, const byte_vec *records, 
         const struct perf_event_header *header = (const void *)(records->items + at);
         union sideband body;
         if (header->type == PERF_RECORD_MMAP2 && sideband_decode(header, &body))
-            held_files_add(drainer->held, &body.mmap);
+            mapped_files_add(drainer->held, &body.mmap);
         at += header->size;
     }
 }
@@ -60,7 +60,7 @@ void drainer_describe_process(struct drainer *drainer, pid_t pid, byte_vec *out)
         return;
     size_t start = out->count;
     map_put_number(&drainer->known_processes, (uint32_t)pid, 1);
-    running_add_process(&drainer->running, pid, out);
+    synthesize_process(&drainer->synthesizer, pid, out);
     hold_mapped_files(drainer, out, start);
 }
 
@@ -77,7 +77,7 @@ static void drain_tracker(struct drainer *drainer, struct ring *ring, byte_vec *
         }
         pack_bytes(out, header, header->size);
         if (header->type == PERF_RECORD_MMAP2)
-            held_files_add(drainer->held, &body.mmap);
+            mapped_files_add(drainer->held, &body.mmap);
         if (!drainer->options.lists_processes)
             continue;
         /* A child has its parent's maps, and a new program reports its own. */
@@ -97,10 +97,10 @@ static void drain_tracker(struct drainer *drainer, struct ring *ring, byte_vec *
 void drainer_drain(struct drainer *drainer, size_t room, byte_vec *out)
 {
     /* Samples first, so that whatever explains one is there by the end of the same visit. */
-    for (size_t i = 0; i < drainer->lanes.count; i++)
-        lane_collect(&drainer->lanes.items[i], i ? drainer->drained_at : UINT64_MAX,
-                     room / drainer->lanes.count, i ? &drainer->parts.items[i - 1] : out,
-                     &drainer->findings);
+    for (size_t i = 0; i < drainer->groups.count; i++)
+        ring_group_collect(&drainer->groups.items[i], i ? drainer->drained_at : UINT64_MAX,
+                           room / drainer->groups.count, i ? &drainer->parts.items[i - 1] : out,
+                           &drainer->findings);
     vec_for_each (cpu, &drainer->rings.by_cpu)
         if (cpu->of[RING_TRACKER].control)
             drain_tracker(drainer, &cpu->of[RING_TRACKER], out);
@@ -117,20 +117,20 @@ void drainer_drain(struct drainer *drainer, size_t room, byte_vec *out)
 void drainer_take_all_next(struct drainer *drainer)
 {
     drainer->drained_at = UINT64_MAX;
-    vec_for_each (lane, &drainer->lanes)
-        lane_visit_overwritten(lane);
+    vec_for_each (group, &drainer->groups)
+        ring_group_visit_overwritten(group);
 }
 
 void drainer_free(struct drainer *drainer)
 {
-    vec_for_each (lane, &drainer->lanes)
-        lane_free(lane);
+    vec_for_each (group, &drainer->groups)
+        ring_group_free(group);
     vec_for_each (part, &drainer->parts)
         vec_free(part);
-    vec_free(&drainer->lanes);
+    vec_free(&drainer->groups);
     vec_free(&drainer->parts);
     rings_unmap(&drainer->rings);
-    lane_findings_free(&drainer->findings);
+    ring_group_findings_free(&drainer->findings);
     map_free(&drainer->known_processes);
     vec_free(&drainer->departed);
 }

@@ -11,14 +11,14 @@ typedef VEC(int) fd_vec;
 
 struct drainer {
     /* With `lists_processes`, a sampled process that no record has described is described. */
-    struct lane_options options;
-    struct running running;
-    struct held_files *held;
+    struct ring_group_options options;
+    struct synthesizer synthesizer;
+    struct mapped_files *held;
     struct rings rings;
 
-    VEC(struct lane) lanes; /* the first has no thread, but the caller's */
-    VEC(byte_vec) parts;    /* what the other lanes gave, for the caller to take */
-    struct lane_findings findings;
+    VEC(struct ring_group) groups; /* the first has no thread, but the caller's */
+    VEC(byte_vec) parts;           /* what the other groups gave, for the caller to take */
+    struct ring_group_findings findings;
     uint64_t drained_at;
 
     struct map known_processes;
@@ -27,10 +27,10 @@ struct drainer {
 };
 
 /* Shares out the rings. */
-void drainer_divide(struct drainer *drainer, size_t lane_count);
+void drainer_divide(struct drainer *drainer, size_t group_count);
 /* Returns the nanoseconds between drainings, and appends the descriptors that call for more. */
 uint64_t drainer_plan_wake_ups(const struct drainer *drainer, fd_vec *fds);
-/* Starts the lanes' threads. */
+/* Starts the groups' threads. */
 bool drainer_start(struct drainer *drainer, struct error *error);
 
 /* Appends the records that describe a running process, unless that has been done. */

@@ -16,13 +16,13 @@
 
 /* The kernel's copy stops at a page that was never used, as in a large local buffer. Reading a byte
  * maps such a page, and later copies go on past it. */
-static void touch_stack(struct lane *lane, const struct record *record)
+static void touch_stack(struct ring_group *group, const struct record *record)
 {
     const struct sample *sample = &record->sample;
     uint64_t pointer = sampled_stack_pointer(arch_of_host(), &record->event->attr, sample);
     uint64_t end = pointer + sample->stack.size;
     uint64_t key = hash_u64(end / TOUCH_STEP) ^ (uint32_t)sample->tid;
-    if (map_get(&lane->stack_ends, key).number >= lane->visits)
+    if (map_get(&group->stack_ends, key).number >= group->visits)
         return;
 
     char bytes[(UINT16_MAX + 1) / TOUCH_STEP + 1];
@@ -34,131 +34,131 @@ static void touch_stack(struct lane *lane, const struct record *record)
     bool touched =
         process_vm_readv(sample->tid, &(struct iovec){bytes, count}, 1, pages, count, 0) > 0;
 
-    if (lane->stack_ends.count > STACK_ENDS_LIMIT)
-        map_free(&lane->stack_ends);
+    if (group->stack_ends.count > STACK_ENDS_LIMIT)
+        map_free(&group->stack_ends);
     /* Where nothing at all was copied, the stack may only be about to grow there. */
-    map_put_number(&lane->stack_ends, key,
-                   touched || !sample->stack.size ? lane->visits : STACK_TOP);
+    map_put_number(&group->stack_ends, key,
+                   touched || !sample->stack.size ? group->visits : STACK_TOP);
 }
 
 /* A record has room for the whole copy, whatever was copied; only what was is passed on. */
-static void take_sample_with_stack(struct lane *lane, struct record *record)
+static void take_sample_with_stack(struct ring_group *group, struct record *record)
 {
     struct sample *sample = &record->sample;
     if (sample->stack.size < sample->stack_space) {
-        touch_stack(lane, record);
-        if (!lane->options->keeps_stack_space)
+        touch_stack(group, record);
+        if (!group->options->keeps_stack_space)
             sample->stack_space = MIN(sample->stack_space, ALIGN_UP(sample->stack.size + 1, 8));
     }
-    sample_encode(&record->event->attr, sample, &lane->records);
+    sample_encode(&record->event->attr, sample, &group->records);
 }
 
-static void report_dropped(struct lane *lane, const struct record *next)
+static void report_dropped(struct ring_group *group, const struct record *next)
 {
     struct sample sample_id = next->sample;
     sample_id.misc = 0;
-    union sideband body = {.lost = {next->event->ids.items[0], lane->dropped_unreported}};
-    sideband_encode(&next->event->attr, PERF_RECORD_LOST, &body, &sample_id, &lane->records);
-    lane->dropped_unreported = 0;
+    union sideband body = {.lost = {next->event->ids.items[0], group->dropped_unreported}};
+    sideband_encode(&next->event->attr, PERF_RECORD_LOST, &body, &sample_id, &group->records);
+    group->dropped_unreported = 0;
 }
 
-static void take_sample(struct lane *lane, struct record *record, size_t room)
+static void take_sample(struct ring_group *group, struct record *record, size_t room)
 {
-    const struct lane_options *options = lane->options;
-    struct lane_findings *findings = &lane->findings;
+    const struct ring_group_options *options = group->options;
+    struct ring_group_findings *findings = &group->findings;
     size_t event = record->event->index;
     findings->met_trigger |= options->first_trigger_event &&
                              event >= options->first_trigger_event &&
                              event < options->past_trigger_events;
-    if (lane->records.count >= room) {
+    if (group->records.count >= room) {
         ++*vec_slot(&findings->dropped, event);
-        lane->dropped_unreported++;
+        group->dropped_unreported++;
         return;
     }
-    if (lane->dropped_unreported)
-        report_dropped(lane, record);
+    if (group->dropped_unreported)
+        report_dropped(group, record);
     if (options->lists_processes &&
         (!findings->processes.count || vec_last(&findings->processes) != record->sample.pid))
         vec_push(&findings->processes, record->sample.pid);
     if (record->sample.stack_space)
-        take_sample_with_stack(lane, record);
+        take_sample_with_stack(group, record);
     else
-        pack_bytes(&lane->records, record->header, record->header->size);
+        pack_bytes(&group->records, record->header, record->header->size);
 }
 
 /* The kernel does not count what it overwrites, so that is worked out from its size. */
-static void count_overwritten(struct lane *lane, struct ring *ring)
+static void count_overwritten(struct ring_group *group, struct ring *ring)
 {
     const uint64_t *unread = ring->unread.items;
     size_t count = ring->unread.count;
-    if (lane->options->counts_overwritten && count > 1)
-        lane->dropped_unreported +=
+    if (group->options->counts_overwritten && count > 1)
+        group->dropped_unreported +=
             ring->overwritten * (count - 1) / (unread[count - 1] - unread[0]);
     ring->overwritten = 0;
 }
 
-static void visit(struct lane *lane, enum ring_kind kind, size_t room)
+static void visit(struct ring_group *group, enum ring_kind kind, size_t room)
 {
-    lane->visits++;
-    for (size_t i = 0; i < lane->cpu_count; i++) {
-        struct ring *ring = &lane->cpus[i].of[kind];
+    group->visits++;
+    for (size_t i = 0; i < group->cpu_count; i++) {
+        struct ring *ring = &group->cpus[i].of[kind];
         if (!ring->control)
             continue;
         ring_begin(ring);
-        count_overwritten(lane, ring);
+        count_overwritten(group, ring);
         for (const struct perf_event_header *header; (header = ring_next(ring));) {
             struct record record;
             if (header->type == PERF_RECORD_SAMPLE &&
-                record_decode(lane->options->live, header, &record))
-                take_sample(lane, &record, room);
+                record_decode(group->options->live, header, &record))
+                take_sample(group, &record, room);
             else
-                pack_bytes(&lane->records, header, header->size);
+                pack_bytes(&group->records, header, header->size);
         }
         ring_done(ring);
     }
 }
 
-static void visit_forward(struct lane *lane)
+static void visit_forward(struct ring_group *group)
 {
-    lane->visited_at = monotonic_ns();
-    visit(lane, RING_SAMPLES, lane->room);
+    group->visited_at = monotonic_ns();
+    visit(group, RING_SAMPLES, group->room);
 }
 
 static void *run(void *context)
 {
-    struct lane *lane = context;
+    struct ring_group *group = context;
     struct error same_as_for_the_first_thread;
-    pthread_setname_np(pthread_self(), "uncork-lane");
-    take_priority(lane->options->realtime_priority, &same_as_for_the_first_thread);
-    while (poll(lane->watched.items, lane->watched.count, -1) >= 0 || errno == EINTR) {
-        if (vec_last(&lane->watched).revents)
+    pthread_setname_np(pthread_self(), "uncork-drain");
+    take_priority(group->options->realtime_priority, &same_as_for_the_first_thread);
+    while (poll(group->watched.items, group->watched.count, -1) >= 0 || errno == EINTR) {
+        if (vec_last(&group->watched).revents)
             break;
-        vec_for_each (watched, &lane->watched)
+        vec_for_each (watched, &group->watched)
             if (watched->revents & ~POLLIN)
                 watched->fd = -1;
-        pthread_mutex_lock(&lane->lock);
-        visit_forward(lane);
-        pthread_mutex_unlock(&lane->lock);
+        pthread_mutex_lock(&group->lock);
+        visit_forward(group);
+        pthread_mutex_unlock(&group->lock);
     }
     return NULL;
 }
 
-bool lane_start(struct lane *lane)
+bool ring_group_start(struct ring_group *group)
 {
-    for (size_t i = 0; i < lane->cpu_count; i++)
-        if (lane->cpus[i].of[RING_SAMPLES].control)
-            vec_push(&lane->watched, (struct pollfd){lane->cpus[i].of[RING_SAMPLES].fd, POLLIN});
-    lane->stop = eventfd(0, EFD_CLOEXEC);
-    vec_push(&lane->watched, (struct pollfd){lane->stop, POLLIN});
-    if (lane->stop >= 0)
-        errno = pthread_create(&lane->thread, NULL, run, lane);
-    lane->has_thread = !errno;
-    if (!lane->has_thread)
-        close_fd(&lane->stop);
-    return lane->has_thread;
+    for (size_t i = 0; i < group->cpu_count; i++)
+        if (group->cpus[i].of[RING_SAMPLES].control)
+            vec_push(&group->watched, (struct pollfd){group->cpus[i].of[RING_SAMPLES].fd, POLLIN});
+    group->stop = eventfd(0, EFD_CLOEXEC);
+    vec_push(&group->watched, (struct pollfd){group->stop, POLLIN});
+    if (group->stop >= 0)
+        errno = pthread_create(&group->thread, NULL, run, group);
+    group->has_thread = !errno;
+    if (!group->has_thread)
+        close_fd(&group->stop);
+    return group->has_thread;
 }
 
-static void move_findings(struct lane_findings *from, struct lane_findings *to)
+static void move_findings(struct ring_group_findings *from, struct ring_group_findings *to)
 {
     vec_append(&to->processes, from->processes.items, from->processes.count);
     for (size_t i = 0; i < from->dropped.count; i++)
@@ -175,43 +175,43 @@ static void swap_records(byte_vec *one, byte_vec *other)
     *other = kept;
 }
 
-void lane_collect(struct lane *lane, uint64_t since, size_t room, byte_vec *out,
-                  struct lane_findings *findings)
+void ring_group_collect(struct ring_group *group, uint64_t since, size_t room, byte_vec *out,
+                        struct ring_group_findings *findings)
 {
-    pthread_mutex_lock(&lane->lock);
-    lane->room = room;
-    if (lane->visited_at <= since)
-        visit_forward(lane);
+    pthread_mutex_lock(&group->lock);
+    group->room = room;
+    if (group->visited_at <= since)
+        visit_forward(group);
     if (out->count)
-        vec_append(out, lane->records.items, lane->records.count);
+        vec_append(out, group->records.items, group->records.count);
     else
-        swap_records(out, &lane->records);
-    lane->records.count = 0;
-    move_findings(&lane->findings, findings);
-    pthread_mutex_unlock(&lane->lock);
+        swap_records(out, &group->records);
+    group->records.count = 0;
+    move_findings(&group->findings, findings);
+    pthread_mutex_unlock(&group->lock);
 }
 
-void lane_visit_overwritten(struct lane *lane)
+void ring_group_visit_overwritten(struct ring_group *group)
 {
-    pthread_mutex_lock(&lane->lock);
-    visit(lane, RING_OVERWRITTEN, SIZE_MAX);
-    pthread_mutex_unlock(&lane->lock);
+    pthread_mutex_lock(&group->lock);
+    visit(group, RING_OVERWRITTEN, SIZE_MAX);
+    pthread_mutex_unlock(&group->lock);
 }
 
-void lane_free(struct lane *lane)
+void ring_group_free(struct ring_group *group)
 {
-    if (lane->has_thread) {
-        eventfd_write(lane->stop, 1);
-        pthread_join(lane->thread, NULL);
-        close_fd(&lane->stop);
+    if (group->has_thread) {
+        eventfd_write(group->stop, 1);
+        pthread_join(group->thread, NULL);
+        close_fd(&group->stop);
     }
-    vec_free(&lane->watched);
-    vec_free(&lane->records);
-    lane_findings_free(&lane->findings);
-    map_free(&lane->stack_ends);
+    vec_free(&group->watched);
+    vec_free(&group->records);
+    ring_group_findings_free(&group->findings);
+    map_free(&group->stack_ends);
 }
 
-void lane_findings_free(struct lane_findings *findings)
+void ring_group_findings_free(struct ring_group_findings *findings)
 {
     vec_free(&findings->processes);
     vec_free(&findings->dropped);

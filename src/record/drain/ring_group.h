@@ -1,6 +1,6 @@
 /* Empties the sample rings of a few CPUs, and passes on only the stack bytes that were copied.
  *
- * One thread cannot keep up with hundreds of CPUs, so a lane can have a thread of its own, which
+ * One thread cannot keep up with hundreds of CPUs, so a group can have a thread of its own, which
  * wakes when a ring fills. Whoever collects from it never waits for that thread to be scheduled. */
 #pragma once
 
@@ -11,7 +11,7 @@
 #include <poll.h>
 #include <pthread.h>
 
-struct lane_options {
+struct ring_group_options {
     const struct metadata *live; /* the events as the kernel has them */
     bool lists_processes;
     bool keeps_stack_space;                          /* for stacks that are stored as they come */
@@ -20,16 +20,16 @@ struct lane_options {
     int realtime_priority;                           /* of a thread; 0 for none */
 };
 
-/* What lanes have met, besides records. */
-struct lane_findings {
+/* What groups have met, besides records. */
+struct ring_group_findings {
     pid_vec processes; /* that were sampled, with repeats */
     u64_vec dropped;   /* samples, by event */
     bool met_trigger;
 };
 
 /* Set the first three fields of a zeroed one. It must not move from then on. */
-struct lane {
-    const struct lane_options *options;
+struct ring_group {
+    const struct ring_group_options *options;
     struct cpu_rings *cpus;
     size_t cpu_count;
 
@@ -40,7 +40,7 @@ struct lane {
 
     pthread_mutex_t lock; /* for the rest, and for its rings */
     byte_vec records;
-    struct lane_findings findings;
+    struct ring_group_findings findings;
     size_t room;
     uint64_t visits, visited_at;
     uint64_t dropped_unreported;
@@ -48,14 +48,14 @@ struct lane {
 };
 
 /* Gives it a thread. On failure the cause is in errno. */
-bool lane_start(struct lane *lane);
+bool ring_group_start(struct ring_group *group);
 
 /* Appends all that its forward rings held at the time `since`, or perhaps more. Until the next
  * call, samples past `room` bytes are dropped and counted. */
-void lane_collect(struct lane *lane, uint64_t since, size_t room, byte_vec *out,
-                  struct lane_findings *findings);
-/* Takes what is new in the overwrite rings, for the next lane_collect(). */
-void lane_visit_overwritten(struct lane *lane);
-void lane_free(struct lane *lane);
+void ring_group_collect(struct ring_group *group, uint64_t since, size_t room, byte_vec *out,
+                        struct ring_group_findings *findings);
+/* Takes what is new in the overwrite rings, for the next ring_group_collect(). */
+void ring_group_visit_overwritten(struct ring_group *group);
+void ring_group_free(struct ring_group *group);
 
-void lane_findings_free(struct lane_findings *findings);
+void ring_group_findings_free(struct ring_group_findings *findings);

@@ -28,7 +28,7 @@ static bool open_ring(struct ring *ring, const struct perf_event_attr *writer, i
     attr.write_backward = writer->write_backward;
     attr.use_clockid = writer->use_clockid;
     attr.clockid = writer->clockid;
-    struct place place = place_of_thread(0);
+    struct event_place place = place_of_thread(0);
     place.cpu = cpu;
     int fd = attr_open(&attr, place);
     if (fd >= 0 && !(attr.write_backward ? ring_map_overwriting : ring_map)(ring, fd, size))

@@ -24,17 +24,19 @@ struct jit_process {
 static const struct jit_function not_yet_named;
 
 /* The record that was seen soonest after it was written tells the most. */
-void jit_namer_compare_clocks(struct jit_namer *namer, uint64_t record_time, uint64_t seen_at)
+void jit_symbolizer_compare_clocks(struct jit_symbolizer *symbolizer, uint64_t record_time,
+                                   uint64_t seen_at)
 {
     int64_t offset = (int64_t)(seen_at - record_time);
-    namer->clock_offset = namer->knows_clock ? MIN(offset, namer->clock_offset + DRIFT_NS) : offset;
-    namer->knows_clock = true;
+    symbolizer->clock_offset =
+        symbolizer->knows_clock ? MIN(offset, symbolizer->clock_offset + DRIFT_NS) : offset;
+    symbolizer->knows_clock = true;
 }
 
-static const struct jit_function *name_of(struct jit_namer *namer, const struct binary *binary,
-                                          uint64_t address)
+static const struct jit_function *name_of(struct jit_symbolizer *symbolizer,
+                                          const struct binary *binary, uint64_t address)
 {
-    return map_get(vec_slot(&namer->named, binary->id), address).pointer;
+    return map_get(vec_slot(&symbolizer->named, binary->id), address).pointer;
 }
 
 static bool lacks_name(const struct jit_function *function)
@@ -42,25 +44,26 @@ static bool lacks_name(const struct jit_function *function)
     return !function || function == &not_yet_named;
 }
 
-static void give_name(struct jit_namer *namer, const struct binary *binary, uint64_t address,
-                      const struct jit_function *function)
+static void give_name(struct jit_symbolizer *symbolizer, const struct binary *binary,
+                      uint64_t address, const struct jit_function *function)
 {
-    if (!lacks_name(name_of(namer, binary, address)))
+    if (!lacks_name(name_of(symbolizer, binary, address)))
         return;
-    map_put_pointer(&namer->named.items[binary->id], address, function);
-    vec_push(namer->requests, (struct name_request){&binary->key, address, function->name,
-                                                    address - function->start});
+    map_put_pointer(&symbolizer->named.items[binary->id], address, function);
+    vec_push(symbolizer->requests, (struct name_request){&binary->key, address, function->name,
+                                                         address - function->start});
 }
 
-static void read_files(struct jit_namer *namer, struct jit_process *process, bool is_final)
+static void read_files(struct jit_symbolizer *symbolizer, struct jit_process *process,
+                       bool is_final)
 {
-    struct held_process held = held_processes_get(namer->held, process->pid);
+    struct live_process held = process_table_get(symbolizer->held, process->pid);
     size_t count_before = process->table.count;
     process->read_at = monotonic_ns();
     if (held.dump >= 0)
         jit_read_dump(&process->table, held.dump);
     /* A runtime that writes both says the same in its map, without the times. */
-    int map = process->table.dump_read ? -1 : held_process_open_map(&held);
+    int map = process->table.dump_read ? -1 : live_process_open_map(&held);
     if (map >= 0)
         jit_read_map(&process->table, map, is_final);
     close_fd(&map);
@@ -72,7 +75,7 @@ static void read_files(struct jit_namer *namer, struct jit_process *process, boo
         const struct jit_function *function =
             jit_find(&process->table, place->address, place->time);
         if (function)
-            give_name(namer, place->binary, place->address, function);
+            give_name(symbolizer, place->binary, place->address, function);
         else
             process->unnamed.items[kept++] = *place;
     }
@@ -80,15 +83,15 @@ static void read_files(struct jit_namer *namer, struct jit_process *process, boo
 }
 
 /* Has read all that the process had written by that time. */
-static struct jit_process *process_at(struct jit_namer *namer, pid_t pid, uint64_t time)
+static struct jit_process *process_at(struct jit_symbolizer *symbolizer, pid_t pid, uint64_t time)
 {
-    struct jit_process *process = map_get(&namer->processes, (uint32_t)pid).pointer;
+    struct jit_process *process = map_get(&symbolizer->processes, (uint32_t)pid).pointer;
     if (!process) {
         process = xmemdup(&(struct jit_process){pid}, sizeof *process);
-        map_put_pointer(&namer->processes, (uint32_t)pid, process);
+        map_put_pointer(&symbolizer->processes, (uint32_t)pid, process);
     }
     if (process->read_at <= time)
-        read_files(namer, process, false);
+        read_files(symbolizer, process, false);
     return process;
 }
 
@@ -99,16 +102,17 @@ static bool can_bear(const struct jit_function *named, const struct jit_function
 }
 
 /* Maps the first generation in which the address is free for the function, and returns it. */
-static const struct binary *remap(struct jit_namer *namer, const struct record *record,
+static const struct binary *remap(struct jit_symbolizer *symbolizer, const struct record *record,
                                   uint64_t address, const struct jit_function *function,
                                   byte_vec *out)
 {
     struct sample id = record->sample;
     const struct mapping *old =
-        space_find(tasks_thread(namer->tasks, id.pid, id.tid)->space, address);
+        space_find(tasks_thread(symbolizer->tasks, id.pid, id.tid)->space, address);
     uint64_t generation = 0;
-    while (!can_bear(name_of(namer, tasks_jit_binary(namer->tasks, id.pid, generation), address),
-                     function))
+    while (!can_bear(
+        name_of(symbolizer, tasks_jit_binary(symbolizer->tasks, id.pid, generation), address),
+        function))
         generation++;
 
     uint64_t start = MAX(function->start, old->start);
@@ -119,60 +123,62 @@ static const struct binary *remap(struct jit_namer *namer, const struct record *
                                        .protection = PROT_READ | PROT_EXEC, .flags = MAP_PRIVATE,
                                        .path = "//anon"}};
     sideband_encode(&record->event->attr, PERF_RECORD_MMAP2, &map.body, &id, out);
-    tasks_apply(namer->tasks, &map);
-    return tasks_jit_binary(namer->tasks, id.pid, generation);
+    tasks_apply(symbolizer->tasks, &map);
+    return tasks_jit_binary(symbolizer->tasks, id.pid, generation);
 }
 
-static void add_frame(struct jit_namer *namer, const struct record *record, uint64_t address,
-                      byte_vec *out)
+static void add_frame(struct jit_symbolizer *symbolizer, const struct record *record,
+                      uint64_t address, byte_vec *out)
 {
     const struct sample *sample = &record->sample;
-    uint64_t time = sample->time + (uint64_t)namer->clock_offset;
+    uint64_t time = sample->time + (uint64_t)symbolizer->clock_offset;
     /* An earlier frame may have changed the map. */
     const struct binary *binary =
-        space_find(tasks_thread(namer->tasks, sample->pid, sample->tid)->space, address)->binary;
-    struct jit_process *process = process_at(namer, sample->pid, time);
+        space_find(tasks_thread(symbolizer->tasks, sample->pid, sample->tid)->space, address)
+            ->binary;
+    struct jit_process *process = process_at(symbolizer, sample->pid, time);
     const struct jit_function *function = jit_find(&process->table, address, time);
     /* A child runs what its parent generated before the fork. */
     if (!function)
-        function =
-            jit_find(&process_at(namer, jit_map_pid(binary->path), time)->table, address, time);
+        function = jit_find(&process_at(symbolizer, jit_map_pid(binary->path), time)->table,
+                            address, time);
 
-    const struct jit_function *named = name_of(namer, binary, address);
+    const struct jit_function *named = name_of(symbolizer, binary, address);
     if (function) {
-        give_name(namer,
-                  can_bear(named, function) ? binary : remap(namer, record, address, function, out),
+        give_name(symbolizer,
+                  can_bear(named, function) ? binary
+                                            : remap(symbolizer, record, address, function, out),
                   address, function);
     } else if (!named) {
-        map_put_pointer(&namer->named.items[binary->id], address, &not_yet_named);
+        map_put_pointer(&symbolizer->named.items[binary->id], address, &not_yet_named);
         vec_push(&process->unnamed, (struct unnamed){binary, address, time});
     }
 }
 
-void jit_namer_add(struct jit_namer *namer, const struct record *record,
-                   const struct location *frames, size_t count, byte_vec *out)
+void jit_symbolizer_add(struct jit_symbolizer *symbolizer, const struct record *record,
+                        const struct location *frames, size_t count, byte_vec *out)
 {
     for (size_t i = 0; i < count; i++)
         if (frames[i].binary && frames[i].binary->key.kind == BINARY_JIT)
-            add_frame(namer, record, frames[i].offset, out);
+            add_frame(symbolizer, record, frames[i].offset, out);
 }
 
-void jit_namer_finish(struct jit_namer *namer)
+void jit_symbolizer_finish(struct jit_symbolizer *symbolizer)
 {
-    map_for_each (entry, &namer->processes)
-        read_files(namer, entry->value.pointer, true);
+    map_for_each (entry, &symbolizer->processes)
+        read_files(symbolizer, entry->value.pointer, true);
 }
 
-void jit_namer_free(struct jit_namer *namer)
+void jit_symbolizer_free(struct jit_symbolizer *symbolizer)
 {
-    map_for_each (entry, &namer->processes) {
+    map_for_each (entry, &symbolizer->processes) {
         struct jit_process *process = entry->value.pointer;
         jit_table_free(&process->table);
         vec_free(&process->unnamed);
         free(process);
     }
-    map_free(&namer->processes);
-    vec_for_each (named, &namer->named)
+    map_free(&symbolizer->processes);
+    vec_for_each (named, &symbolizer->named)
         map_free(named);
-    vec_free(&namer->named);
+    vec_free(&symbolizer->named);
 }

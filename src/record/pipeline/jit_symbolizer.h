@@ -9,10 +9,10 @@
 #include "record/process/process_table.h"
 #include "unwind/stack.h"
 
-struct jit_namer {
-    struct held_processes *held;
+struct jit_symbolizer {
+    struct process_table *held;
     struct tasks *tasks;
-    name_request_vec *requests; /* gains the names, which last as long as the namer */
+    name_request_vec *requests; /* gains the names, which last as long as the symbolizer */
 
     struct map processes;
     VEC(struct map) named; /* by binary: address -> function */
@@ -21,10 +21,11 @@ struct jit_namer {
 };
 
 /* Tells it that a record with that time had been written by that monotonic time. */
-void jit_namer_compare_clocks(struct jit_namer *namer, uint64_t record_time, uint64_t seen_at);
+void jit_symbolizer_compare_clocks(struct jit_symbolizer *symbolizer, uint64_t record_time,
+                                   uint64_t seen_at);
 /* Takes the frames of a sample, and appends to `out` the records that must precede it. */
-void jit_namer_add(struct jit_namer *namer, const struct record *record,
-                   const struct location *frames, size_t count, byte_vec *out);
+void jit_symbolizer_add(struct jit_symbolizer *symbolizer, const struct record *record,
+                        const struct location *frames, size_t count, byte_vec *out);
 /* Looks once more for the names that are missing: some runtimes write them only as they end. */
-void jit_namer_finish(struct jit_namer *namer);
-void jit_namer_free(struct jit_namer *namer);
+void jit_symbolizer_finish(struct jit_symbolizer *symbolizer);
+void jit_symbolizer_free(struct jit_symbolizer *symbolizer);

@@ -1,34 +1,34 @@
 #include "record/pipeline/live_unwinder.h"
 
-void follower_init(struct follower *follower, struct held_files *held)
+void live_unwinder_init(struct live_unwinder *unwinder, struct mapped_files *held)
 {
-    *follower = (struct follower){
+    *unwinder = (struct live_unwinder){
         .held = held,
-        .binaries.sources = {.held_file = held_files_find,
-                             .held_root = held_files_find_root,
+        .binaries.sources = {.mapped_file = mapped_files_find,
+                             .process_root = mapped_files_find_root,
                              .context = held},
-        .tasks.binaries = &follower->binaries,
-        .finder = {&follower->tasks, arch_of_host(), true, {&follower->binaries}},
+        .tasks.binaries = &unwinder->binaries,
+        .finder = {&unwinder->tasks, arch_of_host(), true, {&unwinder->binaries}},
     };
 }
 
-void follower_apply(struct follower *follower, struct record *record)
+void live_unwinder_apply(struct live_unwinder *unwinder, struct record *record)
 {
     if (record->header->type == PERF_RECORD_MMAP2)
-        held_files_identify(follower->held, &record->body.mmap);
-    tasks_apply(&follower->tasks, record);
+        mapped_files_identify(unwinder->held, &record->body.mmap);
+    tasks_apply(&unwinder->tasks, record);
 }
 
-void follower_unwind(struct follower *follower, const struct perf_event_attr *attr,
-                     struct sample *sample)
+void live_unwinder_unwind(struct live_unwinder *unwinder, const struct perf_event_attr *attr,
+                          struct sample *sample)
 {
-    const struct thread *thread = tasks_thread(&follower->tasks, sample->pid, sample->tid);
-    u64_vec *chain = &follower->chain;
+    const struct thread *thread = tasks_thread(&unwinder->tasks, sample->pid, sample->tid);
+    u64_vec *chain = &unwinder->chain;
     chain->count = 0;
     vec_append(chain, sample->chain.items, sample->chain.count);
     vec_push(chain, PERF_CONTEXT_USER);
     enum stack_end end =
-        unwind(&follower->finder.rules, follower->finder.arch, thread->space, attr, sample, chain);
+        unwind(&unwinder->finder.rules, unwinder->finder.arch, thread->space, attr, sample, chain);
     if (end != STACK_WHOLE)
         vec_push(chain, CUT_MARK_BASE + end);
     sample->chain = (struct words){chain->items, chain->count};
@@ -36,10 +36,10 @@ void follower_unwind(struct follower *follower, const struct perf_event_attr *at
     sample->stack_space = 0;
 }
 
-void follower_free(struct follower *follower)
+void live_unwinder_free(struct live_unwinder *unwinder)
 {
-    vec_free(&follower->chain);
-    rule_cache_free(&follower->finder.rules);
-    tasks_free(&follower->tasks);
-    binaries_free(&follower->binaries);
+    vec_free(&unwinder->chain);
+    rule_cache_free(&unwinder->finder.rules);
+    tasks_free(&unwinder->tasks);
+    binaries_free(&unwinder->binaries);
 }

@@ -5,21 +5,21 @@
 #include "record/process/mapped_files.h"
 #include "unwind/stack.h"
 
-struct follower {
-    struct held_files *held;
+struct live_unwinder {
+    struct mapped_files *held;
     struct binaries binaries;
     struct tasks tasks;
     struct stack_finder finder;
     u64_vec chain;
 };
 
-void follower_init(struct follower *follower, struct held_files *held);
+void live_unwinder_init(struct live_unwinder *unwinder, struct mapped_files *held);
 /* Takes records in time order. One about a map gains its build id, if the kernel left that out. */
-void follower_apply(struct follower *follower, struct record *record);
+void live_unwinder_apply(struct live_unwinder *unwinder, struct record *record);
 /* Replaces a sample's stack bytes by a callchain, which lasts until the next call. */
-void follower_unwind(struct follower *follower, const struct perf_event_attr *attr,
-                     struct sample *sample);
-void follower_free(struct follower *follower);
+void live_unwinder_unwind(struct live_unwinder *unwinder, const struct perf_event_attr *attr,
+                          struct sample *sample);
+void live_unwinder_free(struct live_unwinder *unwinder);
 
 static inline bool is_stored_unwound(const struct sample *sample,
                                      const struct recorded_event *stored)

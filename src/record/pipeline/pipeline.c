@@ -17,14 +17,14 @@
 struct pipeline {
     struct pipeline_options options;
     pthread_t thread;
-    struct namer *namer;
-    struct unwinders *unwinders; /* NULL if this thread is enough */
-    struct refiner refiner;
+    struct symbolizer *symbolizer;
+    struct unwinder_pool *pool; /* NULL if this thread is enough */
+    struct rewriter rewriter;
     struct order order;
     held_vec ready;
     byte_vec scratch;
     bool is_full, has_failed;
-    uint64_t flushed_at, cuts;
+    uint64_t flushed_at, rotations;
     struct error error;
 
     struct round_queue queue;
@@ -38,9 +38,9 @@ static void pass_names(struct pipeline *pipeline, uint64_t patience)
     struct metadata *stored = pipeline->options.stored;
     byte_vec *table = &pipeline->scratch;
     table->count = 0;
-    if (pipeline->namer)
-        namer_exchange(pipeline->namer, &pipeline->refiner.new_frames, patience, table);
-    pipeline->refiner.new_frames.count = 0;
+    if (pipeline->symbolizer)
+        symbolizer_exchange(pipeline->symbolizer, &pipeline->rewriter.new_frames, patience, table);
+    pipeline->rewriter.new_frames.count = 0;
     if (table->count && sink->add_names)
         sink->add_names(sink, packed(table));
     else if (table->count)
@@ -58,50 +58,50 @@ static void flush(struct pipeline *pipeline, uint64_t patience)
     pipeline->flushed_at = monotonic_ns();
 }
 
-static void make_cut(struct pipeline *pipeline, const struct cut *cut)
+static void rotate(struct pipeline *pipeline, const struct rotation *rotation)
 {
     struct sink *sink = pipeline->options.sink;
-    struct refiner *refiner = &pipeline->refiner;
-    if (cut->is_last)
-        jit_namer_finish(&refiner->jit);
+    struct rewriter *rewriter = &pipeline->rewriter;
+    if (rotation->is_last)
+        jit_symbolizer_finish(&rewriter->jit);
     /* The samples are safe even if their names take long. */
     flush(pipeline, 0);
-    flush(pipeline, NAMER_UNTIL_DONE);
-    if (cut->is_last && sink->name)
-        describe_sample_times(pipeline->options.stored, refiner->first_time, refiner->last_time);
-    sink->wants_cut = false;
+    flush(pipeline, SYMBOLIZER_UNTIL_DONE);
+    if (rotation->is_last && sink->name)
+        describe_sample_times(pipeline->options.stored, rewriter->first_time, rewriter->last_time);
+    sink->wants_rotation = false;
     if (!pipeline->has_failed)
-        pipeline->has_failed = !sink->cut(sink, cut, &pipeline->error);
+        pipeline->has_failed = !sink->rotate(sink, rotation, &pipeline->error);
 }
 
 static void write_record(struct pipeline *pipeline, const struct perf_event_header *header)
 {
     const struct pipeline_options *options = &pipeline->options;
     struct sink *sink = options->sink;
-    byte_vec *refined = &pipeline->scratch;
+    byte_vec *rewritten = &pipeline->scratch;
     struct record record;
     if (pipeline->is_full || pipeline->has_failed || !record_decode(options->live, header, &record))
         return;
-    refined->count = 0;
-    if (is_own_record(header))
+    rewritten->count = 0;
+    if (is_extension_record(header))
         sink->add(sink, header);
     else
-        refiner_add(&pipeline->refiner, &record, refined);
-    for (size_t at = 0; at < refined->count; at += header->size) {
-        header = (const void *)(refined->items + at);
+        rewriter_add(&pipeline->rewriter, &record, rewritten);
+    for (size_t at = 0; at < rewritten->count; at += header->size) {
+        header = (const void *)(rewritten->items + at);
         sink->add(sink, header);
     }
     if (!options->keeps_ended_threads)
-        tasks_forget_ended(&pipeline->refiner.follower.tasks, record.sample.time);
-    if (sink->wants_cut)
-        make_cut(pipeline, &(struct cut){.reason = "the size is reached"});
+        tasks_forget_ended(&pipeline->rewriter.unwinder.tasks, record.sample.time);
+    if (sink->wants_rotation)
+        rotate(pipeline, &(struct rotation){.reason = "the size is reached"});
     pipeline->is_full = options->size_limit && sink->size >= options->size_limit;
 }
 
 static void write_ready(struct pipeline *pipeline)
 {
-    if (pipeline->unwinders)
-        unwinders_run(pipeline->unwinders, &pipeline->ready);
+    if (pipeline->pool)
+        unwinder_pool_run(pipeline->pool, &pipeline->ready);
     vec_for_each (held, &pipeline->ready) {
         write_record(pipeline, held->header);
         round_queue_release(&pipeline->queue, held->owner);
@@ -125,27 +125,27 @@ static void take_round(struct pipeline *pipeline, struct round *round)
         round->users++;
     }
     if (latest)
-        jit_namer_compare_clocks(&pipeline->refiner.jit, latest, round->drained_at);
-    struct cut *cut = round->cut;
+        jit_symbolizer_compare_clocks(&pipeline->rewriter.jit, latest, round->drained_at);
+    struct rotation *rotation = round->rotation;
     if (!round->is_part)
-        (cut ? order_release_all : order_end_round)(&pipeline->order, &pipeline->ready);
+        (rotation ? order_release_all : order_end_round)(&pipeline->order, &pipeline->ready);
     round_queue_release(&pipeline->queue, round);
     write_ready(pipeline);
-    if (cut)
-        make_cut(pipeline, cut);
-    pipeline->cuts += cut != NULL;
-    free(cut);
+    if (rotation)
+        rotate(pipeline, rotation);
+    pipeline->rotations += rotation != NULL;
+    free(rotation);
 }
 
 static struct pipeline_progress measure_progress(const struct pipeline *pipeline)
 {
-    const struct refiner *refiner = &pipeline->refiner;
+    const struct rewriter *rewriter = &pipeline->rewriter;
     const struct sink *sink = pipeline->options.sink;
     return (struct pipeline_progress){
-        refiner->tally,          sink->size,
-        refiner->first_time,     refiner->last_time,
-        refiner->sampled_period, pipeline->is_full,
-        pipeline->has_failed,    pipeline->cuts - sink->unfinished_cuts};
+        rewriter->tally,          sink->size,
+        rewriter->first_time,     rewriter->last_time,
+        rewriter->sampled_period, pipeline->is_full,
+        pipeline->has_failed,     pipeline->rotations - sink->unfinished_rotations};
 }
 
 static void publish_progress(struct pipeline *pipeline)
@@ -194,9 +194,9 @@ static void *run(void *context)
 
 static void free_pipeline(struct pipeline *pipeline)
 {
-    namer_free(pipeline->namer);
-    unwinders_free(pipeline->unwinders);
-    refiner_free(&pipeline->refiner);
+    symbolizer_free(pipeline->symbolizer);
+    unwinder_pool_free(pipeline->pool);
+    rewriter_free(&pipeline->rewriter);
     order_free(&pipeline->order);
     vec_free(&pipeline->ready);
     vec_free(&pipeline->scratch);
@@ -210,20 +210,20 @@ struct pipeline *pipeline_start(const struct pipeline_options *options, struct e
     *pipeline =
         (struct pipeline){*options, .flushed_at = monotonic_ns(), .queue = ROUND_QUEUE_EMPTY,
                           .progress_lock = PTHREAD_MUTEX_INITIALIZER};
-    refiner_init(&pipeline->refiner, options->stored, options->held);
+    rewriter_init(&pipeline->rewriter, options->stored, options->held);
     if (options->unwinding_threads > 1)
-        pipeline->unwinders =
-            unwinders_new(&(struct unwinders_options){options->live, options->stored, options->held,
-                                                      options->keeps_ended_threads},
-                          options->unwinding_threads);
-    const struct binary_sources *sources = &pipeline->refiner.follower.binaries.sources;
+        pipeline->pool = unwinder_pool_new(
+            &(struct unwinder_pool_options){options->live, options->stored, options->held,
+                                            options->keeps_ended_threads},
+            options->unwinding_threads);
+    const struct binary_sources *sources = &pipeline->rewriter.unwinder.binaries.sources;
     struct sink *sink = options->sink;
-    pipeline->refiner.leaves_names_for_later = sink->take_over_naming;
+    pipeline->rewriter.leaves_names_for_later = sink->take_over_naming;
     if (options->embeds_names && sink->take_over_naming)
         sink->take_over_naming(sink, sources);
     if (options->embeds_names)
-        pipeline->namer = namer_start(sources);
-    if (pipeline->namer || !options->embeds_names)
+        pipeline->symbolizer = symbolizer_start(sources);
+    if (pipeline->symbolizer || !options->embeds_names)
         errno = pthread_create(&pipeline->thread, NULL, run, pipeline);
     if (!errno)
         return pipeline;
@@ -234,7 +234,7 @@ struct pipeline *pipeline_start(const struct pipeline_options *options, struct e
 
 void pipeline_wake(struct pipeline *pipeline)
 {
-    round_queue_cut(&pipeline->queue, NULL, false);
+    round_queue_rotate(&pipeline->queue, NULL, false);
 }
 
 void pipeline_add_part(struct pipeline *pipeline, byte_vec *records)
@@ -247,9 +247,9 @@ void pipeline_add_round(struct pipeline *pipeline, byte_vec *records)
     round_queue_add(&pipeline->queue, records, false);
 }
 
-void pipeline_add_cut(struct pipeline *pipeline, const struct cut *cut)
+void pipeline_add_rotation(struct pipeline *pipeline, const struct rotation *rotation)
 {
-    round_queue_cut(&pipeline->queue, cut, false);
+    round_queue_rotate(&pipeline->queue, rotation, false);
 }
 
 size_t pipeline_room(struct pipeline *pipeline)
@@ -265,10 +265,10 @@ struct pipeline_progress pipeline_progress(struct pipeline *pipeline)
     return progress;
 }
 
-bool pipeline_finish(struct pipeline *pipeline, const struct cut *last,
+bool pipeline_finish(struct pipeline *pipeline, const struct rotation *last,
                      struct pipeline_progress *progress, struct error *error)
 {
-    round_queue_cut(&pipeline->queue, last, true);
+    round_queue_rotate(&pipeline->queue, last, true);
     pthread_join(pipeline->thread, NULL);
     *progress = measure_progress(pipeline);
     if (progress->has_failed)

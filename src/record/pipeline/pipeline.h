@@ -1,4 +1,4 @@
-/* The thread between the rings and the disk: it orders records, refines them, and hands them to a
+/* The thread between the rings and the disk: it orders records, rewrites them, and hands them to a
  * sink with their names. All that it has been given is there a fifth of a second later. */
 #pragma once
 
@@ -12,7 +12,7 @@ struct pipeline_options {
     const struct metadata *live;
     struct metadata *stored;
     struct sink *sink;
-    struct held_files *held;
+    struct mapped_files *held;
     bool embeds_names;
     bool keeps_ended_threads; /* for samples that may come long after their time */
     uint64_t size_limit;      /* 0 for none */
@@ -25,7 +25,7 @@ struct pipeline_progress {
     uint64_t size;
     uint64_t first_time, last_time, sampled_period;
     bool is_full, has_failed;
-    uint64_t cuts; /* of those that were added, how many are made */
+    uint64_t rotations; /* of those that were added, how many are made */
 };
 
 struct pipeline *pipeline_start(const struct pipeline_options *options, struct error *error);
@@ -37,10 +37,10 @@ void pipeline_wake(struct pipeline *pipeline);
 void pipeline_add_part(struct pipeline *pipeline, byte_vec *records);
 void pipeline_add_round(struct pipeline *pipeline, byte_vec *records);
 /* Follows all rounds so far, and releases what they hold. */
-void pipeline_add_cut(struct pipeline *pipeline, const struct cut *cut);
+void pipeline_add_rotation(struct pipeline *pipeline, const struct rotation *rotation);
 /* How many more bytes of samples it will queue. */
 size_t pipeline_room(struct pipeline *pipeline);
 struct pipeline_progress pipeline_progress(struct pipeline *pipeline);
-/* Makes the last cut, and frees the pipeline. `last` is NULL if nothing was ever added. */
-bool pipeline_finish(struct pipeline *pipeline, const struct cut *last,
+/* Makes the last rotation, and frees the pipeline. `last` is NULL if nothing was ever added. */
+bool pipeline_finish(struct pipeline *pipeline, const struct rotation *last,
                      struct pipeline_progress *progress, struct error *error);

@@ -7,10 +7,10 @@
 #include "session/tally.h"
 #include "sources/waits/waits.h"
 
-struct refiner {
+struct rewriter {
     struct metadata *stored; /* gains each binary that is sampled */
-    struct follower follower;
-    struct jit_namer jit;
+    struct live_unwinder unwinder;
+    struct jit_symbolizer jit;
 
     struct tally tally;
     uint64_t first_time, last_time;
@@ -23,7 +23,7 @@ struct refiner {
     struct waits waits;
 };
 
-void refiner_init(struct refiner *refiner, struct metadata *stored, struct held_files *held);
+void rewriter_init(struct rewriter *rewriter, struct metadata *stored, struct mapped_files *held);
 /* Takes records in time order, and appends each to `out` as it is to be stored. */
-void refiner_add(struct refiner *refiner, struct record *record, byte_vec *out);
-void refiner_free(struct refiner *refiner);
+void rewriter_add(struct rewriter *rewriter, struct record *record, byte_vec *out);
+void rewriter_free(struct rewriter *rewriter);

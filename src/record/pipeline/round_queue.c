@@ -36,12 +36,12 @@ void round_queue_add(struct round_queue *queue, byte_vec *records, bool is_part)
         vec_reserve(records, MIN(size + size / 4, WAKING_SIZE));
 }
 
-void round_queue_cut(struct round_queue *queue, const struct cut *cut, bool closes)
+void round_queue_rotate(struct round_queue *queue, const struct rotation *rotation, bool closes)
 {
     pthread_mutex_lock(&queue->lock);
-    if (cut)
-        push(queue, (struct round){.cut = xmemdup(cut, sizeof *cut)});
-    queue->has_cut = true;
+    if (rotation)
+        push(queue, (struct round){.rotation = xmemdup(rotation, sizeof *rotation)});
+    queue->has_rotation = true;
     queue->is_closed = closes;
     pthread_mutex_unlock(&queue->lock);
     pthread_cond_signal(&queue->is_due);
@@ -69,13 +69,13 @@ bool round_queue_take(struct round_queue *queue, uint64_t deadline, round_vec *r
     buffer_vec unused = queue->spare;
     queue->spare = queue->emptied;
     queue->emptied = (buffer_vec){0};
-    if (!queue->has_cut && queue->size < WAKING_SIZE)
+    if (!queue->has_rotation && queue->size < WAKING_SIZE)
         pthread_cond_clockwait(&queue->is_due, &queue->lock, CLOCK_MONOTONIC, &until);
     round_vec taken_before = *rounds;
     *rounds = queue->rounds;
     queue->rounds = taken_before;
     queue->rounds.count = queue->size = 0;
-    queue->has_cut = false;
+    queue->has_rotation = false;
     bool is_closed = queue->is_closed;
     pthread_mutex_unlock(&queue->lock);
     free_buffers(&unused);

@@ -1,18 +1,18 @@
 /* Carries records from the thread that drains the rings to the pipeline's, and empty buffers back.
- * Waking costs more than a round's work, so the taker is woken only for much, or for a cut. */
+ * Waking costs more than a round's work, so the taker is woken only for much, or for a rotation. */
 #pragma once
 
 #include "record/pipeline/sink.h"
 
 #include <pthread.h>
 
-/* One visit to all rings, a part of one, or a cut. */
+/* One visit to all rings, a part of one, or a rotation. */
 struct round {
     byte_vec records;
     uint64_t drained_at;
     bool is_part;
-    struct cut *cut; /* the taker's to free */
-    size_t users;    /* the taker's to count; it starts at 1 */
+    struct rotation *rotation; /* the taker's to free */
+    size_t users;              /* the taker's to count; it starts at 1 */
 };
 
 typedef VEC(struct round *) round_vec;
@@ -24,7 +24,7 @@ struct round_queue {
     round_vec rounds;
     buffer_vec spare; /* since fresh memory costs more than the records that fill it */
     size_t size, empty_rounds;
-    bool ends_in_part, has_cut, is_closed;
+    bool ends_in_part, has_rotation, is_closed;
 
     buffer_vec emptied; /* the taker's alone */
 };
@@ -34,8 +34,8 @@ struct round_queue {
 
 /* Takes over the records, and leaves an empty vector. */
 void round_queue_add(struct round_queue *queue, byte_vec *records, bool is_part);
-/* Wakes the taker, even if `cut` is NULL. */
-void round_queue_cut(struct round_queue *queue, const struct cut *cut, bool closes);
+/* Wakes the taker, even if `rotation` is NULL. */
+void round_queue_rotate(struct round_queue *queue, const struct rotation *rotation, bool closes);
 /* How many more bytes of samples it should be given. */
 size_t round_queue_room(struct round_queue *queue);
 

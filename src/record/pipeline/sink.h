@@ -1,16 +1,16 @@
 /* Where a recording goes: a file, a series of them, a window in memory, or a live view.
- * Each of those has a sink as its first member. Only `add` and `cut` are required. */
+ * Each of those has a sink as its first member. Only `add` and `rotate` are required. */
 #pragma once
 
 #include "base/clock.h"
 #include "base/error.h"
 #include "binaries/binary.h"
 
-/* How long after its first trigger a cut may come. */
+/* How long after its first trigger a rotation may come. */
 #define LONGEST_TRIGGER_DELAY NS_PER_S
 
 /* A moment by which all that has been sampled is handed over, with its names. */
-struct cut {
+struct rotation {
     uint64_t first_trigger, last_trigger; /* on the samples' clock, if one was chosen */
     char reason[192];
     bool is_last;
@@ -28,11 +28,11 @@ struct sink {
     /* Without it, tables of names collect in `stored`. */
     void (*add_names)(struct sink *sink, struct bytes table);
     /* With it, only code that may be gone without a trace gets names in that way. The sink looks up
-     * the rest at a cut, in `sources`, which last as long as the pipeline. */
+     * the rest at a rotation, in `sources`, which last as long as the pipeline. */
     void (*take_over_naming)(struct sink *sink, const struct binary_sources *sources);
     /* About five times a second. */
     bool (*flush)(struct sink *sink, struct error *error);
-    bool (*cut)(struct sink *sink, const struct cut *cut, struct error *error);
+    bool (*rotate)(struct sink *sink, const struct rotation *rotation, struct error *error);
 
     /* At the end, however far things got. */
     void (*close)(struct sink *sink);
@@ -41,7 +41,7 @@ struct sink {
     const char *name; /* of the one file, or NULL */
     bool is_pipe;
     bool takes_late_features; /* that `stored` gains after open() */
-    bool wants_cut;
-    uint64_t size;          /* written so far */
-    size_t unfinished_cuts; /* whose files are yet to appear */
+    bool wants_rotation;
+    uint64_t size;               /* written so far */
+    size_t unfinished_rotations; /* whose files are yet to appear */
 };

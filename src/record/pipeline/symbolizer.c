@@ -7,7 +7,7 @@
 #include <errno.h>
 #include <pthread.h>
 
-struct namer {
+struct symbolizer {
     pthread_t thread;
     struct binaries binaries;
     struct symbols *symbols;
@@ -19,114 +19,116 @@ struct namer {
     bool is_busy, finishing;
 };
 
-static void answer(struct namer *namer, struct name_request request)
+static void answer(struct symbolizer *symbolizer, struct name_request request)
 {
     struct names given = {request.distance, 1, &(struct source_frame){request.function}};
     const struct names *names =
-        request.function ? &given
-                         : symbols_find(namer->symbols, binaries_get(&namer->binaries, request.key),
-                                        request.offset);
-    pthread_mutex_lock(&namer->lock);
-    name_table_add(&namer->ready, request.key, request.offset, names);
-    pthread_mutex_unlock(&namer->lock);
+        request.function
+            ? &given
+            : symbols_find(symbolizer->symbols, binaries_get(&symbolizer->binaries, request.key),
+                           request.offset);
+    pthread_mutex_lock(&symbolizer->lock);
+    name_table_add(&symbolizer->ready, request.key, request.offset, names);
+    pthread_mutex_unlock(&symbolizer->lock);
 }
 
 /* Returns false when there will be no more. */
-static bool await_requests(struct namer *namer, name_request_vec *requests)
+static bool await_requests(struct symbolizer *symbolizer, name_request_vec *requests)
 {
     vec_free(requests);
-    pthread_mutex_lock(&namer->lock);
-    namer->is_busy = false;
-    pthread_cond_signal(&namer->is_idle);
-    while (!namer->requests.count && !namer->finishing)
-        pthread_cond_wait(&namer->has_work, &namer->lock);
-    namer->is_busy = namer->requests.count;
-    *requests = namer->requests;
-    namer->requests = (name_request_vec){0};
-    pthread_mutex_unlock(&namer->lock);
+    pthread_mutex_lock(&symbolizer->lock);
+    symbolizer->is_busy = false;
+    pthread_cond_signal(&symbolizer->is_idle);
+    while (!symbolizer->requests.count && !symbolizer->finishing)
+        pthread_cond_wait(&symbolizer->has_work, &symbolizer->lock);
+    symbolizer->is_busy = symbolizer->requests.count;
+    *requests = symbolizer->requests;
+    symbolizer->requests = (name_request_vec){0};
+    pthread_mutex_unlock(&symbolizer->lock);
     return requests->count;
 }
 
 static void *run(void *context)
 {
-    struct namer *namer = context;
+    struct symbolizer *symbolizer = context;
     name_request_vec requests = {0};
-    pthread_setname_np(pthread_self(), "uncork-namer");
-    while (await_requests(namer, &requests))
+    pthread_setname_np(pthread_self(), "uncork-symbols");
+    while (await_requests(symbolizer, &requests))
         vec_for_each (request, &requests)
-            answer(namer, *request);
+            answer(symbolizer, *request);
     vec_free(&requests);
     return NULL;
 }
 
-struct namer *namer_start(const struct binary_sources *sources)
+struct symbolizer *symbolizer_start(const struct binary_sources *sources)
 {
     static const struct symbol_options everything = {
         .inlines = true, .lines = true, .keep_mangled = true};
     struct error cannot_fail;
-    struct namer *namer = xmalloc(sizeof *namer);
-    *namer = (struct namer){.binaries.sources = *sources,
-                            .lock = PTHREAD_MUTEX_INITIALIZER,
-                            .has_work = PTHREAD_COND_INITIALIZER,
-                            .is_idle = PTHREAD_COND_INITIALIZER};
-    namer->symbols = symbols_open(&namer->binaries, &everything, &cannot_fail);
-    int cause = pthread_create(&namer->thread, NULL, run, namer);
+    struct symbolizer *symbolizer = xmalloc(sizeof *symbolizer);
+    *symbolizer = (struct symbolizer){.binaries.sources = *sources,
+                                      .lock = PTHREAD_MUTEX_INITIALIZER,
+                                      .has_work = PTHREAD_COND_INITIALIZER,
+                                      .is_idle = PTHREAD_COND_INITIALIZER};
+    symbolizer->symbols = symbols_open(&symbolizer->binaries, &everything, &cannot_fail);
+    int cause = pthread_create(&symbolizer->thread, NULL, run, symbolizer);
     if (!cause)
-        return namer;
-    namer->finishing = true;
-    namer_free(namer);
+        return symbolizer;
+    symbolizer->finishing = true;
+    symbolizer_free(symbolizer);
     errno = cause;
     return NULL;
 }
 
 /* With the lock held. */
-static void await_answers(struct namer *namer, uint64_t patience)
+static void await_answers(struct symbolizer *symbolizer, uint64_t patience)
 {
     struct timespec deadline = timespec_from_ns(monotonic_ns() + patience);
-    while (patience && (namer->requests.count || namer->is_busy)) {
-        if (patience == NAMER_UNTIL_DONE)
-            pthread_cond_wait(&namer->is_idle, &namer->lock);
-        else if (pthread_cond_clockwait(&namer->is_idle, &namer->lock, CLOCK_MONOTONIC, &deadline))
+    while (patience && (symbolizer->requests.count || symbolizer->is_busy)) {
+        if (patience == SYMBOLIZER_UNTIL_DONE)
+            pthread_cond_wait(&symbolizer->is_idle, &symbolizer->lock);
+        else if (pthread_cond_clockwait(&symbolizer->is_idle, &symbolizer->lock, CLOCK_MONOTONIC,
+                                        &deadline))
             break;
     }
 }
 
-bool namer_exchange(struct namer *namer, name_request_vec *requests, uint64_t patience,
-                    byte_vec *message)
+bool symbolizer_exchange(struct symbolizer *symbolizer, name_request_vec *requests,
+                         uint64_t patience, byte_vec *message)
 {
-    pthread_mutex_lock(&namer->lock);
-    vec_append(&namer->requests, requests->items, requests->count);
+    pthread_mutex_lock(&symbolizer->lock);
+    vec_append(&symbolizer->requests, requests->items, requests->count);
     if (requests->count)
-        pthread_cond_signal(&namer->has_work);
+        pthread_cond_signal(&symbolizer->has_work);
     requests->count = 0;
-    await_answers(namer, patience);
-    bool is_done = !namer->requests.count && !namer->is_busy;
-    struct name_table ready = namer->ready;
-    namer->ready = (struct name_table){0};
-    pthread_mutex_unlock(&namer->lock);
+    await_answers(symbolizer, patience);
+    bool is_done = !symbolizer->requests.count && !symbolizer->is_busy;
+    struct name_table ready = symbolizer->ready;
+    symbolizer->ready = (struct name_table){0};
+    pthread_mutex_unlock(&symbolizer->lock);
     if (ready.entries.count)
         name_table_finish(&ready, message);
     return is_done;
 }
 
-static void finish(struct namer *namer)
+static void finish(struct symbolizer *symbolizer)
 {
-    pthread_mutex_lock(&namer->lock);
-    bool was_running = !namer->finishing;
-    namer->finishing = true;
-    pthread_mutex_unlock(&namer->lock);
-    pthread_cond_signal(&namer->has_work);
+    pthread_mutex_lock(&symbolizer->lock);
+    bool was_running = !symbolizer->finishing;
+    symbolizer->finishing = true;
+    pthread_mutex_unlock(&symbolizer->lock);
+    pthread_cond_signal(&symbolizer->has_work);
     if (was_running)
-        pthread_join(namer->thread, NULL);
+        pthread_join(symbolizer->thread, NULL);
 }
 
-void namer_free(struct namer *namer)
+void symbolizer_free(struct symbolizer *symbolizer)
 {
-    if (!namer)
+    if (!symbolizer)
         return;
-    finish(namer);
-    name_table_free(&namer->ready);
-    symbols_close(namer->symbols);
-    binaries_free(&namer->binaries);
-    free(namer);
+    finish(symbolizer);
+    name_table_free(&symbolizer->ready);
+    symbols_close(symbolizer->symbols);
+    binaries_free(&symbolizer->binaries);
+    free(symbolizer);
 }

@@ -5,9 +5,9 @@
 #include "binaries/binary.h"
 
 struct name_request {
-    const struct binary_key *key; /* must outlive the namer */
+    const struct binary_key *key; /* must outlive the symbolizer */
     uint64_t offset;
-    /* For generated code, the answer comes with the request. It must outlive the namer too. */
+    /* For generated code, the answer comes with the request. It must outlive the symbolizer too. */
     const char *function;
     uint64_t distance;
 };
@@ -15,13 +15,13 @@ struct name_request {
 typedef VEC(struct name_request) name_request_vec;
 
 /* Returns NULL, with the cause in errno, if the thread cannot start. */
-struct namer *namer_start(const struct binary_sources *sources);
+struct symbolizer *symbolizer_start(const struct binary_sources *sources);
 
-#define NAMER_UNTIL_DONE UINT64_MAX
+#define SYMBOLIZER_UNTIL_DONE UINT64_MAX
 
 /* Takes the requests, leaving their vector empty, and waits up to `patience` nanoseconds for all to
- * be answered. Appends the names that are ready, if any, to `message` as one OWN_NAMES message.
- * Returns whether all are answered. */
-bool namer_exchange(struct namer *namer, name_request_vec *requests, uint64_t patience,
-                    byte_vec *message);
-void namer_free(struct namer *namer);
+ * be answered. Appends the names that are ready, if any, to `message` as one EXTENSION_NAMES
+ * message. Returns whether all are answered. */
+bool symbolizer_exchange(struct symbolizer *symbolizer, name_request_vec *requests,
+                         uint64_t patience, byte_vec *message);
+void symbolizer_free(struct symbolizer *symbolizer);

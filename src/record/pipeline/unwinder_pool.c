@@ -10,107 +10,104 @@
 #define FEWEST_SAMPLES 256
 #define SAMPLES_IN_CLAIM 32
 
-struct unwinder {
-    struct follower follower;
+struct worker {
+    struct live_unwinder unwinder;
     size_t changes_applied; /* of this batch */
     byte_vec encoded;
     struct arena results;
 };
 
-struct unwinders {
-    struct unwinders_options options;
-    VEC(struct unwinder) all;
+struct unwinder_pool {
+    struct unwinder_pool_options options;
+    VEC(struct worker) all;
 
     struct held_record *batch;
     u32_vec samples, changes; /* places in the batch */
     atomic_size_t claimed;    /* of the samples */
 };
 
-struct unwinders *unwinders_new(const struct unwinders_options *options, size_t count)
+struct unwinder_pool *unwinder_pool_new(const struct unwinder_pool_options *options, size_t count)
 {
-    struct unwinders *unwinders = xcalloc(1, sizeof *unwinders);
-    unwinders->options = *options;
-    vec_extend(&unwinders->all, count);
-    vec_for_each (unwinder, &unwinders->all)
-        follower_init(&unwinder->follower, options->held);
-    return unwinders;
+    struct unwinder_pool *pool = xcalloc(1, sizeof *pool);
+    pool->options = *options;
+    vec_extend(&pool->all, count);
+    vec_for_each (worker, &pool->all)
+        live_unwinder_init(&worker->unwinder, options->held);
+    return pool;
 }
 
-static void apply_changes_before(const struct unwinders *unwinders, struct unwinder *unwinder,
+static void apply_changes_before(const struct unwinder_pool *pool, struct worker *worker,
                                  size_t place)
 {
-    const u32_vec *changes = &unwinders->changes;
-    for (size_t *next = &unwinder->changes_applied;
+    const u32_vec *changes = &pool->changes;
+    for (size_t *next = &worker->changes_applied;
          *next < changes->count && changes->items[*next] < place; ++*next) {
         struct record record;
-        if (!record_decode(unwinders->options.live, unwinders->batch[changes->items[*next]].header,
-                           &record))
+        if (!record_decode(pool->options.live, pool->batch[changes->items[*next]].header, &record))
             continue;
-        follower_apply(&unwinder->follower, &record);
-        if (!unwinders->options.keeps_ended_threads)
-            tasks_forget_ended(&unwinder->follower.tasks, record.sample.time);
+        live_unwinder_apply(&worker->unwinder, &record);
+        if (!pool->options.keeps_ended_threads)
+            tasks_forget_ended(&worker->unwinder.tasks, record.sample.time);
     }
 }
 
-static void unwind_sample(const struct unwinders *unwinders, struct unwinder *unwinder,
+static void unwind_sample(const struct unwinder_pool *pool, struct worker *worker,
                           struct held_record *held)
 {
     struct record record;
-    if (!record_decode(unwinders->options.live, held->header, &record))
+    if (!record_decode(pool->options.live, held->header, &record))
         return;
-    const struct recorded_event *stored =
-        unwinders->options.stored->events.items[record.event->index];
+    const struct recorded_event *stored = pool->options.stored->events.items[record.event->index];
     if (!is_stored_unwound(&record.sample, stored) || event_is_wait(stored))
         return;
-    follower_unwind(&unwinder->follower, &record.event->attr, &record.sample);
-    unwinder->encoded.count = 0;
-    if (sample_encode(&record.event->attr, &record.sample, &unwinder->encoded))
-        held->header =
-            arena_copy(&unwinder->results, unwinder->encoded.items, unwinder->encoded.count);
+    live_unwinder_unwind(&worker->unwinder, &record.event->attr, &record.sample);
+    worker->encoded.count = 0;
+    if (sample_encode(&record.event->attr, &record.sample, &worker->encoded))
+        held->header = arena_copy(&worker->results, worker->encoded.items, worker->encoded.count);
 }
 
 static void work(void *context, size_t index)
 {
-    struct unwinders *unwinders = context;
-    struct unwinder *unwinder = &unwinders->all.items[index];
-    const u32_vec *samples = &unwinders->samples;
-    arena_free(&unwinder->results);
-    unwinder->changes_applied = 0;
+    struct unwinder_pool *pool = context;
+    struct worker *worker = &pool->all.items[index];
+    const u32_vec *samples = &pool->samples;
+    arena_free(&worker->results);
+    worker->changes_applied = 0;
     for (size_t first;
-         (first = atomic_fetch_add(&unwinders->claimed, SAMPLES_IN_CLAIM)) < samples->count;) {
+         (first = atomic_fetch_add(&pool->claimed, SAMPLES_IN_CLAIM)) < samples->count;) {
         for (size_t i = first; i < MIN(first + SAMPLES_IN_CLAIM, samples->count); i++) {
-            apply_changes_before(unwinders, unwinder, samples->items[i]);
-            unwind_sample(unwinders, unwinder, &unwinders->batch[samples->items[i]]);
+            apply_changes_before(pool, worker, samples->items[i]);
+            unwind_sample(pool, worker, &pool->batch[samples->items[i]]);
         }
     }
-    apply_changes_before(unwinders, unwinder, SIZE_MAX);
+    apply_changes_before(pool, unwinder, SIZE_MAX);
 }
 
-void unwinders_run(struct unwinders *unwinders, held_vec *records)
+void unwinder_pool_run(struct unwinder_pool *pool, held_vec *records)
 {
-    unwinders->batch = records->items;
-    unwinders->claimed = unwinders->samples.count = unwinders->changes.count = 0;
+    pool->batch = records->items;
+    pool->claimed = pool->samples.count = pool->changes.count = 0;
     for (uint32_t i = 0; i < records->count; i++) {
         bool is_sample = records->items[i].header->type == PERF_RECORD_SAMPLE;
-        vec_push(is_sample ? &unwinders->samples : &unwinders->changes, i);
+        vec_push(is_sample ? &pool->samples : &pool->changes, i);
     }
-    if (unwinders->samples.count < FEWEST_SAMPLES)
-        unwinders->samples.count = 0;
-    size_t count = unwinders->all.count;
-    run_in_parallel(unwinders->samples.count ? count : 1, count, work, unwinders);
+    if (pool->samples.count < FEWEST_SAMPLES)
+        pool->samples.count = 0;
+    size_t count = pool->all.count;
+    run_in_parallel(pool->samples.count ? count : 1, count, work, pool);
 }
 
-void unwinders_free(struct unwinders *unwinders)
+void unwinder_pool_free(struct unwinder_pool *pool)
 {
-    if (!unwinders)
+    if (!pool)
         return;
-    vec_for_each (unwinder, &unwinders->all) {
-        follower_free(&unwinder->follower);
-        vec_free(&unwinder->encoded);
-        arena_free(&unwinder->results);
+    vec_for_each (worker, &pool->all) {
+        live_unwinder_free(&worker->unwinder);
+        vec_free(&worker->encoded);
+        arena_free(&worker->results);
     }
-    vec_free(&unwinders->all);
-    vec_free(&unwinders->samples);
-    vec_free(&unwinders->changes);
-    free(unwinders);
+    vec_free(&pool->all);
+    vec_free(&pool->samples);
+    vec_free(&pool->changes);
+    free(pool);
 }

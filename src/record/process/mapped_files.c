@@ -16,17 +16,17 @@
 
 #define SPARE_DESCRIPTORS 64
 
-struct held_file {
+struct mapped_file {
     int fd;
-    int root; /* as held_processes_root() gives it */
+    int root; /* as process_table_root() gives it */
     bool is_open, is_alias;
     struct build_id build_id;
     struct timespec identified_at; /* the file's time when that was read */
 };
 
 /* Locks the set, and returns an entry that is valid until it is unlocked. */
-static struct held_file *lock_entry(struct held_files *held, const char *path,
-                                    struct file_identity file)
+static struct mapped_file *lock_entry(struct mapped_files *held, const char *path,
+                                      struct file_identity file)
 {
     byte_vec key = {0};
     binary_key_pack(&key, &(struct binary_key){BINARY_FILE, path, file});
@@ -36,15 +36,16 @@ static struct held_file *lock_entry(struct held_files *held, const char *path,
     return vec_slot(&held->files, id);
 }
 
-static struct held_file get(struct held_files *held, const char *path, struct file_identity file)
+static struct mapped_file get(struct mapped_files *held, const char *path,
+                              struct file_identity file)
 {
-    struct held_file entry = *lock_entry(held, path, file);
+    struct mapped_file entry = *lock_entry(held, path, file);
     pthread_mutex_unlock(&held->lock);
     return entry;
 }
 
-static void put(struct held_files *held, const char *path, struct file_identity file,
-                struct held_file entry)
+static void put(struct mapped_files *held, const char *path, struct file_identity file,
+                struct mapped_file entry)
 {
     *lock_entry(held, path, file) = entry;
     pthread_mutex_unlock(&held->lock);
@@ -141,7 +142,7 @@ static bool is_code_from_file(const struct mmap_record *mapping)
     return mapping->pid > 0 && mapping->protection & PROT_EXEC && path_names_file(mapping->path);
 }
 
-static void hold(struct held_files *held, const struct mmap_record *mapping,
+static void hold(struct mapped_files *held, const struct mmap_record *mapping,
                  struct file_identity file, int (*open_file)(const struct mmap_record *))
 {
     if (get(held, mapping->path, file).is_open)
@@ -151,19 +152,19 @@ static void hold(struct held_files *held, const struct mmap_record *mapping,
         close_fd(&fd);
     if (fd < 0)
         return;
-    int root = held_processes_root(&held->processes, mapping->pid);
-    struct held_file *entry = lock_entry(held, mapping->path, file);
+    int root = process_table_root(&held->processes, mapping->pid);
+    struct mapped_file *entry = lock_entry(held, mapping->path, file);
     if (entry->is_open)
         close(fd);
     else
-        *entry = (struct held_file){fd, root, .is_open = true};
+        *entry = (struct mapped_file){fd, root, .is_open = true};
     pthread_mutex_unlock(&held->lock);
 }
 
-void held_files_add(struct held_files *held, const struct mmap_record *mapping)
+void mapped_files_add(struct mapped_files *held, const struct mmap_record *mapping)
 {
     if (mapping->pid > 0 && is_generated_code(mapping))
-        held_processes_get(&held->processes, mapping->pid);
+        process_table_get(&held->processes, mapping->pid);
     if (is_32_bit_vdso(mapping))
         hold(held, mapping, VDSO_32_BIT, copy_vdso);
     if (!is_code_from_file(mapping))
@@ -171,16 +172,16 @@ void held_files_add(struct held_files *held, const struct mmap_record *mapping)
     hold(held, mapping, mapping->file, open_mapped);
     /* A runtime maps its jitdump file only to make it known. */
     if (jit_dump_pid(mapping->path))
-        held_processes_set_dump(
+        process_table_set_dump(
             &held->processes, mapping->pid,
-            held_files_find(held, &(struct binary_key){.path = mapping->path, mapping->file}));
+            mapped_files_find(held, &(struct binary_key){.path = mapping->path, mapping->file}));
 }
 
-void held_files_identify(struct held_files *held, struct mmap_record *mapping)
+void mapped_files_identify(struct mapped_files *held, struct mmap_record *mapping)
 {
     if (!is_code_from_file(mapping) || mapping->file.build_id.size)
         return;
-    struct held_file entry = get(held, mapping->path, mapping->file);
+    struct mapped_file entry = get(held, mapping->path, mapping->file);
     struct stat status;
     if (!entry.is_open || fstat(entry.fd, &status) < 0)
         return;
@@ -195,27 +196,27 @@ void held_files_identify(struct held_files *held, struct mmap_record *mapping)
     if (!entry.build_id.size)
         return;
     mapping->file = (struct file_identity){entry.build_id};
-    struct held_file *alias = lock_entry(held, mapping->path, mapping->file);
+    struct mapped_file *alias = lock_entry(held, mapping->path, mapping->file);
     if (!alias->is_open)
-        *alias = (struct held_file){entry.fd, entry.root, .is_open = true, .is_alias = true};
+        *alias = (struct mapped_file){entry.fd, entry.root, .is_open = true, .is_alias = true};
     pthread_mutex_unlock(&held->lock);
 }
 
-int held_files_find(void *context, const struct binary_key *key)
+int mapped_files_find(void *context, const struct binary_key *key)
 {
-    struct held_file entry = get(context, key->path, key->file);
+    struct mapped_file entry = get(context, key->path, key->file);
     return entry.is_open ? entry.fd : -1;
 }
 
-int held_files_find_root(void *context, const struct binary_key *key)
+int mapped_files_find_root(void *context, const struct binary_key *key)
 {
-    struct held_file entry = get(context, key->path, key->file);
+    struct mapped_file entry = get(context, key->path, key->file);
     return entry.is_open ? entry.root : -1;
 }
 
-void held_files_free(struct held_files *held)
+void mapped_files_free(struct mapped_files *held)
 {
-    held_processes_free(&held->processes);
+    process_table_free(&held->processes);
     vec_for_each (file, &held->files)
         if (file->is_open && !file->is_alias)
             close(file->fd);

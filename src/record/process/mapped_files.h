@@ -8,20 +8,20 @@
 
 #include <pthread.h>
 
-struct held_files {
+struct mapped_files {
     pthread_mutex_t lock;
     struct interner keys;
-    VEC(struct held_file) files; /* by key */
-    struct held_processes processes;
+    VEC(struct mapped_file) files; /* by key */
+    struct process_table processes;
 };
 
-#define HELD_FILES_EMPTY \
-    ((struct held_files){PTHREAD_MUTEX_INITIALIZER, .processes = {PTHREAD_MUTEX_INITIALIZER}})
+#define MAPPED_FILES_EMPTY \
+    ((struct mapped_files){PTHREAD_MUTEX_INITIALIZER, .processes = {PTHREAD_MUTEX_INITIALIZER}})
 
-void held_files_add(struct held_files *held, const struct mmap_record *mapping);
+void mapped_files_add(struct mapped_files *held, const struct mmap_record *mapping);
 /* If the kernel left a mapping's build id out, reads it from the file, which may be slow. */
-void held_files_identify(struct held_files *held, struct mmap_record *mapping);
+void mapped_files_identify(struct mapped_files *held, struct mmap_record *mapping);
 /* For `struct binary_sources`; the context is the set. */
-int held_files_find(void *context, const struct binary_key *key);
-int held_files_find_root(void *context, const struct binary_key *key);
-void held_files_free(struct held_files *held);
+int mapped_files_find(void *context, const struct binary_key *key);
+int mapped_files_find_root(void *context, const struct binary_key *key);
+void mapped_files_free(struct mapped_files *held);

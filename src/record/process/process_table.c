@@ -1,8 +1,8 @@
 #include "record/process/process_table.h"
 
 #include "base/clock.h"
+#include "base/guarded_path.h"
 #include "base/io.h"
-#include "base/place.h"
 
 #include <fcntl.h>
 #include <limits.h>
@@ -18,7 +18,7 @@ struct view {
 };
 
 /* The namespace is held too, or its mounts would fall apart with its last process. */
-struct held_root {
+struct process_root {
     struct view view;
     int folder, namespace;
 };
@@ -47,7 +47,7 @@ static bool read_view(pid_t pid, struct view *view)
     return true;
 }
 
-static int hold_root(struct held_processes *held, pid_t pid)
+static int hold_root(struct process_table *held, pid_t pid)
 {
     struct view own;
     struct view view;
@@ -61,12 +61,12 @@ static int hold_root(struct held_processes *held, pid_t pid)
         held->roots.count < ROOT_LIMIT ? open(proc_path(pid, "root").text, O_PATH | O_CLOEXEC) : -1;
     if (folder >= 0)
         vec_push(&held->roots,
-                 (struct held_root){view, folder,
-                                    open(proc_path(pid, "ns/mnt").text, O_RDONLY | O_CLOEXEC)});
+                 (struct process_root){view, folder,
+                                       open(proc_path(pid, "ns/mnt").text, O_RDONLY | O_CLOEXEC)});
     return folder;
 }
 
-int held_processes_root(struct held_processes *held, pid_t pid)
+int process_table_root(struct process_table *held, pid_t pid)
 {
     pthread_mutex_lock(&held->lock);
     int root = hold_root(held, pid);
@@ -74,7 +74,7 @@ int held_processes_root(struct held_processes *held, pid_t pid)
     return root;
 }
 
-static const char *read_link(struct held_processes *held, pid_t pid, const char *file)
+static const char *read_link(struct process_table *held, pid_t pid, const char *file)
 {
     char target[PATH_MAX];
     ssize_t size = readlink(proc_path(pid, file).text, target, sizeof target);
@@ -108,15 +108,15 @@ static long last_number(const char *status, const char *name, long fallback)
 }
 
 /* Locks the set. */
-static struct held_process *lock_process(struct held_processes *held, pid_t pid)
+static struct live_process *lock_process(struct process_table *held, pid_t pid)
 {
     pthread_mutex_lock(&held->lock);
-    struct held_process *process = map_get(&held->by_pid, (uint32_t)pid).pointer;
+    struct live_process *process = map_get(&held->by_pid, (uint32_t)pid).pointer;
     if (process)
         return process;
     char *status = host_read(&here, "/proc/%d/status", pid);
     process = arena_alloc(&held->arena, sizeof *process);
-    *process = (struct held_process){
+    *process = (struct live_process){
         .pid = pid,
         .inner_pid = (pid_t)last_number(status ?: "", "NSpid", pid),
         .uid = (uid_t)last_number(status ?: "", "Uid", ANY_USER),
@@ -131,20 +131,20 @@ static struct held_process *lock_process(struct held_processes *held, pid_t pid)
     return process;
 }
 
-struct held_process held_processes_get(struct held_processes *held, pid_t pid)
+struct live_process process_table_get(struct process_table *held, pid_t pid)
 {
-    struct held_process process = *lock_process(held, pid);
+    struct live_process process = *lock_process(held, pid);
     pthread_mutex_unlock(&held->lock);
     return process;
 }
 
-void held_processes_set_dump(struct held_processes *held, pid_t pid, int fd)
+void process_table_set_dump(struct process_table *held, pid_t pid, int fd)
 {
     lock_process(held, pid)->dump = fd;
     pthread_mutex_unlock(&held->lock);
 }
 
-void held_processes_list(struct held_processes *held, pid_vec *pids)
+void process_table_list(struct process_table *held, pid_vec *pids)
 {
     pthread_mutex_lock(&held->lock);
     map_for_each (entry, &held->by_pid)
@@ -152,7 +152,7 @@ void held_processes_list(struct held_processes *held, pid_vec *pids)
     pthread_mutex_unlock(&held->lock);
 }
 
-void held_processes_free(struct held_processes *held)
+void process_table_free(struct process_table *held)
 {
     vec_for_each (root, &held->roots) {
         close_fd(&root->folder);
@@ -163,12 +163,12 @@ void held_processes_free(struct held_processes *held)
     arena_free(&held->arena);
 }
 
-bool held_process_lives(const struct held_process *process)
+bool live_process_lives(const struct live_process *process)
 {
     return process->started && llabs(read_start_time(process->pid) - process->started) <= 1;
 }
 
-char *held_process_map_path(const struct held_process *process)
+char *live_process_map_path(const struct live_process *process)
 {
     return process->root < 0
                ? xasprintf("/tmp/perf-%d.map", process->inner_pid)
@@ -176,9 +176,9 @@ char *held_process_map_path(const struct held_process *process)
 }
 
 /* Anyone can write to /tmp, and an earlier process may have had the same pid. */
-int held_process_open_map(const struct held_process *process)
+int live_process_open_map(const struct live_process *process)
 {
-    char *path = held_process_map_path(process);
+    char *path = live_process_map_path(process);
     int fd = open_regular_file_guarded(path);
     struct stat status;
     bool fits = fd >= 0 && fstat(fd, &status) == 0 && status.st_mtime >= process->started - 1 &&

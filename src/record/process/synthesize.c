@@ -7,42 +7,42 @@
 
 #include <sys/mman.h>
 
-static void add(const struct running *running, uint32_t type, uint16_t misc, union sideband body,
-                byte_vec *out)
+static void add(const struct synthesizer *synthesizer, uint32_t type, uint16_t misc,
+                union sideband body, byte_vec *out)
 {
-    sideband_encode(running->attr, type, &body, &(struct sample){.misc = misc}, out);
+    sideband_encode(synthesizer->attr, type, &body, &(struct sample){.misc = misc}, out);
 }
 
-void running_add_name(const struct running *running, pid_t pid, pid_t tid, const char *name,
-                      byte_vec *out)
+void synthesize_name(const struct synthesizer *synthesizer, pid_t pid, pid_t tid, const char *name,
+                     byte_vec *out)
 {
-    add(running, PERF_RECORD_COMM, 0, (union sideband){.comm = {pid, tid, name}}, out);
+    add(synthesizer, PERF_RECORD_COMM, 0, (union sideband){.comm = {pid, tid, name}}, out);
 }
 
-void running_add_process(const struct running *running, pid_t pid, byte_vec *out)
+void synthesize_process(const struct synthesizer *synthesizer, pid_t pid, byte_vec *out)
 {
     pid_vec tids = {0};
     char *maps = NULL;
-    threads_of_process(running->host, pid, &tids);
+    threads_of_process(synthesizer->host, pid, &tids);
     vec_for_each (tid, &tids) {
-        char *name = host_read(running->host, "/proc/%d/task/%d/comm", pid, *tid);
+        char *name = host_read(synthesizer->host, "/proc/%d/task/%d/comm", pid, *tid);
         if (name && *name) {
             name[strlen(name) - 1] = 0;
-            running_add_name(running, pid, *tid, name, out);
+            synthesize_name(synthesizer, pid, *tid, name, out);
         }
         free(name);
         /* A first thread that has ended before the others shows no maps. */
         if (!maps || !*maps) {
             free(maps);
-            maps = host_read(running->host, "/proc/%d/task/%d/maps", pid, *tid);
+            maps = host_read(synthesizer->host, "/proc/%d/task/%d/maps", pid, *tid);
         }
     }
 
     struct mmap_record mapping = {pid, pid};
     for (char *rest = maps; maps_next(&rest, &mapping);) {
         bool is_code = mapping.protection & PROT_EXEC;
-        if (is_code || running->attr->mmap_data)
-            add(running, PERF_RECORD_MMAP2,
+        if (is_code || synthesizer->attr->mmap_data)
+            add(synthesizer, PERF_RECORD_MMAP2,
                 PERF_RECORD_MISC_USER | (is_code ? 0 : PERF_RECORD_MISC_MMAP_DATA),
                 (union sideband){.mmap = mapping}, out);
     }
@@ -50,32 +50,34 @@ void running_add_process(const struct running *running, pid_t pid, byte_vec *out
     vec_free(&tids);
 }
 
-static void add_kernel_map(const struct running *running, struct mmap_record mapping, byte_vec *out)
+static void add_kernel_map(const struct synthesizer *synthesizer, struct mmap_record mapping,
+                           byte_vec *out)
 {
     mapping.pid = -1;
     mapping.protection = PROT_READ | PROT_EXEC;
-    add(running, mapping.file.build_id.size ? PERF_RECORD_MMAP2 : PERF_RECORD_MMAP,
+    add(synthesizer, mapping.file.build_id.size ? PERF_RECORD_MMAP2 : PERF_RECORD_MMAP,
         PERF_RECORD_MISC_KERNEL, (union sideband){.mmap = mapping}, out);
 }
 
-void running_add_kernel(const struct running *running, struct metadata *metadata, byte_vec *out)
+void synthesize_kernel(const struct synthesizer *synthesizer, struct metadata *metadata,
+                       byte_vec *out)
 {
     const char *landmark;
-    uint64_t text = kernel_text_start(running->host, &landmark);
+    uint64_t text = kernel_text_start(synthesizer->host, &landmark);
     /* Where addresses are hidden, all of the upper half is taken for the kernel. */
     uint64_t start = text ?: BIT(63);
     uint64_t end = UINT64_MAX;
     kernel_module_vec modules = {0};
-    kernel_modules(running->host, &modules, &metadata->arena);
+    kernel_modules(synthesizer->host, &modules, &metadata->arena);
     vec_for_each (module, &modules)
         end = module->start > start ? MIN(end, module->start) : end;
 
-    struct build_id id = kernel_build_id(running->host);
+    struct build_id id = kernel_build_id(synthesizer->host);
     if (id.size)
         metadata_add_binary(metadata,
                             (struct recorded_binary){KERNEL_PATH, id, PERF_RECORD_MISC_KERNEL});
     add_kernel_map(
-        running,
+        synthesizer,
         (struct mmap_record){.start = start,
                              .size = end - start,
                              .offset = text,
@@ -83,7 +85,7 @@ void running_add_kernel(const struct running *running, struct metadata *metadata
                              .path = arena_printf(&metadata->arena, KERNEL_PATH "%s", landmark)},
         out);
     vec_for_each (module, &modules)
-        add_kernel_map(running,
+        add_kernel_map(synthesizer,
                        (struct mmap_record){.start = module->start,
                                             .size = module->size,
                                             .file = {module->build_id},

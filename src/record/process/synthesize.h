@@ -7,14 +7,15 @@
 
 #include <sys/types.h>
 
-struct running {
+struct synthesizer {
     const struct host *host;
     const struct perf_event_attr *attr; /* gives the layout, and says whether data maps matter */
 };
 
-void running_add_name(const struct running *running, pid_t pid, pid_t tid, const char *name,
-                      byte_vec *out);
+void synthesize_name(const struct synthesizer *synthesizer, pid_t pid, pid_t tid, const char *name,
+                     byte_vec *out);
 /* Its threads' names and its maps, as far as it is still there and this user may see them. */
-void running_add_process(const struct running *running, pid_t pid, byte_vec *out);
+void synthesize_process(const struct synthesizer *synthesizer, pid_t pid, byte_vec *out);
 /* The kernel and its modules. Lists the kernel's build id in `metadata`. */
-void running_add_kernel(const struct running *running, struct metadata *metadata, byte_vec *out);
+void synthesize_kernel(const struct synthesizer *synthesizer, struct metadata *metadata,
+                       byte_vec *out);

@@ -60,7 +60,7 @@ static bool flush(struct sink *sink, struct error *error)
 static void add(struct sink *sink, const struct perf_event_header *header)
 {
     struct writer *writer = ((struct file_sink *)sink)->writer;
-    (is_own_record(header) ? writer_add_plain : writer_add)(writer, header, header->size);
+    (is_extension_record(header) ? writer_add_plain : writer_add)(writer, header, header->size);
     struct error comes_again_at_next_flush;
     if (writer_backlog(writer) >= FLUSH_SIZE)
         flush(sink, &comes_again_at_next_flush);
@@ -69,14 +69,14 @@ static void add(struct sink *sink, const struct perf_event_header *header)
 
 static void add_names(struct sink *sink, struct bytes table)
 {
-    writer_add_own(((struct file_sink *)sink)->writer, OWN_NAMES, table);
+    writer_add_extension(((struct file_sink *)sink)->writer, EXTENSION_NAMES, table);
 }
 
-static bool cut(struct sink *sink, const struct cut *cut, struct error *error)
+static bool rotate(struct sink *sink, const struct rotation *rotation, struct error *error)
 {
     struct file_sink *file = (struct file_sink *)sink;
-    bool written = !cut->is_last || (writer_finish(file->writer, error) &&
-                                     destination_close(&file->destination, error));
+    bool written = !rotation->is_last || (writer_finish(file->writer, error) &&
+                                          destination_close(&file->destination, error));
     sink->size = writer_size(file->writer);
     return written;
 }
@@ -91,7 +91,7 @@ static void close_file(struct sink *sink)
 
 struct file_sink file_sink_of(struct file_options options, const struct notes *notes)
 {
-    struct sink sink = {prepare,   open_file,      start,      add,
-                        add_names, .flush = flush, .cut = cut, .close = close_file};
+    struct sink sink = {prepare,          open_file,          start, add, add_names, .flush = flush,
+                        .rotate = rotate, .close = close_file};
     return (struct file_sink){sink, options, notes, .destination.fd = -1};
 }

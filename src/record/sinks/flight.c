@@ -5,7 +5,7 @@
 
 #define BLOCK_SIZE (128 * KIB)
 #define FLUSH_SIZE MIB
-/* A cut comes some time after its first trigger, and its window starts that much earlier. */
+/* A rotation comes some time after its first trigger, and its window starts that much earlier. */
 #define SLACK_NS (LONGEST_TRIGGER_DELAY + 500 * NS_PER_MS)
 /* Most files have their names by then, and samples wait longer than this anyway. */
 #define NAMING_PATIENCE (100 * NS_PER_MS)
@@ -60,8 +60,8 @@ static void expire_oldest(struct flight *flight, struct record_queue *queue)
     const struct perf_event_header *header = &entry_at(block, block->start)->header;
     struct record record;
     if (header->type != PERF_RECORD_SAMPLE &&
-        record_decode(flight->clips.binaries.sources.metadata, header, &record))
-        census_apply(&flight->before_window, &record);
+        record_decode(flight->segments.binaries.sources.metadata, header, &record))
+        process_snapshot_apply(&flight->before_window, &record);
     queue->size -= entry_size(header);
     block->start += entry_size(header);
     if (block->start == block->end) {
@@ -92,7 +92,7 @@ static void add(struct sink *sink, const struct perf_event_header *header)
 {
     struct flight *flight = (struct flight *)sink;
     struct record record;
-    if (!record_decode(flight->clips.binaries.sources.metadata, header, &record))
+    if (!record_decode(flight->segments.binaries.sources.metadata, header, &record))
         return;
     flight->latest = MAX(flight->latest, record.sample.time);
     if (record.event)
@@ -107,15 +107,15 @@ static void add(struct sink *sink, const struct perf_event_header *header)
     }
 }
 
-static bool copy_queue(const struct record_queue *queue, uint64_t until, struct clip *clip,
+static bool copy_queue(const struct record_queue *queue, uint64_t until, struct segment *segment,
                        struct error *error)
 {
     for (struct queue_block *block = queue->first; block; block = block->next) {
         for (size_t at = block->start; at < block->end;
              at += entry_size(&entry_at(block, at)->header))
             if (entry_at(block, at)->time <= until)
-                clip_add(clip, &entry_at(block, at)->header);
-        if (writer_backlog(clip->writer) >= FLUSH_SIZE && !clip_flush(clip, error))
+                segment_add(segment, &entry_at(block, at)->header);
+        if (writer_backlog(segment->writer) >= FLUSH_SIZE && !segment_flush(segment, error))
             return false;
     }
     return true;
@@ -123,34 +123,37 @@ static bool copy_queue(const struct record_queue *queue, uint64_t until, struct 
 
 static bool finish_files(struct flight *flight, uint64_t patience, struct error *error)
 {
-    bool ok = finisher_advance(&flight->finisher, patience, error);
-    flight->sink.size = flight->clips.total_size;
-    flight->sink.unfinished_cuts = flight->finisher.waiting.count;
+    bool ok = segment_queue_advance(&flight->unfinished, patience, error);
+    flight->sink.size = flight->segments.total_size;
+    flight->sink.unfinished_rotations = flight->unfinished.waiting.count;
     return ok;
 }
 
-static bool cut(struct sink *sink, const struct cut *cut, struct error *error)
+static bool rotate(struct sink *sink, const struct rotation *rotation, struct error *error)
 {
     struct flight *flight = (struct flight *)sink;
     const struct flight_options *options = &flight->options;
-    uint64_t start = window_start(flight, cut->first_trigger);
+    uint64_t start = window_start(flight, rotation->first_trigger);
     expire_before(flight, start);
     if (flight->crowded_out_until > start)
         note(options->warnings, "warning: --flight-memory %s shortened the window to %.2f s",
              format_size(options->memory_limit).text,
-             (double)(cut->last_trigger - MIN(cut->last_trigger, flight->crowded_out_until)) /
+             (double)(rotation->last_trigger -
+                      MIN(rotation->last_trigger, flight->crowded_out_until)) /
                  NS_PER_S);
 
-    struct clip *clip = clip_open(&flight->clips, &flight->before_window, error);
-    bool is_copied = clip && copy_queue(&flight->region_logs, UINT64_MAX, clip, error) &&
-                     copy_queue(&flight->records, cut->last_trigger, clip, error) &&
-                     clip_flush(clip, error);
+    struct segment *segment = segment_open(&flight->segments, &flight->before_window, error);
+    bool is_copied = segment && copy_queue(&flight->region_logs, UINT64_MAX, segment, error) &&
+                     copy_queue(&flight->records, rotation->last_trigger, segment, error) &&
+                     segment_flush(segment, error);
     if (is_copied)
-        finisher_add(&flight->finisher, clip, cut);
+        segment_queue_add(&flight->unfinished, segment, rotation);
     else
-        clip_free(clip);
-    bool ok = is_copied || finisher_bear_loss(&flight->finisher, cut, error);
-    return finish_files(flight, cut->is_last ? NAMER_UNTIL_DONE : NAMING_PATIENCE, error) && ok;
+        segment_free(segment);
+    bool ok = is_copied || segment_queue_survive_loss(&flight->unfinished, rotation, error);
+    return finish_files(flight, rotation->is_last ? SYMBOLIZER_UNTIL_DONE : NAMING_PATIENCE,
+                        error) &&
+           ok;
 }
 
 static bool flush(struct sink *sink, struct error *error)
@@ -160,18 +163,18 @@ static bool flush(struct sink *sink, struct error *error)
 
 static void take_over_naming(struct sink *sink, const struct binary_sources *sources)
 {
-    ((struct flight *)sink)->finisher.sources = sources;
+    ((struct flight *)sink)->unfinished.sources = sources;
 }
 
 static bool open_flight(struct sink *sink, struct metadata *stored, struct error *error)
 {
     struct flight *flight = (struct flight *)sink;
-    flight->clips.binaries.sources.metadata = stored;
-    flight->before_window.tasks.binaries = &flight->clips.binaries;
+    flight->segments.binaries.sources.metadata = stored;
+    flight->before_window.tasks.binaries = &flight->segments.binaries;
     /* A folder that cannot be written should show now, not at the moment that matters. */
-    struct clip *trial = clip_open(&flight->clips, NULL, error);
+    struct segment *trial = segment_open(&flight->segments, NULL, error);
     bool possible = trial;
-    clip_free(trial);
+    segment_free(trial);
     return possible;
 }
 
@@ -179,18 +182,18 @@ static void close_flight(struct sink *sink)
 {
     struct flight *flight = (struct flight *)sink;
     expire_before(flight, UINT64_MAX);
-    finisher_free(&flight->finisher);
-    census_free(&flight->before_window);
-    clips_free(&flight->clips);
+    segment_queue_free(&flight->unfinished);
+    process_snapshot_free(&flight->before_window);
+    segments_free(&flight->segments);
 }
 
-struct flight flight_of(struct clip_options clip_options, struct flight_options options)
+struct flight flight_of(struct segment_options segment_options, struct flight_options options)
 {
     struct sink sink = {.open = open_flight,
                         .add = add,
                         .take_over_naming = take_over_naming,
                         .flush = flush,
-                        .cut = cut,
+                        .rotate = rotate,
                         .close = close_flight};
-    return (struct flight){sink, {clip_options}, options, {options.warnings}};
+    return (struct flight){sink, {segment_options}, options, {options.warnings}};
 }

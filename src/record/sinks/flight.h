@@ -1,5 +1,4 @@
-/* The flight recorder: the last seconds of a recording in memory, and a file of them at each cut.
- */
+/* The flight recorder: the last seconds of a recording in memory, written out at each rotation. */
 #pragma once
 
 #include "record/sinks/segment_queue.h"
@@ -19,15 +18,15 @@ struct flight_options {
 
 struct flight {
     struct sink sink;
-    struct clips clips;
+    struct segments segments;
     struct flight_options options;
-    struct finisher finisher;
+    struct segment_queue unfinished;
 
-    struct census before_window;
+    struct process_snapshot before_window;
     /* Region logs come as they are drained, not in time order, so they queue apart. */
     struct record_queue records, region_logs;
     uint64_t latest;
     uint64_t crowded_out_until; /* the time of the last record that the memory limit removed */
 };
 
-struct flight flight_of(struct clip_options clip_options, struct flight_options options);
+struct flight flight_of(struct segment_options segment_options, struct flight_options options);

@@ -15,9 +15,9 @@ static bool open_list(struct sink *sink, struct metadata *stored, struct error *
 {
     struct hotlist *list = (struct hotlist *)sink;
     list->binaries.sources.metadata = stored;
-    list->census.tasks.binaries = &list->binaries;
+    list->processes.tasks.binaries = &list->binaries;
     list->finder =
-        (struct stack_finder){&list->census.tasks, arch_of_host(), true, {&list->binaries}};
+        (struct stack_finder){&list->processes.tasks, arch_of_host(), true, {&list->binaries}};
     list->symbols = symbols_open(
         &list->binaries, &(struct symbol_options){.lines = true, .inlines = list->ranking.totals},
         error);
@@ -30,12 +30,12 @@ static void add(struct sink *sink, const struct perf_event_header *header)
     struct record record;
     if (!record_decode(list->binaries.sources.metadata, header, &record))
         return;
-    census_apply(&list->census, &record);
+    process_snapshot_apply(&list->processes, &record);
     if (header->type != PERF_RECORD_SAMPLE)
         return;
 
     const struct sample *sample = &record.sample;
-    const struct thread *thread = tasks_thread(&list->census.tasks, sample->pid, sample->tid);
+    const struct thread *thread = tasks_thread(&list->processes.tasks, sample->pid, sample->tid);
     stack_find(&list->finder, thread, &record.event->attr, sample, &list->stack);
     size_t count = list->stack.frames.count;
     size_t size = sizeof(struct new_stack) + count * sizeof(struct frame);
@@ -82,7 +82,7 @@ static void add_entry(struct adding *adding, const struct site *site, const char
     put_bytes(key, adding->context->comm, strlen(adding->context->comm) + 1);
     put_bytes(key, caller, strlen(caller) + 1);
     for (size_t i = 0; i < ranking->key_count; i++) {
-        put_cell(key, ranking->keys[i], adding->context, site, &adding->list->census.tasks);
+        put_cell(key, ranking->keys[i], adding->context, site, &adding->list->processes.tasks);
         put_char(key, 0);
     }
     struct hot_weight *weight = weight_of(adding->entries, key->buffer.items, key->buffer.count);
@@ -132,7 +132,7 @@ static void free_entries(struct hot_entries *entries)
     vec_free(&entries->weights);
 }
 
-static bool cut(struct sink *sink, const struct cut *cut, struct error *error)
+static bool rotate(struct sink *sink, const struct rotation *rotation, struct error *error)
 {
     struct hotlist *list = (struct hotlist *)sink;
     struct hot_entries entries = {0};
@@ -150,7 +150,7 @@ static bool cut(struct sink *sink, const struct cut *cut, struct error *error)
     pthread_mutex_lock(&list->lock);
     free_entries(&list->entries);
     list->entries = entries;
-    list->cuts++;
+    list->rotations++;
     pthread_mutex_unlock(&list->lock);
     return true;
 }
@@ -161,7 +161,7 @@ static void close_list(struct sink *sink)
     symbols_close(list->symbols);
     stack_free(&list->stack);
     rule_cache_free(&list->finder.rules);
-    census_free(&list->census);
+    process_snapshot_free(&list->processes);
     binaries_free(&list->binaries);
     interner_free(&list->new_stacks);
     vec_free(&list->new_periods);
@@ -170,7 +170,7 @@ static void close_list(struct sink *sink)
 
 struct hotlist hotlist_of(struct ranking_options ranking, bool forgets_at_once)
 {
-    return (struct hotlist){{.open = open_list, .add = add, .cut = cut, .close = close_list},
+    return (struct hotlist){{.open = open_list, .add = add, .rotate = rotate, .close = close_list},
                             ranking,
                             forgets_at_once,
                             .lock = PTHREAD_MUTEX_INITIALIZER};
@@ -179,9 +179,9 @@ struct hotlist hotlist_of(struct ranking_options ranking, bool forgets_at_once)
 uint64_t hotlist_version(struct hotlist *list)
 {
     pthread_mutex_lock(&list->lock);
-    uint64_t cuts = list->cuts;
+    uint64_t rotations = list->rotations;
     pthread_mutex_unlock(&list->lock);
-    return cuts;
+    return rotations;
 }
 
 void hotlist_free(struct hotlist *list)

@@ -1,4 +1,4 @@
-/* The hottest rows of a running recording, for `top`. At each cut the new samples join the old
+/* The hottest rows of a running recording, for `top`. At each rotation the new samples join the old
  * ones, which fade by an eighth. Another thread can look at it meanwhile. */
 #pragma once
 
@@ -52,10 +52,10 @@ struct hot_entries {
 struct hotlist {
     struct sink sink;
     struct ranking_options ranking; /* its keys, and `totals` for callers */
-    bool forgets_at_once;           /* shows only the samples since the last cut */
+    bool forgets_at_once;           /* shows only the samples since the last rotation */
 
     struct binaries binaries;
-    struct census census;
+    struct process_snapshot processes;
     struct stack_finder finder;
     struct stack stack;
     struct symbols *symbols;
@@ -64,11 +64,11 @@ struct hotlist {
 
     pthread_mutex_t lock; /* for the rest */
     struct hot_entries entries;
-    uint64_t cuts;
+    uint64_t rotations;
 };
 
 struct hotlist hotlist_of(struct ranking_options ranking, bool forgets_at_once);
-/* How many cuts there have been: a view is out of date once this has changed. */
+/* How many rotations there have been: a view is out of date once this has changed. */
 uint64_t hotlist_version(struct hotlist *list);
 /* Replaces a view, or fills a zeroed one. `tid` is a thread, or -1 for all. */
 void hotlist_view(struct hotlist *list, uint32_t event, int32_t tid, struct hot_view *view);

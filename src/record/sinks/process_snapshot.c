@@ -7,31 +7,31 @@
 
 typedef VEC(struct region_step) step_vec;
 
-static void apply_step(struct census *census, struct region_step step)
+static void apply_step(struct process_snapshot *processes, struct region_step step)
 {
     uint64_t key = key_pair((uint32_t)step.pid, (uint32_t)step.tid);
-    step_vec *open = map_get(&census->open_regions, key).pointer;
+    step_vec *open = map_get(&processes->open_regions, key).pointer;
     if (step.name) {
         if (!open)
-            map_put_pointer(&census->open_regions, key, open = xcalloc(1, sizeof *open));
-        step.name = intern_text(&census->tasks.names, step.name);
+            map_put_pointer(&processes->open_regions, key, open = xcalloc(1, sizeof *open));
+        step.name = intern_text(&processes->tasks.names, step.name);
         vec_push(open, step);
     } else if (open && !--open->count) {
-        map_remove(&census->open_regions, key);
+        map_remove(&processes->open_regions, key);
         vec_free(open);
         free(open);
     }
 }
 
-void census_apply(struct census *census, const struct record *record)
+void process_snapshot_apply(struct process_snapshot *processes, const struct record *record)
 {
-    tasks_apply(&census->tasks, record);
-    tasks_forget_ended(&census->tasks, record->sample.time);
+    tasks_apply(&processes->tasks, record);
+    tasks_forget_ended(&processes->tasks, record->sample.time);
 
-    struct bytes message = own_content(record->header, OWN_REGIONS);
+    struct bytes message = extension_content(record->header, EXTENSION_REGIONS);
     struct region_log_reader log = {cursor_over(message.data, message.size)};
     for (const struct region_step *step; message.size && (step = region_log_next(&log));)
-        apply_step(census, *step);
+        apply_step(processes, *step);
     vec_free(&log.names);
 }
 
@@ -92,14 +92,15 @@ static void describe_threads(const struct tasks *tasks, const struct perf_event_
     map_free(&described);
 }
 
-void census_describe(struct census *census, const struct perf_event_attr *attr, byte_vec *out)
+void process_snapshot_describe(struct process_snapshot *processes,
+                               const struct perf_event_attr *attr, byte_vec *out)
 {
-    space_for_each (mapping, &census->tasks.kernel)
+    space_for_each (mapping, &processes->tasks.kernel)
         describe_mapping(mapping, -1, 0, attr, out);
-    describe_threads(&census->tasks, attr, out);
+    describe_threads(&processes->tasks, attr, out);
 
     struct region_log_writer log = {0};
-    map_for_each (entry, &census->open_regions) {
+    map_for_each (entry, &processes->open_regions) {
         const step_vec *open = entry->value.pointer;
         vec_for_each (step, open)
             region_log_add(&log, step, out);
@@ -108,13 +109,13 @@ void census_describe(struct census *census, const struct perf_event_attr *attr, 
     region_log_writer_free(&log);
 }
 
-void census_free(struct census *census)
+void process_snapshot_free(struct process_snapshot *processes)
 {
-    map_for_each (entry, &census->open_regions) {
+    map_for_each (entry, &processes->open_regions) {
         step_vec *open = entry->value.pointer;
         vec_free(open);
         free(open);
     }
-    map_free(&census->open_regions);
-    tasks_free(&census->tasks);
+    map_free(&processes->open_regions);
+    tasks_free(&processes->tasks);
 }

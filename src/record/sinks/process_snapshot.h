@@ -5,12 +5,13 @@
 
 #include "tasks/tasks.h"
 
-struct census {
+struct process_snapshot {
     struct tasks tasks;
     struct map open_regions; /* by pid and tid */
 };
 
-void census_apply(struct census *census, const struct record *record);
+void process_snapshot_apply(struct process_snapshot *processes, const struct record *record);
 /* Appends records without times that say the same. `attr` gives their layout. */
-void census_describe(struct census *census, const struct perf_event_attr *attr, byte_vec *out);
-void census_free(struct census *census);
+void process_snapshot_describe(struct process_snapshot *processes,
+                               const struct perf_event_attr *attr, byte_vec *out);
+void process_snapshot_free(struct process_snapshot *processes);

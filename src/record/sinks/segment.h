@@ -8,7 +8,7 @@
 #include "symbols/embedded.h"
 #include "unwind/stack.h"
 
-struct clip_options {
+struct segment_options {
     const char *path;
     enum if_exists if_exists;
     int compression_level;
@@ -17,22 +17,22 @@ struct clip_options {
 };
 
 /* What all the files share. Set the first two fields of a zeroed one to start. */
-struct clips {
-    struct clip_options options;
+struct segments {
+    struct segment_options options;
     struct binaries binaries; /* its sources have the recording's metadata */
     struct embedded_names names;
     VEC(char *) paths; /* oldest first */
     uint64_t last_stamp, total_size;
 };
 
-void clips_free(struct clips *clips);
+void segments_free(struct segments *segments);
 
-struct clip {
-    struct clips *all;
+struct segment {
+    struct segments *all;
     struct metadata metadata;
     struct destination destination; /* commit it for the file to show under PATH while it grows */
     struct writer *writer;
-    struct census census;
+    struct process_snapshot processes;
 
     struct stack_finder finder;
     struct stack stack;
@@ -42,9 +42,10 @@ struct clip {
 };
 
 /* Starts with what `before` knows, if that is not NULL. Returns NULL on failure. */
-struct clip *clip_open(struct clips *clips, struct census *before, struct error *error);
-void clip_add(struct clip *clip, const struct perf_event_header *header);
-bool clip_flush(struct clip *clip, struct error *error);
+struct segment *segment_open(struct segments *segments, struct process_snapshot *before,
+                             struct error *error);
+void segment_add(struct segment *segment, const struct perf_event_header *header);
+bool segment_flush(struct segment *segment, struct error *error);
 /* Completes the file, and gives it its final name. */
-bool clip_finish(struct clip *clip, const char *reason, struct error *error);
-void clip_free(struct clip *clip);
+bool segment_finish(struct segment *segment, const char *reason, struct error *error);
+void segment_free(struct segment *segment);

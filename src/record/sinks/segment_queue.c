@@ -4,72 +4,72 @@
 
 #include <malloc.h>
 
-void finisher_add(struct finisher *finisher, struct clip *clip, const struct cut *cut)
+void segment_queue_add(struct segment_queue *queue, struct segment *segment,
+                       const struct rotation *rotation)
 {
-    vec_push(&finisher->waiting, (struct waiting_clip){clip, *cut});
+    vec_push(&queue->waiting, (struct waiting_segment){segment, *rotation});
 }
 
-bool finisher_bear_loss(const struct finisher *finisher, const struct cut *cut,
-                        const struct error *error)
+bool segment_queue_survive_loss(const struct segment_queue *queue, const struct rotation *rotation,
+                                const struct error *error)
 {
-    if (!cut->is_last)
-        note(finisher->warnings, "warning: a snapshot is lost: %s", error->message);
-    return !cut->is_last;
+    if (!rotation->is_last)
+        note(queue->warnings, "warning: a snapshot is lost: %s", error->message);
+    return !rotation->is_last;
 }
 
-/* Returns whether the clip has all the names that it will get. */
-static bool gather_names(struct finisher *finisher, struct clip *clip, uint64_t patience)
+/* Returns whether the segment has all the names that it will get. */
+static bool gather_names(struct segment_queue *queue, struct segment *segment, uint64_t patience)
 {
-    if (!finisher->sources)
+    if (!queue->sources)
         return true;
-    finisher->namer = finisher->namer ?: namer_start(finisher->sources);
-    if (!finisher->namer) {
-        note(finisher->warnings, "warning: a snapshot carries no names: cannot start a thread");
+    queue->symbolizer = queue->symbolizer ?: symbolizer_start(queue->sources);
+    if (!queue->symbolizer) {
+        note(queue->warnings, "warning: a snapshot carries no names: cannot start a thread");
         return true;
     }
     name_request_vec requests = {0};
-    vec_for_each (frame, &clip->unnamed)
+    vec_for_each (frame, &segment->unnamed)
         if (frame->binary->key.kind != BINARY_JIT)
             vec_push(&requests, (struct name_request){&frame->binary->key, frame->offset});
-    clip->unnamed.count = 0;
+    segment->unnamed.count = 0;
 
     byte_vec names = {0};
-    bool has_all = namer_exchange(finisher->namer, &requests, patience, &names);
+    bool has_all = symbolizer_exchange(queue->symbolizer, &requests, patience, &names);
     if (names.count)
-        writer_add_own(clip->writer, OWN_NAMES, packed(&names));
+        writer_add_extension(segment->writer, EXTENSION_NAMES, packed(&names));
     vec_free(&names);
     vec_free(&requests);
     return has_all;
 }
 
-static bool finish_oldest(struct finisher *finisher, struct error *error)
+static bool finish_oldest(struct segment_queue *queue, struct error *error)
 {
-    struct waiting_clip *oldest = finisher->waiting.items;
-    bool ok = clip_finish(oldest->clip, oldest->cut.reason, error) ||
-              finisher_bear_loss(finisher, &oldest->cut, error);
-    clip_free(oldest->clip);
-    memmove(oldest, oldest + 1, --finisher->waiting.count * sizeof *oldest);
-    if (!finisher->waiting.count) {
-        namer_free(finisher->namer);
-        finisher->namer = NULL;
+    struct waiting_segment *oldest = queue->waiting.items;
+    bool ok = segment_finish(oldest->segment, oldest->rotation.reason, error) ||
+              segment_queue_survive_loss(queue, &oldest->rotation, error);
+    segment_free(oldest->segment);
+    memmove(oldest, oldest + 1, --queue->waiting.count * sizeof *oldest);
+    if (!queue->waiting.count) {
+        symbolizer_free(queue->symbolizer);
+        queue->symbolizer = NULL;
         malloc_trim(0);
     }
     return ok;
 }
 
-bool finisher_advance(struct finisher *finisher, uint64_t patience, struct error *error)
+bool segment_queue_advance(struct segment_queue *queue, uint64_t patience, struct error *error)
 {
-    while (finisher->waiting.count &&
-           gather_names(finisher, finisher->waiting.items->clip, patience))
-        if (!finish_oldest(finisher, error))
+    while (queue->waiting.count && gather_names(queue, queue->waiting.items->segment, patience))
+        if (!finish_oldest(queue, error))
             return false;
     return true;
 }
 
-void finisher_free(struct finisher *finisher)
+void segment_queue_free(struct segment_queue *queue)
 {
-    namer_free(finisher->namer);
-    vec_for_each (waiting, &finisher->waiting)
-        clip_free(waiting->clip);
-    vec_free(&finisher->waiting);
+    symbolizer_free(queue->symbolizer);
+    vec_for_each (waiting, &queue->waiting)
+        segment_free(waiting->segment);
+    vec_free(&queue->waiting);
 }

@@ -7,23 +7,26 @@
 #include "record/pipeline/symbolizer.h"
 #include "record/sinks/segment.h"
 
-struct waiting_clip {
-    struct clip *clip;
-    struct cut cut;
+struct waiting_segment {
+    struct segment *segment;
+    struct rotation rotation;
 };
 
-struct finisher {
+struct segment_queue {
     const struct notes *warnings;
     const struct binary_sources *sources; /* NULL if files get no names */
-    VEC(struct waiting_clip) waiting;     /* oldest first */
-    struct namer *namer;
+    VEC(struct waiting_segment) waiting;  /* oldest first */
+    struct symbolizer *symbolizer;
 };
 
-/* Takes over a clip that has all its records. */
-void finisher_add(struct finisher *finisher, struct clip *clip, const struct cut *cut);
-/* Finishes those whose names come within `patience`. Fails only for the recording's last cut. */
-bool finisher_advance(struct finisher *finisher, uint64_t patience, struct error *error);
-/* A disk that is full today must not end the recorder, so only the last cut's loss is a failure. */
-bool finisher_bear_loss(const struct finisher *finisher, const struct cut *cut,
-                        const struct error *error);
-void finisher_free(struct finisher *finisher);
+/* Takes over a segment that has all its records. */
+void segment_queue_add(struct segment_queue *queue, struct segment *segment,
+                       const struct rotation *rotation);
+/* Finishes those whose names come within `patience`. Fails only for the recording's last rotation.
+ */
+bool segment_queue_advance(struct segment_queue *queue, uint64_t patience, struct error *error);
+/* A disk that is full today must not end the recorder, so only the last rotation's loss is a
+ * failure. */
+bool segment_queue_survive_loss(const struct segment_queue *queue, const struct rotation *rotation,
+                                const struct error *error);
+void segment_queue_free(struct segment_queue *queue);

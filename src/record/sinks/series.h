@@ -1,5 +1,5 @@
 /* A recording as a series of files. The current one grows under the plain name, and gets its final
- * one at each cut. */
+ * one at each rotation. */
 #pragma once
 
 #include "record/pipeline/sink.h"
@@ -7,9 +7,9 @@
 
 struct series {
     struct sink sink;
-    struct clips clips;
+    struct segments segments;
     uint64_t size_limit; /* for one file; 0 for none */
-    struct clip *current;
+    struct segment *current;
 };
 
-struct series series_of(struct clip_options options, uint64_t size_limit);
+struct series series_of(struct segment_options options, uint64_t size_limit);

@@ -200,8 +200,8 @@ static void print_sample(struct printer *printer, const struct record *record)
         return;
     put_origin(printer, record, session->thread->name);
     if (line_has(line, FIELD_PERIOD)) {
-        put_unsigned(line->out, session->options.weighing ? session->weight : record->sample.period,
-                     10);
+        put_unsigned(line->out,
+                     session->options.weight_choice ? session->weight : record->sample.period, 10);
         put_char(line->out, ' ');
     }
     if (line_has(line, FIELD_EVENT)) {

@@ -48,13 +48,13 @@ struct tep_event *sample_tracepoint(struct session *session)
 static char *name_kernel_address(void *context, unsigned long long *address, char **module)
 {
     struct session *session = context;
-    distrust_end();
+    guarded_call_end();
     struct location location =
         locate(&session->tasks, session->thread, PERF_RECORD_MISC_KERNEL, *address);
     const struct names *names = session_names(session, &location);
     *address -= names->distance;
     *module = NULL;
-    tracing_distrust();
+    tracing_begin_guarded_call();
     return (char *)names_outer(names)->function;
 }
 
@@ -68,9 +68,9 @@ void put_tracepoint_fields(struct output *out, struct session *session, struct t
     struct trace_seq text;
     trace_seq_init(&text);
     tep_set_function_resolver(format->tep, name_kernel_address, session);
-    tracing_distrust();
+    tracing_begin_guarded_call();
     tep_print_event(format->tep, &text, &record, "%s", TEP_PRINT_INFO);
-    distrust_end();
+    guarded_call_end();
     while (text.len && text.buffer[text.len - 1] == '\n')
         text.len--;
     trace_seq_terminate(&text);

@@ -5,14 +5,14 @@
 #define LINES_BETWEEN_HEADINGS 25
 #define CLEAR_SCREEN "\033[H\033[2J"
 
-const char *row_excuse(const struct row *row)
+const char *row_excuse(const struct count_row *row)
 {
     if (row->event->unsupported)
         return "<not supported>";
     return row_is_counted(row) ? NULL : "<not counted>";
 }
 
-int row_decimals(const struct row *row)
+int row_decimals(const struct count_row *row)
 {
     double scale = row->event->scale;
     return scale < 0x1p63 && (double)(uint64_t)scale < scale ? 2 : 0;
@@ -90,7 +90,7 @@ static metric_column_vec find_columns(const struct count_table *table, struct ar
     metric_column_vec columns = {0};
     bool *seen = arena_alloc(arena, table->events->all.count);
     vec_for_each (entry, &table->rows) {
-        const struct row *row = *entry;
+        const struct count_row *row = *entry;
         size_t index = event_index(table->events, row->event);
         if (!row->metric.unit || seen[index])
             continue;
@@ -109,8 +109,8 @@ static void print_metrics(const struct stat_page *page, const struct stat_style 
                           const metric_column_vec *columns)
 {
     for (size_t first = 0, size; first < page->table->rows.count; first += size) {
-        struct row *const *rows = &page->table->rows.items[first];
-        size = count_table_rows_at_site(page->table, first);
+        struct count_row *const *rows = &page->table->rows.items[first];
+        size = count_table_rows_at_scope(page->table, first);
         style->start_line(page, rows[0]);
         vec_for_each (column, columns) {
             struct metric metric = {0};

@@ -22,7 +22,7 @@ static void put_field(const struct stat_page *page, const char *name)
     vec_free(&escaped.buffer);
 }
 
-static void start_line(const struct stat_page *page, const struct row *row)
+static void start_line(const struct stat_page *page, const struct count_row *row)
 {
     if (page->is_interval) {
         put_interval_time(page, 0);
@@ -30,12 +30,12 @@ static void start_line(const struct stat_page *page, const struct row *row)
     } else if (page->printer->marks_summary) {
         put_field(page, "summary");
     }
-    if (row->site->kind == PER_THREAD) {
-        char *thread = xasprintf("%s-%d", row->site->label, (int)row->site->order);
+    if (row->scope->kind == PER_THREAD) {
+        char *thread = xasprintf("%s-%d", row->scope->label, (int)row->scope->order);
         put_field(page, thread);
         free(thread);
-    } else if (row->site->kind != PER_NOTHING) {
-        put_field(page, row->site->label);
+    } else if (row->scope->kind != PER_NOTHING) {
+        put_field(page, row->scope->label);
     }
     if (aggregation_spans_cpus(page->table->options.aggregation))
         put_format(page->out, "%u%s", row->cpu_count, page->printer->separator);
@@ -49,7 +49,7 @@ static void put_metric(const struct stat_page *page, const struct metric_column 
     put_separator(page);
 }
 
-static void put_count(const struct stat_page *page, const struct row *row)
+static void put_count(const struct stat_page *page, const struct count_row *row)
 {
     const char *separator = page->printer->separator;
     if (row_excuse(row))

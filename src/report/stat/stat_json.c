@@ -9,24 +9,24 @@ static void put_pair(struct output *out, const char *key, const char *text)
     put_text(out, "\", ");
 }
 
-static void start_line(const struct stat_page *page, const struct row *row)
+static void start_line(const struct stat_page *page, const struct count_row *row)
 {
     struct output *out = page->out;
-    const struct site *site = row->site;
+    const struct count_scope *scope = row->scope;
     put_char(out, '{');
     if (page->is_interval) {
         put_text(out, "\"interval\" : ");
         put_interval_time(page, 0);
         put_text(out, ", ");
     }
-    if (site->kind == PER_THREAD) {
-        char *thread = xasprintf("%s-%d", site->label, (int)site->order);
+    if (scope->kind == PER_THREAD) {
+        char *thread = xasprintf("%s-%d", scope->label, (int)scope->order);
         put_pair(out, "thread", thread);
         free(thread);
-    } else if (site->kind == PER_CPU) {
-        put_format(out, "\"cpu\" : \"%d\", ", (int)site->order);
-    } else if (site->kind != PER_NOTHING) {
-        put_pair(out, aggregation_name(site->kind), site->label);
+    } else if (scope->kind == PER_CPU) {
+        put_format(out, "\"cpu\" : \"%d\", ", (int)scope->order);
+    } else if (scope->kind != PER_NOTHING) {
+        put_pair(out, aggregation_name(scope->kind), scope->label);
     }
     if (aggregation_spans_cpus(page->table->options.aggregation))
         put_format(out, "\"aggregate-number\" : %u, ", row->cpu_count);
@@ -34,7 +34,7 @@ static void start_line(const struct stat_page *page, const struct row *row)
         put_text(out, "\"metric-value\" : \"none\"");
 }
 
-static void put_count(const struct stat_page *page, const struct row *row)
+static void put_count(const struct stat_page *page, const struct count_row *row)
 {
     struct output *out = page->out;
     if (row_excuse(row))

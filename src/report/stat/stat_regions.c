@@ -71,7 +71,7 @@ static void print_text(const struct region_page *region)
 }
 
 /* `row` is NULL if nothing is counted. */
-static void print_line(const struct region_page *region, const struct row *row)
+static void print_line(const struct region_page *region, const struct count_row *row)
 {
     static const char *const keys[] = {"min", "median", "p99", "max"};
     const struct duration_summary *summary = &region->durations;

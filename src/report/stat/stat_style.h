@@ -13,7 +13,7 @@ struct stat_page {
     bool has_no_metrics; /* although only metrics are wanted */
 };
 
-/* With --metric-only, a site has one line, and each metric a column. */
+/* With --metric-only, a scope has one line, and each metric a column. */
 struct metric_column {
     const struct event *event;
     const char *heading;
@@ -26,9 +26,10 @@ struct stat_style {
     void (*heading)(const struct stat_page *page, const metric_column_vec *columns);
     void (*footer)(const struct stat_page *page, const struct cpu_times *times);
 
-    /* A line starts with the time and the site. Then comes a count, or a metric for each column. */
-    void (*start_line)(const struct stat_page *page, const struct row *row);
-    void (*count)(const struct stat_page *page, const struct row *row);
+    /* A line starts with the time and the scope. Then comes a count, or a metric for each column.
+     */
+    void (*start_line)(const struct stat_page *page, const struct count_row *row);
+    void (*count)(const struct stat_page *page, const struct count_row *row);
     void (*metric)(const struct stat_page *page, const struct metric_column *column,
                    const struct metric *metric, bool first);
     const char *line_end;
@@ -39,13 +40,13 @@ struct stat_style {
 extern const struct stat_style stat_text_style, stat_csv_style, stat_json_style;
 
 /* "<not counted>" or "<not supported>"; NULL if it has a value. */
-const char *row_excuse(const struct row *row);
+const char *row_excuse(const struct count_row *row);
 /* How many decimals its value deserves. */
-int row_decimals(const struct row *row);
+int row_decimals(const struct count_row *row);
 /* A rate gets the prefix K, M or G. */
 struct metric metric_for_display(struct metric metric);
 
-/* "cpu", "core", "thread"…; and whether such sites are shown with their number of CPUs. */
+/* "cpu", "core", "thread"…; and whether such scopes are shown with their number of CPUs. */
 const char *aggregation_name(enum aggregation kind);
 bool aggregation_spans_cpus(enum aggregation kind);
 void put_interval_time(const struct stat_page *page, int seconds_width);

@@ -33,27 +33,27 @@ static void put_number(const struct stat_page *page, double value, int decimals,
                    digits + whole + 1);
 }
 
-static void put_site(const struct stat_page *page, const struct row *row)
+static void put_scope(const struct stat_page *page, const struct count_row *row)
 {
-    const struct site *site = row->site;
-    if (site->kind == PER_THREAD) {
-        put_name(page->out, site->label, 16);
-        put_format(page->out, "-%-7d ", (int)site->order);
-    } else if (site->kind != PER_NOTHING) {
-        put_padded(page->out, site->label, -label_widths[site->kind]);
-        put_text(page->out, site->kind == PER_CPU ? "" : " ");
+    const struct count_scope *scope = row->scope;
+    if (scope->kind == PER_THREAD) {
+        put_name(page->out, scope->label, 16);
+        put_format(page->out, "-%-7d ", (int)scope->order);
+    } else if (scope->kind != PER_NOTHING) {
+        put_padded(page->out, scope->label, -label_widths[scope->kind]);
+        put_text(page->out, scope->kind == PER_CPU ? "" : " ");
     }
     if (aggregation_spans_cpus(page->table->options.aggregation))
         put_format(page->out, "%4u ", row->cpu_count);
 }
 
-static void start_line(const struct stat_page *page, const struct row *row)
+static void start_line(const struct stat_page *page, const struct count_row *row)
 {
     if (page->is_interval) {
         put_interval_time(page, 6);
         put_char(page->out, ' ');
     }
-    put_site(page, row);
+    put_scope(page, row);
 }
 
 static void put_metric_comment(const struct stat_page *page, struct metric metric)
@@ -74,7 +74,7 @@ static void put_spread(const struct stat_page *page, const struct spread *spread
         put_format(page->out, "  ( +-%6.2f%% )", spread_percent(spread));
 }
 
-static void put_count(const struct stat_page *page, const struct row *row)
+static void put_count(const struct stat_page *page, const struct count_row *row)
 {
     struct output *out = page->out;
     if (row_excuse(row))

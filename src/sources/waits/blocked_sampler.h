@@ -12,7 +12,7 @@
 /* The thread of a made-up switch that says that measuring has stopped (out) or started (in). */
 #define LOOKER_ALL_THREADS 0
 
-struct looker {
+struct blocked_sampler {
     const struct descriptors *descriptors;
     const struct metadata *live;
     const struct recorded_event *event; /* NULL makes it do nothing */
@@ -25,16 +25,17 @@ struct looker {
 };
 
 /* For the event of that index, once it is open. */
-void looker_init(struct looker *looker, const struct descriptors *descriptors,
-                 const struct metadata *live, size_t event);
+void blocked_sampler_init(struct blocked_sampler *sampler, const struct descriptors *descriptors,
+                          const struct metadata *live, size_t event);
 /* Whether stacks depend on looks, so that the rings should be drained often. */
-bool looker_is_needed(const struct looker *looker);
+bool blocked_sampler_is_needed(const struct blocked_sampler *sampler);
 /* Reads the records from `start` on, and appends looks at the threads that went to sleep. */
-void looker_follow(struct looker *looker, byte_vec *records, size_t start);
+void blocked_sampler_follow(struct blocked_sampler *sampler, byte_vec *records, size_t start);
 /* Call it whenever the events may have been switched on or off, and at their start and end. */
-void looker_note_switch(struct looker *looker, byte_vec *records);
-void looker_note_refusals(const struct looker *looker, const struct notes *notes);
-void looker_free(struct looker *looker);
+void blocked_sampler_note_switch(struct blocked_sampler *sampler, byte_vec *records);
+void blocked_sampler_note_refusals(const struct blocked_sampler *sampler,
+                                   const struct notes *notes);
+void blocked_sampler_free(struct blocked_sampler *sampler);
 
 static inline bool sample_is_look(const struct sample *sample)
 {

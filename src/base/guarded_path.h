@@ -6,7 +6,7 @@
 
 #include <limits.h>
 
-struct place {
+struct guarded_path {
     int folder;              /* held open, so that no link can be put in its way later */
     char name[NAME_MAX + 1]; /* may not exist yet */
     bool is_kernel_link;     /* such as /proc/self/fd/1, which only the kernel can follow */
@@ -14,9 +14,9 @@ struct place {
 
 /* The message is only the cause, for the caller to prepend to. The caller closes `folder`, which is
  * -1 after a failure. */
-bool place_find(struct place *place, const char *path, struct error *error);
+bool guarded_path_find(struct guarded_path *place, const char *path, struct error *error);
 /* As open(). A new file gets mode 0600. */
-int place_open(const struct place *place, int flags);
+int guarded_path_open(const struct guarded_path *place, int flags);
 
 /* Both in one. The message is again only the cause. */
 int open_guarded(const char *path, int flags, struct error *error);

@@ -1,4 +1,4 @@
-#include "base/place.h"
+#include "base/guarded_path.h"
 
 #include "base/io.h"
 #include "base/shortage.h"
@@ -13,7 +13,7 @@
 #define LINK_LIMIT 40 /* the kernel's */
 
 struct walk {
-    struct place *place;
+    struct guarded_path *place;
     char *path; /* with the links so far spelt out */
     const char *rest;
     int links;
@@ -26,7 +26,7 @@ static bool fail_with(struct error *error, int code)
     return false;
 }
 
-static bool enter(struct place *place, const char *name, int flags, struct error *error)
+static bool enter(struct guarded_path *place, const char *name, int flags, struct error *error)
 {
     int folder = openat(place->folder, name, O_PATH | O_DIRECTORY | O_CLOEXEC | flags);
     close_fd(&place->folder);
@@ -44,7 +44,7 @@ static bool continue_with(struct walk *walk, char *path, struct error *error)
 
 static bool follow(struct walk *walk, int link, struct error *error)
 {
-    struct place *place = walk->place;
+    struct guarded_path *place = walk->place;
     struct statfs system;
     struct stat status;
     if (link < 0 || fstatfs(link, &system) < 0 || fstat(link, &status) < 0)
@@ -67,7 +67,7 @@ static bool follow(struct walk *walk, int link, struct error *error)
 
 static bool take_step(struct walk *walk, struct error *error)
 {
-    struct place *place = walk->place;
+    struct guarded_path *place = walk->place;
     const char *name = walk->rest + strspn(walk->rest, "/");
     size_t length = strcspn(name, "/");
     if (length > NAME_MAX)
@@ -88,9 +88,9 @@ static bool take_step(struct walk *walk, struct error *error)
     return followed;
 }
 
-bool place_find(struct place *place, const char *path, struct error *error)
+bool guarded_path_find(struct guarded_path *place, const char *path, struct error *error)
 {
-    *place = (struct place){AT_FDCWD};
+    *place = (struct guarded_path){AT_FDCWD};
     struct walk walk = {place};
     bool ok = *path ? continue_with(&walk, xstrdup(path), error) : fail_with(error, ENOENT);
     while (ok && !walk.has_arrived)
@@ -101,7 +101,7 @@ bool place_find(struct place *place, const char *path, struct error *error)
     return ok;
 }
 
-int place_open(const struct place *place, int flags)
+int guarded_path_open(const struct guarded_path *place, int flags)
 {
     flags |= O_CLOEXEC | O_NOCTTY | (place->is_kernel_link ? 0 : O_NOFOLLOW);
     return openat(place->folder, place->name, flags, 0600);
@@ -109,10 +109,10 @@ int place_open(const struct place *place, int flags)
 
 int open_guarded(const char *path, int flags, struct error *error)
 {
-    struct place place;
-    if (!place_find(&place, path, error))
+    struct guarded_path place;
+    if (!guarded_path_find(&place, path, error))
         return -1;
-    int fd = place_open(&place, flags);
+    int fd = guarded_path_open(&place, flags);
     if (fd < 0)
         fail_with(error, errno);
     close_fd(&place.folder);
