@@ -80,7 +80,7 @@ static void work(void *context, size_t index)
             unwind_sample(pool, worker, &pool->batch[samples->items[i]]);
         }
     }
-    apply_changes_before(pool, unwinder, SIZE_MAX);
+    apply_changes_before(pool, worker, SIZE_MAX);
 }
 
 void unwinder_pool_run(struct unwinder_pool *pool, held_vec *records)
