@@ -4,6 +4,25 @@
 
 #define DEPTH_LIMIT 16
 
+bool machine_read(struct machine *machine, uint64_t address, uint64_t *value)
+{
+    size_t size = machine->arch->word_size;
+    if (!span_holds(machine->span, address, size))
+        machine->span = memory_find(machine->memory, address, size);
+    if (!span_holds(machine->span, address, size)) {
+        machine->missing = address;
+        return false;
+    }
+    uint32_t half;
+    if (size == sizeof half) {
+        memcpy(&half, span_at(machine->span, address), sizeof half);
+        *value = half;
+    } else {
+        memcpy(value, span_at(machine->span, address), sizeof *value);
+    }
+    return true;
+}
+
 struct operands {
     uint64_t values[DEPTH_LIMIT];
     size_t count;
@@ -141,8 +160,9 @@ enum recovery { RECOVERED, UNCHANGED, LOST };
 /* Replaces an address with what is there. */
 static inline enum recovery load_saved(struct machine *machine, uint32_t target, uint64_t *value)
 {
+    const struct arch *arch = machine->arch;
     /* In an epilogue the tables still point to the slot of a register that was popped. */
-    if (*value < machine->stack_address && target != machine->arch->pc)
+    if (*value < machine->registers.values[arch->sp] && target != arch->pc)
         return UNCHANGED;
     return machine_read(machine, *value, value) ? RECOVERED : LOST;
 }
@@ -173,18 +193,18 @@ static void leave_frame(struct machine *machine, uint64_t cfa)
     machine->registers.known &= ~BIT(machine->arch->pc);
 }
 
-/* Nearly every frame is like this: registers are loaded from within the copy. */
+/* Nearly every frame is like this: registers are loaded from within the span. */
 static bool take_plain_steps(struct machine *machine, const struct cfi_rule *rule, uint64_t cfa)
 {
-    int64_t at = (int64_t)(cfa - machine->stack_address);
+    int64_t at = (int64_t)(cfa - machine->span.address);
     if (!rule->loaded || machine->arch->word_size != sizeof(uint64_t) ||
         at < -(int64_t)rule->lowest ||
-        at > (int64_t)machine->stack.size - rule->highest - (int64_t)sizeof(uint64_t))
+        at > (int64_t)machine->span.bytes.size - rule->highest - (int64_t)sizeof(uint64_t))
         return false;
     leave_frame(machine, cfa);
     for (const struct cfi_step *step = rule->steps; step < rule->steps + rule->step_count; step++)
         memcpy(&machine->registers.values[step->target],
-               machine->stack.data + (at + step->value.offset), sizeof(uint64_t));
+               machine->span.bytes.data + (at + step->value.offset), sizeof(uint64_t));
     machine->registers.known |= rule->loaded;
     return true;
 }

@@ -1,10 +1,9 @@
-/* A thread's registers and the copy of its stack, as unwinding steps through them. */
+/* A thread's registers and memory, as unwinding steps through them. */
 #pragma once
 
 #include "arch/arch.h"
+#include "base/memory.h"
 #include "dwarf/cfi.h"
-
-#include <string.h>
 
 struct registers {
     uint64_t values[REGISTER_LIMIT];
@@ -14,9 +13,9 @@ struct registers {
 struct machine {
     const struct arch *arch;
     struct registers registers;
-    struct bytes stack;
-    uint64_t stack_address;
-    bool read_past_stack; /* a read failed for lying above the copy */
+    struct memory memory;
+    struct memory_span span; /* of the last read; most reads lie in the same one */
+    uint64_t missing;        /* the address of the last read that failed, or 0 */
 };
 
 static inline bool machine_register(const struct machine *machine, uint64_t number, uint64_t *value)
@@ -27,24 +26,7 @@ static inline bool machine_register(const struct machine *machine, uint64_t numb
     return true;
 }
 
-static inline bool machine_read(struct machine *machine, uint64_t address, uint64_t *value)
-{
-    uint64_t at = address - machine->stack_address;
-    size_t size = machine->arch->word_size;
-    if (machine->stack.size < size || at > machine->stack.size - size) {
-        machine->read_past_stack |= address >= machine->stack_address;
-        return false;
-    }
-    uint32_t half;
-    if (size == sizeof half) {
-        memcpy(&half, machine->stack.data + at, sizeof half);
-        *value = half;
-    } else {
-        memcpy(value, machine->stack.data + at, sizeof *value);
-    }
-    return true;
-}
-
+bool machine_read(struct machine *machine, uint64_t address, uint64_t *value);
 /* Runs a DWARF expression. Fails on what it cannot read, and on operations unknown in CFI. */
 bool machine_evaluate(struct machine *machine, const struct cfi_value *value, uint64_t cfa,
                       uint64_t *result);

@@ -131,14 +131,15 @@ static void add_unwound(struct stack_finder *finder, struct walk *walk,
                         const struct perf_event_attr *attr, const struct sample *sample)
 {
     struct stack *stack = walk->stack;
-    stack->unwound.count = 0;
-    stack->end =
-        unwind(&finder->rules, finder->arch, walk->thread->space, attr, sample, &stack->unwound);
+    struct unwind_input input = {
+        .arch = finder->arch, .space = walk->thread->space, .attr = attr, .sample = sample};
+    stack->end = unwind(&finder->rules, &input, &stack->unwound);
     enter(walk, (uint64_t)PERF_CONTEXT_USER);
+    vec_reserve(&stack->addresses, stack->unwound.count);
     /* An unwound caller is shown by its call, which ends just before the return address. */
-    for (size_t i = 1; i < stack->unwound.count; i++)
-        stack->unwound.items[i]--;
-    struct words chain = {stack->unwound.items, stack->unwound.count};
+    for (size_t i = 0; i < stack->unwound.count; i++)
+        stack->addresses.items[i] = stack->unwound.items[i].pc - (i > 0);
+    struct words chain = {stack->addresses.items, stack->unwound.count};
     size_t same = count_same_callers(&stack->earlier, chain, false);
     for (size_t i = 0; i < chain.count - same; i++)
         add(walk, chain.items[i], false);
@@ -186,6 +187,7 @@ void stack_free(struct stack *stack)
 {
     vec_free(&stack->frames);
     vec_free(&stack->unwound);
+    vec_free(&stack->addresses);
     vec_free(&stack->earlier);
 }
 

@@ -26,7 +26,8 @@ struct stack {
     enum stack_end end;
     size_t kept; /* so many outer frames are known to be those of the last content */
 
-    u64_vec unwound;
+    native_frame_vec unwound;
+    u64_vec addresses; /* of those */
     location_vec earlier;
     uint64_t space_version;
 };

@@ -37,23 +37,35 @@ uint64_t sampled_stack_pointer(const struct arch *arch, const struct perf_event_
 
 struct walk {
     struct rule_cache *rules;
-    const struct address_space *space;
-    const struct sample *sample;
-    u64_vec *chain;
-    size_t fetched;        /* how far the stack's copy is prefetched */
-    size_t count_at_guess; /* of the chain, before the last step without tables; or 0 */
+    const struct unwind_input *input;
+    struct memory_span copy; /* the kernel's */
+    native_frame_vec *frames;
+    uint64_t fetched;      /* the address up to which the stack is prefetched */
+    size_t count_at_guess; /* of the frames, before the last step without tables; or 0 */
 };
 
-/* Each frame leads to the next, which would mean a wait for memory at every one. */
-static void fetch_ahead(struct walk *walk, uint64_t used)
+static struct memory_span find_memory(void *context, uint64_t address, size_t size)
 {
-    struct bytes stack = walk->sample->stack;
-    if (used >= stack.size || used + STACK_FETCH_SIZE / 2 <= walk->fetched)
+    const struct walk *walk = context;
+    return span_holds(walk->copy, address, size) ? walk->copy
+                                                 : memory_find(walk->input->memory, address, size);
+}
+
+/* Each frame leads to the next, which would mean a wait for memory at every one. */
+static void fetch_ahead(struct walk *walk, struct memory_span span, uint64_t sp)
+{
+    if (!span_holds(span, sp, 1) || sp + STACK_FETCH_SIZE / 2 <= walk->fetched)
         return;
-    size_t at = MAX(walk->fetched, used);
-    for (; at < MIN(stack.size, used + STACK_FETCH_SIZE); at += CACHE_LINE_SIZE)
-        __builtin_prefetch(stack.data + at);
-    walk->fetched = at;
+    size_t used = sp - span.address;
+    size_t at = MAX(walk->fetched, sp) - span.address;
+    for (; at < MIN(span.bytes.size, used + STACK_FETCH_SIZE); at += CACHE_LINE_SIZE)
+        __builtin_prefetch(span.bytes.data + at);
+    walk->fetched = span.address + at;
+}
+
+static bool read_past_copy(const struct walk *walk, const struct machine *machine)
+{
+    return machine->missing && machine->missing >= walk->copy.address;
 }
 
 static enum stack_end explain_short_copy(const struct sample *sample)
@@ -64,9 +76,9 @@ static enum stack_end explain_short_copy(const struct sample *sample)
 static enum stack_end explain_failed_step(const struct walk *walk, const struct machine *machine,
                                           uint64_t sp)
 {
-    if (sp - machine->stack_address > OTHER_STACK_DISTANCE)
+    if (sp - walk->copy.address > OTHER_STACK_DISTANCE)
         return STACK_SWITCHED;
-    return machine->read_past_stack ? explain_short_copy(walk->sample) : STACK_BAD_RULE;
+    return read_past_copy(walk, machine) ? explain_short_copy(walk->input->sample) : STACK_BAD_RULE;
 }
 
 /* Returns STACK_WHOLE if the walk can go on. */
@@ -79,15 +91,18 @@ static enum stack_end step_without_tables(struct walk *walk, struct machine *mac
         return STACK_SWITCHED;
     if (rule && (!binary->file || binary->problem))
         return STACK_NO_BINARY;
-    if (step_by_guess(machine, &(struct guess){walk->rules, walk->space, rule, callee})) {
-        walk->count_at_guess = walk->chain->count;
+    if (step_by_guess(machine, &(struct guess){.rules = walk->rules,
+                                               .space = walk->input->space,
+                                               .rule = rule,
+                                               .callee = callee})) {
+        walk->count_at_guess = walk->frames->count;
         return STACK_WHOLE;
     }
     /* A frame pointer that is none often points above the copy too, but not just above it. */
     bool is_near = (rule && rule->origin == RULE_FROM_CODE) ||
                    values[machine->arch->fp] - values[machine->arch->sp] <= UINT16_MAX;
-    if (machine->read_past_stack && is_near)
-        return explain_short_copy(walk->sample);
+    if (read_past_copy(walk, machine) && is_near)
+        return explain_short_copy(walk->input->sample);
     return rule ? STACK_NO_RULE : STACK_NO_FRAME_POINTER;
 }
 
@@ -95,20 +110,20 @@ static enum stack_end walk_frames(struct walk *walk, struct machine *machine)
 {
     const struct arch *arch = machine->arch;
     uint64_t *values = machine->registers.values;
-    u64_vec *chain = walk->chain;
+    native_frame_vec *frames = walk->frames;
     const struct mapping *mapping = NULL;
     struct binary *callee = NULL; /* none for a frame that was interrupted */
 
     for (size_t depth = 0; depth < FRAME_LIMIT; depth++) {
         uint64_t pc = values[arch->pc] & arch->address_mask;
         uint64_t sp = values[arch->sp];
-        fetch_ahead(walk, sp - machine->stack_address);
+        fetch_ahead(walk, machine->span, sp);
         bool is_in_call = callee;
         uint64_t instruction = pc - is_in_call;
         if (!mapping_holds(mapping, instruction))
-            mapping = space_find(walk->space, instruction);
+            mapping = space_find(walk->input->space, instruction);
         if (mapping || !depth)
-            vec_push(chain, depth ? instruction + 1 : pc);
+            vec_push(frames, (struct native_frame){.pc = depth ? instruction + 1 : pc, .sp = sp});
         if (!mapping)
             return !pc && is_in_call ? STACK_WHOLE : STACK_NO_MAPPING;
 
@@ -120,12 +135,12 @@ static enum stack_end walk_frames(struct walk *walk, struct machine *machine)
                                  is_in_call, arch);
         /* No call precedes the start of a coroutine's root, or of a signal's trampoline. */
         bool is_signal_frame = rule && rule->is_signal_frame;
-        vec_last(chain) += is_in_call && rule && (is_signal_frame || rule->is_planted);
+        vec_last(frames).pc += is_in_call && rule && (is_signal_frame || rule->is_planted);
         if (rule && rule->is_outermost)
             return STACK_WHOLE;
 
         machine->registers.known |= BIT(arch->pc);
-        machine->read_past_stack = false;
+        machine->missing = 0;
         if (!rule || rule->origin != RULE_FROM_TABLES) {
             enum stack_end end = step_without_tables(walk, machine, rule, binary, callee);
             if (end != STACK_WHOLE)
@@ -141,27 +156,31 @@ static enum stack_end walk_frames(struct walk *walk, struct machine *machine)
     return STACK_TOO_DEEP;
 }
 
-enum stack_end unwind(struct rule_cache *rules, const struct arch *arch,
-                      const struct address_space *space, const struct perf_event_attr *attr,
-                      const struct sample *sample, u64_vec *chain)
+enum stack_end unwind(struct rule_cache *rules, const struct unwind_input *input,
+                      native_frame_vec *frames)
 {
-    arch = arch ? arch_of_sample(arch, sample) : NULL;
+    const struct sample *sample = input->sample;
+    const struct arch *arch = input->arch ? arch_of_sample(input->arch, sample) : NULL;
+    frames->count = 0;
     if (!arch)
         return STACK_NO_RULE;
+    struct walk walk = {
+        .rules = rules, .input = input, .copy.bytes = sample->stack, .frames = frames};
     struct machine machine = {
         .arch = arch,
-        .registers = load_registers(arch, attr->sample_regs_user, sample->user_registers.values),
-        .stack = sample->stack,
+        .registers =
+            load_registers(arch, input->attr->sample_regs_user, sample->user_registers.values),
+        .memory = {.find = find_memory, .context = &walk},
     };
-    if (!machine_register(&machine, arch->sp, &machine.stack_address) ||
+    if (!machine_register(&machine, arch->sp, &walk.copy.address) ||
         !(machine.registers.known & BIT(arch->pc)))
         return STACK_BAD_RULE;
+    machine.span = walk.copy;
 
-    struct walk walk = {rules, space, sample, chain};
     enum stack_end end = walk_frames(&walk, &machine);
     if (!walk.count_at_guess || (end != STACK_BAD_RULE && end != STACK_NO_MAPPING))
         return end;
     /* What the last guess led to makes no sense, so it was wrong. */
-    chain->count = walk.count_at_guess;
+    frames->count = walk.count_at_guess;
     return STACK_NO_RULE;
 }

@@ -1,22 +1,38 @@
-/* Registers and stack bytes in; return addresses, and the reason for stopping, out. */
+/* Registers and memory in; frames, and the reason for stopping, out. */
 #pragma once
 
+#include "base/memory.h"
 #include "tasks/space.h"
 #include "unwind/rules.h"
 #include "unwind/stack_end.h"
 
 #define FRAME_LIMIT 4096
 
+struct native_frame {
+    /* The sampled instruction's address, or a caller's return address. Readers subtract 1 from
+     * those to land in the call, so an address that no call precedes is given plus 1. */
+    uint64_t pc;
+    uint64_t sp; /* the frame's data lies from here up to its caller's `sp` */
+};
+
+typedef VEC(struct native_frame) native_frame_vec;
+
+struct unwind_input {
+    const struct arch *arch; /* of the machine; NULL if it cannot be unwound */
+    const struct address_space *space;
+    const struct perf_event_attr *attr;
+    const struct sample *sample; /* gives the registers, and the kernel's copy of the stack */
+    struct memory memory;        /* optional; is asked for whatever lies outside that copy */
+};
+
 static inline bool sample_can_be_unwound(const struct sample *sample)
 {
     return sample->user_registers.values.count && sample->stack_space;
 }
 
-/* Appends the sampled instruction's address, then each return address. Readers subtract 1 from
- * those to land in the call, so an address that no call precedes is stored plus 1. */
-enum stack_end unwind(struct rule_cache *rules, const struct arch *arch,
-                      const struct address_space *space, const struct perf_event_attr *attr,
-                      const struct sample *sample, u64_vec *chain);
+/* Replaces the content of `frames`, innermost first. */
+enum stack_end unwind(struct rule_cache *rules, const struct unwind_input *input,
+                      native_frame_vec *frames);
 
 /* Returns 0 if the sample lacks it. */
 uint64_t sampled_stack_pointer(const struct arch *arch, const struct perf_event_attr *attr,

@@ -45,14 +45,15 @@ void fuzz_unwind(struct cursor input)
     struct address_space space = {0};
     map_binary(&space, &binaries, input);
 
-    u64_vec chain = {0};
+    struct unwind_input unwinding = {
+        .arch = arch, .space = &space, .attr = &attr, .sample = &sample};
+    native_frame_vec frames = {0};
     for (int start = 0; start < STARTS; start++) {
-        chain.count = 0;
-        enum stack_end end = unwind(&rules, arch, &space, &attr, &sample, &chain);
-        require(end < STACK_END_COUNT && chain.count && chain.count <= FRAME_LIMIT);
+        enum stack_end end = unwind(&rules, &unwinding, &frames);
+        require(end < STACK_END_COUNT && frames.count && frames.count <= FRAME_LIMIT);
         registers[place_of_pc(arch, attr.sample_regs_user)] += 4;
     }
-    vec_free(&chain);
+    vec_free(&frames);
     space_clear(&space);
     rule_cache_free(&rules);
     binaries_free(&binaries);

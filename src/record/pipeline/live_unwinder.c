@@ -27,8 +27,11 @@ void live_unwinder_unwind(struct live_unwinder *unwinder, const struct perf_even
     chain->count = 0;
     vec_append(chain, sample->chain.items, sample->chain.count);
     vec_push(chain, PERF_CONTEXT_USER);
-    enum stack_end end =
-        unwind(&unwinder->finder.rules, unwinder->finder.arch, thread->space, attr, sample, chain);
+    struct unwind_input input = {
+        .arch = unwinder->finder.arch, .space = thread->space, .attr = attr, .sample = sample};
+    enum stack_end end = unwind(&unwinder->finder.rules, &input, &unwinder->frames);
+    vec_for_each (frame, &unwinder->frames)
+        vec_push(chain, frame->pc);
     if (end != STACK_WHOLE)
         vec_push(chain, CUT_MARK_BASE + end);
     sample->chain = (struct words){chain->items, chain->count};
@@ -38,6 +41,7 @@ void live_unwinder_unwind(struct live_unwinder *unwinder, const struct perf_even
 
 void live_unwinder_free(struct live_unwinder *unwinder)
 {
+    vec_free(&unwinder->frames);
     vec_free(&unwinder->chain);
     rule_cache_free(&unwinder->finder.rules);
     tasks_free(&unwinder->tasks);

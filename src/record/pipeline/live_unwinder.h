@@ -10,6 +10,7 @@ struct live_unwinder {
     struct binaries binaries;
     struct tasks tasks;
     struct stack_finder finder;
+    native_frame_vec frames;
     u64_vec chain;
 };
 
