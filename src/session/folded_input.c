@@ -1,13 +1,11 @@
 #include "session/folded_input.h"
 
-#include "base/cursor.h"
 #include "base/text.h"
 
+#include <iconv.h>
 #include <math.h>
 
 #define UTF8_MARK "\xef\xbb\xbf"
-#define HIGH_SURROGATES (0xd800 >> 10)
-#define LOW_SURROGATES (0xdc00 >> 10)
 /* So that sums stay exact in the formats whose numbers are doubles. */
 #define LARGEST_TOTAL BIT(53)
 
@@ -18,31 +16,25 @@ static bool text_starts(const byte_vec *text, const char *mark)
     return text->count >= strlen(mark) && memcmp(text->items, mark, strlen(mark)) == 0;
 }
 
-static void pack_utf8(byte_vec *out, uint32_t code)
+/* PowerShell's redirection writes UTF-16. */
+static bool convert_from_utf16(byte_vec *text, const char *name, struct error *error)
 {
-    static const uint8_t first_bits[] = {0, 0xc0, 0xe0, 0xf0};
-    int more = (code >= 0x80) + (code >= 0x800) + (code >= 0x10000);
-    vec_push(out, (uint8_t)(first_bits[more] | code >> 6 * more));
-    while (more--)
-        vec_push(out, 0x80 | (code >> 6 * more & 0x3f));
-}
-
-/* PowerShell's redirection writes UTF-16. iconv would need modules that many containers lack. */
-static void convert_from_utf16(byte_vec *text)
-{
-    struct cursor units = cursor_over(text->items, text->count);
-    units.swapped = cursor_u16(&units) != 0xfeff;
+    iconv_t converter = iconv_open("UTF-8", "UTF-16");
+    if ((intptr_t)converter == -1)
+        return fail(error, "cannot convert %s from UTF-16; save it as UTF-8", name);
     byte_vec converted = {0};
-    while (units.left) {
-        uint32_t code = cursor_u16(&units);
-        struct cursor ahead = units;
-        if (code >> 10 == HIGH_SURROGATES && cursor_u16(&ahead) >> 10 == LOW_SURROGATES)
-            code = 0x10000 + ((code & 0x3ff) << 10 | (cursor_u16(&units) & 0x3ffU));
-        pack_utf8(&converted, code);
-    }
-    vec_push(&converted, '\n');
+    vec_reserve(&converted, 2 * text->count);
+    char *from = (char *)text->items;
+    char *to = (char *)converted.items;
+    size_t left = text->count;
+    size_t room = converted.capacity;
+    iconv(converter, &from, &left, &to, &room);
+    iconv_close(converter);
+    converted.count = converted.capacity - room;
+    size_t offset = text->count - left;
     vec_free(text);
     *text = converted;
+    return !left || fail(error, "%s starts as UTF-16, but is damaged at byte %zu", name, offset);
 }
 
 static bool parse_count(struct folded_input *input, const char *text)
@@ -89,8 +81,9 @@ static enum line_kind take_line(struct folded_input *input)
 
 enum folded_verdict folded_open(struct folded_input *input, const char *name, struct error *error)
 {
-    if (text_starts(&input->text, "\xff\xfe") || text_starts(&input->text, "\xfe\xff"))
-        convert_from_utf16(&input->text);
+    bool is_utf16 = text_starts(&input->text, "\xff\xfe") || text_starts(&input->text, "\xfe\xff");
+    if (is_utf16 && !convert_from_utf16(&input->text, name, error))
+        return FOLDED_BROKEN;
     size_t start = text_starts(&input->text, UTF8_MARK) ? strlen(UTF8_MARK) : 0;
     bool has_stacks = false;
     uint64_t total = 0;
@@ -125,7 +118,7 @@ static struct folded_frame frame_named(char *name)
     size_t length = strlen(name);
     char *mark = length > 4 ? name + length - 4 : NULL;
     if (!mark || !starts_with(mark, "_[") || !strchr("kij01", mark[2]) || mark[3] != ']')
-        return (struct folded_frame){name};
+        return (struct folded_frame){.name = name};
     *mark = 0;
     return (struct folded_frame){name, mark[2] == 'k'};
 }
@@ -141,7 +134,7 @@ bool folded_next(struct folded_input *input)
     for (char *rest = (char *)input->line.items, *name; (name = next_item(&rest, ";"));)
         vec_push(&input->frames, frame_named(name));
     if (!input->frames.count)
-        vec_push(&input->frames, (struct folded_frame){"[unknown]"});
+        vec_push(&input->frames, (struct folded_frame){.name = "[unknown]"});
     return true;
 }
 

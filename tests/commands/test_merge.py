@@ -69,6 +69,12 @@ def test_utf_16_in_either_order_and_of_any_plane(user, encoding):
     assert user.uncork("export", "-i", "in").stdout == text
 
 
+@pytest.mark.parametrize("damage", [b"a", b"\x00\xd8a\x00"], ids=["half a unit", "lone surrogate"])
+def test_damaged_utf_16_is_refused(user, damage):
+    (user.folder / "in").write_bytes("a 1\n".encode("utf-16") + damage)
+    assert "damaged at byte 10" in user.uncork("export", "-i", "in", status=1).stderr
+
+
 def test_folded_text_in_report_and_script(user):
     rows = report_rows(user, input=TEXT)
     assert (rows["main"].total, rows["work"].own, rows["work"].samples) == (84, 60, 30)
