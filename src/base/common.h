@@ -1,6 +1,7 @@
 /* What nearly every file needs: fixed-width types, a few macros and checked allocation. */
 #pragma once
 
+#include <stdarg.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -45,5 +46,6 @@ void *xmemdup(const void *memory, size_t size) ALLOCATOR(xmemdup);
 char *xstrdup(const char *text) ALLOCATOR(xstrdup);
 char *xstrndup(const char *text, size_t length) ALLOCATOR(xstrndup);
 char *xasprintf(const char *format, ...) ALLOCATOR(xasprintf) PRINTF_LIKE(1);
+char *xvasprintf(const char *format, va_list arguments) ALLOCATOR(xvasprintf);
 /* The same for what a library has allocated. */
 void *allocated(void *memory) ALLOCATOR(allocated);

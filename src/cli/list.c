@@ -2,6 +2,7 @@
 #include "base/text.h"
 #include "cli/commands.h"
 #include "events/catalog.h"
+#include "formats/json.h"
 
 #include <fnmatch.h>
 #include <unistd.h>
@@ -43,6 +44,7 @@ struct lister {
     const struct host *host;
     char **patterns;
     struct output out;
+    struct json json;
     size_t shown, withheld;
     struct error refusal; /* of one that was withheld */
 };
@@ -80,27 +82,29 @@ static bool is_wanted(const struct lister *lister, enum event_family family,
     return !*lister->patterns;
 }
 
-static void put_json_pair(struct output *out, const char *key, const char *text)
+static void put_json_pair(struct json *json, const char *key, const char *text)
 {
     if (!text)
         return;
-    put_format(out, "\t\"%s\": \"", key);
-    put_escaped(out, text, ESCAPE_JSON);
-    put_text(out, "\",\n");
+    json_break(json, "\t");
+    json_string(json, key, text);
 }
 
 static void put_json(struct lister *lister, const struct catalog_entry *entry)
 {
-    struct output *out = &lister->out;
+    struct json *json = &lister->json;
     char *scale = entry->unit ? xasprintf("%g%s", entry->scale, entry->unit) : NULL;
-    put_text(out, lister->shown ? ",\n{\n" : "{\n");
-    put_json_pair(out, "Unit", entry->pmu);
-    put_json_pair(out, "EventName", entry->name);
-    put_json_pair(out, "EventAlias", entry->alias);
-    put_json_pair(out, "ScaleUnit", scale);
-    put_json_pair(out, "BriefDescription", entry->description);
-    put_json_pair(out, "Encoding", entry->encoding);
-    put_format(out, "\t\"EventType\": \"%s\"\n}", families[entry->family].label);
+    json_break(json, "");
+    json_object(json, NULL);
+    put_json_pair(json, "Unit", entry->pmu);
+    put_json_pair(json, "EventName", entry->name);
+    put_json_pair(json, "EventAlias", entry->alias);
+    put_json_pair(json, "ScaleUnit", scale);
+    put_json_pair(json, "BriefDescription", entry->description);
+    put_json_pair(json, "Encoding", entry->encoding);
+    put_json_pair(json, "EventType", families[entry->family].label);
+    json_break(json, "");
+    json_end(json);
     free(scale);
 }
 
@@ -183,14 +187,22 @@ static int run_list(struct invocation *invocation)
     if (!output_open(&lister.out, settings->output, false, &error))
         return report_failure(&error, STATUS_FAILURE);
 
-    put_text(&lister.out, settings->json ? "[\n" : "");
+    lister.json = json_to(&lister.out, JSON_SPACED);
+    if (settings->json)
+        json_array(&lister.json, NULL);
     for (enum event_family family = 0; family < FAMILIES; family++)
         if (is_wanted(&lister, family, NULL))
             list_family(&lister, family);
-    if (settings->json || settings->names_only)
-        put_text(&lister.out, settings->json ? "\n]\n" : "\n");
-    else if (!*lister.patterns)
+    if (settings->json) {
+        /* perf's empty list has a blank line in it. */
+        put_repeated(&lister.out, '\n', !lister.shown);
+        json_break(&lister.json, "");
+        json_end(&lister.json);
+    } else if (settings->names_only) {
+        put_char(&lister.out, '\n');
+    } else if (!*lister.patterns) {
         put_forms(&lister);
+    }
 
     status = finish_output(&lister.out, STATUS_OK);
     if (lister.withheld)

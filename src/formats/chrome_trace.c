@@ -6,9 +6,8 @@
 #define REGION_TRACK_OFFSET 5000000
 
 struct tracer {
-    struct output *out;
+    struct json json;
     const struct history *history;
-    size_t events;
 };
 
 struct open_call {
@@ -26,27 +25,28 @@ struct chart {
 static void begin_event(struct tracer *tracer, const char *phase, const struct track *track,
                         int64_t tid_offset, const char *name)
 {
-    struct output *out = tracer->out;
-    put_json_text(out, tracer->events++ ? ",\n{\"ph\":" : "{\"ph\":", phase);
-    put_json_number(out, ",\"pid\":", track_unique_id(track, track->pid));
-    put_json_number(out, ",\"tid\":", track_unique_id(track, track->tid) + tid_offset);
-    put_json_text(out, ",\"name\":", name);
+    struct json *json = &tracer->json;
+    json_break(json, "");
+    json_object(json, NULL);
+    json_string(json, "ph", phase);
+    json_signed(json, "pid", track_unique_id(track, track->pid));
+    json_signed(json, "tid", track_unique_id(track, track->tid) + tid_offset);
+    json_string(json, "name", name);
 }
 
-static void put_microseconds(struct output *out, const char *key, uint64_t nanoseconds)
+static void put_microseconds(struct tracer *tracer, const char *key, uint64_t nanoseconds)
 {
-    put_format(out, ",\"%s\":", key);
-    put_scaled(out, nanoseconds, 3);
+    json_scaled(&tracer->json, key, nanoseconds, 3);
 }
 
 static void put_track_name(struct tracer *tracer, const char *kind, const struct track *track,
                            int64_t tid_offset)
 {
-    char *name = xasprintf("%s%s", track->name, tid_offset ? " regions" : "");
     begin_event(tracer, "M", track, tid_offset, kind);
-    put_json_text(tracer->out, ",\"args\":{\"name\":", name);
-    put_text(tracer->out, "}}");
-    free(name);
+    json_object(&tracer->json, "args");
+    json_string_format(&tracer->json, "name", "%s%s", track->name, tid_offset ? " regions" : "");
+    json_end(&tracer->json);
+    json_end(&tracer->json);
 }
 
 static void begin_call_event(struct tracer *tracer, const struct chart *chart, const char *phase)
@@ -54,17 +54,19 @@ static void begin_call_event(struct tracer *tracer, const struct chart *chart, c
     const struct function *function =
         &tracer->history->functions.all.items[vec_last(&chart->calls).function];
     begin_event(tracer, phase, chart->track, 0, function->name);
-    put_json_text(tracer->out, ",\"cat\":", function_kind_name(function->kind));
-    put_microseconds(tracer->out, "ts", chart->time);
+    json_string(&tracer->json, "cat", function_kind_name(function->kind));
+    put_microseconds(tracer, "ts", chart->time);
 }
 
 static void end_calls(struct tracer *tracer, struct chart *chart, size_t kept)
 {
     for (; chart->calls.count > kept; chart->calls.count--) {
         begin_call_event(tracer, chart, "E");
-        put_json_number(tracer->out, ",\"args\":{\"weight\":",
-                        (int64_t)(chart->amount - vec_last(&chart->calls).amount_before));
-        put_text(tracer->out, "}}");
+        json_object(&tracer->json, "args");
+        json_unsigned(&tracer->json, "weight",
+                      chart->amount - vec_last(&chart->calls).amount_before);
+        json_end(&tracer->json);
+        json_end(&tracer->json);
     }
 }
 
@@ -85,9 +87,10 @@ static void add_sample(struct tracer *tracer, struct chart *chart, const struct 
         shared++;
     end_calls(tracer, chart, shared);
     for (size_t i = shared; i < functions->count; i++) {
-        vec_push(&chart->calls, (struct open_call){functions->items[i], chart->amount});
+        vec_push(&chart->calls, (struct open_call){.function = functions->items[i],
+                                                   .amount_before = chart->amount});
         begin_call_event(tracer, chart, "B");
-        put_char(tracer->out, '}');
+        json_end(&tracer->json);
     }
     chart->time = time;
     chart->amount += moment_amount(tracer->history, moment);
@@ -101,7 +104,7 @@ static void put_calls(struct tracer *tracer)
     u32_vec functions = {0};
     for (size_t i = 0; i < split.count; i++) {
         const struct track *track = history_track(history, i);
-        struct chart chart = {track};
+        struct chart chart = {.track = track};
         put_track_name(tracer, "thread_name", track, 0);
         if (track->pid == track->tid)
             put_track_name(tracer, "process_name", track, 0);
@@ -126,18 +129,23 @@ static void put_regions(struct tracer *tracer)
             put_track_name(tracer, "thread_name", track, REGION_TRACK_OFFSET);
         begin_event(tracer, "X", track, REGION_TRACK_OFFSET,
                     interned(&history->regions, span->region));
-        put_microseconds(tracer->out, "ts", span->begin - track_source(history, track)->first);
-        put_microseconds(tracer->out, "dur", span->end - span->begin);
-        put_text(tracer->out, ",\"cat\":\"region\"}");
+        put_microseconds(tracer, "ts", span->begin - track_source(history, track)->first);
+        put_microseconds(tracer, "dur", span->end - span->begin);
+        json_string(&tracer->json, "cat", "region");
+        json_end(&tracer->json);
     }
 }
 
 void print_chrome_trace(struct output *out, const struct history *history,
                         const struct export_options *options)
 {
-    struct tracer tracer = {out, history};
-    put_text(out, "{\"displayTimeUnit\":\"ms\",\"traceEvents\":[\n");
+    struct tracer tracer = {.json = json_to(out, JSON_COMPACT), .history = history};
+    json_object(&tracer.json, NULL);
+    json_string(&tracer.json, "displayTimeUnit", "ms");
+    json_array(&tracer.json, "traceEvents");
     put_calls(&tracer);
     put_regions(&tracer);
-    put_text(out, "\n]}\n");
+    json_break(&tracer.json, "");
+    json_end(&tracer.json);
+    json_end(&tracer.json);
 }

@@ -2,8 +2,8 @@
 
 #include "base/io.h"
 #include "base/text.h"
-#include "formats/writing.h"
 
+#include <stdio.h>
 #include <sys/stat.h>
 
 #define LINES_AROUND 2
@@ -34,37 +34,34 @@ static bool is_source_name(const char *path)
     return starts_with(path, "/usr/include/") && !strstr(path, "..");
 }
 
-static void put_line(struct output *out, const char *line, size_t length)
+static void put_line(struct json *json, uint32_t number, const char *line, size_t length)
 {
     length -= length && line[length - 1] == '\r';
     if (length > LONGEST_LINE)
         for (length = LONGEST_LINE; length && (line[length] & 0xc0) == 0x80;)
             length--;
-    char *copy = xstrndup(line, length);
-    put_json_text(out, "\":", copy);
-    free(copy);
+    char key[sizeof "4294967295"];
+    snprintf(key, sizeof key, "%u", number);
+    json_string_format(json, key, "%.*s", (int)length, line);
 }
 
-static void put_lines(struct output *out, const struct excerpts *excerpts, uint32_t file,
+static void put_lines(struct json *json, const struct excerpts *excerpts, uint32_t file,
                       const char *text)
 {
-    size_t written = 0;
     text += starts_with(text, BYTE_ORDER_MARK) ? strlen(BYTE_ORDER_MARK) : 0;
     for (uint32_t line = 1; *text; line++) {
         size_t length = strcspn(text, "\n");
-        if (map_get(&excerpts->wanted, key_pair(file, line)).number) {
-            put_json_number(out, written++ ? ",\"" : "\"", line);
-            put_line(out, text, length);
-        }
+        if (map_get(&excerpts->wanted, key_pair(file, line)).number)
+            put_line(json, line, text, length);
         text += length + (text[length] != 0);
     }
 }
 
-void put_excerpts(struct output *out, const struct excerpts *excerpts, bool with_text,
+void put_excerpts(struct json *json, const struct excerpts *excerpts, bool with_text,
                   int64_t recorded)
 {
     byte_vec text = {0};
-    put_char(out, '[');
+    json_array(json, "files");
     for (uint32_t file = 0; file < excerpts->paths.values.count; file++) {
         const char *path = interned(&excerpts->paths, file);
         int fd = with_text && is_source_name(path) ? open_regular_file(path) : -1;
@@ -72,15 +69,18 @@ void put_excerpts(struct output *out, const struct excerpts *excerpts, bool with
         bool is_there =
             fd >= 0 && fstat(fd, &status) == 0 && (size_t)status.st_size <= LARGEST_FILE;
         bool has_changed = is_there && status.st_mtime > recorded;
-        put_json_text(out, file ? ",{\"path\":" : "{\"path\":", path);
-        put_format(out, ",\"changed\":%s,\"lines\":{", has_changed ? "true" : "false");
+        json_object(json, NULL);
+        json_string(json, "path", path);
+        json_bool(json, "changed", has_changed);
+        json_object(json, "lines");
         text.count = 0;
         if (is_there && !has_changed && read_to_end(fd, &text))
-            put_lines(out, excerpts, file, (const char *)text.items);
-        put_text(out, "}}");
+            put_lines(json, excerpts, file, (const char *)text.items);
+        json_end(json);
+        json_end(json);
         close_fd(&fd);
     }
-    put_char(out, ']');
+    json_end(json);
     vec_free(&text);
 }
 

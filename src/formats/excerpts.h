@@ -3,7 +3,7 @@
 #pragma once
 
 #include "base/intern.h"
-#include "base/output.h"
+#include "formats/json.h"
 
 struct excerpts {
     struct interner paths;
@@ -12,7 +12,8 @@ struct excerpts {
 
 /* Returns the file's number. */
 uint32_t excerpts_want(struct excerpts *excerpts, const char *path, uint32_t line);
-/* Writes the files as a JSON array. The text of one that changed after `recorded` is left out. */
-void put_excerpts(struct output *out, const struct excerpts *excerpts, bool with_text,
+/* Writes the files as the array "files". The text of one that changed after `recorded` is left out.
+ */
+void put_excerpts(struct json *json, const struct excerpts *excerpts, bool with_text,
                   int64_t recorded);
 void excerpts_free(struct excerpts *excerpts);

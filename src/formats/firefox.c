@@ -3,9 +3,11 @@
 #include "base/clock.h"
 #include "formats/writing.h"
 
+#include <inttypes.h>
+
 #define CATEGORY_OF_REGIONS FUNCTION_KIND_COUNT
-#define RESOURCE_UNKNOWN_TYPE "0"
-#define MARKER_INTERVAL_PHASE "1"
+#define RESOURCE_UNKNOWN_TYPE 0
+#define MARKER_INTERVAL_PHASE 1
 
 struct line_frame {
     uint32_t function, line;
@@ -18,7 +20,7 @@ struct subset {
 };
 
 struct writer {
-    struct output *out;
+    struct json *json;
     const struct history *history;
     const struct recorded_event *event;
     struct functions functions;
@@ -31,38 +33,51 @@ struct thread_tables {
     struct interner strings;
 };
 
-/* Writes `,"name":[…]`, evaluating `value` for each `i` below `count`. Below 0 it is null. */
-#define PUT_COLUMN(out, name, count, value)               \
-    do {                                                  \
-        put_text(out, ",\"" name "\":[");                 \
-        for (size_t i = 0; i < (count); i++)              \
-            put_number_or_null(out, i, (int64_t)(value)); \
-        put_char(out, ']');                               \
+/* Writes an array, evaluating `value` for each `i` below `count`. Below 0 it is null. */
+#define PUT_COLUMN(json, name, count, value)            \
+    do {                                                \
+        json_array(json, name);                         \
+        for (size_t i = 0; i < (count); i++)            \
+            put_number_or_null(json, (int64_t)(value)); \
+        json_end(json);                                 \
     } while (0)
 
-static void put_number_or_null(struct output *out, size_t index, int64_t value)
+static void put_number_or_null(struct json *json, int64_t value)
 {
-    put_text(out, comma_unless_first(index));
     if (value < 0)
-        put_text(out, "null");
+        json_null(json, NULL);
     else
-        put_signed(out, value, 0);
+        json_signed(json, NULL, value);
 }
 
-static void put_constant_column(struct output *out, const char *name, size_t count,
-                                const char *value)
+static void put_constant_column(struct json *json, const char *name, size_t count,
+                                const char *literal)
 {
-    put_format(out, ",\"%s\":[", name);
-    for (size_t i = 0; i < count; i++) {
-        put_text(out, comma_unless_first(i));
-        put_text(out, value);
-    }
-    put_char(out, ']');
+    json_array(json, name);
+    for (size_t i = 0; i < count; i++)
+        put_text(json_value(json, NULL), literal);
+    json_end(json);
 }
 
-static void begin_table(struct output *out, const char *name, size_t count)
+static void put_strings(struct json *json, const char *name, const char *const *strings)
 {
-    put_format(out, ",\n\"%s\":{\"length\":%zu", name, count);
+    json_array(json, name);
+    for (; *strings; strings++)
+        json_string(json, NULL, *strings);
+    json_end(json);
+}
+
+static void put_empty_array(struct json *json, const char *name)
+{
+    json_array(json, name);
+    json_end(json);
+}
+
+static void begin_table(struct json *json, const char *name, size_t count)
+{
+    json_break(json, "");
+    json_object(json, name);
+    json_unsigned(json, "length", count);
 }
 
 static uint32_t subset_number(struct subset *subset, uint32_t member)
@@ -97,49 +112,51 @@ static uint32_t number_stack(const struct writer *writer, struct subset *stacks,
 static void put_samples(const struct writer *writer, struct thread_tables *tables,
                         const u32_vec *numbers, uint64_t start)
 {
-    struct output *out = writer->out;
+    struct json *json = writer->json;
     const struct history *history = writer->history;
     const struct moment *moments = history->moments.items;
     bool is_time = writer->event && history_unit(history, writer->event) == UNIT_MICROSECONDS;
     u32_vec missing = {0};
-    begin_table(out, "samples", numbers->count);
-    PUT_COLUMN(out, "stack", numbers->count,
+    begin_table(json, "samples", numbers->count);
+    PUT_COLUMN(json, "stack", numbers->count,
                number_stack(writer, &tables->stacks, &moments[numbers->items[i]], &missing));
-    put_text(out, ",\"time\":[");
-    for (size_t i = 0; i < numbers->count; i++) {
-        put_text(out, comma_unless_first(i));
-        put_scaled(out, moments[numbers->items[i]].time - start, 6);
-    }
-    put_json_text(out, "],\"weightType\":", is_time ? "tracing-ms" : "samples");
-    put_text(out, ",\"weight\":[");
-    for (size_t i = 0; i < numbers->count; i++) {
-        put_text(out, comma_unless_first(i));
-        put_scaled(out, moment_amount(history, &moments[numbers->items[i]]), is_time ? 3 : 0);
-    }
-    put_text(out, "]}");
+    json_array(json, "time");
+    vec_for_each (number, numbers)
+        json_scaled(json, NULL, moments[*number].time - start, 6);
+    json_end(json);
+    json_string(json, "weightType", is_time ? "tracing-ms" : "samples");
+    json_array(json, "weight");
+    vec_for_each (number, numbers)
+        json_scaled(json, NULL, moment_amount(history, &moments[*number]), is_time ? 3 : 0);
+    json_end(json);
+    json_end(json);
     vec_free(&missing);
 }
 
 static void put_markers(const struct writer *writer, struct thread_tables *tables,
                         const struct span *spans, size_t count, uint64_t start)
 {
-    struct output *out = writer->out;
-    begin_table(out, "markers", count);
+    struct json *json = writer->json;
+    begin_table(json, "markers", count);
     PUT_COLUMN(
-        out, "name", count,
+        json, "name", count,
         intern_text_id(&tables->strings, interned(&writer->history->regions, spans[i].region)));
-    PUT_COLUMN(out, "category", count, CATEGORY_OF_REGIONS);
-    put_constant_column(out, "phase", count, MARKER_INTERVAL_PHASE);
-    put_constant_column(out, "data", count, "{\"type\":\"Region\"}");
-    for (int is_end = 0; is_end <= 1; is_end++) {
-        put_text(out, is_end ? ",\"endTime\":[" : ",\"startTime\":[");
-        for (size_t i = 0; i < count; i++) {
-            put_text(out, comma_unless_first(i));
-            put_scaled(out, (is_end ? spans[i].end : spans[i].begin) - start, 6);
-        }
-        put_char(out, ']');
+    PUT_COLUMN(json, "category", count, CATEGORY_OF_REGIONS);
+    PUT_COLUMN(json, "phase", count, MARKER_INTERVAL_PHASE);
+    json_array(json, "data");
+    for (size_t i = 0; i < count; i++) {
+        json_object(json, NULL);
+        json_string(json, "type", "Region");
+        json_end(json);
     }
-    put_char(out, '}');
+    json_end(json);
+    for (int is_end = 0; is_end <= 1; is_end++) {
+        json_array(json, is_end ? "endTime" : "startTime");
+        for (size_t i = 0; i < count; i++)
+            json_scaled(json, NULL, (is_end ? spans[i].end : spans[i].begin) - start, 6);
+        json_end(json);
+    }
+    json_end(json);
 }
 
 static const struct line_frame *frame_at(const struct writer *writer, uint32_t frame)
@@ -154,33 +171,33 @@ static enum function_kind category_of(const struct writer *writer, uint32_t fram
 
 static void put_stacks_and_frames(const struct writer *writer, struct thread_tables *tables)
 {
-    struct output *out = writer->out;
+    struct json *json = writer->json;
     const struct stack_node *nodes = writer->stacks.table.nodes.items;
     const uint32_t *stacks = tables->stacks.members.items;
     size_t count = tables->stacks.members.count;
-    begin_table(out, "stackTable", count);
-    PUT_COLUMN(out, "prefix", count,
+    begin_table(json, "stackTable", count);
+    PUT_COLUMN(json, "prefix", count,
                map_get(&tables->stacks.numbers, nodes[stacks[i]].parent).number - 1);
-    PUT_COLUMN(out, "frame", count, subset_number(&tables->frames, nodes[stacks[i]].item));
-    PUT_COLUMN(out, "category", count, category_of(writer, nodes[stacks[i]].item));
-    put_constant_column(out, "subcategory", count, "0");
-    put_char(out, '}');
+    PUT_COLUMN(json, "frame", count, subset_number(&tables->frames, nodes[stacks[i]].item));
+    PUT_COLUMN(json, "category", count, category_of(writer, nodes[stacks[i]].item));
+    put_constant_column(json, "subcategory", count, "0");
+    json_end(json);
 
     const uint32_t *frames = tables->frames.members.items;
     count = tables->frames.members.count;
-    begin_table(out, "frameTable", count);
-    PUT_COLUMN(out, "func", count,
+    begin_table(json, "frameTable", count);
+    PUT_COLUMN(json, "func", count,
                subset_number(&tables->functions, frame_at(writer, frames[i])->function));
-    PUT_COLUMN(out, "line", count, (int64_t)frame_at(writer, frames[i])->line ?: -1);
-    PUT_COLUMN(out, "category", count, category_of(writer, frames[i]));
-    PUT_COLUMN(out, "inlineDepth", count, category_of(writer, frames[i]) == FUNCTION_INLINED);
-    put_constant_column(out, "address", count, "-1");
-    put_constant_column(out, "subcategory", count, "0");
-    put_constant_column(out, "innerWindowID", count, "0");
-    put_constant_column(out, "nativeSymbol", count, "null");
-    put_constant_column(out, "implementation", count, "null");
-    put_constant_column(out, "column", count, "null");
-    put_char(out, '}');
+    PUT_COLUMN(json, "line", count, (int64_t)frame_at(writer, frames[i])->line ?: -1);
+    PUT_COLUMN(json, "category", count, category_of(writer, frames[i]));
+    PUT_COLUMN(json, "inlineDepth", count, category_of(writer, frames[i]) == FUNCTION_INLINED);
+    put_constant_column(json, "address", count, "-1");
+    put_constant_column(json, "subcategory", count, "0");
+    put_constant_column(json, "innerWindowID", count, "0");
+    put_constant_column(json, "nativeSymbol", count, "null");
+    put_constant_column(json, "implementation", count, "null");
+    put_constant_column(json, "column", count, "null");
+    json_end(json);
 }
 
 static int64_t string_number(struct thread_tables *tables, const char *text)
@@ -190,36 +207,56 @@ static int64_t string_number(struct thread_tables *tables, const char *text)
 
 static void put_functions(const struct writer *writer, struct thread_tables *tables)
 {
-    struct output *out = writer->out;
+    struct json *json = writer->json;
     const struct function *all = writer->functions.all.items;
     const uint32_t *functions = tables->functions.members.items;
     size_t count = tables->functions.members.count;
-    begin_table(out, "funcTable", count);
-    PUT_COLUMN(out, "name", count, string_number(tables, all[functions[i]].name));
-    PUT_COLUMN(out, "fileName", count, string_number(tables, all[functions[i]].file));
-    PUT_COLUMN(out, "resource", count,
+    begin_table(json, "funcTable", count);
+    PUT_COLUMN(json, "name", count, string_number(tables, all[functions[i]].name));
+    PUT_COLUMN(json, "fileName", count, string_number(tables, all[functions[i]].file));
+    PUT_COLUMN(json, "resource", count,
                subset_number(&tables->resources,
                              intern_text_id(&tables->strings, all[functions[i]].binary)));
-    put_constant_column(out, "isJS", count, "false");
-    put_constant_column(out, "relevantForJS", count, "false");
-    put_constant_column(out, "lineNumber", count, "null");
-    put_constant_column(out, "columnNumber", count, "null");
-    put_char(out, '}');
+    put_constant_column(json, "isJS", count, "false");
+    put_constant_column(json, "relevantForJS", count, "false");
+    put_constant_column(json, "lineNumber", count, "null");
+    put_constant_column(json, "columnNumber", count, "null");
+    json_end(json);
 
     count = tables->resources.members.count;
-    begin_table(out, "resourceTable", count);
-    PUT_COLUMN(out, "name", count, tables->resources.members.items[i]);
-    put_constant_column(out, "type", count, RESOURCE_UNKNOWN_TYPE);
-    put_constant_column(out, "lib", count, "null");
-    put_constant_column(out, "host", count, "null");
-    put_char(out, '}');
-    begin_table(out, "nativeSymbols", 0);
-    put_text(out, ",\"libIndex\":[],\"address\":[],\"name\":[],\"functionSize\":[]}");
+    begin_table(json, "resourceTable", count);
+    PUT_COLUMN(json, "name", count, tables->resources.members.items[i]);
+    PUT_COLUMN(json, "type", count, RESOURCE_UNKNOWN_TYPE);
+    put_constant_column(json, "lib", count, "null");
+    put_constant_column(json, "host", count, "null");
+    json_end(json);
+    begin_table(json, "nativeSymbols", 0);
+    put_empty_array(json, "libIndex");
+    put_empty_array(json, "address");
+    put_empty_array(json, "name");
+    put_empty_array(json, "functionSize");
+    json_end(json);
+}
+
+static void put_thread_identity(struct json *json, const struct track *track)
+{
+    json_string(json, "name", track->name);
+    if (track->pid == track->tid)
+        json_string(json, "processName", track->name);
+    json_string_format(json, "pid", "%" PRId64, track_unique_id(track, track->pid));
+    json_signed(json, "tid", track_unique_id(track, track->tid));
+    json_bool(json, "isMainThread", track->pid == track->tid);
+    json_string(json, "processType", "default");
+    json_unsigned(json, "processStartupTime", 0);
+    json_null(json, "processShutdownTime");
+    json_unsigned(json, "registerTime", 0);
+    json_null(json, "unregisterTime");
+    put_empty_array(json, "pausedRanges");
 }
 
 static void put_thread(const struct writer *writer, uint32_t number, const u32_vec *moments)
 {
-    struct output *out = writer->out;
+    struct json *json = writer->json;
     const struct history *history = writer->history;
     const struct track *track = history_track(history, number);
     uint64_t start = track_source(history, track)->first;
@@ -230,24 +267,18 @@ static void put_thread(const struct writer *writer, uint32_t number, const u32_v
             spans = span;
 
     struct thread_tables tables = {0};
-    put_json_text(out, "{\"name\":", track->name);
-    if (track->pid == track->tid)
-        put_json_text(out, ",\"processName\":", track->name);
-    put_json_number(out, ",\"pid\":\"", track_unique_id(track, track->pid));
-    put_json_number(out, "\",\"tid\":", track_unique_id(track, track->tid));
-    put_format(out,
-               ",\"isMainThread\":%s,\"processType\":\"default\",\"processStartupTime\":0,"
-               "\"processShutdownTime\":null,\"registerTime\":0,\"unregisterTime\":null,"
-               "\"pausedRanges\":[]",
-               track->pid == track->tid ? "true" : "false");
+    json_object(json, NULL);
+    put_thread_identity(json, track);
     put_samples(writer, &tables, moments, start);
     put_markers(writer, &tables, spans, span_count, start);
     put_stacks_and_frames(writer, &tables);
     put_functions(writer, &tables);
-    put_text(out, ",\n\"stringArray\":[");
+    json_break(json, "");
+    json_array(json, "stringArray");
     for (uint32_t i = 0; i < tables.strings.values.count; i++)
-        put_json_text(out, comma_unless_first(i), interned(&tables.strings, i));
-    put_text(out, "]}");
+        json_string(json, NULL, interned(&tables.strings, i));
+    json_end(json);
+    json_end(json);
 
     struct subset *subsets[] = {&tables.stacks, &tables.frames, &tables.functions,
                                 &tables.resources};
@@ -258,10 +289,35 @@ static void put_thread(const struct writer *writer, uint32_t number, const u32_v
     interner_free(&tables.strings);
 }
 
-static void put_meta(struct output *out, const struct history *history)
+static void put_marker_schema(struct json *json)
+{
+    json_array(json, "markerSchema");
+    json_object(json, NULL);
+    json_string(json, "name", "Region");
+    put_empty_array(json, "data");
+    put_strings(json, "display",
+                (const char *[]){"marker-chart", "marker-table", "timeline-overview", NULL});
+    json_end(json);
+    json_end(json);
+}
+
+static void put_categories(struct json *json)
 {
     static const char *const colours[] = {"orange", "yellow",    "blue",
                                           "grey",   "lightblue", "purple"};
+    json_array(json, "categories");
+    for (size_t i = 0; i < COUNT_OF(colours); i++) {
+        json_object(json, NULL);
+        json_string(json, "name", i == CATEGORY_OF_REGIONS ? "region" : function_kind_name(i));
+        json_string(json, "color", colours[i]);
+        put_strings(json, "subcategories", (const char *[]){"Other", NULL});
+        json_end(json);
+    }
+    json_end(json);
+}
+
+static void put_meta(struct json *json, const struct history *history)
+{
     const struct source *source = history->sources.items;
     uint64_t interval = NS_PER_MS;
     vec_for_each (moment, &history->moments) {
@@ -271,38 +327,46 @@ static void put_meta(struct output *out, const struct history *history)
         }
     }
     char *title = history_title(history);
-    put_json_text(
-        out, "{\"meta\":{\"version\":27,\"preprocessedProfileVersion\":47,\"product\":", title);
+    json_object(json, "meta");
+    json_unsigned(json, "version", 27);
+    json_unsigned(json, "preprocessedProfileVersion", 47);
+    json_string(json, "product", title);
+    json_scaled(json, "interval", interval, 6);
+    json_scaled(json, "startTime", source ? source->first + source->to_wall_clock : 0, 6);
+    json_unsigned(json, "processType", 0);
+    json_unsigned(json, "stackwalk", 1);
+    json_bool(json, "symbolicated", true);
+    json_bool(json, "usesOnlyOneStackType", true);
+    json_bool(json, "sourceCodeIsNotOnSearchfox", true);
+    put_marker_schema(json);
+    put_categories(json);
+    json_end(json);
     free(title);
-    put_text(out, ",\"interval\":");
-    put_scaled(out, interval, 6);
-    put_text(out, ",\"startTime\":");
-    put_scaled(out, source ? source->first + source->to_wall_clock : 0, 6);
-    put_text(out, ",\"processType\":0,\"stackwalk\":1,\"symbolicated\":true,"
-                  "\"usesOnlyOneStackType\":true,\"sourceCodeIsNotOnSearchfox\":true,"
-                  "\"markerSchema\":[{\"name\":\"Region\",\"data\":[],"
-                  "\"display\":[\"marker-chart\",\"marker-table\",\"timeline-overview\"]}],"
-                  "\"categories\":[");
-    for (size_t i = 0; i < COUNT_OF(colours); i++)
-        put_format(out, "%s{\"name\":\"%s\",\"color\":\"%s\",\"subcategories\":[\"Other\"]}",
-                   comma_unless_first(i),
-                   i == CATEGORY_OF_REGIONS ? "region" : function_kind_name(i), colours[i]);
-    put_text(out, "]},\n\"libs\":[],\"pages\":[],\"counters\":[],\"threads\":[\n");
 }
 
 void print_firefox(struct output *out, const struct history *history,
                    const struct export_options *options)
 {
-    struct writer writer = {out, history, profile_first_event(&history->profile, history->session)};
+    struct json json = json_to(out, JSON_COMPACT);
+    struct writer writer = {.json = &json,
+                            .history = history,
+                            .event = profile_first_event(&history->profile, history->session)};
     site_stacks_build(&writer.stacks, &history->profile, history->session->symbols, number_site,
                       &writer);
     moments_by_track split = history_split(history, writer.event);
-    put_meta(out, history);
+    json_object(&json, NULL);
+    put_meta(&json, history);
+    json_break(&json, "");
+    put_empty_array(&json, "libs");
+    put_empty_array(&json, "pages");
+    put_empty_array(&json, "counters");
+    json_array(&json, "threads");
     for (uint32_t i = 0; i < split.count; i++) {
-        put_text(out, i ? ",\n" : "");
+        json_break(&json, "");
         put_thread(&writer, i, &split.items[i]);
     }
-    put_text(out, "]}\n");
+    json_end(&json);
+    json_end(&json);
     history_split_free(&split);
     site_stacks_free(&writer.stacks);
     interner_free(&writer.frames);

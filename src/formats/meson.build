@@ -3,6 +3,7 @@ sources += files(
   'excerpts.c',
   'firefox.c',
   'folded.c',
+  'json.c',
   'page.c',
   'page_data.c',
   'pprof.c',

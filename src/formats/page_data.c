@@ -17,7 +17,7 @@ struct page_context {
 struct packer {
     const struct history *history;
     const struct export_options *options;
-    struct output json;
+    struct json json;
     byte_vec columns;
     const struct functions *functions;
     u32_vec event_numbers; /* by index; only events with samples have one */
@@ -119,123 +119,144 @@ static void pack_spans(struct packer *packer)
     vec_free(&spans);
 }
 
+static void put_event(struct json *json, const char *name, const char *unit)
+{
+    json_object(json, NULL);
+    json_string(json, "name", name);
+    json_string(json, "unit", unit);
+    json_end(json);
+}
+
 static void put_events(struct packer *packer)
 {
     static const char *const units[] = {"samples", "events", "ns", "us"};
     const struct history *history = packer->history;
-    struct output *out = &packer->json;
+    struct json *json = &packer->json;
     uint32_t count = 0;
-    put_text(out, ",\"events\":[");
+    json_array(json, "events");
     vec_for_each (event, &history->session->metadata->events) {
         vec_push(&packer->event_numbers, count);
         if (!history->profile.events.items[(*event)->index].chosen.samples)
             continue;
-        put_json_text(out, count++ ? ",{\"name\":" : "{\"name\":", (*event)->name);
-        put_json_text(out, ",\"unit\":", units[history_unit(history, *event)]);
-        put_char(out, '}');
+        put_event(json, (*event)->name, units[history_unit(history, *event)]);
+        count++;
     }
-    put_text(out, count ? "]" : "{\"name\":\"no samples\",\"unit\":\"samples\"}]");
+    if (!count)
+        put_event(json, "no samples", "samples");
+    json_end(json);
 }
 
-static void put_fact(struct output *out, const char *key, const char *value)
+static void put_fact(struct json *json, const char *key, const char *value)
 {
     if (!*value)
         return;
-    put_json_text(out, vec_last(&out->buffer) == '{' ? "" : ",", key);
-    put_json_text(out, ":", value);
+    json_key(json, key);
+    json_string(json, NULL, value);
 }
 
-static void put_facts(struct output *out, const struct source *source,
+static void put_facts(struct json *json, const struct source *source,
                       const struct export_options *options)
 {
     char *command = source_command_line(source, false);
-    put_fact(out, "Command", command);
+    put_fact(json, "Command", command);
     free(command);
     char text[64];
     struct tm date;
     time_t start = (time_t)((source->first + source->to_wall_clock) / NS_PER_S);
     if (source->has_times && gmtime_r(&start, &date) &&
         strftime(text, sizeof text, "%F %T UTC", &date))
-        put_fact(out, "Recorded", text);
-    put_fact(out, "Host", source_host(source, options));
-    put_fact(out, "Kernel", feature_text(source->about, FEATURE_OS_RELEASE));
-    put_fact(out, "Architecture", feature_text(source->about, FEATURE_ARCH));
-    put_fact(out, "Processor", feature_text(source->about, FEATURE_CPU_DESCRIPTION));
+        put_fact(json, "Recorded", text);
+    put_fact(json, "Host", source_host(source, options));
+    put_fact(json, "Kernel", feature_text(source->about, FEATURE_OS_RELEASE));
+    put_fact(json, "Architecture", feature_text(source->about, FEATURE_ARCH));
+    put_fact(json, "Processor", feature_text(source->about, FEATURE_CPU_DESCRIPTION));
     struct cursor cpus = feature_cursor(source->about, FEATURE_CPU_COUNT);
     cursor_u32(&cpus); /* those that could be online */
     snprintf(text, sizeof text, "%u", cursor_u32(&cpus));
-    put_fact(out, "CPUs", cpus.failed ? "" : text);
+    put_fact(json, "CPUs", cpus.failed ? "" : text);
     struct cursor memory = feature_cursor(source->about, FEATURE_TOTAL_MEMORY);
     if (memory.left)
-        put_fact(out, "Memory", format_size(cursor_u64(&memory) * KIB).text);
+        put_fact(json, "Memory", format_size(cursor_u64(&memory) * KIB).text);
     vec_for_each (label, &options->labels)
-        put_fact(out, label->key, label->value);
+        put_fact(json, label->key, label->value);
 }
 
 static void put_inputs(struct packer *packer)
 {
-    struct output *out = &packer->json;
+    struct json *json = &packer->json;
     uint64_t duration = 0;
-    put_text(out, ",\"inputs\":[");
+    json_array(json, "inputs");
     vec_for_each (source, &packer->history->sources) {
-        put_json_text(out, source == packer->history->sources.items ? "{\"name\":" : ",{\"name\":",
-                      source->name);
-        put_format(out, ",\"start\":\"%" PRIu64 "\",\"facts\":{", source->first);
-        put_facts(out, source, packer->options);
-        put_text(out, "}}");
+        json_object(json, NULL);
+        json_string(json, "name", source->name);
+        json_string_format(json, "start", "%" PRIu64, source->first);
+        json_object(json, "facts");
+        put_facts(json, source, packer->options);
+        json_end(json);
+        json_end(json);
         if (source->has_times)
             duration = MAX(duration, (source->last - source->first) / NS_PER_US + 1);
     }
-    put_json_number(out, "],\"duration\":", (int64_t)duration);
+    json_end(json);
+    json_unsigned(json, "duration", duration);
 }
 
-static void put_texts(struct output *out, const char *key, const struct interner *texts)
+static void put_texts(struct json *json, const char *key, const struct interner *texts)
 {
-    put_format(out, ",\"%s\":[", key);
+    json_array(json, key);
     for (uint32_t i = 0; i < texts->values.count; i++)
-        put_json_text(out, comma_unless_first(i), interned(texts, i));
-    put_char(out, ']');
+        json_string(json, NULL, interned(texts, i));
+    json_end(json);
 }
 
 static void put_threads_and_contexts(struct packer *packer)
 {
-    struct output *out = &packer->json;
-    put_text(out, ",\"threads\":[");
+    struct json *json = &packer->json;
+    json_array(json, "threads");
     for (size_t i = 0; i < packer->history->tracks.count; i++) {
         const struct track *track = history_track(packer->history, i);
-        put_json_text(out, i ? ",{\"name\":" : "{\"name\":", track->name);
-        put_format(out, ",\"pid\":%d,\"tid\":%d,\"input\":%u}", track->pid, track->tid,
-                   track->source);
+        json_object(json, NULL);
+        json_string(json, "name", track->name);
+        json_signed(json, "pid", track->pid);
+        json_signed(json, "tid", track->tid);
+        json_unsigned(json, "input", track->source);
+        json_end(json);
     }
-    put_text(out, "],\"contexts\":[");
+    json_end(json);
+    json_array(json, "contexts");
     for (uint32_t i = 0; i < packer->contexts.values.count; i++) {
         const struct page_context *context = interned(&packer->contexts, i);
-        put_format(out, "%s{\"thread\":%u,\"event\":%u,\"region\":%u}", comma_unless_first(i),
-                   context->track, context->event, context->region);
+        json_object(json, NULL);
+        json_unsigned(json, "thread", context->track);
+        json_unsigned(json, "event", context->event);
+        json_unsigned(json, "region", context->region);
+        json_end(json);
     }
-    put_char(out, ']');
+    json_end(json);
 }
 
 static void put_functions_and_spots(struct packer *packer)
 {
-    struct output *out = &packer->json;
-    put_text(out, ",\"functions\":[");
+    struct json *json = &packer->json;
+    json_array(json, "functions");
     for (size_t i = 0; i < packer->functions->all.count; i++) {
         const struct function *function = &packer->functions->all.items[i];
-        put_json_text(out, i ? ",{\"name\":" : "{\"name\":", function->name);
-        put_json_text(out, ",\"binary\":", function->binary);
-        put_json_text(out, ",\"kind\":", function_kind_name(function->kind));
-        put_char(out, '}');
+        json_object(json, NULL);
+        json_string(json, "name", function->name);
+        json_string(json, "binary", function->binary);
+        json_string(json, "kind", function_kind_name(function->kind));
+        json_end(json);
     }
-    put_text(out, "],\"spots\":[");
+    json_end(json);
+    json_array(json, "spots");
     for (uint32_t i = 0; i < packer->spots.values.count; i++) {
         const uint32_t *numbers = interned(&packer->spots, i);
-        put_text(out, i ? ",[" : "[");
+        json_array(json, NULL);
         for (size_t at = 0; at < packer->spots.values.items[i].size / sizeof *numbers; at++)
-            put_json_number(out, comma_unless_first(at), numbers[at]);
-        put_char(out, ']');
+            json_unsigned(json, NULL, numbers[at]);
+        json_end(json);
     }
-    put_char(out, ']');
+    json_end(json);
 }
 
 static int64_t earliest_recording(const struct history *history)
@@ -249,10 +270,15 @@ static int64_t earliest_recording(const struct history *history)
 
 byte_vec page_data(const struct history *history, const struct export_options *options)
 {
-    struct packer packer = {history, options, output_to_memory(), .functions = &history->functions};
-    struct output *out = &packer.json;
+    struct output data = output_to_memory();
+    struct packer packer = {.history = history,
+                            .options = options,
+                            .json = json_to(&data, JSON_COMPACT),
+                            .functions = &history->functions};
+    struct json *json = &packer.json;
     char *title = history_title(history);
-    put_json_text(out, "{\"title\":", title);
+    json_object(json, NULL);
+    json_string(json, "title", title);
     free(title);
     put_events(&packer);
     pack_stacks(&packer);
@@ -260,14 +286,14 @@ byte_vec page_data(const struct history *history, const struct export_options *o
     pack_spans(&packer);
 
     put_inputs(&packer);
-    put_texts(out, "warnings", options->warnings);
-    put_texts(out, "regions", &history->regions);
+    put_texts(json, "warnings", options->warnings);
+    put_texts(json, "regions", &history->regions);
     put_threads_and_contexts(&packer);
     put_functions_and_spots(&packer);
-    put_text(out, ",\"files\":");
-    put_excerpts(out, &packer.excerpts, !options->without_source, earliest_recording(history));
-    put_bytes(out, "}", sizeof "}");
-    put_bytes(out, packer.columns.items, packer.columns.count);
+    put_excerpts(json, &packer.excerpts, !options->without_source, earliest_recording(history));
+    json_end(json);
+    put_char(&data, '\0');
+    put_bytes(&data, packer.columns.items, packer.columns.count);
 
     vec_free(&packer.columns);
     vec_free(&packer.event_numbers);
@@ -275,5 +301,5 @@ byte_vec page_data(const struct history *history, const struct export_options *o
     interner_free(&packer.contexts);
     interner_free(&packer.spots);
     excerpts_free(&packer.excerpts);
-    return out->buffer;
+    return data.buffer;
 }

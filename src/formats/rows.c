@@ -54,23 +54,21 @@ static const char **escape_names(const struct history *history, enum escape_styl
     return names;
 }
 
-static void put_stack(struct output *out, const u32_vec *stack, const char **names, const char *gap)
+static void put_stack(struct output *out, const u32_vec *stack, const char **names)
 {
     for (size_t i = 0; i < stack->count; i++) {
-        put_text(out, i ? gap : "");
+        put_text(out, i ? ";" : "");
         put_text(out, names[stack->items[i]]);
     }
 }
 
-static void put_json_cells(struct output *out, const struct row_cells *row)
+static void put_json_cells(struct json *json, const struct row_cells *row)
 {
     for (const struct cell *cell = row->cells; cell < row->cells + CELL_COUNT; cell++) {
-        put_text(out, cell == row->cells ? "{\"" : ",\"");
-        put_text(out, cell->column);
         if (cell->text)
-            put_json_text(out, "\":", cell->text);
+            json_string(json, cell->column, cell->text);
         else
-            put_json_number(out, "\":", cell->number);
+            json_signed(json, cell->column, cell->number);
     }
 }
 
@@ -79,24 +77,29 @@ void print_jsonl(struct output *out, const struct history *history,
 {
     struct arena arena = {0};
     const char **names = escape_names(history, ESCAPE_JSON, &arena);
-    struct output labels = output_to_memory();
+    VEC(const char *) labels = {0};
     vec_for_each (label, &options->labels)
-        put_json_text(&labels, comma_unless_first(labels.buffer.count),
-                      arena_printf(&arena, "%s=%s", label->key, label->value));
+        vec_push(&labels, arena_printf(&arena, "%s=%s", label->key, label->value));
+    struct json json = json_to(out, JSON_COMPACT);
     u32_vec stack = {0};
     for (size_t i = 0; i < history->moments.count && !out->failure; i++) {
         const struct moment *moment = &history->moments.items[i];
         struct row_cells row = cells_of(history, moment, options);
-        put_json_cells(out, &row);
-        put_text(out, ",\"stack\":[\"");
+        json_object(&json, NULL);
+        put_json_cells(&json, &row);
+        json_array(&json, "stack");
         functions_list(&history->functions, moment_stack(history, moment), &stack);
-        put_stack(out, &stack, names, "\",\"");
-        put_text(out, "\"],\"labels\":[");
-        put_text(out, output_text(&labels));
-        put_text(out, "]}\n");
+        vec_for_each (function, &stack)
+            json_escaped_string(&json, NULL, names[*function]);
+        json_end(&json);
+        json_array(&json, "labels");
+        vec_for_each (label, &labels)
+            json_string(&json, NULL, *label);
+        json_end(&json);
+        json_end(&json);
     }
     vec_free(&stack);
-    vec_free(&labels.buffer);
+    vec_free(&labels);
     arena_free(&arena);
 }
 
@@ -139,14 +142,16 @@ void print_csv(struct output *out, const struct history *history,
         const struct moment *moment = &history->moments.items[i];
         struct row_cells row = cells_of(history, moment, options);
         for (size_t column = 0; column < CELL_COUNT; column++) {
-            if (row.cells[column].text)
-                put_csv_text(out, comma_unless_first(column), row.cells[column].text, &scratch);
-            else
-                put_json_number(out, ",", row.cells[column].number);
+            if (row.cells[column].text) {
+                put_csv_text(out, column ? "," : "", row.cells[column].text, &scratch);
+            } else {
+                put_char(out, ',');
+                put_signed(out, row.cells[column].number, 0);
+            }
         }
         scratch.buffer.count = 0;
         functions_list(&history->functions, moment_stack(history, moment), &stack);
-        put_stack(&scratch, &stack, names, ";");
+        put_stack(&scratch, &stack, names);
         put_csv_field(out, ",", output_text(&scratch));
         vec_for_each (label, &options->labels)
             put_csv_text(out, ",", label->value, &scratch);

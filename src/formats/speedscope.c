@@ -10,42 +10,47 @@ static const char *unit_of(const struct history *history, const struct recorded_
                                        : "none";
 }
 
-static void put_frames(struct output *out, const struct functions *functions)
+static void put_frames(struct json *json, const struct functions *functions)
 {
-    for (size_t i = 0; i < functions->all.count; i++) {
-        const struct function *function = &functions->all.items[i];
-        put_json_text(out, i ? ",{\"name\":" : "{\"name\":", function->name);
-        put_json_text(out, ",\"file\":", function->file ?: function->binary);
-        put_char(out, '}');
+    json_array(json, "frames");
+    vec_for_each (function, &functions->all) {
+        json_object(json, NULL);
+        json_string(json, "name", function->name);
+        json_string(json, "file", function->file ?: function->binary);
+        json_end(json);
     }
+    json_end(json);
 }
 
 /* Samples that follow each other with one stack are written as one. */
-static void put_samples(struct output *out, const struct history *history, const u32_vec *numbers)
+static void put_samples(struct json *json, const struct history *history, const u32_vec *numbers)
 {
     u32_vec functions = {0};
     u64_vec weights = {0};
     uint64_t total = 0;
     uint32_t last_stack = 0;
-    put_text(out, ",\"samples\":[");
+    json_array(json, "samples");
     vec_for_each (number, numbers) {
         const struct moment *moment = &history->moments.items[*number];
         if (!weights.count || moment_stack(history, moment) != last_stack) {
             last_stack = moment_stack(history, moment);
             functions_list(&history->functions, last_stack, &functions);
-            put_text(out, weights.count ? ",[" : "[");
-            for (size_t i = 0; i < functions.count; i++)
-                put_json_number(out, comma_unless_first(i), functions.items[i]);
-            put_char(out, ']');
+            json_array(json, NULL);
+            vec_for_each (function, &functions)
+                json_unsigned(json, NULL, *function);
+            json_end(json);
             vec_push(&weights, 0);
         }
         vec_last(&weights) += moment_amount(history, moment);
         total += moment_amount(history, moment);
     }
-    put_text(out, "],\"weights\":[");
-    for (size_t i = 0; i < weights.count; i++)
-        put_json_number(out, comma_unless_first(i), (int64_t)weights.items[i]);
-    put_json_number(out, "],\"startValue\":0,\"endValue\":", (int64_t)total);
+    json_end(json);
+    json_array(json, "weights");
+    vec_for_each (weight, &weights)
+        json_unsigned(json, NULL, *weight);
+    json_end(json);
+    json_unsigned(json, "startValue", 0);
+    json_unsigned(json, "endValue", total);
     vec_free(&functions);
     vec_free(&weights);
 }
@@ -55,11 +60,17 @@ void print_speedscope(struct output *out, const struct history *history,
 {
     const struct recorded_event *event = profile_first_event(&history->profile, history->session);
     char *title = history_title(history);
-    put_json_text(out, "{\"$schema\":", "https://www.speedscope.app/file-format-schema.json");
-    put_json_text(out, ",\"exporter\":\"uncork " UNCORK_VERSION "\",\"name\":", title);
-    put_text(out, ",\n\"shared\":{\"frames\":[");
-    put_frames(out, &history->functions);
-    put_text(out, "]},\n\"profiles\":[");
+    struct json json = json_to(out, JSON_COMPACT);
+    json_object(&json, NULL);
+    json_string(&json, "$schema", "https://www.speedscope.app/file-format-schema.json");
+    json_string(&json, "exporter", "uncork " UNCORK_VERSION);
+    json_string(&json, "name", title);
+    json_break(&json, "");
+    json_object(&json, "shared");
+    put_frames(&json, &history->functions);
+    json_end(&json);
+    json_break(&json, "");
+    json_array(&json, "profiles");
 
     moments_by_track split = history_split(history, event);
     size_t written = 0;
@@ -73,15 +84,20 @@ void print_speedscope(struct output *out, const struct history *history,
             busiest = written;
         }
         char *name = track_title(history, history_track(history, i));
-        put_text(out, written++ ? ",\n" : "");
-        put_json_text(out, "{\"type\":\"sampled\",\"name\":", name);
-        put_json_text(out, ",\"unit\":", unit_of(history, event));
-        put_samples(out, history, &split.items[i]);
-        put_char(out, '}');
+        if (written++)
+            json_break(&json, "");
+        json_object(&json, NULL);
+        json_string(&json, "type", "sampled");
+        json_string(&json, "name", name);
+        json_string(&json, "unit", unit_of(history, event));
+        put_samples(&json, history, &split.items[i]);
+        json_end(&json);
         free(name);
     }
-    put_json_number(out, "],\n\"activeProfileIndex\":", (int64_t)busiest);
-    put_text(out, "}\n");
+    json_end(&json);
+    json_break(&json, "");
+    json_unsigned(&json, "activeProfileIndex", busiest);
+    json_end(&json);
     history_split_free(&split);
     free(title);
 }

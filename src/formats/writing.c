@@ -1,7 +1,6 @@
 #include "formats/writing.h"
 
 #include "base/clock.h"
-#include "base/escape.h"
 #include "base/text.h"
 #include "perfdata/feature.h"
 
@@ -10,32 +9,6 @@
 #define GZIP_LEVEL 6
 /* The kernel's limit for process ids is below this. */
 #define IDS_PER_SOURCE 10000000
-
-void put_json_text(struct output *out, const char *before, const char *text)
-{
-    put_text(out, before);
-    put_char(out, '"');
-    put_escaped(out, text, ESCAPE_JSON);
-    put_char(out, '"');
-}
-
-void put_json_number(struct output *out, const char *before, int64_t number)
-{
-    put_text(out, before);
-    put_signed(out, number, 0);
-}
-
-void put_scaled(struct output *out, uint64_t value, int decimals)
-{
-    uint64_t scale = 1;
-    for (int i = 0; i < decimals; i++)
-        scale *= 10;
-    put_unsigned(out, value / scale, 0);
-    if (value % scale) {
-        put_char(out, '.');
-        put_zero_padded(out, value % scale, decimals);
-    }
-}
 
 byte_vec gzipped(const byte_vec *plain)
 {

@@ -2,17 +2,7 @@
 #pragma once
 
 #include "formats/formats.h"
-
-/* Writes `before` as it is, then `text` as a JSON string. */
-void put_json_text(struct output *out, const char *before, const char *text);
-void put_json_number(struct output *out, const char *before, int64_t number);
-/* Writes `value` / 10^`decimals`, exactly. */
-void put_scaled(struct output *out, uint64_t value, int decimals);
-
-static inline const char *comma_unless_first(size_t index)
-{
-    return index ? "," : "";
-}
+#include "formats/json.h"
 
 /* The caller frees it. */
 byte_vec gzipped(const byte_vec *plain);

@@ -1,87 +1,83 @@
 /* For programs: one object, with every run. */
-#include "base/escape.h"
+#include "formats/json.h"
 #include "report/comparison.h"
 
 #include <math.h>
 
-static void put_string(struct output *out, const char *text)
+static void put_estimate(struct json *json, struct estimate estimate)
 {
-    put_char(out, '"');
-    put_escaped(out, text, ESCAPE_JSON);
-    put_char(out, '"');
+    json_double(json, "value", estimate.value);
+    json_double(json, "low", estimate.low);
+    json_double(json, "high", estimate.high);
 }
 
-static void put_number(struct output *out, const char *before, double number)
-{
-    put_text(out, before);
-    if (isfinite(number))
-        put_format(out, "%.12g", number);
-    else
-        put_text(out, "null");
-}
-
-static void put_estimate(struct output *out, struct estimate estimate)
-{
-    put_number(out, "\"value\": ", estimate.value);
-    put_number(out, ", \"low\": ", estimate.low);
-    put_number(out, ", \"high\": ", estimate.high);
-}
-
-static void put_runs(struct output *out, const series *runs)
+static void put_runs(struct json *json, const series *runs)
 {
     struct series_summary summary = series_summarise(runs);
-    put_number(out, ", \"mean\": ", summary.mean);
-    put_number(out, ", \"min\": ", summary.least);
-    put_number(out, ", \"median\": ", summary.median);
-    put_number(out, ", \"max\": ", summary.most);
-    put_text(out, ",\n        \"runs\": [");
+    json_double(json, "mean", summary.mean);
+    json_double(json, "min", summary.least);
+    json_double(json, "median", summary.median);
+    json_double(json, "max", summary.most);
+    json_break(json, "        ");
+    json_array(json, "runs");
+    vec_for_each (run, runs)
+        json_double(json, NULL, *run);
+    json_end(json);
+    json_array(json, "outliers");
     for (size_t i = 0; i < runs->count; i++)
-        put_number(out, i ? ", " : "", runs->items[i]);
-    put_text(out, "], \"outliers\": [");
-    for (size_t i = 0, found = 0; i < runs->count; i++)
         if (is_outlier(&summary, runs->items[i]))
-            put_format(out, "%s%zu", found++ ? ", " : "", i);
-    put_char(out, ']');
+            json_unsigned(json, NULL, i);
+    json_end(json);
 }
 
-static void put_metric(struct output *out, const struct comparison *comparison, size_t contender,
+static void put_metric(struct json *json, const struct comparison *comparison, size_t contender,
                        size_t metric)
 {
     static const char *const units[] = {
         [UNIT_SECONDS] = "seconds", [UNIT_BYTES] = "bytes", [UNIT_COUNT] = "count"};
-    put_text(out, "\n      {\"name\": ");
-    put_string(out, comparison->metrics.items[metric].name);
-    put_format(out, ", \"unit\": \"%s\", ", units[comparison->metrics.items[metric].unit]);
-    put_estimate(out, comparison_typical(comparison, contender, metric));
-    put_runs(out, &comparison->contenders.items[contender].runs.items[metric]);
+    json_break(json, "      ");
+    json_object(json, NULL);
+    json_string(json, "name", comparison->metrics.items[metric].name);
+    json_string(json, "unit", units[comparison->metrics.items[metric].unit]);
+    put_estimate(json, comparison_typical(comparison, contender, metric));
+    put_runs(json, &comparison->contenders.items[contender].runs.items[metric]);
     if (contender) {
         struct estimated_change change = comparison_change(comparison, contender, metric);
-        put_text(out, ",\n        \"change\": {");
-        put_estimate(out, change.estimate);
-        put_format(out, ", \"relative\": %s, \"clear\": %s}", change.is_absolute ? "false" : "true",
-                   verdict_of(change.estimate, 0) == VERDICT_UNCLEAR ? "false" : "true");
+        json_break(json, "        ");
+        json_object(json, "change");
+        put_estimate(json, change.estimate);
+        json_bool(json, "relative", !change.is_absolute);
+        json_bool(json, "clear", verdict_of(change.estimate, 0) != VERDICT_UNCLEAR);
+        json_end(json);
     }
-    put_char(out, '}');
+    json_end(json);
 }
 
-static void put_contender(struct output *out, const struct comparison *comparison, size_t contender)
+static void put_contender(struct json *json, const struct comparison *comparison, size_t contender)
 {
     static const char *const verdicts[] = {[VERDICT_UNCLEAR] = "no clear difference",
                                            [VERDICT_MORE] = "slower",
                                            [VERDICT_LESS] = "faster"};
-    put_text(out, "\n    {\"command\": ");
-    put_string(out, comparison->contenders.items[contender].command);
-    put_format(out, ", \"verdict\": \"%s\", \"metrics\": [",
-               contender
-                   ? verdicts[verdict_of(comparison_change(comparison, contender, 0).estimate, 0)]
-                   : "baseline");
-    for (size_t metric = 0; metric < comparison->metrics.count; metric++) {
-        if (comparison_has_metric(comparison, metric)) {
-            put_repeated(out, ',', metric > 0);
-            put_metric(out, comparison, contender, metric);
-        }
-    }
-    put_text(out, "]}");
+    json_break(json, "    ");
+    json_object(json, NULL);
+    json_string(json, "command", comparison->contenders.items[contender].command);
+    json_string(json, "verdict",
+                contender
+                    ? verdicts[verdict_of(comparison_change(comparison, contender, 0).estimate, 0)]
+                    : "baseline");
+    json_array(json, "metrics");
+    for (size_t metric = 0; metric < comparison->metrics.count; metric++)
+        if (comparison_has_metric(comparison, metric))
+            put_metric(json, comparison, contender, metric);
+    json_end(json);
+    json_end(json);
+}
+
+/* Each member of the outer object has a line of its own. */
+static struct json *next_line(struct json *json)
+{
+    json_break(json, "  ");
+    return json;
 }
 
 void print_comparison_json(struct output *out, const struct comparison *comparison)
@@ -90,21 +86,20 @@ void print_comparison_json(struct output *out, const struct comparison *comparis
                                           [END_BUDGET] = "budget",
                                           [END_ROUNDS] = "runs",
                                           [END_INTERRUPTED] = "interrupted"};
-    put_format(out,
-               "{\n  \"version\": 1,\n  \"confidence\": %g,\n  \"runs\": %zu,\n"
-               "  \"seconds\": %.3f,\n  \"ended\": \"%s\",\n  \"region\": ",
-               CONFIDENCE_PERCENT / 100.0, comparison->rounds, comparison->seconds,
-               endings[comparison->end]);
-    if (comparison->region)
-        put_string(out, comparison->region);
-    else
-        put_text(out, "null");
-    put_number(out, ",\n  \"limit\": ", comparison->has_limit ? comparison->limit : NAN);
-    put_format(out, ",\n  \"above_limit\": %s,\n  \"commands\": [",
-               comparison_exceeds_limit(comparison) ? "true" : "false");
-    for (size_t i = 0; i < comparison->contenders.count; i++) {
-        put_repeated(out, ',', i > 0);
-        put_contender(out, comparison, i);
-    }
-    put_text(out, "\n  ]\n}\n");
+    struct json json = json_to(out, JSON_SPACED);
+    json_object(&json, NULL);
+    json_unsigned(next_line(&json), "version", 1);
+    json_double(next_line(&json), "confidence", CONFIDENCE_PERCENT / 100.0);
+    json_unsigned(next_line(&json), "runs", comparison->rounds);
+    json_rounded(next_line(&json), "seconds", comparison->seconds, 3);
+    json_string(next_line(&json), "ended", endings[comparison->end]);
+    json_string(next_line(&json), "region", comparison->region);
+    json_double(next_line(&json), "limit", comparison->has_limit ? comparison->limit : NAN);
+    json_bool(next_line(&json), "above_limit", comparison_exceeds_limit(comparison));
+    json_array(next_line(&json), "commands");
+    for (size_t i = 0; i < comparison->contenders.count; i++)
+        put_contender(&json, comparison, i);
+    json_end(next_line(&json));
+    json_break(&json, "");
+    json_end(&json);
 }

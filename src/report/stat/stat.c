@@ -49,6 +49,11 @@ void put_interval_time(const struct stat_page *page, int seconds_width)
     put_zero_padded(page->out, page->table->time_ns % NS_PER_S, 9);
 }
 
+void end_plain_line(const struct stat_page *page)
+{
+    put_char(page->out, '\n');
+}
+
 static void print_counts(const struct stat_page *page, const struct stat_style *style)
 {
     vec_for_each (row, &page->table->rows) {
@@ -56,7 +61,7 @@ static void print_counts(const struct stat_page *page, const struct stat_style *
             continue;
         style->start_line(page, *row);
         style->count(page, *row);
-        put_text(page->out, style->line_end);
+        style->end_line(page);
     }
 }
 
@@ -98,7 +103,7 @@ static metric_column_vec find_columns(const struct count_table *table, struct ar
         const char *heading = row->metric.unit;
         if (row->metric.is_percentage)
             heading = arena_printf(arena, "%% %s", heading);
-        vec_push(&columns, (struct metric_column){row->event, heading});
+        vec_push(&columns, (struct metric_column){.event = row->event, .heading = heading});
     }
     vec_sort(&columns, compare_columns);
     qualify_headings(&columns, arena);
@@ -116,9 +121,9 @@ static void print_metrics(const struct stat_page *page, const struct stat_style 
             struct metric metric = {0};
             for (size_t i = 0; i < size; i++)
                 metric = rows[i]->event == column->event ? rows[i]->metric : metric;
-            style->metric(page, column, &metric, column == columns->items);
+            style->metric(page, column, &metric);
         }
-        put_text(page->out, style->line_end);
+        style->end_line(page);
     }
 }
 
@@ -129,6 +134,8 @@ static void print_page(struct stat_page page, bool with_heading, const struct cp
                                                       [STAT_JSON] = &stat_json_style};
     const struct stat_style *style = styles[page.printer->format];
     page.out = page.printer->out;
+    struct json json = json_to(page.out, JSON_PERF_STAT);
+    page.json = &json;
     page.unit_width = (int)strlen("unit");
     vec_for_each (event, &page.table->events->all) {
         page.unit_width = MAX(page.unit_width, (int)strlen(event->unit));
@@ -162,12 +169,13 @@ void stat_print_interval(struct stat_printer *printer, const struct count_table 
         for_people ? printer->clears_screen || printer->intervals % LINES_BETWEEN_HEADINGS == 0
                    : printer->intervals == 0;
     printer->intervals++;
-    print_page((struct stat_page){printer, table, .is_interval = true}, with_heading, NULL);
+    print_page((struct stat_page){.printer = printer, .table = table, .is_interval = true},
+               with_heading, NULL);
 }
 
 void stat_print_totals(struct stat_printer *printer, const struct count_table *table,
                        const struct cpu_times *times)
 {
-    print_page((struct stat_page){printer, table},
+    print_page((struct stat_page){.printer = printer, .table = table},
                printer->format == STAT_TEXT || !printer->intervals, times);
 }

@@ -42,7 +42,7 @@ static void start_line(const struct stat_page *page, const struct count_row *row
 }
 
 static void put_metric(const struct stat_page *page, const struct metric_column *column,
-                       const struct metric *metric, bool first)
+                       const struct metric *metric)
 {
     if (metric->known)
         put_format(page->out, "%.*f", metric->decimals, metric->value);
@@ -66,7 +66,7 @@ static void put_count(const struct stat_page *page, const struct count_row *row)
     put_format(page->out, "%.0f%s%.2f%s", row->running_ns.mean, separator, row_running_percent(row),
                separator);
     struct metric metric = metric_for_display(row->metric);
-    put_metric(page, NULL, &metric, true);
+    put_metric(page, NULL, &metric);
     put_text(page->out, metric.known ? metric.unit : "");
 }
 
@@ -91,6 +91,6 @@ const struct stat_style stat_csv_style = {
     .start_line = start_line,
     .count = put_count,
     .metric = put_metric,
-    .line_end = "\n",
+    .end_line = end_plain_line,
     .field = put_field,
 };

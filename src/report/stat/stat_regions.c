@@ -70,49 +70,74 @@ static void print_text(const struct region_page *region)
     }
 }
 
-/* `row` is NULL if nothing is counted. */
-static void print_line(const struct region_page *region, const struct count_row *row)
+static void print_csv_line(const struct region_page *region, const struct count_row *row)
 {
-    static const char *const keys[] = {"min", "median", "p99", "max"};
     const struct duration_summary *summary = &region->durations;
     const uint64_t durations[] = {summary->least, summary->median, summary->p99, summary->most};
     const struct stat_page *page = &region->page;
-    const char *separator = page->printer->separator;
-    struct output *out = page->out;
-    if (separator) {
-        stat_csv_style.field(page, region->path);
-        put_unsigned(out, region->calls, 0);
-    } else {
-        put_text(out, "{\"region\" : \"");
-        put_escaped(out, region->path, ESCAPE_JSON);
-        put_format(out, "\", \"calls\" : %" PRIu64, region->calls);
-    }
+    stat_csv_style.field(page, region->path);
+    put_unsigned(page->out, region->calls, 0);
     if (row) {
-        put_text(out, separator ?: ", ");
-        (separator ? &stat_csv_style : &stat_json_style)->count(page, row);
+        put_text(page->out, page->printer->separator);
+        stat_csv_style.count(page, row);
     }
-    for (size_t i = 0; i < COUNT_OF(keys); i++) {
-        if (separator)
-            put_text(out, separator);
-        else
-            put_format(out, ", \"duration-%s-ns\" : %s", keys[i],
-                       region->has_durations ? "" : "null");
+    for (size_t i = 0; i < COUNT_OF(durations); i++) {
+        put_text(page->out, page->printer->separator);
         if (region->has_durations)
-            put_unsigned(out, durations[i], 0);
+            put_unsigned(page->out, durations[i], 0);
     }
-    put_text(out, separator ? "\n" : "}\n");
+    put_char(page->out, '\n');
+}
+
+static void put_json_duration(const struct region_page *region, const char *key, uint64_t ns)
+{
+    if (region->has_durations)
+        json_unsigned(region->page.json, key, ns);
+    else
+        json_null(region->page.json, key);
+}
+
+static void print_json_line(const struct region_page *region, const struct count_row *row)
+{
+    struct json *json = region->page.json;
+    json_object(json, NULL);
+    json_string(json, "region", region->path);
+    json_unsigned(json, "calls", region->calls);
+    if (row)
+        stat_json_style.count(&region->page, row);
+    put_json_duration(region, "duration-min-ns", region->durations.least);
+    put_json_duration(region, "duration-median-ns", region->durations.median);
+    put_json_duration(region, "duration-p99-ns", region->durations.p99);
+    put_json_duration(region, "duration-max-ns", region->durations.most);
+    json_end(json);
+}
+
+/* `row` is NULL if nothing is counted. */
+static void print_line(const struct region_page *region, const struct count_row *row)
+{
+    if (region->page.printer->separator)
+        print_csv_line(region, row);
+    else
+        print_json_line(region, row);
 }
 
 static void print_region(const struct stat_printer *printer, const struct count_table *whole,
                          struct region_totals *totals, uint64_t runs)
 {
-    struct count_table table = {whole->options, whole->events};
+    struct count_table table = {.options = whole->options, .events = whole->events};
     fill_table(&table, totals, runs);
-    struct region_page region = {{printer, &table, printer->out, .unit_width = (int)strlen("msec")},
-                                 totals->region->path,
-                                 per_run(totals->calls, runs),
-                                 totals->durations.count > 0,
-                                 summarise_durations(&totals->durations)};
+    struct json json = json_to(printer->out, JSON_PERF_STAT);
+    struct region_page region = {
+        .page = {.printer = printer,
+                 .table = &table,
+                 .out = printer->out,
+                 .json = &json,
+                 .unit_width = (int)strlen("msec")},
+        .path = totals->region->path,
+        .calls = per_run(totals->calls, runs),
+        .has_durations = totals->durations.count > 0,
+        .durations = summarise_durations(&totals->durations),
+    };
     if (printer->format == STAT_TEXT)
         print_text(&region);
     else if (!table.rows.count)

@@ -1,12 +1,14 @@
 /* What differs between stat's three formats. stat.c decides what to print, and in which order. */
 #pragma once
 
+#include "formats/json.h"
 #include "report/stat/stat.h"
 
 struct stat_page {
     const struct stat_printer *printer;
     const struct count_table *table;
     struct output *out;
+    struct json *json; /* writes to `out` */
     bool is_interval;
     int unit_width;
     bool has_cgroups;
@@ -31,8 +33,8 @@ struct stat_style {
     void (*start_line)(const struct stat_page *page, const struct count_row *row);
     void (*count)(const struct stat_page *page, const struct count_row *row);
     void (*metric)(const struct stat_page *page, const struct metric_column *column,
-                   const struct metric *metric, bool first);
-    const char *line_end;
+                   const struct metric *metric);
+    void (*end_line)(const struct stat_page *page);
     /* CSV only: a name, and the separator after it. */
     void (*field)(const struct stat_page *page, const char *name);
 };
@@ -50,3 +52,4 @@ struct metric metric_for_display(struct metric metric);
 const char *aggregation_name(enum aggregation kind);
 bool aggregation_spans_cpus(enum aggregation kind);
 void put_interval_time(const struct stat_page *page, int seconds_width);
+void end_plain_line(const struct stat_page *page);

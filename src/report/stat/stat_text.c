@@ -101,7 +101,7 @@ static int column_width(const struct metric_column *column)
 }
 
 static void put_metric(const struct stat_page *page, const struct metric_column *column,
-                       const struct metric *metric, bool first)
+                       const struct metric *metric)
 {
     if (metric->known)
         put_number(page, metric->value, metric->decimals, column_width(column));
@@ -204,5 +204,5 @@ const struct stat_style stat_text_style = {
     .start_line = start_line,
     .count = put_count,
     .metric = put_metric,
-    .line_end = "\n",
+    .end_line = end_plain_line,
 };
