@@ -27,13 +27,12 @@ add_project_link_arguments(
   language: 'c',
 )
 
-# Of these three only the headers are needed: each library is loaded on first use.
+# Of these two only the headers are needed: each library is loaded on first use.
 has_capstone = cc.has_header('capstone/capstone.h', required: get_option('capstone'))
-has_isal = cc.has_header('isa-l/igzip_lib.h', required: get_option('isal'))
 has_libpfm = cc.has_header('perfmon/pfmlib_perf_event.h', required: get_option('libpfm'))
 ncurses = dependency('ncursesw', required: get_option('ncurses'))
-summary({'capstone': has_capstone, 'isal': has_isal, 'libpfm': has_libpfm,
-         'ncurses': ncurses.found()}, bool_yn: true)
+summary({'capstone': has_capstone, 'libpfm': has_libpfm, 'ncurses': ncurses.found()},
+        bool_yn: true)
 
 packages = ['libelf', 'libzstd', 'zlib', 'liblzma', 'libdeflate', 'libtraceevent',
             'libxxhash']
@@ -66,8 +65,8 @@ program = executable('uncork', cli_sources, 'src/cli/library_memory.c', dependen
                      install: true)
 
 # Compiled in every build, so that they are linted and cannot fall behind their headers.
-static_library('stand-ins', 'src/disassembly/no_capstone.c', 'src/dwarf/no_isal.c',
-               'src/events/no_vendor.c', 'src/tui/no_terminal.c', include_directories: headers)
+static_library('stand-ins', 'src/disassembly/no_capstone.c', 'src/events/no_vendor.c',
+               'src/tui/no_terminal.c', include_directories: headers)
 
 subdir('lib')
 subdir('packaging')

@@ -2,7 +2,6 @@ sources += files(
   'arena.c',
   'build_id.c',
   'common.c',
-  'errand.c',
   'error.c',
   'escape.c',
   'guarded_call.c',
@@ -23,7 +22,6 @@ sources += files(
 
 features = configuration_data()
 features.set10('HAVE_CAPSTONE', has_capstone)
-features.set10('HAVE_ISAL', has_isal)
 features.set10('HAVE_LIBPFM', has_libpfm)
 features.set10('HAVE_NCURSES', ncurses.found())
 configure_file(output: 'features.h', configuration: features)

@@ -89,6 +89,11 @@ static inline void *vec_claim(void *items, size_t *count, size_t extra, size_t i
     return memset(first, 0, extra * item_size);
 }
 
+static inline int compare_u64(const void *left, const void *right)
+{
+    return COMPARE(*(const uint64_t *)left, *(const uint64_t *)right);
+}
+
 static inline size_t rank_by_key(const void *items, size_t count, size_t item_size,
                                  size_t key_offset, uint64_t key)
 {
@@ -100,4 +105,10 @@ static inline size_t rank_by_key(const void *items, size_t count, size_t item_si
         low += half & -(size_t)(*probe <= key);
     }
     return low;
+}
+
+/* How many of these rising numbers are at or below `key`. */
+static inline size_t u64_rank(const u64_vec *numbers, uint64_t key)
+{
+    return rank_by_key(numbers->items, numbers->count, sizeof key, 0, key);
 }

@@ -6,7 +6,6 @@
 #include "events/catalog.h"
 #include "events/open.h"
 #include "events/vendor.h"
-#include "host/kernel_lookup.h"
 #include "host/pmu.h"
 #include "host/privileges.h"
 #include "host/tracefs.h"
@@ -191,14 +190,6 @@ static void check_tracepoints(struct doctor *doctor)
         refusal(doctor, "Tracepoints", why_not.message);
 }
 
-static bool kernel_names_addresses(void)
-{
-    struct kernel_lookup lookup = {0};
-    kernel_look_up(&lookup, 0, &(struct kernel_name){0});
-    kernel_lookup_close(&lookup);
-    return lookup.works;
-}
-
 static void check_kernel_symbols(struct doctor *doctor)
 {
     /* Hidden addresses read as 0; so may a few real ones at the start, of variables for each CPU.
@@ -212,10 +203,6 @@ static void check_kernel_symbols(struct doctor *doctor)
     if (symbols)
         fclose(symbols);
 
-    if (!visible && kernel_names_addresses()) {
-        finding(doctor, "Kernel symbols", YES, "not from /proc/kallsyms, but while recording");
-        return;
-    }
     finding(doctor, "Kernel symbols", visible ? YES : NO, "/proc/kallsyms %s",
             visible   ? "has their addresses"
             : symbols ? "hides their addresses"

@@ -36,7 +36,6 @@ static void put_build_options(struct output *out)
         {"zlib", true},
         {"zstd", true},
         {"libcapstone", HAVE_CAPSTONE},
-        {"libisal", HAVE_ISAL},
         {"libpfm4", HAVE_LIBPFM},
         {"ncurses", HAVE_NCURSES},
     };

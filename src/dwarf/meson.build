@@ -10,5 +10,4 @@ sources += files(
   'section.c',
   'source.c',
   'unit.c',
-  has_isal ? 'isal.c' : 'no_isal.c',
 )

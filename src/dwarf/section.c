@@ -1,7 +1,6 @@
 #include "dwarf/section.h"
 
 #include "base/text.h"
-#include "dwarf/isal.h"
 
 #include <libdeflate.h>
 #include <limits.h>
@@ -14,7 +13,6 @@
 /* deflate cannot do better, and debug information is far from it with zstd too. */
 #define COMPRESSION_RATIO_LIMIT 1032
 #define ZLIB_HEADER_SIZE 2
-#define LEAST_WORTH_LOADING_ISAL (128 * KIB)
 
 static bool is_named(const struct section *section, const char *name)
 {
@@ -101,7 +99,6 @@ void debug_section_close(struct debug_section *section)
 }
 
 struct section_pass {
-    struct inflate_state *isal; /* or else: */
     z_stream zlib;
     uint64_t position;
     bool has_failed;
@@ -118,9 +115,8 @@ struct section_pass *section_pass_start(const struct debug_section *section)
     in = (struct bytes){in.data + ZLIB_HEADER_SIZE, in.size - ZLIB_HEADER_SIZE};
     struct section_pass *pass = xmalloc(sizeof *pass);
     memset(pass, 0, offsetof(struct section_pass, skipped));
-    pass->isal = in.size < LEAST_WORTH_LOADING_ISAL ? NULL : isal_start(in);
-    pass->zlib = (z_stream){in.data, (uInt)in.size};
-    pass->has_failed = !pass->isal && inflateInit2(&pass->zlib, -MAX_WBITS) != Z_OK;
+    pass->zlib = (z_stream){.next_in = in.data, .avail_in = (uInt)in.size};
+    pass->has_failed = inflateInit2(&pass->zlib, -MAX_WBITS) != Z_OK;
     return pass;
 }
 
@@ -136,8 +132,7 @@ static bool inflate_next(struct section_pass *pass, uint8_t *out, size_t size)
 {
     pass->position += size;
     pass->has_failed = pass->has_failed || !size || size > UINT32_MAX ||
-                       !(pass->isal ? isal_read(pass->isal, out, (uint32_t)size)
-                                    : zlib_read(&pass->zlib, out, (uint32_t)size));
+                       !zlib_read(&pass->zlib, out, (uint32_t)size);
     return !pass->has_failed;
 }
 
@@ -151,9 +146,7 @@ bool section_pass_read(struct section_pass *pass, uint64_t offset, uint8_t *out,
 
 void section_pass_end(struct section_pass *pass)
 {
-    if (pass && pass->isal)
-        free(pass->isal);
-    else if (pass)
+    if (pass)
         inflateEnd(&pass->zlib);
     free(pass);
 }

@@ -153,11 +153,6 @@ static size_t find_scopes(struct source_index *index, struct unit_index *unit, u
     return depth;
 }
 
-static int compare_numbers(const void *left, const void *right)
-{
-    return COMPARE(*(const uint64_t *)left, *(const uint64_t *)right);
-}
-
 void source_index_expect(struct source_index *index, const u64_vec *addresses)
 {
     u64_vec offsets = {0};
@@ -170,7 +165,7 @@ void source_index_expect(struct source_index *index, const u64_vec *addresses)
     }
     /* Any other address leads to a search of every unit. */
     if (all_are_listed && index->dwarf->sections[DEBUG_INFO].is_packed) {
-        vec_sort(&offsets, compare_numbers);
+        vec_sort(&offsets, compare_u64);
         dwarf_gather_units(index->dwarf, &offsets);
     }
     vec_free(&offsets);

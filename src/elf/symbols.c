@@ -39,11 +39,11 @@ static const char *name_of(const struct symbol_section *symbols, const GElf_Sym 
 }
 
 /* Among aliases, perf shows one that is sized, strong and global. */
-static uint32_t merit_of(const GElf_Sym *symbol)
+static uint8_t merit_of(const GElf_Sym *symbol)
 {
     unsigned binding = GELF_ST_BIND(symbol->st_info);
-    return (uint32_t)((symbol->st_size > 0) << 2 | (binding != STB_WEAK) << 1 |
-                      (binding == STB_GLOBAL));
+    return (uint8_t)((symbol->st_size > 0) << 2 | (binding != STB_WEAK) << 1 |
+                     (binding == STB_GLOBAL));
 }
 
 static const GElf_Shdr *section_of(const struct elf_file *file, struct symbol_section *symbols,
@@ -111,8 +111,12 @@ bool elf_add_symbols(const struct elf_file *file, uint32_t type, uint64_t last,
         }
         if (start < limit && symbol.st_name < symbols.names.size)
             vec_push(&table->symbols,
-                     (struct symbol){start, symbol.st_size ? start + symbol.st_size : limit, name,
-                                     merit_of(&symbol), .is_open = !symbol.st_size});
+                     (struct symbol){.start = start,
+                                     .end = symbol.st_size ? start + symbol.st_size : limit,
+                                     .name = name,
+                                     .merit = merit_of(&symbol),
+                                     .is_open = !symbol.st_size,
+                                     .is_indirect = GELF_ST_TYPE(symbol.st_info) == STT_GNU_IFUNC});
     }
     return true;
 }

@@ -1,11 +1,7 @@
 sources += files(
-  'bpf.c',
   'cpus.c',
   'host.c',
   'kernel.c',
-  'kernel_aliases.c',
-  'kernel_lookup.c',
-  'kernel_types.c',
   'maps.c',
   'mounts.c',
   'pmu.c',

@@ -38,7 +38,6 @@ struct privileges privileges_read(const struct host *host)
     privileges.perfmon = held & (BIT(CAP_PERFMON) | BIT(CAP_SYS_ADMIN));
     privileges.sys_admin = held & BIT(CAP_SYS_ADMIN);
     privileges.ipc_lock = held & BIT(CAP_IPC_LOCK);
-    privileges.sys_nice = held & BIT(CAP_SYS_NICE);
     privileges.seccomp_filter =
         strtol(status_field(status, "Seccomp"), NULL, 10) == SECCOMP_MODE_FILTER;
     free(status);

@@ -9,7 +9,6 @@ struct privileges {
     bool perfmon;         /* CAP_PERFMON or CAP_SYS_ADMIN, where it counts: on the host */
     bool sys_admin;       /* CAP_SYS_ADMIN, likewise */
     bool ipc_lock;        /* CAP_IPC_LOCK, likewise */
-    bool sys_nice;        /* CAP_SYS_NICE, likewise */
     bool in_user_namespace;
     bool seccomp_filter;
 };

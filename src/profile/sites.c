@@ -41,10 +41,6 @@ struct frame_sites frame_sites_find(const struct profile *profile, struct symbol
     vec_push(&sites.numbers, number(context, &(struct site){.is_truncation = true}));
     for (size_t i = FRAME_TRUNCATED + 1; i < profile->frames.count; i++) {
         const struct frame *frame = &profile->frames.items[i];
-        const struct frame *coming = vec_ahead(&profile->frames, i);
-        const struct frame *later = vec_ahead(&profile->frames, i + FETCH_DISTANCE);
-        symbols_fetch(symbols, later->binary, later->offset);
-        __builtin_prefetch(symbols_peek(symbols, coming->binary, coming->offset));
         const struct names *names = symbols_find(symbols, frame->binary, frame->offset);
         vec_push(&sites.starts, (uint32_t)sites.numbers.count);
         for (uint32_t level = names->count; level--;) {

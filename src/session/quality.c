@@ -28,8 +28,6 @@ void quality_check_names(struct quality *quality, const struct symbols *symbols)
 {
     for (size_t i = 0; i < quality->unchecked.count; i++) {
         const struct sampled_place *place = &quality->unchecked.items[i];
-        const struct sampled_place *coming = vec_ahead(&quality->unchecked, i);
-        symbols_fetch(symbols, coming->binary, coming->offset);
         const struct names *names = symbols_peek(symbols, place->binary, place->offset);
         if (names && !names_outer(names)->function)
             entry_for(quality, place->binary)->unnamed += place->samples;

@@ -1,6 +1,5 @@
 #include "symbols/file_names.h"
 
-#include "base/sort.h"
 #include "binaries/debug_files.h"
 #include "elf/go_table.h"
 #include "elf/mini_debug.h"
@@ -37,35 +36,6 @@ static void load_symbols(struct file_names *names, uint64_t last)
         elf_add_symbols(names->mini_debug, SHT_SYMTAB, last, &names->table);
 }
 
-static void load_tables(struct file_names *names, uint64_t last)
-{
-    names->is_loaded = true;
-    load_symbols(names, last);
-    symbol_table_seal(&names->table);
-    names->plt = plt_read(names->file, &names->table);
-    names->go = go_table_open(names->file);
-}
-
-static void load_source(struct file_names *names)
-{
-    if (names->with_source)
-        names->source = source_index_open(names->with_source, names->shared_source);
-}
-
-static void load(struct file_names *names)
-{
-    if (names->is_loaded)
-        return;
-    load_tables(names, UINT64_MAX);
-    load_source(names);
-}
-
-/* The linker's stubs belong to no unit, and it would take a search of all to find that out. */
-static bool may_have_source(const struct file_names *names, uint64_t address)
-{
-    return !plt_holds(&names->plt, address);
-}
-
 static uint64_t end_of_code(const struct elf_file *file)
 {
     uint64_t end = 0;
@@ -75,63 +45,86 @@ static uint64_t end_of_code(const struct elf_file *file)
     return end;
 }
 
-/* By unit, since one is indexed at a time; or by address, which keeps the search of symbols in the
- * processor's cache. */
-static uint64_t turn_of(struct file_names *names, uint64_t offset)
+/* Prepares for only these rising addresses, unless they are NULL. */
+static void load(struct file_names *names, const u64_vec *addresses)
+{
+    if (names->is_loaded)
+        return;
+    names->is_loaded = true;
+    /* Most symbols may be those of data, which follows. */
+    load_symbols(names, addresses && addresses->count
+                            ? MAX(end_of_code(names->file), vec_last(addresses))
+                            : UINT64_MAX);
+    if (addresses)
+        symbol_table_narrow(&names->table, addresses);
+    symbol_table_seal(&names->table);
+    names->plt = plt_read(names->file, &names->table);
+    names->go = go_table_open(names->file);
+    if (names->with_source)
+        names->source = source_index_open(names->with_source, names->shared_source);
+}
+
+/* The linker's stubs belong to no unit, and it would take a search of all to find that out. */
+static bool may_have_source(const struct file_names *names, uint64_t address)
+{
+    return !plt_holds(&names->plt, address);
+}
+
+static uint64_t unit_of(struct file_names *names, uint64_t offset)
 {
     uint64_t address;
-    if (!names->source)
-        return offset;
     return elf_file_address(names->file, offset, &address) && may_have_source(names, address)
                ? source_index_unit_number(names->source, address)
                : 0;
 }
 
-static void sort_by_turn(struct file_names *names, u64_vec *offsets)
+struct turn {
+    uint64_t number, offset;
+};
+
+static int compare_turns(const void *left, const void *right)
 {
-    struct keyed *order = xcalloc(offsets->count, sizeof *order);
-    for (uint32_t i = 0; i < offsets->count; i++)
-        order[i] = (struct keyed){turn_of(names, offsets->items[i]), i};
-    sort_keyed(order, offsets->count);
-    uint64_t *sorted = sort_gather(order, offsets->count, offsets->items, sizeof *sorted);
-    free(offsets->items);
-    *offsets = (u64_vec){sorted, offsets->count, offsets->count};
-    free(order);
+    const struct turn *a = left;
+    const struct turn *b = right;
+    return COMPARE(a->number, b->number) ?: COMPARE(a->offset, b->offset);
+}
+
+static void sort_by_unit(struct file_names *names, u64_vec *offsets)
+{
+    VEC(struct turn) turns = {0};
+    vec_for_each (offset, offsets)
+        vec_push(&turns, (struct turn){.number = unit_of(names, *offset), .offset = *offset});
+    vec_sort(&turns, compare_turns);
+    for (size_t i = 0; i < turns.count; i++)
+        offsets->items[i] = turns.items[i].offset;
+    vec_free(&turns);
 }
 
 void file_names_expect(struct file_names *names, u64_vec *offsets)
 {
-    /* Most symbols may be those of data, which follows. Any function may give a stub its name. */
-    uint64_t last = end_of_code(names->file);
     u64_vec addresses = {0};
-    vec_reserve(&addresses, offsets->count);
     vec_for_each (offset, offsets) {
         uint64_t address;
-        if (elf_file_address(names->file, *offset, &address)) {
+        if (elf_file_address(names->file, *offset, &address))
             vec_push(&addresses, address);
-            last = MAX(last, address);
-        }
     }
-    if (!names->is_loaded) {
-        load_tables(names, last);
-        if (names->with_source) /* which can then use that memory */
-            symbol_table_narrow(&names->table, &addresses);
-        load_source(names);
-    }
+    vec_sort(&addresses, compare_u64);
+    load(names, &addresses);
     size_t kept = 0;
     vec_for_each (address, &addresses)
         if (may_have_source(names, *address))
             addresses.items[kept++] = *address;
     addresses.count = kept;
-    if (names->source)
+    if (names->source) {
         source_index_expect(names->source, &addresses);
+        sort_by_unit(names, offsets);
+    }
     vec_free(&addresses);
-    sort_by_turn(names, offsets);
 }
 
 bool file_names_symbol(struct file_names *names, uint64_t address, struct symbol *symbol)
 {
-    load(names);
+    load(names, NULL);
     struct go_function function;
     if (go_table_function(names->go, address, &function)) {
         *symbol = (struct symbol){function.start, function.end, function.name};
@@ -146,7 +139,7 @@ bool file_names_symbol(struct file_names *names, uint64_t address, struct symbol
 void file_names_source(struct file_names *names, uint64_t address, bool with_lines,
                        source_frame_vec *frames)
 {
-    load(names);
+    load(names, NULL);
     if (names->source && may_have_source(names, address))
         source_index_find(names->source, address, with_lines, frames);
     if (!frames->count && names->wants_source)

@@ -2,7 +2,6 @@
 
 #include "base/guarded_path.h"
 #include "base/io.h"
-#include "base/sort.h"
 
 /* Shared by the processes that have left nothing, which may be many. */
 static const struct jit_table no_names;
@@ -24,7 +23,7 @@ static void read_files(struct generated_names *names, const struct binaries *bin
 {
     const struct binary *dump = find_dump(names, binaries, jit_map_pid(binary->path));
     if (dump) /* which can move any function of the map to a chosen address */
-        table->only = (struct jit_choice){0};
+        table->only = NULL;
     int fd = open_regular_file_guarded(binary->path);
     if (fd >= 0)
         jit_read_map(table, fd, true);
@@ -34,10 +33,11 @@ static void read_files(struct generated_names *names, const struct binaries *bin
     close_fd(&fd);
 }
 
-static struct symbol symbol_at(const struct jit_table *table, uint64_t address)
+struct symbol generated_symbol(const struct jit_table *table, uint64_t address)
 {
     const struct jit_function *code = jit_find(table, address, UINT64_MAX);
-    return code ? (struct symbol){code->start, code->end, code->name} : (struct symbol){0};
+    return code ? (struct symbol){.start = code->start, .end = code->end, .name = code->name}
+                : (struct symbol){0};
 }
 
 struct symbol generated_find(struct generated_names *names, const struct binaries *binaries,
@@ -51,32 +51,16 @@ struct symbol generated_find(struct generated_names *names, const struct binarie
         known = table.count ? xmemdup(&table, sizeof table) : &no_names;
         sparse_put(&names->tables, pid, known);
     }
-    return symbol_at(known, address);
+    return generated_symbol(known, address);
 }
 
-struct generated_finds generated_find_all(struct generated_names *names,
-                                          const struct binaries *binaries,
-                                          const struct binary *binary, const u64_vec *addresses)
+struct jit_table generated_read(struct generated_names *names, const struct binaries *binaries,
+                                const struct binary *binary, const u64_vec *addresses)
 {
-    size_t count = addresses->count;
-    struct keyed *sorted = xcalloc(count, sizeof *sorted);
-    for (uint32_t i = 0; i < count; i++)
-        sorted[i] = (struct keyed){addresses->items[i], i};
-    sort_keyed(sorted, count);
-    struct generated_finds finds = {xcalloc(count, sizeof *finds.symbols),
-                                    .table.only = {sorted, count}};
-    read_files(names, binaries, binary, &finds.table);
-    for (size_t i = 0; i < count; i++)
-        finds.symbols[sorted[i].item] = symbol_at(&finds.table, sorted[i].key);
-    finds.table.only = (struct jit_choice){0};
-    free(sorted);
-    return finds;
-}
-
-void generated_finds_free(struct generated_finds *finds)
-{
-    free(finds->symbols);
-    jit_table_free(&finds->table);
+    struct jit_table table = {.only = addresses};
+    read_files(names, binaries, binary, &table);
+    table.only = NULL;
+    return table;
 }
 
 void generated_free(struct generated_names *names)

@@ -16,15 +16,8 @@ struct generated_names {
 /* Reads all names of the binary's process, and keeps them. A symbol has no name if none fits. */
 struct symbol generated_find(struct generated_names *names, const struct binaries *binaries,
                              const struct binary *binary, uint64_t address);
-
-struct generated_finds {
-    struct symbol *symbols; /* one for each address */
-    struct jit_table table; /* has their names */
-};
-
-/* Reads only what these addresses need. */
-struct generated_finds generated_find_all(struct generated_names *names,
-                                          const struct binaries *binaries,
-                                          const struct binary *binary, const u64_vec *addresses);
-void generated_finds_free(struct generated_finds *finds);
+/* Reads only what these rising addresses need. The table is the caller's to free. */
+struct jit_table generated_read(struct generated_names *names, const struct binaries *binaries,
+                                const struct binary *binary, const u64_vec *addresses);
+struct symbol generated_symbol(const struct jit_table *table, uint64_t address);
 void generated_free(struct generated_names *names);

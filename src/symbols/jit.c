@@ -85,18 +85,12 @@ static uint64_t hash_tail(int fd, uint64_t end)
     return hash_bytes(tail, pread_most(fd, tail, size, end - size));
 }
 
-/* A function mostly follows the one before, so no search is needed. */
-static bool is_chosen(struct jit_choice *choice, uint64_t start, uint64_t size)
+static bool is_chosen(const u64_vec *only, uint64_t start, uint64_t size)
 {
-    if (!choice->items)
+    if (!only)
         return true;
-    size_t rank = choice->rank;
-    rank += rank < choice->count && choice->items[rank].key < start;
-    if ((rank && choice->items[rank - 1].key >= start) ||
-        (rank < choice->count && choice->items[rank].key < start))
-        rank = start ? vec_rank(choice, key, start - 1) : 0;
-    choice->rank = rank;
-    return rank < choice->count && choice->items[rank].key - start < size;
+    size_t rank = u64_rank(only, start + size - 1);
+    return rank && only->items[rank - 1] >= start;
 }
 
 static char *take_number(char *text, uint64_t *value)
@@ -116,7 +110,7 @@ static void add_lines(struct jit_table *table, char *text)
         uint64_t start;
         uint64_t size;
         line = take_number(take_number(line, &start), &size);
-        if ((*line == ' ' || *line == '\t') && is_chosen(&table->only, start, size))
+        if ((*line == ' ' || *line == '\t') && is_chosen(table->only, start, size))
             add(table, start, size, 0, trim(line));
     }
 }

@@ -2,8 +2,9 @@
  * writes. Either may be read again and again as it grows. A zeroed table is empty. */
 #pragma once
 
-#include "base/sort.h"
+#include "base/arena.h"
 #include "base/sparse.h"
+#include "base/vec.h"
 
 struct jit_function {
     uint64_t start, end;
@@ -14,15 +15,9 @@ struct jit_function {
 
 #define JIT_LEVEL_COUNT 5
 
-/* Addresses, as rising keys. */
-struct jit_choice {
-    const struct keyed *items;
-    size_t count;
-    size_t rank; /* how many lay below the last function */
-};
-
 struct jit_table {
-    struct jit_choice only; /* if given, a perf map's functions that hold none are left out */
+    /* Rising addresses, or NULL. A perf map's functions that hold none of them are left out. */
+    const u64_vec *only;
     /* The functions that touch a block of addresses, latest first. Each level has larger blocks,
      * so that no function touches many. */
     struct sparse blocks[JIT_LEVEL_COUNT];

@@ -116,9 +116,10 @@ static void sort(struct kallsyms *kallsyms)
     qsort(entries + settled, count - settled, sizeof *entries, compare_entries);
 }
 
-bool kallsyms_read(struct kallsyms *kallsyms, int fd)
+bool kallsyms_load(struct kallsyms *kallsyms, const char *path)
 {
     kallsyms_free(kallsyms);
+    int fd = shortage_watch(open(path, O_RDONLY | O_CLOEXEC));
     if (fd < 0)
         return false;
     vec_reserve(&kallsyms->entries, USUAL_COUNT);
@@ -130,11 +131,6 @@ bool kallsyms_read(struct kallsyms *kallsyms, int fd)
     else
         kallsyms_free(kallsyms);
     return is_whole;
-}
-
-bool kallsyms_load(struct kallsyms *kallsyms, const char *path)
-{
-    return kallsyms_read(kallsyms, shortage_watch(open(path, O_RDONLY | O_CLOEXEC)));
 }
 
 bool kallsyms_find(const struct kallsyms *kallsyms, uint64_t address, struct symbol *symbol)

@@ -17,9 +17,8 @@ struct kallsyms {
     _Atomic uint64_t reach;
 };
 
-/* These replace the content. On failure it is empty, and errno has the cause. */
+/* Replaces the content. On failure it is empty, and errno has the cause. */
 bool kallsyms_load(struct kallsyms *kallsyms, const char *path);
-bool kallsyms_read(struct kallsyms *kallsyms, int fd); /* closes it; -1 is a failure */
 /* The symbol's name lasts as long as the content. */
 bool kallsyms_find(const struct kallsyms *kallsyms, uint64_t address, struct symbol *symbol);
 void kallsyms_free(struct kallsyms *kallsyms);

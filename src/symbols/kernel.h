@@ -2,12 +2,12 @@
  * recorded build, or from perf's cache. The kernel moves at each boot, and lookups allow for it. */
 #pragma once
 
-#include "base/errand.h"
 #include "base/error.h"
 #include "binaries/binary.h"
 #include "host/kernel.h"
-#include "host/kernel_lookup.h"
 #include "symbols/kallsyms.h"
+
+#include <pthread.h>
 
 /* What to add to a recorded address to get the one in the table. */
 struct kernel_shift {
@@ -25,14 +25,11 @@ struct kernel_symbols {
     kernel_module_vec running_modules; /* if `kallsyms` is the running kernel's */
     struct arena module_names;
     bool is_running;
-    bool is_abridged; /* `kallsyms` has only what `lookup` does not tell */
-    struct kernel_lookup lookup;
-    struct errand loader; /* has the use of all the above while it runs */
+    pthread_t loader; /* has the use of all the above while it runs */
+    bool is_loading;
     bool is_unloaded;
 
     VEC(struct kernel_shift) shifts; /* by binary */
-    struct symbol_table asked;       /* what `lookup` has told a reader */
-    struct interner names_looked_up;
 };
 
 /* Starts from a zeroed struct. Either path may be NULL. */

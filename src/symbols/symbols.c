@@ -248,8 +248,6 @@ static void find_wanted_in_file(struct symbols *symbols, struct binary_names *ow
     map_reserve(&own->by_offset, own->wanted.count);
     vec_for_each (offset, &own->wanted) {
         struct finding found = {*offset, .frames = &frames};
-        map_prefetch(&own->by_offset,
-                     *vec_ahead(&own->wanted, (size_t)(offset - own->wanted.items)));
         frames.count = 0;
         find_in_file(own->file, symbols->options.lines, &found);
         keep_found(symbols, own, *offset, names_in(&found));
@@ -291,21 +289,16 @@ static void find_wanted_in_kernel(struct symbols *symbols)
 static void find_wanted_in_generated(struct symbols *symbols, const struct binary *binary,
                                      struct binary_names *own)
 {
-    const u64_vec *wanted = &own->wanted;
-    struct generated_finds finds =
-        generated_find_all(&symbols->generated, symbols->binaries, binary, wanted);
-    const struct symbol *code = finds.symbols;
-    map_reserve(&own->by_offset, wanted->count);
-    for (size_t i = 0; i < wanted->count; i++) {
-        size_t coming = index_ahead(i, wanted->count);
-        __builtin_prefetch(code[coming].name);
-        map_prefetch(&own->by_offset, wanted->items[coming]);
+    vec_sort(&own->wanted, compare_u64);
+    struct jit_table table =
+        generated_read(&symbols->generated, symbols->binaries, binary, &own->wanted);
+    map_reserve(&own->by_offset, own->wanted.count);
+    vec_for_each (address, &own->wanted) {
+        struct finding found = {*address, generated_symbol(&table, *address), &symbols->found};
         symbols->found.count = 0;
-        struct names found =
-            names_in(&(struct finding){wanted->items[i], code[i], &symbols->found});
-        map_put_pointer(&own->by_offset, wanted->items[i], make_lasting(symbols, own, found));
+        keep_found(symbols, own, *address, names_in(&found));
     }
-    generated_finds_free(&finds);
+    jit_table_free(&table);
     map_free(&own->shown_names);
 }
 
@@ -352,12 +345,6 @@ void symbols_find_wanted(struct symbols *symbols)
     vec_free(&jobs.files);
     vec_for_each (own, &symbols->by_binary)
         vec_free(&own->wanted);
-}
-
-void symbols_fetch(const struct symbols *symbols, const struct binary *binary, uint64_t offset)
-{
-    if (binary && binary->id < symbols->by_binary.count)
-        map_prefetch(&symbols->by_binary.items[binary->id].by_offset, offset);
 }
 
 const struct names *symbols_peek(const struct symbols *symbols, const struct binary *binary,

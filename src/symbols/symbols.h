@@ -21,8 +21,6 @@ const struct names *symbols_find(struct symbols *symbols, struct binary *binary,
 /* Places that will be asked for. Looked up together, they take several cores and less memory. */
 void symbols_want(struct symbols *symbols, struct binary *binary, uint64_t offset);
 void symbols_find_wanted(struct symbols *symbols);
-/* Starts to load what symbols_find() will need into the processor's cache. */
-void symbols_fetch(const struct symbols *symbols, const struct binary *binary, uint64_t offset);
 /* As symbols_find(), but NULL for a place that has not been looked up. */
 const struct names *symbols_peek(const struct symbols *symbols, const struct binary *binary,
                                  uint64_t offset);

@@ -1,8 +1,6 @@
-"""Root asks the running kernel for single names. They must be those that its whole list gives."""
+"""The running kernel's names are those of /proc/kallsyms, with perf's choice among aliases."""
 import collections
 import os
-import re
-import shutil
 
 import pytest
 
@@ -47,25 +45,6 @@ def sampled_kernel(root):
     return lines
 
 
-def traced(root, *flags, view=("script", "-F", FIELDS)):
-    """Returns what uncork printed, and its system calls."""
-    if not shutil.which("strace"):
-        pytest.skip("strace is not installed")
-    # LeakSanitizer cannot work under a tracer.
-    done = root.run("strace", "-f", "-o", "calls", "-e", "trace=bpf,openat,sched_setscheduler",
-                    *flags, "uncork", *view, env={"LSAN_OPTIONS": "detect_leaks=0"})
-    return list(map(str.split, done.stdout.splitlines())), (root.folder / "calls").read_text()
-
-
-def skip_unless_asked(root):
-    if tuple(map(int, re.findall(r"\d+", os.uname().release)[:2])) < (6, 16):
-        pytest.skip("before Linux 6.16, uncork reads the whole list")
-    if not os.path.exists("/sys/kernel/btf/vmlinux"):
-        pytest.skip("the kernel has no BTF")
-    if not re.search(r"BPF_PROG_TYPE_SYSCALL.*= \d+", traced(root)[1]):
-        pytest.skip("root may not load BPF programs here")
-
-
 def test_every_view_has_the_names_of_the_whole_list(root, sampled_kernel):
     assert sample_lines(root, "uncork", fields=FIELDS) == sampled_kernel
     for view in ["export"], ["report", "--stdio"]:
@@ -73,29 +52,21 @@ def test_every_view_has_the_names_of_the_whole_list(root, sampled_kernel):
                 root.uncork(*view, "--kallsyms", "/proc/kallsyms").stdout)
 
 
-def test_the_whole_list_is_not_read_and_a_function_is_asked_for_once(root, sampled_kernel):
-    skip_unless_asked(root)
-    lines, calls = traced(root)
-    assert lines == sampled_kernel
-    assert '"/proc/kallsyms"' not in calls
-    starts = {int(ip, 16) - int(name.rpartition("+")[2], 16) for ip, name in lines}
-    assert calls.count("BPF_PROG_TEST_RUN") == len(starts)
+@pytest.mark.parametrize("flags", [[], ["--no-embed"]])
+def test_a_function_with_several_names_has_the_one_that_perf_shows(root, peer, flags):
+    """A system call without arguments is also its own twin for 32-bit programs."""
+    root.uncork("record", "-F", 10000, *flags, "python3", "-c",
+                "import os\nfor _ in range(100000): os.sched_yield(), os.getppid()")
+    aliased = {name for names in symbols_by_address().values() if len(names) > 1 for name in names}
 
+    def kernel_frames(tool):
+        lines = root.run(tool, "script", "--no-inline", "-F", "ip,sym,dso").stdout.splitlines()
+        return {tuple(line.split()[:2]) for line in lines if "[kernel.kallsyms]" in line}
 
-def test_the_names_stay_the_same_whichever_question_fails(root, sampled_kernel):
-    skip_unless_asked(root)
-    for number in [*range(1, 13), 200]:
-        lines, calls = traced(root, "-e", f"inject=bpf:error=ENOMEM:when={number}")
-        assert "INJECTED" in calls and '"/proc/kallsyms"' in calls
-        assert lines == sampled_kernel
-
-
-def test_a_reader_under_a_filter_calls_no_bpf(root, sampled_kernel):
-    lines, calls = traced(root, "--seccomp-bpf")
-    assert lines == sampled_kernel
-    assert "bpf(" not in calls
-    calls = traced(root, "--seccomp-bpf", view=["export"])[1]
-    assert "bpf(" not in calls and "sched_setscheduler(" not in calls
+    ours = kernel_frames("uncork")
+    if not aliased & {name for _, name in ours}:
+        pytest.skip("no sampled function of this kernel has several names")
+    assert ours == kernel_frames(peer("perf-6.12"))
 
 
 def test_a_reader_is_told_no_address_that_the_list_hides(root, sampled_kernel):

@@ -136,15 +136,6 @@ def test_embedded_kernel_names_are_those_of_kallsyms(root):
     assert all((name, int(ip, 16) - int(distance, 16)) in known for ip, name, distance in frames)
 
 
-def test_a_call_without_arguments_is_not_named_as_one_of_32_bits(root, peer):
-    root.uncork("record", "-F", 10000, "python3", "-c",
-                "import os\nfor _ in range(200000): os.sched_yield()")
-    ours = set(re.findall(r"\w*sys_sched_yield", root.uncork("script").stdout))
-    perfs = set(re.findall(r"\w*sys_sched_yield", root.run(peer("perf-6.12"), "script").stdout))
-    assert ours and perfs
-    assert "__ia32_sys_sched_yield" not in ours - perfs
-
-
 def test_names_and_lines_travel_in_the_file(anyone, known_split, program):
     shutil.copy(known_split, anyone.folder / "mine")
     anyone.uncork("record", "./mine", 10)

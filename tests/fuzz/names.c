@@ -19,7 +19,7 @@ static void read_generated(struct jit_table *table, int fd, bool is_final)
 static void require_same_name_if_chosen(int fd, uint64_t address)
 {
     struct jit_table whole = {0};
-    struct jit_table part = {.only = {&(struct keyed){address}, 1}};
+    struct jit_table part = {.only = &(u64_vec){.items = &address, .count = 1}};
     jit_read_map(&whole, fd, true);
     jit_read_map(&part, fd, true);
     const struct jit_function *expected = jit_find(&whole, address, 0);

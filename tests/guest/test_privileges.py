@@ -90,8 +90,7 @@ def test_debians_level_forbids_even_a_program_with_cap_perfmon(root, user):
 def test_the_kernels_functions_have_names_or_the_reason_is_given(root, anyone, kptr_restrict):
     configure(root, 1, kptr_restrict)
     anyone.uncork("record", *IN_KERNEL)
-    # Root can ask the kernel for a name that /proc/kallsyms hides.
-    has_names = kptr_restrict == 0 or anyone.account == "root"
+    has_names = kptr_restrict < (2 if anyone.account == "root" else 1)
     assert (Stacks(anyone).count("load_elf_binary") > 0) == has_names
     assert ("Kernel symbols" in allowed(anyone)) == has_names
     # Stacks within exec are cut, which is then all that is said of them.

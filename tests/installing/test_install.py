@@ -130,7 +130,7 @@ def test_a_build_without_the_optional_libraries_says_so(user, clone):
     uncork = prefix / "bin/uncork"
     assert not (prefix / "share/man").exists()
     assert re.findall(r"(\w+): \[ OFF", user.run(uncork, "version", "--build-options").stdout) == \
-        ["libcapstone", "libisal", "libpfm4", "ncurses"]
+        ["libcapstone", "libpfm4", "ncurses"]
 
     check_main_job(user, uncork)
     assert "ret" in user.run(uncork, "annotate", "--stdio").stdout

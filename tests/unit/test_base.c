@@ -1,5 +1,4 @@
 #include "base/cursor.h"
-#include "base/errand.h"
 #include "base/escape.h"
 #include "base/index.h"
 #include "base/intern.h"
@@ -7,11 +6,7 @@
 #include "base/sort.h"
 #include "base/sparse.h"
 #include "base/text.h"
-#include "host/privileges.h"
 #include "unit.h"
-
-#include <sched.h>
-#include <unistd.h>
 
 static void map_agrees_with_an_array(void **state)
 {
@@ -213,45 +208,7 @@ static void the_nearest_name_is_suggested(void **state)
     assert_string_equal(suggestion.best, "report");
 }
 
-struct watched_errand {
-    struct errand errand;
-    _Atomic int policy_at_first;
-    int policy_at_last;
-};
-
-static void *note_policies(void *context)
-{
-    struct watched_errand *watched = context;
-    errand_step_back(&watched->errand);
-    watched->policy_at_first = sched_getscheduler(0);
-    for (int i = 0; i < 30000 && sched_getscheduler(0) == SCHED_IDLE; i++)
-        usleep(1000);
-    errand_step_back(&watched->errand);
-    watched->policy_at_last = sched_getscheduler(0);
-    return NULL;
-}
-
-static void an_errand_gives_way_only_until_it_is_awaited(void **state)
-{
-    if (!privileges_read(&(struct host){0}).sys_nice || sched_getscheduler(0) != SCHED_OTHER) {
-        print_message("this needs CAP_SYS_NICE, and the ordinary policy of scheduling\n");
-        skip();
-    }
-    struct watched_errand watched = {.policy_at_first = -1};
-    errand_step_back(&watched.errand);
-    errand_start(&watched.errand, note_policies, &watched);
-    while (watched.policy_at_first < 0)
-        usleep(1000);
-    assert_true(errand_await(&watched.errand));
-    assert_false(errand_await(&watched.errand));
-    errand_step_back(&watched.errand);
-    assert_int_equal(watched.policy_at_first, SCHED_IDLE);
-    assert_int_equal(watched.policy_at_last, SCHED_OTHER);
-    assert_int_equal(sched_getscheduler(0), SCHED_OTHER);
-}
-
-UNIT_TESTS(cmocka_unit_test(an_errand_gives_way_only_until_it_is_awaited),
-           cmocka_unit_test(map_agrees_with_an_array),
+UNIT_TESTS(cmocka_unit_test(map_agrees_with_an_array),
            cmocka_unit_test(sparse_table_agrees_with_an_array),
            cmocka_unit_test(an_arena_keeps_all_that_it_was_given),
            cmocka_unit_test(an_index_tells_apart_items_of_one_hash),

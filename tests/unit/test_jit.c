@@ -64,16 +64,16 @@ static void a_choice_of_addresses_gets_the_same_names(void **state)
         dprintf(fd, "%" PRIx64 " %" PRIx64 " f%" PRIu64 "\n", start, size, i);
         start = random_below(&seed, 10) ? start + size : random_below(&seed, 100000);
     }
-    struct keyed chosen[500] = {0};
+    uint64_t chosen[500] = {0};
     for (size_t i = 1; i < COUNT_OF(chosen); i++)
-        chosen[i].key = chosen[i - 1].key + random_below(&seed, 400);
+        chosen[i] = chosen[i - 1] + random_below(&seed, 400);
     struct jit_table whole = {0};
-    struct jit_table part = {.only = {chosen, COUNT_OF(chosen)}};
+    struct jit_table part = {.only = &(u64_vec){.items = chosen, .count = COUNT_OF(chosen)}};
     jit_read_map(&whole, fd, true);
     jit_read_map(&part, fd, true);
     assert_in_range(part.count, 100, whole.count / 4);
     for (size_t i = 0; i < COUNT_OF(chosen); i++)
-        assert_string_equal(name_at(&part, chosen[i].key, 0), name_at(&whole, chosen[i].key, 0));
+        assert_string_equal(name_at(&part, chosen[i], 0), name_at(&whole, chosen[i], 0));
     close(fd);
     jit_table_free(&whole);
     jit_table_free(&part);

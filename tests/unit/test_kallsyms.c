@@ -1,6 +1,5 @@
 #include "base/io.h"
 #include "base/text.h"
-#include "host/kernel_aliases.h"
 #include "symbols/kallsyms.h"
 
 #include "unit.h"
@@ -86,40 +85,6 @@ static void a_list_is_read_only_as_far_as_its_last_wanted_alias(void **state)
     }
 }
 
-static bool lists_a_bpf_program(const struct kallsyms *kallsyms)
-{
-    vec_for_each (entry, &kallsyms->entries) {
-        const char *name = (const char *)kallsyms->names.items + entry->name;
-        if (starts_with(name, "bpf_prog_") && strspn(name + 9, "0123456789abcdef") == 16)
-            return true;
-    }
-    return false;
-}
-
-/* The iterator's own program stands in for a module. */
-static void the_abridged_list_has_what_is_outside_the_core(void **state)
-{
-    struct kallsyms whole = {0};
-    struct kallsyms abridged = {0};
-    int fd = kernel_aliases_open();
-    bool is_listed =
-        fd >= 0 && kallsyms_load(&whole, "/proc/kallsyms") && lists_a_bpf_program(&whole);
-    bool was_read = kallsyms_read(&abridged, fd);
-    if (is_listed) {
-        assert_true(was_read && lists_a_bpf_program(&abridged));
-        assert_int_equal(abridged.text, whole.text);
-        assert_int_equal(abridged.stext, whole.stext);
-        assert_true(abridged.entries.count < whole.entries.count);
-    }
-    kallsyms_free(&whole);
-    kallsyms_free(&abridged);
-    if (!is_listed) {
-        print_message("this needs root, Linux 6.16, and BPF programs in /proc/kallsyms\n");
-        skip();
-    }
-}
-
-UNIT_TESTS(cmocka_unit_test(the_abridged_list_has_what_is_outside_the_core),
-           cmocka_unit_test(a_list_is_read_however_it_was_saved),
+UNIT_TESTS(cmocka_unit_test(a_list_is_read_however_it_was_saved),
            cmocka_unit_test(every_symbol_is_found_in_any_order),
            cmocka_unit_test(a_list_is_read_only_as_far_as_its_last_wanted_alias))

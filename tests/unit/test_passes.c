@@ -14,7 +14,6 @@ static struct debug_section compressed(const byte_vec *content)
     return (struct debug_section){{bytes, size}, content->count, .is_packed = true};
 }
 
-/* The larger goes to ISA-L, where that is installed. */
 static const size_t sizes[] = {100 * KIB, 2 * MIB};
 
 static byte_vec some_content(size_t size, uint64_t *seed)
