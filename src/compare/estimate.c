@@ -1,7 +1,5 @@
 #include "compare/estimate.h"
 
-#include "compare/logarithm.h"
-
 #include <math.h>
 
 /* The inverse variance of the effects, in standard deviations, that the intervals are tuned for.
@@ -24,7 +22,7 @@ static struct estimate estimate_mean(const series *values, double risk)
     vec_for_each (value, values)
         variance += (*value - mean) * (*value - mean) / count;
     double weight = count + PRIOR_PRECISION;
-    double bound = exponential(logarithm(risk * risk * PRIOR_PRECISION / weight) / count);
+    double bound = pow(risk * risk * PRIOR_PRECISION / weight, 1 / count);
     double room = weight * bound - PRIOR_PRECISION;
     double radius = room > 0 ? sqrt(variance * weight * (1 - bound) / room) : INFINITY;
     return (struct estimate){mean, mean - radius, mean + radius};
@@ -49,11 +47,10 @@ struct estimate estimate_typical(const series *runs, double risk)
     double unit = runs->count ? runs->items[0] : 1;
     series logarithms = {0};
     vec_for_each (value, runs)
-        vec_push(&logarithms, logarithm(*value / unit));
+        vec_push(&logarithms, log(*value / unit));
     struct estimate mean = estimate_mean(&logarithms, risk);
     vec_free(&logarithms);
-    return (struct estimate){unit * exponential(mean.value), unit * exponential(mean.low),
-                             unit * exponential(mean.high)};
+    return (struct estimate){unit * exp(mean.value), unit * exp(mean.low), unit * exp(mean.high)};
 }
 
 struct estimated_change estimate_change(const series *from, const series *to, double risk)
@@ -61,13 +58,12 @@ struct estimated_change estimate_change(const series *from, const series *to, do
     bool is_absolute = !is_positive(from) || !is_positive(to);
     series steps = {0};
     for (size_t i = 0; i < from->count; i++)
-        vec_push(&steps, is_absolute ? to->items[i] - from->items[i]
-                                     : logarithm(to->items[i] / from->items[i]));
+        vec_push(&steps,
+                 is_absolute ? to->items[i] - from->items[i] : log(to->items[i] / from->items[i]));
     struct estimate mean = estimate_mean(&steps, risk);
     vec_free(&steps);
     if (!is_absolute)
-        mean = (struct estimate){exponential(mean.value) - 1, exponential(mean.low) - 1,
-                                 exponential(mean.high) - 1};
+        mean = (struct estimate){expm1(mean.value), expm1(mean.low), expm1(mean.high)};
     return (struct estimated_change){mean, is_absolute};
 }
 

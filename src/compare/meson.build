@@ -1,7 +1,6 @@
 sources += files(
   'comparison.c',
   'estimate.c',
-  'logarithm.c',
   'rounds.c',
   'trial.c',
 )

@@ -1,6 +1,5 @@
 /* Whole comparisons of simulated commands, to see how often the verdict is wrong. */
 #include "compare/comparison.h"
-#include "compare/logarithm.h"
 
 #include "unit.h"
 
@@ -104,21 +103,7 @@ static void only_far_runs_are_outliers(void **state)
     assert_float_equal(summary.median, 100, 1e-6);
 }
 
-static void logarithms_agree_with_libm(void **state)
-{
-    uint64_t seed = 4;
-    for (int i = 0; i < 100000; i++) {
-        double power = (2 * uniform(&seed) - 1) * (i % 2 ? 60 : 1e-3);
-        double number = exp(power);
-        assert_true(fabs(exponential(power) / number - 1) < 1e-14);
-        assert_true(fabs(logarithm(number) - log(number)) <= 1e-14 * fabs(power));
-    }
-    assert_true(logarithm(1) == 0 && exponential(0) == 1);
-    assert_true(exponential(-INFINITY) == 0 && exponential(INFINITY) == INFINITY);
-}
-
-UNIT_TESTS(cmocka_unit_test(logarithms_agree_with_libm),
-           cmocka_unit_test(equal_commands_rarely_differ),
+UNIT_TESTS(cmocka_unit_test(equal_commands_rarely_differ),
            cmocka_unit_test(a_fifth_slower_is_flagged_and_measured),
            cmocka_unit_test(a_slowdown_right_at_the_limit_rarely_fails),
            cmocka_unit_test(the_interval_ends_where_the_test_rejects),
