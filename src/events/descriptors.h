@@ -7,10 +7,7 @@
  * privileges allow, and says so in a note. */
 #pragma once
 
-#include "base/output.h"
-#include "events/event.h"
-
-#include <sys/types.h>
+#include "events/open.h"
 
 struct descriptor {
     int fd;
@@ -18,17 +15,6 @@ struct descriptor {
     int cpu;        /* -1 for any */
     pid_t tid;      /* -1 for any */
     uint64_t id;    /* the kernel's, as samples carry it */
-};
-
-struct open_options {
-    const struct host *host;
-    const struct notes *notes;
-    struct output *log; /* if not NULL, gets each attr and system call, as perf's -vv shows them */
-    /* Threads get a descriptor on each CPU, since an inherited event can have a ring only so;
-     * cycles falls back to cpu-clock; and an unsupported event is an error, not left out. */
-    bool sampling;
-    bool on_exec; /* the threads' next exec enables their events */
-    bool paused;  /* only the events that are always on start with the measurement */
 };
 
 struct descriptors {

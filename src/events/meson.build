@@ -9,6 +9,7 @@ sources += files(
   'names.c',
   'open.c',
   'parse.c',
+  'parser.c',
   'resolve.c',
   'terms.c',
   'user_reads.c',

@@ -1,5 +1,4 @@
-/* The letters after an event: cycles:upp. */
-#include "events/parser.h"
+#include "events/modifiers.h"
 
 /* b asks perf to count through BPF, and R to sample retirement latency; neither changes a count. */
 #define LETTERS "ukhIGHpPSDWebR"

@@ -1,7 +1,21 @@
 /* Opens one event in one place. */
 #pragma once
 
-#include "events/descriptors.h"
+#include "base/output.h"
+#include "events/event.h"
+
+#include <sys/types.h>
+
+struct open_options {
+    const struct host *host;
+    const struct notes *notes;
+    struct output *log; /* if not NULL, gets each attr and system call, as perf's -vv shows them */
+    /* Threads get a descriptor on each CPU, since an inherited event can have a ring only so;
+     * cycles falls back to cpu-clock; and an unsupported event is an error, not left out. */
+    bool sampling;
+    bool on_exec; /* the threads' next exec enables their events */
+    bool paused;  /* only the events that are always on start with the measurement */
+};
 
 struct event_place {
     pid_t tid;     /* -1 for any */

@@ -5,6 +5,8 @@
 #include "events/names.h"
 #include "host/pmu.h"
 
+#define SPACE " \t\r\n"
+
 struct parser {
     const char *text;
     const char *next;
@@ -32,11 +34,6 @@ struct term {
     const char *value; /* or NULL */
 };
 
-struct modifiers {
-    uint64_t letters; /* a bit for each */
-    unsigned precision;
-};
-
 /* One event as it was written: NAME[/TERMS/][:MODIFIERS]. */
 struct written_event {
     const char *place;
@@ -47,17 +44,3 @@ struct written_event {
     const char *modifiers;
     struct perf_event_attr breakpoint; /* if its type says so */
 };
-
-/* Appends the events that it stands for, with their terms applied. */
-bool resolve_event(struct parser *parser, const struct written_event *written);
-
-/* `pmu` may be NULL. `alias_name` is a name of that PMU's to apply first, or NULL. */
-bool terms_apply(struct parser *parser, const struct written_event *written, const struct pmu *pmu,
-                 const char *alias_name, struct event *event);
-
-bool are_modifiers(const char *text);
-bool modifiers_parse(struct parser *parser, const char *place, size_t length,
-                     struct modifiers *modifiers);
-void modifiers_apply(struct modifiers modifiers, struct event *event);
-/* A group's modifiers add to those of its members. */
-void modifiers_apply_from_group(struct modifiers modifiers, struct event *event);

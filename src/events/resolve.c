@@ -1,7 +1,7 @@
-/* Finds what an event's name stands for, among the kernel's generic events, the PMUs in sysfs,
- * the tracepoints and the vendor's names, in that order. */
+#include "events/resolve.h"
+
 #include "base/text.h"
-#include "events/parser.h"
+#include "events/terms.h"
 #include "events/vendor.h"
 #include "host/tracefs.h"
 

@@ -1,6 +1,6 @@
-/* What stands between an event's slashes: cpu/event=0x3c,period=1000/. */
+#include "events/terms.h"
+
 #include "base/text.h"
-#include "events/parser.h"
 
 enum common_term {
     TERM_CONFIG,
