@@ -28,7 +28,6 @@ cli_sources += files(
   'sort_option.c',
   'stat.c',
   'stat_report.c',
-  'stat_run.c',
   'stat_settings.c',
   'top.c',
   'trace.c',

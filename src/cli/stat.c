@@ -1,55 +1,143 @@
+#include "base/escape.h"
 #include "base/text.h"
 #include "cli/commands.h"
-#include "cli/stat_run.h"
-#include "measure/describe.h"
+#include "cli/stat_settings.h"
+#include "report/stat/stat_regions.h"
 
 #include <unistd.h>
 
-static void prepare_table(struct count_table *table, const struct stat_run *run)
-{
-    *table = (struct count_table){.options = run->settings->table, .events = &run->events};
-    if (table->options.aggregation != PER_NOTHING)
-        topology_read(&table->topology, &run->invocation->host);
-}
+struct printing {
+    const struct stat_settings *settings;
+    struct event_list events;
+    struct stat_runs runs;
+    struct output out, log;
+    struct stat_printer printer;
+    bool has_explained;
+};
 
-static int count_into_file(struct stat_run *run)
+static void log_counts(void *context)
 {
-    const struct stat_settings *settings = run->settings;
-    struct destination *destination = &run->destination;
-    struct error error;
-    int status;
-    if (destination_open(destination, settings->recording, IF_EXISTS_KEEP_OLD, &error)) {
-        run->file = (struct count_writer){
-            .options = {destination->fd, destination->name},
-            .config = {settings->table.aggregation, (uint64_t)settings->interval_ms,
-                       settings->table.unscaled},
-            .metadata = {.is_pipe = destination->is_pipe},
-        };
-        describe_system(&run->file.metadata, run->invocation->command_line);
-        describe_hardware(&run->file.metadata, &run->invocation->host);
-        status = stat_run_all(run);
-        count_writer_free(&run->file);
-    } else {
-        status = stat_fail(run, &error);
+    struct printing *printing = context;
+    if (!printing->settings->verbosity)
+        return;
+    vec_for_each (count, &printing->runs.counts.all) {
+        put_escaped(&printing->log, printing->events.all.items[count->event].name, ESCAPE_TERMINAL);
+        put_format(&printing->log, ": %d: %llu %llu %llu\n", count->cpu,
+                   (unsigned long long)count->value, (unsigned long long)count->enabled,
+                   (unsigned long long)count->running);
     }
-    return destination_close(destination, &error) ? status : stat_fail(run, &error);
+    output_flush(&printing->log);
 }
 
-static int count_and_print(struct stat_run *run)
+static void explain_once(struct printing *printing)
 {
-    struct error error;
-    if (!stat_choose_events(run->settings, &run->invocation->host, &run->events, &error))
-        return error.code ? stat_fail(run, &error) : report_failure(&error, STATUS_USAGE);
-    if (!stat_open_printer(run->settings, &run->out, &run->printer, &error))
-        return stat_fail(run, &error);
-    counting_prepare(&run->events, run->settings->kind);
-    prepare_table(&run->totals, run);
-    prepare_table(&run->interval, run);
+    const struct stat_settings *settings = printing->settings;
+    if (printing->has_explained || settings->quiet)
+        return;
+    printing->has_explained = true;
+    counts_note_hidden(&printing->runs.counts, &printing->events, &notes_to_stderr);
 
-    int status = run->settings->recording ? count_into_file(run) : stat_run_all(run);
-    bool was_reported = run->out.failure;
-    if (!output_close(&run->out, &error) && !was_reported)
-        status = stat_fail(run, &error);
+    /* A script that reads its values from stderr sees "<not supported>", and wants no prose. */
+    if (printing->printer.format != STAT_TEXT && printing->out.fd == STDERR_FILENO &&
+        !settings->verbosity)
+        return;
+    const char *latest = "";
+    vec_for_each (event, &printing->events.all) {
+        if (!event->unsupported_because || text_equal(event->unsupported_because, latest))
+            continue;
+        latest = event->unsupported_because;
+        say("%s is not supported: %s", event->name, latest);
+    }
+}
+
+static bool check_output(struct printing *printing, struct error *error)
+{
+    return !printing->out.failure || output_close(&printing->out, error);
+}
+
+static bool print_interval(void *context, struct error *error)
+{
+    struct printing *printing = context;
+    explain_once(printing);
+    if (!printing->settings->quiet)
+        stat_print_interval(&printing->printer, &printing->runs.interval);
+    return check_output(printing, error);
+}
+
+static bool print_totals(void *context, struct error *error)
+{
+    struct printing *printing = context;
+    const struct stat_settings *settings = printing->settings;
+    struct stat_runs *runs = &printing->runs;
+    if (settings->quiet || (settings->schedule.interval_ms && !settings->summary))
+        return true;
+    explain_once(printing);
+    printing->printer.title = output_text(&runs->title);
+    bool has_times = settings->kind == TARGET_COMMAND && runs->totals.elapsed.count == 1;
+    /* A script gets lines of one shape. */
+    bool has_regions = settings->per_region &&
+                       stat_print_regions(&printing->printer, &runs->totals, &runs->regions);
+    if (settings->per_region && !has_regions)
+        say(settings->region_functions.count
+                ? "no function of --region-fn was called"
+                : "the program began no region: mark some with <uncork/region.h>, or use --region-fn");
+    if (!has_regions || printing->printer.format == STAT_TEXT)
+        stat_print_totals(&printing->printer, &runs->totals, has_times ? &runs->times : NULL);
+    return check_output(printing, error);
+}
+
+static void print_failure(void *context, const struct error *error)
+{
+    say("%s", error->message);
+}
+
+static int failure_status(const struct invocation *invocation)
+{
+    return *invocation->arguments ? STATUS_OWN_FAILURE : STATUS_FAILURE;
+}
+
+static struct run_options run_options_for(struct invocation *invocation, struct printing *printing)
+{
+    const struct stat_settings *settings = printing->settings;
+    struct measurement_options measurement = measurement_options_for(
+        invocation, &printing->events, &settings->target, &settings->control);
+    measurement.open.log = settings->verbosity > 1 ? &printing->log : NULL;
+    if (settings->quiet)
+        measurement.open.notes = measurement.announcements = NULL;
+    if (settings->per_region)
+        measurement.regions =
+            (struct region_options){.functions = settings->region_functions, .counts = true};
+    return (struct run_options){
+        .measurement = measurement,
+        .schedule = settings->schedule,
+        .table = settings->table,
+        .recording = settings->recording,
+        .command_line = invocation->command_line,
+        .failure_status = failure_status(invocation),
+        .notes = &notes_to_stderr,
+        .hooks = {.context = printing,
+                  .on_read = log_counts,
+                  .on_interval = print_interval,
+                  .on_totals = print_totals,
+                  .on_failure = print_failure},
+    };
+}
+
+static int count_and_print(struct invocation *invocation, struct printing *printing)
+{
+    const struct stat_settings *settings = printing->settings;
+    struct error error;
+    if (!stat_choose_events(settings, &invocation->host, &printing->events, &error))
+        return report_failure(&error, error.code ? failure_status(invocation) : STATUS_USAGE);
+    if (!stat_open_printer(settings, &printing->out, &printing->printer, &error))
+        return report_failure(&error, failure_status(invocation));
+    counting_prepare(&printing->events, settings->kind);
+
+    struct run_options options = run_options_for(invocation, printing);
+    int status = stat_runs_perform(&printing->runs, &options);
+    bool was_reported = printing->out.failure;
+    if (!output_close(&printing->out, &error) && !was_reported)
+        status = report_failure(&error, failure_status(invocation));
     return status;
 }
 
@@ -57,24 +145,17 @@ static int parse_and_count(struct invocation *invocation, const char *recording)
 {
     struct stat_settings settings = stat_default_settings();
     settings.recording = recording;
-    struct stat_run run = {invocation, &settings,
-                           .log = output_to_fd(STDERR_FILENO, "standard error"),
-                           .title = output_to_memory()};
+    struct printing printing = {.settings = &settings,
+                                .log = output_to_fd(STDERR_FILENO, "standard error")};
     struct error error;
     int status;
     if (command_parse(invocation, &settings, &status))
         status = stat_settings_check(&settings, *invocation->arguments, &error)
-                     ? count_and_print(&run)
+                     ? count_and_print(invocation, &printing)
                      : usage_error(invocation, "%s", error.message);
-    vec_free(&run.log.buffer);
-    vec_free(&run.title.buffer);
-    vec_free(&run.counts.all);
-    vec_free(&run.previous.all);
-    count_table_free(&run.totals);
-    region_table_free(&run.regions);
-    vec_free(&run.settings->region_functions);
-    count_table_free(&run.interval);
-    event_list_free(&run.events);
+    vec_free(&printing.log.buffer);
+    event_list_free(&printing.events);
+    vec_free(&settings.region_functions);
     measure_options_free(&settings.events, &settings.target, &settings.control);
     return status;
 }

@@ -75,8 +75,10 @@ static int run_report(struct invocation *invocation)
         return usage_error(invocation, "%s", error.message);
 
     settings.input.as_stored = true;
-    struct replay replay = {&settings, .out = output_to_memory(), .title = output_to_memory()};
-    replay.file = (struct count_reader){reader_open(&settings.input, &error), &replay.table};
+    struct replay replay = {
+        .settings = &settings, .out = output_to_memory(), .title = output_to_memory()};
+    replay.file = (struct count_reader){.reader = reader_open(&settings.input, &error),
+                                        .table = &replay.table};
     bool replayed = replay.file.reader && replay_rounds(&replay, &error);
     status =
         finish_output(&replay.out, replayed ? STATUS_OK : report_failure(&error, STATUS_FAILURE));

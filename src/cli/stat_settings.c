@@ -38,20 +38,21 @@ static const struct option event_set_options[] = {
 };
 
 static const struct option run_options[] = {
-    OPTION('r', "repeat", "N", repeats, parse_int_option,
+    OPTION('r', "repeat", "N", schedule.repeats, parse_int_option,
            "run N times and show mean and spread; 0 is until interrupted"),
     FLAG(0, "table", lists_runs, "with -r, list each run's time"),
-    OPTION(0, "pre", "COMMAND", before, parse_text_option,
+    OPTION(0, "pre", "COMMAND", schedule.before, parse_text_option,
            "a shell command to run before each run"),
-    OPTION(0, "post", "COMMAND", after, parse_text_option, "and one to run after each"),
-    FLAG('S', "sync", sync, "call sync() before each run"),
-    OPTION('I', "interval-print", "MS", interval_ms, parse_int_option,
+    OPTION(0, "post", "COMMAND", schedule.after, parse_text_option, "and one to run after each"),
+    FLAG('S', "sync", schedule.sync, "call sync() before each run"),
+    OPTION('I', "interval-print", "MS", schedule.interval_ms, parse_int_option,
            "print what was added every MS milliseconds"),
-    OPTION(0, "interval-count", "N", interval_count, parse_int_option, "stop after N intervals"),
+    OPTION(0, "interval-count", "N", schedule.interval_count, parse_int_option,
+           "stop after N intervals"),
     FLAG(0, "interval-clear", clears_screen, "clear the screen before each interval"),
     FLAG(0, "summary", summary, "after the intervals, print the totals"),
     FLAG(0, "no-csv-summary", no_csv_summary, "with -x, do not start those lines with 'summary'"),
-    OPTION(0, "timeout", "MS", timeout_ms, parse_int_option, "stop after MS milliseconds"),
+    OPTION(0, "timeout", "MS", schedule.timeout_ms, parse_int_option, "stop after MS milliseconds"),
     {0},
 };
 
@@ -124,7 +125,7 @@ const struct option_group stat_report_option_groups[] = {
 
 struct stat_settings stat_default_settings(void)
 {
-    return (struct stat_settings){.repeats = 1, .log_fd = -1};
+    return (struct stat_settings){.schedule.repeats = 1, .log_fd = -1};
 }
 
 static const char *format_contradiction(const struct stat_settings *settings)
@@ -144,16 +145,16 @@ static const char *run_contradiction(const struct stat_settings *settings)
 {
     enum target_kind kind = settings->kind;
     enum aggregation aggregation = settings->table.aggregation;
-    if (settings->lists_runs && settings->repeats < 2)
+    if (settings->lists_runs && settings->schedule.repeats < 2)
         return "--table needs -r with 2 or more runs";
-    if (settings->interval_count && !settings->interval_ms)
+    if (settings->schedule.interval_count && !settings->schedule.interval_ms)
         return "--interval-count needs -I";
-    if (settings->repeats != 1 && (settings->recording || settings->control.wait_on))
+    if (settings->schedule.repeats != 1 && (settings->recording || settings->control.wait_on))
         return "-r cannot be used with 'stat record' or --wait-on";
     if (settings->recording && (settings->no_events || settings->target.cgroups.count))
         return "'stat record' cannot store a run with -n or -G";
     if (settings->per_region &&
-        (settings->interval_ms || settings->metrics_only || aggregation != PER_NOTHING))
+        (settings->schedule.interval_ms || settings->metrics_only || aggregation != PER_NOTHING))
         return "--per-region and --region-fn exclude -I, --metric-only and other aggregations";
     if (settings->per_region && !settings->region_functions.count && kind != TARGET_COMMAND)
         return "--per-region needs a command to start, without -p, -t, -u, -w, -a or -C";
@@ -279,7 +280,7 @@ bool stat_open_printer(const struct stat_settings *settings, struct output *out,
         .metrics_only = settings->metrics_only,
         .hides_zeros =
             settings->table.aggregation == PER_THREAD && settings->target.uid == ANY_USER,
-        .shows_spread = settings->repeats > 1 && !settings->interval_ms,
+        .shows_spread = settings->schedule.repeats > 1 && !settings->schedule.interval_ms,
         .lists_runs = settings->lists_runs,
         .clears_screen = settings->clears_screen,
         .marks_summary = settings->summary && !settings->no_csv_summary,

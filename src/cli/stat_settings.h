@@ -4,6 +4,7 @@
 #include "cli/measure_options.h"
 #include "perfdata/reader.h"
 #include "report/stat/stat.h"
+#include "stat/runs.h"
 
 enum big_numbers { BIG_NUMBERS_BY_LOCALE, BIG_NUMBERS_ON, BIG_NUMBERS_OFF };
 
@@ -20,10 +21,7 @@ struct stat_settings {
     int detail;
     bool no_events, topdown;
 
-    int repeats; /* 0 for ever */
-    const char *before, *after;
-    bool sync;
-    int interval_ms, interval_count, timeout_ms;
+    struct run_schedule schedule;
     bool summary, no_csv_summary;
 
     const char *separator;

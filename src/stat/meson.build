@@ -4,4 +4,6 @@ sources += files(
   'count_table.c',
   'count_writer.c',
   'metrics.c',
+  'runs.c',
+  'title.c',
 )
