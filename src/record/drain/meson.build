@@ -5,4 +5,5 @@ sources += files(
   'ring_group.c',
   'ring_plan.c',
   'rings.c',
+  'thread_stack.c',
 )

@@ -4,36 +4,40 @@
 #include "base/io.h"
 #include "perfdata/framer.h"
 #include "record/drain/priority.h"
+#include "record/drain/thread_stack.h"
 #include "unwind/unwind.h"
 
 #include <errno.h>
 #include <sys/eventfd.h>
-#include <sys/uio.h>
+#include <unistd.h>
 
 #define TOUCH_STEP 4096
 #define STACK_TOP UINT64_MAX
 #define STACK_ENDS_LIMIT 4096
 
 /* The kernel's copy stops at a page that was never used, as in a large local buffer. Reading a byte
- * maps such a page, and later copies go on past it. */
+ * maps such a page, and later copies go on past it. Returns whether there was one. */
+static bool touch_pages(pid_t tid, uint64_t pointer, uint64_t start, uint64_t end)
+{
+    int memory = thread_open_memory(tid);
+    uint64_t top = memory < 0 ? 0 : thread_stack_top(tid, memory, pointer);
+    uint64_t page = start;
+    for (char byte; page < MIN(end, top) && pread(memory, &byte, 1, (off_t)page) == 1;)
+        page += TOUCH_STEP;
+    close_fd(&memory);
+    return page > start;
+}
+
 static void touch_stack(struct ring_group *group, const struct record *record)
 {
     const struct sample *sample = &record->sample;
     uint64_t pointer = sampled_stack_pointer(arch_of_host(), &record->event->attr, sample);
     uint64_t end = pointer + sample->stack.size;
     uint64_t key = hash_u64(end / TOUCH_STEP) ^ (uint32_t)sample->tid;
-    if (map_get(&group->stack_ends, key).number >= group->visits)
+    if (!pointer || map_get(&group->stack_ends, key).number >= group->visits)
         return;
 
-    char bytes[(UINT16_MAX + 1) / TOUCH_STEP + 1];
-    struct iovec pages[COUNT_OF(bytes)];
-    size_t count = 0;
-    for (; count < COUNT_OF(pages) && end < pointer + sample->stack_space; end += TOUCH_STEP)
-        /* NOLINTNEXTLINE(performance-no-int-to-ptr): it is another process's address */
-        pages[count++] = (struct iovec){(void *)(uintptr_t)end, 1};
-    bool touched =
-        process_vm_readv(sample->tid, &(struct iovec){bytes, count}, 1, pages, count, 0) > 0;
-
+    bool touched = touch_pages(sample->tid, pointer, end, pointer + sample->stack_space);
     if (group->stack_ends.count > STACK_ENDS_LIMIT)
         map_free(&group->stack_ends);
     /* Where nothing at all was copied, the stack may only be about to grow there. */
