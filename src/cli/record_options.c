@@ -145,7 +145,7 @@ const struct option record_output_option_table[] = {
            "store each call of this function as a region"),
     FLAG_OFF(0, "no-embed", recorder.embeds_names, "store no names and lines in the file"),
     FLAG_OFF(0, "no-runtime-setup", recorder.sets_up_runtimes,
-             "do not get Node, a JVM or Python to name its functions"),
+             "do not get Node or a JVM to name its functions"),
     OPTION(0, "max-size", "SIZE", recorder.size_limit, parse_size_option, "stop at this size"),
     OPTION('m', "mmap-pages", "N", recorder.ring_size, parse_ring_size,
            "the ring of each CPU, in pages or as a size"),

@@ -302,14 +302,15 @@ int record_measurement(const struct recorder_options *options, struct error *err
     recorder.summary.destination = sink->name;
     recorder.stored.is_pipe = sink->is_pipe;
     if (options->sets_up_runtimes && measurement_target_kind(&measuring) == TARGET_COMMAND)
-        runtimes_set_up(&recorder.runtimes, measuring.workload.command, measuring.open.notes);
+        runtimes_set_up(&recorder.runtimes, &measuring.workload, measuring.open.notes);
 
     bool ok =
         measurement_open(&recorder.measurement, &measuring, error) && record(&recorder, error);
     free_recorder(&recorder);
     recorder.summary.earlier_samples = recorder.file.earlier_samples;
     measurement_finish(&recorder.measurement);
-    runtimes_clean_up(&recorder.runtimes, &recorder.held.processes, !options->embeds_names);
+    runtimes_clean_up(&recorder.runtimes, recorder.measurement.workload.pid,
+                      !options->embeds_names);
     mapped_files_free(&recorder.held);
     if (ok) {
         *error->message = 0;

@@ -1,3 +1,6 @@
 sources += files(
+  'jvm_attach.c',
+  'launch.c',
   'perf_maps.c',
+  'tool.c',
 )

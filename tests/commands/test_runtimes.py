@@ -1,7 +1,6 @@
 """Generated code, and the runtimes that uncork sets up."""
 import os
 import pathlib
-import re
 import shutil
 import struct
 
@@ -113,7 +112,7 @@ def node(user):
 
 def test_node(user, node):
     result = record(user, node, "server_like.js", "40", options=[])
-    assert "setting NODE_OPTIONS" in result.stderr
+    assert "adding the flags" in result.stderr
     stacks = Stacks(user)
     assert stacks.share(OWN_JS) >= 0.6 and stacks.share(r"\[truncated\]") < 0.05, stacks.text
     assert sorted(os.listdir(user.folder)) == ["perf.data", "server_like.js"]
@@ -125,13 +124,13 @@ def test_node_keeps_the_users_options_and_loses_its_files(user, node):
     script.chmod(0o755)
     result = record(user, "./script", env={"NODE_OPTIONS": "--title=mine"})
     pid, title = result.stdout.split()
-    assert "setting NODE_OPTIONS" in result.stderr and title == "mine" and not map_of(pid).exists()
+    assert "adding the flags" in result.stderr and title == "mine" and not map_of(pid).exists()
 
 
 def test_a_map_that_the_user_asked_for_stays(user, node):
     result = record(user, node, "--perf-basic-prof", "-p", "process.pid")
     map_of(result.stdout).unlink()
-    assert "setting" not in result.stderr
+    assert "adding" not in result.stderr
 
 
 def test_a_log_that_the_user_asked_for_stays(user, node):
@@ -140,8 +139,51 @@ def test_a_log_that_the_user_asked_for_stays(user, node):
 
 
 def test_no_runtime_setup(user, node):
-    result = record(user, node, "-p", "process.env.NODE_OPTIONS", options=["--no-runtime-setup"])
-    assert result.stdout == "undefined\n" and "setting" not in result.stderr
+    result = record(user, node, "-p", "fs.readFileSync('/proc/self/cmdline', 'utf8')",
+                    options=["--no-runtime-setup"])
+    assert result.stdout.startswith(f"{node}\0-p\0") and "adding" not in result.stderr
+
+
+NODE_FAMILY = """
+const {Worker, isMainThread} = require("worker_threads");
+console.log(process.execArgv, process.env.NODE_OPTIONS, Object.keys(require.cache).length);
+if (isMainThread && !process.send)
+    new Worker(__filename, {execArgv: process.execArgv}).on("exit", () =>
+        new Worker(__filename).on("exit", () =>
+            require("child_process").fork(__filename, {cwd: "/"}).disconnect()));
+"""
+
+
+def test_node_and_its_children_see_no_flags_and_print_no_log(user, node):
+    (user.folder / "family.js").write_text(NODE_FAMILY)
+    result = record(user, node, user.folder / "family.js", cwd="/",
+                    options=["-o", user.folder / "perf.data"])
+    assert "adding the flags" in result.stderr and result.stdout == "[] undefined 1\n" * 4
+
+
+@pytest.mark.parametrize("flags, env", [
+    (["--jitless"], {}), ([], {"NODE_OPTIONS": "--jitless"}), (["--snapshot-blob", "blob"], {})])
+def test_node_gets_no_flags_that_would_stop_it(user, node, flags, env):
+    (user.folder / "a.js").write_text("console.log(process.pid)")
+    if "blob" in flags:
+        user.run(node, *flags, "--build-snapshot", "a.js")
+    before = os.listdir(user.folder)
+    result = record(user, node, *flags, "a.js", env=env)
+    assert "will not name its functions" in result.stderr
+    assert not map_of(int(result.stdout)).exists()
+    assert sorted(os.listdir(user.folder)) == sorted([*before, "perf.data"])
+
+
+def test_a_scripts_own_arguments_are_not_taken_for_nodes(user, node):
+    (user.folder / "a.js").write_text("console.log(process.argv.slice(2).join())")
+    result = record(user, node, "a.js", "--profile", "--watch")
+    assert "adding the flags" in result.stderr and result.stdout == "--profile,--watch\n"
+
+
+def test_node_runs_where_it_could_not_write_a_map(root, node):
+    script = (f"mount --bind $PWD /mnt; cp $(command -v uncork) /mnt; cd /mnt; "
+              f"mount -t tmpfs -o ro none /tmp; ./uncork record {node} -p 7")
+    assert root.run("unshare", "--mount", "sh", "-ec", script).stdout == "7\n"
 
 
 def test_running_node_is_told_its_flag(user, node):
@@ -168,7 +210,7 @@ def expect_java(user):
 
 
 def test_java(user, java_class):
-    assert "setting JAVA_TOOL_OPTIONS" in record(user, *java_class, "1500", options=[]).stderr
+    assert "adding the flags" in record(user, *java_class, "1500", options=[]).stderr
     expect_java(user)
 
 
@@ -182,18 +224,39 @@ def test_running_java_is_asked(user, java_class):
     process.wait()
 
 
-def test_python(root):
-    python = shutil.which("python3.12", path=f"{PEERS}:{os.environ['PATH']}")
-    if not python:
-        pytest.skip("python3.12 is not installed; scripts/install-peers installs it")
-    result = record(root, python, "-c", PYTHON_PROGRAM)
-    assert "setting PYTHONPERFSUPPORT" in result.stderr and not map_of(result.stdout).exists()
+def test_java_prints_nothing_more_and_still_refuses_typos(user, java_class):
+    # The last is known, but must be unlocked.
+    for flag, status in ("-Xss1m", 0), ("-XX:+NoSuchFlag", 1), ("-XX:+PrintInlining", 1):
+        alone = user.run("java", flag, "-version", status=status)
+        measured = record(user, "java", flag, "-version", options=["-q"], status=status)
+        assert (measured.stdout, measured.stderr) == (alone.stdout, alone.stderr)
+
+
+@pytest.mark.parametrize("flags", [
+    "-XX:+DisableAttachMechanism", "-XX:+DisableAttachMechanism -XX:+PerfDisableSharedMem",
+    "-XX:+DisableAttachMechanism -Xrs"])
+def test_a_jvm_that_may_not_answer_is_not_asked(user, java_class, flags):
+    process = user.start("java", *flags.split(), *java_class[1:], "120000")
+    process.stdout.readline()
+    assert "was not asked" in record(user, "true", options=["-p", process.pid]).stderr
+    assert process.poll() is None
+    process.terminate()
+    assert process.communicate() == ("", "")
+
+
+@pytest.fixture
+def python():
+    return shutil.which("python3.12", path=f"{PEERS}:{os.environ['PATH']}") or pytest.skip(
+        "python3.12 is not installed; scripts/install-peers installs it")
+
+
+def test_python_is_left_alone(root, python):
+    program = "import sys; print(sys.is_stack_trampoline_active())"
+    assert record(root, python, "-c", program).stdout == "False\n"
+
+
+def test_python_that_the_user_has_set_up_is_named(root, python):
+    result = record(root, python, "-c", PYTHON_PROGRAM, env={"PYTHONPERFSUPPORT": "1"})
+    map_of(result.stdout).unlink()
     chain = "_start;.*;py::<module>:<string>;.*;py::outer:<string>;.*;py::inner:<string>"
     Stacks(root).expect(chain, 0.7)
-
-
-def test_older_python_is_left_alone(user):
-    version = user.run("python3", "--version").stdout
-    if int(re.search(r"3\.(\d+)", version)[1]) >= 12:
-        pytest.skip("needs a python3 older than 3.12")
-    assert "setting" not in record(user, "python3", "-c", "pass").stderr
