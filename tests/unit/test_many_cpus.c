@@ -212,8 +212,9 @@ static struct pipeline_progress record_all_steps(struct machine *machine)
 {
     struct drainer *drainer = &machine->drainer;
     struct error error;
-    *drainer = (struct drainer){
-        {&machine->live}, {&machine->host, &machine->live.events.items[0]->attr}, &machine->held};
+    *drainer = drainer_of((struct ring_group_options){.live = &machine->live}, &machine->held);
+    drainer->synthesizer =
+        (struct synthesizer){.host = &machine->host, .attr = &machine->live.events.items[0]->attr};
     for (int cpu = 0; cpu < CPUS; cpu++)
         vec_push(&drainer->rings.by_cpu,
                  (struct cpu_rings){{[RING_SAMPLES] = simulated_ring(machine->doorbell),

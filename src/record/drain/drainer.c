@@ -8,15 +8,22 @@
 #define SHORTEST_INTERVAL (10 * NS_PER_MS)
 #define VISITS_IN_FILLING_TIME 3
 
+struct drainer drainer_of(struct ring_group_options options, struct mapped_files *held)
+{
+    return (struct drainer){.options = options, .held = held};
+}
+
 void drainer_divide(struct drainer *drainer, size_t group_count)
 {
     size_t cpus = drainer->rings.by_cpu.count;
     size_t cpus_in_group = MAX(ALIGN_UP(cpus, group_count) / group_count, 1);
     for (size_t first = 0; !first || first < cpus; first += cpus_in_group)
         vec_push(&drainer->groups,
-                 (struct ring_group){&drainer->options, drainer->rings.by_cpu.items + first,
-                                     MIN(cpus_in_group, cpus - first),
-                                     .lock = PTHREAD_MUTEX_INITIALIZER, .room = SIZE_MAX});
+                 (struct ring_group){.options = &drainer->options,
+                                     .cpus = drainer->rings.by_cpu.items + first,
+                                     .cpu_count = MIN(cpus_in_group, cpus - first),
+                                     .lock = PTHREAD_MUTEX_INITIALIZER,
+                                     .room = SIZE_MAX});
     vec_extend(&drainer->parts, drainer->groups.count - 1);
 }
 
@@ -56,10 +63,9 @@ static void hold_mapped_files(struct drainer *drainer, const byte_vec *records, 
 
 void drainer_describe_process(struct drainer *drainer, pid_t pid, byte_vec *out)
 {
-    if (pid <= 0 || map_get(&drainer->known_processes, (uint32_t)pid).number)
+    if (pid <= 0 || !process_table_take_undescribed(&drainer->held->processes, pid))
         return;
     size_t start = out->count;
-    map_put_number(&drainer->known_processes, (uint32_t)pid, 1);
     synthesize_process(&drainer->synthesizer, pid, out);
     hold_mapped_files(drainer, out, start);
 }
@@ -68,30 +74,43 @@ static void drain_tracker(struct drainer *drainer, struct ring *ring, byte_vec *
 {
     ring_begin(ring);
     for (const struct perf_event_header *header; (header = ring_next(ring));) {
-        union sideband body;
-        if (!sideband_decode(header, &body))
+        struct record record;
+        if (!record_decode(drainer->options.live, header, &record))
             continue;
         if (header->type == PERF_RECORD_LOST) {
-            drainer->tracker_losses += body.lost.count;
+            drainer->tracker_losses += record.body.lost.count;
             continue;
         }
+        vec_push(&drainer->task_records,
+                 (struct task_record_place){.time = record.sample.time, .offset = out->count});
         pack_bytes(out, header, header->size);
-        if (header->type == PERF_RECORD_MMAP2)
-            mapped_files_add(drainer->held, &body.mmap);
-        if (!drainer->options.lists_processes)
-            continue;
-        /* A child has its parent's maps, and a new program reports its own. */
-        if (header->type == PERF_RECORD_FORK) {
-            vec_push(&drainer->findings.processes, body.task.parent_pid);
-            if (body.task.pid != body.task.parent_pid)
-                map_put_number(&drainer->known_processes, (uint32_t)body.task.pid, 1);
-        } else if (header->type == PERF_RECORD_COMM && header->misc & PERF_RECORD_MISC_COMM_EXEC) {
-            map_put_number(&drainer->known_processes, (uint32_t)body.comm.pid, 1);
-        } else if (header->type == PERF_RECORD_EXIT && body.task.pid == body.task.tid) {
-            vec_push(&drainer->departed, body.task.pid);
-        }
     }
     ring_done(ring);
+}
+
+static int compare_places(const void *one, const void *other)
+{
+    const struct task_record_place *a = one;
+    const struct task_record_place *b = other;
+    return COMPARE(a->time, b->time) ?: COMPARE(a->offset, b->offset);
+}
+
+/* A process moves between CPUs, so only the time tells on which side of an exec a map lies. */
+static void follow_processes(struct drainer *drainer, const byte_vec *records)
+{
+    vec_sort(&drainer->task_records, compare_places);
+    vec_for_each (place, &drainer->task_records) {
+        const struct perf_event_header *header = (const void *)(records->items + place->offset);
+        struct record record;
+        if (!record_decode(drainer->options.live, header, &record))
+            continue;
+        process_table_apply(&drainer->held->processes, &record);
+        if (header->type == PERF_RECORD_MMAP2)
+            mapped_files_add(drainer->held, &record.body.mmap);
+        else if (header->type == PERF_RECORD_FORK && drainer->options.lists_processes)
+            vec_push(&drainer->findings.processes, record.body.task.parent_pid);
+    }
+    drainer->task_records.count = 0;
 }
 
 void drainer_drain(struct drainer *drainer, size_t room, byte_vec *out)
@@ -104,14 +123,12 @@ void drainer_drain(struct drainer *drainer, size_t room, byte_vec *out)
     vec_for_each (cpu, &drainer->rings.by_cpu)
         if (cpu->of[RING_TRACKER].control)
             drain_tracker(drainer, &cpu->of[RING_TRACKER], out);
+    follow_processes(drainer, out);
     drainer->drained_at = monotonic_ns();
 
     vec_for_each (pid, &drainer->findings.processes)
         drainer_describe_process(drainer, *pid, out);
     drainer->findings.processes.count = 0;
-    vec_for_each (pid, &drainer->departed)
-        map_remove(&drainer->known_processes, (uint32_t)*pid);
-    drainer->departed.count = 0;
 }
 
 void drainer_take_all_next(struct drainer *drainer)
@@ -131,6 +148,5 @@ void drainer_free(struct drainer *drainer)
     vec_free(&drainer->parts);
     rings_unmap(&drainer->rings);
     ring_group_findings_free(&drainer->findings);
-    map_free(&drainer->known_processes);
-    vec_free(&drainer->departed);
+    vec_free(&drainer->task_records);
 }

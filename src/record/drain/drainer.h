@@ -1,6 +1,5 @@
 /* Empties the rings, and does at once what needs a process alive. It never waits for anything slow:
- * all other work on the records is the pipeline's. Set the first fields of a zeroed one to start.
- * One thread calls these. */
+ * all other work on the records is the pipeline's. One thread calls these. */
 #pragma once
 
 #include "record/drain/ring_group.h"
@@ -8,6 +7,11 @@
 #include "record/process/synthesize.h"
 
 typedef VEC(int) fd_vec;
+
+struct task_record_place {
+    uint64_t time;
+    size_t offset;
+};
 
 struct drainer {
     /* With `lists_processes`, a sampled process that no record has described is described. */
@@ -21,11 +25,12 @@ struct drainer {
     struct ring_group_findings findings;
     uint64_t drained_at;
 
-    struct map known_processes;
-    pid_vec departed;
-    uint64_t tracker_losses; /* records about tasks and maps */
+    VEC(struct task_record_place) task_records; /* of this round */
+    uint64_t tracker_losses;                    /* records about tasks and maps */
 };
 
+/* `synthesizer` and `rings` are yet to be set. It must not move once it has been divided. */
+struct drainer drainer_of(struct ring_group_options options, struct mapped_files *held);
 /* Shares out the rings. */
 void drainer_divide(struct drainer *drainer, size_t group_count);
 /* Returns the nanoseconds between drainings, and appends the descriptors that call for more. */

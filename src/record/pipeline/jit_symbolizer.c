@@ -5,6 +5,7 @@
 #include "symbols/jit.h"
 
 #include <sys/mman.h>
+#include <sys/stat.h>
 
 /* The clocks may drift apart by this much between two comparisons. */
 #define DRIFT_NS 2000
@@ -16,12 +17,28 @@ struct unnamed {
 
 struct jit_process {
     pid_t pid;
+    uint64_t start_time; /* as the process table has it */
+    uint64_t first_generation;
     struct jit_table table;
-    uint64_t read_at;
+    uint64_t read_at; /* UINT64_MAX once it has ended */
     VEC(struct unnamed) unnamed;
+    struct jit_process *parent; /* whose code it has inherited, or NULL */
+    size_t users;               /* itself until it ends, and its children */
 };
 
-static const struct jit_function not_yet_named;
+/* What is kept of a function that was sampled. Equal ones are one. */
+struct given_name {
+    uint64_t start;
+    const char *name;
+};
+
+static const struct given_name not_yet_named;
+
+struct jit_symbolizer jit_symbolizer_of(struct process_table *table, struct tasks *tasks,
+                                        name_request_vec *requests)
+{
+    return (struct jit_symbolizer){.table = table, .tasks = tasks, .requests = requests};
+}
 
 /* The record that was seen soonest after it was written tells the most. */
 void jit_symbolizer_compare_clocks(struct jit_symbolizer *symbolizer, uint64_t record_time,
@@ -33,15 +50,15 @@ void jit_symbolizer_compare_clocks(struct jit_symbolizer *symbolizer, uint64_t r
     symbolizer->knows_clock = true;
 }
 
-static const struct jit_function *name_of(struct jit_symbolizer *symbolizer,
-                                          const struct binary *binary, uint64_t address)
+static const struct given_name *name_of(struct jit_symbolizer *symbolizer,
+                                        const struct binary *binary, uint64_t address)
 {
     return map_get(vec_slot(&symbolizer->named, binary->id), address).pointer;
 }
 
-static bool lacks_name(const struct jit_function *function)
+static bool lacks_name(const struct given_name *named)
 {
-    return !function || function == &not_yet_named;
+    return !named || named == &not_yet_named;
 }
 
 static void give_name(struct jit_symbolizer *symbolizer, const struct binary *binary,
@@ -49,22 +66,37 @@ static void give_name(struct jit_symbolizer *symbolizer, const struct binary *bi
 {
     if (!lacks_name(name_of(symbolizer, binary, address)))
         return;
-    map_put_pointer(&symbolizer->named.items[binary->id], address, function);
-    vec_push(symbolizer->requests, (struct name_request){&binary->key, address, function->name,
-                                                         address - function->start});
+    struct interner *kept = &symbolizer->given_names;
+    struct given_name given = {.start = function->start, .name = intern_text(kept, function->name)};
+    map_put_pointer(&symbolizer->named.items[binary->id], address,
+                    interned(kept, intern(kept, &given, sizeof given)));
+    vec_push(symbolizer->requests, (struct name_request){.key = &binary->key,
+                                                         .offset = address,
+                                                         .function = given.name,
+                                                         .distance = address - given.start});
+}
+
+/* Then it is the map of a later process with the same pid, or the same pid in its namespace. */
+static bool is_written_after_exit(const struct jit_symbolizer *symbolizer,
+                                  const struct live_process *live, int map)
+{
+    struct stat status;
+    uint64_t exited = live->exit_time + (uint64_t)symbolizer->clock_offset +
+                      (clock_ns(CLOCK_REALTIME) - monotonic_ns());
+    return live->exit_time && fstat(map, &status) == 0 &&
+           ns_from_timespec(status.st_mtim) > exited && !live_process_lives(live);
 }
 
 static void read_files(struct jit_symbolizer *symbolizer, struct jit_process *process,
-                       bool is_final)
+                       const struct live_process *live, bool is_final)
 {
-    struct live_process held = process_table_get(symbolizer->held, process->pid);
     size_t count_before = process->table.count;
     process->read_at = monotonic_ns();
-    if (held.dump >= 0)
-        jit_read_dump(&process->table, held.dump);
+    if (live->dump >= 0)
+        jit_read_dump(&process->table, live->dump);
     /* A runtime that writes both says the same in its map, without the times. */
-    int map = process->table.dump_read ? -1 : live_process_open_map(&held);
-    if (map >= 0)
+    int map = process->table.dump_read ? -1 : live_process_open_map(live);
+    if (map >= 0 && !is_written_after_exit(symbolizer, live, map))
         jit_read_map(&process->table, map, is_final);
     close_fd(&map);
     if (process->table.count == count_before)
@@ -82,22 +114,108 @@ static void read_files(struct jit_symbolizer *symbolizer, struct jit_process *pr
     process->unnamed.count = kept;
 }
 
-/* Has read all that the process had written by that time. */
-static struct jit_process *process_at(struct jit_symbolizer *symbolizer, pid_t pid, uint64_t time)
+static void catch_up(struct jit_symbolizer *symbolizer, struct jit_process *process, bool is_final)
 {
-    struct jit_process *process = map_get(&symbolizer->processes, (uint32_t)pid).pointer;
-    if (!process) {
-        process = xmemdup(&(struct jit_process){pid}, sizeof *process);
-        map_put_pointer(&symbolizer->processes, (uint32_t)pid, process);
-    }
+    struct live_process live =
+        process_table_get_at(symbolizer->table, process->pid, process->start_time);
+    read_files(symbolizer, process, &live, is_final);
+}
+
+/* Having read all that the process had written by that time. */
+static const struct jit_function *find_function(struct jit_symbolizer *symbolizer,
+                                                struct jit_process *process, uint64_t address,
+                                                uint64_t time)
+{
     if (process->read_at <= time)
-        read_files(symbolizer, process, false);
+        catch_up(symbolizer, process, false);
+    return jit_find(&process->table, address, time);
+}
+
+static struct jit_process *peek_process(const struct jit_symbolizer *symbolizer, pid_t pid)
+{
+    return map_get(&symbolizer->processes, (uint32_t)pid).pointer;
+}
+
+static struct jit_process *process_of(struct jit_symbolizer *symbolizer, pid_t pid, uint64_t time)
+{
+    struct jit_process *process = peek_process(symbolizer, pid);
+    if (process)
+        return process;
+    process = xmalloc(sizeof *process);
+    *process =
+        (struct jit_process){.pid = pid,
+                             .start_time = process_table_start_time(symbolizer->table, pid, time),
+                             .users = 1};
+    for (;; process->first_generation++) {
+        uint32_t id = tasks_jit_binary(symbolizer->tasks, pid, process->first_generation)->id;
+        if (!vec_slot(&symbolizer->named, id)->count)
+            break;
+    }
+    map_put_pointer(&symbolizer->processes, (uint32_t)pid, process);
     return process;
 }
 
-static bool can_bear(const struct jit_function *named, const struct jit_function *function)
+static void drop_process(struct jit_process *process)
 {
-    return named == function || lacks_name(named) ||
+    for (struct jit_process *parent; process && !--process->users; process = parent) {
+        parent = process->parent;
+        jit_table_free(&process->table);
+        vec_free(&process->unnamed);
+        free(process);
+    }
+}
+
+static void end_process(struct jit_symbolizer *symbolizer, struct jit_process *process,
+                        const struct live_process *ended)
+{
+    if (process->unnamed.count || process->users > 1)
+        read_files(symbolizer, process, ended, true);
+    process->read_at = UINT64_MAX;
+    map_remove(&symbolizer->processes, (uint32_t)ended->pid);
+    drop_process(process);
+}
+
+void jit_symbolizer_release(struct jit_symbolizer *symbolizer, const struct live_process *ended)
+{
+    struct jit_process *process = peek_process(symbolizer, ended->pid);
+    if (process && process->start_time <= ended->start_time)
+        end_process(symbolizer, process, ended);
+}
+
+static void apply_fork(struct jit_symbolizer *symbolizer, const struct task_record *task,
+                       uint64_t time)
+{
+    struct jit_process *earlier = peek_process(symbolizer, task->pid);
+    if (earlier && earlier->start_time < time) {
+        struct live_process live =
+            process_table_get_at(symbolizer->table, task->pid, earlier->start_time);
+        end_process(symbolizer, earlier, &live);
+    }
+    struct jit_process *parent = peek_process(symbolizer, task->parent_pid);
+    if (parent && !peek_process(symbolizer, task->pid)) {
+        process_of(symbolizer, task->pid, time)->parent = parent;
+        parent->users++;
+    }
+}
+
+void jit_symbolizer_apply(struct jit_symbolizer *symbolizer, struct record *record)
+{
+    const struct task_record *task = &record->body.task;
+    struct mmap_record *map = &record->body.mmap;
+    uint64_t time = record->sample.time;
+    if (record->header->type == PERF_RECORD_FORK && task->pid == task->tid) {
+        apply_fork(symbolizer, task, time);
+    } else if (record->header->type == PERF_RECORD_MMAP2 && map->pid > 0 &&
+               is_generated_code(map)) {
+        uint64_t generation = process_of(symbolizer, map->pid, time)->first_generation;
+        if (!map->file.inode)
+            map->file.generation = generation;
+    }
+}
+
+static bool can_bear(const struct given_name *named, const struct jit_function *function)
+{
+    return lacks_name(named) ||
            (named->start == function->start && strcmp(named->name, function->name) == 0);
 }
 
@@ -109,18 +227,24 @@ static const struct binary *remap(struct jit_symbolizer *symbolizer, const struc
     struct sample id = record->sample;
     const struct mapping *old =
         space_find(tasks_thread(symbolizer->tasks, id.pid, id.tid)->space, address);
-    uint64_t generation = 0;
+    uint64_t generation = process_of(symbolizer, id.pid, id.time)->first_generation;
     while (!can_bear(
         name_of(symbolizer, tasks_jit_binary(symbolizer->tasks, id.pid, generation), address),
         function))
         generation++;
 
     uint64_t start = MAX(function->start, old->start);
-    struct perf_event_header header = {PERF_RECORD_MMAP2, id.misc = PERF_RECORD_MISC_USER};
+    struct perf_event_header header = {.type = PERF_RECORD_MMAP2, .misc = PERF_RECORD_MISC_USER};
+    id.misc = header.misc;
     struct record map = {.header = &header,
-                         .body.mmap = {id.pid, id.tid, start, MIN(function->end, old->end) - start,
-                                       start, .file.generation = generation,
-                                       .protection = PROT_READ | PROT_EXEC, .flags = MAP_PRIVATE,
+                         .body.mmap = {.pid = id.pid,
+                                       .tid = id.tid,
+                                       .start = start,
+                                       .size = MIN(function->end, old->end) - start,
+                                       .offset = start,
+                                       .file.generation = generation,
+                                       .protection = PROT_READ | PROT_EXEC,
+                                       .flags = MAP_PRIVATE,
                                        .path = "//anon"}};
     sideband_encode(&record->event->attr, PERF_RECORD_MMAP2, &map.body, &id, out);
     tasks_apply(symbolizer->tasks, &map);
@@ -136,14 +260,15 @@ static void add_frame(struct jit_symbolizer *symbolizer, const struct record *re
     const struct binary *binary =
         space_find(tasks_thread(symbolizer->tasks, sample->pid, sample->tid)->space, address)
             ->binary;
-    struct jit_process *process = process_at(symbolizer, sample->pid, time);
-    const struct jit_function *function = jit_find(&process->table, address, time);
+    struct jit_process *process = process_of(symbolizer, sample->pid, sample->time);
+    const struct jit_function *function = find_function(symbolizer, process, address, time);
     /* A child runs what its parent generated before the fork. */
-    if (!function)
-        function = jit_find(&process_at(symbolizer, jit_map_pid(binary->path), time)->table,
-                            address, time);
+    for (struct jit_process *forebear = process->parent; forebear && !function;
+         forebear = forebear->parent)
+        if (forebear->pid == jit_map_pid(binary->path))
+            function = find_function(symbolizer, forebear, address, time);
 
-    const struct jit_function *named = name_of(symbolizer, binary, address);
+    const struct given_name *named = name_of(symbolizer, binary, address);
     if (function) {
         give_name(symbolizer,
                   can_bear(named, function) ? binary
@@ -151,7 +276,8 @@ static void add_frame(struct jit_symbolizer *symbolizer, const struct record *re
                   address, function);
     } else if (!named) {
         map_put_pointer(&symbolizer->named.items[binary->id], address, &not_yet_named);
-        vec_push(&process->unnamed, (struct unnamed){binary, address, time});
+        vec_push(&process->unnamed,
+                 (struct unnamed){.binary = binary, .address = address, .time = time});
     }
 }
 
@@ -166,17 +292,14 @@ void jit_symbolizer_add(struct jit_symbolizer *symbolizer, const struct record *
 void jit_symbolizer_finish(struct jit_symbolizer *symbolizer)
 {
     map_for_each (entry, &symbolizer->processes)
-        read_files(symbolizer, entry->value.pointer, true);
+        catch_up(symbolizer, entry->value.pointer, true);
 }
 
 void jit_symbolizer_free(struct jit_symbolizer *symbolizer)
 {
-    map_for_each (entry, &symbolizer->processes) {
-        struct jit_process *process = entry->value.pointer;
-        jit_table_free(&process->table);
-        vec_free(&process->unnamed);
-        free(process);
-    }
+    map_for_each (entry, &symbolizer->processes)
+        drop_process(entry->value.pointer);
+    interner_free(&symbolizer->given_names);
     map_free(&symbolizer->processes);
     vec_for_each (named, &symbolizer->named)
         map_free(named);

@@ -24,6 +24,7 @@ struct pipeline {
     held_vec ready;
     byte_vec scratch;
     bool is_full, has_failed;
+    uint64_t written_until; /* on the records' clock */
     uint64_t flushed_at, rotations;
     struct error error;
 
@@ -91,6 +92,7 @@ static void write_record(struct pipeline *pipeline, const struct perf_event_head
         header = (const void *)(rewritten->items + at);
         sink->add(sink, header);
     }
+    pipeline->written_until = MAX(pipeline->written_until, record.sample.time);
     if (!options->keeps_ended_threads)
         tasks_forget_ended(&pipeline->rewriter.unwinder.tasks, record.sample.time);
     if (sink->wants_rotation)
@@ -117,10 +119,12 @@ static void take_round(struct pipeline *pipeline, struct round *round)
         struct record record;
         at += header->size;
         if (record_decode(pipeline->options.live, header, &record) && record.sample.time) {
-            order_add(&pipeline->order, (struct held_record){record.sample.time, header, round});
+            order_add(
+                &pipeline->order,
+                (struct held_record){.time = record.sample.time, .header = header, .owner = round});
             latest = MAX(latest, record.sample.time);
         } else {
-            vec_push(&pipeline->ready, (struct held_record){0, header, round});
+            vec_push(&pipeline->ready, (struct held_record){.header = header, .owner = round});
         }
         round->users++;
     }
@@ -141,11 +145,15 @@ static struct pipeline_progress measure_progress(const struct pipeline *pipeline
 {
     const struct rewriter *rewriter = &pipeline->rewriter;
     const struct sink *sink = pipeline->options.sink;
-    return (struct pipeline_progress){
-        rewriter->tally,          sink->size,
-        rewriter->first_time,     rewriter->last_time,
-        rewriter->sampled_period, pipeline->is_full,
-        pipeline->has_failed,     pipeline->rotations - sink->unfinished_rotations};
+    return (struct pipeline_progress){.tally = rewriter->tally,
+                                      .size = sink->size,
+                                      .first_time = rewriter->first_time,
+                                      .last_time = rewriter->last_time,
+                                      .sampled_period = rewriter->sampled_period,
+                                      .is_full = pipeline->is_full,
+                                      .has_failed = pipeline->has_failed,
+                                      .rotations =
+                                          pipeline->rotations - sink->unfinished_rotations};
 }
 
 static void publish_progress(struct pipeline *pipeline)
@@ -159,6 +167,17 @@ static void flush_if_older(struct pipeline *pipeline, uint64_t age, uint64_t pat
 {
     if (monotonic_ns() - pipeline->flushed_at >= age)
         flush(pipeline, patience);
+}
+
+static void release_ended(struct pipeline *pipeline, bool is_idle)
+{
+    const struct jit_symbolizer *clocks = &pipeline->rewriter.jit;
+    uint64_t time = pipeline->written_until;
+    /* Time passes without records too, but the rings may hold some that are a while old. */
+    if (is_idle && clocks->knows_clock && !pipeline->order.waiting.count)
+        time = MAX(time, monotonic_ns() - NAP_NS - (uint64_t)clocks->clock_offset);
+    if (!pipeline->options.keeps_ended_threads)
+        rewriter_release_ended(&pipeline->rewriter, time);
 }
 
 static void describe_host_once(struct pipeline *pipeline)
@@ -185,6 +204,7 @@ static void *run(void *context)
             if (more)
                 flush_if_older(pipeline, NAP_NS + NAP_NS / 8, 0);
         }
+        release_ended(pipeline, !rounds.count);
         if (more)
             flush_if_older(pipeline, NAP_NS, NAMING_PATIENCE);
     }
@@ -207,14 +227,17 @@ static void free_pipeline(struct pipeline *pipeline)
 struct pipeline *pipeline_start(const struct pipeline_options *options, struct error *error)
 {
     struct pipeline *pipeline = xmalloc(sizeof *pipeline);
-    *pipeline =
-        (struct pipeline){*options, .flushed_at = monotonic_ns(), .queue = ROUND_QUEUE_EMPTY,
-                          .progress_lock = PTHREAD_MUTEX_INITIALIZER};
+    *pipeline = (struct pipeline){.options = *options,
+                                  .flushed_at = monotonic_ns(),
+                                  .queue = ROUND_QUEUE_EMPTY,
+                                  .progress_lock = PTHREAD_MUTEX_INITIALIZER};
     rewriter_init(&pipeline->rewriter, options->stored, options->held);
     if (options->unwinding_threads > 1)
         pipeline->pool = unwinder_pool_new(
-            &(struct unwinder_pool_options){options->live, options->stored, options->held,
-                                            options->keeps_ended_threads},
+            &(struct unwinder_pool_options){.live = options->live,
+                                            .stored = options->stored,
+                                            .held = options->held,
+                                            .keeps_ended_threads = options->keeps_ended_threads},
             options->unwinding_threads);
     const struct binary_sources *sources = &pipeline->rewriter.unwinder.binaries.sources;
     struct sink *sink = options->sink;

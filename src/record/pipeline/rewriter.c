@@ -7,7 +7,8 @@ void rewriter_init(struct rewriter *rewriter, struct metadata *stored, struct ma
 {
     *rewriter = (struct rewriter){
         .stored = stored,
-        .jit = {&held->processes, &rewriter->unwinder.tasks, &rewriter->new_frames},
+        .jit =
+            jit_symbolizer_of(&held->processes, &rewriter->unwinder.tasks, &rewriter->new_frames),
     };
     live_unwinder_init(&rewriter->unwinder, held);
 }
@@ -35,7 +36,8 @@ static void notice_frame(struct rewriter *rewriter, const struct location *locat
         list_binary(rewriter, binary);
     map_put_number(seen, location->offset, 1);
     if (!is_left)
-        vec_push(&rewriter->new_frames, (struct name_request){&binary->key, location->offset});
+        vec_push(&rewriter->new_frames,
+                 (struct name_request){.key = &binary->key, .offset = location->offset});
 }
 
 static void name_generated_code(struct rewriter *rewriter, const struct thread *thread,
@@ -123,11 +125,33 @@ void rewriter_add(struct rewriter *rewriter, struct record *record, byte_vec *ou
         add_sample(rewriter, record, out);
         return;
     }
+    jit_symbolizer_apply(&rewriter->jit, record);
     live_unwinder_apply(&rewriter->unwinder, record);
     if (type == PERF_RECORD_MMAP2)
         sideband_encode(&record->event->attr, type, &record->body, &record->sample, out);
     else
         pack_bytes(out, record->header, record->header->size);
+}
+
+static bool has_threads(void *context, pid_t pid)
+{
+    const struct rewriter *rewriter = context;
+    return sparse_get(&rewriter->unwinder.tasks.spaces, (uint32_t)pid);
+}
+
+static void finish_process(void *context, const struct live_process *process)
+{
+    struct rewriter *rewriter = context;
+    jit_symbolizer_release(&rewriter->jit, process);
+}
+
+void rewriter_release_ended(struct rewriter *rewriter, uint64_t time)
+{
+    tasks_forget_ended(&rewriter->unwinder.tasks, time);
+    process_table_release(rewriter->jit.table, &(struct process_release){.time = time,
+                                                                         .has_threads = has_threads,
+                                                                         .finish = finish_process,
+                                                                         .context = rewriter});
 }
 
 void rewriter_free(struct rewriter *rewriter)

@@ -26,4 +26,6 @@ struct rewriter {
 void rewriter_init(struct rewriter *rewriter, struct metadata *stored, struct mapped_files *held);
 /* Takes records in time order, and appends each to `out` as it is to be stored. */
 void rewriter_add(struct rewriter *rewriter, struct record *record, byte_vec *out);
+/* Lets go of the processes that ended well before that time, up to which it has had all records. */
+void rewriter_release_ended(struct rewriter *rewriter, uint64_t time);
 void rewriter_free(struct rewriter *rewriter);

@@ -8,17 +8,14 @@
 #include <inttypes.h>
 #include <limits.h>
 #include <sys/mman.h>
-#include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/sysmacros.h>
 #include <sys/uio.h>
 #include <unistd.h>
 
-#define SPARE_DESCRIPTORS 64
-
 struct mapped_file {
     int fd;
-    int root; /* as process_table_root() gives it */
+    int root; /* as process_table_keep_root() gives it */
     bool is_open, is_alias;
     struct build_id build_id;
     struct timespec identified_at; /* the file's time when that was read */
@@ -29,7 +26,7 @@ static struct mapped_file *lock_entry(struct mapped_files *held, const char *pat
                                       struct file_identity file)
 {
     byte_vec key = {0};
-    binary_key_pack(&key, &(struct binary_key){BINARY_FILE, path, file});
+    binary_key_pack(&key, &(struct binary_key){.kind = BINARY_FILE, .path = path, .file = file});
     pthread_mutex_lock(&held->lock);
     uint32_t id = intern(&held->keys, key.items, key.count);
     vec_free(&key);
@@ -127,19 +124,17 @@ static int open_mapped(const struct mmap_record *mapping)
     return fd;
 }
 
-/* Takes all the descriptors that the limit allows, but leaves some for other work. */
-static bool can_afford(int fd)
-{
-    struct rlimit limit;
-    if (getrlimit(RLIMIT_NOFILE, &limit) < 0 || (rlim_t)fd + SPARE_DESCRIPTORS < limit.rlim_cur)
-        return true;
-    limit.rlim_cur = limit.rlim_max;
-    return (rlim_t)fd + SPARE_DESCRIPTORS < limit.rlim_max && setrlimit(RLIMIT_NOFILE, &limit) == 0;
-}
-
 static bool is_code_from_file(const struct mmap_record *mapping)
 {
     return mapping->pid > 0 && mapping->protection & PROT_EXEC && path_names_file(mapping->path);
+}
+
+static bool is_also_here(int fd, const char *path)
+{
+    struct stat held;
+    struct stat here;
+    return fstat(fd, &held) == 0 && stat(path, &here) == 0 && held.st_dev == here.st_dev &&
+           held.st_ino == here.st_ino;
 }
 
 static void hold(struct mapped_files *held, const struct mmap_record *mapping,
@@ -148,16 +143,19 @@ static void hold(struct mapped_files *held, const struct mmap_record *mapping,
     if (get(held, mapping->path, file).is_open)
         return;
     int fd = open_file(mapping);
-    if (fd >= 0 && !can_afford(fd))
+    if (fd >= 0 && !can_afford_descriptor(fd))
         close_fd(&fd);
     if (fd < 0)
         return;
-    int root = process_table_root(&held->processes, mapping->pid);
+    /* A container's own file may have its debug file there, which is sought at any later time. */
+    int root = !path_names_file(mapping->path) || is_also_here(fd, mapping->path)
+                   ? -1
+                   : process_table_keep_root(&held->processes, mapping->pid);
     struct mapped_file *entry = lock_entry(held, mapping->path, file);
     if (entry->is_open)
         close(fd);
     else
-        *entry = (struct mapped_file){fd, root, .is_open = true};
+        *entry = (struct mapped_file){.fd = fd, .root = root, .is_open = true};
     pthread_mutex_unlock(&held->lock);
 }
 
@@ -169,12 +167,14 @@ void mapped_files_add(struct mapped_files *held, const struct mmap_record *mappi
         hold(held, mapping, VDSO_32_BIT, copy_vdso);
     if (!is_code_from_file(mapping))
         return;
-    hold(held, mapping, mapping->file, open_mapped);
     /* A runtime maps its jitdump file only to make it known. */
-    if (jit_dump_pid(mapping->path))
-        process_table_set_dump(
-            &held->processes, mapping->pid,
-            mapped_files_find(held, &(struct binary_key){.path = mapping->path, mapping->file}));
+    int dump = jit_dump_pid(mapping->path) ? open_mapped(mapping) : -1;
+    if (dump >= 0 && can_afford_descriptor(dump))
+        process_table_set_dump(&held->processes, mapping->pid, dump);
+    else if (dump >= 0)
+        close(dump);
+    else
+        hold(held, mapping, mapping->file, open_mapped);
 }
 
 void mapped_files_identify(struct mapped_files *held, struct mmap_record *mapping)
@@ -195,10 +195,11 @@ void mapped_files_identify(struct mapped_files *held, struct mmap_record *mappin
     }
     if (!entry.build_id.size)
         return;
-    mapping->file = (struct file_identity){entry.build_id};
+    mapping->file = (struct file_identity){.build_id = entry.build_id};
     struct mapped_file *alias = lock_entry(held, mapping->path, mapping->file);
     if (!alias->is_open)
-        *alias = (struct mapped_file){entry.fd, entry.root, .is_open = true, .is_alias = true};
+        *alias = (struct mapped_file){
+            .fd = entry.fd, .root = entry.root, .is_open = true, .is_alias = true};
     pthread_mutex_unlock(&held->lock);
 }
 

@@ -16,7 +16,7 @@ struct mapped_files {
 };
 
 #define MAPPED_FILES_EMPTY \
-    ((struct mapped_files){PTHREAD_MUTEX_INITIALIZER, .processes = {PTHREAD_MUTEX_INITIALIZER}})
+    ((struct mapped_files){.lock = PTHREAD_MUTEX_INITIALIZER, .processes = PROCESS_TABLE_EMPTY})
 
 void mapped_files_add(struct mapped_files *held, const struct mmap_record *mapping);
 /* If the kernel left a mapping's build id out, reads it from the file, which may be slow. */

@@ -1,190 +1,229 @@
 #include "record/process/process_table.h"
 
-#include "base/clock.h"
-#include "base/guarded_path.h"
 #include "base/io.h"
 
-#include <fcntl.h>
-#include <limits.h>
-#include <stdio.h>
-#include <sys/stat.h>
+#include <errno.h>
+#include <signal.h>
 #include <unistd.h>
 
-#define ROOT_LIMIT 128
-#define START_TIME_FIELD 22
-
-struct view {
-    uint64_t namespace, device, inode;
+struct process_entry {
+    struct live_process process;
+    struct process_entry *earlier, *later; /* with the same pid */
+    bool is_described, is_inspected;
+    bool is_current; /* it has been inspected since its last exec */
+    /* All that it has had, since another thread may be using one from before an exec. */
+    VEC(int) roots, dumps;
 };
 
-/* The namespace is held too, or its mounts would fall apart with its last process. */
-struct process_root {
-    struct view view;
-    int folder, namespace;
-};
-
-static const struct host here;
-
-struct proc_path {
-    char text[48];
-};
-
-static struct proc_path proc_path(pid_t pid, const char *file)
+static struct process_entry *latest_entry(const struct process_table *table, pid_t pid)
 {
-    struct proc_path path;
-    snprintf(path.text, sizeof path.text, "/proc/%d/%s", pid, file);
-    return path;
+    return map_get(&table->latest, (uint32_t)pid).pointer;
 }
 
-static bool read_view(pid_t pid, struct view *view)
+static void note_exit(struct process_table *table, struct process_entry *entry, uint64_t time)
 {
-    struct stat namespace;
-    struct stat root;
-    if (stat(proc_path(pid, "ns/mnt").text, &namespace) < 0 ||
-        stat(proc_path(pid, "root").text, &root) < 0)
-        return false;
-    *view = (struct view){namespace.st_ino, root.st_dev, root.st_ino};
-    return true;
+    if (!entry->process.exit_time)
+        vec_push(&table->ended, entry);
+    entry->process.exit_time = MAX(entry->process.exit_time, MAX(time, 1));
 }
 
-static int hold_root(struct process_table *held, pid_t pid)
+static struct process_entry *add_entry(struct process_table *table, pid_t pid, uint64_t start_time)
 {
-    struct view own;
-    struct view view;
-    if (!read_view(pid, &view) || !read_view(getpid(), &own) ||
-        memcmp(&view, &own, sizeof own) == 0)
-        return -1;
-    vec_for_each (root, &held->roots)
-        if (memcmp(&root->view, &view, sizeof view) == 0)
-            return root->folder;
-    int folder =
-        held->roots.count < ROOT_LIMIT ? open(proc_path(pid, "root").text, O_PATH | O_CLOEXEC) : -1;
-    if (folder >= 0)
-        vec_push(&held->roots,
-                 (struct process_root){view, folder,
-                                       open(proc_path(pid, "ns/mnt").text, O_RDONLY | O_CLOEXEC)});
-    return folder;
+    struct process_entry *entry = xmalloc(sizeof *entry);
+    struct process_entry *earlier = latest_entry(table, pid);
+    *entry =
+        (struct process_entry){.process = live_process_of(pid, start_time), .earlier = earlier};
+    if (earlier) {
+        earlier->later = entry;
+        /* The record of its exit was lost. */
+        if (!earlier->process.exit_time)
+            note_exit(table, earlier, start_time);
+    }
+    map_put_pointer(&table->latest, (uint32_t)pid, entry);
+    return entry;
 }
 
-int process_table_root(struct process_table *held, pid_t pid)
+static struct process_entry *entry_at(struct process_table *table, pid_t pid, uint64_t time)
 {
-    pthread_mutex_lock(&held->lock);
-    int root = hold_root(held, pid);
-    pthread_mutex_unlock(&held->lock);
+    struct process_entry *entry = latest_entry(table, pid);
+    if (!entry) {
+        entry = add_entry(table, pid, 0);
+        /* No record of its exit is to come. */
+        if (kill(pid, 0) < 0 && errno == ESRCH)
+            note_exit(table, entry, 0);
+    }
+    while (entry->earlier && entry->process.start_time > time)
+        entry = entry->earlier;
+    return entry;
+}
+
+static void note_start(struct process_table *table, pid_t pid, uint64_t time)
+{
+    struct process_entry *entry = latest_entry(table, pid);
+    /* Procfs, or the ring of another CPU, may have told of it first. */
+    if (!entry || entry->process.start_time || entry->process.exit_time)
+        entry = add_entry(table, pid, time);
+    entry->process.start_time = time;
+    /* A child has its parent's maps. */
+    entry->is_described = true;
+}
+
+void process_table_apply(struct process_table *table, const struct record *record)
+{
+    const struct perf_event_header *header = record->header;
+    const struct task_record *task = &record->body.task;
+    uint64_t time = record->sample.time;
+    pthread_mutex_lock(&table->lock);
+    if (header->type == PERF_RECORD_FORK && task->pid == task->tid) {
+        note_start(table, task->pid, time);
+    } else if (header->type == PERF_RECORD_COMM && header->misc & PERF_RECORD_MISC_COMM_EXEC) {
+        struct process_entry *entry = entry_at(table, record->body.comm.pid, time);
+        entry->is_described = true; /* a new program reports its maps */
+        entry->is_current = false;
+    } else if (header->type == PERF_RECORD_EXIT && task->pid > 0) {
+        struct process_entry *entry = entry_at(table, task->pid, time);
+        if (task->pid == task->tid || entry->process.exit_time)
+            note_exit(table, entry, time);
+    }
+    pthread_mutex_unlock(&table->lock);
+}
+
+bool process_table_take_undescribed(struct process_table *table, pid_t pid)
+{
+    pthread_mutex_lock(&table->lock);
+    struct process_entry *entry = entry_at(table, pid, UINT64_MAX);
+    bool was_described = entry->is_described;
+    entry->is_described = true;
+    pthread_mutex_unlock(&table->lock);
+    return !was_described;
+}
+
+int process_table_keep_root(struct process_table *table, pid_t pid)
+{
+    pthread_mutex_lock(&table->roots_lock);
+    int root = roots_hold(&table->roots, pid);
+    pthread_mutex_unlock(&table->roots_lock);
     return root;
 }
 
-static const char *read_link(struct process_table *held, pid_t pid, const char *file)
+static struct process_entry *inspected(struct process_table *table, struct process_entry *entry)
 {
-    char target[PATH_MAX];
-    ssize_t size = readlink(proc_path(pid, file).text, target, sizeof target);
-    return size > 0 ? arena_strndup(&held->arena, target, (size_t)size) : "";
-}
-
-static int64_t read_start_time(pid_t pid)
-{
-    char *text = host_read(&here, "/proc/%d/stat", pid);
-    const char *field = text ? strrchr(text, ')') : NULL;
-    for (int number = 2; field && number < START_TIME_FIELD; number++)
-        field = strchr(field + 1, ' ');
-    int64_t booted = (int64_t)((clock_ns(CLOCK_REALTIME) - clock_ns(CLOCK_BOOTTIME)) / NS_PER_S);
-    int64_t started = field ? booted + strtoll(field, NULL, 10) / sysconf(_SC_CLK_TCK) : 0;
-    free(text);
-    return started;
-}
-
-/* The last number on a line is the pid in the innermost namespace, or the user for files. */
-static long last_number(const char *status, const char *name, long fallback)
-{
-    for (const char *rest = status_field(status, name); *rest && *rest != '\n';) {
-        char *end;
-        long number = strtol(rest, &end, 10);
-        if (end == rest)
-            break;
-        fallback = number;
-        rest = end;
+    struct live_process *process = &entry->process;
+    /* Once the pid is reused, procfs shows another. */
+    if (!entry->is_current && !entry->later && live_process_inspect(process, &table->texts)) {
+        process->root = process_table_keep_root(table, process->pid);
+        if (process->root >= 0)
+            vec_push(&entry->roots, process->root);
     }
-    return fallback;
+    entry->is_current = entry->is_inspected = true;
+    return entry;
 }
 
-/* Locks the set. */
-static struct live_process *lock_process(struct process_table *held, pid_t pid)
+struct live_process process_table_get_at(struct process_table *table, pid_t pid, uint64_t time)
 {
-    pthread_mutex_lock(&held->lock);
-    struct live_process *process = map_get(&held->by_pid, (uint32_t)pid).pointer;
-    if (process)
-        return process;
-    char *status = host_read(&here, "/proc/%d/status", pid);
-    process = arena_alloc(&held->arena, sizeof *process);
-    *process = (struct live_process){
-        .pid = pid,
-        .inner_pid = (pid_t)last_number(status ?: "", "NSpid", pid),
-        .uid = (uid_t)last_number(status ?: "", "Uid", ANY_USER),
-        .started = read_start_time(pid),
-        .root = hold_root(held, pid),
-        .dump = -1,
-        .program = read_link(held, pid, "exe"),
-        .folder = read_link(held, pid, "cwd"),
-    };
-    free(status);
-    map_put_pointer(&held->by_pid, (uint32_t)pid, process);
+    pthread_mutex_lock(&table->lock);
+    struct live_process process = inspected(table, entry_at(table, pid, time))->process;
+    pthread_mutex_unlock(&table->lock);
     return process;
 }
 
-struct live_process process_table_get(struct process_table *held, pid_t pid)
+struct live_process process_table_get(struct process_table *table, pid_t pid)
 {
-    struct live_process process = *lock_process(held, pid);
-    pthread_mutex_unlock(&held->lock);
-    return process;
+    return process_table_get_at(table, pid, UINT64_MAX);
 }
 
-void process_table_set_dump(struct process_table *held, pid_t pid, int fd)
+uint64_t process_table_start_time(struct process_table *table, pid_t pid, uint64_t time)
 {
-    lock_process(held, pid)->dump = fd;
-    pthread_mutex_unlock(&held->lock);
+    pthread_mutex_lock(&table->lock);
+    uint64_t start_time = entry_at(table, pid, time)->process.start_time;
+    pthread_mutex_unlock(&table->lock);
+    return start_time;
 }
 
-void process_table_list(struct process_table *held, pid_vec *pids)
+void process_table_set_dump(struct process_table *table, pid_t pid, int fd)
 {
-    pthread_mutex_lock(&held->lock);
-    map_for_each (entry, &held->by_pid)
-        vec_push(pids, (pid_t)entry->key);
-    pthread_mutex_unlock(&held->lock);
+    pthread_mutex_lock(&table->lock);
+    struct process_entry *entry = inspected(table, entry_at(table, pid, UINT64_MAX));
+    entry->process.dump = fd;
+    vec_push(&entry->dumps, fd);
+    pthread_mutex_unlock(&table->lock);
 }
 
-void process_table_free(struct process_table *held)
+void process_table_list(struct process_table *table, pid_vec *pids)
 {
-    vec_for_each (root, &held->roots) {
-        close_fd(&root->folder);
-        close_fd(&root->namespace);
+    pthread_mutex_lock(&table->lock);
+    map_for_each (each, &table->latest)
+        if (((const struct process_entry *)each->value.pointer)->is_inspected)
+            vec_push(pids, (pid_t)each->key);
+    pthread_mutex_unlock(&table->lock);
+}
+
+static void unlink_entry(struct process_table *table, const struct process_entry *entry)
+{
+    uint32_t pid = (uint32_t)entry->process.pid;
+    if (entry->earlier)
+        entry->earlier->later = entry->later;
+    if (entry->later)
+        entry->later->earlier = entry->earlier;
+    else if (entry->earlier)
+        map_put_pointer(&table->latest, pid, entry->earlier);
+    else
+        map_remove(&table->latest, pid);
+}
+
+static void free_entry(struct process_table *table, struct process_entry *entry)
+{
+    pthread_mutex_lock(&table->roots_lock);
+    vec_for_each (root, &entry->roots)
+        roots_drop(&table->roots, *root);
+    pthread_mutex_unlock(&table->roots_lock);
+    vec_for_each (dump, &entry->dumps)
+        close(*dump);
+    vec_free(&entry->roots);
+    vec_free(&entry->dumps);
+    free(entry);
+}
+
+static bool is_over(const struct process_entry *entry, const struct process_release *release)
+{
+    if (entry->later && entry->later->process.start_time <= release->time)
+        return true;
+    return entry->process.exit_time <= release->time &&
+           !release->has_threads(release->context, entry->process.pid);
+}
+
+void process_table_release(struct process_table *table, const struct process_release *release)
+{
+    VEC(struct process_entry *) over = {0};
+    size_t kept = 0;
+    pthread_mutex_lock(&table->lock);
+    vec_for_each (entry, &table->ended) {
+        if (is_over(*entry, release)) {
+            unlink_entry(table, *entry);
+            vec_push(&over, *entry);
+        } else {
+            table->ended.items[kept++] = *entry;
+        }
     }
-    vec_free(&held->roots);
-    map_free(&held->by_pid);
-    arena_free(&held->arena);
+    table->ended.count = kept;
+    pthread_mutex_unlock(&table->lock);
+    vec_for_each (entry, &over) {
+        release->finish(release->context, &(*entry)->process);
+        free_entry(table, *entry);
+    }
+    vec_free(&over);
 }
 
-bool live_process_lives(const struct live_process *process)
+void process_table_free(struct process_table *table)
 {
-    return process->started && llabs(read_start_time(process->pid) - process->started) <= 1;
-}
-
-char *live_process_map_path(const struct live_process *process)
-{
-    return process->root < 0
-               ? xasprintf("/tmp/perf-%d.map", process->inner_pid)
-               : xasprintf("/proc/self/fd/%d/tmp/perf-%d.map", process->root, process->inner_pid);
-}
-
-/* Anyone can write to /tmp, and an earlier process may have had the same pid. */
-int live_process_open_map(const struct live_process *process)
-{
-    char *path = live_process_map_path(process);
-    int fd = open_regular_file_guarded(path);
-    struct stat status;
-    bool fits = fd >= 0 && fstat(fd, &status) == 0 && status.st_mtime >= process->started - 1 &&
-                (status.st_uid == process->uid || status.st_uid == geteuid() || !status.st_uid);
-    if (!fits)
-        close_fd(&fd);
-    free(path);
-    return fd;
+    map_for_each (each, &table->latest) {
+        for (struct process_entry *entry = each->value.pointer, *earlier; entry; entry = earlier) {
+            earlier = entry->earlier;
+            free_entry(table, entry);
+        }
+    }
+    map_free(&table->latest);
+    vec_free(&table->ended);
+    roots_free(&table->roots);
+    interner_free(&table->texts);
 }

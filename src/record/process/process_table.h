@@ -1,41 +1,58 @@
-/* What must be learnt about a process while it lives: its view of the file system, and where it
- * names the code that it generates. Any thread may call these. */
+/* The recorded processes, each known by its pid and its start time, since pids are reused.
+ *
+ * The drainer enters a process as soon as a record tells of it, while procfs still shows it. The
+ * pipeline comes later and asks by time; it releases a process once it is past the last sample.
+ * Any thread may call these. */
 #pragma once
 
-#include "base/arena.h"
-#include "base/map.h"
-#include "host/threads.h"
+#include "perfdata/framer.h"
+#include "record/process/live_process.h"
+#include "record/process/roots.h"
 
 #include <pthread.h>
 
-struct live_process {
-    pid_t pid, inner_pid;         /* as seen from here, and by itself */
-    uid_t uid;                    /* or ANY_USER, if it was gone too soon */
-    int64_t started;              /* in seconds since 1970; or 0 */
-    int root;                     /* -1 if it sees what uncork sees */
-    int dump;                     /* its jitdump file, or -1 */
-    const char *program, *folder; /* what it runs, and where; or "" */
-};
-
 struct process_table {
     pthread_mutex_t lock;
-    struct map by_pid;
-    VEC(struct process_root) roots;
-    struct arena arena;
+    struct map latest; /* by pid; each leads to those that had the pid before */
+    VEC(struct process_entry *) ended;
+    struct interner texts;
+
+    /* Closing a namespace can take milliseconds, so that the first lock is not held for it. */
+    pthread_mutex_t roots_lock;
+    struct roots roots;
 };
 
-/* A descriptor for the root folder of a container, which stays the set's; or else -1. */
-int process_table_root(struct process_table *held, pid_t pid);
-/* For one that generates code. Looks at it the first time. */
-struct live_process process_table_get(struct process_table *held, pid_t pid);
-/* The descriptor must outlast the set's use. */
-void process_table_set_dump(struct process_table *held, pid_t pid, int fd);
-void process_table_list(struct process_table *held, pid_vec *pids);
-void process_table_free(struct process_table *held);
+#define PROCESS_TABLE_EMPTY                                    \
+    ((struct process_table){.lock = PTHREAD_MUTEX_INITIALIZER, \
+                            .roots_lock = PTHREAD_MUTEX_INITIALIZER})
 
-/* Whether its pid still stands for it. */
-bool live_process_lives(const struct live_process *process);
-/* The caller frees it. */
-char *live_process_map_path(const struct live_process *process);
-/* Returns -1 also for a file that the process cannot have written. */
-int live_process_open_map(const struct live_process *process);
+/* Follows forks, execs and exits, which should come in time order. */
+void process_table_apply(struct process_table *table, const struct record *record);
+/* Returns true, once, if no record tells of the process's maps, so that the caller must. */
+bool process_table_take_undescribed(struct process_table *table, pid_t pid);
+
+/* The process that had the pid at that time on the records' clock. It is inspected the first time,
+ * and again after an exec. */
+struct live_process process_table_get_at(struct process_table *table, pid_t pid, uint64_t time);
+/* The one that has it now. */
+struct live_process process_table_get(struct process_table *table, pid_t pid);
+/* Tells it from others with that pid, without inspecting it. */
+uint64_t process_table_start_time(struct process_table *table, pid_t pid, uint64_t time);
+/* Takes over the descriptor. */
+void process_table_set_dump(struct process_table *table, pid_t pid, int fd);
+/* As roots_hold(), but for as long as the table lasts. */
+int process_table_keep_root(struct process_table *table, pid_t pid);
+/* Appends the pids whose present processes have been inspected. */
+void process_table_list(struct process_table *table, pid_vec *pids);
+
+/* Releases the processes that have ended by that time on the records' clock. One whose first thread
+ * has exited stays while `has_threads`. `finish` has the last use of each. */
+struct process_release {
+    uint64_t time;
+    bool (*has_threads)(void *context, pid_t pid);
+    void (*finish)(void *context, const struct live_process *process);
+    void *context;
+};
+
+void process_table_release(struct process_table *table, const struct process_release *release);
+void process_table_free(struct process_table *table);
