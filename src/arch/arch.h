@@ -34,10 +34,17 @@ struct arch {
 
     /* Whether `code` ends with a call. `distance` leads from there to its target, or is 0. */
     bool (*ends_with_call)(struct bytes code, int64_t *distance);
+    /* Whether `code` starts by ending the thread, as the child of clone() does after its call. */
+    bool (*exits_thread)(struct bytes code);
     const struct signal_frame *signal_frame; /* or NULL */
 };
 
 extern const struct arch arch_x86_64, arch_i386, arch_arm64;
+
+static inline bool arch_is_x86(const struct arch *arch)
+{
+    return arch == &arch_x86_64 || arch == &arch_i386;
+}
 
 /* Takes uname's name for the machine. Returns NULL for one that cannot be unwound. */
 const struct arch *arch_named(const char *machine);

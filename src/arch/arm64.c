@@ -15,6 +15,12 @@ static bool ends_with_call(struct bytes code, int64_t *distance)
     return is_direct || (last & 0xfefff000) == 0xd63f0000;
 }
 
+/* mov x8, #93; svc #0 */
+static bool exits_thread(struct bytes code)
+{
+    return code.size >= 8 && memcmp(code.data, "\xa8\x0b\x80\xd2\x01\0\0\xd4", 8) == 0;
+}
+
 /* mov x8, #139; svc #0 */
 static bool is_signal_return(struct bytes code)
 {
@@ -43,5 +49,6 @@ const struct arch arch_arm64 = {
     .registers = registers,
     .register_count = COUNT_OF(registers),
     .ends_with_call = ends_with_call,
+    .exits_thread = exits_thread,
     .signal_frame = &signal_frame,
 };

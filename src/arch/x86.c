@@ -32,11 +32,28 @@ static bool ends_with_call_64(struct bytes code, int64_t *distance)
     return ends_with_call(code, true, distance);
 }
 
+static bool starts_with_bytes(struct bytes code, const char *bytes, size_t size)
+{
+    return code.size >= size && memcmp(code.data, bytes, size) == 0;
+}
+
+/* musl's: mov %eax, %ebx; xor %eax, %eax; inc %eax; int $128 */
+static bool exits_thread_32(struct bytes code)
+{
+    return starts_with_bytes(code, "\x89\xc3\x31\xc0\x40\xcd\x80", 7);
+}
+
+/* musl's: mov %eax, %edi; xor %eax, %eax; mov $60, %al; syscall */
+static bool exits_thread_64(struct bytes code)
+{
+    return starts_with_bytes(code, "\x89\xc7\x31\xc0\xb0\x3c\x0f\x05", 8);
+}
+
 /* mov $15, %rax; syscall */
 static bool is_signal_return(struct bytes code)
 {
-    return code.size >= 9 && (memcmp(code.data, "\x48\xc7\xc0\x0f\0\0\0\x0f\x05", 9) == 0 ||
-                              memcmp(code.data, "\xb8\x0f\0\0\0\x0f\x05", 7) == 0);
+    return starts_with_bytes(code, "\x48\xc7\xc0\x0f\0\0\0\x0f\x05", 9) ||
+           starts_with_bytes(code, "\xb8\x0f\0\0\0\x0f\x05", 7);
 }
 
 static const uint8_t saved_registers[] = {8, 9, 10, 11, 12, 13, 14, 15, 5, 4, 6, 3, 1, 0, 2, 7, 16};
@@ -60,6 +77,7 @@ const struct arch arch_i386 = {
     .registers = i386_registers,
     .register_count = COUNT_OF(i386_registers),
     .ends_with_call = ends_with_call_32,
+    .exits_thread = exits_thread_32,
 };
 
 static const struct arch_register x86_64_registers[] = {
@@ -81,5 +99,6 @@ const struct arch arch_x86_64 = {
     .register_count = COUNT_OF(x86_64_registers),
     .compat = &arch_i386,
     .ends_with_call = ends_with_call_64,
+    .exits_thread = exits_thread_64,
     .signal_frame = &signal_frame,
 };

@@ -31,7 +31,7 @@ enum rule_origin {
 struct cfi_rule {
     struct cfi_value cfa; /* here the offset is from `cfa_register` */
     uint8_t cfa_register, return_register;
-    bool is_outermost;
+    bool is_outermost; /* with RULE_MISSING, that is only presumed */
     bool is_signal_frame;
     bool is_planted; /* its return address starts a function; no call left it there */
     uint8_t origin;

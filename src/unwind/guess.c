@@ -1,5 +1,9 @@
 #include "unwind/guess.h"
 
+/* In words: how far up the stack a search goes. */
+#define ROOT_DISTANCE 16
+#define SAVED_POINTER_DISTANCE 512
+
 struct caller {
     struct binary *binary; /* NULL if the address is none to return to */
     bool is_generated, called_code_with_tables;
@@ -111,16 +115,67 @@ static bool by_frame_pointer(struct machine *machine, const struct guess *guess)
         return false;
     values[arch->sp] = frame + 2 * (uint64_t)arch->word_size;
     machine->registers.known = BIT(arch->sp) | BIT(arch->fp);
+    /* arm64's ABI ends the chain with a pair of zeros. */
+    if (arch->return_address != arch->pc && !values[arch->fp] && !values[arch->pc])
+        return true;
     struct caller caller = current_caller(machine, guess);
     if (caller.binary && !caller.is_generated && arch->return_address != arch->pc)
         correct_stack_pointer(machine, callers_rule(machine, guess));
     return caller.binary && !caller.called_code_with_tables;
 }
 
+bool skip_to_return_address(struct machine *machine, const struct guess *guess, size_t *budget)
+{
+    const struct arch *arch = machine->arch;
+    uint64_t *values = machine->registers.values;
+    while (*budget && machine_read(machine, values[arch->sp], &values[arch->pc])) {
+        values[arch->sp] += arch->word_size;
+        if (!values[arch->pc])
+            continue;
+        --*budget;
+        struct caller caller = current_caller(machine, guess);
+        if (caller.binary && !caller.is_generated)
+            return true;
+    }
+    return false;
+}
+
+/* What calls main() or a thread's function never returns, so its code shows no way out. But its
+ * own caller is the root, and nothing else lies between. */
+static bool by_root_above(struct machine *machine, const struct guess *guess)
+{
+    const struct arch *arch = machine->arch;
+    uint64_t *sp = &machine->registers.values[arch->sp];
+    uint64_t limit = *sp + (uint64_t)ROOT_DISTANCE * arch->word_size;
+    size_t budget = ROOT_DISTANCE;
+    uint64_t missing = machine->missing;
+    bool found = guess->rule && guess->callee && skip_to_return_address(machine, guess, &budget) &&
+                 *sp <= limit && callers_rule(machine, guess)->is_outermost;
+    machine->missing = missing;
+    return found;
+}
+
+/* The rule is tried as if the stack pointer were ever higher. That finds the nearest other copy of
+ * the saved pointer: code like this keeps one in its frame too. */
+bool step_from_red_zone(struct machine *machine, const struct guess *guess)
+{
+    const struct arch *arch = machine->arch;
+    struct registers before = machine->registers;
+    for (uint64_t words = 1; words <= SAVED_POINTER_DISTANCE; words++) {
+        uint64_t sp = before.values[arch->sp] + words * arch->word_size;
+        machine->registers.values[arch->sp] = sp;
+        if (machine_step(machine, guess->rule) && machine->registers.values[arch->sp] > sp &&
+            current_caller(machine, guess).binary)
+            return true;
+        machine->registers = before;
+    }
+    return false;
+}
+
 bool step_by_guess(struct machine *machine, const struct guess *guess)
 {
     static bool (*const ways[])(struct machine *, const struct guess *) = {
-        by_code, by_python_trampoline, by_link_register, by_frame_pointer};
+        by_code, by_python_trampoline, by_link_register, by_frame_pointer, by_root_above};
     struct registers before = machine->registers;
     for (size_t i = 0; i < COUNT_OF(ways); i++) {
         if (ways[i](machine, guess))

@@ -15,3 +15,10 @@ struct guess {
 
 /* Leaves the registers as they were if it fails. */
 bool step_by_guess(struct machine *machine, const struct guess *guess);
+/* The same, for a rule from tables that reads the frame's address from below the stack pointer,
+ * where the kernel does not copy. */
+bool step_from_red_zone(struct machine *machine, const struct guess *guess);
+
+/* Pops words up to the next one that looks like a return address into a file, and makes it the
+ * program counter. Each word but 0 takes one from `budget`. */
+bool skip_to_return_address(struct machine *machine, const struct guess *guess, size_t *budget);

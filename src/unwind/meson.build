@@ -1,7 +1,9 @@
 sources += files(
+  'diagnosis.c',
   'epilogue.c',
   'guess.c',
   'machine.c',
+  'roots.c',
   'rules.c',
   'stack.c',
   'stack_end.c',

@@ -5,7 +5,9 @@
 #include "elf/go_table.h"
 #include "elf/plt.h"
 #include "elf/symbols.h"
+#include "unwind/diagnosis.h"
 #include "unwind/epilogue.h"
+#include "unwind/roots.h"
 
 /* The dynamic loader's first instructions have no tables. This much of it calls out. */
 #define ENTRY_CODE_SIZE 80
@@ -14,6 +16,8 @@ static const struct cfi_rule missing_rule = {.origin = RULE_MISSING};
 static const struct cfi_rule other_stack_rule = {.origin = RULE_ON_OTHER_STACK};
 static const struct cfi_rule outermost_rule = {.is_outermost = true};
 static const struct cfi_rule planted_rule = {.is_outermost = true, .is_planted = true};
+static const struct cfi_rule doubtful_planted_rule = {
+    .is_outermost = true, .is_planted = true, .origin = RULE_MISSING};
 
 /* A binary that is open, and all that its rules come from. */
 struct rule_source {
@@ -117,11 +121,6 @@ static const struct cfi_rule *from_signal_return(const struct rule_source *sourc
                          steps, &source->cache->kept);
 }
 
-static bool is_x86(const struct arch *arch)
-{
-    return arch == &arch_x86_64 || arch == &arch_i386;
-}
-
 static const struct cfi_rule *from_code(struct rule_source *source, uint64_t address,
                                         bool is_in_call)
 {
@@ -130,7 +129,7 @@ static const struct cfi_rule *from_code(struct rule_source *source, uint64_t add
     /* With start-up files linked in, what follows the entry point is ordinary functions. */
     if (near_entry && !elf_file_section(file, ".init").handle)
         return &outermost_rule;
-    if (!is_x86(source->arch))
+    if (!arch_is_x86(source->arch))
         return elf_is_at_plt_jump(file, address) ? make_frame_rule(source, 0) : NULL;
     return epilogue_rule(&(struct epilogue_search){file, source->arch, keeps_abi, source},
                          address + is_in_call, is_in_call, &source->cache->kept)
@@ -164,11 +163,16 @@ static const struct cfi_rule *look_closer(struct rule_source *source, const stru
     const struct cfi_rule *signal_rule = from_signal_return(source, address + is_in_call);
     if (signal_rule)
         return signal_rule;
+    if (is_in_call && is_call_from_root(source->file, source->arch, address + 1))
+        return &outermost_rule;
     if (!is_in_call || !is_planted(source, address + 1))
         return rule ?: from_code(source, address, is_in_call);
     /* The kernel plants one too, and its tables need not cover the byte before. */
     rule = from_tables(source, address + 1).rule;
-    return rule && rule->is_signal_frame ? rule : &planted_rule;
+    if (rule && rule->is_signal_frame)
+        return rule;
+    bool is_sure = (rule && rule->is_outermost) || elf_exports(source->file, "makecontext");
+    return is_sure ? &planted_rule : &doubtful_planted_rule;
 }
 
 /* Unless it has a size, the row is good only for that place. Its start is an offset. */
@@ -216,7 +220,7 @@ static enum return_site look_before(struct rule_source *source, uint64_t offset)
     if (!target || !has_tables(source, target) || elf_is_at_plt_jump(source->file, target))
         return AFTER_CALL;
     struct epilogue_search search = {source->file, source->arch, keeps_abi, source};
-    return is_x86(source->arch) && epilogue_has_computed_jump(&search, target)
+    return arch_is_x86(source->arch) && epilogue_has_computed_jump(&search, target)
                ? AFTER_CALL
                : AFTER_CALL_WITH_TABLES;
 }
@@ -242,6 +246,14 @@ bool rule_cache_is_python(struct rule_cache *cache, struct binary *binary)
         rules->is_python = file && elf_exports(file, "PyUnstable_WritePerfMapEntry");
     }
     return rules->is_python;
+}
+
+enum stack_end rule_cache_diagnose(struct rule_cache *cache, const struct binary *binary)
+{
+    struct binary_rules *rules = vec_slot(&cache->by_binary, binary->id);
+    if (!rules->diagnosis)
+        rules->diagnosis = diagnose_missing_rule(binary->file);
+    return rules->diagnosis;
 }
 
 void rule_cache_free(struct rule_cache *cache)

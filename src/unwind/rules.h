@@ -4,6 +4,7 @@
 
 #include "binaries/binary.h"
 #include "unwind/row_set.h"
+#include "unwind/stack_end.h"
 
 struct binary_rules {
     struct row_set rows;
@@ -13,6 +14,7 @@ struct binary_rules {
     struct go_table *go;
     bool opened, sought_debug_frames;
     bool sought_python, is_python;
+    enum stack_end diagnosis; /* for a missing rule, once one was */
 };
 
 struct rule_cache {
@@ -37,6 +39,8 @@ enum return_site rule_cache_return_site(struct rule_cache *cache, struct binary 
                                         uint64_t offset, const struct arch *arch);
 /* Whether it is a CPython that can run its functions through generated trampolines. */
 bool rule_cache_is_python(struct rule_cache *cache, struct binary *binary);
+/* How a stack ends at a place without a rule, in a binary that was found. */
+enum stack_end rule_cache_diagnose(struct rule_cache *cache, const struct binary *binary);
 
 /* Must come before the binaries are freed. */
 void rule_cache_free(struct rule_cache *cache);

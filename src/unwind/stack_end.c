@@ -14,15 +14,30 @@ const char *stack_end_explanation(enum stack_end end)
     case STACK_NO_BINARY:
         return "a binary was missing or had changed";
     case STACK_NO_RULE:
-        return "code without unwind tables; build it with -fasynchronous-unwind-tables";
+        return "code without unwind tables; install the binary's debug package, or have its "
+               "compiler emit them";
+    case STACK_NO_RULE_IN_C:
+        return "code without unwind tables; build C and C++ with -fasynchronous-unwind-tables, "
+               "and give assembly .cfi directives";
+    case STACK_NO_RULE_IN_RUST:
+        return "code without unwind tables; build Rust with -C force-unwind-tables=yes, and give "
+               "assembly .cfi directives";
+    case STACK_NO_RULE_IN_GO:
+        return "a Go program whose table of functions uncork cannot read; build it with Go 1.18 "
+               "or later, or without -ldflags=-s and -w";
+    case STACK_BAD_RETURN:
+        return "the unwind tables led to no caller, so they are wrong for that code, as happens in "
+               "hand-written assembly such as an interpreter's; only its authors can mend them";
     case STACK_TOO_DEEP:
         return "too many frames; for --call-graph fp, kernel.perf_event_max_stack sets the limit";
     case STACK_SWITCHED:
         return "the callers are on another stack, as under sigaltstack, and the kernel copies "
                "only one; with frame pointers, --call-graph fp crosses over";
     case STACK_NO_FRAME_POINTER:
-        return "generated code without frame pointers; a JVM keeps them with "
-               "-XX:+PreserveFramePointer";
+        return "generated code without frame pointers, which only the runtime that generates it "
+               "can keep";
+    case STACK_NO_FRAME_POINTER_IN_JVM:
+        return "Java code without frame pointers; start the JVM with -XX:+PreserveFramePointer";
     case STACK_NO_REGISTER:
         return "a frame needs a register that a look at a blocked thread does not give; as root, "
                "the scheduler gives them all";

@@ -15,6 +15,12 @@ enum stack_end {
     STACK_SWITCHED = 8,         /* the callers are on another stack, which was not copied */
     STACK_NO_FRAME_POINTER = 9, /* in generated code */
     STACK_NO_REGISTER = 10,     /* a look at a blocked thread lacks one that a rule needs */
+    STACK_BAD_RETURN = 11,      /* a rule gave a return address that is none */
+    /* Kinds of STACK_NO_RULE and STACK_NO_FRAME_POINTER that have a remedy of their own. */
+    STACK_NO_RULE_IN_C = 12,
+    STACK_NO_RULE_IN_RUST = 13,
+    STACK_NO_RULE_IN_GO = 14,
+    STACK_NO_FRAME_POINTER_IN_JVM = 15,
     STACK_END_COUNT
 };
 

@@ -1,9 +1,17 @@
 #include "unwind/unwind.h"
 
+#include "unwind/diagnosis.h"
 #include "unwind/guess.h"
 
 /* No frame is this large, so an address this far from the copy is on another stack. */
 #define OTHER_STACK_DISTANCE (16 * MIB)
+
+#define RED_ZONE_SIZE 128
+
+/* How much is searched for callers above a doubtful root, and how many frames are no accident. */
+#define SEARCHED_WORDS 1024
+#define SEARCHED_STARTS 16
+#define CONVINCING_FRAMES 8
 
 #define STACK_FETCH_SIZE (2 * KIB)
 #define CACHE_LINE_SIZE 64
@@ -41,7 +49,14 @@ struct walk {
     struct memory_span copy; /* the kernel's */
     native_frame_vec *frames;
     uint64_t fetched;      /* the address up to which the stack is prefetched */
-    size_t count_at_guess; /* of the frames, before the last step without tables; or 0 */
+    struct binary *callee; /* of the current frame; none if that was interrupted */
+    bool has_doubtful_root;
+
+    /* Before the last step that was a guess: the number of frames, or 0, and what kept the tables
+     * from making it. */
+    size_t count_at_guess;
+    struct binary *binary_at_guess;
+    bool had_rule_at_guess;
 };
 
 static struct memory_span find_memory(void *context, uint64_t address, size_t size)
@@ -81,21 +96,37 @@ static enum stack_end explain_failed_step(const struct walk *walk, const struct 
     return read_past_copy(walk, machine) ? explain_short_copy(walk->input->sample) : STACK_BAD_RULE;
 }
 
-/* Returns STACK_WHOLE if the walk can go on. */
+static enum stack_end explain_missing_rule(const struct walk *walk, const struct binary *binary)
+{
+    return binary->key.kind == BINARY_JIT ? diagnose_generated_code(walk->input->space)
+                                          : rule_cache_diagnose(walk->rules, binary);
+}
+
+static struct guess guess_for(const struct walk *walk, const struct cfi_rule *rule)
+{
+    return (struct guess){
+        .rules = walk->rules, .space = walk->input->space, .rule = rule, .callee = walk->callee};
+}
+
+static void remember_guess(struct walk *walk, struct binary *binary, bool had_rule)
+{
+    walk->count_at_guess = walk->frames->count;
+    walk->binary_at_guess = binary;
+    walk->had_rule_at_guess = had_rule;
+}
+
+/* Each kind of step returns STACK_WHOLE if the walk can go on. */
 static enum stack_end step_without_tables(struct walk *walk, struct machine *machine,
-                                          const struct cfi_rule *rule, const struct binary *binary,
-                                          struct binary *callee)
+                                          const struct cfi_rule *rule, struct binary *binary)
 {
     const uint64_t *values = machine->registers.values;
     if (rule && rule->origin == RULE_ON_OTHER_STACK)
         return STACK_SWITCHED;
     if (rule && (!binary->file || binary->problem))
         return STACK_NO_BINARY;
-    if (step_by_guess(machine, &(struct guess){.rules = walk->rules,
-                                               .space = walk->input->space,
-                                               .rule = rule,
-                                               .callee = callee})) {
-        walk->count_at_guess = walk->frames->count;
+    struct guess guess = guess_for(walk, rule);
+    if (step_by_guess(machine, &guess)) {
+        remember_guess(walk, binary, false);
         return STACK_WHOLE;
     }
     /* A frame pointer that is none often points above the copy too, but not just above it. */
@@ -103,7 +134,32 @@ static enum stack_end step_without_tables(struct walk *walk, struct machine *mac
                    values[machine->arch->fp] - values[machine->arch->sp] <= UINT16_MAX;
     if (read_past_copy(walk, machine) && is_near)
         return explain_short_copy(walk->input->sample);
-    return rule ? STACK_NO_RULE : STACK_NO_FRAME_POINTER;
+    return explain_missing_rule(walk, binary);
+}
+
+static enum stack_end step_by_tables(struct walk *walk, struct machine *machine,
+                                     const struct cfi_rule *rule, struct binary *binary)
+{
+    uint64_t sp = machine->registers.values[machine->arch->sp];
+    if (machine_step(machine, rule))
+        return STACK_WHOLE;
+    bool needs_red_zone =
+        rule->cfa.expression && machine->missing < sp && sp - machine->missing <= RED_ZONE_SIZE;
+    if (!needs_red_zone)
+        return explain_failed_step(walk, machine, sp);
+    struct guess guess = guess_for(walk, rule);
+    if (!step_from_red_zone(machine, &guess))
+        return STACK_BAD_RULE;
+    remember_guess(walk, binary, true);
+    return STACK_WHOLE;
+}
+
+static enum stack_end end_outside_code(struct walk *walk, uint64_t pc)
+{
+    if (!walk->callee)
+        return STACK_NO_MAPPING;
+    walk->has_doubtful_root = !pc;
+    return pc ? STACK_BAD_RETURN : STACK_WHOLE;
 }
 
 static enum stack_end walk_frames(struct walk *walk, struct machine *machine)
@@ -112,20 +168,20 @@ static enum stack_end walk_frames(struct walk *walk, struct machine *machine)
     uint64_t *values = machine->registers.values;
     native_frame_vec *frames = walk->frames;
     const struct mapping *mapping = NULL;
-    struct binary *callee = NULL; /* none for a frame that was interrupted */
 
-    for (size_t depth = 0; depth < FRAME_LIMIT; depth++) {
+    while (frames->count < FRAME_LIMIT) {
         uint64_t pc = values[arch->pc] & arch->address_mask;
         uint64_t sp = values[arch->sp];
         fetch_ahead(walk, machine->span, sp);
-        bool is_in_call = callee;
+        bool is_first = !frames->count;
+        bool is_in_call = walk->callee;
         uint64_t instruction = pc - is_in_call;
         if (!mapping_holds(mapping, instruction))
             mapping = space_find(walk->input->space, instruction);
-        if (mapping || !depth)
-            vec_push(frames, (struct native_frame){.pc = depth ? instruction + 1 : pc, .sp = sp});
+        if (mapping || is_first)
+            vec_push(frames, (struct native_frame){.pc = instruction + !is_first, .sp = sp});
         if (!mapping)
-            return !pc && is_in_call ? STACK_WHOLE : STACK_NO_MAPPING;
+            return end_outside_code(walk, pc);
 
         struct binary *binary = mapping->binary;
         const struct cfi_rule *rule =
@@ -136,24 +192,63 @@ static enum stack_end walk_frames(struct walk *walk, struct machine *machine)
         /* No call precedes the start of a coroutine's root, or of a signal's trampoline. */
         bool is_signal_frame = rule && rule->is_signal_frame;
         vec_last(frames).pc += is_in_call && rule && (is_signal_frame || rule->is_planted);
-        if (rule && rule->is_outermost)
+        if (rule && rule->is_outermost) {
+            walk->has_doubtful_root = rule->origin == RULE_MISSING;
             return STACK_WHOLE;
+        }
 
         machine->registers.known |= BIT(arch->pc);
         machine->missing = 0;
-        if (!rule || rule->origin != RULE_FROM_TABLES) {
-            enum stack_end end = step_without_tables(walk, machine, rule, binary, callee);
-            if (end != STACK_WHOLE)
-                return end;
-        } else if (!machine_step(machine, rule)) {
-            return explain_failed_step(walk, machine, sp);
-        }
+        enum stack_end end = rule && rule->origin == RULE_FROM_TABLES
+                                 ? step_by_tables(walk, machine, rule, binary)
+                                 : step_without_tables(walk, machine, rule, binary);
+        if (end != STACK_WHOLE)
+            return end;
         /* Only a function that has called nothing yet can do without stack. */
         if (!is_signal_frame && values[arch->sp] < sp + is_in_call)
             return STACK_BAD_RULE;
-        callee = is_signal_frame ? NULL : binary;
+        walk->callee = is_signal_frame ? NULL : binary;
     }
     return STACK_TOO_DEEP;
+}
+
+/* A coroutine's stack may end with 0 or a function's address in place of a return address, but a
+ * wrong rule finds those too. Then the true callers still lie above, and lead to a sure root,
+ * which those of a neighbouring coroutine do not. */
+static bool has_callers_above(const struct walk *walk, struct machine machine)
+{
+    struct guess guess = guess_for(walk, NULL);
+    size_t count = walk->frames->count;
+    size_t budget = SEARCHED_WORDS;
+    bool found = false;
+    for (int start = 0;
+         !found && start < SEARCHED_STARTS && skip_to_return_address(&machine, &guess, &budget);
+         start++) {
+        struct walk trial = *walk;
+        struct machine copy = machine;
+        enum stack_end end = walk_frames(&trial, &copy);
+        bool runs_off_copy = end == STACK_COPY_TOO_SMALL || end == STACK_COPY_FAILED;
+        found = end == STACK_WHOLE
+                    ? !trial.has_doubtful_root
+                    : runs_off_copy && walk->frames->count >= count + CONVINCING_FRAMES;
+        walk->frames->count = count;
+    }
+    return found;
+}
+
+static enum stack_end walk_and_check(struct walk *walk, struct machine *machine)
+{
+    enum stack_end end = walk_frames(walk, machine);
+    if (walk->has_doubtful_root && has_callers_above(walk, *machine)) {
+        walk->frames->count -=
+            (machine->registers.values[machine->arch->pc] & machine->arch->address_mask) != 0;
+        end = STACK_BAD_RETURN;
+    }
+    if (!walk->count_at_guess || (end != STACK_BAD_RULE && end != STACK_BAD_RETURN))
+        return end;
+    /* What the last guess led to makes no sense, so it was wrong. */
+    walk->frames->count = walk->count_at_guess;
+    return walk->had_rule_at_guess ? end : explain_missing_rule(walk, walk->binary_at_guess);
 }
 
 enum stack_end unwind(struct rule_cache *rules, const struct unwind_input *input,
@@ -176,11 +271,5 @@ enum stack_end unwind(struct rule_cache *rules, const struct unwind_input *input
         !(machine.registers.known & BIT(arch->pc)))
         return STACK_BAD_RULE;
     machine.span = walk.copy;
-
-    enum stack_end end = walk_frames(&walk, &machine);
-    if (!walk.count_at_guess || (end != STACK_BAD_RULE && end != STACK_NO_MAPPING))
-        return end;
-    /* What the last guess led to makes no sense, so it was wrong. */
-    frames->count = walk.count_at_guess;
-    return STACK_NO_RULE;
+    return walk_and_check(&walk, &machine);
 }

@@ -3,7 +3,7 @@ import re
 
 import pytest
 
-from stacks import CC, FRAME_CASES, MAIN, Stacks, build, need_flags, profile, x86_only
+from stacks import CC, FRAME_CASES, MAIN, Stacks, build, need, need_flags, profile, record, x86_only
 
 
 @pytest.fixture(scope="module", params=["", pytest.param("-m32", marks=x86_only)])
@@ -48,7 +48,7 @@ def test_stubs(user, flags):
 @pytest.mark.parametrize("routine, below", [
     ("frameless", ""), ("pushes", ""), ("aligns", ""), ("calls_back", ";leaf"),
     ("calls_helper", ";frameless"), ("framed_dispatch", ""), ("unusual_tables", ";leaf"),
-    ("signals_itself", ";restorer;leaf")])
+    ("signals_itself", ";restorer;leaf"), ("uses_red_zone", "")])
 def test_assembly(user, program, routine, below):
     stacks = profile(user, program("tests/programs/stacks/assembly.c"), routine)
     stacks.expect(f"{MAIN}with_frame_pointer;caller;{routine}{below}")
@@ -59,6 +59,53 @@ def test_neither_a_stale_return_address_nor_an_ancestors_frame_is_taken_for_the_
         user, program):
     stacks = profile(user, program("tests/programs/stacks/assembly.c"), "no_way_out")
     stacks.expect(r"\[truncated\];no_way_out")
+
+
+@x86_only
+@pytest.mark.parametrize("routine", ["finds_zero", "finds_function"])
+def test_what_a_wrong_rule_finds_is_not_taken_for_a_root(user, program, routine):
+    result = record(user, program("tests/programs/stacks/assembly.c"), routine)
+    Stacks(user).expect(rf"\[truncated\];{routine}")
+    assert "they are wrong for that code" in result.stderr
+
+
+@x86_only
+def test_a_coroutine_may_start_with_zero_for_its_return_address(user, program):
+    stacks = profile(user, program("tests/programs/stacks/assembly.c"), "starts_coroutine")
+    stacks.expect("coroutine;leaf")
+
+
+@x86_only
+def test_openssl(user):
+    need("openssl")
+    stacks = profile(user, "openssl", "speed", "-seconds", "1", "-bytes", "16384", "sha512")
+    assert stacks.share(r"\[truncated\]") < 0.03, stacks.text
+    assert stacks.share("__libc_start_main[^;]*;.*;EVP_Digest") > 0.8, stacks.text
+
+
+@x86_only
+@pytest.mark.parametrize("flags", ["-static", "-static -s", "-pie"])
+def test_musl_has_no_tables_but_whole_stacks(user, flags):
+    need("musl-gcc")
+    build(user, f"musl-gcc -O2 {flags} $S/threads.c -o a")
+    stacks = profile(user, "./a")
+    assert stacks.share(r"\[truncated\]") < 0.03, stacks.text
+    if flags == "-static":
+        assert stacks.share("_start;libc_start_main_stage2;main;job") > 0.3, stacks.text
+        assert stacks.share("__clone;start;job") > 0.3, stacks.text
+
+
+@x86_only
+@pytest.mark.parametrize("script, advice", [
+    (f"{CC} $S/assembly.c -o a", "-fasynchronous-unwind-tables"),
+    (f"{CC} $S/assembly.c -o a; objcopy -R .comment a", "debug package"),
+    (f"{CC} -c -Dmain=c_main $S/assembly.c; ar r libc_main.a assembly.o;"
+     "rustc -O $S/calls_c.rs -L . -l static=c_main -o a", "-C force-unwind-tables")])
+def test_advice_fits_the_language(user, script, advice):
+    build(user, script)
+    warning = record(user, "./a", "no_way_out").stderr
+    assert [each for each in ("-fasynchronous-unwind-tables", "-C force-unwind-tables", "-XX:",
+                              "debug package") if each in warning] == [advice]
 
 
 @x86_only

@@ -1,5 +1,5 @@
 /* Hand-written x86-64 code: main > caller > the routine that the argument names. Each routine gets
- * the flag to spin on, and a function to call. Only one has unwind tables. */
+ * the flag to spin on, and a function to call. Few have unwind tables. */
 #include "spin.h"
 
 #include <alloca.h>
@@ -8,7 +8,9 @@
 
 typedef void routine(volatile sig_atomic_t *flag, void (*callee)(void));
 routine frameless, pushes, aligns, calls_back, calls_helper, framed_dispatch, no_way_out,
-    unusual_tables, signals_itself;
+    unusual_tables, signals_itself, finds_zero, finds_function, uses_red_zone, starts_coroutine;
+
+char other_stack[1 << 16] __attribute__((aligned(16), used));
 
 #define ROUTINE(name) ".globl " #name "; .type " #name ", @function; " #name ":"
 #define WAIT "1: cmpl $0, (%rdi); je 1b;"
@@ -40,6 +42,21 @@ __asm__(
     "mov $39, %eax; syscall; mov %eax, %edi; mov $4, %esi; mov $62, %eax; syscall;"
     "add $32, %rsp; ret;"
     ROUTINE(restorer) "mov $15, %rax; syscall;"
+    /* One rule covers a routine and its helper, as in LuaJIT. In the helper it is a word off. */
+#define WRONG_RULE(name, push)                                                              \
+    ROUTINE(name) ".cfi_startproc; sub $8, %rsp;" push "; .cfi_def_cfa_offset 16; call 1f;" \
+    "add $16, %rsp; ret;" WAIT "ret; .cfi_endproc;"
+    WRONG_RULE(finds_zero, "push $0")
+    WRONG_RULE(finds_function, "push %rsi")
+    /* As in OpenSSL's SHA-512, the old stack pointer is in the frame and just below the new one,
+     * and the tables name the latter. Between them lies a pointer to no return address. */
+    ROUTINE(uses_red_zone)
+    ".cfi_startproc; mov %rsp, %rax; sub $1024, %rsp; and $-512, %rsp; mov %rax, 24(%rsp);"
+    "lea 64(%rsp), %rdx; mov %rdx, 8(%rsp); movq $1, (%rdx); mov %rax, -8(%rsp);"
+    ".cfi_escape 0x0f, 5, 0x77, 0x78, 0x06, 0x23, 8;" WAIT "mov %rax, %rsp; ret; .cfi_endproc;"
+    /* Runs the function on another stack, with 0 for its return address. */
+    ROUTINE(starts_coroutine)
+    "lea other_stack + 32768(%rip), %rsp; push $0; jmp coroutine;"
     /* The frame's address is r12 * 2 - -16. */
     ROUTINE(unusual_tables)
     ".cfi_startproc; push %r12; .cfi_def_cfa_offset 16; .cfi_offset %r12, -16;"
@@ -50,6 +67,12 @@ __asm__(
 KEPT void leaf(void)
 {
     SPIN();
+}
+
+KEPT void coroutine(void)
+{
+    leaf();
+    _Exit(0);
 }
 
 KEPT void caller(routine *chosen)
@@ -81,5 +104,9 @@ int main(int argc, char **argv)
     CASE(no_way_out);
     CASE(unusual_tables);
     CASE(signals_itself);
+    CASE(finds_zero);
+    CASE(finds_function);
+    CASE(uses_red_zone);
+    CASE(starts_coroutine);
     return 0;
 }
