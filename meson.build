@@ -2,11 +2,11 @@ project(
   'uncork', 'c',
   version: '0.1.0',
   license: 'MIT',
-  meson_version: '>= 1.0',
+  meson_version: '>= 0.61',
   # Loading eight shared libraries would take a third of a short `uncork stat`. Packagers can pass
-  # -Dprefer_static=false.
-  default_options: ['c_std=gnu17', 'warning_level=2', 'buildtype=debugoptimized',
-                    'prefer_static=true'],
+  # -Dprefer_static=false. The Meson of Ubuntu 22.04 is too old to know the option.
+  default_options: ['c_std=gnu17', 'warning_level=2', 'buildtype=debugoptimized']
+    + (meson.version().version_compare('>= 0.63') ? ['prefer_static=true'] : []),
 )
 
 cc = meson.get_compiler('c')

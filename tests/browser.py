@@ -14,6 +14,8 @@ def chromium():
     webdriver = pytest.importorskip("selenium.webdriver")
     if not (shutil.which("chromium") and shutil.which("chromedriver")):
         pytest.skip("needs chromium and chromedriver")
+    if shutil.which("chromium").startswith("/snap/"):
+        pytest.skip("a Chromium that is a snap cannot read the tests' files in /tmp")
     options = webdriver.ChromeOptions()
     options.binary_location = shutil.which("chromium")
     for flag in ("headless", "disable-gpu", "disable-quic", "no-first-run", "disable-sync",
