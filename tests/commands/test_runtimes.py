@@ -246,7 +246,8 @@ def test_a_jvm_that_may_not_answer_is_not_asked(user, java_class, flags):
 
 @pytest.fixture
 def python():
-    return shutil.which("python3.12", path=f"{PEERS}:{os.environ['PATH']}") or pytest.skip(
+    """Not from PATH, where the name may be a shim of pyenv's for a version that is not chosen."""
+    return shutil.which("python3.12", path=f"{PEERS}:/usr/bin") or pytest.skip(
         "python3.12 is not installed; scripts/install-peers installs it")
 
 
