@@ -4,6 +4,7 @@ BUILD ?= build
 PYTHON ?= /usr/bin/python3
 PREFIX ?= /usr/local
 LIBDIR ?= lib
+WORKERS ?= 2
 export PYTHONDONTWRITEBYTECODE = 1
 
 .PHONY: all demo test test-sanitized test-threads test-guest test-arm64 compile-arm64
@@ -46,7 +47,7 @@ baselines: all
 test: all
 	@scripts/install-packages test
 	@ninja -C $(BUILD) unit-tests tests/fuzz/replay
-	@UNCORK_BUILD=$(BUILD) $(PYTHON) -m pytest $(TESTS)
+	@UNCORK_BUILD=$(BUILD) $(PYTHON) -m pytest -n $(WORKERS) --dist loadfile $(TESTS)
 
 test-sanitized:
 	@$(MAKE) --no-print-directory test BUILD=build-sanitize \
@@ -97,7 +98,7 @@ test-clients:
 
 bench: all
 	@scripts/install-packages bench
-	@scripts/install-peers
+	@scripts/install-peers || echo "The rows that need a missing peer will be skipped."
 	@$(PYTHON) bench/run.py $(BUILD)/uncork $(BENCHMARKS)
 
 lint: all

@@ -11,6 +11,8 @@ import pytest
 from browser import chromium
 from harness import BUILD, PEERS, ROOT, User, wait_until
 
+pytest_plugins = ["skips", "workers"]
+
 
 @pytest.fixture(scope="session")
 def scratch():
@@ -125,6 +127,8 @@ def anyone(request):
 
 
 def pytest_unconfigure(config):
+    if hasattr(config, "workerinput"):
+        return
     stats = config.pluginmanager.get_plugin("terminalreporter").stats
 
     def count(*outcomes):

@@ -12,6 +12,7 @@ from browser import in_speedscope
 from harness import BUILD, PEERS, ROOT
 from manual import section, table_rows
 from recordings import folded, samples_in
+from skips import run_by
 from views import parse_folded, report_rows
 
 FOLDERS = [PEERS.parent / "npm/node_modules/.bin", PEERS.parent / "python-clients/bin",
@@ -28,7 +29,7 @@ def find(name):
 
 def with_perf_link(user):
     if not os.environ.get("UNCORK_CLIENTS"):
-        pytest.skip("make test-clients runs it")
+        pytest.skip(run_by("test-clients"))
     link = user.folder / "link/perf"
     link.parent.mkdir()
     link.symlink_to(BUILD / "uncork")

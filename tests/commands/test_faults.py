@@ -15,6 +15,7 @@ import pytest
 from handmade import Recording
 from harness import SANITIZED
 from recordings import folded, sample_lines, samples_in, samples_written
+from skips import run_by
 
 TRIES = int(os.environ.get("UNCORK_FAULTS", 8))
 CAUSES = dict(memory="memory|cannot start a thread", map="memory", thread="cannot start a thread",
@@ -33,7 +34,7 @@ WRITERS = ["export -i own -o out", "export -i own -o out.svg", "view -i own -o o
 @pytest.fixture(scope="module")
 def faults(program):
     if SANITIZED:
-        pytest.skip("the sanitizer replaces the same functions")
+        pytest.skip(run_by("test"))  # the sanitizer replaces the same functions
     return program("tests/programs/faults.c", "-shared", "-fPIC")
 
 

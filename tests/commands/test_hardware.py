@@ -7,6 +7,7 @@ import pytest
 from counting import count
 from hardware import LENGTH, SOURCE, CounterChecks, close_to, perf_count
 from harness import ROOT
+from skips import needs_pmu
 
 
 @pytest.fixture
@@ -20,9 +21,9 @@ def loop(program):
 def perf(peer, user):
     name = peer("perf-6.1")
     if len(list(pathlib.Path("/sys/bus/event_source/devices").glob("*/cpus"))) > 1:
-        pytest.skip("this machine has several kinds of core, each of which counts a part")
+        pytest.skip(needs_pmu("each kind of core here counts only a part"))
     if not isinstance(perf_count(user, name, "instructions:u", "true"), int):
-        pytest.skip("this machine has no hardware counters; 'make test-arm64' emulates them")
+        pytest.skip(needs_pmu("there is none here; 'make test-arm64' emulates one"))
     return name
 
 
@@ -31,6 +32,6 @@ class TestCounters(CounterChecks):
         command = loop, "plain", LENGTH
         theirs = perf_count(user, perf, "branches:u", *command)
         if not isinstance(theirs, int):
-            pytest.skip("this machine cannot count branches")
+            pytest.skip(needs_pmu("this one cannot count branches"))
         assert count(user, "-e", "branches:u", *command)["branches"] == close_to(theirs)
         assert theirs == close_to(LENGTH / 2)

@@ -117,7 +117,6 @@ def test_the_options_of_a_block_that_is_not_run(user, block):
         user.uncork(*words, "--help")
     if block.language == "sh":
         assert block.remark.startswith(NOT_RUN)
-        pytest.skip(block.remark.removeprefix(NOT_RUN))
 
 
 @every_page

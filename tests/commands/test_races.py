@@ -5,8 +5,9 @@ import pytest
 
 from harness import BUILD, ROOT
 from recordings import folded, samples_in
+from skips import run_by
 
-pytestmark = pytest.mark.skipif("threads" not in BUILD.name, reason="run make test-threads")
+pytestmark = pytest.mark.skipif("threads" not in BUILD.name, reason=run_by("test-threads"))
 
 
 @pytest.fixture

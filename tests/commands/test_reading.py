@@ -11,6 +11,7 @@ from handmade import (CALLCHAIN, CPU, DEFERRED, ID, IDENTIFIER, IN_KERNEL, IN_US
                       USUAL, Recording)
 from harness import BUILD, ROOT, SANITIZED
 from recordings import folded, sample_lines, stored_records
+from skips import run_by
 
 CORPUS = pathlib.Path(os.environ.get("UNCORK_CORPUS", ROOT.parent / "shared/corpus"))
 
@@ -46,7 +47,7 @@ def zstd(data):
 
 def test_public_recordings_read_as_perf_reads_them():
     if not (CORPUS / "check").exists():
-        pytest.skip("no folder of public recordings; name one in UNCORK_CORPUS")
+        pytest.skip(run_by("test UNCORK_CORPUS=FOLDER, with a folder of public recordings"))
     done = subprocess.run([CORPUS / "check", BUILD / "uncork"], capture_output=True, text=True)
     assert done.returncode == 0, done.stdout
 
@@ -241,7 +242,7 @@ def test_names_stay_text_in_every_view(user):
     assert "<i>" not in done.stdout
 
 
-@pytest.mark.skipif(SANITIZED, reason="the sanitizer holds on to freed memory")
+@pytest.mark.skipif(SANITIZED, reason=run_by("test"))  # the sanitizer holds on to freed memory
 @pytest.mark.parametrize("source", ["<perf.data", "< <(cat perf.data)"])
 def test_memory_does_not_grow_with_the_samples(user, source):
     recording = Recording().event(fields=USUAL | CALLCHAIN)

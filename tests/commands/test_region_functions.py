@@ -79,6 +79,7 @@ def test_samples_keep_their_callers(anyone, caller):
     assert samples_in(stacks, "burn_too") == 0
 
 
+@pytest.mark.alone  # the kernel's allowance of locked memory is for each user
 @pytest.mark.parametrize("rings_kb", [512 + 256, 1024 + 256])
 def test_the_rings_for_samples_leave_memory_for_the_calls(user, caller, rings_kb):
     """The limit is one that each CPU's rings, with their two control pages, would just fill."""

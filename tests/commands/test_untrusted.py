@@ -10,6 +10,7 @@ from fuzz.seeds import TRACEPOINT, with_tracepoint
 from handmade import save_one_sample_in
 from harness import SANITIZED, wait_until
 from recordings import folded
+from skips import run_by
 
 STRANGER = 12345
 TERABYTE = 2**40
@@ -74,7 +75,7 @@ def test_nor_can_a_huge_debug_file(user, program, size):
     assert ";main;" not in user.uncork("export", timeout=30).stdout
 
 
-@pytest.mark.skipif(SANITIZED, reason="the sanitizer stops the library first")
+@pytest.mark.skipif(SANITIZED, reason=run_by("test"))  # the sanitizer stops the library first
 @pytest.mark.parametrize("arguments", [
     b'"%s", __print_hex(REC->comm, 2000000000)', b'"%d", REC->state / 0',
     b'"%d", ' + b"(" * 10**6 + b"1" + b")" * 10**6], ids=["overrun", "division", "nesting"])
@@ -96,7 +97,7 @@ def test_the_kernels_constant_strings_may_be_short_or_cut(user, line, shown):
     assert user.uncork("script", "-F", "trace").stdout.strip() == f"<{shown}>"
 
 
-@pytest.mark.skipif(SANITIZED, reason="the sanitizer takes the signal")
+@pytest.mark.skipif(SANITIZED, reason=run_by("test"))  # the sanitizer takes the signal
 @pytest.mark.parametrize("number", [signal.SIGSEGV, signal.SIGBUS, signal.SIGFPE])
 def test_any_other_crash_stays_one(user, number):
     user.prefix = ["prlimit", "--core=0"]

@@ -11,6 +11,7 @@ import typing
 import pytest
 
 from harness import BUILD, ROOT, SANITIZED
+from skips import needs_guest
 
 CACHE = pathlib.Path(os.environ.get("XDG_CACHE_HOME", pathlib.Path.home() / ".cache"))
 PATIENCE = 1800  # seconds for one command, after which the guest is taken to hang
@@ -66,8 +67,8 @@ def chosen_machine(*machines):
     for machine in machines:
         if os.environ.get("UNCORK_GUEST") == machine.name and not SANITIZED:
             return machine
-    pytest.skip("boots a QEMU guest: run 'make test-guest' for x86-64, or 'make test-arm64'"
-                if AMD64 in machines else "boots an arm64 guest: run 'make test-arm64'")
+    pytest.skip(needs_guest(*("test-guest" if machine is AMD64 else "test-arm64"
+                              for machine in machines)))
 
 
 class Tree:

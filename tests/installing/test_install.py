@@ -10,9 +10,10 @@ from harness import ROOT, SANITIZED
 from installation import check_main_job, need
 from manual import code_spans, section
 from screen import Screen
+from skips import run_by
 
 builds_anew = pytest.mark.skipif(not os.environ.get("UNCORK_INSTALL"),
-                                 reason="builds anew; make test-install runs it")
+                                 reason=run_by("test-install"))
 
 
 def check_library(user, prefix, how="shared", checks=()):

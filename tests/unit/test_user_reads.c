@@ -50,8 +50,10 @@ static void start(uint64_t number, int64_t offset, uint64_t value)
               NULL);
     reads = moves_left = 0;
     uncork_register_(0);
-    if (!reads)
-        skip(); /* this machine lets every program use rdpmc */
+    if (!reads) {
+        print_message("needs another PMU: this one lets every program use rdpmc\n");
+        skip();
+    }
     reads = 0;
 }
 
