@@ -30,6 +30,7 @@ cli_sources += files(
   'stat_report.c',
   'stat_settings.c',
   'top.c',
+  'top_display.c',
   'trace.c',
   'trace_events.c',
   'view.c',

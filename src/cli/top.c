@@ -1,18 +1,14 @@
-#include "tui/top.h"
-
 #include "base/text.h"
 #include "cli/browser_choice.h"
 #include "cli/commands.h"
 #include "cli/record_options.h"
 #include "cli/sort_option.h"
+#include "cli/top_display.h"
 #include "host/privileges.h"
-
-#include <poll.h>
-#include <unistd.h>
 
 #define USUAL_DELAY (2 * NS_PER_S)
 #define FIRST_DELAY (400 * NS_PER_MS)
-#define REDRAW_INTERVAL (200 * NS_PER_MS)
+#define READER_PATIENCE NS_PER_S
 #define USUAL_ENTRIES 20
 
 struct settings {
@@ -58,19 +54,14 @@ static const struct option options[] = {
 };
 
 struct top {
-    const struct settings *settings;
     struct event_list events;
     struct hotlist list;
     struct top_status status;
     uint64_t version, measured_at, cpu_used;
+    enum ending ending; /* once all is recorded */
 
-    struct output out;
-    uint64_t tables;
-
-    bool wants_screen;
-    struct terminal *terminal;
-    struct top_screen *screen;
-    uint64_t drawn_at;
+    struct top_display_options showing;
+    struct top_display *display;
     struct output held_notes; /* until the screen is given back */
     struct error error;
 };
@@ -78,19 +69,18 @@ struct top {
 static void hold_note(void *context, const char *message)
 {
     struct top *top = context;
-    if (top->terminal)
+    if (top->display && top->showing.wants_screen)
         put_bytes(&top->held_notes, message, strlen(message) + 1);
     else
         say("%s", message);
 }
 
-/* Returns whether the list has changed. */
-static bool update_status(struct top *top, const struct recording_summary *summary)
+static void update_status(struct top *top, const struct recording_summary *summary)
 {
     top->status.samples = summary->progress.tally.samples;
     top->status.lost = tally_lost(&summary->progress.tally);
     if (top->version == summary->progress.rotations)
-        return false;
+        return;
     uint64_t now = monotonic_ns();
     uint64_t used = clock_ns(CLOCK_PROCESS_CPUTIME_ID);
     top->status.own_cpu_percent =
@@ -98,76 +88,37 @@ static bool update_status(struct top *top, const struct recording_summary *summa
     top->version = summary->progress.rotations;
     top->measured_at = now;
     top->cpu_used = used;
-    return true;
-}
-
-static void print_tables(struct top *top)
-{
-    struct hot_view view = {0};
-    for (uint32_t event = 0; event + 1 < top->events.all.count; event++) {
-        hotlist_view(&top->list, event, -1, &view);
-        print_top_table(&top->out, top->events.all.items[event].name, &top->status,
-                        &top->list.ranking, &view, top->settings->entries);
-    }
-    hot_view_free(&view);
-    output_flush(&top->out);
-    top->tables++;
-}
-
-static bool update_screen(struct top *top, bool has_changed)
-{
-    if (!top->terminal) {
-        top->terminal = terminal_open(wants_colour(STDOUT_FILENO), &top->error);
-        if (!top->terminal)
-            return false;
-        top->screen = top_screen_open(top->terminal, &top->list, top->events.all.items,
-                                      top->events.all.count - 1);
-    }
-    bool has_key = poll(&(struct pollfd){terminal_input_fd(top->terminal), POLLIN}, 1, 0) > 0;
-    if (!has_key && !has_changed && monotonic_ns() - top->drawn_at < REDRAW_INTERVAL)
-        return true;
-    top->drawn_at = monotonic_ns();
-    return top_screen_update(top->screen, &top->status);
-}
-
-static bool wants_more_tables(const struct top *top)
-{
-    return !top->out.failure &&
-           (!top->settings->table_limit || top->tables < top->settings->table_limit);
 }
 
 static bool on_progress(void *context, const struct recording_summary *summary)
 {
     struct top *top = context;
-    bool has_changed = update_status(top, summary);
-    if (top->wants_screen)
-        return update_screen(top, has_changed);
-    if (has_changed)
-        print_tables(top);
-    return wants_more_tables(top);
-}
-
-static void close_screen(struct top *top)
-{
-    top_screen_close(top->screen);
-    if (top->terminal)
-        terminal_close(top->terminal);
-    top->screen = NULL;
-    top->terminal = NULL;
-    const byte_vec *notes = &top->held_notes.buffer;
-    for (size_t at = 0; at < notes->count; at += strlen((char *)notes->items + at) + 1)
-        say("%s", (char *)notes->items + at);
-    vec_free(&top->held_notes.buffer);
+    update_status(top, summary);
+    top->display = top->display ?: top_display_start(&top->showing, &top->error);
+    return top->display && top_display_update(top->display, &top->status, top->version);
 }
 
 /* The last table stays to be read, also when the screen has gone. */
 static void on_finish(void *context, const struct recording_summary *summary)
 {
     struct top *top = context;
-    close_screen(top);
+    top->ending = summary->ending;
     update_status(top, summary);
-    if (wants_more_tables(top) && (!top->wants_screen || summary->ending != ENDING_STOP))
-        print_tables(top);
+    top->showing.wants_screen &= top->display != NULL;
+    top->display = top->display ?: top_display_start(&top->showing, &top->error);
+}
+
+/* A reader that does not read is waited for only until a signal says to stop. */
+static int finish_display(struct top *top, int status, int failure)
+{
+    while (!top_display_finish(top->display, top->ending ? &top->status : NULL, READER_PATIENCE))
+        if (top->ending == ENDING_SIGNAL || measurement_pending_signal())
+            top_display_abandon(top->display, status);
+    const byte_vec *notes = &top->held_notes.buffer;
+    for (size_t at = 0; at < notes->count; at += strlen((char *)notes->items + at) + 1)
+        say("%s", (char *)notes->items + at);
+    vec_free(&top->held_notes.buffer);
+    return top_display_close(top->display, status, failure);
 }
 
 static bool check_privileges(const struct measurement_options *measuring, struct error *error)
@@ -189,13 +140,16 @@ static int watch(struct invocation *invocation, struct settings *settings)
     settings->ranking.totals |= stacks->method > STACKS_NONE;
     stacks->method = stacks->method ?: settings->ranking.totals ? STACKS_DWARF : STACKS_NONE;
 
-    struct top top = {settings, .list = hotlist_of(settings->ranking, settings->forgets_at_once),
+    struct top top = {.list = hotlist_of(settings->ranking, settings->forgets_at_once),
                       .measured_at = monotonic_ns(),
-                      .out = output_to_fd(STDOUT_FILENO, "standard output"),
+                      .showing = {.list = &top.list,
+                                  .events = &top.events,
+                                  .entries = settings->entries,
+                                  .table_limit = settings->table_limit},
                       .held_notes = output_to_memory()};
-    struct notes notes = {hold_note, &top};
+    struct notes notes = {.say = hold_note, .context = &top};
     struct error error;
-    choose_browser(&top.wants_screen, settings->stdio);
+    choose_browser(&top.showing.wants_screen, settings->stdio);
 
     recorder->measurement =
         measurement_options_for(invocation, &top.events, &settings->target, &settings->control);
@@ -215,14 +169,15 @@ static int watch(struct invocation *invocation, struct settings *settings)
     if (check_privileges(&recorder->measurement, &error) &&
         event_options_parse(&settings->events, "cycles", &invocation->host, &top.events, &error))
         status = record_measurement(recorder, &error);
-    close_screen(&top);
+    if (top.display)
+        status = finish_display(&top, status, failure);
     if (*error.message)
         report_failure(&error, status);
     else if (*top.error.message)
         status = report_failure(&top.error, failure);
     hotlist_free(&top.list);
     event_list_free(&top.events);
-    return finish_output(&top.out, status);
+    return status;
 }
 
 static int run(struct invocation *invocation)

@@ -1,6 +1,7 @@
 """top, as plain tables and in a real terminal."""
 import os
 import re
+import time
 
 import pytest
 
@@ -104,3 +105,27 @@ def test_the_screen_can_keep_to_one_thread(user, program):
         r"\[thread \d+\]", "spin"))
     assert len(set(callers)) <= 1
     screen.quits("C-c", status=130)
+
+
+def fill(pipe):
+    os.set_blocking(pipe, False)
+    os.write(pipe, bytes(1 << 20))
+    os.set_blocking(pipe, True)
+
+
+def test_a_full_pipe_stops_neither_draining_nor_sigterm(user, known_split):
+    target = running(user, known_split, 100000)
+    ends = [os.pipe() for _ in range(2)]
+    tops = []
+    for _, pipe in ends:
+        fill(pipe)
+        tops.append(user.start("uncork", "top", "-g", "-d", 0.1, "-p", target.pid, stdout=pipe))
+        os.close(pipe)
+    time.sleep(1.5)  # many times what a ring holds
+    with open(ends[0][0]), open(ends[1][0]) as read_late:
+        for top in tops:
+            top.terminate()
+        samples, lost = re.search(r"(\d+) samples, (\d+) lost",
+                                  last_table(read_late.read())).groups()
+        assert int(lost) < int(samples) / 2
+        assert [top.wait(30) for top in tops] == [0, 0]
