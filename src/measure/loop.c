@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/text.h"
 #include "events/evlist.h"
+#include "measure/signals.h"
 
 #include <errno.h>
 
@@ -158,6 +159,7 @@ static void keep_time(struct loop *loop)
         else
             measurement->ending = ENDING_FAILURE;
     }
+    signals_keep_time(measurement, now);
     if (!measurement->ending && time_limit(loop) <= now)
         measurement->ending = ENDING_STOP;
     if (!measurement->ending && loop->next_tick <= now) {
@@ -178,6 +180,7 @@ static void sleep_until_needed(struct loop *loop)
         vec_push(&loop->watched, (struct pollfd){lifeline->fd, POLLIN});
 
     uint64_t deadline = MIN(MIN(next_switch_time(loop), loop->next_tick), time_limit(loop));
+    deadline = MIN(deadline, signals_deadline(measurement));
     uint64_t now = monotonic_ns() - measurement->started_at;
     if (marks_patience(&measurement->marks) != NEVER)
         deadline = MIN(deadline, now + marks_patience(&measurement->marks));
@@ -227,7 +230,7 @@ static void turn(struct loop *loop)
         if (polled[0].revents || polled[1].revents)
             serve(loop, &measurement->channels[i]);
     if (signals->revents)
-        measurement_take_signal(measurement);
+        signals_take(measurement);
     check_lifelines(measurement, polled);
     keep_time(loop);
     check_callers_fds(loop);

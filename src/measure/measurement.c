@@ -2,13 +2,10 @@
 
 #include "base/clock.h"
 #include "base/io.h"
+#include "measure/signals.h"
 #include "probes/hold.h"
 
-#include <errno.h>
-#include <sys/signalfd.h>
 #include <unistd.h>
-
-#define GRACE_MS 1000
 
 static bool has_command(const struct measurement_options *options)
 {
@@ -33,51 +30,6 @@ static bool open_channels(struct measurement *measurement, struct error *error)
            channel_open_bytes(&measurement->channels[measurement->channel_count++],
                               control->byte_fd.fd,
                               control->byte_ack_fd.given ? control->byte_ack_fd.fd : -1, error);
-}
-
-static bool catch_signals(struct measurement *measurement, struct error *error)
-{
-    sigset_t caught;
-    sigemptyset(&caught);
-    sigaddset(&caught, SIGINT);
-    sigaddset(&caught, SIGTERM);
-    sigaddset(&caught, SIGCHLD);
-    /* A blocked signal arrives even if it is ignored, which would undo nohup. */
-    if (!sigismember(&measurement->options.workload.inheritance->ignored, SIGHUP))
-        sigaddset(&caught, SIGHUP);
-    sigprocmask(SIG_BLOCK, &caught, NULL);
-    measurement->signals = signalfd(-1, &caught, SFD_CLOEXEC | SFD_NONBLOCK);
-    return measurement->signals >= 0 || fail_errno(error, "cannot catch signals");
-}
-
-int measurement_pending_signal(void)
-{
-    static const int ending[] = {SIGINT, SIGTERM, SIGHUP};
-    sigset_t pending;
-    sigpending(&pending);
-    for (size_t i = 0; i < COUNT_OF(ending); i++)
-        if (sigismember(&pending, ending[i]))
-            return ending[i];
-    return 0;
-}
-
-void measurement_take_signal(struct measurement *measurement)
-{
-    struct signalfd_siginfo info;
-    if (read(measurement->signals, &info, sizeof info) != sizeof info)
-        return;
-    if (info.ssi_signo == SIGCHLD) {
-        if (measurement->workload.pid && workload_poll(&measurement->workload) &&
-            !measurement->ending)
-            measurement->ending = ENDING_COMMAND;
-    } else if (info.ssi_signo == SIGINT && info.ssi_code != SI_KERNEL &&
-               measurement->has_rendezvous && measurement->started_at && !measurement->signal) {
-        measurement->ending = measurement->ending ? measurement->ending : ENDING_CLIENT;
-    } else {
-        measurement->ending = ENDING_SIGNAL;
-        measurement->signal = (int)info.ssi_signo;
-        measurement->signal_reached_command = info.ssi_code == SI_KERNEL;
-    }
 }
 
 static bool release_command(struct measurement *measurement, struct error *error)
@@ -122,7 +74,7 @@ static bool wait_for_client(struct measurement *measurement, struct error *error
     while (!measurement->ending) {
         pid_t pid = rendezvous_await(&measurement->rendezvous, measurement->signals);
         if (!pid)
-            measurement_take_signal(measurement);
+            signals_take(measurement);
         else if (attach_to_client(measurement, pid))
             return true;
     }
@@ -143,7 +95,8 @@ bool measurement_open(struct measurement *measurement, const struct measurement_
     measurement->descriptors.options.on_exec = kind == TARGET_COMMAND;
     measurement->descriptors.options.paused = options->control->schedule.starts_paused;
 
-    if (!open_channels(measurement, error) || !catch_signals(measurement, error) ||
+    if (!open_channels(measurement, error) ||
+        !signals_catch(measurement, has_command(options), error) ||
         !target_prepare_events(options->target, kind, options->events, options->open.host, error))
         return false;
     struct workload_options workload = options->workload;
@@ -206,43 +159,14 @@ bool measurement_start(struct measurement *measurement, struct error *error)
     return release_command(measurement, error);
 }
 
-/* Returns when the command has ended, at a signal to uncork, or when the time is up. */
-static bool await_command(struct measurement *measurement, int timeout_ms)
-{
-    while (!workload_poll(&measurement->workload)) {
-        struct signalfd_siginfo info;
-        if (poll(&(struct pollfd){measurement->signals, POLLIN}, 1, timeout_ms) == 0 ||
-            (read(measurement->signals, &info, sizeof info) > 0 && info.ssi_signo != SIGCHLD))
-            return workload_poll(&measurement->workload);
-    }
-    return true;
-}
-
 void measurement_finish(struct measurement *measurement)
 {
     struct workload *workload = &measurement->workload;
     if (measurement->has_rendezvous)
         rendezvous_close(&measurement->rendezvous);
     workload_abandon(workload);
-    if (!workload->pid || workload->ended)
-        return;
-
-    bool runs_on = measurement->has_rendezvous &&
-                   (measurement->ending == ENDING_CLIENT || measurement->ending == ENDING_TARGET);
-    if (await_command(measurement, runs_on                               ? -1
-                                   : measurement->signal_reached_command ? GRACE_MS
-                                                                         : 0))
-        return;
-    measurement->command_was_ended = true;
-    kill(workload->pid, SIGTERM);
-    kill(workload->pid, SIGCONT);
-    if (await_command(measurement, GRACE_MS))
-        return;
-    note(measurement->options.open.notes, "waiting for %s to end; interrupt again to kill it",
-         workload->name);
-    if (!await_command(measurement, -1))
-        kill(workload->pid, SIGKILL);
-    workload_wait(workload);
+    if (workload->pid && !workload->ended)
+        signals_end_command(measurement);
 }
 
 static int exit_status(const struct measurement *measurement, bool succeeded)

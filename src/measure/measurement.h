@@ -54,8 +54,10 @@ struct measurement {
 
     /* The rest is shared with the loop only. */
     int signals;
-    bool signal_reached_command; /* it came from the terminal, which tells the whole group */
-    bool command_was_ended;      /* by uncork */
+    bool signal_reached_command; /* it was sent to the whole process group */
+    bool was_signalled_again, awaits_witness;
+    uint64_t reminder_at;   /* when to say that uncork waits for the command; or 0 */
+    bool command_was_ended; /* by uncork */
     bool exec_failed;
     struct marks marks;
     struct channel channels[2];
@@ -74,7 +76,8 @@ bool measurement_open(struct measurement *measurement, const struct measurement_
                       struct error *error);
 /* Returns once the command's exec has succeeded. */
 bool measurement_start(struct measurement *measurement, struct error *error);
-/* A command that still runs gets SIGTERM, unless it is the client of --wait-on. */
+/* A command that still runs gets SIGTERM, unless it is the client of --wait-on, or has had
+ * the signal that ended the measurement. */
 void measurement_finish(struct measurement *measurement);
 /* `succeeded` is whether all of uncork's own work did. */
 int measurement_close(struct measurement *measurement, bool succeeded);
@@ -86,6 +89,5 @@ int measurement_pending_signal(void);
 /* For how long any event that can be paused has been on. */
 uint64_t measurement_measured_ns(const struct measurement *measurement);
 
-/* For the loop: to be called after events were switched, and when `signals` is readable. */
+/* For the loop: to be called after events were switched. */
 void measurement_update_clock(struct measurement *measurement);
-void measurement_take_signal(struct measurement *measurement);

@@ -3,4 +3,5 @@ sources += files(
   'loop.c',
   'measurement.c',
   'sampling.c',
+  'signals.c',
 )

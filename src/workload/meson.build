@@ -3,5 +3,6 @@ sources += files(
   'inheritance.c',
   'inheritance_probe.c',
   'target.c',
+  'witness.c',
   'workload.c',
 )

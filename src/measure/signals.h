@@ -1,0 +1,19 @@
+/* What signals mean to a measurement, and how its command comes to an end.
+ *
+ * A signal that the command got too, as it does Ctrl-C, is the command's to answer: uncork sends it
+ * no other until a second one comes. After SIGINT, measuring goes on meanwhile. */
+#pragma once
+
+#include "measure/measurement.h"
+
+/* Blocks them, and opens `measurement->signals`. */
+bool signals_catch(struct measurement *measurement, bool has_command, struct error *error);
+/* When that is readable. */
+void signals_take(struct measurement *measurement);
+
+/* When signals_keep_time() is due, or UINT64_MAX. Both count from the measurement's start. */
+uint64_t signals_deadline(const struct measurement *measurement);
+void signals_keep_time(struct measurement *measurement, uint64_t now);
+
+/* Returns once a command that was released has ended. */
+void signals_end_command(struct measurement *measurement);

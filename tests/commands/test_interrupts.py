@@ -1,0 +1,66 @@
+"""Ctrl-C, and any signal that is sent to the whole process group, belongs to the program."""
+import os
+import signal
+import time
+
+import pytest
+
+from terminals import Terminal
+
+MEASURING = {"record": ["record"], "profile": ["profile", "--no-open"], "stat": ["stat"]}
+# Says which signals it gets. After the first, it ends once the file `may-end` is there.
+SAVER = """
+import os, signal, time
+got = []
+for number in signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGQUIT, signal.SIGUSR1:
+    signal.signal(number, lambda n, _: (got.append(n), os.write(1, b"got %d\\n" % n)))
+time.sleep(0.1)
+print("ready", flush=True)
+while not (got and os.path.exists("may-end")):
+    time.sleep(0.01)
+print("saved after", got)
+raise SystemExit(3)
+"""
+
+
+@pytest.mark.parametrize("command", MEASURING)
+def test_a_program_that_handles_ctrl_c_is_waited_for(user, command):
+    terminal = Terminal(user, "uncork", *MEASURING[command], "--", "python3", "-c", SAVER)
+    terminal.expect("ready").press("\x03").expect("Ctrl-C again")
+    time.sleep(0.8)
+    (user.folder / "may-end").touch()
+    assert terminal.expect("saved after [2]").wait() == 3
+
+
+def test_a_second_ctrl_c_stops_the_waiting(anyone):
+    terminal = Terminal(anyone, "uncork", "record", "--", "sh", "-c",
+                        "trap '' INT; echo ready; exec sleep 600")
+    terminal.expect("ready").press("\x03").expect("Ctrl-C again").press("\x03")
+    assert terminal.expect("wrote").wait() == 128 + signal.SIGINT
+
+
+def test_ctrl_c_reaches_a_command_that_has_made_its_own_group(user):
+    terminal = Terminal(user, "uncork", "stat", "--", "python3", "-c",
+                        "import os; os.setpgid(0, 0)" + SAVER)
+    (user.folder / "may-end").touch()
+    assert terminal.expect("ready").press("\x03").expect("saved after [2]").wait() == 3
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGQUIT,
+                                    signal.SIGUSR1])
+def test_a_signal_to_the_group_is_not_followed_by_another(user, number):
+    recorder = user.start("uncork", "record", "--", "python3", "-c", SAVER)
+    recorder.stdout.readline()
+    os.killpg(recorder.pid, number)
+    recorder.stdout.readline()
+    time.sleep(0.3)
+    (user.folder / "may-end").touch()
+    assert recorder.stdout.read() == f"saved after [{number}]\n" and recorder.wait() == 3
+
+
+def test_a_signal_to_uncork_alone_ends_the_command(user):
+    recorder = user.start("uncork", "record", "--", "python3", "-c", SAVER)
+    (user.folder / "may-end").touch()
+    recorder.stdout.readline()
+    recorder.send_signal(signal.SIGINT)
+    assert recorder.stdout.read() == "got 15\nsaved after [15]\n" and recorder.wait() == 3
