@@ -170,19 +170,17 @@ static int compare_heaviest_first(const void *left, const void *right)
 {
     const struct annotation_line *a = left;
     const struct annotation_line *b = right;
-    return COMPARE(b->weight.period, a->weight.period) ?: strcmp(a->text, b->text);
+    return COMPARE(b->weight.value, a->weight.value) ?: strcmp(a->text, b->text);
 }
 
 static void list_hot_lines(struct builder *builder)
 {
     struct annotation *annotation = builder->annotation;
     struct interner numbers = {0};
-    /* Only the session knows the lines that merged recordings carried. */
-    const struct session *session = builder->annotator->session;
-    struct symbols *symbols = session->merge ? session->symbols : builder->annotator->symbols;
     vec_for_each (hit, &annotation->function->hits) {
         const struct source_frame *place =
-            symbols_find(symbols, builder->binary, hit->offset)->frames;
+            (hit->names ?: symbols_find(builder->annotator->symbols, builder->binary, hit->offset))
+                ->frames;
         if (!place->file)
             continue;
         uint64_t key[] = {(uintptr_t)place->file, place->line};
@@ -203,7 +201,7 @@ static bool is_later(struct timespec a, struct timespec b)
 
 static void check_sources(struct builder *builder)
 {
-    const struct session_options *options = &builder->annotator->session->options;
+    const struct source_options *options = &builder->annotator->session->options.source;
     const char *path = builder->binary->key.kind == BINARY_KERNEL
                            ? options->symbols.vmlinux
                            : arena_printf(&builder->annotation->arena, "%s%s", options->symfs ?: "",
@@ -234,11 +232,11 @@ void annotation_build(struct annotation *annotation, struct annotator *annotator
     *annotation = (struct annotation){function};
     struct builder builder = {annotation, annotator, function->binary,
                               .sources.options = annotator->options.sources};
-    struct symbol_options options = annotator->session->options.symbols;
+    struct symbol_options options = annotator->session->options.source.symbols;
     struct error error;
     options.lines = options.inlines = true;
     annotator->symbols =
-        annotator->symbols ?: symbols_open(&annotator->session->binaries, &options, &error);
+        annotator->symbols ?: symbols_open(&annotator->session->source->binaries, &options, &error);
     if (!annotator->symbols) {
         warn(&builder, WARNING_NO_CODE, "%s", error.message);
         return;

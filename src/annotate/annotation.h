@@ -5,7 +5,7 @@
 #include "annotate/sources.h"
 
 struct annotate_options {
-    struct source_options sources;
+    struct source_path_options sources;
     bool intel_syntax;
     bool hide_source;
 };
@@ -63,6 +63,5 @@ void annotation_free(struct annotation *annotation);
 static inline double annotation_percent(const struct annotation *annotation,
                                         const struct annotation_line *line)
 {
-    return 100.0 * (double)line->weight.period /
-           (double)MAX(annotation->function->weight.period, 1);
+    return 100.0 * (double)line->weight.value / (double)MAX(annotation->function->weight.value, 1);
 }

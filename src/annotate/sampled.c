@@ -14,7 +14,7 @@ static int compare_heaviest_first(const void *left, const void *right)
 {
     const struct sampled_function *a = left;
     const struct sampled_function *b = right;
-    return COMPARE(b->weight.period, a->weight.period) ?: strcmp(a->name, b->name);
+    return COMPARE(b->weight.value, a->weight.value) ?: strcmp(a->name, b->name);
 }
 
 static void keep_only(sampled_function_vec *functions, const struct map *wanted)
@@ -29,18 +29,18 @@ static void keep_only(sampled_function_vec *functions, const struct map *wanted)
     functions->count = kept;
 }
 
-sampled_function_vec sampled_functions_find(const struct profile *profile, struct symbols *symbols,
+sampled_function_vec sampled_functions_find(const struct profile *profile,
                                             const struct function_query *query)
 {
     sampled_function_vec functions = {0};
     struct interner numbers = {0};
     struct map wanted = {0};
     vec_for_each (bucket, &profile->buckets) {
-        const struct frame *frame = &profile->frames.items[bucket->leaf];
+        const struct location *frame = &profile->frames.items[bucket->leaf];
         if (profile_context(profile, bucket->context)->event != query->event || !frame->binary ||
             (query->binary && frame->binary != query->binary))
             continue;
-        const struct names *names = symbols_find(symbols, frame->binary, frame->offset);
+        const struct names *names = profile_names(profile, bucket->leaf);
         if (!names_outer(names)->function)
             continue;
         uint64_t key[] = {frame->binary->id, (uintptr_t)names_outer(names)->function,
@@ -49,7 +49,8 @@ sampled_function_vec sampled_functions_find(const struct profile *profile, struc
         struct sampled_function *function = vec_slot(&functions, number);
         function->binary = frame->binary;
         function->name = names_outer(names)->function;
-        vec_push(&function->hits, (struct sampled_offset){frame->offset, bucket->weight});
+        vec_push(&function->hits,
+                 (struct sampled_offset){frame->offset, frame->names, bucket->weight});
         weight_add(&function->weight, bucket->weight);
         if (has_name(names, query->name))
             map_put_number(&wanted, number, true);

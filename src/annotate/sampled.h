@@ -5,6 +5,7 @@
 
 struct sampled_offset {
     uint64_t offset;
+    const struct names *names; /* if its frame brought them, as merged ones do; or NULL */
     struct weight weight;
 };
 
@@ -24,6 +25,6 @@ struct function_query {
 };
 
 /* Heaviest first. Two functions of one name stay apart. */
-sampled_function_vec sampled_functions_find(const struct profile *profile, struct symbols *symbols,
+sampled_function_vec sampled_functions_find(const struct profile *profile,
                                             const struct function_query *query);
 void sampled_functions_free(sampled_function_vec *functions);

@@ -39,7 +39,7 @@ static bool read_from(struct source_file *file, const char *path)
 
 static void find(struct sources *sources, struct source_file *file)
 {
-    const struct source_options *options = &sources->options;
+    const struct source_path_options *options = &sources->options;
     const char *path = file->name;
     /* Some names start with the folder already, and it may be relative too. */
     if (*path != '/' && sources->build_folder &&

@@ -6,7 +6,7 @@
 
 #include <time.h>
 
-struct source_options {
+struct source_path_options {
     const char *prefix; /* stands before each path; or NULL */
     int strip;          /* how many folders to take off the path's start first */
 };
@@ -21,7 +21,7 @@ struct source_file {
 };
 
 struct sources {
-    struct source_options options;
+    struct source_path_options options;
     const char *build_folder; /* where the compiler ran, or NULL */
     VEC(struct source_file) files;
     struct arena arena;

@@ -14,8 +14,10 @@ struct uncork_recording *uncork_recording_open(const char *path, struct uncork_e
     struct uncork_recording *recording = xmalloc(sizeof *recording);
     *recording = (struct uncork_recording){.path = xstrdup(path), .warnings = output_to_memory()};
     struct session_options options = {
-        .input = {recording->path, .trust_owner = true, .notes = {keep_note, &recording->warnings}},
-        .symbols = {.inlines = true, .lines = true},
+        .source.input = {.path = recording->path,
+                         .trust_owner = true,
+                         .notes = {keep_note, &recording->warnings}},
+        .source.symbols = {.inlines = true, .lines = true},
     };
     struct error cause;
     if (conclude(session_open(&recording->session, &options, &cause), &cause, error))
@@ -26,41 +28,42 @@ struct uncork_recording *uncork_recording_open(const char *path, struct uncork_e
 
 static void add_frames(struct uncork_recording *recording, const struct location *location)
 {
-    const struct names *names = session_names(&recording->session, location);
+    const struct names *names = frame_names(recording->session.source->symbols, location);
     for (uint32_t i = 0; i < names->count; i++) {
         const struct source_frame *source = &names->frames[i];
         vec_push(&recording->frames,
-                 (struct uncork_frame){source->function,
-                                       location->binary ? location->binary->path : NULL,
-                                       source->file, location->address, source->line,
-                                       i + 1 < names->count, location->in_kernel});
+                 (struct uncork_frame){
+                     source->function,
+                     location->binary || location->names ? frame_binary_path(location) : NULL,
+                     source->file, location->address, source->line, i + 1 < names->count,
+                     frame_in_kernel(location)});
     }
 }
 
 const struct uncork_sample *uncork_recording_next(struct uncork_recording *recording)
 {
     struct session *session = &recording->session;
-    const struct record *record;
+    struct resolved_sample sample;
     recording->frames.count = 0;
-    do
-        record = session_next(session);
-    while (record && record->header->type != PERF_RECORD_SAMPLE);
-    if (!record)
+    if (!session_next(session, &sample))
         return NULL;
 
-    const struct stack *stack = session_stack(session);
+    struct location leaf = source_leaf(session->source, &sample);
+    struct truncation truncation;
+    const struct stack *stack = session_stack(session, &sample, &truncation);
     vec_for_each (location, &stack->frames)
         add_frames(recording, location);
-    const struct sample *sample = &record->sample;
-    recording->sample = (struct uncork_sample){record->event->name,
-                                               session->thread->name,
-                                               session->region ? session->region->path : NULL,
-                                               sample->pid,
-                                               sample->tid,
-                                               sample->cpu,
-                                               sample->time,
-                                               sample->period,
-                                               session->wait != WAIT_NONE,
+    quality_add(&session->quality, &leaf, truncation, 1);
+    quality_check_names(&session->quality, session->source->symbols);
+    recording->sample = (struct uncork_sample){sample.event->name,
+                                               sample.thread->name,
+                                               sample.region ? sample.region->path : NULL,
+                                               sample.thread->pid,
+                                               sample.thread->tid,
+                                               sample.cpu,
+                                               sample.end,
+                                               sample.values[VALUE_PERIOD],
+                                               sample.state != THREAD_RUNNING,
                                                stack->end != STACK_WHOLE};
     return &recording->sample;
 }

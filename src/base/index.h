@@ -28,14 +28,6 @@ index_find(const struct index *index, uint64_t hash, index_matcher *matches, con
     return 0;
 }
 
-/* Starts to load what a search will need into the processor's cache. */
-static inline __attribute__((always_inline)) void index_prefetch(const struct index *index,
-                                                                 uint64_t hash)
-{
-    if (index->slots)
-        __builtin_prefetch(&index->slots[hash & (index->capacity - 1)]);
-}
-
 /* For an item that index_find() did not have. */
 void index_add(struct index *index, uint64_t hash, uint32_t number);
 void index_free(struct index *index);

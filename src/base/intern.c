@@ -1,12 +1,5 @@
 #include "base/intern.h"
 
-#include <xxhash.h>
-
-uint64_t hash_bytes(const void *data, size_t size)
-{
-    return XXH3_64bits(data, size);
-}
-
 struct search {
     const struct interner *interner;
     struct bytes wanted;

@@ -23,5 +23,3 @@ static inline const void *interned(const struct interner *interner, uint32_t id)
 {
     return interner->values.items[id].data;
 }
-
-uint64_t hash_bytes(const void *data, size_t size);

@@ -1,7 +1,7 @@
 /* A hash map from any 64-bit key to a non-zero number or pointer. A zeroed map is empty. */
 #pragma once
 
-#include "base/common.h"
+#include "base/hash.h"
 
 union map_value {
     uint64_t number;
@@ -23,12 +23,6 @@ struct map {
 #define map_for_each(entry, map) \
     for (struct map_entry *entry = map_next(map, NULL); (entry); (entry) = map_next(map, entry))
 
-static inline uint64_t hash_u64(uint64_t key)
-{
-    key = (key ^ key >> 32) * UINT64_C(0x9e3779b97f4a7c15);
-    return key ^ key >> 32;
-}
-
 static inline struct map_entry *map_probe(const struct map *map, uint64_t key)
 {
     size_t mask = map->capacity - 1;
@@ -36,13 +30,6 @@ static inline struct map_entry *map_probe(const struct map *map, uint64_t key)
     while (map->entries[index].value.number && map->entries[index].key != key)
         index = (index + 1) & mask;
     return &map->entries[index];
-}
-
-/* Starts to load what a search for `key` will need into the processor's cache. */
-static inline __attribute__((always_inline)) void map_prefetch(const struct map *map, uint64_t key)
-{
-    if (map->capacity)
-        __builtin_prefetch(&map->entries[hash_u64(key) & (map->capacity - 1)]);
 }
 
 /* Returns zero for a missing key. */

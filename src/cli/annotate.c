@@ -2,6 +2,7 @@
 #include "cli/browser_choice.h"
 #include "cli/commands.h"
 #include "cli/read_options.h"
+#include "profile/builder.h"
 #include "profile/sites.h"
 #include "report/annotation.h"
 #include "tui/annotation.h"
@@ -56,17 +57,16 @@ static bool fail_to_find(const struct profile *profile, struct session *session,
                          struct error *error)
 {
     if (!symbol)
-        return fail(error, "%s has no samples in a function with a name", session->name);
+        return fail(error, "%s has no samples in a function with a name", session->source->name);
     struct suggestion suggestion = {.typed = symbol};
     const char *longer = NULL;
     vec_for_each (bucket, &profile->buckets) {
-        const char *name =
-            site_of_leaf(&profile->frames.items[bucket->leaf], session->symbols).function;
+        const char *name = site_of_leaf(profile, bucket->leaf).function;
         if (name)
             suggestion_offer(&suggestion, name);
         longer = longer || !name || !strstr(name, symbol) ? longer : name;
     }
-    error_set(error, 0, "%s has no samples in the code of '%s'; ", session->name, symbol);
+    error_set(error, 0, "%s has no samples in the code of '%s'; ", session->source->name, symbol);
     if (longer || suggestion.best)
         error_append(error, "did you mean '%s'?", longer ?: suggestion.best);
     else
@@ -77,9 +77,8 @@ static bool fail_to_find(const struct profile *profile, struct session *session,
 static void drop_light_functions(struct selection *selection, double least_percent)
 {
     sampled_function_vec *functions = &selection->functions;
-    double least = least_percent / 100 * (double)selection->whole.period;
-    for (; functions->count && (double)vec_last(functions).weight.period < least;
-         functions->count--)
+    double least = least_percent / 100 * (double)selection->whole.value;
+    for (; functions->count && (double)vec_last(functions).weight.value < least; functions->count--)
         vec_free(&vec_last(functions).hits);
 }
 
@@ -88,17 +87,17 @@ static bool select_functions(struct selection *selection, const struct profile *
                              struct session *session, const struct settings *settings,
                              struct error *error)
 {
-    vec_for_each (event, &session->metadata->events) {
+    vec_for_each (event, &session->source->metadata->events) {
+        const char *name = session_value_type(session, (*event)->index).name;
         struct function_query query = {(*event)->index, settings->symbol};
-        sampled_function_vec found = sampled_functions_find(profile, session->symbols, &query);
+        sampled_function_vec found = sampled_functions_find(profile, &query);
         if (found.count && !selection->event) {
-            *selection =
-                (struct selection){found, (*event)->name, profile->events.items[query.event].all};
+            *selection = (struct selection){found, name, profile->events.items[query.event].all};
             continue;
         }
         if (found.count)
             say("showing only the samples of %s; --event chooses another, such as %s",
-                selection->event, (*event)->name);
+                selection->event, name);
         sampled_functions_free(&found);
     }
     if (!selection->event)
@@ -179,18 +178,18 @@ static int annotate(struct invocation *invocation, struct settings *settings)
     int status;
     if (!settings->symbol && *invocation->arguments)
         settings->symbol = *invocation->arguments++;
-    if (!complete_input(invocation, &settings->session.input, &status))
+    if (!complete_input(invocation, &settings->session.source.input, &status))
         return status;
     if (!choose_browser(&settings->as_browser, settings->as_text))
         return STATUS_FAILURE;
-    settings->session.symbols.lines = settings->session.more_paths.count;
+    settings->session.source.symbols.lines = settings->session.more_paths.count;
     settings->style.colour = wants_colour(STDOUT_FILENO);
     return show_session(&settings->session, NULL, show, settings);
 }
 
 static int run(struct invocation *invocation)
 {
-    struct settings settings = {.session.symbols.inlines = true};
+    struct settings settings = {.session.source.symbols.inlines = true};
     int status;
     if (command_parse(invocation, &settings, &status))
         status = annotate(invocation, &settings);

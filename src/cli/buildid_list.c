@@ -35,24 +35,26 @@ static bool show(struct output *out, struct session *session, const void *contex
                  struct error *error)
 {
     const struct settings *settings = context;
-    const struct metadata *metadata = session->metadata;
+    const struct metadata *metadata = session->source->metadata;
     VEC(bool) was_sampled = {0};
     /* Where the list is absent or comes late, the records tell. */
     bool needs_records = settings->with_hits || !metadata->features[FEATURE_BUILD_ID].data;
-    for (const struct record *record; needs_records && (record = session_next(session));)
-        if (record->header->type == PERF_RECORD_SAMPLE && session->ip.binary)
-            *vec_slot(&was_sampled, session->ip.binary->id) = true;
+    for (struct resolved_sample sample; needs_records && session_next(session, &sample);) {
+        const struct binary *binary = source_leaf(session->source, &sample).binary;
+        if (binary)
+            *vec_slot(&was_sampled, binary->id) = true;
+    }
 
     struct interner printed = {0};
     vec_for_each (listed, &metadata->binaries)
         if (!settings->with_hits)
             print_once(out, &printed, listed->build_id, listed->path);
-    vec_for_each (binary, &session->binaries.all)
+    vec_for_each (binary, &session->source->binaries.all)
         if (!settings->with_hits || *vec_slot(&was_sampled, (*binary)->id))
-            print_once(out, &printed, binary_build_id(&session->binaries, *binary),
+            print_once(out, &printed, binary_build_id(&session->source->binaries, *binary),
                        (*binary)->path);
     if (!printed.values.count)
-        say("%s has no build ids", session->name);
+        say("%s has no build ids", session->source->name);
     interner_free(&printed);
     vec_free(&was_sampled);
     return true;
@@ -73,14 +75,14 @@ static int run(struct invocation *invocation)
 {
     struct settings settings = {0};
     int status;
-    if (!parse_reading_command(invocation, &settings, &settings.session.input, &status))
+    if (!parse_reading_command(invocation, &settings, &settings.session.source.input, &status))
         return status;
     if (settings.kernel)
         return print_one(kernel_build_id(&invocation->host), "the running kernel");
 
-    int fd = open_regular_file(settings.session.input.path);
+    int fd = open_regular_file(settings.session.source.input.path);
     struct elf_file *file = fd < 0 ? NULL : elf_file_open(fd);
-    status = file ? print_one(file->build_id, settings.session.input.path)
+    status = file ? print_one(file->build_id, settings.session.source.input.path)
                   : show_session(&settings.session, NULL, show, &settings);
     elf_file_close(file);
     close_fd(&fd);
@@ -94,7 +96,7 @@ const struct command buildid_list_command = {
     .example = "uncork buildid-list -i perf.data",
     .syntax = {(const struct option_group[]){
                    {"Output", options},
-                   {"Input", input_option_table, offsetof(struct settings, session.input)},
+                   {"Input", input_option_table, offsetof(struct settings, session.source.input)},
                    {0}},
                " -m --kernel-maps -v --verbose "},
     .run = run,

@@ -63,7 +63,8 @@ static const struct option input_options[] = {
     OPTION(0, "old", "FILE", inputs[SIDE_OLD], parse_text_list_option,
            "in place of OLD; several are merged"),
     OPTION(0, "new", "FILE", inputs[SIDE_NEW], parse_text_list_option, "in place of NEW, likewise"),
-    FLAG('f', "force", session.input.trust_owner, "read a file that belongs to another user"),
+    FLAG('f', "force", session.source.input.trust_owner,
+         "read a file that belongs to another user"),
     {0},
 };
 
@@ -80,9 +81,10 @@ static bool read_side(struct difference *difference, enum side side,
 {
     const text_vec *inputs = &settings->inputs[side];
     struct session_options input = settings->session;
-    input.input.path = inputs->items[0];
-    input.input.notes = inputs->count > 1 ? notes_to_stderr
-                                          : (struct notes){say_with_name, (void *)inputs->items[0]};
+    input.source.input.path = inputs->items[0];
+    input.source.input.notes = inputs->count > 1
+                                   ? notes_to_stderr
+                                   : (struct notes){say_with_name, (void *)inputs->items[0]};
     input.more_paths = (text_vec){inputs->items + 1, inputs->count - 1};
     struct session session;
     prepare_to_read();
@@ -159,7 +161,7 @@ static int diff(struct invocation *invocation, struct settings *settings)
 
 static int run(struct invocation *invocation)
 {
-    struct settings settings = {.session.symbols.inlines = true};
+    struct settings settings = {.session.source.symbols.inlines = true};
     int status;
     if (command_parse(invocation, &settings, &status))
         status = diff(invocation, &settings);

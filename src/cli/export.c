@@ -86,7 +86,7 @@ static bool show_flame(struct output *out, struct session *session, const void *
     struct flame flame;
     flame_build(&flame, session);
     if (text_equal(format->name, "svg"))
-        print_svg(out, &flame, base_name(session->name));
+        print_svg(out, &flame, base_name(session->source->name));
     else
         print_folded(out, &flame);
     if (!flame.event_name)
@@ -112,13 +112,13 @@ static int export(struct invocation *invocation, struct settings *settings)
     if (!format->print)
         return show_session(&settings->session, job->path, show_flame, format);
     job->print = format->print;
-    settings->session.symbols.lines = format->has_lines;
+    settings->session.source.symbols.lines = format->has_lines;
     return export_history(&settings->session, job);
 }
 
 static int run(struct invocation *invocation)
 {
-    struct settings settings = {.session.symbols.inlines = true};
+    struct settings settings = {.session.source.symbols.inlines = true};
     int status;
     if (parse_merging_command(invocation, &settings, &settings.session, &status))
         status = export(invocation, &settings);

@@ -52,12 +52,12 @@ static bool show(struct output *out, struct session *session, const void *contex
                  struct error *error)
 {
     const struct export_job *job = context;
-    struct interner *warnings = session->options.input.notes.context;
+    struct interner *warnings = session->source->notes.context;
     struct export_options options = job->options;
     struct history history;
     struct error damage;
     history_build(&history, session);
-    if (!history.moments.count)
+    if (!history.samples.count)
         note_no_samples(session);
     if (!session_check(session, &damage))
         intern_text(warnings, damage.message);
@@ -75,7 +75,7 @@ int export_history(const struct session_options *session, const struct export_jo
 {
     struct interner warnings = {0};
     struct session_options options = *session;
-    options.input.notes = (struct notes){say_once, &warnings};
+    options.source.input.notes = (struct notes){say_once, &warnings};
     int status = show_session(&options, job->path, show, job);
     interner_free(&warnings);
     return status;

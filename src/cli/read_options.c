@@ -15,8 +15,8 @@ static bool parse_only_input(void *field, const char *text, struct error *error)
 static bool parse_input(void *field, const char *text, struct error *error)
 {
     struct session_options *session = field;
-    if (!session->input.path)
-        return parse_text_option(&session->input.path, text, error);
+    if (!session->source.input.path)
+        return parse_text_option(&session->source.input.path, text, error);
     return parse_text_list_option(&session->more_paths, text, error);
 }
 
@@ -31,13 +31,7 @@ const struct option input_option_table[] = {
 
 static bool parse_weight(void *field, const char *text, struct error *error)
 {
-    static const char *const names[] = {
-        [WEIGH_SAMPLES] = "samples", [WEIGH_PERIOD] = "period", [WEIGH_TIME] = "time"};
-    enum weight_choice *weight_choice = field;
-    for (*weight_choice = WEIGH_SAMPLES; *weight_choice < COUNT_OF(names); ++*weight_choice)
-        if (text_equal(text, names[*weight_choice]))
-            return true;
-    return fail(error, "'%s' is none of samples, period and time", text);
+    return weight_choice_parse(field, text, error);
 }
 
 #define FIELD(member) offsetof(struct session_options, member)
@@ -45,21 +39,22 @@ const struct option inputs_option_table[] = {
     {'i', "input", "FILE",
      "a recording, folded text, or -; several are merged (default: piped input, or perf.data)",
      parse_input},
-    FLAG('f', "force", input.trust_owner, "read a file that belongs to another user"),
+    FLAG('f', "force", source.input.trust_owner, "read a file that belongs to another user"),
     {0},
 };
 
 const struct option symbol_option_table[] = {
-    FLAG_OFF(0, "no-inline", symbols.inlines, "leave out inlined calls"),
-    FLAG(0, "no-demangle", symbols.keep_mangled, "show names as the linker has them"),
+    FLAG_OFF(0, "no-inline", source.symbols.inlines, "leave out inlined calls"),
+    FLAG(0, "no-demangle", source.symbols.keep_mangled, "show names as the linker has them"),
     OPTION(0, "max-stack", "N", max_stack, parse_int_option, "keep the innermost N frames"),
     OPTION(
-        0, "weight", "WHAT", weight_choice, parse_weight,
+        0, "weight", "WHAT", weight, parse_weight,
         "what a sample counts for: `samples`, `period`, or `time` in\nmicroseconds, running and waiting (the default after --off-cpu)"),
-    OPTION(0, "symfs", "FOLDER", symfs, parse_text_option, "look for binaries under this folder"),
-    OPTION(0, "kallsyms", "FILE", symbols.kallsyms, parse_text_option,
+    OPTION(0, "symfs", "FOLDER", source.symfs, parse_text_option,
+           "look for binaries under this folder"),
+    OPTION(0, "kallsyms", "FILE", source.symbols.kallsyms, parse_text_option,
            "a copy of the recorded machine's /proc/kallsyms"),
-    OPTION('k', "vmlinux", "FILE", symbols.vmlinux, parse_text_option,
+    OPTION('k', "vmlinux", "FILE", source.symbols.vmlinux, parse_text_option,
            "the recorded kernel, with its symbols"),
     ACCEPTED(0, "no-itrace", VALUE_NONE),
     ACCEPTED(0, "ignore-vmlinux", VALUE_NONE),
@@ -126,15 +121,15 @@ bool parse_merging_command(struct invocation *invocation, void *settings,
 {
     if (!command_parse(invocation, settings, status))
         return false;
-    for (; session->input.path && *invocation->arguments; invocation->arguments++)
+    for (; session->source.input.path && *invocation->arguments; invocation->arguments++)
         vec_push(&session->more_paths, *invocation->arguments);
-    return complete_input(invocation, &session->input, status);
+    return complete_input(invocation, &session->source.input, status);
 }
 
 void note_no_samples(const struct session *session)
 {
-    const char *name = session->name;
-    if (session->tally.samples)
+    const char *name = session->source->name;
+    if (session->source->tally.samples)
         say("no sample of %s passes the filters", name);
     else
         say("%s has no samples. Record for longer, or at a higher rate (-F).", name);
@@ -153,7 +148,7 @@ static int view_session(struct session *session, const char *path, session_view 
 {
     struct error error;
     struct output out;
-    bool is_input = is_same_file(path, session->options.input.path);
+    bool is_input = is_same_file(path, session->options.source.input.path);
     vec_for_each (input, &session->options.more_paths)
         is_input |= is_same_file(path, *input);
     if (is_input) {

@@ -151,7 +151,7 @@ static bool show(struct output *out, struct session *session, const void *contex
     struct report_options report = settings->report;
     bool has_stacks = false;
     bool has_cpus = false;
-    vec_for_each (event, &session->metadata->events) {
+    vec_for_each (event, &session->source->metadata->events) {
         has_stacks |= attr_has_stacks(&(*event)->attr);
         has_cpus |= !!((*event)->attr.sample_type & PERF_SAMPLE_CPU);
         report.ranking.groups |= (*event)->group_size > 1;
@@ -170,7 +170,7 @@ static bool show(struct output *out, struct session *session, const void *contex
         return result != BROWSE_FAILED;
     }
     if (settings->header || settings->header_only)
-        print_header(out, session->metadata);
+        print_header(out, session->source->metadata);
     if (settings->header_only)
         return true;
     fold_column(out, &report, SORT_COMM, &session->filter.comms, "comm");
@@ -196,15 +196,15 @@ static bool needs_text(const struct settings *settings)
 static int report(struct settings *settings)
 {
     const struct ranking_options *ranking = &settings->report.ranking;
-    struct symbol_options *symbols = &settings->session.symbols;
+    struct symbol_options *symbols = &settings->session.source.symbols;
     if (settings->session.more_paths.count &&
         (settings->stats || settings->dump || settings->header || settings->header_only)) {
         say("--header, --stats and -D describe one recording: give just one -i");
         return STATUS_USAGE;
     }
     if (settings->stats || settings->dump) {
-        settings->session.input.as_stored = true;
-        return show_reader(&settings->session.input, show_records, settings);
+        settings->session.source.input.as_stored = true;
+        return show_reader(&settings->session.source.input, show_records, settings);
     }
     symbols->lines =
         ranking_sorts_by(ranking, SORT_SOURCE_LINE) || ranking_sorts_by(ranking, SORT_SOURCE_FILE);
@@ -221,7 +221,7 @@ static int report(struct settings *settings)
 static int run(struct invocation *invocation)
 {
     struct settings settings = {
-        .session.symbols.inlines = true,
+        .session.source.symbols.inlines = true,
         .report.ranking = {{SORT_COMM, SORT_DSO, SORT_SYMBOL}, 3, .totals = true},
         .report.tree.least_percent = 0.5,
     };

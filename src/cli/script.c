@@ -41,10 +41,10 @@ static bool show(struct output *out, struct session *session, const void *contex
                  struct error *error)
 {
     const struct settings *settings = context;
-    if (!field_choice_check(&settings->script.fields, session->metadata, error))
+    if (!field_choice_check(&settings->script.fields, session->source->metadata, error))
         return false;
     if (settings->header || settings->header_only)
-        print_header(out, session->metadata);
+        print_header(out, session->source->metadata);
     if (!settings->header_only)
         print_script(out, session, &settings->script);
     return true;
@@ -57,7 +57,7 @@ static int show_each(const struct settings *settings)
     one.more_paths = (text_vec){0};
     int status = show_session(&one, NULL, show, settings);
     vec_for_each (path, &settings->session.more_paths) {
-        one.input.path = *path;
+        one.source.input.path = *path;
         status = status ?: show_session(&one, NULL, show, settings);
     }
     return status;
@@ -65,13 +65,13 @@ static int show_each(const struct settings *settings)
 
 static int run(struct invocation *invocation)
 {
-    struct settings settings = {.session.symbols.inlines = true};
+    struct settings settings = {.session.source.symbols.inlines = true};
     int status;
     if (parse_merging_command(invocation, &settings, &settings.session, &status)) {
-        settings.session.symbols.lines =
+        settings.session.source.symbols.lines =
             field_choice_adds(&settings.script.fields, FIELD_SOURCE_LINE);
         if (settings.script.hide_stacks && !settings.session.filter.symbols.count)
-            settings.session.symbols.inlines = false;
+            settings.session.source.symbols.inlines = false;
         status = show_each(&settings);
     }
     session_options_free(&settings.session);

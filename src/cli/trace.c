@@ -66,7 +66,7 @@ static int trace_recording(struct settings *settings)
     if (target->tids.count)
         vec_push(&filter->tids, join_ids(arena, target->tids.items, target->tids.count));
     filter->cpus = join_ids(arena, target->cpus.items, target->cpus.count);
-    settings->session.input.notes = notes_to_stderr;
+    settings->session.source.input.notes = notes_to_stderr;
     settings->trace.choice = settings->events.choice;
     return show_session(&settings->session, settings->path, show, &settings->trace);
 }
@@ -98,7 +98,7 @@ static bool start_reader(struct live_trace *live, struct error *error)
     struct settings *settings = live->settings;
     if (pipe2(live->ends, O_CLOEXEC) < 0)
         return fail_errno(error, "cannot make a pipe");
-    settings->session.input = (struct reader_options){
+    settings->session.source.input = (struct reader_options){
         arena_printf(&settings->events.arena, "/proc/self/fd/%d", live->ends[0]),
         .trust_owner = true};
     settings->trace.live = true;
@@ -177,9 +177,9 @@ static int trace(struct invocation *invocation, struct settings *settings)
 {
     bool has_target =
         *invocation->arguments || target_kind_of(&settings->target, true) != TARGET_COMMAND;
-    if (settings->session.input.path && *invocation->arguments)
+    if (settings->session.source.input.path && *invocation->arguments)
         return usage_error(invocation, "give either -i or a command");
-    if (settings->session.input.path)
+    if (settings->session.source.input.path)
         return trace_recording(settings);
     if (!has_target)
         return usage_error(invocation, "name a command after --, running processes with -p, or a "
@@ -206,7 +206,7 @@ const struct command trace_command = {
     .example = "sudo uncork trace -s -e openat,read -- ls",
     .syntax = {(const struct option_group[]){
                    {"Output", options},
-                   {"Recording", input_option_table, FIELD(session.input)},
+                   {"Recording", input_option_table, FIELD(session.source.input)},
                    {"Target", target_option_table, FIELD(target)},
                    {"Filters", filter_option_table, FIELD(session.filter)},
                    {0}},

@@ -44,7 +44,7 @@ static int view(const struct invocation *invocation, struct settings *settings)
     job->print = print_page;
     job->path = job->path ?: DEFAULT_PAGE;
     bool is_file = job->lists_hottest = !text_equal(job->path, "-");
-    settings->session.symbols.lines = true;
+    settings->session.source.symbols.lines = true;
     int status = export_history(&settings->session, job);
     if (status != STATUS_OK || !is_file)
         return status;
@@ -58,15 +58,15 @@ static int view(const struct invocation *invocation, struct settings *settings)
 
 static int run_view(struct invocation *invocation)
 {
-    struct settings settings = {.session.symbols.inlines = true};
+    struct settings settings = {.session.source.symbols.inlines = true};
     struct session_options *session = &settings.session;
     int status;
     if (command_parse(invocation, &settings, &status)) {
-        if (!session->input.path && *invocation->arguments)
-            session->input.path = *invocation->arguments++;
+        if (!session->source.input.path && *invocation->arguments)
+            session->source.input.path = *invocation->arguments++;
         for (; *invocation->arguments; invocation->arguments++)
             vec_push(&session->more_paths, *invocation->arguments);
-        if (complete_input(invocation, &session->input, &status))
+        if (complete_input(invocation, &session->source.input, &status))
             status = view(invocation, &settings);
     }
     session_options_free(session);
@@ -86,13 +86,13 @@ static int profile(struct invocation *invocation, struct settings *settings)
     int status = record_as_set(invocation, &settings->record);
     if (!settings->record.is_recorded)
         return status;
-    settings->session.input.path = *recording;
+    settings->session.source.input.path = *recording;
     return view(invocation, settings) == STATUS_OK ? status : STATUS_OWN_FAILURE;
 }
 
 static int run_profile(struct invocation *invocation)
 {
-    struct settings settings = {default_record_settings, .session.symbols.inlines = true};
+    struct settings settings = {default_record_settings, .session.source.symbols.inlines = true};
     struct record_settings *record = &settings.record;
     int status;
     if (command_parse(invocation, &settings, &status))

@@ -71,12 +71,12 @@ static void end_calls(struct tracer *tracer, struct chart *chart, size_t kept)
 }
 
 /* A sample fills the time since the one before, unless that is more than twice its length. */
-static void add_sample(struct tracer *tracer, struct chart *chart, const struct moment *moment,
-                       const u32_vec *functions)
+static void add_sample(struct tracer *tracer, struct chart *chart,
+                       const struct history_sample *sample, const u32_vec *functions)
 {
     uint64_t time =
-        MAX(moment->time - track_source(tracer->history, chart->track)->first, chart->time);
-    uint64_t length = moment_length(tracer->history, moment);
+        MAX(sample->end - track_input(tracer->history, chart->track)->first, chart->time);
+    uint64_t length = sample_length(tracer->history, sample);
     if ((time - chart->time) / 2 > length) {
         end_calls(tracer, chart, 0);
         chart->time = time - length;
@@ -93,14 +93,13 @@ static void add_sample(struct tracer *tracer, struct chart *chart, const struct 
         json_end(&tracer->json);
     }
     chart->time = time;
-    chart->amount += moment_amount(tracer->history, moment);
+    chart->amount += sample_amount(tracer->history, sample);
 }
 
 static void put_calls(struct tracer *tracer)
 {
     const struct history *history = tracer->history;
-    moments_by_track split =
-        history_split(history, profile_first_event(&history->profile, history->session));
+    samples_by_track split = history_split(history, profile_first_event(&history->profile));
     u32_vec functions = {0};
     for (size_t i = 0; i < split.count; i++) {
         const struct track *track = history_track(history, i);
@@ -109,9 +108,9 @@ static void put_calls(struct tracer *tracer)
         if (track->pid == track->tid)
             put_track_name(tracer, "process_name", track, 0);
         vec_for_each (number, &split.items[i]) {
-            const struct moment *moment = &history->moments.items[*number];
-            functions_list(&history->functions, moment_stack(history, moment), &functions);
-            add_sample(tracer, &chart, moment, &functions);
+            const struct history_sample *sample = &history->samples.items[*number];
+            functions_list(&history->functions, sample_stack(history, sample), &functions);
+            add_sample(tracer, &chart, sample, &functions);
         }
         end_calls(tracer, &chart, 0);
         vec_free(&chart.calls);
@@ -129,7 +128,7 @@ static void put_regions(struct tracer *tracer)
             put_track_name(tracer, "thread_name", track, REGION_TRACK_OFFSET);
         begin_event(tracer, "X", track, REGION_TRACK_OFFSET,
                     interned(&history->regions, span->region));
-        put_microseconds(tracer, "ts", span->begin - track_source(history, track)->first);
+        put_microseconds(tracer, "ts", span->begin - track_input(history, track)->first);
         put_microseconds(tracer, "dur", span->end - span->begin);
         json_string(&tracer->json, "cat", "region");
         json_end(&tracer->json);

@@ -98,9 +98,9 @@ static uint32_t number_site(void *context, const struct site *site)
 
 /* A stack must come after its callers'. */
 static uint32_t number_stack(const struct writer *writer, struct subset *stacks,
-                             const struct moment *moment, u32_vec *missing)
+                             const struct history_sample *sample, u32_vec *missing)
 {
-    uint32_t stack = writer->stacks.by_stack.items[moment_bucket(writer->history, moment)->stack];
+    uint32_t stack = writer->stacks.by_stack.items[sample_bucket(writer->history, sample)->stack];
     for (uint32_t at = stack; at && !map_get(&stacks->numbers, at).number;
          at = writer->stacks.table.nodes.items[at].parent)
         vec_push(missing, at);
@@ -114,20 +114,21 @@ static void put_samples(const struct writer *writer, struct thread_tables *table
 {
     struct json *json = writer->json;
     const struct history *history = writer->history;
-    const struct moment *moments = history->moments.items;
-    bool is_time = writer->event && history_unit(history, writer->event) == UNIT_MICROSECONDS;
+    const struct history_sample *samples = history->samples.items;
+    bool is_time =
+        writer->event && history_value_type(history, writer->event).unit == UNIT_MICROSECONDS;
     u32_vec missing = {0};
     begin_table(json, "samples", numbers->count);
     PUT_COLUMN(json, "stack", numbers->count,
-               number_stack(writer, &tables->stacks, &moments[numbers->items[i]], &missing));
+               number_stack(writer, &tables->stacks, &samples[numbers->items[i]], &missing));
     json_array(json, "time");
     vec_for_each (number, numbers)
-        json_scaled(json, NULL, moments[*number].time - start, 6);
+        json_scaled(json, NULL, samples[*number].end - start, 6);
     json_end(json);
     json_string(json, "weightType", is_time ? "tracing-ms" : "samples");
     json_array(json, "weight");
     vec_for_each (number, numbers)
-        json_scaled(json, NULL, moment_amount(history, &moments[*number]), is_time ? 3 : 0);
+        json_scaled(json, NULL, sample_amount(history, &samples[*number]), is_time ? 3 : 0);
     json_end(json);
     json_end(json);
     vec_free(&missing);
@@ -254,12 +255,12 @@ static void put_thread_identity(struct json *json, const struct track *track)
     put_empty_array(json, "pausedRanges");
 }
 
-static void put_thread(const struct writer *writer, uint32_t number, const u32_vec *moments)
+static void put_thread(const struct writer *writer, uint32_t number, const u32_vec *samples)
 {
     struct json *json = writer->json;
     const struct history *history = writer->history;
     const struct track *track = history_track(history, number);
-    uint64_t start = track_source(history, track)->first;
+    uint64_t start = track_input(history, track)->first;
     const struct span *spans = NULL;
     size_t span_count = 0;
     vec_for_each (span, &history->spans)
@@ -269,7 +270,7 @@ static void put_thread(const struct writer *writer, uint32_t number, const u32_v
     struct thread_tables tables = {0};
     json_object(json, NULL);
     put_thread_identity(json, track);
-    put_samples(writer, &tables, moments, start);
+    put_samples(writer, &tables, samples, start);
     put_markers(writer, &tables, spans, span_count, start);
     put_stacks_and_frames(writer, &tables);
     put_functions(writer, &tables);
@@ -318,11 +319,11 @@ static void put_categories(struct json *json)
 
 static void put_meta(struct json *json, const struct history *history)
 {
-    const struct source *source = history->sources.items;
+    const struct history_input *input = history->inputs.items;
     uint64_t interval = NS_PER_MS;
-    vec_for_each (moment, &history->moments) {
-        if (!moment->wait) {
-            interval = MAX(moment_length(history, moment) / moment->weight.samples, 1);
+    vec_for_each (sample, &history->samples) {
+        if (sample->begin == sample->end) {
+            interval = MAX(sample_length(history, sample) / sample->weight.samples, 1);
             break;
         }
     }
@@ -332,7 +333,7 @@ static void put_meta(struct json *json, const struct history *history)
     json_unsigned(json, "preprocessedProfileVersion", 47);
     json_string(json, "product", title);
     json_scaled(json, "interval", interval, 6);
-    json_scaled(json, "startTime", source ? source->first + source->to_wall_clock : 0, 6);
+    json_scaled(json, "startTime", input ? input->first + input->to_wall_clock : 0, 6);
     json_unsigned(json, "processType", 0);
     json_unsigned(json, "stackwalk", 1);
     json_bool(json, "symbolicated", true);
@@ -348,12 +349,10 @@ void print_firefox(struct output *out, const struct history *history,
                    const struct export_options *options)
 {
     struct json json = json_to(out, JSON_COMPACT);
-    struct writer writer = {.json = &json,
-                            .history = history,
-                            .event = profile_first_event(&history->profile, history->session)};
-    site_stacks_build(&writer.stacks, &history->profile, history->session->symbols, number_site,
-                      &writer);
-    moments_by_track split = history_split(history, writer.event);
+    struct writer writer = {
+        .json = &json, .history = history, .event = profile_first_event(&history->profile)};
+    site_stacks_build(&writer.stacks, &history->profile, number_site, &writer);
+    samples_by_track split = history_split(history, writer.event);
     json_object(&json, NULL);
     put_meta(&json, history);
     json_break(&json, "");

@@ -38,7 +38,6 @@ void print_folded(struct output *out, const struct flame *flame)
     struct folder folder = {out, flame, output_to_memory(), xcalloc(count + 1, sizeof(size_t)),
                             output_to_memory()};
     for (uint32_t i = 0; i < count; i++) {
-        __builtin_prefetch(vec_ahead(&flame->labels, i)->text);
         put_escaped(&folder.labels, flame->labels.items[i].text, ESCAPE_FOLDED);
         folder.starts[i + 1] = folder.labels.buffer.count;
     }

@@ -48,27 +48,25 @@ static void pack_amount(struct packer *packer, uint64_t amount)
 
 static uint64_t page_time(const struct history *history, uint32_t track, uint64_t time)
 {
-    const struct source *source = track_source(history, history_track(history, track));
-    return source->has_times ? (time - source->first) / NS_PER_US : 0;
+    const struct history_input *input = track_input(history, history_track(history, track));
+    return input->has_times ? (time - input->first) / NS_PER_US : 0;
 }
 
-static uint32_t number_context(struct packer *packer, const struct moment *moment)
+static uint32_t number_context(struct packer *packer, const struct history_sample *sample)
 {
-    uint32_t event = packer->event_numbers.items[moment_event(packer->history, moment)->index];
-    struct page_context context = {moment->track, event, moment->region};
+    uint32_t event = packer->event_numbers.items[sample_event(packer->history, sample)->index];
+    struct page_context context = {sample->track, event, sample->region};
     return intern(&packer->contexts, &context, sizeof context);
 }
 
-static uint32_t number_spot(struct packer *packer, const struct moment *moment)
+static uint32_t number_spot(struct packer *packer, const struct history_sample *sample)
 {
     const struct history *history = packer->history;
-    uint32_t leaf = moment_bucket(history, moment)->leaf;
+    uint32_t leaf = sample_bucket(history, sample)->leaf;
     uint32_t *known = vec_slot(&packer->spot_by_frame, leaf);
     if (*known)
         return *known - 1;
-    const struct frame *frame = &history->profile.frames.items[leaf];
-    const struct names *names =
-        symbols_find(history->session->symbols, frame->binary, frame->offset);
+    const struct names *names = profile_names(&history->profile, leaf);
     u32_vec spot = {0};
     for (uint32_t level = names->count; level--;) {
         struct source_frame site = names->frames[level];
@@ -92,14 +90,13 @@ static void pack_stacks(struct packer *packer)
 static void pack_samples(struct packer *packer)
 {
     const struct history *history = packer->history;
-    pack_varint(&packer->columns, history->moments.count);
-    PACK_INDEXES(packer, moment, &history->moments, number_context(packer, moment));
-    PACK_AMOUNTS(packer, moment, &history->moments,
-                 page_time(history, moment->track, moment->time));
-    PACK_INDEXES(packer, moment, &history->moments, moment_stack(history, moment));
-    PACK_INDEXES(packer, moment, &history->moments, number_spot(packer, moment));
-    PACK_AMOUNTS(packer, moment, &history->moments, moment->weight.samples);
-    PACK_AMOUNTS(packer, moment, &history->moments, moment->weight.period);
+    pack_varint(&packer->columns, history->samples.count);
+    PACK_INDEXES(packer, sample, &history->samples, number_context(packer, sample));
+    PACK_AMOUNTS(packer, sample, &history->samples, page_time(history, sample->track, sample->end));
+    PACK_INDEXES(packer, sample, &history->samples, sample_stack(history, sample));
+    PACK_INDEXES(packer, sample, &history->samples, number_spot(packer, sample));
+    PACK_AMOUNTS(packer, sample, &history->samples, sample->weight.samples);
+    PACK_AMOUNTS(packer, sample, &history->samples, sample->weight.value);
 }
 
 static void pack_spans(struct packer *packer)
@@ -107,10 +104,11 @@ static void pack_spans(struct packer *packer)
     const struct history *history = packer->history;
     VEC(struct span) spans = {0};
     vec_append(&spans, history->spans.items, history->spans.count);
-    vec_for_each (moment, &history->moments)
-        if (moment->wait)
-            vec_push(&spans, (struct span){moment->time - MIN(moment->period, moment->time),
-                                           moment->time, moment->track});
+    vec_for_each (sample, &history->samples)
+        if (sample->state != THREAD_RUNNING)
+            vec_push(
+                &spans,
+                (struct span){.begin = sample->begin, .end = sample->end, .track = sample->track});
     pack_varint(&packer->columns, spans.count);
     PACK_INDEXES(packer, span, &spans, span->track);
     PACK_INDEXES(packer, span, &spans, span->region);
@@ -134,11 +132,12 @@ static void put_events(struct packer *packer)
     struct json *json = &packer->json;
     uint32_t count = 0;
     json_array(json, "events");
-    vec_for_each (event, &history->session->metadata->events) {
+    vec_for_each (event, &history->session->source->metadata->events) {
         vec_push(&packer->event_numbers, count);
         if (!history->profile.events.items[(*event)->index].chosen.samples)
             continue;
-        put_event(json, (*event)->name, units[history_unit(history, *event)]);
+        put_event(json, history_value_type(history, *event).name,
+                  units[history_value_type(history, *event).unit]);
         count++;
     }
     if (!count)
@@ -154,27 +153,27 @@ static void put_fact(struct json *json, const char *key, const char *value)
     json_string(json, NULL, value);
 }
 
-static void put_facts(struct json *json, const struct source *source,
+static void put_facts(struct json *json, const struct history_input *input,
                       const struct export_options *options)
 {
-    char *command = source_command_line(source, false);
+    char *command = input_command_line(input, false);
     put_fact(json, "Command", command);
     free(command);
     char text[64];
     struct tm date;
-    time_t start = (time_t)((source->first + source->to_wall_clock) / NS_PER_S);
-    if (source->has_times && gmtime_r(&start, &date) &&
+    time_t start = (time_t)((input->first + input->to_wall_clock) / NS_PER_S);
+    if (input->has_times && gmtime_r(&start, &date) &&
         strftime(text, sizeof text, "%F %T UTC", &date))
         put_fact(json, "Recorded", text);
-    put_fact(json, "Host", source_host(source, options));
-    put_fact(json, "Kernel", feature_text(source->about, FEATURE_OS_RELEASE));
-    put_fact(json, "Architecture", feature_text(source->about, FEATURE_ARCH));
-    put_fact(json, "Processor", feature_text(source->about, FEATURE_CPU_DESCRIPTION));
-    struct cursor cpus = feature_cursor(source->about, FEATURE_CPU_COUNT);
+    put_fact(json, "Host", input_host(input, options));
+    put_fact(json, "Kernel", feature_text(input->about, FEATURE_OS_RELEASE));
+    put_fact(json, "Architecture", feature_text(input->about, FEATURE_ARCH));
+    put_fact(json, "Processor", feature_text(input->about, FEATURE_CPU_DESCRIPTION));
+    struct cursor cpus = feature_cursor(input->about, FEATURE_CPU_COUNT);
     cursor_u32(&cpus); /* those that could be online */
     snprintf(text, sizeof text, "%u", cursor_u32(&cpus));
     put_fact(json, "CPUs", cpus.failed ? "" : text);
-    struct cursor memory = feature_cursor(source->about, FEATURE_TOTAL_MEMORY);
+    struct cursor memory = feature_cursor(input->about, FEATURE_TOTAL_MEMORY);
     if (memory.left)
         put_fact(json, "Memory", format_size(cursor_u64(&memory) * KIB).text);
     vec_for_each (label, &options->labels)
@@ -186,16 +185,16 @@ static void put_inputs(struct packer *packer)
     struct json *json = &packer->json;
     uint64_t duration = 0;
     json_array(json, "inputs");
-    vec_for_each (source, &packer->history->sources) {
+    vec_for_each (input, &packer->history->inputs) {
         json_object(json, NULL);
-        json_string(json, "name", source->name);
-        json_string_format(json, "start", "%" PRIu64, source->first);
+        json_string(json, "name", input->name);
+        json_string_format(json, "start", "%" PRIu64, input->first);
         json_object(json, "facts");
-        put_facts(json, source, packer->options);
+        put_facts(json, input, packer->options);
         json_end(json);
         json_end(json);
-        if (source->has_times)
-            duration = MAX(duration, (source->last - source->first) / NS_PER_US + 1);
+        if (input->has_times)
+            duration = MAX(duration, (input->last - input->first) / NS_PER_US + 1);
     }
     json_end(json);
     json_unsigned(json, "duration", duration);
@@ -219,7 +218,7 @@ static void put_threads_and_contexts(struct packer *packer)
         json_string(json, "name", track->name);
         json_signed(json, "pid", track->pid);
         json_signed(json, "tid", track->tid);
-        json_unsigned(json, "input", track->source);
+        json_unsigned(json, "input", track->input);
         json_end(json);
     }
     json_end(json);
@@ -262,9 +261,9 @@ static void put_functions_and_spots(struct packer *packer)
 static int64_t earliest_recording(const struct history *history)
 {
     int64_t earliest = INT64_MAX;
-    vec_for_each (source, &history->sources)
-        if (source->about->modified)
-            earliest = MIN(earliest, source->about->modified);
+    vec_for_each (input, &history->inputs)
+        if (input->about->modified)
+            earliest = MIN(earliest, input->about->modified);
     return earliest;
 }
 

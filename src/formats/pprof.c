@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "binaries/search.h"
 #include "formats/writing.h"
+#include "session/folded_source.h"
 
 enum {
     PROFILE_SAMPLE_TYPE = 1,
@@ -82,15 +83,16 @@ static void add_sample_types(struct encoder *encoder)
     static const char *const units[] = {"count", "count", "nanoseconds", "microseconds"};
     const struct history *history = encoder->history;
     add_sample_type(encoder, FOLDED_EVENT, "count");
-    vec_for_each (entry, &history->session->metadata->events) {
+    vec_for_each (entry, &history->session->source->metadata->events) {
         const struct recorded_event *event = *entry;
+        struct value_type type = history_value_type(history, event);
         if (!history->profile.events.items[event->index].chosen.samples ||
-            text_equal(event->name, FOLDED_EVENT))
+            text_equal(type.name, FOLDED_EVENT))
             continue;
         if (!encoder->events.count)
-            pack_text_field(encoder, &encoder->profile, PROFILE_DEFAULT_SAMPLE_TYPE, event->name);
+            pack_text_field(encoder, &encoder->profile, PROFILE_DEFAULT_SAMPLE_TYPE, type.name);
         vec_push(&encoder->events, event->index);
-        add_sample_type(encoder, event->name, units[history_unit(history, event)]);
+        add_sample_type(encoder, type.name, units[type.unit]);
     }
 }
 
@@ -112,29 +114,29 @@ static void add_id_label(struct encoder *encoder, const char *key, int32_t id)
     move_into(&encoder->message, SAMPLE_LABEL, &encoder->inner);
 }
 
-static void add_sample(struct encoder *encoder, const struct moment *sum)
+static void add_sample(struct encoder *encoder, const struct history_sample *sum)
 {
     const struct history *history = encoder->history;
     const struct stack_node *nodes = history->profile.stacks.nodes.items;
-    for (uint32_t stack = moment_bucket(history, sum)->stack; stack; stack = nodes[stack].parent)
+    for (uint32_t stack = sample_bucket(history, sum)->stack; stack; stack = nodes[stack].parent)
         pack_varint(&encoder->inner, nodes[stack].item + 1);
     move_into(&encoder->message, SAMPLE_LOCATION_ID, &encoder->inner);
 
-    const struct recorded_event *event = moment_event(history, sum);
+    const struct recorded_event *event = sample_event(history, sum);
     pack_varint(&encoder->inner, sum->weight.samples);
     vec_for_each (index, &encoder->events)
-        pack_varint(&encoder->inner, *index == event->index ? sum->weight.period : 0);
+        pack_varint(&encoder->inner, *index == event->index ? sum->weight.value : 0);
     move_into(&encoder->message, SAMPLE_VALUE, &encoder->inner);
 
     const struct track *track = history_track(history, sum->track);
-    const char *thread = moment_thread_name(history, sum);
-    add_label(encoder, "host", source_host(track_source(history, track), encoder->options));
+    const char *thread = sample_thread_name(history, sum);
+    add_label(encoder, "host", input_host(track_input(history, track), encoder->options));
     add_label(encoder, "thread", text_equal(thread, FOLDED_NAME) ? "" : thread);
     add_id_label(encoder, "pid", track->pid);
     add_id_label(encoder, "tid", track->tid);
-    add_label(encoder, "event", event->name);
+    add_label(encoder, "event", history_value_type(history, event).name);
     add_label(encoder, "region", interned(&history->regions, sum->region));
-    add_label(encoder, "state", moment_state(sum));
+    add_label(encoder, "state", thread_state_name(sum->state));
     vec_for_each (label, &encoder->options->labels)
         add_label(encoder, label->key, label->value);
     move_into(&encoder->profile, PROFILE_SAMPLE, &encoder->message);
@@ -143,14 +145,14 @@ static void add_sample(struct encoder *encoder, const struct moment *sum)
 static void add_samples(struct encoder *encoder)
 {
     struct interner numbers = {0};
-    VEC(struct moment) sums = {0};
-    vec_for_each (moment, &encoder->history->moments) {
-        uint32_t key[] = {moment->bucket, moment->track, moment->region};
+    VEC(struct history_sample) sums = {0};
+    vec_for_each (sample, &encoder->history->samples) {
+        uint32_t key[] = {sample->bucket, sample->track, sample->region};
         uint32_t number = intern(&numbers, key, sizeof key);
         if (number < sums.count)
-            weight_add(&sums.items[number].weight, moment->weight);
+            weight_add(&sums.items[number].weight, sample->weight);
         else
-            vec_push(&sums, *moment);
+            vec_push(&sums, *sample);
     }
     vec_for_each (sum, &sums)
         add_sample(encoder, sum);
@@ -161,7 +163,7 @@ static void add_samples(struct encoder *encoder)
 /* A mapping shows its whole file from address 0, so that addresses are offsets in it. */
 static void add_mapping(struct encoder *encoder, const struct binary *binary)
 {
-    struct build_id id = binary_build_id(&encoder->history->session->binaries, binary);
+    struct build_id id = binary_build_id(&encoder->history->session->source->binaries, binary);
     byte_vec *message = &encoder->message;
     map_put_number(&encoder->mapping_ids, binary->id, encoder->mapping_ids.count + 1);
     pack_number_field(message, MAPPING_ID, encoder->mapping_ids.count);
@@ -198,9 +200,8 @@ static uint32_t function_id(struct encoder *encoder, uint32_t function, const ch
 
 static void add_location(struct encoder *encoder, uint32_t number)
 {
-    const struct frame *frame = &encoder->history->profile.frames.items[number];
-    const struct names *names =
-        symbols_find(encoder->history->session->symbols, frame->binary, frame->offset);
+    const struct location *frame = &encoder->history->profile.frames.items[number];
+    const struct names *names = profile_names(&encoder->history->profile, number);
     byte_vec *message = &encoder->message;
     pack_number_field(message, LOCATION_ID, number + 1);
     if (frame->binary)
@@ -251,11 +252,11 @@ void print_pprof(struct output *out, const struct history *history,
         add_location(&encoder, i);
     add_functions(&encoder);
     add_strings(&encoder);
-    const struct source *source = history->sources.items;
-    if (source && source->has_times) {
+    const struct history_input *input = history->inputs.items;
+    if (input && input->has_times) {
         pack_number_field(&encoder.profile, PROFILE_TIME_NANOS,
-                          source->first + source->to_wall_clock);
-        pack_number_field(&encoder.profile, PROFILE_DURATION_NANOS, source->last - source->first);
+                          input->first + input->to_wall_clock);
+        pack_number_field(&encoder.profile, PROFILE_DURATION_NANOS, input->last - input->first);
     }
 
     byte_vec compressed = gzipped(&encoder.profile);

@@ -3,6 +3,7 @@
 #include "base/escape.h"
 #include "base/text.h"
 #include "formats/writing.h"
+#include "session/folded_source.h"
 
 struct cell {
     const char *column;
@@ -16,26 +17,26 @@ struct row_cells {
     struct cell cells[CELL_COUNT];
 };
 
-static struct row_cells cells_of(const struct history *history, const struct moment *moment,
+static struct row_cells cells_of(const struct history *history, const struct history_sample *sample,
                                  const struct export_options *options)
 {
-    const struct track *track = history_track(history, moment->track);
-    const struct source *source = track_source(history, track);
+    const struct track *track = history_track(history, sample->track);
+    const struct history_input *input = track_input(history, track);
     const char *thread =
-        *moment_thread_name(history, moment) ? moment_thread_name(history, moment) : "[unnamed]";
-    uint64_t time = source->to_wall_clock + (source->has_times ? moment->time : source->last);
+        *sample_thread_name(history, sample) ? sample_thread_name(history, sample) : "[unnamed]";
+    uint64_t time = input->to_wall_clock + (input->has_times ? sample->end : input->last);
     return (struct row_cells){{
-        {"host", source_host(source, options)},
+        {"host", input_host(input, options)},
         {"time", .number = (int64_t)(time / NS_PER_US)},
         {"pid", .number = track->pid},
         {"tid", .number = track->tid},
         {"thread", text_equal(thread, FOLDED_NAME) ? "" : thread},
-        {"cpu", .number = moment->cpu},
-        {"event", moment_event(history, moment)->name},
-        {"region", interned(&history->regions, moment->region)},
-        {"state", moment_state(moment)},
-        {"weight", .number = (int64_t)MIN(moment_amount(history, moment), INT64_MAX)},
-        {"period", .number = (int64_t)MIN(moment->period, INT64_MAX)},
+        {"cpu", .number = sample->cpu},
+        {"event", history_value_type(history, sample_event(history, sample)).name},
+        {"region", interned(&history->regions, sample->region)},
+        {"state", thread_state_name(sample->state)},
+        {"weight", .number = (int64_t)MIN(sample_amount(history, sample), INT64_MAX)},
+        {"period", .number = (int64_t)MIN(sample->period, INT64_MAX)},
     }};
 }
 
@@ -82,13 +83,13 @@ void print_jsonl(struct output *out, const struct history *history,
         vec_push(&labels, arena_printf(&arena, "%s=%s", label->key, label->value));
     struct json json = json_to(out, JSON_COMPACT);
     u32_vec stack = {0};
-    for (size_t i = 0; i < history->moments.count && !out->failure; i++) {
-        const struct moment *moment = &history->moments.items[i];
-        struct row_cells row = cells_of(history, moment, options);
+    for (size_t i = 0; i < history->samples.count && !out->failure; i++) {
+        const struct history_sample *sample = &history->samples.items[i];
+        struct row_cells row = cells_of(history, sample, options);
         json_object(&json, NULL);
         put_json_cells(&json, &row);
         json_array(&json, "stack");
-        functions_list(&history->functions, moment_stack(history, moment), &stack);
+        functions_list(&history->functions, sample_stack(history, sample), &stack);
         vec_for_each (function, &stack)
             json_escaped_string(&json, NULL, names[*function]);
         json_end(&json);
@@ -138,9 +139,9 @@ void print_csv(struct output *out, const struct history *history,
     put_char(out, '\n');
 
     u32_vec stack = {0};
-    for (size_t i = 0; i < history->moments.count && !out->failure; i++) {
-        const struct moment *moment = &history->moments.items[i];
-        struct row_cells row = cells_of(history, moment, options);
+    for (size_t i = 0; i < history->samples.count && !out->failure; i++) {
+        const struct history_sample *sample = &history->samples.items[i];
+        struct row_cells row = cells_of(history, sample, options);
         for (size_t column = 0; column < CELL_COUNT; column++) {
             if (row.cells[column].text) {
                 put_csv_text(out, column ? "," : "", row.cells[column].text, &scratch);
@@ -150,7 +151,7 @@ void print_csv(struct output *out, const struct history *history,
             }
         }
         scratch.buffer.count = 0;
-        functions_list(&history->functions, moment_stack(history, moment), &stack);
+        functions_list(&history->functions, sample_stack(history, sample), &stack);
         put_stack(&scratch, &stack, names);
         put_csv_field(out, ",", output_text(&scratch));
         vec_for_each (label, &options->labels)

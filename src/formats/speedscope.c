@@ -3,8 +3,7 @@
 
 static const char *unit_of(const struct history *history, const struct recorded_event *event)
 {
-    enum weight_unit unit =
-        history->session->weights.weight_choice ? history_unit(history, event) : 0;
+    enum unit unit = weights_single_unit(&history->session->weights, event->index);
     return unit == UNIT_NANOSECONDS    ? "nanoseconds"
            : unit == UNIT_MICROSECONDS ? "microseconds"
                                        : "none";
@@ -31,9 +30,9 @@ static void put_samples(struct json *json, const struct history *history, const 
     uint32_t last_stack = 0;
     json_array(json, "samples");
     vec_for_each (number, numbers) {
-        const struct moment *moment = &history->moments.items[*number];
-        if (!weights.count || moment_stack(history, moment) != last_stack) {
-            last_stack = moment_stack(history, moment);
+        const struct history_sample *sample = &history->samples.items[*number];
+        if (!weights.count || sample_stack(history, sample) != last_stack) {
+            last_stack = sample_stack(history, sample);
             functions_list(&history->functions, last_stack, &functions);
             json_array(json, NULL);
             vec_for_each (function, &functions)
@@ -41,8 +40,8 @@ static void put_samples(struct json *json, const struct history *history, const 
             json_end(json);
             vec_push(&weights, 0);
         }
-        vec_last(&weights) += moment_amount(history, moment);
-        total += moment_amount(history, moment);
+        vec_last(&weights) += sample_amount(history, sample);
+        total += sample_amount(history, sample);
     }
     json_end(json);
     json_array(json, "weights");
@@ -58,7 +57,7 @@ static void put_samples(struct json *json, const struct history *history, const 
 void print_speedscope(struct output *out, const struct history *history,
                       const struct export_options *options)
 {
-    const struct recorded_event *event = profile_first_event(&history->profile, history->session);
+    const struct recorded_event *event = profile_first_event(&history->profile);
     char *title = history_title(history);
     struct json json = json_to(out, JSON_COMPACT);
     json_object(&json, NULL);
@@ -72,7 +71,7 @@ void print_speedscope(struct output *out, const struct history *history,
     json_break(&json, "");
     json_array(&json, "profiles");
 
-    moments_by_track split = history_split(history, event);
+    samples_by_track split = history_split(history, event);
     size_t written = 0;
     size_t busiest = 0;
     size_t most = 0;

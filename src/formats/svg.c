@@ -92,7 +92,7 @@ static struct colour colour_of(const char *name, enum flame_kind kind)
                                              [FLAME_KERNEL] = {195, 60},
                                              [FLAME_THREAD] = {95, 40},
                                              [FLAME_UNKNOWN] = {0, 0}};
-    unsigned shade = (unsigned)hash_bytes(name, strlen(name));
+    unsigned shade = (unsigned)checksum(name, strlen(name));
     return (struct colour){palettes[kind].hue + shade % 20, palettes[kind].saturation,
                            62 + shade / 20 % 14};
 }

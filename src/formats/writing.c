@@ -22,9 +22,9 @@ byte_vec gzipped(const byte_vec *plain)
     return packed;
 }
 
-char *source_command_line(const struct source *source, bool only_workload)
+char *input_command_line(const struct history_input *input, bool only_workload)
 {
-    struct cursor words = feature_cursor(source->about, FEATURE_COMMAND_LINE);
+    struct cursor words = feature_cursor(input->about, FEATURE_COMMAND_LINE);
     struct output line = output_to_memory();
     bool is_wanted = !only_workload;
     for (uint32_t count = cursor_u32(&words); count && !words.failed; count--) {
@@ -40,44 +40,41 @@ char *source_command_line(const struct source *source, bool only_workload)
 char *history_title(const struct history *history)
 {
     char *command =
-        history->sources.count == 1 ? source_command_line(history->sources.items, true) : NULL;
+        history->inputs.count == 1 ? input_command_line(history->inputs.items, true) : NULL;
     if (command && *command)
         return command;
     free(command);
-    return xstrdup(base_name(history->session->name));
+    return xstrdup(base_name(history->session->source->name));
 }
 
-const char *source_host(const struct source *source, const struct export_options *options)
+const char *input_host(const struct history_input *input, const struct export_options *options)
 {
-    return options->host ?: feature_text(source->about, FEATURE_HOSTNAME);
+    return options->host ?: feature_text(input->about, FEATURE_HOSTNAME);
 }
 
 int64_t track_unique_id(const struct track *track, int32_t id)
 {
-    return (int64_t)track->source * IDS_PER_SOURCE + MAX(id, 0);
+    return (int64_t)track->input * IDS_PER_SOURCE + MAX(id, 0);
 }
 
-const char *moment_state(const struct moment *moment)
+uint64_t sample_length(const struct history *history, const struct history_sample *sample)
 {
-    return !moment->wait ? "running" : moment->wait == WAIT_PREEMPTED ? "preempted" : "sleeping";
-}
-
-uint64_t moment_length(const struct history *history, const struct moment *moment)
-{
-    const struct recorded_event *event = moment_event(history, moment);
-    if (!track_source(history, history_track(history, moment->track))->has_times)
-        return moment->weight.samples * NS_PER_US;
-    if (moment->wait || event_counts_nanoseconds(event))
-        return moment->period;
+    const struct recorded_event *event = sample_event(history, sample);
+    if (!track_input(history, history_track(history, sample->track))->has_times)
+        return sample->weight.samples * NS_PER_US;
+    if (sample->begin != sample->end)
+        return sample->end - sample->begin;
+    if (event_counts_nanoseconds(event))
+        return sample->period;
     return event->attr.freq && event->attr.sample_freq ? NS_PER_S / event->attr.sample_freq
                                                        : NS_PER_MS;
 }
 
 char *track_title(const struct history *history, const struct track *track)
 {
-    const char *input = track_source(history, track)->name;
+    const char *input = track_input(history, track)->name;
     if (track->tid < 0)
         return xstrdup(input);
-    return history->sources.count > 1 ? xasprintf("%s %d (%s)", track->name, track->tid, input)
-                                      : xasprintf("%s %d", track->name, track->tid);
+    return history->inputs.count > 1 ? xasprintf("%s %d (%s)", track->name, track->tid, input)
+                                     : xasprintf("%s %d", track->name, track->tid);
 }

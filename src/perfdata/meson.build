@@ -1,7 +1,6 @@
 sources += files(
   'append.c',
   'destination.c',
-  'digest.c',
   'event_name.c',
   'extension.c',
   'feature.c',

@@ -14,7 +14,6 @@
 
 struct readahead {
     struct stream *stream;
-    enum digest_kind digests;
     struct record record;
     bool met_extension;
     pthread_t thread;
@@ -29,7 +28,7 @@ struct readahead {
     VEC(char *) messages;
 };
 
-/* The first of uncork's own messages makes the reader fetch them all. */
+/* The first extension record makes the reader fetch them all. */
 static bool halts_at(struct readahead *readahead, const struct perf_event_header *header)
 {
     if (header->type < RECORD_FIRST_OF_TOOLS)
@@ -68,8 +67,7 @@ static void fill(struct readahead *readahead, struct batch *batch)
             batch->halt = record;
             return;
         }
-        struct held_record held = {time_in_sequence(record), record->header,
-                                   .digest = record_digest(record, readahead->digests)};
+        struct held_record held = {.time = time_in_sequence(record), .header = record->header};
         if (!stream_lends(readahead->stream, record))
             copy_into(batch, &held);
         vec_push(&batch->records, held);
@@ -121,11 +119,10 @@ static void pass_on_messages(struct readahead *readahead)
     readahead->messages.count = 0;
 }
 
-struct readahead *readahead_start(struct stream *stream, enum digest_kind digests)
+struct readahead *readahead_start(struct stream *stream)
 {
     struct readahead *readahead = xmalloc(sizeof *readahead);
-    *readahead = (struct readahead){stream,
-                                    digests,
+    *readahead = (struct readahead){.stream = stream,
                                     .collector = {collect, readahead},
                                     .notes = stream->notes,
                                     .lock = PTHREAD_MUTEX_INITIALIZER,

@@ -16,7 +16,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#define LEAST_WORTH_A_SCOUT (4 * MIB)
+#define LEAST_WORTH_READING_AHEAD (4 * MIB)
 
 struct reader {
     struct reader_options options;
@@ -30,10 +30,9 @@ struct reader {
     struct record stored;        /* its latest, without readahead */
     struct readahead *readahead; /* has the current stream, if set */
     bool may_read_ahead;
-    enum digest_kind digests;
     size_t bytes_since_trim;
 
-    struct extension_reader own;
+    struct extension_reader extensions;
     bool extensions_are_loaded;
     struct sequencer sequencer;
 };
@@ -121,7 +120,7 @@ static void load_extensions(struct reader *reader)
     progress_working("fetching names");
     for (struct record record = {0}; stream_next(stream, &record);)
         if (is_extension_record(record.header))
-            extension_load(&reader->own, &reader->metadata, record.header);
+            extension_load(&reader->extensions, &reader->metadata, record.header);
     stream_close(stream);
     reader->extensions_are_loaded = true;
 }
@@ -134,7 +133,7 @@ static void load_tool_record(struct reader *reader, struct stream *stream,
         if (!header_load_record(&reader->metadata, header, stream->payload))
             stream_report_damage(stream, record->offset, header->size);
     } else if (!stream->is_mapped) {
-        extension_load(&reader->own, &reader->metadata, header);
+        extension_load(&reader->extensions, &reader->metadata, header);
     } else if (!reader->extensions_are_loaded) {
         load_extensions(reader);
     }
@@ -145,8 +144,7 @@ static void take(struct reader *reader, struct stream *stream, const struct reco
     if (record->header->type >= RECORD_FIRST_OF_TOOLS)
         load_tool_record(reader, stream, record);
     uint64_t time = reader->options.as_stored ? record->offset : time_in_sequence(record);
-    struct held_record held = {time, record->header,
-                               .digest = record_digest(record, reader->digests)};
+    struct held_record held = {.time = time, .header = record->header};
     sequencer_add(&reader->sequencer, held, stream_lends(stream, record));
 }
 
@@ -182,8 +180,7 @@ static void read_more(struct reader *reader)
 {
     if (reader->may_read_ahead && !reader->readahead &&
         reader->current_stream < reader->streams.count) {
-        reader->readahead =
-            readahead_start(reader->streams.items[reader->current_stream], reader->digests);
+        reader->readahead = readahead_start(reader->streams.items[reader->current_stream]);
         reader->may_read_ahead = reader->readahead;
     }
     if (reader->readahead)
@@ -198,7 +195,7 @@ static bool is_worth_reading_ahead(const struct reader *reader)
     vec_for_each (input, &reader->inputs)
         size += input->mapped.size;
     return size && !reader->options.as_stored &&
-           worker_count(size < LEAST_WORTH_A_SCOUT ? 1 : usable_cpu_count()) > 1;
+           worker_count(size < LEAST_WORTH_READING_AHEAD ? 1 : usable_cpu_count()) > 1;
 }
 
 /* A pipe describes itself in its first records, and so does a file that uncork never finished. */
@@ -248,11 +245,6 @@ const char *reader_name(const struct reader *reader)
     return reader->name;
 }
 
-void reader_want_digests(struct reader *reader, enum digest_kind kind)
-{
-    reader->digests = kind;
-}
-
 const struct record *reader_next(struct reader *reader)
 {
     const struct record *record;
@@ -280,7 +272,7 @@ static void note_shortfalls(const struct reader *reader, const struct stream_los
     if (losses->aux_bytes)
         note(notes, "skipped %s of aux data, such as a processor trace: perf can decode it",
              format_size(losses->aux_bytes).text);
-    if (reader->own.met_newer_version)
+    if (reader->extensions.met_newer_version)
         note(notes, "warning: %s is from a newer uncork, and parts of it were skipped: upgrade",
              reader->name);
 }
@@ -338,7 +330,7 @@ void reader_close(struct reader *reader)
         input_close(input);
     vec_free(&reader->streams);
     vec_free(&reader->inputs);
-    vec_free(&reader->own.message);
+    vec_free(&reader->extensions.message);
     metadata_free(&reader->metadata);
     free(reader);
 }

@@ -81,7 +81,6 @@ static bool join_deferred(struct sequencer *sequencer, struct record *record)
         vec_append(joined, body.deferred.chain.items, body.deferred.chain.count);
     }
     *chain = (struct words){joined->items, joined->count};
-    record->digest = 0;
     return true;
 }
 
@@ -102,7 +101,6 @@ static bool advance_to_risen_counter(struct sequencer *sequencer)
             continue;
         map_put_number(&sequencer->counter_values, key, counter.value + 1);
         record->event = event;
-        record->digest = 0;
         record->sample.id = counter.id;
         record->sample.period = rise;
         return true;
@@ -143,10 +141,7 @@ const struct record *sequencer_next(struct sequencer *sequencer)
         }
         struct held_record held = sequencer->ready.items[sequencer->next];
         /* A record has left the cache again by the time that its turn comes. */
-        const struct held_record *coming = vec_ahead(&sequencer->ready, sequencer->next);
-        record_fetch(coming->header);
-        record->digest = held.digest;
-        record->coming_digest = coming->digest;
+        record_fetch(vec_ahead(&sequencer->ready, sequencer->next)->header);
         /* It was sound when added, but a pipe may have listed another event since. */
         bool sound = record_decode_alike(held.header, record) ||
                      record_decode(sequencer->metadata, held.header, record);

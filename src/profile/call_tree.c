@@ -13,7 +13,7 @@ static int compare_heaviest_first(const void *left, const void *right)
 {
     const struct call_node *a = left;
     const struct call_node *b = right;
-    return COMPARE(b->total.period, a->total.period) ?: COMPARE(a->item, b->item);
+    return COMPARE(b->total.value, a->total.value) ?: COMPARE(a->item, b->item);
 }
 
 /* Deals a node's paths out to its children. */
@@ -41,7 +41,7 @@ static void split(struct call_tree *tree, size_t parent, uint64_t least)
     size_t kept = first;
     for (size_t i = first; i < tree->nodes.count; i++) {
         tree->child_by_item.items[tree->nodes.items[i].item] = 0;
-        if (tree->nodes.items[i].total.period >= least)
+        if (tree->nodes.items[i].total.value >= least)
             tree->nodes.items[kept++] = tree->nodes.items[i];
     }
     tree->nodes.count = kept;

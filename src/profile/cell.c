@@ -52,8 +52,8 @@ static void put_task(struct output *out, const struct tasks *tasks, int32_t tid)
 static void put_symbol(struct output *out, const struct site *site)
 {
     put_text(out, site->in_kernel ? "[k] " : "[.] ");
-    if (site->function || site->is_truncation)
-        put_text(out, site->function ?: "[truncated]");
+    if (site->function)
+        put_text(out, site->function);
     else
         put_format(out, "%#.16" PRIx64, site->offset);
     if (site->function && site->is_inlined)
@@ -73,7 +73,7 @@ void put_cell(struct output *out, enum sort_key key, const struct context *conte
         put_task(out, tasks, key == SORT_TGID ? context->pid : context->tid);
         break;
     case SORT_DSO:
-        put_text(out, site->binary ? site->binary->name : "[unknown]");
+        put_text(out, site_binary_name(site));
         break;
     case SORT_SYMBOL:
         put_symbol(out, site);

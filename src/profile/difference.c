@@ -1,6 +1,7 @@
 #include "profile/difference.h"
 
 #include "base/text.h"
+#include "profile/builder.h"
 #include "profile/sites.h"
 
 #include <ctype.h>
@@ -26,10 +27,7 @@ static uint32_t number_site(void *context, const struct site *site)
     if (site->function)
         return intern(names, site->function, length_without_suffix(site->function));
     /* Offsets differ between builds, so a binary's nameless code counts as one function. */
-    const char *name = site->is_truncation ? "truncated"
-                       : site->binary      ? site->binary->name
-                                           : "unknown";
-    char *label = xasprintf(*name == '[' ? "%s" : "[%s]", name);
+    char *label = nameless_site_label(site);
     uint32_t number = intern_text_id(names, label);
     free(label);
     return number;
@@ -56,7 +54,7 @@ static const struct recorded_event *choose_event(const struct difference *differ
 {
     const struct recorded_event *first = NULL;
     vec_for_each (event, &metadata->events) {
-        if (!profile->events.items[(*event)->index].all.period)
+        if (!profile->events.items[(*event)->index].all.value)
             continue;
         if (is_event_of(&difference->sides[SIDE_OLD], (*event)->name, (*event)->attr.type,
                         (*event)->attr.config))
@@ -67,20 +65,15 @@ static const struct recorded_event *choose_event(const struct difference *differ
 }
 
 /* 0 if its weights are no times. */
-static double seconds_per_weight(const struct weights *weights, const struct recorded_event *event)
+static double seconds_per_weight(enum unit unit)
 {
-    if (weights_give_time(weights, event))
-        return 1e-6;
-    bool is_clock =
-        event->attr.type == PERF_TYPE_SOFTWARE && (event->attr.config == PERF_COUNT_SW_CPU_CLOCK ||
-                                                   event->attr.config == PERF_COUNT_SW_TASK_CLOCK);
-    return is_clock && weights->weight_choice != WEIGH_SAMPLES ? 1e-9 : 0;
+    return unit == UNIT_MICROSECONDS ? 1e-6 : unit == UNIT_NANOSECONDS ? 1e-9 : 0;
 }
 
 /* Samples that were added up together are taken to weigh the same. */
 static struct amount amount_of(struct weight weight, double scale)
 {
-    double sum = (double)weight.period * scale;
+    double sum = (double)weight.value * scale;
     return (struct amount){sum, sum * sum / (double)MAX(weight.samples, 1)};
 }
 
@@ -122,26 +115,27 @@ static void add_totals(struct difference *difference, enum side side)
 static void add_profile(struct difference *difference, enum side side, struct session *session,
                         const struct profile *profile, const struct recorded_event *event)
 {
-    double seconds = seconds_per_weight(&session->weights, event);
+    struct value_type type = session_value_type(session, event->index);
+    double seconds = seconds_per_weight(type.unit);
     double scale = seconds > 0 ? seconds : 1;
     const struct event_totals *totals = &profile->events.items[event->index];
     struct weight unchosen = {totals->all.samples - totals->chosen.samples,
-                              totals->all.period - totals->chosen.period};
+                              totals->all.value - totals->chosen.value};
     struct difference_side *own = &difference->sides[side];
-    *own = (struct difference_side){arena_strdup(&difference->arena, session->name),
-                                    arena_strdup(&difference->arena, event->name),
-                                    event->attr.type,
-                                    event->attr.config,
-                                    seconds > 0,
-                                    totals->all.samples,
-                                    amount_of(unchosen, scale)};
+    *own = (struct difference_side){.name = arena_strdup(&difference->arena, session->source->name),
+                                    .event = arena_strdup(&difference->arena, type.name),
+                                    .event_type = event->attr.type,
+                                    .event_config = event->attr.config,
+                                    .is_time = seconds > 0,
+                                    .samples = totals->all.samples,
+                                    .whole = amount_of(unchosen, scale)};
     struct site_stacks stacks;
     u32_vec names = {0};
-    site_stacks_build(&stacks, profile, session->symbols, number_site, &difference->names);
+    site_stacks_build(&stacks, profile, number_site, &difference->names);
     vec_for_each (bucket, &profile->buckets) {
         if (profile_context(profile, bucket->context)->event != event->index)
             continue;
-        struct site leaf = site_of_leaf(&profile->frames.items[bucket->leaf], session->symbols);
+        struct site leaf = site_of_leaf(profile, bucket->leaf);
         struct amount amount = amount_of(bucket->weight, scale);
         names.count = 0;
         stack_table_list(&stacks.table, stacks.by_stack.items[bucket->stack], &names);
@@ -158,11 +152,12 @@ bool difference_read(struct difference *difference, enum side side, struct sessi
 {
     struct profile profile;
     profile_build(&profile, session, &(struct profile_options){.stacks = true});
-    const struct recorded_event *event = choose_event(difference, &profile, session->metadata);
+    const struct recorded_event *event =
+        choose_event(difference, &profile, session->source->metadata);
     if (event)
         add_profile(difference, side, session, &profile, event);
     profile_free(&profile);
-    return event || fail(error, "%s has no samples to compare", session->name);
+    return event || fail(error, "%s has no samples to compare", session->source->name);
 }
 
 void difference_free(struct difference *difference)

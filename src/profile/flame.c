@@ -1,8 +1,9 @@
 #include "profile/flame.h"
 
-#include "base/sort.h"
 #include "base/text.h"
+#include "profile/builder.h"
 #include "profile/sites.h"
+#include "session/folded_source.h"
 
 /* Views walk the tree by recursion, and inlined calls can multiply a stack's depth. */
 #define DEPTH_LIMIT 10000
@@ -25,7 +26,6 @@ struct builder {
     struct placement *placements; /* by stack */
     u32_vec pending;
 
-    VEC(uint8_t) kinds;       /* by text */
     u32_vec nameless_texts;   /* plus one; by binary */
     struct stack_table paths; /* of texts */
     VEC(struct weighted_path) weights;
@@ -33,9 +33,10 @@ struct builder {
 
 static uint32_t number_text(struct builder *builder, const char *text, enum flame_kind kind)
 {
-    uint32_t number = intern_text_id(&builder->flame->texts, text);
-    if (number == builder->kinds.count)
-        vec_push(&builder->kinds, kind);
+    struct flame *flame = builder->flame;
+    uint32_t number = intern_text_id(&flame->texts, text);
+    if (number == flame->labels.count)
+        vec_push(&flame->labels, (struct flame_label){interned(&flame->texts, number), kind});
     return number;
 }
 
@@ -53,6 +54,7 @@ static uint32_t number_site(void *context, const struct site *site)
     if (site->function)
         return number_text(builder, site->function,
                            site->in_kernel    ? FLAME_KERNEL
+                           : site->label      ? FLAME_UNKNOWN
                            : site->is_inlined ? FLAME_INLINED
                                               : FLAME_USER);
     if (!site->binary)
@@ -86,14 +88,14 @@ static uint32_t path_for(struct builder *builder, const struct bucket *bucket, u
     return path;
 }
 
-static void weigh_paths(struct builder *builder, uint32_t event, enum weight_choice weight_choice)
+static void weigh_paths(struct builder *builder, uint32_t event)
 {
     const struct profile *profile = &builder->profile;
     builder->placements = xcalloc_table(profile->stacks.nodes.count, sizeof *builder->placements);
     uint32_t *roots = xcalloc(profile->contexts.count, sizeof *roots); /* plus one */
     vec_for_each (bucket, &profile->buckets) {
         const struct context *context = profile_context(profile, bucket->context);
-        uint64_t weight = weight_choice ? bucket->weight.period : bucket->weight.samples;
+        uint64_t weight = weights_single(&profile->session->weights, bucket->weight);
         if (context->event != event || !weight)
             continue;
         roots[bucket->context] = roots[bucket->context] ?: root_for(builder, context) + 1;
@@ -118,110 +120,89 @@ static void shorten_deep_paths(struct builder *builder)
             continue;
         labels->count = 0;
         stack_table_list(paths, each->path, labels);
-        each->path = frame_sites_push(&builder->sites, FRAME_TRUNCATED, paths, each->root);
+        each->path = frame_sites_push(&builder->sites, TRUNCATED_FRAME, paths, each->root);
         for (size_t i = DEPTH_LIMIT; i--;)
             each->path = stack_table_push(paths, each->path, labels->items[i]);
     }
     free(depths);
 }
 
-/* A path on its way to be a node. */
-struct bud {
-    uint64_t total;
-    uint32_t parent, next_of_text;
-    uint32_t first_child; /* a place among the nodes; the next bud's is where the children end */
-    uint32_t children;    /* counted at first, and then again as they get their places */
-};
-
-struct buds {
-    struct bud *all; /* by path, and one more */
-    uint32_t *firsts_of_texts;
-    uint32_t node_count;
-};
-
-/* Uses up the paths and their weights. */
-static struct buds make_buds(struct builder *builder)
+static int compare_by_name(const void *left, const void *right, void *context)
 {
-    size_t count = MAX(builder->paths.nodes.count, 1);
-    struct bud *buds = xcalloc_table(count + 1, sizeof *buds);
-    uint32_t *firsts = xcalloc(builder->kinds.count, sizeof *firsts);
-    vec_for_each (each, &builder->weights)
-        buds[each->path].total += each->weight;
-    vec_free(&builder->weights);
-    for (uint32_t i = (uint32_t)count; --i;) {
-        struct stack_node path = builder->paths.nodes.items[i];
-        if (!buds[i].total)
-            continue;
-        buds[i].parent = path.parent;
-        buds[i].next_of_text = firsts[path.item];
-        firsts[path.item] = i;
-        buds[path.parent].total += buds[i].total;
-        buds[path.parent].children++;
-    }
-    stack_table_free(&builder->paths);
-
-    uint32_t node_count = 1;
-    for (struct bud *bud = buds; bud <= buds + count; bud++) {
-        bud->first_child = node_count;
-        node_count += bud->children;
-        bud->children = 0;
-    }
-    return (struct buds){buds, firsts, node_count};
+    const struct flame *flame = context;
+    const struct flame_node *a = &flame->nodes.items[*(const uint32_t *)left];
+    const struct flame_node *b = &flame->nodes.items[*(const uint32_t *)right];
+    return strcmp(flame->labels.items[a->label].text, flame->labels.items[b->label].text);
 }
 
-static struct flame_node node_of(const struct bud *bud, uint32_t label)
+static void sort_children(struct flame *flame, struct flame_node *parent, u32_vec *children)
 {
-    return (struct flame_node){label, bud->first_child, bud[1].first_child - bud->first_child,
-                               bud->total};
+    struct flame_node *nodes = flame->nodes.items;
+    if (!parent->first_child || !nodes[parent->first_child].next_sibling)
+        return;
+    children->count = 0;
+    for (uint32_t child = parent->first_child; child; child = nodes[child].next_sibling)
+        vec_push(children, child);
+    qsort_r(children->items, children->count, sizeof *children->items, compare_by_name, flame);
+    parent->first_child = 0;
+    while (children->count) {
+        uint32_t child = children->items[--children->count];
+        nodes[child].next_sibling = parent->first_child;
+        parent->first_child = child;
+    }
 }
 
-/* Going through the texts by name, and giving each of their buds the next place among its
- * siblings, sorts all of them at once. */
+/* Each path becomes the node of its number. A path's number is above its parent's, so going
+ * backwards meets each node after all its children. */
 static void grow_tree(struct flame *flame, struct builder *builder)
 {
-    struct buds buds = make_buds(builder);
-    struct keyed *order = sort_texts(&flame->texts);
-    struct flame_node *nodes = xcalloc_table(buds.node_count, sizeof *nodes);
+    size_t count = MAX(builder->paths.nodes.count, 1);
+    struct flame_node *nodes = xcalloc_table(count, sizeof *nodes);
     flame->nodes.items = nodes;
-    flame->nodes.count = flame->nodes.capacity = buds.node_count;
-    nodes[0] = node_of(buds.all, 0);
-    struct flame_label *labels = vec_extend(&flame->labels, builder->kinds.count);
-    for (uint32_t label = 0; label < flame->labels.count; label++) {
-        uint32_t text = order[label].item;
-        labels[label] =
-            (struct flame_label){interned(&flame->texts, text), builder->kinds.items[text]};
-        for (uint32_t i = buds.firsts_of_texts[text]; i; i = buds.all[i].next_of_text) {
-            struct bud *parent = &buds.all[buds.all[i].parent];
-            nodes[parent->first_child + parent->children++] = node_of(&buds.all[i], label);
-        }
+    flame->nodes.count = flame->nodes.capacity = count;
+    vec_for_each (each, &builder->weights)
+        nodes[each->path].total += each->weight;
+    for (uint32_t i = (uint32_t)count; --i;) {
+        struct stack_node path = builder->paths.nodes.items[i];
+        if (!nodes[i].total)
+            continue;
+        sort_children(flame, &nodes[i], &builder->pending);
+        nodes[i].label = path.item;
+        nodes[i].next_sibling = nodes[path.parent].first_child;
+        nodes[path.parent].first_child = i;
+        nodes[path.parent].total += nodes[i].total;
     }
-    free(order);
-    free(buds.firsts_of_texts);
-    free(buds.all);
+    sort_children(flame, nodes, &builder->pending);
+}
+
+static const char *unit_name(enum unit unit)
+{
+    return unit == UNIT_SAMPLES ? "sample" : unit == UNIT_MICROSECONDS ? "microsecond" : "event";
 }
 
 void flame_build(struct flame *flame, struct session *session)
 {
-    *flame = (struct flame){0};
-    struct builder builder = {flame};
+    *flame = (struct flame){.unit = unit_name(UNIT_SAMPLES)};
+    struct builder builder = {.flame = flame};
     profile_build(&builder.profile, session,
                   &(struct profile_options){.stacks = true, .comms = true});
-    builder.sites = frame_sites_find(&builder.profile, session->symbols, number_site, &builder);
+    builder.sites = frame_sites_find(&builder.profile, number_site, &builder);
 
-    const struct recorded_event *event = profile_first_event(&builder.profile, session);
-    flame->event_name = event ? event->name : NULL;
-    flame->unit = event && weights_give_time(&session->weights, event) ? "microsecond"
-                  : session->weights.weight_choice > WEIGH_SAMPLES     ? "event"
-                                                                       : "sample";
-    weigh_paths(&builder, event ? event->index : 0, session->weights.weight_choice);
+    const struct recorded_event *event = profile_first_event(&builder.profile);
+    if (event) {
+        flame->event_name = session_value_type(session, event->index).name;
+        flame->unit = unit_name(weights_single_unit(&session->weights, event->index));
+        weigh_paths(&builder, event->index);
+    }
     profile_free(&builder.profile);
     shorten_deep_paths(&builder);
     stack_table_seal(&builder.paths);
     frame_sites_free(&builder.sites);
     grow_tree(flame, &builder);
 
+    stack_table_free(&builder.paths);
+    vec_free(&builder.weights);
     vec_free(&builder.pending);
-    vec_free(&builder.kinds);
     vec_free(&builder.nameless_texts);
 }
 

@@ -11,15 +11,16 @@ struct flame_label {
     enum flame_kind kind; /* as first met */
 };
 
+/* Siblings are linked in the order of their names. A link of 0 leads nowhere. */
 struct flame_node {
     uint32_t label;
-    uint32_t first_child, child_count; /* children lie side by side, in the order of their names */
+    uint32_t first_child, next_sibling;
     uint64_t total;
-};
+} __attribute__((packed, aligned(4)));
 
 struct flame {
-    VEC(struct flame_node) nodes;   /* the first is the root, and has no label */
-    VEC(struct flame_label) labels; /* in the order of their texts */
+    VEC(struct flame_node) nodes; /* the first is the root, and has no label */
+    VEC(struct flame_label) labels;
     struct interner texts;
     const char *event_name; /* NULL if there are no samples */
     const char *unit;       /* what the totals count, in the singular */
@@ -30,6 +31,5 @@ void flame_build(struct flame *flame, struct session *session);
 void flame_free(struct flame *flame);
 
 #define flame_for_each_child(child, flame, node)                                      \
-    for (const struct flame_node *child = &(flame)->nodes.items[(node)->first_child], \
-                                 *child##_end = (child) + (node)->child_count;        \
-         (child) < child##_end; (child)++)
+    for (const struct flame_node *child = &(flame)->nodes.items[(node)->first_child]; \
+         (child) != (flame)->nodes.items; (child) = &(flame)->nodes.items[(child)->next_sibling])

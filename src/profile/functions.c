@@ -1,7 +1,7 @@
 #include "profile/functions.h"
 
 #include "base/text.h"
-#include "session/session.h"
+#include "session/folded_source.h"
 
 static const char *label_of(struct functions *functions, const struct site *site)
 {
@@ -13,10 +13,10 @@ static const char *label_of(struct functions *functions, const struct site *site
 
 static enum function_kind kind_of(const struct site *site)
 {
-    if (!site->function)
-        return FUNCTION_UNKNOWN;
-    if (text_equal(site->function, "[sleeping]") || text_equal(site->function, "[preempted]"))
+    if (site->label && site->label->is_wait)
         return FUNCTION_WAITING;
+    if (!site->function || (site->label && !site->in_kernel))
+        return FUNCTION_UNKNOWN;
     if (site->is_inlined)
         return FUNCTION_INLINED;
     return site->in_kernel ? FUNCTION_KERNEL : FUNCTION_USER;
@@ -26,7 +26,7 @@ uint32_t functions_number(struct functions *functions, const struct site *site)
 {
     struct function function = {site->function ?: label_of(functions, site),
                                 site->binary ? site->binary->name : "", site->file, kind_of(site)};
-    if (function.kind == FUNCTION_WAITING || text_equal(function.binary, FOLDED_NAME))
+    if (text_equal(function.binary, FOLDED_NAME))
         function.binary = "";
     /* Within a session equal names are one pointer, but binaries of one name are many. */
     function.binary = intern_text(&functions->labels, function.binary);
@@ -42,11 +42,10 @@ static uint32_t number_site(void *functions, const struct site *site)
     return functions_number(functions, site);
 }
 
-void functions_build(struct functions *functions, const struct profile *profile,
-                     struct symbols *symbols)
+void functions_build(struct functions *functions, const struct profile *profile)
 {
     *functions = (struct functions){0};
-    site_stacks_build(&functions->stacks, profile, symbols, number_site, functions);
+    site_stacks_build(&functions->stacks, profile, number_site, functions);
 }
 
 uint32_t functions_at(const struct functions *functions, uint32_t frame, uint32_t level)

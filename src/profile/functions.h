@@ -25,8 +25,7 @@ struct functions {
     struct interner numbers, labels;
 };
 
-void functions_build(struct functions *functions, const struct profile *profile,
-                     struct symbols *symbols);
+void functions_build(struct functions *functions, const struct profile *profile);
 /* Adds the function if it is new. */
 uint32_t functions_number(struct functions *functions, const struct site *site);
 /* A frame's function at a level of its names, where 0 is the innermost. */

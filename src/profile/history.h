@@ -4,8 +4,7 @@
 
 #include "profile/functions.h"
 
-/* One input. */
-struct source {
+struct history_input {
     const char *name;
     struct metadata *about; /* only its features; none for folded text */
     /* Without times, samples are laid end to end, a microsecond for each count. */
@@ -18,16 +17,17 @@ struct source {
 struct track {
     const char *name; /* its last */
     int32_t pid, tid; /* -1 if unknown */
-    uint32_t source;
+    uint32_t input;
 };
 
-struct moment {
-    uint64_t time, period; /* as recorded */
+struct history_sample {
+    uint64_t begin, end; /* the same, unless it is a span such as a wait */
+    uint64_t period;
     struct weight weight;
     uint32_t bucket; /* in the profile */
     uint32_t track, region;
     int32_t cpu;
-    enum wait_kind wait;
+    enum thread_state state;
 };
 
 /* One stay in a region. */
@@ -40,58 +40,61 @@ struct history {
     struct session *session;
     struct profile profile;
     struct functions functions;
-    VEC(struct source) sources;
+    VEC(struct history_input) inputs;
     VEC(struct track) tracks;
-    struct interner regions;    /* paths; 0 is "", for none */
-    VEC(struct moment) moments; /* by source, then by time */
-    VEC(struct span) spans;     /* by thread, then by their beginning, outer before inner */
+    struct interner regions;            /* paths; 0 is "", for none */
+    VEC(struct history_sample) samples; /* by input, then by time */
+    VEC(struct span) spans;             /* by thread, then by their beginning, outer before inner */
 };
 
 /* Reads the session to its end. */
 void history_build(struct history *history, struct session *session);
 void history_free(struct history *history);
 
-/* The numbers of one event's moments, for each track. */
-typedef VEC(u32_vec) moments_by_track;
-moments_by_track history_split(const struct history *history, const struct recorded_event *event);
-void history_split_free(moments_by_track *split);
+/* The numbers of one event's samples, for each track. */
+typedef VEC(u32_vec) samples_by_track;
+samples_by_track history_split(const struct history *history, const struct recorded_event *event);
+void history_split_free(samples_by_track *split);
 
-enum weight_unit { UNIT_SAMPLES, UNIT_EVENTS, UNIT_NANOSECONDS, UNIT_MICROSECONDS };
-
-/* What an event's `weight.period` counts. */
-enum weight_unit history_unit(const struct history *history, const struct recorded_event *event);
-
-/* What a moment counts for in folded stacks, and so wherever a stack has just one number. */
-static inline uint64_t moment_amount(const struct history *history, const struct moment *moment)
+/* What a sample counts for in folded stacks, and so wherever a stack has just one number. */
+static inline uint64_t sample_amount(const struct history *history,
+                                     const struct history_sample *sample)
 {
-    return history->session->weights.weight_choice ? moment->weight.period : moment->weight.samples;
+    return weights_single(&history->session->weights, sample->weight);
 }
 
-static inline const struct bucket *moment_bucket(const struct history *history,
-                                                 const struct moment *moment)
+static inline const struct bucket *sample_bucket(const struct history *history,
+                                                 const struct history_sample *sample)
 {
-    return &history->profile.buckets.items[moment->bucket];
+    return &history->profile.buckets.items[sample->bucket];
 }
 
 /* The name that its thread had then. */
-static inline const char *moment_thread_name(const struct history *history,
-                                             const struct moment *moment)
+static inline const char *sample_thread_name(const struct history *history,
+                                             const struct history_sample *sample)
 {
-    return profile_context(&history->profile, moment_bucket(history, moment)->context)->comm;
+    return profile_context(&history->profile, sample_bucket(history, sample)->context)->comm;
 }
 
-static inline const struct recorded_event *moment_event(const struct history *history,
-                                                        const struct moment *moment)
+static inline const struct recorded_event *sample_event(const struct history *history,
+                                                        const struct history_sample *sample)
 {
-    uint32_t context = moment_bucket(history, moment)->context;
-    return history->session->metadata->events
+    uint32_t context = sample_bucket(history, sample)->context;
+    return history->session->source->metadata->events
         .items[profile_context(&history->profile, context)->event];
 }
 
-/* In `functions.stacks.table`. */
-static inline uint32_t moment_stack(const struct history *history, const struct moment *moment)
+static inline struct value_type history_value_type(const struct history *history,
+                                                   const struct recorded_event *event)
 {
-    return history->functions.stacks.by_stack.items[moment_bucket(history, moment)->stack];
+    return session_value_type(history->session, event->index);
+}
+
+/* In `functions.stacks.table`. */
+static inline uint32_t sample_stack(const struct history *history,
+                                    const struct history_sample *sample)
+{
+    return history->functions.stacks.by_stack.items[sample_bucket(history, sample)->stack];
 }
 
 static inline const struct track *history_track(const struct history *history, size_t number)
@@ -99,8 +102,8 @@ static inline const struct track *history_track(const struct history *history, s
     return &history->tracks.items[number];
 }
 
-static inline const struct source *track_source(const struct history *history,
-                                                const struct track *track)
+static inline const struct history_input *track_input(const struct history *history,
+                                                      const struct track *track)
 {
-    return &history->sources.items[track->source];
+    return &history->inputs.items[track->input];
 }

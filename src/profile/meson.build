@@ -1,16 +1,15 @@
 sources += files(
   'bucket.c',
+  'builder.c',
   'call_tree.c',
   'cell.c',
   'changes.c',
   'difference.c',
-  'filer.c',
   'flame.c',
   'functions.c',
   'history.c',
   'profile.c',
   'ranking.c',
   'repeats.c',
-  'row_order.c',
   'sites.c',
 )

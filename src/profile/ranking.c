@@ -1,9 +1,5 @@
 #include "profile/ranking.h"
 
-#include "base/sort.h"
-#include "profile/cell.h"
-#include "profile/row_order.h"
-
 /* The row that a site last counted for. Its context is mostly the same the next time. */
 struct last_row {
     uint32_t context; /* plus one */
@@ -16,7 +12,6 @@ struct builder {
     const struct tasks *tasks;
     struct stack_table keys;          /* a row's is its section, and then the ids of its texts */
     u32_vec rows_by_key;              /* plus one */
-    u32_vec cell_ids;                 /* by row, and then by column */
     u32_vec text_ids[SORT_KEY_COUNT]; /* plus one; by context, or by site */
     VEC(struct last_row) last_rows;   /* by site */
     struct output text;
@@ -87,12 +82,11 @@ static void add_row(struct builder *builder, struct row row, const uint32_t *ids
 {
     struct ranking *ranking = builder->ranking;
     size_t columns = ranking->options.key_count;
-    size_t events = ranking_section_size(ranking, row.section);
+    row.member_count = ranking_section_size(ranking, row.section);
     row.cells = arena_alloc(&ranking->arena, columns * sizeof *row.cells);
-    row.weights = arena_alloc(&ranking->arena, events * sizeof *row.weights);
+    row.weights = arena_alloc(&ranking->arena, row.member_count * sizeof *row.weights);
     for (size_t i = 0; i < columns; i++)
         row.cells[i] = interned(&ranking->texts, ids[i]);
-    vec_append(&builder->cell_ids, ids, columns);
     vec_push(&ranking->rows, row);
 }
 
@@ -148,78 +142,103 @@ static void add_bucket(struct builder *builder, const struct bucket *bucket, con
     visit(builder, bucket, bucket->leaf, WHOLE_PATH);
     for (uint32_t depth = path.length; ranking->options.totals && depth--;) {
         const struct site *site = ranking_site(ranking, sites->items[depth]);
-        if (!site->is_truncation || ranking_sorts_by(&ranking->options, SORT_SYMBOL))
+        if (site->label != &label_truncated || ranking_sorts_by(&ranking->options, SORT_SYMBOL))
             visit(builder, bucket, sites->items[depth], depth);
     }
 }
 
 static uint32_t number_leaf(const struct builder *builder, const struct frame_sites *sites,
-                            uint32_t frame, struct symbols *symbols)
+                            uint32_t frame)
 {
     const uint32_t *start = &sites->starts.items[frame];
     if (start[1] - start[0] == 1) /* it has no inlined calls */
         return sites->numbers.items[*start];
-    struct site leaf = site_of_leaf(&builder->profile->frames.items[frame], symbols);
+    struct site leaf = site_of_leaf(builder->profile, frame);
     return number_site(builder->ranking, &leaf);
 }
 
 /* The profile's buckets with sites for frames, and as one where they then look alike. */
-static bucket_vec merge_buckets(const struct builder *builder, const struct site_stacks *stacks,
-                                struct symbols *symbols)
+static bucket_vec merge_buckets(const struct builder *builder, const struct site_stacks *stacks)
 {
-    struct bucket_index numbers = {0};
+    struct index numbers = {0};
     bucket_vec merged = {0};
     vec_for_each (bucket, &builder->profile->buckets) {
-        struct bucket of_sites = {bucket->context,
-                                  number_leaf(builder, &stacks->frames, bucket->leaf, symbols),
-                                  stacks->by_stack.items[bucket->stack]};
+        struct bucket of_sites = {.context = bucket->context,
+                                  .leaf = number_leaf(builder, &stacks->frames, bucket->leaf),
+                                  .stack = stacks->by_stack.items[bucket->stack]};
         uint32_t number = buckets_number(&merged, &numbers, of_sites);
         weight_add(&merged.items[number].weight, bucket->weight);
     }
-    bucket_index_free(&numbers);
+    index_free(&numbers);
     return merged;
 }
 
-/* One context after the other, so that its rows stay in the processor's cache. */
-static void add_buckets(struct builder *builder, const bucket_vec *buckets,
+static int compare_contexts(const void *left, const void *right)
+{
+    return COMPARE(((const struct bucket *)left)->context, ((const struct bucket *)right)->context);
+}
+
+/* One context after the other, so that each site's last row is mostly the right one. */
+static void add_buckets(struct builder *builder, bucket_vec *buckets,
                         const struct stack_table *stacks)
 {
-    struct keyed *order = xcalloc(buckets->count, sizeof *order);
-    for (uint32_t i = 0; i < buckets->count; i++)
-        order[i] = (struct keyed){buckets->items[i].context, i};
-    sort_keyed(order, buckets->count);
     u32_vec sites = {0};
-    for (size_t i = 0; i < buckets->count; i++) {
-        __builtin_prefetch(&buckets->items[order[index_ahead(i, buckets->count)].item]);
-        const struct bucket *bucket = &buckets->items[order[i].item];
+    vec_sort(buckets, compare_contexts);
+    vec_for_each (bucket, buckets) {
         sites.count = 0;
         stack_table_list(stacks, bucket->stack, &sites);
         add_bucket(builder, bucket, &sites);
     }
     vec_free(&sites);
-    free(order);
 }
 
-void ranking_build(struct ranking *ranking, const struct profile *profile, struct session *session,
+static uint32_t depth_of(const struct ranking *ranking, const struct row *row)
+{
+    if (!row->visits.count || row->visits.items->depth == WHOLE_PATH)
+        return UINT32_MAX;
+    return ranking->paths.items[row->visits.items->path].length - row->visits.items->depth;
+}
+
+/* A group's events count in their order. Of rows that weigh the same, callers come first. */
+static int compare_rows(const void *left, const void *right, void *context)
+{
+    const struct ranking *ranking = context;
+    const struct row *a = left;
+    const struct row *b = right;
+    int order = COMPARE(a->section, b->section);
+    for (uint32_t member = 0; !order && member < a->member_count; member++)
+        order = COMPARE(b->weights[member].total.value, a->weights[member].total.value);
+    order = order ?: COMPARE(depth_of(ranking, a), depth_of(ranking, b));
+    for (size_t column = 0; !order && column < ranking->options.key_count; column++)
+        order =
+            a->cells[column] == b->cells[column] ? 0 : strcmp(a->cells[column], b->cells[column]);
+    return order;
+}
+
+void ranking_build(struct ranking *ranking, const struct profile *profile,
                    const struct ranking_options *options)
 {
-    *ranking = (struct ranking){*options, session->metadata};
-    struct builder builder = {ranking, profile, &session->tasks, .text = output_to_memory()};
+    const struct sample_source *source = profile->session->source;
+    *ranking = (struct ranking){.options = *options, .metadata = source->metadata};
+    struct builder builder = {.ranking = ranking,
+                              .profile = profile,
+                              .tasks = &source->tasks,
+                              .text = output_to_memory()};
     struct site_stacks stacks;
-    site_stacks_build(&stacks, profile, session->symbols, number_site, ranking);
-    bucket_vec buckets = merge_buckets(&builder, &stacks, session->symbols);
+    site_stacks_build(&stacks, profile, number_site, ranking);
+    bucket_vec buckets = merge_buckets(&builder, &stacks);
     add_buckets(&builder, &buckets, &stacks.table);
     vec_free(&buckets);
     site_stacks_free(&stacks);
     vec_free(&builder.last_rows);
     vec_free(&builder.rows_by_key);
     stack_table_free(&builder.keys);
-    sort_rows(ranking, builder.cell_ids.items);
-
-    vec_free(&builder.cell_ids);
     for (size_t i = 0; i < options->key_count; i++)
         vec_free(&builder.text_ids[i]);
     vec_free(&builder.text.buffer);
+    if (ranking->rows.count)
+        qsort_r(ranking->rows.items, ranking->rows.count, sizeof(struct row), compare_rows,
+                ranking);
 }
 
 void ranking_tree(const struct ranking *ranking, const struct row *row, bool callers_first,

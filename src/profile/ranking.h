@@ -2,6 +2,7 @@
  * what was spent there, what was spent there or below, and the stacks behind that. */
 #pragma once
 
+#include "profile/builder.h"
 #include "profile/call_tree.h"
 #include "profile/cell.h"
 
@@ -34,6 +35,7 @@ struct row {
     struct row_weights *weights;  /* for each event of the section */
     VEC(struct row_visit) visits; /* for the section's first event */
     uint32_t section;             /* the index of its event, or of that one's leader */
+    uint32_t member_count;        /* the events of the section */
     uint32_t context, site;       /* the first that counted for it */
     uint32_t last_path;           /* so that recursion counts once */
 };
@@ -54,7 +56,7 @@ struct ranking {
     struct arena arena;
 };
 
-void ranking_build(struct ranking *ranking, const struct profile *profile, struct session *session,
+void ranking_build(struct ranking *ranking, const struct profile *profile,
                    const struct ranking_options *options);
 void ranking_free(struct ranking *ranking);
 

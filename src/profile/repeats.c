@@ -1,82 +1,85 @@
 #include "profile/repeats.h"
 
-#define FIRST_CAPACITY BIT(17)
-#define LAST_CAPACITY BIT(20)
-/* The entries, one after the other, in which a digest may lie. */
-#define WAYS 8
+#define CALLERS_SIZE_LIMIT (8 * MIB)
+#define COUNT_LIMIT 200000
 
-static void vacate(const struct repeats *repeats, const struct repeat *repeat)
+struct repeat {
+    uint64_t ip, maps_version;
+    uint32_t context, callers;
+    uint32_t source; /* the event and the processor's mode */
+    uint32_t number;
+};
+
+struct search {
+    const struct repeat *all, *wanted;
+};
+
+static bool is_wanted(const void *context, uint32_t number)
 {
-    if (repeat->bucket)
-        weight_add(&repeats->profile->buckets.items[repeat->bucket - 1].weight, repeat->weight);
+    const struct search *search = context;
+    const struct repeat *a = &search->all[number - 1];
+    const struct repeat *b = search->wanted;
+    return a->ip == b->ip && a->callers == b->callers && a->context == b->context &&
+           a->maps_version == b->maps_version && a->source == b->source;
 }
 
-/* Prefers the sample's own entry, then a free one, then any. */
-static struct repeat *choose_way(struct repeat *ways, uint64_t hash)
+/* A usual callchain starts with the mark of the sample's mode, and then the sample's address. */
+static bool starts_at_leaf(const struct sample *stored)
 {
-    for (int i = 0; i < WAYS; i++)
-        if (ways[i].hash == hash || !ways[i].bucket)
-            return &ways[i];
-    return &ways[hash % WAYS];
+    bool in_kernel = record_cpu_mode(stored->misc) == PERF_RECORD_MISC_KERNEL;
+    return stored->chain.count >= 2 && stored->chain.items[1] == stored->ip &&
+           stored->chain.items[0] ==
+               (uint64_t)(in_kernel ? PERF_CONTEXT_KERNEL : PERF_CONTEXT_USER);
 }
 
-static void resize(struct repeats *repeats, size_t capacity)
+static uint32_t number_callers(struct repeats *repeats, const struct sample *stored)
 {
-    struct repeats old = *repeats;
-    repeats->by_digest = xcalloc_table(capacity + WAYS - 1, sizeof *repeats->by_digest);
-    repeats->capacity = capacity;
-    repeats->evictions = 0;
-    for (size_t i = 0; old.by_digest && i < old.capacity + WAYS - 1; i++) {
-        const struct repeat *repeat = &old.by_digest[i];
-        if (!repeat->bucket)
-            continue;
-        struct repeat *place =
-            choose_way(&repeats->by_digest[repeat->digest & (capacity - 1)], repeat->hash);
-        vacate(repeats, place);
-        *place = *repeat;
-    }
-    free(old.by_digest);
+    bool is_usual = starts_at_leaf(stored);
+    size_t skipped = is_usual ? 2 : 0;
+    size_t size = (stored->chain.count - skipped) * sizeof(uint64_t);
+    if (!size)
+        return is_usual;
+    const uint64_t *callers = stored->chain.items + skipped;
+    struct bytes *known = repeats->callers.values.items;
+    if (!known || known[repeats->last_callers].size != size ||
+        memcmp(known[repeats->last_callers].data, callers, size) != 0)
+        repeats->last_callers = intern(&repeats->callers, callers, size);
+    return (repeats->last_callers + 1) << 1 | is_usual;
 }
 
-/* More room is of use only if there are that many buckets, and their samples come again. */
-static bool is_crowded(const struct repeats *repeats)
+uint32_t *repeats_find(struct repeats *repeats, const struct resolved_sample *sample,
+                       uint32_t context, bool with_stack)
 {
-    size_t buckets = repeats->profile->buckets.count;
-    return repeats->evictions > repeats->capacity / 16 && repeats->capacity < LAST_CAPACITY &&
-           buckets > repeats->capacity / 2 && repeats->misses > buckets + repeats->capacity / 16;
-}
-
-struct repeat *repeats_find(struct repeats *repeats, const struct session *session,
-                            uint64_t context_hash)
-{
-    const struct record *record = session->record;
-    if (session->merge || session->wait)
+    if (!sample->maps_version)
         return NULL;
-    uint64_t digest = record->digest ?: record_digest(record, repeats->kind);
-    if (!digest)
+    const struct sample *stored = &sample->record->sample;
+    if (with_stack && (stored->stack_space || stored->branches.count))
         return NULL;
-    if (!repeats->by_digest || is_crowded(repeats))
-        resize(repeats, MAX(2 * repeats->capacity, FIRST_CAPACITY));
-    size_t mask = repeats->capacity - 1;
-    const struct repeat *coming = &repeats->by_digest[record->coming_digest & mask];
-    __builtin_prefetch(coming, 1);
-    __builtin_prefetch(coming + 2, 1); /* the next line of the cache */
+    if (repeats->all.count >= COUNT_LIMIT || repeats->callers.arena.size > CALLERS_SIZE_LIMIT ||
+        repeats->origin != sample->origin)
+        repeats_free(repeats);
+    repeats->origin = sample->origin;
 
-    uint64_t maps = hash_u64(session->tasks.kernel.version) + session->thread->space->version;
-    uint64_t hash = digest + hash_u64(hash_u64(maps) + context_hash);
-    struct repeat *repeat = choose_way(&repeats->by_digest[digest & mask], hash);
-    if (repeat->hash != hash) {
-        repeats->misses++;
-        repeats->evictions += repeat->bucket != 0;
-        vacate(repeats, repeat);
-        *repeat = (struct repeat){hash, (uint32_t)digest};
-    }
-    return repeat;
+    struct repeat wanted = {
+        .ip = stored->ip,
+        .maps_version = sample->maps_version,
+        .context = context,
+        .callers = with_stack ? number_callers(repeats, stored) : 0,
+        .source = sample->record->event->index << 3 | record_cpu_mode(stored->misc),
+    };
+    uint64_t hash = hash_u64(wanted.ip + hash_u64(key_pair(wanted.callers, context)) +
+                             hash_u64(wanted.maps_version));
+    uint32_t unused = (uint32_t)repeats->all.count + 1;
+    uint32_t number = index_find_or_add(&repeats->numbers, hash, is_wanted,
+                                        &(struct search){repeats->all.items, &wanted}, unused);
+    if (number == unused)
+        vec_push(&repeats->all, wanted);
+    return &repeats->all.items[number - 1].number;
 }
 
-void repeats_end(struct repeats *repeats)
+void repeats_free(struct repeats *repeats)
 {
-    for (size_t i = 0; repeats->by_digest && i < repeats->capacity + WAYS - 1; i++)
-        vacate(repeats, &repeats->by_digest[i]);
-    free(repeats->by_digest);
+    interner_free(&repeats->callers);
+    vec_free(&repeats->all);
+    index_free(&repeats->numbers);
 }

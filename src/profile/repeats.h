@@ -1,28 +1,23 @@
-/* Adds up the samples that repeat an earlier one, word for word and under the same maps. Most do,
- * and their stacks need not be found again. It keeps a 64-bit hash of each recent sample, and no
- * copy, so it takes 4 to 32 MB. Set `profile` and `kind` in a zeroed one to start. */
+/* Recognises a sample that repeats an earlier one, address for address and under the same maps.
+ * Most do, and their frames need not be found again. It forgets all when it has grown to some
+ * megabytes. A zeroed one is empty. */
 #pragma once
 
-#include "profile/profile.h"
-
-struct repeat {
-    uint64_t hash;
-    uint32_t digest;      /* its low bits, which say where the entry belongs */
-    uint32_t bucket;      /* plus one; 0 for a sample that is new */
-    struct weight weight; /* what the bucket has yet to get */
-};
+#include "base/intern.h"
+#include "session/sample.h"
 
 struct repeats {
-    struct profile *profile;
-    enum digest_kind kind;
-    struct repeat *by_digest;
-    size_t capacity;
-    uint64_t misses, evictions;
+    const struct origin *origin; /* of all that it knows */
+    /* Samples differ mostly in their innermost address, so the callers are kept apart, once. */
+    struct interner callers;
+    uint32_t last_callers;
+    VEC(struct repeat) all;
+    struct index numbers; /* plus one */
 };
 
-/* Returns the entry of the current sample in that context, for the caller to complete; or NULL for
- * a sample that is never like another. */
-struct repeat *repeats_find(struct repeats *repeats, const struct session *session,
-                            uint64_t context_hash);
-/* Hands all weights to their buckets, and frees. */
-void repeats_end(struct repeats *repeats);
+/* Returns a number that is the caller's to set, and 0 at first. All samples that get the same one
+ * have that context and the same leaf, and `with_stack` the same stack. The pointer is valid until
+ * the next call, and NULL for a sample that is never like another. */
+uint32_t *repeats_find(struct repeats *repeats, const struct resolved_sample *sample,
+                       uint32_t context, bool with_stack);
+void repeats_free(struct repeats *repeats);

@@ -1,47 +1,50 @@
 #include "profile/sites.h"
 
-static struct site site_at(const struct frame *frame, const struct names *names, uint32_t level)
+static struct site site_at(const struct location *frame, const struct names *names, uint32_t level)
 {
     const struct source_frame *source = &names->frames[level];
     return (struct site){.binary = frame->binary,
+                         .label = frame_label(frame),
                          .function = source->function,
                          .offset = source->function ? 0 : frame->offset,
                          .file = source->file,
                          .line = source->line,
                          .is_inlined = level + 1 < names->count,
-                         .in_kernel = frame->in_kernel};
+                         .in_kernel = frame_in_kernel(frame)};
+}
+
+const char *site_binary_name(const struct site *site)
+{
+    return site->label ? site->label->binary_name : site->binary ? site->binary->name : "[unknown]";
 }
 
 char *nameless_site_label(const struct site *site)
 {
-    const char *name = site->is_truncation ? "truncated"
-                       : site->binary      ? site->binary->name
-                                           : "unknown";
+    const char *name = site_binary_name(site);
     return xasprintf(*name == '[' ? "%s" : "[%s]", name);
 }
 
-struct site site_of_leaf(const struct frame *frame, struct symbols *symbols)
+struct site site_of_leaf(const struct profile *profile, uint32_t frame)
 {
-    const struct names *names = symbols_find(symbols, frame->binary, frame->offset);
-    struct site site = site_at(frame, names, names->count - 1);
+    const struct names *names = profile_names(profile, frame);
+    struct site site = site_at(&profile->frames.items[frame], names, names->count - 1);
     site.file = names->frames[0].file;
     site.line = names->frames[0].line;
     return site;
 }
 
-struct frame_sites frame_sites_find(const struct profile *profile, struct symbols *symbols,
-                                    site_numberer *number, void *context)
+struct frame_sites frame_sites_find(const struct profile *profile, site_numberer *number,
+                                    void *context)
 {
+    struct symbols *symbols = profile->session->source->symbols;
     vec_for_each (frame, &profile->frames)
-        symbols_want(symbols, frame->binary, frame->offset);
+        if (!frame->names)
+            symbols_want(symbols, frame->binary, frame->offset);
     symbols_find_wanted(symbols);
 
     struct frame_sites sites = {0};
-    vec_push(&sites.starts, 0);
-    vec_push(&sites.numbers, number(context, &(struct site){.is_truncation = true}));
-    for (size_t i = FRAME_TRUNCATED + 1; i < profile->frames.count; i++) {
-        const struct frame *frame = &profile->frames.items[i];
-        const struct names *names = symbols_find(symbols, frame->binary, frame->offset);
+    vec_for_each (frame, &profile->frames) {
+        const struct names *names = frame_names(symbols, frame);
         vec_push(&sites.starts, (uint32_t)sites.numbers.count);
         for (uint32_t level = names->count; level--;) {
             struct site site = site_at(frame, names, level);
@@ -67,9 +70,9 @@ void frame_sites_free(struct frame_sites *sites)
 }
 
 void site_stacks_build(struct site_stacks *stacks, const struct profile *profile,
-                       struct symbols *symbols, site_numberer *number, void *context)
+                       site_numberer *number, void *context)
 {
-    *stacks = (struct site_stacks){frame_sites_find(profile, symbols, number, context)};
+    *stacks = (struct site_stacks){.frames = frame_sites_find(profile, number, context)};
     vec_push(&stacks->by_stack, 0);
     for (size_t i = 1; i < profile->stacks.nodes.count; i++) {
         struct stack_node node = profile->stacks.nodes.items[i];

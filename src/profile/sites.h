@@ -6,13 +6,13 @@
 
 /* Has no padding, so its bytes can be a key. */
 struct site {
-    const struct binary *binary; /* or NULL */
-    const char *function;        /* or NULL, and then `offset` is all there is */
+    const struct binary *binary;     /* or NULL */
+    const struct frame_label *label; /* NULL for code */
+    const char *function;            /* or NULL, and then `offset` is all there is */
     uint64_t offset;
     const char *file; /* or NULL */
     uint32_t line;
-    uint8_t is_inlined, in_kernel;
-    uint16_t is_truncation; /* stands for the callers that a cut stack lacks */
+    uint16_t is_inlined, in_kernel;
 };
 
 /* Returns the view's number for a site. */
@@ -23,8 +23,8 @@ struct frame_sites {
     u32_vec numbers, starts;
 };
 
-struct frame_sites frame_sites_find(const struct profile *profile, struct symbols *symbols,
-                                    site_numberer *number, void *context);
+struct frame_sites frame_sites_find(const struct profile *profile, site_numberer *number,
+                                    void *context);
 /* Returns the stack that has a frame's sites on top of `stack`. */
 uint32_t frame_sites_push(const struct frame_sites *sites, uint32_t frame,
                           struct stack_table *table, uint32_t stack);
@@ -37,10 +37,12 @@ struct site_stacks {
 };
 
 void site_stacks_build(struct site_stacks *stacks, const struct profile *profile,
-                       struct symbols *symbols, site_numberer *number, void *context);
+                       site_numberer *number, void *context);
 void site_stacks_free(struct site_stacks *stacks);
 
+/* The function that holds a frame's code, with the line that ran. */
+struct site site_of_leaf(const struct profile *profile, uint32_t frame);
+/* "[unknown]" if it has none. */
+const char *site_binary_name(const struct site *site);
 /* What stands for a site without a function: "[libc.so.6]". The caller frees it. */
 char *nameless_site_label(const struct site *site);
-/* The function that holds a frame's code, with the line that ran. */
-struct site site_of_leaf(const struct frame *frame, struct symbols *symbols);

@@ -41,7 +41,7 @@ void put_annotation_title(struct output *out, const struct annotation *annotatio
     put_format(out, "%s in %s: %" PRIu64 " sample%s, %.2f%% of %s", function->name,
                function->binary->name, function->weight.samples,
                function->weight.samples == 1 ? "" : "s",
-               100.0 * (double)function->weight.period / (double)MAX(whole.period, 1), event);
+               100.0 * (double)function->weight.value / (double)MAX(whole.value, 1), event);
 }
 
 /* Moves what `text` holds to `out`, as one line. */

@@ -66,7 +66,7 @@ void print_hottest(struct output *out, const struct history *history)
 {
     const struct functions *functions = &history->functions;
     const struct profile *profile = &history->profile;
-    const struct recorded_event *event = profile_first_event(profile, history->session);
+    const struct recorded_event *event = profile_first_event(profile);
     if (!event)
         return;
     uint64_t *by_stack = xcalloc(functions->stacks.table.nodes.count, sizeof *by_stack);
@@ -76,11 +76,11 @@ void print_hottest(struct output *out, const struct history *history)
             continue;
         uint32_t stack = functions->stacks.by_stack.items[bucket->stack];
         uint32_t holder = holder_of(functions, stack);
-        by_stack[stack] += bucket->weight.period;
-        hot[holder] = (struct hot_function){holder, hot[holder].self + bucket->weight.period};
+        by_stack[stack] += bucket->weight.value;
+        hot[holder] = (struct hot_function){holder, hot[holder].self + bucket->weight.value};
     }
     qsort(hot, functions->all.count, sizeof *hot, compare_hottest_first);
-    put_rows(out, functions, hot, by_stack, profile->events.items[event->index].chosen.period);
+    put_rows(out, functions, hot, by_stack, profile->events.items[event->index].chosen.value);
     free(hot);
     free(by_stack);
 }

@@ -1,6 +1,7 @@
 #include "report/quality.h"
 
 #include "base/escape.h"
+#include "profile/builder.h"
 
 #include <inttypes.h>
 
@@ -28,7 +29,7 @@ static void put_reason(struct output *out, double share, const char *flaw, const
     free(whole);
 }
 
-static void put_binary(struct output *out, struct session *session, const struct quality *quality,
+static void put_binary(struct output *out, const struct quality *quality,
                        const struct binary_quality *entry)
 {
     struct binary *binary = entry->binary;
@@ -51,31 +52,28 @@ static void put_binary(struct output *out, struct session *session, const struct
 
 bool print_quality(struct output *out, struct session *session)
 {
-    struct quality quality = {0};
+    struct quality *quality = &session->quality;
+    struct profile profile;
+    profile_build(&profile, session, &(struct profile_options){.stacks = true});
+    vec_for_each (bucket, &profile.buckets)
+        profile_names(&profile, bucket->leaf);
+    profile_free(&profile);
+
+    uint64_t flawed = quality_judge(quality, session->source->symbols);
     uint64_t cuts = 0;
-    for (const struct record *record; (record = session_next(session));) {
-        if (record->header->type != PERF_RECORD_SAMPLE || !session->is_chosen)
-            continue;
-        const struct stack *stack = session_stack(session);
-        session_names(session, &session->ip);
-        quality_add(&quality, &session->ip, session->count);
-        quality_cut_last(&quality, (struct stack_cut){stack->end, vec_last(&stack->frames).binary});
-        quality_check_names(&quality, session->symbols);
-        cuts += stack->end == STACK_WHOLE ? 0 : session->count;
-    }
-    uint64_t flawed = quality_judge(&quality, session->symbols);
-    quality_sort(&quality);
-    if (quality.samples)
+    quality_sort(quality);
+    vec_for_each (entry, &quality->by_binary)
+        cuts += binary_quality_cuts(entry);
+    if (quality->samples)
         put_format(out,
                    "# %" PRIu64 " samples: %.2f%% have a truncated stack, and %.2f%% more have no "
                    "function name.\n#\n# Samples Truncated  Unnamed  Binary\n",
-                   quality.samples, percent(cuts, &quality), percent(flawed - cuts, &quality));
-    vec_for_each (entry, &quality.by_binary)
+                   quality->samples, percent(cuts, quality), percent(flawed - cuts, quality));
+    vec_for_each (entry, &quality->by_binary)
         if (entry->samples || binary_quality_cuts(entry))
-            put_binary(out, session, &quality, entry);
-    bool has_samples = quality.samples;
-    quality_free(&quality);
+            put_binary(out, quality, entry);
+    bool has_samples = quality->samples;
     /* The warning would only point here. */
-    quality_free(&session->quality);
+    quality_free(quality);
     return has_samples;
 }

@@ -17,6 +17,7 @@ struct table {
     struct output *out;
     const struct report_options *options;
     const struct ranking *ranking;
+    const struct event_weight *weights;
     const struct event_totals *totals;
     struct recorded_event *const *events;
     uint32_t event_count;
@@ -33,12 +34,12 @@ struct table {
 static uint64_t whole_of(const struct table *table, uint32_t event)
 {
     const struct event_totals *totals = &table->totals[event];
-    return table->options->relative ? totals->chosen.period : totals->all.period;
+    return table->options->relative ? totals->chosen.value : totals->all.value;
 }
 
 static double percent_of(const struct table *table, uint32_t event, struct weight weight)
 {
-    return 100.0 * (double)weight.period / (double)MAX(whole_of(table, event), 1);
+    return 100.0 * (double)weight.value / (double)MAX(whole_of(table, event), 1);
 }
 
 static bool shows(const struct table *table, enum measure measure)
@@ -72,10 +73,10 @@ static void put_title(const struct table *table)
     }
     for (uint32_t i = 0; i < table->event_count; i++) {
         put_text(out, i ? ", " : "");
-        put_name(out, table->events[i]->name, 0);
+        put_name(out, table->weights[i].type.name, 0);
     }
     put_format(out, "%s'\n# Event count (approx.): %" PRIu64 "\n#\n", is_group ? " }" : "",
-               sum.period);
+               sum.value);
 }
 
 static void put_heading_line(const struct table *table, bool as_dots)
@@ -121,7 +122,7 @@ static void put_measure(struct table *table, const struct row *row, enum measure
         text = format_share(&table->last_shares[measure], percent);
     else
         snprintf(number, sizeof number, " %" PRIu64,
-                 measure == MEASURE_SAMPLES ? weights->self.samples : weights->self.period);
+                 measure == MEASURE_SAMPLES ? weights->self.samples : weights->self.value);
 
     bool coloured = table->options->colour && measure <= MEASURE_SELF && percent > WARM_PERCENT;
     if (coloured)
@@ -166,25 +167,13 @@ static void put_row(struct table *table, const struct row *row)
     put_char(table->out, '\n');
 }
 
-/* Sorting has scattered what the rows point to, so that is fetched some rows ahead. */
-static const struct row *take_row(const struct table *table, size_t index)
-{
-    size_t near = index_ahead(index, table->row_count);
-    const struct row *far = &table->rows[index_ahead(near, table->row_count)];
-    __builtin_prefetch(far->cells);
-    __builtin_prefetch(&far->weights->total);
-    for (size_t key = 0; key < table->options->ranking.key_count; key++)
-        __builtin_prefetch(table->rows[near].cells[key]);
-    return &table->rows[index];
-}
-
 static void measure_columns(struct table *table)
 {
     const struct ranking_options *ranking = &table->options->ranking;
     for (size_t key = 0; key < ranking->key_count; key++)
         table->widths[key] = (int)strlen(sort_key_heading(ranking->keys[key]));
     for (size_t i = 0; i < table->row_count; i++) {
-        const struct row *row = take_row(table, i);
+        const struct row *row = &table->rows[i];
         for (size_t key = 0; key < ranking->key_count; key++) {
             int width = name_width(row->cells[key]);
             table->widths[key] = MAX(table->widths[key], width);
@@ -211,7 +200,7 @@ static void print_table(struct table *table)
     }
     struct call_tree tree = {0};
     for (size_t i = 0; i < table->row_count && !table->out->failure; i++) {
-        put_row(table, take_row(table, i));
+        put_row(table, &table->rows[i]);
         if (options->ranking.trees)
             print_row_tree(table->out, table->ranking, &table->rows[i], whole_of(table, 0),
                            &options->tree, &tree);
@@ -227,18 +216,24 @@ uint64_t print_report(struct output *out, struct session *session,
     struct ranking ranking;
     struct profile_options needs = ranking_needs(&options->ranking);
     profile_build(&profile, session, &needs);
-    ranking_build(&ranking, &profile, session, &options->ranking);
+    ranking_build(&ranking, &profile, &options->ranking);
     if (!options->quiet)
-        put_format(out, "#\n# Total Lost Samples: %" PRIu64 "\n#\n", tally_lost(&session->tally));
+        put_format(out, "#\n# Total Lost Samples: %" PRIu64 "\n#\n",
+                   tally_lost(&session->source->tally));
 
     for (size_t first = 0, past = 0; first < ranking.rows.count; first = past) {
         uint32_t section = ranking.rows.items[first].section;
         while (past < ranking.rows.count && ranking.rows.items[past].section == section)
             past++;
-        print_table(&(struct table){out, options, &ranking, profile.events.items + section,
-                                    session->metadata->events.items + section,
-                                    ranking_section_size(&ranking, section),
-                                    ranking.rows.items + first, past - first});
+        print_table(&(struct table){.out = out,
+                                    .options = options,
+                                    .ranking = &ranking,
+                                    .weights = weights_of(&session->weights, section),
+                                    .totals = profile.events.items + section,
+                                    .events = session->source->metadata->events.items + section,
+                                    .event_count = ranking_section_size(&ranking, section),
+                                    .rows = ranking.rows.items + first,
+                                    .row_count = past - first});
     }
     uint64_t chosen = 0;
     vec_for_each (totals, &profile.events)

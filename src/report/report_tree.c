@@ -26,8 +26,6 @@ static void put_site(const struct printer *printer, uint32_t number)
         printer->options->style == TREE_FOLDED ? ESCAPE_FOLDED : ESCAPE_TERMINAL;
     if (site->function)
         put_escaped(out, site->function, style);
-    else if (site->is_truncation)
-        put_text(out, "[truncated]");
     else
         put_format(out, "%#" PRIx64, site->offset);
     if (site->file) {
@@ -44,9 +42,9 @@ static void put_value(const struct printer *printer, struct weight weight, uint6
 {
     enum tree_value value = printer->options->value;
     if (value == TREE_PERCENT)
-        put_format(printer->out, "%.2f%%", 100.0 * (double)weight.period / (double)MAX(whole, 1));
+        put_format(printer->out, "%.2f%%", 100.0 * (double)weight.value / (double)MAX(whole, 1));
     else
-        put_unsigned(printer->out, value == TREE_PERIOD ? weight.period : weight.samples, 0);
+        put_unsigned(printer->out, value == TREE_PERIOD ? weight.value : weight.samples, 0);
 }
 
 static void start_line(struct printer *printer, const char *text)
@@ -90,7 +88,7 @@ static void print_branches(struct printer *printer, const struct call_node *pare
         bool is_last = i + 1 == parent->child_count;
         start_line(printer, "|" BRANCH_INDENT "\n");
         start_line(printer, is_last ? " --" : "|--");
-        put_value(printer, child->total, is_fractal ? parent->total.period : printer->whole);
+        put_value(printer, child->total, is_fractal ? parent->total.value : printer->whole);
         put_text(printer->out, "--");
         print_run(printer, child, is_last ? " " BRANCH_INDENT : "|" BRANCH_INDENT);
     }
@@ -115,7 +113,7 @@ static int compare_by_self(const void *left, const void *right, void *nodes)
 {
     const struct call_node *a = (const struct call_node *)nodes + *(const uint32_t *)left;
     const struct call_node *b = (const struct call_node *)nodes + *(const uint32_t *)right;
-    return COMPARE(b->self.period, a->self.period) ?: COMPARE(a, b);
+    return COMPARE(b->self.value, a->self.value) ?: COMPARE(a, b);
 }
 
 static void put_chain(const struct printer *printer, const uint32_t *parents, uint32_t node)
@@ -137,7 +135,7 @@ static void print_chains(const struct printer *printer)
         const struct call_node *node = &tree->nodes.items[i];
         for (uint32_t child = 0; child < node->child_count; child++)
             parents[node->first_child + child] = i;
-        if (node->self.samples && node->self.period >= printer->least)
+        if (node->self.samples && node->self.value >= printer->least)
             vec_push(&ends, i);
     }
     if (ends.count)
@@ -155,7 +153,7 @@ static void print_chains(const struct printer *printer)
 void print_row_tree(struct output *out, const struct ranking *ranking, const struct row *row,
                     uint64_t whole, const struct tree_options *options, struct call_tree *tree)
 {
-    uint64_t total = row->weights->total.period;
+    uint64_t total = row->weights->total.value;
     double base = (double)(options->style == TREE_FRACTAL ? total : whole);
     uint64_t least = (uint64_t)ceil(base * options->least_percent / 100);
     if (total < least)

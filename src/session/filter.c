@@ -2,7 +2,6 @@
 
 #include "base/io.h"
 #include "base/text.h"
-#include "perfdata/feature.h"
 
 #include <fcntl.h>
 
@@ -87,74 +86,6 @@ static bool choose_events(struct filter *filter, const struct interner *names,
     return true;
 }
 
-static bool parse_percent(char *text, double *share)
-{
-    if (!ends_with(text, "%"))
-        return false;
-    text[strlen(text) - 1] = 0;
-    bool ok = parse_decimal(text, share) && *share <= 100;
-    *share /= 100;
-    return ok;
-}
-
-/* "10%" is the first tenth, "10%/2" the second, and "20%-50%" what lies between. */
-static bool parse_share(char *text, struct time_range whole, struct time_range *range)
-{
-    char *second = strpbrk(text, "/-");
-    bool is_slice = !second || *second == '/';
-    double from;
-    double to;
-    uint64_t slice = 1;
-    if (second)
-        *second++ = 0;
-    if (!parse_percent(text, &from) ||
-        !(is_slice ? !second || parse_u64(second, &slice) : parse_percent(second, &to)))
-        return false;
-    if (is_slice) {
-        to = from * (double)slice;
-        from = to - from;
-    }
-    if (from < 0 || from >= to || to > 1.0001)
-        return false;
-    double length = (double)(whole.last - whole.first);
-    range->first = whole.first + (uint64_t)(from * length);
-    range->last = to >= 1 ? whole.last : whole.first + (uint64_t)(to * length) - 1;
-    return true;
-}
-
-static bool parse_interval(char *text, struct time_range *range)
-{
-    char *end = strchrnul(text, ',');
-    if (*end)
-        *end++ = 0;
-    *range = (struct time_range){0, UINT64_MAX};
-    return (!*text || parse_seconds(text, &range->first)) &&
-           (!*end || parse_seconds(end, &range->last)) && range->first <= range->last;
-}
-
-static bool add_times(struct filter *filter, const char *text, const struct metadata *metadata,
-                      struct error *error)
-{
-    struct cursor stored = feature_cursor(metadata, FEATURE_SAMPLE_TIME);
-    struct time_range whole = {.first = cursor_u64(&stored)};
-    whole.last = cursor_u64(&stored);
-    bool in_shares = strchr(text, '%');
-    if (in_shares && !whole.last)
-        return fail(error, "this recording does not store its first and last time: "
-                           "give --time in seconds");
-    char *copy = xstrdup(text);
-    bool ok = true;
-    for (char *rest = copy, *item; ok && (item = next_item(&rest, in_shares ? ", " : " "));) {
-        struct time_range *range = vec_extend(&filter->times, 1);
-        ok = in_shares ? parse_share(item, whole, range) : parse_interval(item, range);
-    }
-    free(copy);
-    return ok || fail(error,
-                      "--time takes START,STOP in seconds, or shares such as 10%%/2 or "
-                      "20%%-50%%, not '%s'",
-                      text);
-}
-
 static bool all_events_have(const struct metadata *metadata, uint64_t field, const char *advice,
                             struct error *error)
 {
@@ -177,47 +108,118 @@ bool filter_compile(struct filter *filter, const struct filter_options *options,
               add_names(&events, &options->events, error) &&
               choose_events(filter, &events, metadata, error);
     interner_free(&events);
-    if (ok && options->cpus)
-        ok = cpus_parse(&filter->cpus, options->cpus, error) &&
-             all_events_have(metadata, PERF_SAMPLE_CPU, "CPU: record with --sample-cpu", error);
-    if (ok && options->times)
-        ok = add_times(filter, options->times, metadata, error) &&
-             all_events_have(metadata, PERF_SAMPLE_TIME, "time: record with -T", error);
+    filter->drops_samples =
+        options->events.count || options->regions.count || options->cpus || options->times;
+    filter->hides_samples = options->pids.count || options->tids.count || options->comms.count ||
+                            options->dsos.count || options->symbols.count;
+    return ok && (!options->cpus || cpus_parse(&filter->cpus, options->cpus, error));
+}
+
+static bool check_stored_regions(const struct filter *filter, const struct metadata *metadata,
+                                 struct error *error)
+{
+    struct regions regions = {0};
+    regions_load(&regions, metadata);
+    bool ok = filter_check_regions(filter, &regions, error);
+    regions_free(&regions);
     return ok;
 }
 
-bool filter_covers_event(const struct filter *filter, const struct recorded_event *event)
+bool filter_add_origin(struct filter *filter, const struct filter_options *options,
+                       const struct origin *origin, struct error *error)
+{
+    const struct metadata *metadata = origin->metadata;
+    time_ranges *times = vec_slot(&filter->times, origin->number);
+    if (!metadata)
+        return !(options->times || options->cpus || options->pids.count || options->tids.count ||
+                 options->regions.count) ||
+               fail(error,
+                    "%s is folded text, which has no times, CPUs, regions or ids to filter by",
+                    origin->name);
+    if (options->cpus &&
+        !all_events_have(metadata, PERF_SAMPLE_CPU, "CPU: record with --sample-cpu", error))
+        return false;
+    if (options->times &&
+        !(time_ranges_parse(times, options->times, metadata, error) &&
+          all_events_have(metadata, PERF_SAMPLE_TIME, "time: record with -T", error)))
+        return false;
+    return !options->regions.count || metadata->is_pipe ||
+           check_stored_regions(filter, metadata, error);
+}
+
+static bool covers_event(const struct filter *filter, const struct recorded_event *event)
 {
     return !filter->events.count ||
            (event->index < filter->events.count && filter->events.items[event->index]);
 }
 
-bool filter_covers(const struct filter *filter, const struct record *record)
+static bool covers_cpu(const struct filter *filter, int32_t cpu)
 {
-    const struct sample *sample = &record->sample;
-    if (record->header->type == PERF_RECORD_SAMPLE && !filter_covers_event(filter, record->event))
-        return false;
-    if (filter->cpus.count && sample->cpu >= 0 && !cpus_contain(&filter->cpus, sample->cpu))
-        return false;
-    vec_for_each (range, &filter->times)
-        if (sample->time >= range->first && sample->time <= range->last)
-            return true;
-    return !filter->times.count || !sample->time;
+    return !filter->cpus.count || cpu < 0 || cpus_contain(&filter->cpus, cpu);
 }
 
-bool filter_covers_region(struct filter *filter, const struct regions *regions,
+bool filter_covers_path(const struct filter *filter, const char *path)
+{
+    vec_for_each (name, &filter->regions.values)
+        if (region_path_has(path, (const char *)name->data))
+            return true;
+    return !filter->regions.values.count;
+}
+
+static bool covers_region(struct filter *filter, const struct regions *regions,
                           const struct region *region)
 {
     if (!filter->regions.values.count || !region)
         return !filter->regions.values.count;
-    while (filter->region_verdicts.count <= region->index) {
-        const char *path = regions->all.items[filter->region_verdicts.count]->path;
-        bool chosen = false;
-        vec_for_each (name, &filter->regions.values)
-            chosen |= region_path_has(path, (const char *)name->data);
-        vec_push(&filter->region_verdicts, chosen);
-    }
+    while (filter->region_verdicts.count <= region->index)
+        vec_push(
+            &filter->region_verdicts,
+            filter_covers_path(filter, regions->all.items[filter->region_verdicts.count]->path));
     return filter->region_verdicts.items[region->index];
+}
+
+bool filter_covers(struct filter *filter, const struct regions *regions,
+                   const struct resolved_sample *sample)
+{
+    return covers_event(filter, sample->event) && covers_cpu(filter, sample->cpu) &&
+           covers_region(filter, regions, sample->region);
+}
+
+bool filter_covers_record(const struct filter *filter, const struct record *record)
+{
+    return covers_cpu(filter, record->sample.cpu) &&
+           time_ranges_contain(&filter->times.items[0], record->sample.time);
+}
+
+static bool allows(const struct interner *set, const char *text)
+{
+    return !set->values.count || (text && is_interned(set, text, strlen(text)));
+}
+
+static bool allows_id(const struct interner *set, int32_t id)
+{
+    return !set->values.count || is_interned(set, &id, sizeof id);
+}
+
+bool filter_shows_thread(const struct filter *filter, const struct thread *thread, const char *name)
+{
+    return allows_id(&filter->pids, thread->pid) && allows_id(&filter->tids, thread->tid) &&
+           allows(&filter->comms, name);
+}
+
+bool filter_shows_frame(const struct filter *filter, struct symbols *symbols,
+                        const struct location *frame)
+{
+    if (!allows(&filter->dsos, frame_binary_name(frame)) &&
+        !allows(&filter->dsos, frame_binary_path(frame)))
+        return false;
+    if (!filter->symbols.values.count)
+        return true;
+    const struct names *names = frame_names(symbols, frame);
+    for (uint32_t i = 0; i < names->count; i++)
+        if (allows(&filter->symbols, names->frames[i].function))
+            return true;
+    return false;
 }
 
 bool filter_check_regions(const struct filter *filter, const struct regions *regions,
@@ -251,6 +253,8 @@ void filter_free(struct filter *filter)
         interner_free(sets[i]);
     vec_free(&filter->events);
     vec_free(&filter->cpus);
+    vec_for_each (times, &filter->times)
+        vec_free(times);
     vec_free(&filter->times);
     vec_free(&filter->region_verdicts);
 }

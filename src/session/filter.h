@@ -1,52 +1,54 @@
-/* Which samples a view looks at. */
+/* Which samples a view looks at. Events, CPUs, times and regions narrow the recording. Threads,
+ * binaries and symbols only hide samples, so percentages are still of all of them. */
 #pragma once
 
-#include "base/error.h"
-#include "base/intern.h"
 #include "host/cpus.h"
-#include "perfdata/framer.h"
-#include "regions/regions.h"
+#include "session/frames.h"
+#include "session/times.h"
 
-/* As typed. Each item of a vector is itself a list with commas, or file://PATH for one in a file.
- */
+/* As typed. Each item of a vector is a list with commas, or file://PATH for a list in a file. */
 struct filter_options {
     text_vec pids, tids, comms, dsos, symbols, events, regions;
     const char *cpus, *times;
 };
 
-struct time_range {
-    uint64_t first, last;
-};
-
 /* An empty set lets all pass. */
 struct filter {
+    bool drops_samples, hides_samples;
     struct interner pids, tids, comms, dsos, symbols, regions;
     VEC(bool) events; /* by index */
     cpu_set cpus;
-    VEC(struct time_range) times;
+    VEC(time_ranges) times;    /* by origin */
     VEC(bool) region_verdicts; /* by index, as far as they have been asked for */
 };
 
+/* Fills a zeroed filter. Each input must then be added, which fails if it lacks what is asked. */
 bool filter_compile(struct filter *filter, const struct filter_options *options,
                     const struct metadata *metadata, struct error *error);
-/* Whether a record is of the chosen events, CPUs and times. */
-bool filter_covers(const struct filter *filter, const struct record *record);
-bool filter_covers_event(const struct filter *filter, const struct recorded_event *event);
-/* Whether a region, which is NULL for none, is a chosen one or lies within one. */
-bool filter_covers_region(struct filter *filter, const struct regions *regions,
-                          const struct region *region);
-/* Fails if a chosen region is not among them. */
+bool filter_add_origin(struct filter *filter, const struct filter_options *options,
+                       const struct origin *origin, struct error *error);
+/* Fails if a chosen region is not among these. */
 bool filter_check_regions(const struct filter *filter, const struct regions *regions,
                           struct error *error);
 void filter_free(struct filter *filter);
 void filter_options_free(struct filter_options *options);
 
-static inline bool filter_allows(const struct interner *set, const char *text)
+/* Whether a sample is of the chosen events, CPUs and regions. */
+bool filter_covers(struct filter *filter, const struct regions *regions,
+                   const struct resolved_sample *sample);
+/* Whether a record that is no sample is of the chosen CPUs and times. */
+bool filter_covers_record(const struct filter *filter, const struct record *record);
+/* Whether a region is a chosen one, or lies within one. */
+bool filter_covers_path(const struct filter *filter, const char *path);
+
+/* As time_ranges_clip(). */
+static inline bool filter_clip(const struct filter *filter, struct resolved_sample *sample,
+                               struct resolved_sample *rest)
 {
-    return !set->values.count || (text && is_interned(set, text, strlen(text)));
+    return time_ranges_clip(&filter->times.items[sample->origin->number], sample, rest);
 }
 
-static inline bool filter_allows_id(const struct interner *set, int32_t id)
-{
-    return !set->values.count || is_interned(set, &id, sizeof id);
-}
+bool filter_shows_thread(const struct filter *filter, const struct thread *thread,
+                         const char *name);
+bool filter_shows_frame(const struct filter *filter, struct symbols *symbols,
+                        const struct location *frame);

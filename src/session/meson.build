@@ -1,10 +1,17 @@
 sources += files(
+  'file_source.c',
   'filter.c',
   'folded_input.c',
+  'folded_source.c',
+  'frames.c',
+  'live_source.c',
   'merge.c',
   'merge_event.c',
   'quality.c',
+  'resolver.c',
   'session.c',
+  'source.c',
   'tally.c',
+  'times.c',
   'weights.c',
 )

@@ -10,27 +10,26 @@ static struct binary_quality *entry_for(struct quality *quality, struct binary *
     return entry;
 }
 
-void quality_add(struct quality *quality, const struct location *ip, uint64_t count)
+void quality_add(struct quality *quality, const struct location *leaf, struct truncation truncation,
+                 uint64_t count)
 {
     quality->samples += count;
-    entry_for(quality, ip->binary)->samples += count;
-    vec_push(&quality->unchecked, (struct sampled_place){ip->binary, ip->offset, count});
-}
-
-void quality_cut_last(struct quality *quality, struct stack_cut cut)
-{
-    if (cut.end != STACK_WHOLE && quality->unchecked.count)
-        entry_for(quality, cut.binary)->cuts[cut.end] +=
-            quality->unchecked.items[--quality->unchecked.count].samples;
+    if (leaf->kind != FRAME_LABEL)
+        entry_for(quality, leaf->binary)->samples += count;
+    if (truncation.end != STACK_WHOLE)
+        entry_for(quality, truncation.binary)->cuts[truncation.end] += count;
+    else
+        vec_push(&quality->unchecked, (struct sampled_place){*leaf, count});
 }
 
 void quality_check_names(struct quality *quality, const struct symbols *symbols)
 {
-    for (size_t i = 0; i < quality->unchecked.count; i++) {
-        const struct sampled_place *place = &quality->unchecked.items[i];
-        const struct names *names = symbols_peek(symbols, place->binary, place->offset);
+    vec_for_each (place, &quality->unchecked) {
+        const struct location *leaf = &place->leaf;
+        const struct names *names =
+            leaf->names ?: symbols_peek(symbols, leaf->binary, leaf->offset);
         if (names && !names_outer(names)->function)
-            entry_for(quality, place->binary)->unnamed += place->samples;
+            entry_for(quality, leaf->binary)->unnamed += place->samples;
     }
     quality->unchecked.count = 0;
 }

@@ -3,11 +3,11 @@
  * A zeroed one is ready. */
 #pragma once
 
-#include "symbols/symbols.h"
-#include "unwind/stack.h"
+#include "session/frames.h"
+#include "unwind/stack_end.h"
 
-/* How a stack ends, and the binary that it ends in, which is charged with a cut. */
-struct stack_cut {
+/* How a stack ends, and the binary that it ends in, which is charged with a truncation. */
+struct truncation {
     enum stack_end end;
     struct binary *binary;
 };
@@ -20,8 +20,8 @@ struct binary_quality {
 };
 
 struct sampled_place {
-    struct binary *binary;
-    uint64_t offset, samples;
+    struct location leaf;
+    uint64_t samples;
 };
 
 struct quality {
@@ -30,9 +30,8 @@ struct quality {
     VEC(struct sampled_place) unchecked; /* not cut, and waiting for their names */
 };
 
-void quality_add(struct quality *quality, const struct location *ip, uint64_t count);
-/* Says how the stack of the samples that were just added ends. A whole one changes nothing. */
-void quality_cut_last(struct quality *quality, struct stack_cut cut);
+void quality_add(struct quality *quality, const struct location *leaf, struct truncation truncation,
+                 uint64_t count);
 /* Counts the samples without a name, among those that were added since the last check and whose
  * names have been looked up. */
 void quality_check_names(struct quality *quality, const struct symbols *symbols);

@@ -1,233 +1,114 @@
 #include "session/session.h"
 
-#include "base/shortage.h"
-#include "binaries/search.h"
-#include "perfdata/feature.h"
-#include "perfdata/input.h"
+#include "session/file_source.h"
+#include "session/folded_source.h"
 #include "session/merge.h"
 
-#define INHERITED_MAPS_LIMIT (256 * MIB)
-#define CHECKED_AT_ONCE 256
-
-static bool open_inputs(struct session *session, struct error *error)
+static struct sample_source *open_input(struct source_options options, const char *path,
+                                        struct error *error)
 {
-    struct reader_options input = session->options.input;
     byte_vec text = {0};
-    if (session->options.more_paths.count)
-        return merge_open(session, &text, error);
-    input.text = input.text ?: &text;
-    session->reader = reader_open(&input, error);
-    if (!session->reader)
-        return text.count && merge_open(session, &text, error);
-    session->metadata = reader_metadata(session->reader);
-    session->origin = (struct origin){session->name, session->metadata};
-    return true;
+    options.input.path = path;
+    options.input.text = &text;
+    struct reader *reader = reader_open(&options.input, error);
+    if (reader)
+        return file_source_open(reader, &options, error);
+    if (text.count)
+        return folded_source_open(text, &options, error);
+    vec_free(&text);
+    return NULL;
+}
+
+static struct sample_source *open_inputs(const struct session_options *options, struct error *error)
+{
+    struct sample_source *source = open_input(options->source, options->source.input.path, error);
+    if (!source || !options->more_paths.count)
+        return source;
+
+    source_vec parts = {0};
+    vec_push(&parts, source);
+    for (size_t i = 0; source && i < options->more_paths.count; i++)
+        vec_push(&parts, source = open_input(options->source, options->more_paths.items[i], error));
+    if (source)
+        source = merge_open(&parts, &options->source, error);
+    else
+        vec_for_each (part, &parts)
+            source_close(*part);
+    vec_free(&parts);
+    return source;
 }
 
 bool session_open(struct session *session, const struct session_options *options,
                   struct error *error)
 {
-    *session = (struct session){*options, input_display_name(options->input.path), .count = 1};
-    if (!open_inputs(session, error))
-        return false;
-    session->binaries.sources = (struct binary_sources){session->metadata, options->symfs,
-                                                        .downloads = &session->options.input.notes};
-    session->tasks.binaries = &session->binaries;
-
-    const char *machine = feature_text(session->metadata, FEATURE_ARCH);
-    session->finder = (struct stack_finder){
-        .tasks = &session->tasks,
-        .arch = *machine ? arch_named(machine) : arch_of_host(),
-        .reads_cut_marks = session->metadata->is_own,
-        .rules.binaries = &session->binaries,
-    };
-    session->symbols = symbols_open(&session->binaries, &options->symbols, error);
-    regions_load(&session->regions, session->metadata);
-    struct filter_options filter = options->filter;
-    if (session->merge) /* each input has its own */
-        filter.times = filter.cpus = NULL;
-    return session->symbols &&
-           filter_compile(&session->filter, &filter, session->metadata, error) &&
-           weights_set(&session->weights, options->weight_choice, session->metadata, error) &&
-           (session->metadata->is_pipe || session->merge ||
-            filter_check_regions(&session->filter, &session->regions, error));
+    return session_open_source(session, open_inputs(options, error), options, error);
 }
 
-static bool is_chosen_thread(const struct filter *filter, const struct thread *thread)
+bool session_open_source(struct session *session, struct sample_source *source,
+                         const struct session_options *options, struct error *error)
 {
-    return filter_allows_id(&filter->pids, thread->pid) &&
-           filter_allows_id(&filter->tids, thread->tid) &&
-           filter_allows(&filter->comms, thread->name);
+    *session = (struct session){.options = *options, .source = source};
+    if (!source || !filter_compile(&session->filter, &options->filter, source->metadata, error))
+        return false;
+    vec_for_each (origin, &source->origins) {
+        if (filter_add_origin(&session->filter, &options->filter, *origin, error))
+            continue;
+        if (session_is_merge(session) && (*origin)->metadata)
+            error_prepend(error, "%s: ", (*origin)->name);
+        return false;
+    }
+    return weights_init(&session->weights, options->weight, source->metadata, error);
 }
 
-bool session_chooses_code(struct session *session)
+static bool take_next(struct session *session, struct resolved_sample *sample)
 {
-    const struct filter *filter = &session->filter;
-    const struct binary *binary = session->ip.binary;
-    if (!filter_allows(&filter->dsos, binary ? binary->name : "[unknown]") &&
-        !(binary && filter_allows(&filter->dsos, binary->path)))
-        return false;
-    if (!filter->symbols.values.count)
-        return true;
-    const struct names *names = session_names(session, &session->ip);
-    for (uint32_t i = 0; i < names->count; i++)
-        if (filter_allows(&filter->symbols, names->frames[i].function))
+    if (!session->rest.origin)
+        return source_next(session->source, sample);
+    *sample = session->rest;
+    session->rest.origin = NULL;
+    return true;
+}
+
+bool session_next(struct session *session, struct resolved_sample *sample)
+{
+    struct filter *filter = &session->filter;
+    if (!filter->drops_samples)
+        return source_next(session->source, sample);
+    while (take_next(session, sample))
+        if (filter_covers(filter, &session->source->regions, sample) &&
+            filter_clip(filter, sample, &session->rest))
             return true;
     return false;
 }
 
-static bool is_in_chosen_region(struct session *session, const struct record *record)
+/* Folded text does not tell whether its outermost names are those of threads. */
+static const char *thread_name_of(struct sample_source *source,
+                                  const struct resolved_sample *sample)
 {
-    const struct sample *sample = &record->sample;
-    if (record->header->type != PERF_RECORD_SAMPLE)
-        return true;
-    if (session->metadata->region_logs.count) {
-        regions_load(&session->regions, session->metadata);
-        session->region = regions_find(&session->regions, sample->pid, sample->tid, sample->time);
-    }
-    return filter_covers_region(&session->filter, &session->regions, session->region);
+    if (sample->origin->metadata)
+        return sample->thread->name;
+    return names_outer(vec_last(&source_stack(source, sample)->frames).names)->function;
 }
 
-/* A frame that is only a name. */
-static struct location label_frame(struct session *session, const char *label)
-{
-    struct binary_key key = {BINARY_KERNEL_JIT, label};
-    return (struct location){.binary = binaries_get(&session->binaries, &key), .in_kernel = true};
-}
-
-static void weigh_sample(struct session *session)
-{
-    const struct record *record = session->record;
-    session->weight = weights_weigh(&session->weights, record);
-    session->wait = wait_kind_of(record);
-    session->event = weights_section(&session->weights, record->event);
-    if (session->wait)
-        session->ip =
-            label_frame(session, session->wait == WAIT_PREEMPTED ? "[preempted]" : "[sleeping]");
-}
-
-static bool is_unattributed(const struct session *session)
-{
-    const struct sample *sample = &session->record->sample;
-    return session->wait && !sample->ip && !sample->chain.count;
-}
-
-static void label_wait(struct session *session, struct stack *stack)
-{
-    if (is_unattributed(session))
-        stack->frames.items[0] = label_frame(session, "[unattributed]");
-    vec_reserve(&stack->frames, 1);
-    memmove(stack->frames.items + 1, stack->frames.items,
-            stack->frames.count++ * sizeof *stack->frames.items);
-    stack->frames.items[0] = session->ip;
-}
-
-static bool adds_quality(const struct session *session)
-{
-    return session->is_chosen && !session->merge && !session->is_read_in_bulk;
-}
-
-void session_locate(struct session *session)
-{
-    const struct sample *sample = &session->record->sample;
-    if (!session->merge && !session->wait)
-        session->ip =
-            locate(&session->tasks, session->thread, record_cpu_mode(sample->misc), sample->ip);
-}
-
-static bool filters_code(const struct filter *filter)
-{
-    return filter->dsos.values.count || filter->symbols.values.count;
-}
-
-static void take_sample(struct session *session)
-{
-    weigh_sample(session);
-    if (session->is_read_in_bulk && !filters_code(&session->filter))
-        return;
-    session_locate(session);
-    session->is_chosen = session->is_chosen && session_chooses_code(session);
-    if (!adds_quality(session))
-        return;
-    /* Checked together, samples wait for memory together. */
-    if (session->quality.unchecked.count >= CHECKED_AT_ONCE)
-        quality_check_names(&session->quality, session->symbols);
-    quality_add(&session->quality, &session->ip, 1);
-}
-
-/* Whether a next sample of this one's event and thread could differ only in its weight. */
-static bool may_start_streak(const struct session *session)
+bool session_shows(struct session *session, const struct resolved_sample *sample)
 {
     const struct filter *filter = &session->filter;
-    return session->is_read_in_bulk && !session->wait && !session->metadata->region_logs.count &&
-           !filters_code(filter) && !filter->cpus.count && !filter->times.count;
-}
-
-static bool take_record(struct session *session, const struct record *record)
-{
-    const struct sample *sample = &record->sample;
-    session->streak.event = NULL;
-    tally_record(&session->tally, record);
-    if (record->header->type != PERF_RECORD_SAMPLE)
-        tasks_apply(&session->tasks, record);
-    if (!filter_covers(&session->filter, record) || !is_in_chosen_region(session, record))
-        return false;
-
-    session->thread = tasks_thread(&session->tasks, sample->pid, sample->tid);
-    session->is_chosen = is_chosen_thread(&session->filter, session->thread);
-    if (record->header->type != PERF_RECORD_SAMPLE)
+    struct sample_source *source = session->source;
+    if (!filter->hides_samples)
         return true;
-    take_sample(session);
-    if (may_start_streak(session))
-        session->streak = (struct streak){record->event, sample->pid, sample->tid};
-    return true;
+    if (!filter_shows_thread(filter, sample->thread, thread_name_of(source, sample)))
+        return false;
+    if (!filter->dsos.values.count && !filter->symbols.values.count)
+        return true;
+    struct location leaf = source_leaf(source, sample);
+    return filter_shows_frame(filter, source->symbols, &leaf);
 }
 
-static bool continues_streak(const struct streak *streak, const struct record *record)
+const struct stack *session_stack(struct session *session, const struct resolved_sample *sample,
+                                  struct truncation *truncation)
 {
-    return record->header->type == PERF_RECORD_SAMPLE && record->event == streak->event &&
-           record->sample.tid == streak->tid && record->sample.pid == streak->pid;
-}
-
-static bool has_too_many_maps(const struct session *session)
-{
-    return session->tasks.inherited_size > INHERITED_MAPS_LIMIT;
-}
-
-const struct record *session_next(struct session *session)
-{
-    if (session->merge)
-        return merge_next(session);
-    for (const struct record *record; (record = session->record = reader_next(session->reader));) {
-        session->is_in_streak = continues_streak(&session->streak, record);
-        if (session->is_in_streak) {
-            session->tally.samples++;
-            session->weight = weights_weigh(&session->weights, record);
-            return record;
-        }
-        if (has_too_many_maps(session))
-            break;
-        if (take_record(session, record))
-            return record;
-    }
-    return NULL;
-}
-
-const struct stack *session_stack(struct session *session)
-{
-    const struct record *record = session->record;
-    struct stack *stack = &session->stack;
-    if (session->merge)
-        merge_find_stack(session);
-    else
-        stack_find(&session->finder, session->thread, &record->event->attr, &record->sample, stack);
-    session->cut = (struct stack_cut){is_unattributed(session) ? STACK_WHOLE : stack->end,
-                                      vec_last(&stack->frames).binary};
-    if (adds_quality(session))
-        quality_cut_last(&session->quality, session->cut);
-    if (session->wait && !session->merge)
-        label_wait(session, stack);
-
+    struct stack *stack = source_stack(session->source, sample);
+    *truncation = (struct truncation){.end = stack->end, .binary = vec_last(&stack->frames).binary};
     size_t limit = (size_t)session->options.max_stack;
     if (limit && stack->frames.count > limit) {
         stack->frames.count = limit;
@@ -237,48 +118,21 @@ const struct stack *session_stack(struct session *session)
     return stack;
 }
 
-static bool check_shortage(struct error *error)
-{
-    int cause = shortage_take();
-    if (cause)
-        error_set(error, cause,
-                  "names and callers may be missing, for a file could not be read: %s",
-                  strerror(cause));
-    return !cause;
-}
-
 bool session_check(struct session *session, struct error *error)
 {
-    if (session->merge)
-        return merge_check(session, error);
-    tally_note(&session->tally, &session->options.input.notes);
-    quality_note(&session->quality, session->symbols, &session->options.input.notes);
-    binaries_note_problems(&session->binaries, &session->options.input.notes);
-    regions_load(&session->regions, session->metadata);
-    return reader_check(session->reader, error) && check_shortage(error) &&
-           (!has_too_many_maps(session) ||
-            fail(error, "%s is past a limit on the maps that processes inherit; the rest is unread",
-                 reader_name(session->reader))) &&
-           (!symbols_are_past_limit(session->symbols) ||
-            fail(error, "%s is past a limit on its tables of names, so some were left out",
-                 reader_name(session->reader))) &&
-           (!session->regions.is_damaged ||
-            fail(error, "%s is damaged where it lists regions", reader_name(session->reader))) &&
-           filter_check_regions(&session->filter, &session->regions, error);
+    struct sample_source *source = session->source;
+    quality_note(&session->quality, source->symbols, &source->notes);
+    return source_check(source, error) &&
+           (session_is_merge(session) ||
+            filter_check_regions(&session->filter, &source->regions, error));
 }
 
 void session_close(struct session *session)
 {
-    stack_free(&session->stack);
     quality_free(&session->quality);
+    weights_free(&session->weights);
     filter_free(&session->filter);
-    regions_free(&session->regions);
-    symbols_close(session->symbols);
-    rule_cache_free(&session->finder.rules);
-    tasks_free(&session->tasks);
-    binaries_free(&session->binaries);
-    reader_close(session->reader);
-    merge_close(session->merge);
+    source_close(session->source);
 }
 
 void session_options_free(struct session_options *options)

@@ -1,101 +1,64 @@
-/* A recording with its meaning: each record with its thread, and each sample with its stack.
- * Every view reads through one. */
+/* A source's samples as one view wants them: filtered, clipped to the chosen times, and weighed.
+ * Every view reads through a session. */
 #pragma once
 
-#include "perfdata/reader.h"
 #include "session/filter.h"
 #include "session/quality.h"
-#include "session/tally.h"
+#include "session/source.h"
 #include "session/weights.h"
-#include "symbols/symbols.h"
-#include "unwind/stack.h"
-
-/* What stands for the thread and the binary of folded text, and for its event. */
-#define FOLDED_NAME "[folded]"
-#define FOLDED_EVENT "samples"
 
 struct session_options {
-    struct reader_options input;
+    struct source_options source;
     text_vec more_paths; /* inputs to merge with the first */
-    const char *symfs;
-    struct symbol_options symbols;
     struct filter_options filter;
-    enum weight_choice weight_choice;
+    struct weight_choice weight;
     int max_stack; /* 0 for no limit */
-};
-
-/* Which of a session's inputs a record is from. */
-struct origin {
-    const char *name;
-    const struct metadata *metadata; /* NULL for folded text; valid until the next record */
-    uint32_t number;
-};
-
-/* Samples of one event and thread, with no other record between them. */
-struct streak {
-    const struct recorded_event *event; /* NULL if there is none */
-    int32_t pid, tid;
 };
 
 struct session {
     struct session_options options;
-    const char *name; /* for messages and titles */
-    /* Just one of the two is set. A merge yields only samples, one input after the other. */
-    struct reader *reader;
-    struct merge *merge;
-    struct metadata *metadata;
-    struct binaries binaries;
-    struct tasks tasks;
-    struct stack_finder finder;
-    struct symbols *symbols;
+    struct sample_source *source;
     struct filter filter;
-    struct tally tally;
-    struct quality quality;
-    /* The view adds to `quality` in bulk, and calls session_locate() before it uses `ip`. */
-    bool is_read_in_bulk;
-    struct streak streak; /* only then */
     struct weights weights;
-    struct regions regions; /* whole once a file is open; a pipe's grow as it is read */
-
-    /* About the current record. */
-    const struct record *record;
-    struct origin origin;
-    uint64_t count; /* the samples that it stands for: 1, but for folded text */
-    const struct thread *thread;
-    struct location ip; /* of a sample */
-    bool is_chosen;     /* by thread, binary and symbol */
-    struct stack stack;
-    struct stack_cut cut; /* of that stack as recorded */
-
-    /* About the current sample. */
-    const struct region *region; /* its thread's innermost, or NULL */
-    bool is_in_streak;           /* its event, thread and region are those of the sample before */
-    uint64_t weight;
-    /* A wait ended at the sample's time, and lasted for its period in nanoseconds. Its innermost
-     * frame, and `ip`, is "[sleeping]" or "[preempted]". */
-    enum wait_kind wait;
-    /* The event to show it under: its own, except that by time waits join the running samples. */
-    const struct recorded_event *event;
+    struct quality quality; /* views add the samples that they show */
+    /* What is left of a span that goes on past one of the chosen times, if it has an origin. */
+    struct resolved_sample rest;
 };
 
 /* The session must stay where it is until closed, which it needs even after a failure. */
 bool session_open(struct session *session, const struct session_options *options,
                   struct error *error);
-/* Moves to the next record of the chosen events, CPUs, times and regions; NULL at the end. One that
- * is not `is_chosen` still counts in the whole that shares are taken of. */
-const struct record *session_next(struct session *session);
-void session_locate(struct session *session);
-/* Whether `ip` passes the filters for binaries and symbols. */
-bool session_chooses_code(struct session *session);
-/* Call it at most once for a sample. */
-const struct stack *session_stack(struct session *session);
-/* Notes all that was missing. Fails if the recording was damaged. */
+/* The same over a source that is open already, which it takes over. */
+bool session_open_source(struct session *session, struct sample_source *source,
+                         const struct session_options *options, struct error *error);
+/* Gives the next sample of the chosen events, CPUs, times and regions. */
+bool session_next(struct session *session, struct resolved_sample *sample);
+/* Whether the latest sample also passes the filters for threads, binaries and symbols. One that
+ * does not is hidden, but percentages are still of all samples. */
+bool session_shows(struct session *session, const struct resolved_sample *sample);
+/* The latest sample's stack, as far as --max-stack keeps it, and how it was truncated before that.
+ * Call it at most once for a sample. */
+const struct stack *session_stack(struct session *session, const struct resolved_sample *sample,
+                                  struct truncation *truncation);
+/* Notes all that was missing. Fails if an input was damaged. */
 bool session_check(struct session *session, struct error *error);
 void session_close(struct session *session);
 void session_options_free(struct session_options *options);
 
-static inline const struct names *session_names(struct session *session,
-                                                const struct location *location)
+static inline struct weight session_weigh(struct session *session,
+                                          const struct resolved_sample *sample)
 {
-    return symbols_find(session->symbols, location->binary, location->offset);
+    enum value_index value = weights_of(&session->weights, sample->event->index)->value;
+    return (struct weight){.samples = sample->values[VALUE_SAMPLES],
+                           .value = sample->values[value]};
+}
+
+static inline struct value_type session_value_type(struct session *session, uint32_t event)
+{
+    return weights_of(&session->weights, event)->type;
+}
+
+static inline bool session_is_merge(const struct session *session)
+{
+    return session->source->origins.count > 1;
 }

@@ -1,14 +1,16 @@
 #include "session/weights.h"
 
 #include "base/clock.h"
+#include "base/text.h"
 #include "perfdata/wait.h"
+#include "session/folded_source.h"
 
 bool event_counts_nanoseconds(const struct recorded_event *event)
 {
     const struct perf_event_attr *attr = &event->attr;
-    return event_is_wait(event) ||
-           (attr->type == PERF_TYPE_SOFTWARE &&
-            (attr->config == PERF_COUNT_SW_CPU_CLOCK || attr->config == PERF_COUNT_SW_TASK_CLOCK));
+    return attr->type == PERF_TYPE_SOFTWARE &&
+           (attr->config == PERF_COUNT_SW_CPU_CLOCK || attr->config == PERF_COUNT_SW_TASK_CLOCK ||
+            event_is_wait(event));
 }
 
 /* Cycles pass whenever a thread runs, so at a set frequency each sample stands for equal time. */
@@ -24,8 +26,38 @@ static bool tells_time(const struct recorded_event *event)
     return event_counts_nanoseconds(event) || ticks_steadily(&event->attr);
 }
 
-bool weights_set(struct weights *weights, enum weight_choice wanted,
-                 const struct metadata *metadata, struct error *error)
+uint64_t event_microseconds(const struct recorded_event *event, uint64_t period)
+{
+    uint64_t ns = event_counts_nanoseconds(event) ? period
+                  : ticks_steadily(&event->attr)  ? NS_PER_S / event->attr.sample_freq
+                                                  : 0;
+    return (ns + NS_PER_US / 2) / NS_PER_US;
+}
+
+static const struct {
+    const char *name;
+    enum unit unit;
+    bool (*is_told_by)(const struct recorded_event *event); /* NULL if every event tells it */
+} values[VALUE_COUNT] = {
+    [VALUE_SAMPLES] = {"samples", UNIT_SAMPLES},
+    [VALUE_PERIOD] = {"period", UNIT_EVENTS},
+    [VALUE_TIME] = {"time", UNIT_MICROSECONDS, tells_time},
+};
+
+bool weight_choice_parse(struct weight_choice *choice, const char *name, struct error *error)
+{
+    choice->is_given = true;
+    for (choice->value = 0; choice->value < VALUE_COUNT; choice->value++)
+        if (text_equal(name, values[choice->value].name))
+            return true;
+    error_set(error, 0, "'%s' is none of", name);
+    for (size_t i = 0; i < VALUE_COUNT; i++)
+        error_append(error, "%s %s", !i ? "" : i + 1 < VALUE_COUNT ? "," : " and", values[i].name);
+    return false;
+}
+
+bool weights_init(struct weights *weights, struct weight_choice choice,
+                  const struct metadata *metadata, struct error *error)
 {
     const struct recorded_event *clock = NULL;
     const struct recorded_event *waits = NULL;
@@ -35,8 +67,10 @@ bool weights_set(struct weights *weights, enum weight_choice wanted,
         else if (!clock && tells_time(*event))
             clock = *event;
     }
-    *weights = (struct weights){wanted == WEIGH_AS_USUAL && waits ? WEIGH_TIME : wanted};
-    if (weights->weight_choice != WEIGH_TIME)
+    if (waits && !choice.is_given)
+        choice = (struct weight_choice){.is_given = true, .value = VALUE_TIME};
+    *weights = (struct weights){.metadata = metadata, .choice = choice};
+    if (!choice.is_given || choice.value != VALUE_TIME)
         return true;
     weights->clock = clock ?: waits;
     return weights->clock ||
@@ -44,30 +78,42 @@ bool weights_set(struct weights *weights, enum weight_choice wanted,
                        "record cpu-clock, cycles at a frequency, or --off-cpu");
 }
 
-bool weights_give_time(const struct weights *weights, const struct recorded_event *event)
+/* An event that does not tell the chosen value keeps its period. */
+static enum value_index value_for(const struct weights *weights, const struct recorded_event *event)
 {
-    return weights->weight_choice == WEIGH_TIME && tells_time(event);
+    enum value_index chosen = weights->choice.value;
+    bool is_told = !values[chosen].is_told_by || values[chosen].is_told_by(event);
+    return weights->choice.is_given && is_told ? chosen : VALUE_PERIOD;
 }
 
-uint64_t weights_weigh(const struct weights *weights, const struct record *sample)
+static enum unit unit_of(enum value_index value, const struct recorded_event *event)
 {
-    const struct recorded_event *event = sample->event;
-    if (!weights_give_time(weights, event))
-        return weights->weight_choice == WEIGH_SAMPLES ? 1 : sample->sample.period;
-    uint64_t ns = event_counts_nanoseconds(event) ? sample->sample.period
-                                                  : NS_PER_S / event->attr.sample_freq;
-    return (ns + NS_PER_US / 2) / NS_PER_US;
+    if (text_equal(event->name, FOLDED_EVENT))
+        return UNIT_SAMPLES;
+    return value == VALUE_PERIOD && event_counts_nanoseconds(event) ? UNIT_NANOSECONDS
+                                                                    : values[value].unit;
 }
 
-const struct recorded_event *weights_section(const struct weights *weights,
-                                             const struct recorded_event *event)
+void weights_add_events(struct weights *weights)
 {
-    return weights->clock && event_is_wait(event) ? weights->clock : event;
+    while (weights->by_event.count < weights->metadata->events.count) {
+        const struct recorded_event *event =
+            weights->metadata->events.items[weights->by_event.count];
+        enum value_index value = value_for(weights, event);
+        vec_push(&weights->by_event,
+                 (struct event_weight){
+                     .shown_as = weights->clock && event_is_wait(event) ? weights->clock : event,
+                     .value = value,
+                     .type = {.name = event->name, .unit = unit_of(value, event)}});
+    }
 }
 
-enum wait_kind wait_kind_of(const struct record *sample)
+enum unit weights_single_unit(struct weights *weights, uint32_t event)
 {
-    if (!event_is_wait(sample->event))
-        return WAIT_NONE;
-    return sample->sample.misc & WAIT_MISC_PREEMPTED ? WAIT_PREEMPTED : WAIT_SLEEPING;
+    return weights->choice.is_given ? weights_of(weights, event)->type.unit : UNIT_SAMPLES;
+}
+
+void weights_free(struct weights *weights)
+{
+    vec_free(&weights->by_event);
 }

@@ -1,33 +1,74 @@
-/* What a sample counts for. */
+/* Which of a sample's values a view adds up, and under which event it shows the sum. */
 #pragma once
 
 #include "base/error.h"
-#include "perfdata/framer.h"
+#include "session/sample.h"
 
-enum weight_choice {
-    WEIGH_AS_USUAL, /* by period, but a view that usually counts samples still does */
-    WEIGH_SAMPLES,
-    WEIGH_PERIOD,
-    WEIGH_TIME, /* wall-clock microseconds, running and waiting */
+enum unit { UNIT_SAMPLES, UNIT_EVENTS, UNIT_NANOSECONDS, UNIT_MICROSECONDS };
+
+struct value_type {
+    const char *name; /* of the event, as views show it */
+    enum unit unit;
 };
 
-enum wait_kind { WAIT_NONE, WAIT_SLEEPING, WAIT_PREEMPTED };
+/* What some samples add up to. */
+struct weight {
+    uint64_t samples;
+    uint64_t value;
+};
+
+static inline void weight_add(struct weight *sum, struct weight more)
+{
+    sum->samples += more.samples;
+    sum->value += more.value;
+}
+
+/* What --weight asks for. A zeroed one asks for nothing. */
+struct weight_choice {
+    bool is_given;
+    enum value_index value;
+};
+
+bool weight_choice_parse(struct weight_choice *choice, const char *name, struct error *error);
+
+/* How one event's samples are weighed and shown. */
+struct event_weight {
+    const struct recorded_event *shown_as; /* itself, or the event whose samples they join */
+    enum value_index value;
+    struct value_type type;
+};
 
 struct weights {
-    enum weight_choice weight_choice;
-    const struct recorded_event *clock; /* by time: the event that waits are shown with */
+    const struct metadata *metadata;
+    struct weight_choice choice; /* a recording with waits is weighed by time unless it is given */
+    const struct recorded_event *clock; /* by time: the event that waits join */
+    VEC(struct event_weight) by_event;
 };
 
-/* A recording with waits is usually weighed by time. Fails if time is wanted and none is known. */
-bool weights_set(struct weights *weights, enum weight_choice wanted,
-                 const struct metadata *metadata, struct error *error);
-uint64_t weights_weigh(const struct weights *weights, const struct record *sample);
-/* Whether that event's weights are microseconds. One that tells no time keeps its period. */
-bool weights_give_time(const struct weights *weights, const struct recorded_event *event);
+/* Fails if time is wanted and no event tells it. */
+bool weights_init(struct weights *weights, struct weight_choice choice,
+                  const struct metadata *metadata, struct error *error);
+void weights_free(struct weights *weights);
 
-/* The event to show an event's samples under. */
-const struct recorded_event *weights_section(const struct weights *weights,
-                                             const struct recorded_event *event);
+/* For weights_of(): a pipe may list more events as it is read. */
+void weights_add_events(struct weights *weights);
+
+static inline const struct event_weight *weights_of(struct weights *weights, uint32_t event)
+{
+    if (event >= weights->by_event.count)
+        weights_add_events(weights);
+    return &weights->by_event.items[event];
+}
+
+/* Where a stack gets just one number, as in folded text, that is its samples unless a value has
+ * been chosen. */
+static inline uint64_t weights_single(const struct weights *weights, struct weight weight)
+{
+    return weights->choice.is_given ? weight.value : weight.samples;
+}
+
+enum unit weights_single_unit(struct weights *weights, uint32_t event);
 
 bool event_counts_nanoseconds(const struct recorded_event *event);
-enum wait_kind wait_kind_of(const struct record *sample);
+/* How long a sample with that period stands for; 0 if its event tells no time. */
+uint64_t event_microseconds(const struct recorded_event *event, uint64_t period);

@@ -33,6 +33,8 @@ struct symbols {
 
     struct source_index *kernel_source;
     source_frame_vec found;
+    struct interner adopted_keys;
+    VEC(const struct names *) adopted; /* by key */
 
     pthread_mutex_t lock; /* for these two, while several files are read at once */
     struct interner strings;
@@ -357,27 +359,28 @@ const struct names *symbols_peek(const struct symbols *symbols, const struct bin
                : NULL;
 }
 
-bool symbols_define(struct symbols *symbols, struct binary *binary, uint64_t offset,
-                    const struct names *names)
+const struct names *symbols_adopt(struct symbols *symbols, const struct names *names)
 {
-    struct map *cache = &vec_slot(&symbols->by_binary, binary->id)->by_offset;
-    const struct names *known = map_get(cache, offset).pointer;
-    bool is_same = known && known->count == names->count;
-    struct source_frame *frames =
-        arena_copy(&symbols->arena, names->frames, names->count * sizeof *frames);
-    for (uint32_t i = 0; i < names->count; i++) {
-        struct source_frame *frame = &frames[i];
+    source_frame_vec *frames = &symbols->found;
+    u64_vec key = {0};
+    frames->count = 0;
+    vec_append(frames, names->frames, names->count);
+    vec_push(&key, names->distance);
+    vec_for_each (frame, frames) {
         frame->function = frame->function ? intern_text(&symbols->strings, frame->function) : NULL;
         frame->file = frame->file ? intern_text(&symbols->strings, frame->file) : NULL;
-        is_same = is_same && frame->function == known->frames[i].function &&
-                  frame->file == known->frames[i].file && frame->line == known->frames[i].line;
+        uint64_t words[] = {(uintptr_t)frame->function, (uintptr_t)frame->file, frame->line};
+        vec_append(&key, words, COUNT_OF(words));
     }
-    if (known)
-        return is_same;
-    struct names *copy = arena_copy(&symbols->arena, names, sizeof *names);
-    copy->frames = frames;
-    map_put_pointer(cache, offset, copy);
-    return true;
+    uint32_t id = intern(&symbols->adopted_keys, key.items, key.count * sizeof *key.items);
+    vec_free(&key);
+    if (id == symbols->adopted.count) {
+        struct names *copy = arena_copy(&symbols->arena, names, sizeof *names);
+        copy->frames =
+            arena_copy(&symbols->arena, frames->items, names->count * sizeof *frames->items);
+        vec_push(&symbols->adopted, copy);
+    }
+    return symbols->adopted.items[id];
 }
 
 bool symbols_are_past_limit(const struct symbols *symbols)
@@ -420,6 +423,8 @@ void symbols_close(struct symbols *symbols)
     source_index_close(symbols->kernel_source);
     kernel_symbols_close(&symbols->kernel);
     vec_free(&symbols->found);
+    interner_free(&symbols->adopted_keys);
+    vec_free(&symbols->adopted);
     interner_free(&symbols->strings);
     arena_free(&symbols->arena);
     free(symbols);

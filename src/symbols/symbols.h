@@ -24,9 +24,9 @@ void symbols_find_wanted(struct symbols *symbols);
 /* As symbols_find(), but NULL for a place that has not been looked up. */
 const struct names *symbols_peek(const struct symbols *symbols, const struct binary *binary,
                                  uint64_t offset);
-/* Gives a place a copy of these names. Returns false if it already has others. */
-bool symbols_define(struct symbols *symbols, struct binary *binary, uint64_t offset,
-                    const struct names *names);
+/* A copy of names from elsewhere, which is then as good as a result of symbols_find(). Equal names
+ * get the same copy. */
+const struct names *symbols_adopt(struct symbols *symbols, const struct names *names);
 /* Whether names that the recording holds were left out for their size. */
 bool symbols_are_past_limit(const struct symbols *symbols);
 /* Says that the kernel's names will be wanted later. */

@@ -96,7 +96,7 @@ static int compare_heat(const void *left, const void *right, void *context)
 {
     const struct annotation_line *a = (struct annotation_line *)context + *(const uint32_t *)left;
     const struct annotation_line *b = (struct annotation_line *)context + *(const uint32_t *)right;
-    return COMPARE(b->weight.period, a->weight.period) ?: COMPARE(a, b);
+    return COMPARE(b->weight.value, a->weight.value) ?: COMPARE(a, b);
 }
 
 static void go_to_hot(struct screen *screen, size_t rank)
@@ -199,10 +199,10 @@ void browse_annotations(struct terminal *terminal, struct annotator *annotator,
     struct arena arena = {0};
     text_vec items = {0};
     vec_for_each (function, functions)
-        vec_push(&items, arena_printf(&arena, "%6.2f%%  %s in %s",
-                                      100.0 * (double)function->weight.period /
-                                          (double)MAX(whole.period, 1),
-                                      function->name, function->binary->name));
+        vec_push(&items,
+                 arena_printf(&arena, "%6.2f%%  %s in %s",
+                              100.0 * (double)function->weight.value / (double)MAX(whole.value, 1),
+                              function->name, function->binary->name));
     for (size_t choice = 0; dialog_choose(terminal, "Annotate which function?", &items, &choice);)
         browse(screen, &functions->items[choice]);
     vec_free(&items);

@@ -59,7 +59,7 @@ static int compare_by_self(const void *left, const void *right, void *context)
 {
     const struct row *a = (struct row *)context + ((const struct outline_line *)left)->row;
     const struct row *b = (struct row *)context + ((const struct outline_line *)right)->row;
-    return COMPARE(b->weights->self.period, a->weights->self.period) ?: COMPARE(a, b);
+    return COMPARE(b->weights->self.value, a->weights->self.value) ?: COMPARE(a, b);
 }
 
 static void list_rows(void *context, const struct search *search)
@@ -69,7 +69,7 @@ static void list_rows(void *context, const struct search *search)
     double least = browser->options.least_percent / 100 * (double)browser->painter.whole;
     outline->lines.count = 0;
     for (struct outline_line line = {0}; line.row < browser->ranking.rows.count; line.row++)
-        if ((double)browser->ranking.rows.items[line.row].weights->total.period >= least &&
+        if ((double)browser->ranking.rows.items[line.row].weights->total.value >= least &&
             rows_line_matches(&browser->painter, &line, search))
             vec_push(&outline->lines, line);
     if (browser->by_self && outline->lines.count)
@@ -81,7 +81,7 @@ static void list_rows(void *context, const struct search *search)
 
 static const char *event_name(const struct browser *browser)
 {
-    return browser->session->metadata->events.items[browser->zoom.event]->name;
+    return session_value_type(browser->session, browser->zoom.event).name;
 }
 
 static void write_title(struct browser *browser, uint64_t samples)
@@ -90,13 +90,13 @@ static void write_title(struct browser *browser, uint64_t samples)
     title->buffer.count = 0;
     put_format(title, " %" PRIu64 " sample%s of %s", samples, samples == 1 ? "" : "s",
                event_name(browser));
-    if (browser->session->weights.weight_choice == WEIGH_TIME)
+    if (browser->session->weights.clock)
         put_text(title, ", by time");
     if (browser->zoom.comm)
         put_format(title, ", thread %s (%d)", browser->zoom.comm, browser->zoom.tid);
     if (browser->zoom.binary)
         put_format(title, ", binary %s", browser->zoom.binary->name);
-    put_format(title, " | %s", browser->session->name);
+    put_format(title, " | %s", browser->session->source->name);
 }
 
 static void forget_rows(struct browser *browser)
@@ -110,13 +110,13 @@ static void rank(struct browser *browser)
 {
     forget_rows(browser);
     browser->zoomed = zoom_apply(&browser->zoom, &browser->profile);
-    ranking_build(&browser->ranking, &browser->zoomed, browser->session, &browser->options.ranking);
+    ranking_build(&browser->ranking, &browser->zoomed, &browser->options.ranking);
     struct weight sum = {0};
     vec_for_each (bucket, &browser->zoomed.buckets)
         weight_add(&sum, bucket->weight);
     browser->painter.whole = browser->options.relative
-                                 ? sum.period
-                                 : browser->profile.events.items[browser->zoom.event].all.period;
+                                 ? sum.value
+                                 : browser->profile.events.items[browser->zoom.event].all.value;
     rows_measure(&browser->painter);
     write_title(browser, sum.samples);
     list_rows(browser, &browser->table.search);
@@ -152,12 +152,11 @@ static const char *annotate(void *context, const struct site *site)
     if (!site->function)
         return "This code has no name, so nothing tells where it starts.";
     struct function_query query = {browser->zoom.event, site->function, site->binary};
-    sampled_function_vec functions =
-        sampled_functions_find(&browser->zoomed, browser->session->symbols, &query);
+    sampled_function_vec functions = sampled_functions_find(&browser->zoomed, &query);
     bool has_samples = functions.count;
     if (has_samples)
         browse_annotations(browser->terminal, &browser->annotator, &functions, event_name(browser),
-                           (struct weight){.period = browser->painter.whole});
+                           (struct weight){.value = browser->painter.whole});
     sampled_functions_free(&functions);
     return has_samples ? NULL : "No sample is in this function's own code. Annotate a callee.";
 }
@@ -272,10 +271,10 @@ static bool load(struct browser *browser)
     struct session *session = browser->session;
     struct profile_options needs = ranking_needs(&browser->options.ranking);
     needs.comms = needs.tids = true;
-    browser->usual_notes = session->options.input.notes;
-    session->options.input.notes = (struct notes){pass_on_warning, browser};
+    browser->usual_notes = session->source->notes;
+    session->source->notes = (struct notes){pass_on_warning, browser};
     profile_build(&browser->profile, session, &needs);
-    session->options.input.notes = browser->usual_notes;
+    session->source->notes = browser->usual_notes;
 
     browser->zoom.event = (uint32_t)browser->profile.events.count - 1;
     if (!zoom_next_event(&browser->zoom, &browser->profile))
@@ -283,10 +282,10 @@ static bool load(struct browser *browser)
     rank(browser);
     /* The caller's session_check() says these again, where they stay in sight. */
     struct notes notes = {collect_warning, &browser->warnings};
-    if (!session->merge) {
-        tally_note(&session->tally, &notes);
-        quality_note(&session->quality, session->symbols, &notes);
-        binaries_note_problems(&session->binaries, &notes);
+    if (!session_is_merge(session)) {
+        tally_note(&session->source->tally, &notes);
+        quality_note(&session->quality, session->source->symbols, &notes);
+        binaries_note_problems(&session->source->binaries, &notes);
     }
     return true;
 }

@@ -49,7 +49,7 @@ static void lay_out(struct screen *screen)
                                     screen->places[parent].start};
         for (uint32_t i = 0; i < nodes[parent].child_count; i++) {
             screen->places[nodes[parent].first_child + i] = place;
-            place.start += nodes[nodes[parent].first_child + i].total.period;
+            place.start += nodes[nodes[parent].first_child + i].total.value;
         }
     }
 }
@@ -78,14 +78,14 @@ static void mark_matches(struct screen *screen)
             *screen->search.text && search_matches(&screen->search, name_of(screen, node));
         place->is_below_match = parent->is_match || parent->is_below_match;
         if (place->is_match && !place->is_below_match)
-            screen->matched += screen->tree.nodes.items[node].total.period;
+            screen->matched += screen->tree.nodes.items[node].total.value;
     }
 }
 
 static int column_of(const struct screen *screen, uint64_t position)
 {
     uint64_t start = screen->places[screen->zoomed].start;
-    uint64_t size = MAX(screen->tree.nodes.items[screen->zoomed].total.period, 1);
+    uint64_t size = MAX(screen->tree.nodes.items[screen->zoomed].total.value, 1);
     double part = (double)(MIN(MAX(position, start), start + size) - start) / (double)size;
     return (int)(part * terminal_width(screen->terminal) + 0.5);
 }
@@ -109,7 +109,7 @@ static bool draw_block(struct screen *screen, uint32_t node)
     int row = (int)place->depth - screen->first_depth;
     struct pen pen = terminal_pen(screen->terminal, 1 + MAX(row, 0));
     pen.column = column_of(screen, place->start);
-    pen.end = column_of(screen, place->start + screen->tree.nodes.items[node].total.period);
+    pen.end = column_of(screen, place->start + screen->tree.nodes.items[node].total.value);
     if (node == screen->selected && pen.column == pen.end) {
         pen.end = MIN(pen.end + 1, terminal_width(screen->terminal));
         pen.column = pen.end - 1;
@@ -147,8 +147,8 @@ static void draw(struct screen *screen, const char *title, const char *message)
     if (*screen->search.text)
         pen_format(&pen, STYLE_MATCH, " %.2f%% match ", (double)screen->matched * percent);
     pen_format(&pen, STYLE_PLAIN,
-               " %.2f%% total, %.2f%% self: ", (double)node->total.period * percent,
-               (double)node->self.period * percent);
+               " %.2f%% total, %.2f%% self: ", (double)node->total.value * percent,
+               (double)node->self.value * percent);
     pen_text(&pen, STYLE_HEADING, name_of(screen, screen->selected));
     const struct site *site = site_of(screen, screen->selected);
     if (site && site->binary)

@@ -148,9 +148,6 @@ void put_site_name(struct output *out, const struct site *site)
 {
     if (site->function)
         put_text(out, site->function);
-    else if (site->is_truncation)
-        put_text(out, "[truncated]");
     else
-        put_format(out, "%s+%#" PRIx64, site->binary ? site->binary->name : "[unknown]",
-                   site->offset);
+        put_format(out, "%s+%#" PRIx64, site_binary_name(site), site->offset);
 }

@@ -48,7 +48,7 @@ void rows_draw_heading(const struct row_painter *painter, struct pen *pen)
 
 static void draw_percent(const struct row_painter *painter, struct weight weight, struct pen *pen)
 {
-    double percent = 100.0 * (double)weight.period / (double)MAX(painter->whole, 1);
+    double percent = 100.0 * (double)weight.value / (double)MAX(painter->whole, 1);
     pen_format(pen, style_of_percent(percent), "%7.2f%%", percent);
 }
 
@@ -73,7 +73,7 @@ static void draw_row(const struct row_painter *painter, const struct outline_lin
     if (options->show_samples)
         pen_format(pen, STYLE_PLAIN, "%9" PRIu64, row->weights->self.samples);
     if (options->show_period)
-        pen_format(pen, STYLE_PLAIN, "%14" PRIu64, row->weights->self.period);
+        pen_format(pen, STYLE_PLAIN, "%14" PRIu64, row->weights->self.value);
     draw_cells(painter, row->cells, STYLE_PLAIN, pen);
 }
 

@@ -51,7 +51,7 @@ static thread_weight_vec weigh_threads(const struct zoom *zoom, const struct pro
         struct thread_weight thread = {context->comm, context->tid};
         uint32_t number = intern(&numbers, &thread, sizeof thread);
         struct thread_weight *sum = vec_slot(&threads, number);
-        thread.period = sum->period + bucket->weight.period;
+        thread.period = sum->period + bucket->weight.value;
         *sum = thread;
     }
     vec_sort(&threads, compare_heaviest_first);
@@ -64,7 +64,7 @@ bool zoom_choose_thread(struct zoom *zoom, const struct profile *profile, struct
                         const char *comm)
 {
     thread_weight_vec threads = weigh_threads(zoom, profile);
-    double percent = 100.0 / (double)MAX(profile->events.items[zoom->event].all.period, 1);
+    double percent = 100.0 / (double)MAX(profile->events.items[zoom->event].all.value, 1);
     struct arena arena = {0};
     text_vec items = {0};
     size_t choice = 0;

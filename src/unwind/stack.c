@@ -23,7 +23,8 @@ static inline void place(struct walk *walk, uint64_t address, bool is_after_call
     at->offset = mapping ? mapping_offset(mapping, instruction) : address;
     at->binary = mapping ? mapping->binary : NULL;
     at->is_after_call = mapping && is_after_call;
-    at->in_kernel = in_kernel;
+    at->names = NULL;
+    at->kind = in_kernel ? FRAME_KERNEL : FRAME_NATIVE;
 }
 
 struct location locate(const struct tasks *tasks, const struct thread *thread, unsigned cpu_mode,
@@ -74,7 +75,7 @@ static size_t count_same_callers(const location_vec *earlier, struct words chain
     for (; count < MIN(earlier->count, chain.count); count++) {
         const struct location *frame = &earlier->items[earlier->count - 1 - count];
         if (frame->address != chain.items[chain.count - 1 - count] || !frame->binary ||
-            frame->is_after_call != are_after_calls || frame->in_kernel)
+            frame->is_after_call != are_after_calls || frame->kind != FRAME_NATIVE)
             break;
     }
     return count;

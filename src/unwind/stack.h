@@ -3,23 +3,8 @@
 #pragma once
 
 #include "tasks/tasks.h"
+#include "unwind/frame.h"
 #include "unwind/unwind.h"
-
-struct location {
-    uint64_t address;      /* as perf shows it */
-    uint64_t offset;       /* of the instruction, in `binary`; without one, the address */
-    struct binary *binary; /* or NULL */
-    bool is_after_call;    /* `address` is one past `offset` */
-    bool in_kernel;
-};
-
-static inline bool is_same_location(const struct location *a, const struct location *b)
-{
-    return a->address == b->address && a->offset == b->offset && a->binary == b->binary &&
-           a->is_after_call == b->is_after_call && a->in_kernel == b->in_kernel;
-}
-
-typedef VEC(struct location) location_vec;
 
 struct stack {
     location_vec frames; /* innermost first; at least one */

@@ -3,7 +3,6 @@
 #include "base/index.h"
 #include "base/intern.h"
 #include "base/pack.h"
-#include "base/sort.h"
 #include "base/sparse.h"
 #include "base/text.h"
 #include "unit.h"
@@ -158,46 +157,6 @@ static void numbers_are_taken_whole_or_refused(void **state)
     assert_false(parse_size("20000000000T", &value));
 }
 
-static void equal_keys_keep_their_order(void **state)
-{
-    uint64_t seed = 1;
-    for (int round = 0; round < 200; round++) {
-        size_t count = random_below(&seed, BIT(round % 12)) + (round % 25 ? 0 : 100000);
-        uint64_t varying = random_u64(&seed) & random_u64(&seed) >> round % 64;
-        uint64_t *keys = xcalloc(count, sizeof *keys);
-        struct keyed *items = xcalloc(count, sizeof *items);
-        for (uint32_t i = 0; i < count; i++)
-            items[i] = (struct keyed){keys[i] = random_u64(&seed) & varying, i};
-        sort_keyed(items, count);
-        for (const struct keyed *each = items; each < items + count; each++) {
-            assert_int_equal(each->key, keys[each->item]);
-            assert_true(each == items || (COMPARE(each[-1].key, each->key)
-                                              ?: COMPARE(each[-1].item, each->item)) < 0);
-        }
-        free(items);
-        free(keys);
-    }
-}
-
-/* Many start alike, or are the start of another. */
-static void texts_are_sorted_as_by_strcmp(void **state)
-{
-    uint64_t seed = 1;
-    struct interner texts = {0};
-    for (int i = 0; i < 20000; i++) {
-        char text[40] = "";
-        for (size_t at = random_below(&seed, sizeof text); at--;)
-            text[at] = "\1a\xff"[random_below(&seed, 8) ? 1 : random_below(&seed, 3)];
-        intern_text_id(&texts, text);
-    }
-    struct keyed *order = sort_texts(&texts);
-    for (size_t i = 1; i < texts.values.count; i++)
-        assert_true(strcmp(interned(&texts, order[i - 1].item), interned(&texts, order[i].item)) <
-                    0);
-    free(order);
-    interner_free(&texts);
-}
-
 static void the_nearest_name_is_suggested(void **state)
 {
     struct suggestion suggestion = {.typed = "reprot"};
@@ -213,8 +172,6 @@ UNIT_TESTS(cmocka_unit_test(map_agrees_with_an_array),
            cmocka_unit_test(an_arena_keeps_all_that_it_was_given),
            cmocka_unit_test(an_index_tells_apart_items_of_one_hash),
            cmocka_unit_test(equal_strings_share_an_id),
-           cmocka_unit_test(equal_keys_keep_their_order),
-           cmocka_unit_test(texts_are_sorted_as_by_strcmp),
            cmocka_unit_test(cursor_reads_what_was_packed_and_no_more),
            cmocka_unit_test(names_stay_text), cmocka_unit_test(numbers_are_taken_whole_or_refused),
            cmocka_unit_test(the_nearest_name_is_suggested))

@@ -1,59 +1,43 @@
 #include "record/sinks/hotlist.h"
 
+#include "session/live_source.h"
+
 #define FADING (7.0 / 8)
 /* An entry that has faded to this part of the whole is dropped. */
 #define FAINTEST 1e-5
 
-/* The key of a stack that has no names yet. */
-struct new_stack {
-    struct context context;
-    uint64_t frame_count;
-    struct frame frames[];
-};
+static void sort_also_by(struct ranking_options *options, enum sort_key key)
+{
+    if (!ranking_sorts_by(options, key))
+        options->keys[options->key_count++] = key;
+}
+
+static void start_profile(struct hotlist *list)
+{
+    struct profile_options needs = ranking_needs(&list->by_thread);
+    list->builder = profile_builder_start(&list->session, &needs);
+}
 
 static bool open_list(struct sink *sink, struct metadata *stored, struct error *error)
 {
     struct hotlist *list = (struct hotlist *)sink;
-    list->binaries.sources.metadata = stored;
-    list->processes.tasks.binaries = &list->binaries;
-    list->finder =
-        (struct stack_finder){&list->processes.tasks, arch_of_host(), true, {&list->binaries}};
-    list->symbols = symbols_open(
-        &list->binaries, &(struct symbol_options){.lines = true, .inlines = list->ranking.totals},
-        error);
-    return list->symbols;
+    struct sample_source *source =
+        live_source_open(stored, &(struct symbol_options){.lines = true}, error);
+    if (!session_open_source(&list->session, source, &(struct session_options){0}, error))
+        return false;
+    list->by_thread = list->ranking;
+    list->by_thread.trees = list->ranking.totals;
+    sort_also_by(&list->by_thread, SORT_TID);
+    sort_also_by(&list->by_thread, SORT_COMM);
+    start_profile(list);
+    return true;
 }
 
 static void add(struct sink *sink, const struct perf_event_header *header)
 {
     struct hotlist *list = (struct hotlist *)sink;
-    struct record record;
-    if (!record_decode(list->binaries.sources.metadata, header, &record))
-        return;
-    process_snapshot_apply(&list->processes, &record);
-    if (header->type != PERF_RECORD_SAMPLE)
-        return;
-
-    const struct sample *sample = &record.sample;
-    const struct thread *thread = tasks_thread(&list->processes.tasks, sample->pid, sample->tid);
-    stack_find(&list->finder, thread, &record.event->attr, sample, &list->stack);
-    size_t count = list->stack.frames.count;
-    size_t size = sizeof(struct new_stack) + count * sizeof(struct frame);
-    list->key.count = 0;
-    struct new_stack *key = (struct new_stack *)vec_extend(&list->key, size / 8);
-    key->context.comm = thread->name;
-    key->context.pid = sample->pid;
-    key->context.tid = sample->tid;
-    key->context.cpu = sample->cpu;
-    key->context.event = record.event->index;
-    key->frame_count = count;
-    for (size_t i = 0; i < count; i++) {
-        key->frames[i].binary = list->stack.frames.items[i].binary;
-        key->frames[i].offset = list->stack.frames.items[i].offset;
-        key->frames[i].in_kernel = list->stack.frames.items[i].in_kernel;
-    }
-    uint32_t id = intern(&list->new_stacks, key, size);
-    *vec_slot(&list->new_periods, id) += sample->period;
+    live_source_offer(list->session.source, header);
+    profile_builder_read(list->builder);
 }
 
 static struct hot_weight *weight_of(struct hot_entries *entries, const void *key, size_t size)
@@ -63,53 +47,66 @@ static struct hot_weight *weight_of(struct hot_entries *entries, const void *key
 }
 
 struct adding {
-    struct hotlist *list;
+    const struct hotlist *list;
+    const struct profile *profile;
+    const struct ranking *ranking;
     struct hot_entries *entries;
-    const struct context *context;
-    double period;
     struct output key;
-    struct map counted; /* so that recursion counts once */
+    struct call_tree tree;
 };
 
-static void add_entry(struct adding *adding, const struct site *site, const char *caller,
-                      bool is_own)
+static void add_entry(struct adding *adding, const struct row *row, const char *caller,
+                      struct row_weights weights)
 {
-    const struct ranking_options *ranking = &adding->list->ranking;
+    const struct context *context = profile_context(adding->profile, row->context);
     struct output *key = &adding->key;
     key->buffer.count = 0;
-    put_bytes(key, &(struct hot_key){adding->context->event, adding->context->tid},
-              sizeof(struct hot_key));
-    put_bytes(key, adding->context->comm, strlen(adding->context->comm) + 1);
+    put_bytes(key, &(struct hot_key){context->event, context->tid}, sizeof(struct hot_key));
+    put_bytes(key, context->comm, strlen(context->comm) + 1);
     put_bytes(key, caller, strlen(caller) + 1);
-    for (size_t i = 0; i < ranking->key_count; i++) {
-        put_cell(key, ranking->keys[i], adding->context, site, &adding->list->processes.tasks);
-        put_char(key, 0);
-    }
-    struct hot_weight *weight = weight_of(adding->entries, key->buffer.items, key->buffer.count);
-    uint64_t id = (uint64_t)(weight - adding->entries->weights.items);
-    weight->self += is_own ? adding->period : 0;
-    weight->total += map_get(&adding->counted, id).number ? 0 : adding->period;
-    map_put_number(&adding->counted, id, 1);
+    for (size_t i = 0; i < adding->list->ranking.key_count; i++)
+        put_bytes(key, row->cells[i], strlen(row->cells[i]) + 1);
+    struct hot_weight *sum = weight_of(adding->entries, key->buffer.items, key->buffer.count);
+    sum->self += (double)weights.self.value;
+    sum->total += (double)weights.total.value;
 }
 
-static void add_stack(struct adding *adding, const struct new_stack *stack)
+/* The row's tree starts with its own sites, and their children are the callers. */
+static void add_callers(struct adding *adding, const struct row *row)
 {
-    struct symbols *symbols = adding->list->symbols;
-    struct site site = site_of_leaf(&stack->frames[0], symbols);
-    adding->context = &stack->context;
-    for (size_t i = 0; i < stack->frame_count; i++) {
-        add_entry(adding, &site, "", i == 0);
-        if (i + 1 == stack->frame_count)
-            break;
-        struct site caller = site_of_leaf(&stack->frames[i + 1], symbols);
-        add_entry(adding, &site,
-                  caller.function
-                      ?: caller.binary ? caller.binary->name
-                                       : "[unknown]",
-                  false);
-        site = caller;
+    struct call_tree *tree = &adding->tree;
+    ranking_tree(adding->ranking, row, false, 0, tree);
+    for (uint32_t i = 0; i < tree->nodes.items->child_count; i++) {
+        const struct call_node *own = call_tree_child(tree, tree->nodes.items, i);
+        for (uint32_t j = 0; j < own->child_count; j++) {
+            const struct call_node *caller = call_tree_child(tree, own, j);
+            const struct site *site = ranking_site(adding->ranking, caller->item);
+            add_entry(adding, row, site->function ?: site_binary_name(site),
+                      (struct row_weights){.total = caller->total});
+        }
     }
-    map_free(&adding->counted);
+}
+
+static void add_new_samples(struct hotlist *list, struct hot_entries *entries)
+{
+    struct profile profile = profile_builder_finish(list->builder);
+    struct ranking ranking;
+    ranking_build(&ranking, &profile, &list->by_thread);
+    struct adding adding = {.list = list,
+                            .profile = &profile,
+                            .ranking = &ranking,
+                            .entries = entries,
+                            .key = output_to_memory()};
+    vec_for_each (row, &ranking.rows) {
+        add_entry(&adding, row, "", *row->weights);
+        add_callers(&adding, row);
+    }
+    call_tree_free(&adding.tree);
+    vec_free(&adding.key.buffer);
+    ranking_free(&ranking);
+    profile_free(&profile);
+    quality_free(&list->session.quality);
+    start_profile(list);
 }
 
 static void add_faded(struct hot_entries *to, const struct hot_entries *from)
@@ -136,16 +133,9 @@ static bool rotate(struct sink *sink, const struct rotation *rotation, struct er
 {
     struct hotlist *list = (struct hotlist *)sink;
     struct hot_entries entries = {0};
-    struct adding adding = {list, &entries, .key = output_to_memory()};
     if (!list->forgets_at_once)
         add_faded(&entries, &list->entries);
-    for (uint32_t i = 0; i < list->new_periods.count; i++) {
-        adding.period = (double)list->new_periods.items[i];
-        add_stack(&adding, interned(&list->new_stacks, i));
-    }
-    vec_free(&adding.key.buffer);
-    interner_free(&list->new_stacks);
-    vec_free(&list->new_periods);
+    add_new_samples(list, &entries);
 
     pthread_mutex_lock(&list->lock);
     free_entries(&list->entries);
@@ -158,14 +148,11 @@ static bool rotate(struct sink *sink, const struct rotation *rotation, struct er
 static void close_list(struct sink *sink)
 {
     struct hotlist *list = (struct hotlist *)sink;
-    symbols_close(list->symbols);
-    stack_free(&list->stack);
-    rule_cache_free(&list->finder.rules);
-    process_snapshot_free(&list->processes);
-    binaries_free(&list->binaries);
-    interner_free(&list->new_stacks);
-    vec_free(&list->new_periods);
-    vec_free(&list->key);
+    if (list->builder) {
+        struct profile rest = profile_builder_finish(list->builder);
+        profile_free(&rest);
+    }
+    session_close(&list->session);
 }
 
 struct hotlist hotlist_of(struct ranking_options ranking, bool forgets_at_once)

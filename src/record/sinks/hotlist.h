@@ -4,7 +4,6 @@
 
 #include "profile/ranking.h"
 #include "record/pipeline/sink.h"
-#include "record/sinks/process_snapshot.h"
 
 #include <pthread.h>
 
@@ -54,13 +53,9 @@ struct hotlist {
     struct ranking_options ranking; /* its keys, and `totals` for callers */
     bool forgets_at_once;           /* shows only the samples since the last rotation */
 
-    struct binaries binaries;
-    struct process_snapshot processes;
-    struct stack_finder finder;
-    struct stack stack;
-    struct symbols *symbols;
-    struct interner new_stacks;
-    u64_vec new_periods, key;
+    struct session session;
+    struct ranking_options by_thread; /* the same, with a row for each thread */
+    struct profile_builder *builder;  /* has the samples since the last rotation */
 
     pthread_mutex_t lock; /* for the rest */
     struct hot_entries entries;

@@ -25,7 +25,7 @@ static bool shows_stack(const struct printer *printer, const struct recorded_eve
 
 static void choose_fields(struct printer *printer, const struct recorded_event *event)
 {
-    const struct metadata *metadata = printer->line.session->metadata;
+    const struct metadata *metadata = printer->line.session->source->metadata;
     while (printer->fields_by_event.count < metadata->events.count) {
         const struct recorded_event *next = metadata->events.items[printer->fields_by_event.count];
         vec_push(&printer->fields_by_event, field_choice_for(&printer->options->fields, &next->attr,
@@ -70,7 +70,8 @@ static void put_fraction(const struct printer *printer, uint64_t time)
 
 static void put_time_of_day(const struct printer *printer, uint64_t time)
 {
-    struct cursor clock = feature_cursor(printer->line.session->metadata, FEATURE_CLOCK_DATA);
+    struct cursor clock =
+        feature_cursor(printer->line.session->source->metadata, FEATURE_CLOCK_DATA);
     cursor_take(&clock, 8); /* the version and the clock's id */
     time += cursor_u64(&clock);
     time -= cursor_u64(&clock);
@@ -96,7 +97,8 @@ static void put_time(struct printer *printer, uint64_t time)
     put_text(printer->line.out, ": ");
 }
 
-static void put_origin(struct printer *printer, const struct record *record, const char *comm)
+static void put_origin(struct printer *printer, const struct record *record, const char *comm,
+                       uint64_t time)
 {
     const struct script_line *line = &printer->line;
     const struct sample *sample = &record->sample;
@@ -119,9 +121,9 @@ static void put_origin(struct printer *printer, const struct record *record, con
     if (line_has(line, FIELD_MISC))
         put_misc(out, record->header);
     if (line_has(line, FIELD_TIME_OF_DAY))
-        put_time_of_day(printer, sample->time);
+        put_time_of_day(printer, time);
     if (line_has(line, FIELD_TIME))
-        put_time(printer, sample->time);
+        put_time(printer, time);
 }
 
 static void put_memory_access(struct printer *printer, const struct record *record)
@@ -150,7 +152,7 @@ static void put_memory_access(struct printer *printer, const struct record *reco
 static void put_registers(const struct script_line *line, const struct sampled_registers *registers,
                           uint64_t mask)
 {
-    const struct arch *arch = line->session->finder.arch;
+    const struct arch *arch = line->session->source->arch;
     if (!registers->values.count)
         return;
     put_format(line->out, " ABI:%" PRIu64 " ", registers->abi);
@@ -191,34 +193,54 @@ static void put_hardware_details(const struct script_line *line, const struct re
         put_page_size(line->out, sample->code_page_size);
 }
 
-static void print_sample(struct printer *printer, const struct record *record)
+static void put_code(const struct printer *printer)
 {
     const struct script_line *line = &printer->line;
     struct session *session = line->session;
+    struct location leaf = source_leaf(session->source, line->sample);
+    struct truncation truncation = {0};
+    if (shows_stack(printer, line->sample->event))
+        truncation = put_stack(line);
+    else
+        put_sampled_place(line, &leaf);
+    quality_add(&session->quality, &leaf, truncation, 1);
+    quality_check_names(&session->quality, session->source->symbols);
+}
+
+static void print_sample(struct printer *printer, const struct resolved_sample *sample)
+{
+    const struct script_line *line = &printer->line;
+    const struct record *record = sample->record;
+    struct session *session = line->session;
+    printer->line.sample = sample;
     choose_fields(printer, record->event);
     if (!line->fields)
         return;
-    put_origin(printer, record, session->thread->name);
+    put_origin(printer, record, sample->thread->name, sample->end);
     if (line_has(line, FIELD_PERIOD)) {
         put_unsigned(line->out,
-                     session->options.weight_choice ? session->weight : record->sample.period, 10);
+                     session->options.weight.is_given ? session_weigh(session, sample).value
+                                                      : sample->values[VALUE_PERIOD],
+                     10);
         put_char(line->out, ' ');
     }
     if (line_has(line, FIELD_EVENT)) {
         put_name(line->out, record->event->name, printer->event_name_width);
         put_text(line->out, ": ");
     }
-    struct tep_event *format = line_has(line, FIELD_TRACE) ? sample_tracepoint(session) : NULL;
+    struct tep_event *format =
+        line_has(line, FIELD_TRACE) ? sample_tracepoint(session->source, sample) : NULL;
     if (format)
-        put_tracepoint_fields(line->out, session, format);
+        put_tracepoint_fields(line->out, session->source, sample, format);
     put_memory_access(printer, record);
     if (line_has(line, FIELD_CGROUP)) {
-        const char *path = map_get(&session->tasks.cgroup_paths, record->sample.cgroup).pointer;
+        const char *path =
+            map_get(&session->source->tasks.cgroup_paths, record->sample.cgroup).pointer;
         put_char(line->out, ' ');
         put_name(line->out, path ?: "unknown", 0);
     }
     if (line_has(line, FIELD_IP))
-        (shows_stack(printer, record->event) ? put_stack : put_sampled_place)(line);
+        put_code(printer);
     put_hardware_details(line, record);
     put_char(line->out, '\n');
 }
@@ -253,7 +275,8 @@ static bool shows_record(const struct script_options *options, uint32_t type)
 }
 
 /* The thread that a record is about, which for a made-up one is not in its sample id. */
-static const char *subject_of(struct session *session, const struct record *record)
+static const char *subject_of(struct tasks *tasks, const struct record *record,
+                              const struct thread *sender)
 {
     const union sideband *body = &record->body;
     switch (record->header->type) {
@@ -261,41 +284,53 @@ static const char *subject_of(struct session *session, const struct record *reco
         return body->comm.name;
     case PERF_RECORD_MMAP:
     case PERF_RECORD_MMAP2:
-        return body->mmap.pid < 0
-                   ? session->thread->name
-                   : tasks_thread(&session->tasks, body->mmap.pid, body->mmap.tid)->name;
+        return body->mmap.pid < 0 ? sender->name
+                                  : tasks_thread(tasks, body->mmap.pid, body->mmap.tid)->name;
     case PERF_RECORD_FORK:
     case PERF_RECORD_EXIT:
-        return tasks_thread(&session->tasks, body->task.pid, body->task.tid)->name;
+        return tasks_thread(tasks, body->task.pid, body->task.tid)->name;
     case PERF_RECORD_NAMESPACES:
-        return tasks_thread(&session->tasks, body->namespaces.pid, body->namespaces.tid)->name;
+        return tasks_thread(tasks, body->namespaces.pid, body->namespaces.tid)->name;
     default:
-        return session->thread->name;
+        return sender->name;
     }
 }
 
 static void print_other_record(struct printer *printer, const struct record *record)
 {
+    struct session *session = printer->line.session;
+    struct tasks *tasks = &session->source->tasks;
     if (record->event) {
+        const struct thread *sender = tasks_thread(tasks, record->sample.pid, record->sample.tid);
+        if (!filter_covers_record(&session->filter, record) ||
+            !filter_shows_thread(&session->filter, sender, sender->name))
+            return;
         choose_fields(printer, record->event);
-        put_origin(printer, record, subject_of(printer->line.session, record));
+        put_origin(printer, record, subject_of(tasks, record, sender), record->sample.time);
     }
     put_record_text(printer->line.out, record);
+}
+
+static void hear_record(void *context, const struct record *record)
+{
+    struct printer *printer = context;
+    uint32_t type = record->header->type;
+    if (shows_record(printer->options, type))
+        print_other_record(printer, record);
+    if (type == RECORD_FINISHED_ROUND && printer->line.session->source->metadata->is_pipe)
+        output_flush(printer->line.out);
 }
 
 void print_script(struct output *out, struct session *session, const struct script_options *options)
 {
     struct frame_texts texts = {.all = output_to_memory()};
-    struct printer printer = {{out, session, .texts = &texts}, options};
-    for (const struct record *record; !out->failure && (record = session_next(session));) {
-        uint32_t type = record->header->type;
-        if (type == PERF_RECORD_SAMPLE && session->is_chosen)
-            print_sample(&printer, record);
-        else if (shows_record(options, type) && (session->is_chosen || !record->event))
-            print_other_record(&printer, record);
-        if (type == RECORD_FINISHED_ROUND && session->metadata->is_pipe)
-            output_flush(out);
-    }
+    struct printer printer = {.line = {.out = out, .session = session, .texts = &texts},
+                              .options = options};
+    session->source->listener = (struct record_listener){hear_record, &printer};
+    for (struct resolved_sample sample; !out->failure && session_next(session, &sample);)
+        if (session_shows(session, &sample))
+            print_sample(&printer, &sample);
+    session->source->listener = (struct record_listener){0};
     vec_free(&printer.fields_by_event);
     frame_texts_free(&texts);
 }

@@ -24,8 +24,8 @@ static void put_dso(const struct script_line *line, const struct location *locat
     if (!line_has(line, FIELD_DSO))
         return;
     put_text(out, " (");
-    put_name(out, location->binary ? location->binary->path : "[unknown]", 0);
-    if (line_has(line, FIELD_DSO_OFFSET) && location->binary && !location->in_kernel) {
+    put_name(out, frame_binary_path(location), 0);
+    if (line_has(line, FIELD_DSO_OFFSET) && location->binary && location->kind == FRAME_NATIVE) {
         put_text(out, "+0x");
         put_hex(out, location->offset + location->is_after_call, 0);
     }
@@ -35,10 +35,10 @@ static void put_dso(const struct script_line *line, const struct location *locat
 static void put_source_line(const struct script_line *line, const struct location *location,
                             const struct source_frame *source)
 {
-    if (!line_has(line, FIELD_SOURCE_LINE) || !location->binary)
+    if (!line_has(line, FIELD_SOURCE_LINE) || (!location->binary && !location->names))
         return;
     put_text(line->out, "\n  ");
-    put_name(line->out, source->file ? base_name(source->file) : location->binary->name, 0);
+    put_name(line->out, source->file ? base_name(source->file) : frame_binary_name(location), 0);
     if (source->file)
         put_format(line->out, ":%u", source->line);
     else
@@ -50,7 +50,7 @@ static const struct names *names_for(const struct script_line *line,
                                      const struct location *location)
 {
     bool needed = line_has(line, FIELD_SYMBOL) || line_has(line, FIELD_SOURCE_LINE);
-    return symbols_find(line->session->symbols, needed ? location->binary : NULL, location->offset);
+    return frame_names(line->session->source->symbols, needed ? location : &(struct location){0});
 }
 
 static void put_address_and_symbol(const struct script_line *line, const struct location *location,
@@ -63,9 +63,8 @@ static void put_address_and_symbol(const struct script_line *line, const struct 
     }
 }
 
-void put_sampled_place(const struct script_line *line)
+void put_sampled_place(const struct script_line *line, const struct location *location)
 {
-    const struct location *location = &line->session->ip;
     const struct names *names = names_for(line, location);
     put_char(line->out, ' ');
     put_address_and_symbol(line, location, names, names_outer(names)->function);
@@ -108,12 +107,14 @@ static void forget_texts(struct frame_texts *texts)
 static const struct frame_text *text_of(const struct script_line *line, const struct location *at)
 {
     struct frame_texts *texts = line->texts;
-    struct frame_text *text = &texts->by_hash[hash_u64(at->address + line->fields) % TEXT_COUNT];
+    struct frame_text *text =
+        &texts->by_hash[hash_u64(at->address + (uintptr_t)at->names + line->fields) % TEXT_COUNT];
     if (text->fields == line->fields && is_same_location(&text->location, at))
         return text;
     size_t start = texts->all.buffer.count;
-    uint32_t lines =
-        put_frame(&(struct script_line){&texts->all, line->session, line->fields}, at, SIZE_MAX);
+    struct script_line aside = *line;
+    aside.out = &texts->all;
+    uint32_t lines = put_frame(&aside, at, SIZE_MAX);
     *text = (struct frame_text){*at, line->fields, start,
                                 (uint32_t)(texts->all.buffer.count - start), lines};
     return text;
@@ -159,9 +160,10 @@ static struct text_extent update_stack_text(const struct script_line *line,
     return vec_last(&texts->tails);
 }
 
-void put_stack(const struct script_line *line)
+struct truncation put_stack(const struct script_line *line)
 {
-    const struct stack *stack = session_stack(line->session);
+    struct truncation truncation;
+    const struct stack *stack = session_stack(line->session, line->sample, &truncation);
     const byte_vec *text = &line->texts->stack;
     size_t limit = (size_t)line->session->options.max_stack ?: SIZE_MAX;
     struct text_extent whole = update_stack_text(line, stack);
@@ -173,24 +175,26 @@ void put_stack(const struct script_line *line)
             left -= put_frame(line, &stack->frames.items[i], left);
     }
     /* The same frame that perf shows for the mark in uncork's files, but with a name. */
-    if (stack->end != STACK_WHOLE && whole.lines < limit && line->session->metadata->is_own) {
-        struct location mark = {CUT_MARK_BASE + stack->end};
+    if (stack->end != STACK_WHOLE && whole.lines < limit &&
+        line->session->source->metadata->is_own) {
+        struct location mark = {.address = CUT_MARK_BASE + stack->end};
         put_char(line->out, '\t');
         put_hex(line->out, mark.address, 16);
         put_text(line->out, line_has(line, FIELD_SYMBOL) ? " [truncated]" : "");
         put_dso(line, &mark);
         put_char(line->out, '\n');
     }
+    return truncation;
 }
 
 /* Data and branches may lie on the other side of the kernel's boundary from the sample. */
-static struct location locate_anywhere(const struct session *session, uint64_t address)
+static struct location locate_anywhere(const struct script_line *line, uint64_t address)
 {
-    struct location location =
-        locate(&session->tasks, session->thread, PERF_RECORD_MISC_USER, address);
+    const struct tasks *tasks = &line->session->source->tasks;
+    struct location location = locate(tasks, line->sample->thread, PERF_RECORD_MISC_USER, address);
     return location.binary || !address
                ? location
-               : locate(&session->tasks, session->thread, PERF_RECORD_MISC_KERNEL, address);
+               : locate(tasks, line->sample->thread, PERF_RECORD_MISC_KERNEL, address);
 }
 
 static bool counts_page_faults(const struct perf_event_attr *attr)
@@ -202,12 +206,12 @@ static bool counts_page_faults(const struct perf_event_attr *attr)
 
 void put_data_address(const struct script_line *line)
 {
-    const struct record *record = line->session->record;
+    const struct record *record = line->sample->record;
     if (!counts_page_faults(&record->event->attr)) {
         put_hex(line->out, record->sample.address, 16);
         return;
     }
-    struct location location = locate_anywhere(line->session, record->sample.address);
+    struct location location = locate_anywhere(line, record->sample.address);
     const struct names *names = names_for(line, &location);
     put_address_and_symbol(line, &location, names, names_outer(names)->function);
     put_dso(line, &location);
@@ -215,11 +219,11 @@ void put_data_address(const struct script_line *line)
 
 static void put_branch_end(const struct script_line *line, uint64_t address)
 {
-    struct location location = locate_anywhere(line->session, address);
+    struct location location = locate_anywhere(line, address);
     if (line_has(line, FIELD_BRANCHES)) {
         put_format(line->out, "0x%" PRIx64, address);
     } else if (line_has(line, FIELD_BRANCH_SYMBOLS)) {
-        const struct names *names = session_names(line->session, &location);
+        const struct names *names = frame_names(line->session->source->symbols, &location);
         put_symbol(line->out, &location, names, names_outer(names)->function, true);
     } else {
         put_format(line->out, "0x%" PRIx64,
@@ -243,7 +247,7 @@ static void put_branch_flags(struct output *out, uint64_t flags)
 
 void put_branches(const struct script_line *line)
 {
-    const struct branch_stack *branches = &line->session->record->sample.branches;
+    const struct branch_stack *branches = &line->sample->record->sample.branches;
     for (size_t i = 0; i < branches->count; i++) {
         if (line_has(line, FIELD_BRANCHES) || !line_has(line, FIELD_BRANCH_SYMBOLS))
             put_char(line->out, ' ');

@@ -24,6 +24,7 @@ struct frame_texts {
 struct script_line {
     struct output *out;
     struct session *session;
+    const struct resolved_sample *sample;
     uint64_t fields;
     struct frame_texts *texts;
 };
@@ -33,9 +34,9 @@ static inline bool line_has(const struct script_line *line, enum script_field fi
     return line->fields & BIT(field);
 }
 
-void put_sampled_place(const struct script_line *line);
-/* A line for each frame. */
-void put_stack(const struct script_line *line);
+void put_sampled_place(const struct script_line *line, const struct location *location);
+/* A line for each frame. Returns how the stack was truncated. */
+struct truncation put_stack(const struct script_line *line);
 void put_data_address(const struct script_line *line);
 void put_branches(const struct script_line *line);
 void frame_texts_free(struct frame_texts *texts);

@@ -34,40 +34,49 @@ static bool fields_fit(struct tep_format_field *field, struct bytes raw)
     return true;
 }
 
-struct tep_event *sample_tracepoint(struct session *session)
+struct tep_event *sample_tracepoint(struct sample_source *source,
+                                    const struct resolved_sample *sample)
 {
-    struct bytes raw = session->record->sample.raw;
+    struct bytes raw = sample->record->sample.raw;
     struct tep_event *format =
-        raw.size ? tracing_format(session->metadata, session->record->event) : NULL;
+        raw.size ? tracing_format(source->metadata, sample->record->event) : NULL;
     return format && fields_fit(format->format.common_fields, raw) &&
                    fields_fit(format->format.fields, raw)
                ? format
                : NULL;
 }
 
+struct sampled_thread {
+    struct sample_source *source;
+    const struct thread *thread;
+};
+
 static char *name_kernel_address(void *context, unsigned long long *address, char **module)
 {
-    struct session *session = context;
+    const struct sampled_thread *sampled = context;
+    struct sample_source *source = sampled->source;
     guarded_call_end();
     struct location location =
-        locate(&session->tasks, session->thread, PERF_RECORD_MISC_KERNEL, *address);
-    const struct names *names = session_names(session, &location);
+        locate(&source->tasks, sampled->thread, PERF_RECORD_MISC_KERNEL, *address);
+    const struct names *names = frame_names(source->symbols, &location);
     *address -= names->distance;
     *module = NULL;
     tracing_begin_guarded_call();
     return (char *)names_outer(names)->function;
 }
 
-void put_tracepoint_fields(struct output *out, struct session *session, struct tep_event *format)
+void put_tracepoint_fields(struct output *out, struct sample_source *source,
+                           const struct resolved_sample *sample, struct tep_event *format)
 {
-    const struct sample *sample = &session->record->sample;
+    struct bytes raw = sample->record->sample.raw;
+    struct sampled_thread sampled = {source, sample->thread};
     struct tep_record record = {
-        .data = (void *)sample->raw.data, .size = (int)sample->raw.size, .cpu = sample->cpu};
+        .data = (void *)raw.data, .size = (int)raw.size, .cpu = sample->cpu};
     if (tep_find_event_by_record(format->tep, &record) != format)
         return;
     struct trace_seq text;
     trace_seq_init(&text);
-    tep_set_function_resolver(format->tep, name_kernel_address, session);
+    tep_set_function_resolver(format->tep, name_kernel_address, &sampled);
     tracing_begin_guarded_call();
     tep_print_event(format->tep, &text, &record, "%s", TEP_PRINT_INFO);
     guarded_call_end();

@@ -10,8 +10,8 @@
 #define ARGUMENT_LIMIT 6
 #define ERRNO_LIMIT 4096
 
-bool syscall_sample_read(struct syscall_sample *call, const struct session *session,
-                         struct tep_event *format)
+bool syscall_sample_read(struct syscall_sample *call, struct tep_event *format, struct bytes raw,
+                         const struct arch *arch)
 {
     const char *name = format->name;
     *call = (struct syscall_sample){format, starts_with(name, "sys_enter"),
@@ -26,9 +26,9 @@ bool syscall_sample_read(struct syscall_sample *call, const struct session *sess
     struct tep_format_field *id = tep_find_field(format, "id");
     if (!id)
         return false;
-    int64_t number = (int64_t)tracepoint_number(id, session->record->sample.raw);
+    int64_t number = (int64_t)tracepoint_number(id, raw);
     /* The numbers are known for this machine's architecture only. */
-    name = session->finder.arch == arch_of_host() ? syscall_name(number) : NULL;
+    name = arch == arch_of_host() ? syscall_name(number) : NULL;
     if (name)
         snprintf(call->name, sizeof call->name, "%s", name);
     else

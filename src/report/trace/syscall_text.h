@@ -10,9 +10,9 @@ struct syscall_sample {
     char name[64];
 };
 
-/* Says whether the session's current sample, which has that format, is of a system call. */
-bool syscall_sample_read(struct syscall_sample *call, const struct session *session,
-                         struct tep_event *format);
+/* Says whether a sample with that format and raw data is of a system call. */
+bool syscall_sample_read(struct syscall_sample *call, struct tep_event *format, struct bytes raw,
+                         const struct arch *arch);
 /* "fd: 3, buf: 0x7ffe…, count: 64" */
 void put_syscall_arguments(struct output *out, const struct syscall_sample *call, struct bytes raw);
 int64_t syscall_result(const struct syscall_sample *call, struct bytes raw);

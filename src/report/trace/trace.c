@@ -27,6 +27,7 @@ struct line {
 struct tracer {
     struct output *out;
     struct session *session;
+    struct resolved_sample sample; /* the latest */
     const struct trace_options *options;
     struct line *first, *last;
     size_t line_count;
@@ -51,14 +52,14 @@ bool trace_chooses_call(const struct trace_choice *choice, const char *name)
 
 bool trace_check(const struct session *session, struct error *error)
 {
-    vec_for_each (event, &session->metadata->events)
+    vec_for_each (event, &session->source->metadata->events)
         if ((*event)->attr.sample_type & PERF_SAMPLE_RAW &&
-            tracing_format(session->metadata, *event))
+            tracing_format(session->source->metadata, *event))
             return true;
     return fail(error,
                 "%s has no raw samples of tracepoints. Record with -R, for example:\n"
                 "  uncork record -R -e 'raw_syscalls:*' -- COMMAND",
-                session->name);
+                session->source->name);
 }
 
 static void free_line(struct line *line)
@@ -98,7 +99,7 @@ static void print_ready_lines(struct tracer *tracer)
 
 static struct line *start_line(struct tracer *tracer)
 {
-    const struct sample *sample = &tracer->session->record->sample;
+    const struct sample *sample = &tracer->sample.record->sample;
     struct line *line = xmalloc(sizeof *line);
     *line = (struct line){.text = output_to_memory(),
                           .time = sample->time,
@@ -108,7 +109,7 @@ static struct line *start_line(struct tracer *tracer)
     tracer->last = line;
     tracer->line_count++;
     tracer->start_time = tracer->start_time ?: sample->time;
-    put_name(&line->text, tracer->session->thread->name, 0);
+    put_name(&line->text, tracer->sample.thread->name, 0);
     put_format(&line->text, "/%d ", sample->tid);
     return line;
 }
@@ -144,8 +145,8 @@ static bool has_counterpart(struct tracer *tracer, const struct syscall_sample *
         struct tep_event *other =
             tep_find_event_by_name(call->format->tep, call->format->system, name);
         bool found = false;
-        vec_for_each (event, &tracer->session->metadata->events)
-            found |= other && tracing_format(tracer->session->metadata, *event) == other;
+        vec_for_each (event, &tracer->session->source->metadata->events)
+            found |= other && tracing_format(tracer->session->source->metadata, *event) == other;
         map_put_number(&tracer->counterparts, key, 1 + found);
     }
     return map_get(&tracer->counterparts, key).number == 2;
@@ -157,7 +158,7 @@ static void enter_call(struct tracer *tracer, const struct syscall_sample *call,
     struct line *line = start_line(tracer);
     put_name(&line->text, call->name, 0);
     put_char(&line->text, '(');
-    put_syscall_arguments(&line->text, call, tracer->session->record->sample.raw);
+    put_syscall_arguments(&line->text, call, tracer->sample.record->sample.raw);
     put_char(&line->text, ')');
     trace_summary_of(&tracer->summary, call->name)->calls++;
     if (has_counterpart(tracer, call)) {
@@ -169,7 +170,7 @@ static void enter_call(struct tracer *tracer, const struct syscall_sample *call,
 
 static void leave_call(struct tracer *tracer, const struct syscall_sample *call, uint64_t caller)
 {
-    const struct sample *sample = &tracer->session->record->sample;
+    const struct sample *sample = &tracer->sample.record->sample;
     struct line *entry = map_get(&tracer->calls, caller).pointer;
     if (entry && strcmp(entry->call.name, call->name) != 0) {
         abandon_call(tracer, caller);
@@ -198,16 +199,17 @@ static void leave_call(struct tracer *tracer, const struct syscall_sample *call,
         free_line(entry);
 }
 
-static void trace_sample(struct tracer *tracer, const struct record *record)
+static void trace_sample(struct tracer *tracer)
 {
+    const struct record *record = tracer->sample.record;
     struct session *session = tracer->session;
-    struct tep_event *format = sample_tracepoint(session);
+    struct tep_event *format = sample_tracepoint(session->source, &tracer->sample);
     struct syscall_sample call;
-    if (!format || !session->is_chosen ||
+    if (!format || !session_shows(session, &tracer->sample) ||
         (tracer->options->hidden_pid && record->sample.pid == tracer->options->hidden_pid))
         return;
     const struct trace_choice *choice = &tracer->options->choice;
-    bool is_call = syscall_sample_read(&call, session, format);
+    bool is_call = syscall_sample_read(&call, format, record->sample.raw, session->source->arch);
     if ((choice->tracepoints.count || choice->calls.count) &&
         !matches(&choice->tracepoints, record->event->name) &&
         !(is_call && trace_chooses_call(choice, call.name)))
@@ -216,7 +218,7 @@ static void trace_sample(struct tracer *tracer, const struct record *record)
         struct line *line = start_line(tracer);
         put_name(&line->text, record->event->name, 0);
         put_char(&line->text, '(');
-        put_tracepoint_fields(&line->text, session, format);
+        put_tracepoint_fields(&line->text, session->source, &tracer->sample, format);
         put_char(&line->text, ')');
     } else {
         (call.is_entry ? enter_call : leave_call)(
@@ -224,20 +226,27 @@ static void trace_sample(struct tracer *tracer, const struct record *record)
     }
 }
 
+static void hear_record(void *context, const struct record *record)
+{
+    struct tracer *tracer = context;
+    uint32_t type = record->header->type;
+    for (int is_raw = 0; type == PERF_RECORD_EXIT && is_raw <= 1; is_raw++)
+        abandon_call(tracer, key_pair((uint32_t)record->body.task.tid, is_raw));
+    tracer->round += type == RECORD_FINISHED_ROUND;
+    print_ready_lines(tracer);
+    if (type == RECORD_FINISHED_ROUND && tracer->session->source->metadata->is_pipe)
+        output_flush(tracer->out);
+}
+
 void print_trace(struct output *out, struct session *session, const struct trace_options *options)
 {
-    struct tracer tracer = {out, session, options};
-    for (const struct record *record; !out->failure && (record = session_next(session));) {
-        uint32_t type = record->header->type;
-        if (type == PERF_RECORD_SAMPLE)
-            trace_sample(&tracer, record);
-        for (int is_raw = 0; type == PERF_RECORD_EXIT && is_raw <= 1; is_raw++)
-            abandon_call(&tracer, key_pair((uint32_t)record->body.task.tid, is_raw));
-        tracer.round += type == RECORD_FINISHED_ROUND;
+    struct tracer tracer = {.out = out, .session = session, .options = options};
+    session->source->listener = (struct record_listener){hear_record, &tracer};
+    while (!out->failure && session_next(session, &tracer.sample)) {
+        trace_sample(&tracer);
         print_ready_lines(&tracer);
-        if (type == RECORD_FINISHED_ROUND && session->metadata->is_pipe)
-            output_flush(out);
     }
+    session->source->listener = (struct record_listener){0};
     u64_vec callers = {0};
     map_for_each (entry, &tracer.calls)
         vec_push(&callers, entry->key);

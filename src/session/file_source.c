@@ -1,0 +1,87 @@
+#include "session/file_source.h"
+
+#include "base/shortage.h"
+#include "binaries/search.h"
+#include "session/resolver.h"
+
+#define INHERITED_MAPS_LIMIT (256 * MIB)
+
+struct file_source {
+    struct resolver resolver;
+    struct reader *reader;
+};
+
+static bool has_too_many_maps(const struct sample_source *source)
+{
+    return source->tasks.inherited_size > INHERITED_MAPS_LIMIT;
+}
+
+static bool next(struct sample_source *source, struct resolved_sample *sample)
+{
+    struct file_source *file = (struct file_source *)source;
+    for (const struct record *record;
+         !has_too_many_maps(source) && (record = reader_next(file->reader));)
+        if (resolver_take(&file->resolver, record, sample))
+            return true;
+    /* Names are looked up next, and can use this memory. */
+    resolver_free(&file->resolver);
+    return false;
+}
+
+static bool check_shortage(struct error *error)
+{
+    int cause = shortage_take();
+    if (cause)
+        error_set(error, cause,
+                  "names and callers may be missing, for a file could not be read: %s",
+                  strerror(cause));
+    return !cause;
+}
+
+static bool check(struct sample_source *source, struct error *error)
+{
+    tally_note(&source->tally, &source->notes);
+    binaries_note_problems(&source->binaries, &source->notes);
+    regions_load(&source->regions, source->metadata);
+    if (!reader_check(((struct file_source *)source)->reader, error) || !check_shortage(error))
+        return false;
+    if (has_too_many_maps(source))
+        return fail(error,
+                    "%s is past a limit on the maps that processes inherit; the rest is unread",
+                    source->name);
+    if (symbols_are_past_limit(source->symbols))
+        return fail(error, "%s is past a limit on its tables of names, so some were left out",
+                    source->name);
+    return !source->regions.is_damaged ||
+           fail(error, "%s is damaged where it lists regions", source->name);
+}
+
+static void close_file(struct sample_source *source)
+{
+    struct file_source *file = (struct file_source *)source;
+    resolver_free(&file->resolver);
+    reader_close(file->reader);
+}
+
+static const struct source_methods methods = {
+    .next = next,
+    .find_leaf = resolver_find_leaf,
+    .find_stack = resolver_find_stack,
+    .check = check,
+    .close = close_file,
+};
+
+struct sample_source *file_source_open(struct reader *reader, const struct source_options *options,
+                                       struct error *error)
+{
+    struct file_source *file = xmalloc(sizeof *file);
+    struct sample_source *source = &file->resolver.source;
+    *file = (struct file_source){.resolver.source = {.methods = &methods,
+                                                     .name = reader_name(reader),
+                                                     .metadata = reader_metadata(reader)},
+                                 .reader = reader};
+    if (resolver_init(&file->resolver, options, error))
+        return source;
+    source_close(source);
+    return NULL;
+}

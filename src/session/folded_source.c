@@ -1,0 +1,128 @@
+#include "session/folded_source.h"
+
+#include "perfdata/input.h"
+#include "session/folded_input.h"
+
+/* A stack is truncated at this depth, like an unwound one, since views walk it by recursion. */
+#define DEPTH_LIMIT 8192
+
+struct folded_source {
+    struct sample_source source;
+    struct origin origin;
+    struct metadata metadata;
+    struct folded_input input;
+    struct binary *binary;
+    struct record record;
+    struct interner texts;
+    VEC(const struct names *) names; /* by text */
+};
+
+static bool next(struct sample_source *source, struct resolved_sample *sample)
+{
+    struct folded_source *folded = (struct folded_source *)source;
+    if (!folded_next(&folded->input))
+        return false;
+    uint64_t count = folded->input.count;
+    source->tally.samples += count;
+    *sample = (struct resolved_sample){
+        .origin = &folded->origin,
+        .event = folded->record.event,
+        .thread = tasks_thread(&source->tasks, -1, -1),
+        .cpu = -1,
+        .values = {[VALUE_SAMPLES] = count, [VALUE_PERIOD] = count},
+        .record = &folded->record,
+    };
+    return true;
+}
+
+static struct location resolve(struct folded_source *folded, const struct folded_frame *frame)
+{
+    const struct frame_label *label = label_named(frame->name);
+    if (label)
+        return label_frame(label);
+    uint32_t id = intern_text_id(&folded->texts, frame->name);
+    if (id == folded->names.count) {
+        struct source_frame function = {.function = frame->name};
+        vec_push(&folded->names, symbols_adopt(folded->source.symbols,
+                                               &(struct names){.count = 1, .frames = &function}));
+    }
+    return (struct location){.binary = folded->binary,
+                             .names = folded->names.items[id],
+                             .kind = frame->in_kernel ? FRAME_KERNEL : FRAME_NATIVE};
+}
+
+static struct location find_leaf(struct sample_source *source, const struct resolved_sample *sample)
+{
+    struct folded_source *folded = (struct folded_source *)source;
+    return resolve(folded, &vec_last(&folded->input.frames));
+}
+
+static void find_stack(struct sample_source *source, const struct resolved_sample *sample)
+{
+    struct folded_source *folded = (struct folded_source *)source;
+    struct stack *stack = &source->stack;
+    size_t left = folded->input.frames.count;
+    stack->frames.count = 0;
+    while (left && stack->frames.count < DEPTH_LIMIT)
+        vec_push(&stack->frames, resolve(folded, &folded->input.frames.items[--left]));
+    stack->end = left ? STACK_TOO_DEEP : STACK_WHOLE;
+}
+
+static void close_folded(struct sample_source *source)
+{
+    struct folded_source *folded = (struct folded_source *)source;
+    folded_close(&folded->input);
+    interner_free(&folded->texts);
+    vec_free(&folded->names);
+    metadata_free(&folded->metadata);
+}
+
+static const struct source_methods methods = {
+    .next = next,
+    .find_leaf = find_leaf,
+    .find_stack = find_stack,
+    .close = close_folded,
+};
+
+/* The text names no event, thread or binary, so one of each stands in. */
+static void make_stand_ins(struct folded_source *folded)
+{
+    static const struct perf_event_header header = {.type = PERF_RECORD_SAMPLE,
+                                                    .misc = PERF_RECORD_MISC_USER};
+    static const struct perf_event_attr attr = {
+        .type = PERF_TYPE_SOFTWARE,
+        .config = PERF_COUNT_SW_BPF_OUTPUT,
+        .sample_type = PERF_SAMPLE_IP | PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_PERIOD};
+    struct sample_source *source = &folded->source;
+    folded->record = (struct record){
+        .header = &header,
+        .event = metadata_add_event(&folded->metadata, &attr, FOLDED_EVENT),
+        .sample = {.misc = header.misc, .pid = -1, .tid = -1, .cpu = -1},
+    };
+    tasks_thread(&source->tasks, -1, -1)->name = FOLDED_NAME;
+    folded->binary = binaries_get(&source->binaries,
+                                  &(struct binary_key){.kind = BINARY_MEMORY, .path = FOLDED_NAME});
+}
+
+struct sample_source *folded_source_open(byte_vec text, const struct source_options *options,
+                                         struct error *error)
+{
+    const char *name = input_display_name(options->input.path);
+    struct folded_source *folded = xmalloc(sizeof *folded);
+    struct sample_source *source = &folded->source;
+    *folded = (struct folded_source){
+        .source = {.methods = &methods, .name = name, .metadata = &folded->metadata},
+        .origin.name = name,
+        .input.text = text,
+    };
+    if (folded_open(&folded->input, name, error) != FOLDED_SOUND ||
+        !source_init(source, options, error)) {
+        source_close(source);
+        return NULL;
+    }
+    if (folded->input.has_fractions)
+        note(&source->notes, "the counts of %s were rounded to whole numbers", name);
+    vec_push(&source->origins, &folded->origin);
+    make_stand_ins(folded);
+    return source;
+}

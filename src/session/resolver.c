@@ -1,0 +1,108 @@
+#include "session/resolver.h"
+
+#include "perfdata/wait.h"
+#include "session/weights.h"
+
+bool resolver_init(struct resolver *resolver, const struct source_options *options,
+                   struct error *error)
+{
+    struct sample_source *source = &resolver->source;
+    bool ok = source_init(source, options, error);
+    resolver->origin = (struct origin){.name = source->name, .metadata = source->metadata};
+    vec_push(&source->origins, &resolver->origin);
+    resolver->finder = (struct stack_finder){.tasks = &source->tasks,
+                                             .arch = source->arch,
+                                             .reads_cut_marks = source->metadata->is_own,
+                                             .rules.binaries = &source->binaries};
+    return ok;
+}
+
+static const struct region *find_region(struct sample_source *source, const struct sample *stored)
+{
+    if (!source->metadata->region_logs.count)
+        return NULL;
+    regions_load(&source->regions, source->metadata);
+    return regions_find(&source->regions, stored->pid, stored->tid, stored->time);
+}
+
+static uint64_t maps_version(const struct tasks *tasks, const struct thread *thread)
+{
+    return key_pair((uint32_t)tasks->kernel.version + 1, (uint32_t)thread->space->version);
+}
+
+/* A wait is stored as a sample at its end, with its length as the period. */
+static void resolve_wait(struct resolved_sample *sample, const struct sample *stored)
+{
+    sample->state = stored->misc & WAIT_MISC_PREEMPTED ? THREAD_PREEMPTED : THREAD_SLEEPING;
+    sample->begin = stored->time - MIN(stored->period, stored->time);
+    sample->maps_version = 0;
+}
+
+bool resolver_take(struct resolver *resolver, const struct record *record,
+                   struct resolved_sample *sample)
+{
+    struct sample_source *source = &resolver->source;
+    const struct sample *stored = &record->sample;
+    if (record->header->type != PERF_RECORD_SAMPLE) {
+        tally_record(&source->tally, record);
+        tasks_apply(&source->tasks, record);
+        if (source->listener.hear)
+            source->listener.hear(source->listener.context, record);
+        return false;
+    }
+
+    const struct thread *thread = tasks_thread(&source->tasks, stored->pid, stored->tid);
+    source->tally.samples++;
+    *sample = (struct resolved_sample){
+        .origin = &resolver->origin,
+        .event = record->event,
+        .thread = thread,
+        .region = find_region(source, stored),
+        .cpu = stored->cpu,
+        .begin = stored->time,
+        .end = stored->time,
+        .values = {[VALUE_SAMPLES] = 1,
+                   [VALUE_PERIOD] = stored->period,
+                   [VALUE_TIME] = event_microseconds(record->event, stored->period)},
+        .record = record,
+        .maps_version = maps_version(&source->tasks, thread),
+    };
+    if (event_is_wait(record->event))
+        resolve_wait(sample, stored);
+    return true;
+}
+
+struct location resolver_find_leaf(struct sample_source *source,
+                                   const struct resolved_sample *sample)
+{
+    const struct sample *stored = &sample->record->sample;
+    if (sample->state != THREAD_RUNNING)
+        return label_frame(sample->state == THREAD_PREEMPTED ? &label_preempted : &label_sleeping);
+    return locate(&source->tasks, sample->thread, record_cpu_mode(stored->misc), stored->ip);
+}
+
+static void add_innermost(struct stack *stack, struct location frame)
+{
+    location_vec *frames = &stack->frames;
+    vec_reserve(frames, 1);
+    memmove(frames->items + 1, frames->items, frames->count++ * sizeof frame);
+    frames->items[0] = frame;
+}
+
+void resolver_find_stack(struct sample_source *source, const struct resolved_sample *sample)
+{
+    const struct record *record = sample->record;
+    struct stack *stack = &source->stack;
+    stack_find(&((struct resolver *)source)->finder, sample->thread, &record->event->attr,
+               &record->sample, stack);
+    if (sample->state == THREAD_RUNNING)
+        return;
+    if (!record->sample.ip && !record->sample.chain.count)
+        stack->frames.items[0] = label_frame(&label_unattributed);
+    add_innermost(stack, resolver_find_leaf(source, sample));
+}
+
+void resolver_free(struct resolver *resolver)
+{
+    rule_cache_free(&resolver->finder.rules);
+}

@@ -1,0 +1,47 @@
+/* The one model of a sample that every view reads, whatever it came from. */
+#pragma once
+
+#include "regions/regions.h"
+#include "tasks/tasks.h"
+
+/* What a sample can count for. session/weights.h has their names and units. */
+enum value_index {
+    VALUE_SAMPLES, /* 1, unless it stands for several, as a line of folded text does */
+    VALUE_PERIOD,  /* in its event's unit */
+    VALUE_TIME,    /* in microseconds; 0 if its event tells no time */
+    VALUE_COUNT
+};
+
+enum thread_state { THREAD_RUNNING, THREAD_SLEEPING, THREAD_PREEMPTED };
+
+/* One of the inputs that a source reads. */
+struct origin {
+    const char *name;
+    const struct metadata *metadata; /* NULL for folded text, which has no times or threads */
+    uint32_t number;                 /* counts up from 0, in the order of reading */
+};
+
+/* Its frames cost time to find, so a view asks its source for them only if it shows them. The
+ * sample is valid until the source's next one. */
+struct resolved_sample {
+    const struct origin *origin;
+    const struct recorded_event *event;
+    const struct thread *thread;
+    const struct region *region; /* its thread's innermost, or NULL */
+    int32_t cpu;                 /* or -1 */
+    enum thread_state state;
+    /* A wait is a span of time, and a sample of running code is a point. Both are 0 if unknown. */
+    uint64_t begin, end;
+    uint64_t values[VALUE_COUNT];
+
+    /* As stored, for the views that print the rest of its fields. */
+    const struct record *record;
+    /* Samples of one origin with the same addresses and the same version of maps have the same
+     * frames. It is 0 if the frames do not follow from the record's addresses. */
+    uint64_t maps_version;
+};
+
+static inline const char *thread_state_name(enum thread_state state)
+{
+    return (const char *[]){"running", "sleeping", "preempted"}[state];
+}

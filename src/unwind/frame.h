@@ -1,0 +1,33 @@
+/* One frame of a stack. Most are a place in a binary, whose names are looked up later. */
+#pragma once
+
+#include "binaries/binary.h"
+
+enum frame_kind {
+    FRAME_NATIVE, /* machine code in user space, compiled ahead or generated */
+    FRAME_KERNEL,
+    FRAME_LABEL, /* no code, but a name such as [sleeping] */
+};
+
+struct location {
+    uint64_t address;          /* as perf shows it */
+    uint64_t offset;           /* of the instruction, in `binary`; without one, the address */
+    struct binary *binary;     /* or NULL */
+    const struct names *names; /* if it brings its own, as a label does; otherwise NULL */
+    enum frame_kind kind;
+    bool is_after_call; /* `address` is one past `offset` */
+};
+
+typedef VEC(struct location) location_vec;
+
+/* Whether two frames are the same code, wherever their processes have loaded it. */
+static inline bool is_same_code(const struct location *a, const struct location *b)
+{
+    return a->offset == b->offset && a->binary == b->binary && a->names == b->names &&
+           a->kind == b->kind;
+}
+
+static inline bool is_same_location(const struct location *a, const struct location *b)
+{
+    return a->address == b->address && a->is_after_call == b->is_after_call && is_same_code(a, b);
+}
