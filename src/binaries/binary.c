@@ -83,6 +83,7 @@ void binaries_free(struct binaries *binaries)
         elf_file_close((*binary)->file);
         elf_file_close((*binary)->debug_file);
         elf_file_close((*binary)->shared_debug_file);
+        elf_file_close((*binary)->package);
     }
     debuginfod_close(&binaries->debuginfod);
     vec_free(&binaries->all);

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "binaries/search.h"
+#include "dwarf/section.h"
 
 #include <zlib.h>
 
@@ -29,10 +30,45 @@ static struct search start_search(struct binaries *binaries, struct binary *bina
     return search;
 }
 
+/* Names the file into which dwz has moved what several others share. */
+struct supplement_link {
+    const char *name; /* NULL if there is no link */
+    struct build_id id;
+    bool is_to_itself;
+};
+
+/* DWARF 5's form, which the supplementary file has too. Its checksum serves as a build id. */
+static struct supplement_link read_debug_sup(const struct elf_file *file, struct arena *arena)
+{
+    struct debug_section section = debug_section_open(file, "sup");
+    struct cursor content = debug_section_at(&section, sizeof(uint16_t)); /* past the version */
+    struct supplement_link link = {.is_to_itself = cursor_u8(&content)};
+    const char *name = cursor_text(&content);
+    struct bytes checksum = cursor_bytes(&content, cursor_varint(&content));
+    if (!content.failed)
+        link.name = arena_strdup(arena, name);
+    if (checksum.size)
+        link.id = build_id_from(checksum.data, checksum.size);
+    debug_section_close(&section);
+    return link;
+}
+
+static bool has_id(struct search *search, const struct elf_file *file, const struct build_id *id)
+{
+    if (!id->size || build_id_equal(&file->build_id, id))
+        return true;
+    struct supplement_link link = read_debug_sup(file, &search->binaries->arena);
+    return link.is_to_itself && build_id_equal(&link.id, id);
+}
+
 /* Frees the path, which may be NULL. */
 static struct elf_file *try_path(struct search *search, char *path, const struct build_id *id)
 {
-    struct elf_file *file = path ? open_built_as(xstrdup(path), id) : NULL;
+    struct elf_file *file = path ? open_built_as(xstrdup(path), &(struct build_id){0}) : NULL;
+    if (file && !has_id(search, file, id)) {
+        elf_file_close(file);
+        file = NULL;
+    }
     if (file)
         search->found_at = arena_strdup(&search->binaries->arena, path);
     free(path);
@@ -127,16 +163,23 @@ static char *beside(const char *path, const char *name)
     return joined;
 }
 
+static struct supplement_link read_supplement_link(const struct elf_file *file, struct arena *arena)
+{
+    struct cursor content = read_section(file, ".gnu_debugaltlink");
+    const char *name = cursor_text(&content);
+    if (!content.left)
+        return read_debug_sup(file, arena);
+    return (struct supplement_link){.name = name, .id = build_id_from(content.next, content.left)};
+}
+
 bool binary_find_shared_debug_file(struct binaries *binaries, struct binary *binary,
                                    const struct elf_file *file)
 {
-    struct cursor link = read_section(file, ".gnu_debugaltlink");
-    if (!link.left || binary->shared_debug_file)
+    struct supplement_link link = read_supplement_link(file, &binaries->arena);
+    if (!link.name || binary->shared_debug_file)
         return true;
-    const char *name = cursor_text(&link);
-    if (!link.left)
-        return false;
-    struct build_id id = build_id_from(link.next, link.left);
+    const char *name = link.name;
+    struct build_id id = link.id;
     struct search search = start_search(binaries, binary);
     struct elf_file *shared = find_installed(&search, &id);
     for (size_t i = 0; !shared && i < search.root_count; i++) {
@@ -147,4 +190,37 @@ bool binary_find_shared_debug_file(struct binaries *binaries, struct binary *bin
     }
     binary->shared_debug_file = shared ?: download(&search, &id);
     return binary->shared_debug_file;
+}
+
+/* Each unit in a package is checked by its own id, so any package may be tried. */
+static struct elf_file *open_package(struct binaries *binaries, struct binary *binary)
+{
+    static const struct build_id any;
+    struct search search = start_search(binaries, binary);
+    struct elf_file *file = NULL;
+    for (size_t i = 0; !file && i < search.root_count; i++) {
+        const char *root = search.roots[i];
+        file = open_built_as(xasprintf("%s%s.dwp", root, binary->path), &any)
+                   ?: open_built_as(xasprintf("%s" DEBUG_FOLDER "%s.dwp", root, binary->path), &any)
+                   ?: open_built_as(xasprintf("%s" DEBUG_FOLDER "/%s.dwp", root, binary->name), &any);
+    }
+    const char *debug_path = binary->debug_path;
+    if (file || !debug_path)
+        return file;
+    return open_built_as(xasprintf("%s.dwp", debug_path), &any)
+               ?: open_built_as(
+                      xasprintf("%.*s%s.dwp", folder_length(debug_path), debug_path, binary->name),
+                      &any);
+}
+
+struct elf_file *binary_find_package(struct binaries *binaries, struct binary *binary)
+{
+    binary->package = binary->package ?: open_package(binaries, binary);
+    return binary->package;
+}
+
+const char *binary_folder(struct binaries *binaries, struct binary *binary)
+{
+    return arena_printf(&binaries->arena, "%s%.*s", start_search(binaries, binary).roots[0],
+                        folder_length(binary->path), binary->path);
 }

@@ -11,3 +11,8 @@ struct elf_file *binary_debug_file(struct binaries *binaries, struct binary *bin
  * binary's own or its debug file, and fails only if one is needed and missing. */
 bool binary_find_shared_debug_file(struct binaries *binaries, struct binary *binary,
                                    const struct elf_file *file);
+
+/* The .dwp package of its split units, or NULL. */
+struct elf_file *binary_find_package(struct binaries *binaries, struct binary *binary);
+/* The folder that holds the binary, as this process reaches it. */
+const char *binary_folder(struct binaries *binaries, struct binary *binary);

@@ -43,14 +43,15 @@ bool entry_read(struct entry *entry, struct position position)
     struct cursor bytes = unit->bytes;
     cursor_take(&bytes, position.at);
     uint64_t code = cursor_varint(&bytes);
-    struct cursor layout = code ? layouts_find(unit->layouts, code) : (struct cursor){0};
-    if (layout.failed)
+    struct cursor abbreviation =
+        code ? abbreviations_find(unit->abbreviations, code) : (struct cursor){0};
+    if (abbreviation.failed)
         cursor_fail(&bytes);
     entry->position = position;
-    entry->tag = cursor_varint(&layout);
-    entry->has_children = cursor_u8(&layout);
+    entry->tag = cursor_varint(&abbreviation);
+    entry->has_children = cursor_u8(&abbreviation);
     entry->present = 0;
-    for (struct specification each; take_specification(&layout, &each);) {
+    for (struct specification each; take_specification(&abbreviation, &each);) {
         enum attribute attribute = attribute_named(each.name);
         entry->values[attribute] = take_value(&bytes, each.form, unit->dialect);
         entry->values[attribute].number += each.constant;
@@ -58,11 +59,6 @@ bool entry_read(struct entry *entry, struct position position)
     }
     entry->next = (struct position){unit, unit->bytes.left - bytes.left};
     return code && !bytes.failed;
-}
-
-static bool is_within_unit(uint64_t form)
-{
-    return form >= DW_FORM_ref1 && form <= DW_FORM_ref_udata;
 }
 
 static bool knows_sibling(const struct entry *entry)
@@ -90,51 +86,6 @@ struct position entry_sibling(const struct entry *entry)
     return below.next;
 }
 
-static struct position position_referred_to(struct unit *unit, struct value reference)
-{
-    uint64_t offset = reference.number;
-    if (is_within_unit(reference.form))
-        return (struct position){unit, offset};
-    bool is_shared = reference.form == DW_FORM_GNU_ref_alt || reference.form == DW_FORM_ref_sup4 ||
-                     reference.form == DW_FORM_ref_sup8;
-    if (is_shared)
-        unit = unit->dwarf->shared ? dwarf_unit_around(unit->dwarf->shared, offset) : NULL;
-    else if (reference.form != DW_FORM_ref_addr)
-        unit = NULL;
-    else if (offset - unit->offset >= unit->bytes.left)
-        unit = dwarf_unit_around(unit->dwarf, offset);
-    return (struct position){unit, unit ? offset - unit->offset : 0};
-}
-
-bool entry_follow(struct entry *entry, enum attribute attribute)
-{
-    if (!entry_has(entry, attribute))
-        return false;
-    struct position position = position_referred_to(entry->position.unit, entry->values[attribute]);
-    struct entry target;
-    if (!position.unit || !entry_read(&target, position))
-        return false;
-    *entry = target;
-    return true;
-}
-
-uint64_t dwarf_indexed(struct dwarf *dwarf, enum dwarf_section section, uint64_t base,
-                       uint64_t index, size_t size)
-{
-    struct cursor table = dwarf_at(dwarf, section, base);
-    cursor_take_array(&table, index, size);
-    uint64_t number = take_number(&table, size);
-    return table.failed ? UINT64_MAX : number;
-}
-
-uint64_t unit_address(struct unit *unit, uint64_t index)
-{
-    unit = unit->skeleton ?: unit;
-    uint64_t address = dwarf_indexed(unit->dwarf, DEBUG_ADDR, unit->addresses_base, index,
-                                     unit->dialect.address_size);
-    return address == UINT64_MAX ? 0 : address;
-}
-
 uint64_t entry_address(const struct entry *entry, enum attribute attribute)
 {
     if (!entry_has(entry, attribute))
@@ -145,40 +96,6 @@ uint64_t entry_address(const struct entry *entry, enum attribute attribute)
     bool is_index = value.form == DW_FORM_addrx || value.form == DW_FORM_GNU_addr_index ||
                     (value.form >= DW_FORM_addrx1 && value.form <= DW_FORM_addrx4);
     return is_index ? unit_address(entry->position.unit, value.number) : 0;
-}
-
-static const char *text_at(struct dwarf *dwarf, enum dwarf_section section, uint64_t offset)
-{
-    struct cursor cursor = dwarf_at(dwarf, section, offset);
-    const char *text = cursor_text(&cursor);
-    return cursor.failed ? NULL : text;
-}
-
-const char *unit_text(struct unit *unit, struct value value)
-{
-    struct dwarf *dwarf = unit->dwarf;
-    switch (value.form) {
-    case DW_FORM_string:
-        return value.text;
-    case DW_FORM_strp:
-        return text_at(dwarf, DEBUG_STR, value.number);
-    case DW_FORM_line_strp:
-        return text_at(dwarf, DEBUG_LINE_STR, value.number);
-    case DW_FORM_strp_sup:
-    case DW_FORM_GNU_strp_alt:
-        return dwarf->shared ? text_at(dwarf->shared, DEBUG_STR, value.number) : NULL;
-    case DW_FORM_strx:
-    case DW_FORM_strx1:
-    case DW_FORM_strx2:
-    case DW_FORM_strx3:
-    case DW_FORM_strx4:
-    case DW_FORM_GNU_str_index:
-        return text_at(dwarf, DEBUG_STR,
-                       dwarf_indexed(dwarf, DEBUG_STR_OFFSETS, unit->strings_base, value.number,
-                                     unit->dialect.offset_size));
-    default:
-        return NULL;
-    }
 }
 
 const char *entry_text(const struct entry *entry, enum attribute attribute)

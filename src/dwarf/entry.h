@@ -46,10 +46,14 @@ struct entry {
 
 /* Returns false at the gap that ends a list of children. */
 bool entry_read(struct entry *entry, struct position position);
+
+static inline bool entry_read_root(struct entry *root, struct unit *unit)
+{
+    return entry_read(root, (struct position){.unit = unit, .at = unit->root});
+}
+
 /* What follows the entry and all below it. */
 struct position entry_sibling(const struct entry *entry);
-/* Moves to the entry that an attribute refers to, if there is one. */
-bool entry_follow(struct entry *entry, enum attribute attribute);
 
 static inline bool entry_has(const struct entry *entry, enum attribute attribute)
 {
@@ -65,8 +69,3 @@ static inline uint64_t entry_number(const struct entry *entry, enum attribute at
 /* These return 0 or NULL for what is missing. Texts last as long as the unit. */
 uint64_t entry_address(const struct entry *entry, enum attribute attribute);
 const char *entry_text(const struct entry *entry, enum attribute attribute);
-uint64_t unit_address(struct unit *unit, uint64_t index);
-const char *unit_text(struct unit *unit, struct value value);
-/* From a table of numbers of that size, which starts at `base`; UINT64_MAX past its end. */
-uint64_t dwarf_indexed(struct dwarf *dwarf, enum dwarf_section section, uint64_t base,
-                       uint64_t index, size_t size);

@@ -17,5 +17,10 @@ struct value {
     };
 };
 
+static inline bool is_within_unit(uint64_t form)
+{
+    return form >= DW_FORM_ref1 && form <= DW_FORM_ref_udata;
+}
+
 /* Blocks are only skipped. An unknown form fails the cursor. */
 struct value take_value(struct cursor *cursor, uint64_t form, struct dialect dialect);

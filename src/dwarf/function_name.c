@@ -2,6 +2,7 @@
 
 #include "base/output.h"
 #include "base/text.h"
+#include "dwarf/info.h"
 
 #define REFERENCE_LIMIT 16
 #define NESTING_LIMIT 256
@@ -58,7 +59,7 @@ static const char *qualify(struct position declaration, const char *name, struct
 {
     struct unit *unit = declaration.unit;
     struct entry scope;
-    if (!entry_read(&scope, (struct position){unit, unit->root}))
+    if (!entry_read_root(&scope, unit))
         return name;
     struct output out = output_to_memory();
     for (int depth = 0; depth < NESTING_LIMIT && step_towards(&scope, declaration.at); depth++) {

@@ -161,8 +161,7 @@ static void run_instruction(struct run *run, const struct program *program, stru
 void line_table_read(struct line_table *table, struct unit *unit)
 {
     struct entry root;
-    if (!entry_read(&root, (struct position){unit, unit->root}) ||
-        !entry_has(&root, ATTR_LINE_TABLE))
+    if (!entry_read_root(&root, unit) || !entry_has(&root, ATTR_LINE_TABLE))
         return;
     struct program program = {unit->dialect};
     struct cursor section = dwarf_at(unit->dwarf, DEBUG_LINE, root.values[ATTR_LINE_TABLE].number);

@@ -1,13 +1,15 @@
 sources += files(
+  'abbreviations.c',
   'cfi.c',
   'entry.c',
   'form.c',
   'frames.c',
   'function_name.c',
-  'layouts.c',
+  'info.c',
   'lines.c',
   'ranges.c',
   'section.c',
   'source.c',
+  'split.c',
   'unit.c',
 )

@@ -1,5 +1,7 @@
 #include "dwarf/ranges.h"
 
+#include "dwarf/info.h"
+
 /* Entries can share a list, so without a limit a small file could fill any memory. */
 #define RANGE_LIMIT BIT(24)
 
@@ -107,7 +109,7 @@ void ranges_of_all_units(struct dwarf *dwarf, range_vec *ranges)
     vec_for_each (listed, &dwarf->all_units) {
         struct unit *unit = dwarf_unit_at(dwarf, listed->offset);
         struct entry root;
-        if (unit && entry_read(&root, (struct position){unit, unit->root}))
+        if (unit && entry_read_root(&root, unit))
             ranges_of_entry(&root, listed->offset, ranges);
     }
 }

@@ -1,7 +1,9 @@
 #include "dwarf/source.h"
 
 #include "dwarf/function_name.h"
+#include "dwarf/info.h"
 #include "dwarf/lines.h"
+#include "dwarf/split.h"
 
 #define NESTING_LIMIT 256
 
@@ -24,6 +26,7 @@ struct unit_index {
 
 struct source_index {
     struct dwarf *dwarf;
+    struct split_units splits;
     range_vec listed_units, all_units;
     bool has_all_units;
     struct map units; /* by their offset */
@@ -44,6 +47,14 @@ struct source_index *source_index_open(const struct elf_file *file, const struct
     debug_section_close(&index->dwarf->sections[DEBUG_ARANGES]);
     ranges_sort(&index->listed_units);
     return index;
+}
+
+void source_index_locate_splits(struct source_index *index, const struct elf_file *package,
+                                const char *folder)
+{
+    index->splits.folder = folder;
+    if (package)
+        split_units_use_package(&index->splits, package);
 }
 
 static void clear_unit_index(struct unit_index *unit)
@@ -115,9 +126,9 @@ static const struct range *find_function(struct source_index *index, struct unit
 {
     const struct range *function;
     while (!(function = ranges_find(&unit->functions, address)) && unit->progress != ALL_READ) {
-        struct unit *full = unit_in_full(unit->unit);
+        struct unit *full = unit_in_full(&index->splits, unit->unit);
         struct entry root;
-        if (entry_read(&root, (struct position){full, full->root}))
+        if (entry_read_root(&root, full))
             unit->functions =
                 collect(index, unit, &root, DW_TAG_subprogram, unit->progress != UNREAD);
         unit->progress++;
@@ -134,7 +145,7 @@ static const struct scope *scope_at(struct source_index *index, struct unit_inde
     scope = arena_alloc(&unit->arena, sizeof *scope);
     map_put_pointer(&unit->scopes, at, scope);
     struct entry entry;
-    if (entry_read(&entry, (struct position){unit_in_full(unit->unit), at}))
+    if (entry_read(&entry, (struct position){unit_in_full(&index->splits, unit->unit), at}))
         *scope = (struct scope){function_name(&index->names, &entry),
                                 (uint32_t)entry_number(&entry, ATTR_CALL_FILE, UINT32_MAX),
                                 (uint32_t)entry_number(&entry, ATTR_CALL_LINE, 0),
@@ -214,9 +225,8 @@ const char *source_index_build_folder(struct source_index *index, uint64_t addre
 {
     const struct unit_index *found = find_unit(index, address);
     struct entry root;
-    return found && entry_read(&root, (struct position){found->unit, found->unit->root})
-               ? entry_text(&root, ATTR_BUILD_FOLDER)
-               : NULL;
+    return found && entry_read_root(&root, found->unit) ? entry_text(&root, ATTR_BUILD_FOLDER)
+                                                        : NULL;
 }
 
 void source_index_close(struct source_index *index)
@@ -231,6 +241,7 @@ void source_index_close(struct source_index *index)
     vec_free(&index->found);
     function_names_free(&index->names);
     arena_free(&index->arena);
+    split_units_free(&index->splits);
     dwarf_close(index->dwarf);
     free(index);
 }

@@ -8,6 +8,10 @@
 /* Returns NULL for a file without debug information. `shared` is what dwz has moved out of it,
  * or NULL. Both must outlive the index. */
 struct source_index *source_index_open(const struct elf_file *file, const struct elf_file *shared);
+/* Says where split units are, other than where they were built: in a .dwp package, or in a folder.
+ * Either may be NULL, and both must outlive the index. */
+void source_index_locate_splits(struct source_index *index, const struct elf_file *package,
+                                const char *folder);
 /* Prepares for these addresses at once, which spares keeping all of a compressed file. From then on
  * only one unit at a time is indexed, so ask for them in the order of their units. */
 void source_index_expect(struct source_index *index, const u64_vec *addresses);

@@ -1,226 +1,52 @@
 #include "dwarf/unit.h"
 
-#include "base/io.h"
-#include "dwarf/entry.h"
-
-/* A length, which takes 12 bytes at most, and more follows in any unit. */
-#define LENGTH_ROOM 12
-/* A few passes through the first part of a section cost much less than to inflate it all. */
-#define EARLY_PART 64
-#define EARLY_PASS_LIMIT 4
-
-struct dwarf *dwarf_open(const struct elf_file *file, struct dwarf *shared)
+uint64_t dwarf_indexed(struct dwarf *dwarf, enum dwarf_section section, uint64_t base,
+                       uint64_t index, size_t size)
 {
-    static const char *const names[DEBUG_SECTION_COUNT] = {
-        "info",     "abbrev", "aranges",  "addr", "line",
-        "line_str", "ranges", "rnglists", "str",  "str_offsets"};
-    struct dwarf *dwarf = xcalloc(1, sizeof *dwarf);
-    dwarf->shared = shared;
-    for (size_t i = 0; i < DEBUG_SECTION_COUNT; i++)
-        dwarf->sections[i] = debug_section_open(file, names[i]);
-    return dwarf;
+    struct cursor table = dwarf_at(dwarf, section, base);
+    cursor_take_array(&table, index, size);
+    uint64_t number = take_number(&table, size);
+    return table.failed ? UINT64_MAX : number;
 }
 
-/* With a pass, the section need not be inflated whole. */
-static struct layouts *layouts_at(struct dwarf *dwarf, uint64_t offset, struct layouts_pass *pass)
+uint64_t unit_address(struct unit *unit, uint64_t index)
 {
-    struct layouts *layouts = map_get(&dwarf->layouts, offset).pointer;
-    if (layouts)
-        return layouts;
-    struct bytes table = pass ? layouts_pass_read(pass, offset) : (struct bytes){0};
-    layouts = arena_alloc(&dwarf->arena, sizeof *layouts);
-    layouts->unread =
-        table.size ? cursor_over(arena_copy(&dwarf->arena, table.data, table.size), table.size)
-                   : dwarf_at(dwarf, DEBUG_ABBREV, offset);
-    map_put_pointer(&dwarf->layouts, offset, layouts);
-    return layouts;
+    unit = unit->skeleton ?: unit;
+    uint64_t address = dwarf_indexed(unit->dwarf, DEBUG_ADDR, unit->addresses_base, index,
+                                     unit->dialect.address_size);
+    return address == UINT64_MAX ? 0 : address;
 }
 
-static bool read_header(struct unit *unit, struct cursor bytes, struct layouts_pass *pass)
+static const char *text_at(struct dwarf *dwarf, enum dwarf_section section, uint64_t offset)
 {
-    struct dialect *dialect = &unit->dialect;
-    struct cursor after = bytes;
-    struct cursor header = take_table(&after, &dialect->offset_size);
-    uint16_t version = cursor_u16(&header);
-    uint8_t type = version >= 5 ? cursor_u8(&header) : DW_UT_compile;
-    if (version >= 5)
-        dialect->address_size = cursor_u8(&header);
-    uint64_t layouts = take_number(&header, dialect->offset_size);
-    if (version < 5)
-        dialect->address_size = cursor_u8(&header);
-    if (type == DW_UT_skeleton || type == DW_UT_split_compile)
-        unit->split_id = cursor_u64(&header);
-    if (header.failed || version < 2 || version > 5 || type == DW_UT_type ||
-        type == DW_UT_split_type || (dialect->address_size != 4 && dialect->address_size != 8))
-        return false;
-    dialect->version = (uint8_t)version;
-    unit->bytes = take_part(&bytes, bytes.left - after.left);
-    unit->root = unit->bytes.left - header.left;
-    unit->layouts = layouts_at(unit->dwarf, layouts, pass);
-    return true;
+    struct cursor cursor = dwarf_at(dwarf, section, offset);
+    const char *text = cursor_text(&cursor);
+    return cursor.failed ? NULL : text;
 }
 
-/* Without a word on them, a split unit's indexes start behind the headers of their sections. */
-static bool read_root(struct unit *unit)
+const char *unit_text(struct unit *unit, struct value value)
 {
-    struct entry root;
-    if (!entry_read(&root, (struct position){unit, unit->root}))
-        return false;
-    uint64_t length_size = unit->dialect.offset_size == 8 ? 12 : 4;
-    bool has_headers = unit->dialect.version >= 5;
-    unit->language = entry_number(&root, ATTR_LANGUAGE, 0);
-    unit->addresses_base = entry_number(&root, ATTR_ADDRESSES_BASE, 0);
-    unit->strings_base = entry_number(&root, ATTR_STRINGS_BASE, has_headers ? length_size + 4 : 0);
-    unit->ranges_base = entry_number(&root, ATTR_RANGES_BASE, has_headers ? length_size + 8 : 0);
-    unit->split_ranges_base = entry_number(&root, ATTR_SPLIT_RANGES_BASE, 0);
-    unit->split_id = entry_number(&root, ATTR_SPLIT_ID, unit->split_id);
-    unit->base_address = entry_address(&root, ATTR_LOW_PC);
-    return true;
-}
-
-static struct unit *add_unit(struct dwarf *dwarf, uint64_t offset, struct cursor bytes,
-                             struct layouts_pass *pass)
-{
-    struct unit unit = {dwarf, offset};
-    if (!read_header(&unit, bytes, pass) || !read_root(&unit))
+    struct dwarf *dwarf = unit->dwarf;
+    switch (value.form) {
+    case DW_FORM_string:
+        return value.text;
+    case DW_FORM_strp:
+        return text_at(dwarf, DEBUG_STR, value.number);
+    case DW_FORM_line_strp:
+        return text_at(dwarf, DEBUG_LINE_STR, value.number);
+    case DW_FORM_strp_sup:
+    case DW_FORM_GNU_strp_alt:
+        return dwarf->shared ? text_at(dwarf->shared, DEBUG_STR, value.number) : NULL;
+    case DW_FORM_strx:
+    case DW_FORM_strx1:
+    case DW_FORM_strx2:
+    case DW_FORM_strx3:
+    case DW_FORM_strx4:
+    case DW_FORM_GNU_str_index:
+        return text_at(dwarf, DEBUG_STR,
+                       dwarf_indexed(dwarf, DEBUG_STR_OFFSETS, unit->strings_base, value.number,
+                                     unit->dialect.offset_size));
+    default:
         return NULL;
-    struct unit *lasting = arena_copy(&dwarf->arena, &unit, sizeof unit);
-    map_put_pointer(&dwarf->units, offset, lasting);
-    return lasting;
-}
-
-static bool gather_unit(struct dwarf *dwarf, struct section_pass *pass,
-                        struct layouts_pass *layouts, uint64_t offset)
-{
-    const struct debug_section *section = &dwarf->sections[DEBUG_INFO];
-    uint8_t start[LENGTH_ROOM];
-    struct cursor head = {start, sizeof start, section->is_swapped};
-    uint8_t offset_size;
-    if (!section_pass_read(pass, offset, start, sizeof start))
-        return false;
-    uint64_t rest = take_length(&head, &offset_size) - head.left;
-    if (rest > section->size)
-        return false;
-    uint8_t *bytes = memcpy(arena_alloc(&dwarf->arena, sizeof start + rest), start, sizeof start);
-    return section_pass_read(pass, offset + sizeof start, bytes + sizeof start, rest) &&
-           add_unit(dwarf, offset, (struct cursor){bytes, sizeof start + rest, head.swapped},
-                    layouts);
-}
-
-void dwarf_gather_units(struct dwarf *dwarf, const u64_vec *offsets)
-{
-    struct section_pass *pass = section_pass_start(&dwarf->sections[DEBUG_INFO]);
-    if (!pass)
-        return;
-    struct layouts_pass layouts = layouts_pass_start(&dwarf->sections[DEBUG_ABBREV]);
-    vec_for_each (offset, offsets)
-        if (!map_get(&dwarf->units, *offset).pointer &&
-            !gather_unit(dwarf, pass, &layouts, *offset))
-            break;
-    layouts_pass_end(&layouts);
-    section_pass_end(pass);
-}
-
-/* Of the C library, many programs show only the start-up code, which comes first. */
-static struct unit *gather_early_unit(struct dwarf *dwarf, uint64_t offset)
-{
-    if (dwarf->early_passes == EARLY_PASS_LIMIT ||
-        offset > dwarf->sections[DEBUG_INFO].size / EARLY_PART)
-        return NULL;
-    dwarf->early_passes++;
-    dwarf_gather_units(dwarf, &(u64_vec){&offset, 1});
-    return map_get(&dwarf->units, offset).pointer;
-}
-
-struct unit *dwarf_unit_at(struct dwarf *dwarf, uint64_t offset)
-{
-    struct unit *unit = map_get(&dwarf->units, offset).pointer ?: gather_early_unit(dwarf, offset);
-    return unit ?: add_unit(dwarf, offset, dwarf_at(dwarf, DEBUG_INFO, offset), NULL);
-}
-
-void dwarf_list_units(struct dwarf *dwarf)
-{
-    if (dwarf->all_units.count)
-        return;
-    uint8_t offset_size;
-    for (struct cursor rest = dwarf_at(dwarf, DEBUG_INFO, 0); rest.left;) {
-        uint64_t offset = dwarf->sections[DEBUG_INFO].size - rest.left;
-        if (take_table(&rest, &offset_size).left)
-            vec_extend(&dwarf->all_units, 1)->offset = offset;
     }
-}
-
-struct unit *dwarf_unit_around(struct dwarf *dwarf, uint64_t offset)
-{
-    dwarf_list_units(dwarf);
-    size_t rank = vec_rank(&dwarf->all_units, offset, offset);
-    return rank ? dwarf_unit_at(dwarf, dwarf->all_units.items[rank - 1].offset) : NULL;
-}
-
-static struct dwarf *open_split_file(struct unit *skeleton)
-{
-    struct entry root;
-    const char *name = entry_read(&root, (struct position){skeleton, skeleton->root})
-                           ? entry_text(&root, ATTR_SPLIT_FILE)
-                           : NULL;
-    if (!name)
-        return NULL;
-    const char *folder = *name == '/' ? "" : entry_text(&root, ATTR_BUILD_FOLDER) ?: ".";
-    char *path = xasprintf("%s/%s", folder, name);
-    int fd = open_regular_file(path);
-    struct elf_file *file = fd < 0 ? NULL : elf_file_open(fd);
-    close_fd(&fd);
-    free(path);
-    struct dwarf *dwarf = file ? dwarf_open(file, NULL) : NULL;
-    if (dwarf)
-        dwarf->opened = file;
-    return dwarf;
-}
-
-static struct unit *find_split(struct unit *skeleton)
-{
-    struct dwarf *dwarf = open_split_file(skeleton);
-    if (!dwarf)
-        return NULL;
-    dwarf_list_units(dwarf);
-    vec_for_each (listed, &dwarf->all_units) {
-        struct unit *split = dwarf_unit_at(dwarf, listed->offset);
-        if (split && split->split_id == skeleton->split_id) {
-            split->skeleton = skeleton;
-            split->base_address = skeleton->base_address;
-            return split;
-        }
-    }
-    dwarf_close(dwarf);
-    return NULL;
-}
-
-struct unit *unit_in_full(struct unit *unit)
-{
-    if (unit->split_id && !unit->sought_split)
-        unit->split = find_split(unit);
-    unit->sought_split = true;
-    return unit->split ?: unit;
-}
-
-void dwarf_close(struct dwarf *dwarf)
-{
-    if (!dwarf)
-        return;
-    map_for_each (entry, &dwarf->units) {
-        const struct unit *unit = entry->value.pointer;
-        if (unit->split)
-            dwarf_close(unit->split->dwarf);
-    }
-    map_for_each (entry, &dwarf->layouts)
-        layouts_free(entry->value.pointer);
-    for (size_t i = 0; i < DEBUG_SECTION_COUNT; i++)
-        debug_section_close(&dwarf->sections[i]);
-    map_free(&dwarf->units);
-    map_free(&dwarf->layouts);
-    vec_free(&dwarf->all_units);
-    arena_free(&dwarf->arena);
-    dwarf_close(dwarf->shared);
-    elf_file_close(dwarf->opened);
-    free(dwarf);
 }

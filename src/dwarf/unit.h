@@ -1,11 +1,11 @@
-/* A file's debug information, as units that are each read when first needed. Versions 2 to 5, with
- * dwz's shared files and with split units. Not for use by two threads at once. */
+/* A file's debug sections, a unit in them, and the tables that a unit's values refer to.
+ * Versions 2 to 5. Not for use by two threads at once. */
 #pragma once
 
 #include "base/arena.h"
 #include "base/map.h"
+#include "dwarf/abbreviations.h"
 #include "dwarf/form.h"
-#include "dwarf/layouts.h"
 
 enum dwarf_section {
     DEBUG_INFO,
@@ -23,10 +23,9 @@ enum dwarf_section {
 
 struct dwarf {
     struct debug_section sections[DEBUG_SECTION_COUNT];
-    struct dwarf *shared;    /* what dwz has moved out, or NULL */
-    struct elf_file *opened; /* the file, if it is that of a split unit */
-    struct map units;        /* by offset */
-    struct map layouts;      /* by offset of their table */
+    struct dwarf *shared;     /* the supplementary file, into which dwz has moved things; or NULL */
+    struct map units;         /* by offset */
+    struct map abbreviations; /* by offset of their table */
     VEC(struct { uint64_t offset; }) all_units;
     unsigned early_passes;
     struct arena arena;
@@ -38,7 +37,7 @@ struct unit {
     struct cursor bytes; /* from there */
     uint64_t root;       /* the position of its first entry, among those bytes */
     struct dialect dialect;
-    struct layouts *layouts;
+    struct abbreviations *abbreviations;
     uint64_t language;
     uint64_t base_address, addresses_base, strings_base, ranges_base;
     uint64_t split_id, split_ranges_base;
@@ -47,22 +46,12 @@ struct unit {
     bool sought_split;
 };
 
-/* Takes over `shared`, which may be NULL. The file must outlive the result. */
-struct dwarf *dwarf_open(const struct elf_file *file, struct dwarf *shared);
-void dwarf_close(struct dwarf *dwarf);
-
-/* These return NULL where there is no sound unit. */
-struct unit *dwarf_unit_at(struct dwarf *dwarf, uint64_t offset);
-struct unit *dwarf_unit_around(struct dwarf *dwarf, uint64_t offset);
-/* Fills in `all_units`. */
-void dwarf_list_units(struct dwarf *dwarf);
-/* Reads the units at these ascending offsets in one pass, so that of a compressed section only they
- * stay in memory. */
-void dwarf_gather_units(struct dwarf *dwarf, const u64_vec *offsets);
-
-/* The unit that has this one's functions: itself, unless it is the skeleton of one that is found.
- */
-struct unit *unit_in_full(struct unit *unit);
+/* These return 0 or NULL for what is missing. Texts last as long as the unit. */
+uint64_t unit_address(struct unit *unit, uint64_t index);
+const char *unit_text(struct unit *unit, struct value value);
+/* From a table of numbers of that size, which starts at `base`; UINT64_MAX past its end. */
+uint64_t dwarf_indexed(struct dwarf *dwarf, enum dwarf_section section, uint64_t base,
+                       uint64_t index, size_t size);
 
 static inline struct cursor dwarf_at(struct dwarf *dwarf, enum dwarf_section section,
                                      uint64_t offset)

@@ -9,7 +9,7 @@ struct file_names file_names_open(struct binaries *binaries, struct binary *bina
                                   bool wants_source)
 {
     const struct elf_file *file = binary->file;
-    struct file_names names = {file, .wants_source = wants_source};
+    struct file_names names = {.file = file, .wants_source = wants_source};
     const struct elf_file *rich =
         elf_has_symbols(file) ? file : binary_debug_file(binaries, binary);
     if (rich && elf_has_symbols(rich))
@@ -20,6 +20,8 @@ struct file_names file_names_open(struct binaries *binaries, struct binary *bina
     if (rich && binary_find_shared_debug_file(binaries, binary, rich)) {
         names.with_source = rich;
         names.shared_source = binary->shared_debug_file;
+        names.package = binary_find_package(binaries, binary);
+        names.folder = binary_folder(binaries, binary);
     }
     return names;
 }
@@ -62,6 +64,8 @@ static void load(struct file_names *names, const u64_vec *addresses)
     names->go = go_table_open(names->file);
     if (names->with_source)
         names->source = source_index_open(names->with_source, names->shared_source);
+    if (names->source)
+        source_index_locate_splits(names->source, names->package, names->folder);
 }
 
 /* The linker's stubs belong to no unit, and it would take a search of all to find that out. */
@@ -153,6 +157,8 @@ void file_names_unload(struct file_names *names)
     source_index_close(names->source);
     elf_file_close(names->mini_debug);
     free(names->go);
-    *names = (struct file_names){names->file, names->with_symbols, names->with_source,
-                                 names->shared_source, names->wants_source};
+    names->source = NULL;
+    names->mini_debug = NULL;
+    names->go = NULL;
+    names->is_loaded = false;
 }

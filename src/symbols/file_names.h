@@ -10,6 +10,8 @@ struct file_names {
     const struct elf_file *file;
     const struct elf_file *with_symbols;                /* NULL if they were stripped */
     const struct elf_file *with_source, *shared_source; /* or NULL */
+    const struct elf_file *package;                     /* of split units; or NULL */
+    const char *folder;                                 /* of the file */
     bool wants_source, is_loaded;
 
     struct symbol_table table;

@@ -1,6 +1,6 @@
 /* Reading parts of a compressed debug section, against the bytes that went into it. */
 #include "base/pack.h"
-#include "dwarf/layouts.h"
+#include "dwarf/abbreviations.h"
 #include "unit.h"
 
 #include <zlib.h>
@@ -67,7 +67,7 @@ static void a_pass_fails_where_its_stream_is_cut(void **state)
     }
 }
 
-/* Each layout ends in three zeros, as the table does. */
+/* Each abbreviation ends in three zeros, as the table does. */
 static void pack_table(byte_vec *out, uint64_t first_code, uint64_t count)
 {
     for (uint64_t code = first_code; code < first_code + count; code++) {
@@ -88,15 +88,15 @@ static void tables_are_taken_whole_and_alone(void **state)
         starts[i] = content.count;
     }
     struct debug_section section = compressed(&content);
-    struct layouts_pass pass = layouts_pass_start(&section);
+    struct abbreviations_pass pass = abbreviations_pass_start(&section);
     for (size_t i = 0; i + 1 < COUNT_OF(starts); i += 1 + random_below(&seed, 3)) {
-        struct bytes table = layouts_pass_read(&pass, starts[i]);
+        struct bytes table = abbreviations_pass_read(&pass, starts[i]);
         assert_int_equal(table.size, starts[i + 1] - starts[i]);
         assert_memory_equal(table.data, content.items + starts[i], table.size);
     }
-    assert_int_equal(layouts_pass_read(&pass, 0).size, 0);
-    assert_int_equal(layouts_pass_read(&pass, content.count).size, 0);
-    layouts_pass_end(&pass);
+    assert_int_equal(abbreviations_pass_read(&pass, 0).size, 0);
+    assert_int_equal(abbreviations_pass_read(&pass, content.count).size, 0);
+    abbreviations_pass_end(&pass);
     free((void *)section.bytes.data);
     vec_free(&content);
 }
@@ -109,14 +109,14 @@ static void codes_may_come_in_any_order(void **state)
         table.count -= i > 0;
         pack_table(&table, codes[i], 1);
     }
-    struct layouts layouts = {cursor_over(table.items, table.count)};
+    struct abbreviations abbreviations = {cursor_over(table.items, table.count)};
     for (size_t i = COUNT_OF(codes); i--;) {
-        struct cursor layout = layouts_find(&layouts, codes[i]);
-        assert_int_equal(cursor_varint(&layout), codes[i] + 7);
+        struct cursor abbreviation = abbreviations_find(&abbreviations, codes[i]);
+        assert_int_equal(cursor_varint(&abbreviation), codes[i] + 7);
     }
-    assert_true(layouts_find(&layouts, 0).failed);
-    assert_true(layouts_find(&layouts, 5).failed);
-    layouts_free(&layouts);
+    assert_true(abbreviations_find(&abbreviations, 0).failed);
+    assert_true(abbreviations_find(&abbreviations, 5).failed);
+    abbreviations_free(&abbreviations);
     vec_free(&table);
 }
 
