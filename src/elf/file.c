@@ -31,8 +31,10 @@ static void read_segments(struct elf_file *file)
     GElf_Phdr segment;
     for (int i = 0; gelf_getphdr(file->elf, i, &segment); i++) {
         if (segment.p_type == PT_LOAD)
-            vec_push(&file->segments,
-                     (struct elf_segment){segment.p_offset, segment.p_filesz, segment.p_vaddr});
+            vec_push(&file->segments, (struct elf_segment){.offset = segment.p_offset,
+                                                           .size = segment.p_filesz,
+                                                           .address = segment.p_vaddr,
+                                                           .is_writable = segment.p_flags & PF_W});
         else if (segment.p_type == PT_GNU_EH_FRAME)
             file->frame_index_address = segment.p_vaddr;
         else if (segment.p_type == PT_NOTE && !file->header.e_shnum)

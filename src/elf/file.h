@@ -9,6 +9,7 @@
 
 struct elf_segment {
     uint64_t offset, size, address;
+    bool is_writable;
 };
 
 struct elf_file {

@@ -3,17 +3,14 @@
 
 #include "base/cursor.h"
 #include "base/text.h"
+#include "elf/go_module.h"
 
-#define MAGIC_1_18 0xfffffff0
-#define MAGIC_1_20 0xfffffff1
 #define INLINE_INDEX_TABLE 2
 #define INLINE_TREE_DATA 3
 #define NESTING_LIMIT 256
 #define ABSENT UINT32_MAX
 
 enum { FLAG_TOP_FRAME = 1, FLAG_WRITES_SP = 2 };
-/* Words of the runtime's `moduledata`. */
-enum { MODULE_NAMES = 1, MODULE_TEXT = 22, MODULE_DATA_1_18 = 38, MODULE_DATA_1_20 = 40 };
 
 struct go_table {
     bool is_1_20;
@@ -63,48 +60,24 @@ static struct bytes rest_of(struct bytes bytes, uint64_t offset)
     return cursor_bytes(&cursor, cursor.left);
 }
 
-/* No symbol may be left to lead to it, but it starts with two addresses that are known. */
-static struct bytes find_module(const struct go_table *table, const struct elf_file *file,
-                                uint64_t header, uint64_t names)
-{
-    for (struct section section = {0}; elf_file_next_section(file, &section);) {
-        if (!text_equal(section.name, ".noptrdata") && !text_equal(section.name, ".go.module"))
-            continue;
-        struct bytes data = section_bytes(&section);
-        for (size_t i = 0; i < data.size / table->word_size; i++)
-            if (word_at(table, data, i) == header &&
-                word_at(table, data, i + MODULE_NAMES) == names)
-                return rest_of(data, i * table->word_size);
-    }
-    return (struct bytes){0};
-}
-
 struct go_table *go_table_open(const struct elf_file *file)
 {
-    struct section section = elf_file_section(file, ".gopclntab");
-    if (!section.handle)
-        section = elf_file_section(file, ".data.rel.ro.gopclntab");
-    struct bytes all = section_bytes(&section);
-    uint32_t magic = u32_at(all, 0);
-    if ((magic != MAGIC_1_18 && magic != MAGIC_1_20) || all.size < 8 ||
-        (all.data[7] != 4 && all.data[7] != 8))
+    struct go_module module = go_module_find(file);
+    if (!module.text)
         return NULL;
-
-    struct go_table table = {magic == MAGIC_1_20, all.data[6], all.data[7]};
+    struct bytes all = module.table;
+    struct go_table table = {.is_1_20 = u32_at(all, 0) == GO_MAGIC_1_20,
+                             .instruction_unit = all.data[6],
+                             .word_size = all.data[7],
+                             .text = module.text,
+                             .function_data = module.function_data};
     struct bytes header = rest_of(all, 8);
     struct bytes *parts[] = {&table.names, &table.units, &table.files, &table.programs,
                              &table.functions};
     for (size_t i = 0; i < COUNT_OF(parts); i++)
         *parts[i] = rest_of(all, word_at(&table, header, 3 + i));
     table.function_count = MIN(word_at(&table, header, 0), table.functions.size / 8);
-
-    uint64_t address = section.header.sh_addr;
-    struct bytes module = find_module(&table, file, address, address + word_at(&table, header, 3));
-    table.text = word_at(&table, header, 2) ?: word_at(&table, module, MODULE_TEXT);
-    if (module.size)
-        table.function_data = elf_file_bytes(
-            file, word_at(&table, module, table.is_1_20 ? MODULE_DATA_1_20 : MODULE_DATA_1_18));
-    return table.text ? xmemdup(&table, sizeof table) : NULL;
+    return xmemdup(&table, sizeof table);
 }
 
 static bool read_function(const struct go_table *table, uint32_t offset, struct function *function)

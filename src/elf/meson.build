@@ -1,5 +1,6 @@
 sources += files(
   'file.c',
+  'go_module.c',
   'go_table.c',
   'mini_debug.c',
   'plt.c',
