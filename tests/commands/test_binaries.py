@@ -1,7 +1,12 @@
 """One known chain, however the program was built and wherever its debug information is."""
+import contextlib
+import http.server
+import os
 import random
 import re
 import socket
+import threading
+import time
 
 import pytest
 
@@ -15,6 +20,7 @@ SPLIT = f"{PLAIN}; objcopy --only-keep-debug a a.debug; strip a"
 BUILD_ID = "ab" + "cd" * 19
 WITH_ID = f"-Wl,--build-id=0x{BUILD_ID}"
 DWZ = f"{PLAIN}; cp a b; dwz -m common -M common a b"
+DWZ_5 = DWZ.replace("dwz", "dwz -5")
 
 
 @pytest.mark.parametrize("compiler", [
@@ -51,10 +57,42 @@ def test_no_unwind_tables_at_all(user, flags):
     "clang -O2 -g -gsplit-dwarf -c $S/chain.c; clang chain.o -o a",
     DWZ,
     f"{DWZ}; objcopy --compress-debug-sections=zstd a; objcopy --compress-debug-sections common",
-], ids=["debuglink", "same name", "checksum", "no aranges", "clang dwo", "dwz", "dwz compressed"])
+    DWZ_5,
+    f"{DWZ_5}; objcopy --only-keep-debug a a.debug; strip a; objcopy --add-gnu-debuglink=a.debug a",
+    f"mkdir built; cd built; {CC} -gsplit-dwarf $S/chain.c -o a; mv a *.dwo ..",
+], ids=["debuglink", "same name", "checksum", "no aranges", "clang dwo", "dwz", "dwz compressed",
+        "debug_sup", "debug_sup of a debug file", "dwo moved with the binary"])
 def test_wherever_the_debug_information_is(user, script):
     build(user, script)
     profile(user, "./a").expect(CHAIN)
+
+
+def packaged(compiler, packer):
+    """Builds ./a from several split units, of which the chain's is not the first."""
+    return f"""for n in 1 2 3; do echo "int other$n(void) {{ return $n; }}" > $n.c; done
+        {compiler} -O2 -g -gsplit-dwarf -c 1.c 2.c $S/chain.c 3.c
+        {compiler} 1.o 2.o chain.o 3.o -o a; {packer} 1.dwo 2.dwo chain.dwo 3.dwo -o a.dwp
+        rm *.dwo"""
+
+
+@pytest.mark.parametrize("compiler, packer, then", [
+    ("gcc -gdwarf-4", "dwp", ""), ("gcc -gdwarf-5", "llvm-dwp", ""),
+    ("clang -gdwarf-4", "llvm-dwp", ""), ("clang -gdwarf-5", "llvm-dwp", ""),
+    ("clang -gdwarf-5", "llvm-dwp", "objcopy --compress-debug-sections a.dwp"),
+    ("gcc -gdwarf-4", "dwp", """mkdir .debug; objcopy --only-keep-debug a .debug/a.debug; strip a
+                                objcopy --add-gnu-debuglink=.debug/a.debug a; mv a.dwp .debug"""),
+])
+def test_package_of_split_units(user, compiler, packer, then):
+    need(packer)
+    build(user, f"{packaged(compiler, packer)}\n{then}")
+    profile(user, "./a").expect(CHAIN)
+
+
+def test_package_of_another_build_is_not_used(user):
+    build(user, packaged("gcc -gdwarf-4", "dwp") + f"""
+        sed 's/inlined/wrongly/' $S/chain.c > other.c
+        {CC} -gdwarf-4 -gsplit-dwarf -I$S -c other.c; dwp other.dwo -o a.dwp""")
+    profile(user, "./a").expect(WITHOUT_INLINED)
 
 
 def test_mini_debug_info(user):
@@ -96,10 +134,11 @@ def test_debug_file_of_another_build_is_not_used(user, flags):
     assert stacks.count("wrong|outer") == 0 and stacks.share(r"\[a\]") > 0.95
 
 
-def test_shared_debug_file_of_another_build_is_not_used(user):
-    build(user, f"""{DWZ.replace("-M common", "-M $PWD/common")}
+@pytest.mark.parametrize("script, dwz", [(DWZ, "dwz"), (DWZ_5, "dwz -5")], ids=["GNU", "DWARF 5"])
+def test_shared_debug_file_of_another_build_is_not_used(user, script, dwz):
+    build(user, f"""{script.replace("-M common", "-M $PWD/common")}
         sed 's/inlined/wrongly/' $S/chain.c > other.c; {CC} -I$S other.c -o c; cp c d
-        rm common; dwz -m common c d""")
+        rm common; {dwz} -m common c d""")
     profile(user, "./a").expect(WITHOUT_INLINED)
 
 
@@ -138,6 +177,65 @@ def test_debuginfod_that_never_answers_is_given_up_once(user):
     assert stacks.share(r"\[[ab]\]") > 0.9
 
 
+@contextlib.contextmanager
+def slow_debuginfod(content, pauses):
+    """Serves one debug file. Each request takes the next list of pauses, in seconds, and sends the
+    file in as many pieces, each after its pause. Yields the environment that names the server."""
+    closing = threading.Event()
+
+    class Handler(http.server.BaseHTTPRequestHandler):
+        def do_GET(self):
+            if BUILD_ID not in self.path:
+                return self.send_error(404)
+            own = pauses.pop(0) if len(pauses) > 1 else pauses[0]
+            size = len(content) // len(own) + 1
+            for number, pause in enumerate(own):
+                if closing.wait(pause):
+                    return
+                if not number:
+                    self.send_response(200)
+                    self.send_header("Content-Length", len(content))
+                    self.end_headers()
+                self.wfile.write(content[number * size:][:size])
+
+    with http.server.ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+        threading.Thread(target=server.serve_forever, args=[0.01]).start()
+        try:
+            yield {"DEBUGINFOD_URLS": f"http://127.0.0.1:{server.server_port}"}
+        finally:
+            closing.set()
+            server.shutdown()
+
+
+@pytest.fixture
+def stripped(user):
+    """Records a stripped program, and returns the content of its debug file."""
+    need("debuginfod-find")
+    build(user, SPLIT.replace("-g ", f"-g {WITH_ID} ", 1))
+    record(user, "./a")
+    return (user.folder / "a.debug").read_bytes()
+
+
+def test_a_silent_debuginfod_is_given_up_after_ten_seconds_and_asked_again(user, stripped):
+    with slow_debuginfod(stripped, [[600], [0]]) as server:
+        start = time.monotonic()
+        warnings = Stacks(user, timeout=60, env=server).warnings  # the library's own limit is 90
+        assert time.monotonic() - start >= 10
+        assert "more than 10 s with DEBUGINFOD_TIMEOUT" in warnings
+        assert "downloading" not in warnings
+        Stacks(user, env={**server, "DEBUGINFOD_TIMEOUT": "60"}).expect(CHAIN)
+
+
+@pytest.mark.parametrize("cache", ["DEBUGINFOD_CACHE_PATH", "XDG_CACHE_HOME"])
+def test_a_download_that_stalls_is_not_remembered_as_a_miss(user, stripped, cache):
+    pauses = [[0, 600]]
+    with slow_debuginfod(stripped, pauses) as server:
+        server[cache] = str(user.folder / "cache")
+        assert "no answer" in Stacks(user, env={**server, "DEBUGINFOD_TIMEOUT": "1"}).warnings
+        pauses[0] = [0]
+        Stacks(user, env=server).expect(CHAIN)
+
+
 @pytest.mark.parametrize("script, chain, mangled", [
     ("g++ -O2 -g $S/chain.cpp -o a", "cpp", "_ZN6shapes5outerEv"),
     ("clang++ -O2 -g $S/chain.cpp -o a", "cpp", "_ZN6shapes5outerEv"),
@@ -155,9 +253,21 @@ def test_demangling(user, script, chain, mangled):
     assert Stacks(user, "--no-demangle").share(mangled) > 0.95
 
 
-@pytest.mark.parametrize("flags", ["", "-ldflags='-s -w'", "-buildmode=pie -ldflags='-s -w'"])
-def test_go(user, flags):
-    build(user, f"go build {flags} -o a $S/chain.go")
+def linked_by(linker):
+    return f"-ldflags='-s -w -linkmode=external -extldflags -fuse-ld={linker} '"
+
+
+@pytest.mark.parametrize("go", os.environ.get("UNCORK_GO", "go").split())
+@pytest.mark.parametrize("flags, then", [
+    ("", ""), ("-ldflags='-s -w'", ""), ("-buildmode=pie -ldflags='-s -w'", ""),
+    (linked_by("bfd"), ""), (f"-buildmode=pie {linked_by('bfd')}", ""),
+    (f"-buildmode=pie {linked_by('lld')}", ""),
+    ("-ldflags='-s -w'", "llvm-objcopy --strip-sections a"),
+])
+def test_go(user, go, flags, then):
+    """UNCORK_GO may list the go commands of several versions."""
+    need(go, *then.split()[:1])
+    build(user, f"CC=gcc CGO_ENABLED=1 {go} build {flags} -o a $S/chain.go; {then}")
     profile(user, "./a").expect(r"runtime\.goexit[^;]*;([^;]*;)?main.outer;main.inlined;main.leaf")
     lines = user.uncork("report", "--stdio", "--no-children", "-g", "none", "-q", "-s", "srcline")
     assert re.search(r"chain\.go:[78]\b", lines.stdout.splitlines()[0])
