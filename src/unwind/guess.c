@@ -172,6 +172,26 @@ bool step_from_red_zone(struct machine *machine, const struct guess *guess)
     return false;
 }
 
+bool step_by_frame_size(struct machine *machine, const struct guess *guess)
+{
+    const struct arch *arch = machine->arch;
+    const struct cfi_rule *rule = guess->rule;
+    struct registers before = machine->registers;
+    uint64_t instruction = before.values[arch->pc] - (guess->callee != NULL);
+    const struct mapping *mapping = space_find(guess->space, instruction);
+    if (!mapping)
+        return false;
+    uint32_t size = rule_cache_frame_size(guess->rules, mapping->binary,
+                                          mapping_offset(mapping, instruction), arch);
+    machine->registers.values[rule->cfa_register] =
+        before.values[arch->sp] + size - (uint64_t)rule->cfa.offset;
+    machine->registers.known |= BIT(rule->cfa_register);
+    if (size && machine_step(machine, rule) && current_caller(machine, guess).binary)
+        return true;
+    machine->registers = before;
+    return false;
+}
+
 bool step_by_guess(struct machine *machine, const struct guess *guess)
 {
     static bool (*const ways[])(struct machine *, const struct guess *) = {

@@ -18,6 +18,8 @@ bool step_by_guess(struct machine *machine, const struct guess *guess);
 /* The same, for a rule from tables that reads the frame's address from below the stack pointer,
  * where the kernel does not copy. */
 bool step_from_red_zone(struct machine *machine, const struct guess *guess);
+/* The same, for a rule from tables that finds the frame by a register that is not known. */
+bool step_by_frame_size(struct machine *machine, const struct guess *guess);
 
 /* Pops words up to the next one that looks like a return address into a file, and makes it the
  * program counter. Each word but 0 takes one from `budget`. */

@@ -1,6 +1,7 @@
 sources += files(
   'diagnosis.c',
   'epilogue.c',
+  'frame_size.c',
   'guess.c',
   'machine.c',
   'roots.c',

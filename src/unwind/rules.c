@@ -7,6 +7,7 @@
 #include "elf/symbols.h"
 #include "unwind/diagnosis.h"
 #include "unwind/epilogue.h"
+#include "unwind/frame_size.h"
 #include "unwind/roots.h"
 
 /* The dynamic loader's first instructions have no tables. This much of it calls out. */
@@ -237,6 +238,36 @@ enum return_site rule_cache_return_site(struct rule_cache *cache, struct binary 
     return source;
 }
 
+static uint32_t measure_frame(struct rule_source *source, uint64_t offset)
+{
+    const struct arch *arch = source->arch;
+    uint64_t address;
+    struct frame_description function;
+    if (arch != &arch_x86_64 || !open_source(source, offset, &address) ||
+        (!frame_table_find(source->rules->exception_frames, address, &function) &&
+         !frame_table_find(debug_frames(source), address, &function)))
+        return 0;
+    /* The cold part of a function is entered with a frame. */
+    const struct cfi_rule *entry = from_tables(source, function.start).rule;
+    struct bytes code = elf_file_bytes(source->file, function.start);
+    if (!entry || entry->cfa.expression || entry->cfa_register != arch->sp ||
+        entry->cfa.offset != arch->word_size || code.size < function.end - function.start)
+        return 0;
+    code.size = function.end - function.start;
+    return frame_size_at(arch, code, address - function.start);
+}
+
+uint32_t rule_cache_frame_size(struct rule_cache *cache, struct binary *binary, uint64_t offset,
+                               const struct arch *arch)
+{
+    struct map *sizes = &vec_slot(&cache->by_binary, binary->id)->frame_sizes;
+    if (!map_get(sizes, offset).number) {
+        struct rule_source source = {.cache = cache, .binary = binary, .arch = arch};
+        map_put_number(sizes, offset, UINT64_C(1) + measure_frame(&source, offset));
+    }
+    return (uint32_t)(map_get(sizes, offset).number - 1);
+}
+
 bool rule_cache_is_python(struct rule_cache *cache, struct binary *binary)
 {
     struct binary_rules *rules = vec_slot(&cache->by_binary, binary->id);
@@ -262,6 +293,7 @@ void rule_cache_free(struct rule_cache *cache)
         row_set_free(&rules->rows);
         map_free(&rules->by_place);
         map_free(&rules->return_sites);
+        map_free(&rules->frame_sizes);
         frame_table_close(rules->exception_frames);
         frame_table_close(rules->debug_frames);
         free(rules->go);

@@ -10,6 +10,7 @@ struct binary_rules {
     struct row_set rows;
     struct map by_place; /* what no row settles */
     struct map return_sites;
+    struct map frame_sizes; /* each plus one */
     struct frame_table *exception_frames, *debug_frames;
     struct go_table *go;
     bool opened, sought_debug_frames;
@@ -37,6 +38,9 @@ enum return_site {
 /* What ends just before `offset`. */
 enum return_site rule_cache_return_site(struct rule_cache *cache, struct binary *binary,
                                         uint64_t offset, const struct arch *arch);
+/* The distance from the stack pointer to the CFA at `offset`, as the code shows it; or 0. */
+uint32_t rule_cache_frame_size(struct rule_cache *cache, struct binary *binary, uint64_t offset,
+                               const struct arch *arch);
 /* Whether it is a CPython that can run its functions through generated trampolines. */
 bool rule_cache_is_python(struct rule_cache *cache, struct binary *binary);
 /* How a stack ends at a place without a rule, in a binary that was found. */

@@ -141,13 +141,18 @@ static enum stack_end step_by_tables(struct walk *walk, struct machine *machine,
                                      const struct cfi_rule *rule, struct binary *binary)
 {
     uint64_t sp = machine->registers.values[machine->arch->sp];
+    uint64_t known = machine->registers.known;
     if (machine_step(machine, rule))
         return STACK_WHOLE;
+    struct guess guess = guess_for(walk, rule);
+    if (!rule->cfa.expression && rule->cfa_register < REGISTER_LIMIT &&
+        !(known & BIT(rule->cfa_register)))
+        return step_by_frame_size(machine, &guess) ? STACK_WHOLE
+                                                   : explain_failed_step(walk, machine, sp);
     bool needs_red_zone =
         rule->cfa.expression && machine->missing < sp && sp - machine->missing <= RED_ZONE_SIZE;
     if (!needs_red_zone)
         return explain_failed_step(walk, machine, sp);
-    struct guess guess = guess_for(walk, rule);
     if (!step_from_red_zone(machine, &guess))
         return STACK_BAD_RULE;
     remember_guess(walk, binary, true);

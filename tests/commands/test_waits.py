@@ -6,6 +6,9 @@ import pytest
 
 from marking import INCLUDE
 from recordings import folded, samples_in
+from stacks import x86_only
+
+FRAME_POINTERS = "-fno-omit-frame-pointer"
 
 
 @pytest.fixture
@@ -75,9 +78,18 @@ def test_a_refused_look_is_reported(user, waits):
     assert samples_in(folded(user), "[unattributed]", "[sleeping]") >= 690000
 
 
-def test_a_frame_that_needs_another_register_is_cut(user, program):
-    waited, _ = record(user, program("tests/programs/waits.c", INCLUDE, "-fno-omit-frame-pointer"))
-    assert samples_in(folded(user), "[truncated]", "long_wait") == pytest.approx(waited, rel=0.03)
+@x86_only
+@pytest.mark.parametrize("level", ["-O0", "-O2"])
+def test_a_wait_has_its_callers_in_code_with_frame_pointers(user, program, level):
+    waited, _ = record(user, program("tests/programs/waits.c", INCLUDE, level, FRAME_POINTERS))
+    whole = samples_in(folded(user), "_start", "main", "long_wait")
+    assert whole == pytest.approx(waited, rel=0.03)
+
+
+@x86_only
+def test_a_frame_of_varying_size_is_cut_rather_than_guessed(user, waits):
+    user.uncork("record", "--off-cpu", waits, "array")
+    assert samples_in(folded(user), "[truncated]", "wait_under_array") >= 190000
     assert "needs a register" in user.uncork("report", "--quality").stdout
 
 

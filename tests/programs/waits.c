@@ -46,6 +46,14 @@ KEEP static void *block(void *result)
     return read(STDIN_FILENO, &byte, 1) < 0 ? NULL : result;
 }
 
+KEEP static int wait_under_array(size_t size)
+{
+    volatile char array[size];
+    array[0] = 0;
+    usleep(200000);
+    return array[0];
+}
+
 int main(int count, char **words)
 {
     pthread_t other;
@@ -65,6 +73,8 @@ int main(int count, char **words)
         fflush(stdout);
         return pthread_join(other, NULL);
     }
+    if (strcmp(mode, "array") == 0)
+        return wait_under_array(strlen(mode));
     if (strcmp(mode, "private") == 0)
         prctl(PR_SET_DUMPABLE, 0);
 

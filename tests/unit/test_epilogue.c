@@ -3,6 +3,7 @@
 #include "base/io.h"
 #include "elf/symbols.h"
 #include "unwind/epilogue.h"
+#include "unwind/frame_size.h"
 
 #include "unit.h"
 
@@ -13,6 +14,7 @@ struct comparison {
     struct frame_table *tables;
     const struct arch *arch;
     size_t all, right, wrong;
+    size_t sizes_sought, sizes_found;
 };
 
 static bool keeps_abi(void *context, uint64_t address)
@@ -20,12 +22,29 @@ static bool keeps_abi(void *context, uint64_t address)
     return true;
 }
 
-static void compare_at(struct comparison *comparison, uint64_t address)
+static void compare_frame_size(struct comparison *comparison, const struct symbol *function,
+                               uint64_t address, const struct cfi_rule *told)
+{
+    struct bytes code = {elf_file_bytes(comparison->file, function->start).data,
+                         function->end - function->start};
+    if (told->cfa_register != comparison->arch->sp || comparison->arch != &arch_x86_64)
+        return;
+    uint32_t size = frame_size_at(comparison->arch, code, address - function->start);
+    if (size && size != (uint32_t)told->cfa.offset)
+        fail_msg("%s+%d has a frame of %d bytes, not %u", function->name,
+                 (int)(address - function->start), told->cfa.offset, size);
+    comparison->sizes_sought++;
+    comparison->sizes_found += size != 0;
+}
+
+static void compare_at(struct comparison *comparison, const struct symbol *function,
+                       uint64_t address)
 {
     struct interner kept = {0};
     const struct arch *arch = comparison->arch;
     const struct cfi_rule *told = cfi_row_at(comparison->tables, address, arch, &kept).rule;
     if (told && !told->is_outermost && !told->cfa.expression) {
+        compare_frame_size(comparison, function, address, told);
         const struct cfi_rule *read = epilogue_rule(
             &(struct epilogue_search){comparison->file, arch, keeps_abi}, address, false, &kept);
         bool is_found = read && read->origin == RULE_FROM_CODE;
@@ -50,7 +69,7 @@ static bool walk_function(struct comparison *comparison, const struct symbol *fu
         bool is_padding = instruction.opcode == 0x90 || instruction.opcode == X86_ESCAPED + 0x1f ||
                           (instruction.opcode == 0x8d && instruction.reg == instruction.base);
         if (!is_padding && random_below(seed, 8) == 0)
-            compare_at(comparison, address);
+            compare_at(comparison, function, address);
         address += instruction.size;
     }
     return address == function->end;
@@ -77,6 +96,8 @@ static void compare_with_tables(const char *path, const struct arch *arch)
             fail_msg("%s is decoded wrongly", symbol->name);
     printf("%zu places: %zu right, %zu wrong\n", comparison.all, comparison.right,
            comparison.wrong);
+    printf("%zu of %zu frame sizes found\n", comparison.sizes_found, comparison.sizes_sought);
+    assert_true(comparison.sizes_found >= comparison.sizes_sought * 9 / 10);
     assert_true(comparison.all > 5000);
     assert_true(comparison.right > comparison.all * 9 / 10);
     /* These lie before calls that never return. The unwinder checks where each rule leads. */
@@ -110,6 +131,28 @@ static void any_bytes_are_decoded_within_their_bounds(void **state)
     }
 }
 
+static void a_frame_has_a_size_only_if_every_path_agrees(void **state)
+{
+    /* push %rbp; mov %rsp, %rbp; sub $32, %rsp; je 1f; (4 bytes); 1: syscall; leave; ret */
+    uint8_t code[] = "\x55\x48\x89\xe5\x48\x83\xec\x20\x74\x04....\x0f\x05\xc9\xc3";
+    static const struct {
+        const char *skipped;
+        uint32_t size;
+    } cases[] = {
+        {"\x48\x83\xc0\x10", 48}, /* add $16, %rax */
+        {"\x48\x83\xec\x10", 0},  /* sub $16, %rsp */
+        {"\x48\x29\xc4\x90", 0},  /* sub %rax, %rsp */
+        {"\x48\x83\xe4\xe0", 0},  /* and $-32, %rsp */
+        {"\xff\xe0\x50\x50", 0},  /* jmp *%rax; and a case that pushes twice */
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        memcpy(code + 10, cases[i].skipped, 4);
+        struct bytes function = {code, sizeof code - 1};
+        assert_int_equal(frame_size_at(&arch_x86_64, function, 16), cases[i].size);
+        assert_int_equal(frame_size_at(&arch_x86_64, function, 17), 8);
+    }
+}
+
 static void arm64_calls_are_recognised(void **state)
 {
     int64_t distance;
@@ -126,4 +169,5 @@ static void arm64_calls_are_recognised(void **state)
 UNIT_TESTS(cmocka_unit_test(rules_from_64_bit_code_agree_with_its_tables),
            cmocka_unit_test(rules_from_32_bit_code_agree_with_its_tables),
            cmocka_unit_test(any_bytes_are_decoded_within_their_bounds),
+           cmocka_unit_test(a_frame_has_a_size_only_if_every_path_agrees),
            cmocka_unit_test(arm64_calls_are_recognised))
