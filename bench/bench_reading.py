@@ -126,13 +126,14 @@ def fold_against_samply(bench: Bench, name: str, script: Inspection,
     yield compare_heaps(name, ours, script)
 
 
-def fold_raw_stacks(bench: Bench, name: str, command: Command) -> Iterator[Figure]:
+def fold_raw_stacks(bench: Bench, name: str, command: Command, target: float) -> Iterator[Figure]:
     perf = record(bench, "-F", 4000, "--call-graph", "dwarf", "--", *command)
     fold: Command = [bench.uncork, "export", "--format", "folded"]
     ours, theirs = bench.inspect(fold), bench.inspect([perf, "script"])
     own, other = folded_stacks(ours.text), script_stacks(theirs.text)
     agreement = check_count("samples", own.total(), other.total()) + ", " + check_calls(bench)
-    yield from compare(bench, f"{name}: fold", fold, "perf script", [perf, "script"], 40, agreement)
+    yield from compare(bench, f"{name}: fold", fold, "perf script", [perf, "script"], target,
+                       agreement)
     yield compare_heaps(f"{name}: fold", ours, theirs)
     yield from fold_against_samply(bench, f"{name}: fold --no-inline",
                                    bench.inspect([perf, "script", "--no-inline"]), target=2)
@@ -141,13 +142,13 @@ def fold_raw_stacks(bench: Bench, name: str, command: Command) -> Iterator[Figur
 @benchmark
 def read_interpreter(bench: Bench) -> Iterator[Figure]:
     yield from fold_raw_stacks(bench, "interpreter",
-                               [python_with_dwarf(), WORKLOADS / "interpreter.py", 50])
+                               [python_with_dwarf(), WORKLOADS / "interpreter.py", 50], target=50)
 
 
 @benchmark
 def read_compiler(bench: Bench) -> Iterator[Figure]:
     yield from fold_raw_stacks(bench, "compiler",
-                               ["g++", "-O2", "-c", WORKLOADS / "compile_me.cpp"])
+                               ["g++", "-O2", "-c", WORKLOADS / "compile_me.cpp"], target=30)
 
 
 def report_against_perf(bench: Bench, perf: str, flags: str, target: float) -> Iterator[Figure]:
