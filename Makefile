@@ -9,7 +9,7 @@ export PYTHONDONTWRITEBYTECODE = 1
 
 .PHONY: all demo test test-sanitized test-threads test-guest test-arm64 compile-arm64
 .PHONY: fuzz bench lint format clean
-.PHONY: place install uninstall deb baselines test-install test-fresh test-clients
+.PHONY: place install uninstall deb baselines test-install test-fresh test-clients test-release
 .NOTPARALLEL:
 
 all: $(BUILD)/build.ninja
@@ -60,6 +60,13 @@ test-threads:
 	@$(MAKE) --no-print-directory test BUILD=build-sanitize-threads TESTS="$(THREADED_TESTS)" \
 		MESON_FLAGS="$(MESON_FLAGS) -Db_sanitize=thread -Doptimization=1"
 
+# 0.1.0, whose recordings every later build must read.
+RELEASE = c501d6d9e4d0758677958fae5c7666c8ac54aa80
+test-release: all
+	@scripts/build-release $(RELEASE) build-release/$(RELEASE)
+	@UNCORK_RELEASE=build-release/$(RELEASE)/build/uncork $(MAKE) --no-print-directory test \
+		TESTS=tests/commands/test_released_recordings.py
+
 test-guest: all
 	@scripts/install-guest amd64
 	@UNCORK_GUEST=amd64 UNCORK_BUILD=$(BUILD) $(PYTHON) -m pytest $(or $(TESTS),tests/guest)
@@ -109,4 +116,5 @@ format:
 	git ls-files -co --exclude-standard '*.[ch]' '*.cpp' | xargs clang-format -i
 
 clean:
-	rm -rf build build-sanitize build-sanitize-threads build-fuzz build-arm64 build-arm64-plain
+	rm -rf build build-sanitize build-sanitize-threads build-fuzz build-arm64 build-arm64-plain \
+		build-release
