@@ -7,7 +7,8 @@ STACK_USER, IDENTIFIER = 1 << 13, 1 << 16
 USUAL = IP | TID | TIME | PERIOD
 KERNEL, USER = 1, 2
 IN_KERNEL, IN_USER, DEFERRED = (marker % 2**64 for marker in (-128, -512, -640))
-SAMPLE_ID_ALL = 18
+FREQ, SAMPLE_ID_ALL = 10, 18
+EVENT_NAMES, SAMPLE_TIMES = 12, 21
 
 
 class Recording:
@@ -18,12 +19,19 @@ class Recording:
     def pack(self, layout, *values):
         return struct.pack(self.order + layout, *values)
 
-    def event(self, config=0, fields=USUAL, ids=(), read_format=0):
+    def event(self, config=0, fields=USUAL, ids=(), read_format=0, kind=1, frequency=0):
         """Adds a software event. Records take the layout of the event that their id names."""
-        flags = 1 << (SAMPLE_ID_ALL if self.order == "<" else 63 - SAMPLE_ID_ALL)
-        attr = self.pack("IIQQQQQ", 1, self.attr_size, config, 7, fields, read_format, flags)
+        bits = [SAMPLE_ID_ALL] + [FREQ] * bool(frequency)
+        flags = sum(1 << (bit if self.order == "<" else 63 - bit) for bit in bits)
+        attr = self.pack("IIQQQQQ", kind, self.attr_size, config, frequency or 7, fields,
+                         read_format, flags)
         self.events.append((attr.ljust(self.attr_size, b"\0"), fields, ids))
         return self
+
+    def name_events(self, *names):
+        self.features[EVENT_NAMES] = self.pack("II", len(names), self.attr_size) + b"".join(
+            attr + self.pack(f"II64s{len(ids)}Q", len(ids), 64, name.encode(), *ids)
+            for (attr, _, ids), name in zip(self.events, names))
 
     def text_feature(self, number, text):
         self.features[number] = self.pack("I", 64) + text.ljust(64, b"\0")
@@ -112,3 +120,29 @@ def save_one_sample_in(user, *paths, pid=10):
         recording.mmap(os.fsencode(path), 0x1000 * number, tid=pid)
     recording.sample(1, 0x1000, tid=pid)
     (user.folder / "perf.data").write_bytes(recording.as_file())
+
+
+def waiting_recording(waits):
+    """A thread's waits without stacks, each from one time to another."""
+    recording = Recording().event(config=10, fields=USUAL | CALLCHAIN, ids=[1])
+    recording.name_events("offcpu-time")
+    recording.features[SAMPLE_TIMES] = recording.pack("QQ", waits[0][1], waits[-1][1])
+    recording.comm(b"job")
+    for begin, end in waits:
+        recording.sample(end, ip=0, period=end - begin)
+    return recording
+
+
+def hybrid_recording(names):
+    """At 1 kHz: 10 samples of the first event in "small", and 90 of the second in "big"."""
+    recording = Recording()
+    for id, pmu in (1, 10), (2, 4):
+        recording.event(pmu << 32, USUAL | IDENTIFIER, [id], kind=0, frequency=1000)
+    recording.name_events(*names)
+    recording.comm(b"job")
+    recording.mmap(b"/missing/small", 0x1000)
+    recording.mmap(b"/missing/big", 0x2000)
+    for time in range(100):
+        id, period = (1, 1000) if time < 10 else (2, 3000)
+        recording.sample(time + 1, ip=0x1000 * id, id=id, period=period)
+    return recording

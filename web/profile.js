@@ -35,6 +35,7 @@
  * @property {number} length
  * @property {Uint32Array} context
  * @property {Float64Array} time
+ * @property {Float64Array} duration Up to that time, for a span such as a wait; otherwise 0.
  * @property {Uint32Array} stack
  * @property {Uint32Array} spot
  * @property {Float64Array} count
@@ -129,6 +130,7 @@ function readSamples(reader) {
     length,
     context: reader.indexes(length),
     time: reader.amounts(length),
+    duration: reader.amounts(length),
     stack: reader.indexes(length),
     spot: reader.indexes(length),
     count: reader.amounts(length),

@@ -15,6 +15,15 @@ export function contextsOf({contexts, regions}, state) {
   return contexts.map((context) => context.event === state.event && inRegion[context.region]);
 }
 
+/**
+ * How much of a sample lies between two times, from 0 to 1.
+ * @param {import('./profile.js').Samples} samples @param {number} i @param {number} from @param {number} to
+ */
+export function shareWithin({time, duration}, i, from, to) {
+  if (!duration[i]) return Number(time[i] >= from && time[i] < to);
+  return Math.max(Math.min(time[i], to) - Math.max(time[i] - duration[i], from), 0) / duration[i];
+}
+
 /** @param {Map<number, number>} sums @param {number} key @param {number} weight */
 function addTo(sums, key, weight) {
   if (weight) sums.set(key, (sums.get(key) || 0) + weight);
@@ -50,15 +59,17 @@ export class SampleSelection {
 
   /** @param {State} state */
   addSamples(state) {
-    const {contexts, spots, samples: {length, context, time, stack, spot, count, weight}} = this.profile;
+    const {contexts, spots, samples} = this.profile;
+    const {length, context, stack, spot, count, weight} = samples;
     const passes = contextsOf(this.profile, state).map(
       (fits, i) => fits && (state.thread < 0 || contexts[i].thread === state.thread));
     const spotSamples = new Float64Array(spots.length);
     for (let i = 0; i < length; i++) {
-      if (!passes[context[i]] || time[i] < state.from || time[i] >= state.to) continue;
-      this.stackSelf[stack[i]] += weight[i];
-      this.spotWeight[spot[i]] += weight[i];
-      spotSamples[spot[i]] += count[i];
+      const share = passes[context[i]] ? shareWithin(samples, i, state.from, state.to) : 0;
+      if (!share) continue;
+      this.stackSelf[stack[i]] += weight[i] * share;
+      this.spotWeight[spot[i]] += weight[i] * share;
+      spotSamples[spot[i]] += Math.ceil(count[i] * share);
     }
     spots.forEach(([holder], i) => {
       this.self[holder] += this.spotWeight[i];

@@ -2,7 +2,7 @@
 
 import {byId, drawFitted, make, prepareCanvas, showTooltip, themeValue} from './dom.js';
 import {formatDuration, formatThread} from './format.js';
-import {contextsOf} from './selection.js';
+import {contextsOf, shareWithin} from './selection.js';
 
 /**
  * @typedef {import('./main.js').Scene} Scene
@@ -110,7 +110,8 @@ export class Timeline {
 
   measureActivity() {
     const {profile, state} = this.scene;
-    const {length, context, time, stack, weight} = profile.samples;
+    const {samples} = profile;
+    const {length, context, time, stack, weight} = samples;
     const passes = contextsOf(profile, state);
     const isWait = profile.functions.map(({kind}) => kind === 'waiting');
     // With fewer samples than columns, a busy thread would look like a comb.
@@ -119,11 +120,18 @@ export class Timeline {
     /** @type {Float64Array[]} */
     const byThread = [];
     let peak = 0;
+    const step = duration / columns;
+    const columnOf = (/** @type {number} */ at) => Math.min(Math.max(Math.floor((at - start) / step), 0), columns - 1);
     for (let i = 0; i < length; i++) {
-      if (time[i] < start || time[i] >= end || !passes[context[i]] || isWait[profile.stacks.func[stack[i]]]) continue;
+      if (!passes[context[i]] || isWait[profile.stacks.func[stack[i]]] || !shareWithin(samples, i, start, end)) continue;
       const {thread} = profile.contexts[context[i]];
       const sums = byThread[thread] || (byThread[thread] = new Float64Array(columns));
-      peak = Math.max(peak, sums[Math.floor((time[i] - start) * columns / duration)] += weight[i]);
+      const [first, last] = [columnOf(time[i] - samples.duration[i]), columnOf(time[i])];
+      for (let column = first; column <= last; column++) {
+        const from = start + column * step;
+        const share = samples.duration[i] ? shareWithin(samples, i, from, from + step) : 1;
+        peak = Math.max(peak, sums[column] += weight[i] * share);
+      }
     }
     return {byThread, peak};
   }

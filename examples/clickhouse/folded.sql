@@ -7,6 +7,6 @@ SELECT
         ';') AS folded,
     sum(weight)
 FROM samples
-WHERE (event LIKE 'cpu-clock%' OR event LIKE 'cycles%')
+WHERE (event LIKE 'cpu-clock%' OR event LIKE 'cycles%' OR event LIKE '%/cycles%')
 GROUP BY thread, stack
 FORMAT TabSeparatedRaw

@@ -93,6 +93,9 @@ static void pack_samples(struct packer *packer)
     pack_varint(&packer->columns, history->samples.count);
     PACK_INDEXES(packer, sample, &history->samples, number_context(packer, sample));
     PACK_AMOUNTS(packer, sample, &history->samples, page_time(history, sample->track, sample->end));
+    PACK_AMOUNTS(packer, sample, &history->samples,
+                 page_time(history, sample->track, sample->end) -
+                     page_time(history, sample->track, sample->begin));
     PACK_INDEXES(packer, sample, &history->samples, sample_stack(history, sample));
     PACK_INDEXES(packer, sample, &history->samples, number_spot(packer, sample));
     PACK_AMOUNTS(packer, sample, &history->samples, sample->weight.samples);

@@ -49,14 +49,14 @@ bool difference_is_of_one_event(const struct difference *difference)
 
 /* The old side's event if it has samples here too, and otherwise the first that has. */
 static const struct recorded_event *choose_event(const struct difference *difference,
-                                                 const struct profile *profile,
-                                                 const struct metadata *metadata)
+                                                 const struct profile *profile)
 {
     const struct recorded_event *first = NULL;
-    vec_for_each (event, &metadata->events) {
+    vec_for_each (event, &profile->session->source->metadata->events) {
         if (!profile->events.items[(*event)->index].all.value)
             continue;
-        if (is_event_of(&difference->sides[SIDE_OLD], (*event)->name, (*event)->attr.type,
+        const char *name = session_value_type(profile->session, (*event)->index).name;
+        if (is_event_of(&difference->sides[SIDE_OLD], name, (*event)->attr.type,
                         (*event)->attr.config))
             return *event;
         first = first ?: *event;
@@ -152,8 +152,7 @@ bool difference_read(struct difference *difference, enum side side, struct sessi
 {
     struct profile profile;
     profile_build(&profile, session, &(struct profile_options){.stacks = true});
-    const struct recorded_event *event =
-        choose_event(difference, &profile, session->source->metadata);
+    const struct recorded_event *event = choose_event(difference, &profile);
     if (event)
         add_profile(difference, side, session, &profile, event);
     profile_free(&profile);

@@ -2,6 +2,7 @@
 
 #include "base/io.h"
 #include "base/text.h"
+#include "session/hybrid.h"
 
 #include <fcntl.h>
 
@@ -61,10 +62,15 @@ static bool add_ids(struct interner *set, const text_vec *lists, const char *opt
     return ok;
 }
 
-/* "cycles" also means "cycles:u" and "cycles/period=1/". */
+/* "cycles" also means "cycles:u", "cycles/period=1/" and "cpu_core/cycles/". */
 static bool is_called(const char *name, struct bytes wanted)
 {
-    return starts_with(name, (const char *)wanted.data) && strchr(":/", name[wanted.size]);
+    if (starts_with(name, (const char *)wanted.data) && strchr(":/", name[wanted.size]))
+        return true;
+    char *common = hybrid_common_name(name);
+    bool found = common && is_called(common, wanted);
+    free(common);
+    return found;
 }
 
 static bool choose_events(struct filter *filter, const struct interner *names,

@@ -4,6 +4,7 @@ sources += files(
   'folded_input.c',
   'folded_source.c',
   'frames.c',
+  'hybrid.c',
   'live_source.c',
   'merge.c',
   'merge_event.c',

@@ -44,6 +44,14 @@ bool session_open(struct session *session, const struct session_options *options
     return session_open_source(session, open_inputs(options, error), options, error);
 }
 
+static bool chooses_kind_of_core(const struct filter_options *filter)
+{
+    vec_for_each (list, &filter->events)
+        if (strchr(*list, '/'))
+            return true;
+    return false;
+}
+
 bool session_open_source(struct session *session, struct sample_source *source,
                          const struct session_options *options, struct error *error)
 {
@@ -57,7 +65,8 @@ bool session_open_source(struct session *session, struct sample_source *source,
             error_prepend(error, "%s: ", (*origin)->name);
         return false;
     }
-    return weights_init(&session->weights, options->weight, source->metadata, error);
+    return weights_init(&session->weights, options->weight, !chooses_kind_of_core(&options->filter),
+                        source->metadata, error);
 }
 
 static bool take_next(struct session *session, struct resolved_sample *sample)

@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "perfdata/wait.h"
 #include "session/folded_source.h"
+#include "session/hybrid.h"
 
 bool event_counts_nanoseconds(const struct recorded_event *event)
 {
@@ -56,7 +57,7 @@ bool weight_choice_parse(struct weight_choice *choice, const char *name, struct 
     return false;
 }
 
-bool weights_init(struct weights *weights, struct weight_choice choice,
+bool weights_init(struct weights *weights, struct weight_choice choice, bool joins_cores,
                   const struct metadata *metadata, struct error *error)
 {
     const struct recorded_event *clock = NULL;
@@ -69,11 +70,11 @@ bool weights_init(struct weights *weights, struct weight_choice choice,
     }
     if (waits && !choice.is_given)
         choice = (struct weight_choice){.is_given = true, .value = VALUE_TIME};
-    *weights = (struct weights){.metadata = metadata, .choice = choice};
-    if (!choice.is_given || choice.value != VALUE_TIME)
-        return true;
-    weights->clock = clock ?: waits;
-    return weights->clock ||
+    *weights = (struct weights){.metadata = metadata, .choice = choice, .joins_cores = joins_cores};
+    bool is_by_time = choice.is_given && choice.value == VALUE_TIME;
+    weights->clock = is_by_time ? clock ?: waits : NULL;
+    weights_add_events(weights);
+    return !is_by_time || weights->clock ||
            fail(error, "no event of this recording tells time: for --weight time, "
                        "record cpu-clock, cycles at a frequency, or --off-cpu");
 }
@@ -94,17 +95,44 @@ static enum unit unit_of(enum value_index value, const struct recorded_event *ev
                                                                     : values[value].unit;
 }
 
+static void weigh_by(struct event_weight *weight, enum value_index value)
+{
+    weight->value = value;
+    weight->type.unit = unit_of(value, weight->shown_as);
+}
+
+/* Kinds of core run at different speeds, so their cycles add up only as time. An event that is
+ * listed twice joins only once, or its samples would count double. */
+static void join_other_cores(struct weights *weights, const struct recorded_event *event)
+{
+    size_t known = weights->names.values.count;
+    if (intern_text_id(&weights->names, event->name) < known)
+        return;
+    char *common = hybrid_common_name(event->name);
+    uint32_t id = intern_text_id(&weights->common_names, common ?: event->name);
+    free(common);
+    if (id == weights->first_events.count) {
+        vec_push(&weights->first_events, event->index);
+        return;
+    }
+    struct event_weight *first = &weights->by_event.items[weights->first_events.items[id]];
+    first->type.name = interned(&weights->common_names, id);
+    if (!weights->choice.is_given && ticks_steadily(&event->attr) && tells_time(first->shown_as))
+        weigh_by(first, VALUE_TIME);
+    weights->by_event.items[event->index] = *first;
+}
+
 void weights_add_events(struct weights *weights)
 {
     while (weights->by_event.count < weights->metadata->events.count) {
         const struct recorded_event *event =
             weights->metadata->events.items[weights->by_event.count];
-        enum value_index value = value_for(weights, event);
-        vec_push(&weights->by_event,
-                 (struct event_weight){
-                     .shown_as = weights->clock && event_is_wait(event) ? weights->clock : event,
-                     .value = value,
-                     .type = {.name = event->name, .unit = unit_of(value, event)}});
+        struct event_weight *weight = vec_extend(&weights->by_event, 1);
+        weight->shown_as = weights->clock && event_is_wait(event) ? weights->clock : event;
+        weight->type.name = event->name;
+        weigh_by(weight, value_for(weights, event));
+        if (weights->joins_cores)
+            join_other_cores(weights, event);
     }
 }
 
@@ -116,4 +144,7 @@ enum unit weights_single_unit(struct weights *weights, uint32_t event)
 void weights_free(struct weights *weights)
 {
     vec_free(&weights->by_event);
+    interner_free(&weights->names);
+    interner_free(&weights->common_names);
+    vec_free(&weights->first_events);
 }

@@ -43,10 +43,15 @@ struct weights {
     struct weight_choice choice; /* a recording with waits is weighed by time unless it is given */
     const struct recorded_event *clock; /* by time: the event that waits join */
     VEC(struct event_weight) by_event;
+
+    bool joins_cores;
+    struct interner names, common_names; /* with and without a kind of core */
+    u32_vec first_events;                /* by common name */
 };
 
-/* Fails if time is wanted and no event tells it. */
-bool weights_init(struct weights *weights, struct weight_choice choice,
+/* With `joins_cores`, the events of a hybrid processor's kinds of core are shown as one. Fails if
+ * time is wanted and no event tells it. */
+bool weights_init(struct weights *weights, struct weight_choice choice, bool joins_cores,
                   const struct metadata *metadata, struct error *error);
 void weights_free(struct weights *weights);
 

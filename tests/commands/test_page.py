@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 
-from handmade import Recording
+from handmade import Recording, waiting_recording
 from harness import ROOT, wait_until
 from views import MARKUP, Row, folded, record_phases, record_split, report_rows, totals
 
@@ -186,6 +186,18 @@ def test_filters_regions_and_waits(anyone, program, page):
     page.choose("#thread", "helper")
     assert_agrees(page, anyone, ["beside"], "--tid", page.text("#thread :checked").split()[1])
     assert "main" not in page.rows()
+
+
+def test_a_chosen_time_has_the_part_of_a_wait_within_it(user, page):
+    recording = waiting_recording([(10**9, 4 * 10**9)])
+    recording.comm(b"other", tid=11)
+    recording.sample(3 * 10**9, ip=0x1000, tid=11, period=5 * 10**8)
+    (user.folder / "perf.data").write_bytes(recording.as_file())
+    # The first wait fills this second, and the other one half of it.
+    page.open(user, fragment="#view=functions&from=1000000&to=2000000")
+    assert page.rows()["[unattributed]"].total == 66.67
+    page.open(user, fragment="#view=functions&from=500000&to=600000")
+    assert page.rows()["[unattributed]"].total == 100
 
 
 def test_events_and_several_inputs(user, program, page):
