@@ -55,7 +55,7 @@ static const struct option options[] = {
 
 struct top {
     struct event_list events;
-    struct hotlist list;
+    struct top_sink list;
     struct top_status status;
     uint64_t version, measured_at, cpu_used;
     enum ending ending; /* once all is recorded */
@@ -140,10 +140,9 @@ static int watch(struct invocation *invocation, struct settings *settings)
     settings->ranking.totals |= stacks->method > STACKS_NONE;
     stacks->method = stacks->method ?: settings->ranking.totals ? STACKS_DWARF : STACKS_NONE;
 
-    struct top top = {.list = hotlist_of(settings->ranking, settings->forgets_at_once),
+    struct top top = {.list = top_sink_of(settings->ranking, settings->forgets_at_once),
                       .measured_at = monotonic_ns(),
                       .showing = {.list = &top.list,
-                                  .events = &top.events,
                                   .entries = settings->entries,
                                   .table_limit = settings->table_limit},
                       .held_notes = output_to_memory()};
@@ -175,7 +174,7 @@ static int watch(struct invocation *invocation, struct settings *settings)
         report_failure(&error, status);
     else if (*top.error.message)
         status = report_failure(&top.error, failure);
-    hotlist_free(&top.list);
+    top_sink_free(&top.list);
     event_list_free(&top.events);
     return status;
 }

@@ -52,13 +52,13 @@ static struct news await_news(struct top_display *display, struct terminal *term
 static void print_tables(struct top_display *display, const struct top_status *status)
 {
     const struct top_display_options *options = &display->options;
-    struct hot_view view = {0};
-    for (uint32_t event = 0; event + 1 < options->events->all.count; event++) {
-        hotlist_view(options->list, event, -1, &view);
-        print_top_table(&display->out, options->events->all.items[event].name, status,
-                        &options->list->ranking, &view, options->entries);
-    }
-    hot_view_free(&view);
+    struct top_view view = {0};
+    uint32_t event = 0;
+    do {
+        top_sink_view(options->list, event, -1, &view);
+        print_top_table(&display->out, status, &options->list->ranking, &view, options->entries);
+    } while (++event < view.event_count);
+    top_view_free(&view);
     output_flush(&display->out);
     display->has_stopped = display->out.failure || ++display->tables == options->table_limit;
 }
@@ -85,8 +85,7 @@ static struct news show_screen(struct top_display *display)
         display->has_stopped = true;
         return news;
     }
-    struct top_screen *screen = top_screen_open(terminal, options->list, options->events->all.items,
-                                                options->events->all.count - 1);
+    struct top_screen *screen = top_screen_open(terminal, options->list);
     while (!news.is_last && top_screen_update(screen, &news.status))
         news = await_news(display, terminal);
     display->has_stopped = !news.is_last;

@@ -2,12 +2,10 @@
  * or a stopped terminal must not hold up the draining of the rings. */
 #pragma once
 
-#include "events/event.h"
 #include "report/top_text.h"
 
 struct top_display_options {
-    struct hotlist *list;
-    const struct event_list *events; /* the last is the tracker */
+    struct top_sink *list;
     bool wants_screen;
     uint64_t entries;     /* in a table */
     uint64_t table_limit; /* 0 for none */

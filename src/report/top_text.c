@@ -15,7 +15,7 @@ void put_top_status(struct output *out, const char *event, const struct top_stat
 }
 
 static void put_cells(struct output *out, const struct ranking_options *ranking,
-                      const struct hot_view *view, const char *const *cells)
+                      const struct top_view *view, const char *const *cells)
 {
     for (size_t i = 0; i < ranking->key_count; i++) {
         put_text(out, "  ");
@@ -25,14 +25,14 @@ static void put_cells(struct output *out, const struct ranking_options *ranking,
 }
 
 void put_top_headings(struct output *out, const struct ranking_options *ranking,
-                      const struct hot_view *view)
+                      const struct top_view *view)
 {
     put_text(out, ranking->totals ? "    Self  Children" : "Overhead");
     put_cells(out, ranking, view, NULL);
 }
 
 void put_top_row(struct output *out, const struct ranking_options *ranking,
-                 const struct hot_view *view, const struct hot_row *row)
+                 const struct top_view *view, const struct top_row *row)
 {
     put_format(out, "%7.2f%%", row->self);
     if (ranking->totals)
@@ -40,22 +40,22 @@ void put_top_row(struct output *out, const struct ranking_options *ranking,
     put_cells(out, ranking, view, row->cells);
 }
 
-void put_top_caller(struct output *out, const struct hot_caller *caller)
+void put_top_caller(struct output *out, const struct top_caller *caller)
 {
     put_format(out, "%17.2f%%    from ", caller->percent);
     put_name(out, caller->name, 0);
 }
 
-void print_top_table(struct output *out, const char *event, const struct top_status *status,
-                     const struct ranking_options *ranking, const struct hot_view *view,
+void print_top_table(struct output *out, const struct top_status *status,
+                     const struct ranking_options *ranking, const struct top_view *view,
                      size_t row_limit)
 {
-    put_top_status(out, event, status);
+    put_top_status(out, view->event, status);
     put_char(out, '\n');
     put_top_headings(out, ranking, view);
     put_char(out, '\n');
     for (size_t i = 0; i < MIN(view->rows.count, row_limit); i++) {
-        const struct hot_row *row = &view->rows.items[i];
+        const struct top_row *row = &view->rows.items[i];
         put_top_row(out, ranking, view, row);
         put_char(out, '\n');
         for (size_t caller = 0; caller < MIN(row->callers.count, CALLERS_IN_TABLE); caller++) {

@@ -6,17 +6,16 @@
 
 /* A row, or one of its callers. */
 struct line {
-    const struct hot_row *row;
-    const struct hot_caller *caller;
+    const struct top_row *row;
+    const struct top_caller *caller;
 };
 
 struct top_screen {
     struct terminal *terminal;
-    struct hotlist *list;
-    const struct event *events;
-    size_t event_count, event;
+    struct top_sink *list;
+    size_t event;
 
-    struct hot_view view;
+    struct top_view view;
     uint64_t version;
     int32_t tid;
     bool is_paused, shows_callers, chooses_thread;
@@ -26,7 +25,7 @@ struct top_screen {
     struct output text;
 };
 
-static bool row_matches(const struct top_screen *screen, const struct hot_row *row)
+static bool row_matches(const struct top_screen *screen, const struct top_row *row)
 {
     for (size_t i = 0; i < screen->list->ranking.key_count; i++)
         if (search_matches(&screen->rows.search, row->cells[i]))
@@ -69,7 +68,7 @@ static void draw_line(void *context, size_t index, struct pen *pen)
 
 static void draw_thread(void *context, size_t index, struct pen *pen)
 {
-    const struct hot_thread *threads = ((struct top_screen *)context)->view.threads.items;
+    const struct top_thread *threads = ((struct top_screen *)context)->view.threads.items;
     if (index)
         pen_format(pen, STYLE_PLAIN, "%7.2f%%  %7d  %s", threads[index - 1].percent,
                    threads[index - 1].tid, threads[index - 1].name);
@@ -83,14 +82,11 @@ static bool thread_matches(void *context, size_t index, const struct search *sea
                         search, ((struct top_screen *)context)->view.threads.items[index - 1].name);
 }
 
-struct top_screen *top_screen_open(struct terminal *terminal, struct hotlist *list,
-                                   const struct event *events, size_t event_count)
+struct top_screen *top_screen_open(struct terminal *terminal, struct top_sink *list)
 {
     struct top_screen *screen = xmalloc(sizeof *screen);
-    *screen = (struct top_screen){terminal,
-                                  list,
-                                  events,
-                                  event_count,
+    *screen = (struct top_screen){.terminal = terminal,
+                                  .list = list,
                                   .tid = ALL_THREADS,
                                   .shows_callers = true,
                                   .rows = {screen, draw_line, any_line_matches, list_lines},
@@ -101,8 +97,8 @@ struct top_screen *top_screen_open(struct terminal *terminal, struct hotlist *li
 
 static void refresh_view(struct top_screen *screen)
 {
-    screen->version = hotlist_version(screen->list);
-    hotlist_view(screen->list, (uint32_t)screen->event, screen->tid, &screen->view);
+    screen->version = top_sink_version(screen->list);
+    top_sink_view(screen->list, (uint32_t)screen->event, screen->tid, &screen->view);
     list_lines(screen, NULL);
 }
 
@@ -113,7 +109,7 @@ static void draw(struct top_screen *screen, const struct top_status *status)
     put_text(text, screen->is_paused ? "[paused] " : "");
     if (screen->tid != ALL_THREADS)
         put_format(text, "[thread %d] ", screen->tid);
-    put_top_status(text, screen->events[screen->event].name, status);
+    put_top_status(text, screen->view.event, status);
     terminal_line(screen->terminal, 0, STYLE_BAR, output_text(text));
 
     text->buffer.count = 0;
@@ -130,7 +126,7 @@ static void draw(struct top_screen *screen, const struct top_status *status)
         put_text(text, "Enter choose  / search  Esc back");
     else
         put_format(text, "q quit  p pause  / search  t thread%s%s",
-                   screen->event_count > 1 ? "  e event" : "",
+                   screen->view.event_count > 1 ? "  e event" : "",
                    screen->list->ranking.totals ? "  c callers" : "");
     search_draw_footer(&table->search, screen->terminal, NULL, output_text(text));
 }
@@ -161,7 +157,7 @@ static bool take_key(struct top_screen *screen, int key)
     screen->shows_callers ^= key == 'c';
     screen->chooses_thread = key == 't';
     if (key == 'e') {
-        screen->event = (screen->event + 1) % screen->event_count;
+        screen->event = (screen->event + 1) % MAX(screen->view.event_count, 1);
         refresh_view(screen);
     }
     list_lines(screen, NULL);
@@ -172,7 +168,7 @@ bool top_screen_update(struct top_screen *screen, const struct top_status *statu
 {
     /* The list of threads holds still while one is being chosen. */
     if (!screen->is_paused && !screen->chooses_thread &&
-        screen->version != hotlist_version(screen->list))
+        screen->version != top_sink_version(screen->list))
         refresh_view(screen);
     for (int key = 0; key != PRESSED_NOTHING;) {
         draw(screen, status);
@@ -187,7 +183,7 @@ void top_screen_close(struct top_screen *screen)
 {
     if (!screen)
         return;
-    hot_view_free(&screen->view);
+    top_view_free(&screen->view);
     vec_free(&screen->lines);
     vec_free(&screen->text.buffer);
     free(screen);

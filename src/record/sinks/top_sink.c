@@ -1,4 +1,4 @@
-#include "record/sinks/hotlist.h"
+#include "record/sinks/top_sink.h"
 
 #include "session/live_source.h"
 
@@ -12,15 +12,27 @@ static void sort_also_by(struct ranking_options *options, enum sort_key key)
         options->keys[options->key_count++] = key;
 }
 
-static void start_profile(struct hotlist *list)
+static void start_profile(struct top_sink *list)
 {
     struct profile_options needs = ranking_needs(&list->by_thread);
     list->builder = profile_builder_start(&list->session, &needs);
 }
 
+static void list_events(struct top_sink *list)
+{
+    pthread_mutex_lock(&list->lock);
+    vec_for_each (event, &list->session.source->metadata->events) {
+        const struct event_weight *weight = weights_of(&list->session.weights, (*event)->index);
+        if (weight->shown_as == *event && !event_is_dummy(*event))
+            vec_push(&list->events,
+                     (struct top_event){(*event)->index, xstrdup(weight->type.name)});
+    }
+    pthread_mutex_unlock(&list->lock);
+}
+
 static bool open_list(struct sink *sink, struct metadata *stored, struct error *error)
 {
-    struct hotlist *list = (struct hotlist *)sink;
+    struct top_sink *list = (struct top_sink *)sink;
     struct sample_source *source =
         live_source_open(stored, &(struct symbol_options){.lines = true}, error);
     if (!session_open_source(&list->session, source, &(struct session_options){0}, error))
@@ -30,27 +42,28 @@ static bool open_list(struct sink *sink, struct metadata *stored, struct error *
     sort_also_by(&list->by_thread, SORT_TID);
     sort_also_by(&list->by_thread, SORT_COMM);
     start_profile(list);
+    list_events(list);
     return true;
 }
 
 static void add(struct sink *sink, const struct perf_event_header *header)
 {
-    struct hotlist *list = (struct hotlist *)sink;
+    struct top_sink *list = (struct top_sink *)sink;
     live_source_offer(list->session.source, header);
     profile_builder_read(list->builder);
 }
 
-static struct hot_weight *weight_of(struct hot_entries *entries, const void *key, size_t size)
+static struct top_weight *weight_of(struct top_entries *entries, const void *key, size_t size)
 {
     uint32_t id = intern(&entries->keys, key, size);
     return vec_slot(&entries->weights, id);
 }
 
 struct adding {
-    const struct hotlist *list;
+    const struct top_sink *list;
     const struct profile *profile;
     const struct ranking *ranking;
-    struct hot_entries *entries;
+    struct top_entries *entries;
     struct output key;
     struct call_tree tree;
 };
@@ -61,12 +74,12 @@ static void add_entry(struct adding *adding, const struct row *row, const char *
     const struct context *context = profile_context(adding->profile, row->context);
     struct output *key = &adding->key;
     key->buffer.count = 0;
-    put_bytes(key, &(struct hot_key){context->event, context->tid}, sizeof(struct hot_key));
+    put_bytes(key, &(struct top_key){context->event, context->tid}, sizeof(struct top_key));
     put_bytes(key, context->comm, strlen(context->comm) + 1);
     put_bytes(key, caller, strlen(caller) + 1);
     for (size_t i = 0; i < adding->list->ranking.key_count; i++)
         put_bytes(key, row->cells[i], strlen(row->cells[i]) + 1);
-    struct hot_weight *sum = weight_of(adding->entries, key->buffer.items, key->buffer.count);
+    struct top_weight *sum = weight_of(adding->entries, key->buffer.items, key->buffer.count);
     sum->self += (double)weights.self.value;
     sum->total += (double)weights.total.value;
 }
@@ -87,7 +100,7 @@ static void add_callers(struct adding *adding, const struct row *row)
     }
 }
 
-static void add_new_samples(struct hotlist *list, struct hot_entries *entries)
+static void add_new_samples(struct top_sink *list, struct top_entries *entries)
 {
     struct profile profile = profile_builder_finish(list->builder);
     struct ranking ranking;
@@ -109,21 +122,21 @@ static void add_new_samples(struct hotlist *list, struct hot_entries *entries)
     start_profile(list);
 }
 
-static void add_faded(struct hot_entries *to, const struct hot_entries *from)
+static void add_faded(struct top_entries *to, const struct top_entries *from)
 {
     double whole = 0;
     vec_for_each (weight, &from->weights)
         whole += weight->self;
     for (size_t i = 0; i < from->weights.count; i++) {
-        struct hot_weight old = from->weights.items[i];
+        struct top_weight old = from->weights.items[i];
         struct bytes key = from->keys.values.items[i];
         if (old.total >= whole * FAINTEST && old.total * FADING >= 0.5)
             *weight_of(to, key.data, key.size) =
-                (struct hot_weight){old.self * FADING, old.total * FADING};
+                (struct top_weight){old.self * FADING, old.total * FADING};
     }
 }
 
-static void free_entries(struct hot_entries *entries)
+static void free_entries(struct top_entries *entries)
 {
     interner_free(&entries->keys);
     vec_free(&entries->weights);
@@ -131,8 +144,8 @@ static void free_entries(struct hot_entries *entries)
 
 static bool rotate(struct sink *sink, const struct rotation *rotation, struct error *error)
 {
-    struct hotlist *list = (struct hotlist *)sink;
-    struct hot_entries entries = {0};
+    struct top_sink *list = (struct top_sink *)sink;
+    struct top_entries entries = {0};
     if (!list->forgets_at_once)
         add_faded(&entries, &list->entries);
     add_new_samples(list, &entries);
@@ -147,7 +160,7 @@ static bool rotate(struct sink *sink, const struct rotation *rotation, struct er
 
 static void close_list(struct sink *sink)
 {
-    struct hotlist *list = (struct hotlist *)sink;
+    struct top_sink *list = (struct top_sink *)sink;
     if (list->builder) {
         struct profile rest = profile_builder_finish(list->builder);
         profile_free(&rest);
@@ -155,15 +168,15 @@ static void close_list(struct sink *sink)
     session_close(&list->session);
 }
 
-struct hotlist hotlist_of(struct ranking_options ranking, bool forgets_at_once)
+struct top_sink top_sink_of(struct ranking_options ranking, bool forgets_at_once)
 {
-    return (struct hotlist){{.open = open_list, .add = add, .rotate = rotate, .close = close_list},
-                            ranking,
-                            forgets_at_once,
-                            .lock = PTHREAD_MUTEX_INITIALIZER};
+    return (struct top_sink){{.open = open_list, .add = add, .rotate = rotate, .close = close_list},
+                             ranking,
+                             forgets_at_once,
+                             .lock = PTHREAD_MUTEX_INITIALIZER};
 }
 
-uint64_t hotlist_version(struct hotlist *list)
+uint64_t top_sink_version(struct top_sink *list)
 {
     pthread_mutex_lock(&list->lock);
     uint64_t rotations = list->rotations;
@@ -171,7 +184,10 @@ uint64_t hotlist_version(struct hotlist *list)
     return rotations;
 }
 
-void hotlist_free(struct hotlist *list)
+void top_sink_free(struct top_sink *list)
 {
+    vec_for_each (event, &list->events)
+        free(event->name);
+    vec_free(&list->events);
     free_entries(&list->entries);
 }

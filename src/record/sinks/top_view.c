@@ -1,11 +1,11 @@
-/* Adds up a hot list's entries, which are by thread, into the rows that are shown. */
-#include "record/sinks/hotlist.h"
+/* Adds up top's entries, which are by thread, into the rows that are shown. */
+#include "record/sinks/top_sink.h"
 
 #include "base/escape.h"
 
 struct viewing {
     const struct ranking_options *ranking;
-    struct hot_view *view;
+    struct top_view *view;
     struct interner row_numbers;
     struct map thread_numbers;
 };
@@ -15,28 +15,28 @@ static const char *text_after(const char *text)
     return text + strlen(text) + 1;
 }
 
-static void add_to_thread(struct viewing *viewing, const struct hot_key *key, double weight)
+static void add_to_thread(struct viewing *viewing, const struct top_key *key, double weight)
 {
-    struct hot_view *view = viewing->view;
+    struct top_view *view = viewing->view;
     if (!map_get(&viewing->thread_numbers, (uint32_t)key->tid).number) {
-        vec_push(&view->threads, (struct hot_thread){key->tid});
+        vec_push(&view->threads, (struct top_thread){key->tid});
         map_put_number(&viewing->thread_numbers, (uint32_t)key->tid, view->threads.count);
     }
-    struct hot_thread *thread =
+    struct top_thread *thread =
         &view->threads.items[map_get(&viewing->thread_numbers, (uint32_t)key->tid).number - 1];
     thread->name = intern_text(&view->texts, key->texts);
     thread->percent += weight;
 }
 
-static void add_to_row(struct viewing *viewing, const char *caller, struct hot_weight weight)
+static void add_to_row(struct viewing *viewing, const char *caller, struct top_weight weight)
 {
-    struct hot_view *view = viewing->view;
+    struct top_view *view = viewing->view;
     const char *cells[SORT_KEY_COUNT] = {0};
     const char *text = caller;
     for (size_t i = 0; i < viewing->ranking->key_count; i++)
         cells[i] = intern_text(&view->texts, text = text_after(text));
     uint32_t number = intern(&viewing->row_numbers, cells, sizeof cells);
-    struct hot_row *row = vec_slot(&view->rows, number);
+    struct top_row *row = vec_slot(&view->rows, number);
     memcpy(row->cells, cells, sizeof cells);
     if (!*caller) {
         row->self += weight.self;
@@ -47,30 +47,30 @@ static void add_to_row(struct viewing *viewing, const char *caller, struct hot_w
     size_t index = 0;
     while (index < row->callers.count && row->callers.items[index].name != caller)
         index++;
-    struct hot_caller *entry = vec_slot(&row->callers, index);
-    *entry = (struct hot_caller){caller, entry->percent + weight.total};
+    struct top_caller *entry = vec_slot(&row->callers, index);
+    *entry = (struct top_caller){caller, entry->percent + weight.total};
 }
 
 static int compare_rows(const void *left, const void *right)
 {
-    const struct hot_row *a = left;
-    const struct hot_row *b = right;
+    const struct top_row *a = left;
+    const struct top_row *b = right;
     return COMPARE(b->self, a->self) ?: COMPARE(b->total, a->total);
 }
 
 static int compare_callers(const void *left, const void *right)
 {
-    return COMPARE(((const struct hot_caller *)right)->percent,
-                   ((const struct hot_caller *)left)->percent);
+    return COMPARE(((const struct top_caller *)right)->percent,
+                   ((const struct top_caller *)left)->percent);
 }
 
 static int compare_threads(const void *left, const void *right)
 {
-    return COMPARE(((const struct hot_thread *)right)->percent,
-                   ((const struct hot_thread *)left)->percent);
+    return COMPARE(((const struct top_thread *)right)->percent,
+                   ((const struct top_thread *)left)->percent);
 }
 
-static void rank(struct hot_view *view, const struct ranking_options *ranking, double all,
+static void rank(struct top_view *view, const struct ranking_options *ranking, double all,
                  double chosen)
 {
     for (size_t key = 0; key < ranking->key_count; key++)
@@ -90,17 +90,20 @@ static void rank(struct hot_view *view, const struct ranking_options *ranking, d
     vec_sort(&view->threads, compare_threads);
 }
 
-void hotlist_view(struct hotlist *list, uint32_t event, int32_t tid, struct hot_view *view)
+void top_sink_view(struct top_sink *list, uint32_t event, int32_t tid, struct top_view *view)
 {
     struct viewing viewing = {&list->ranking, view};
     double all = 0;
     double chosen = 0;
-    hot_view_free(view);
+    top_view_free(view);
     pthread_mutex_lock(&list->lock);
+    view->event_count = list->events.count;
+    view->event =
+        intern_text(&view->texts, event < view->event_count ? list->events.items[event].name : "");
     for (uint32_t i = 0; i < list->entries.weights.count; i++) {
-        const struct hot_key *key = interned(&list->entries.keys, i);
-        struct hot_weight weight = list->entries.weights.items[i];
-        if (key->event != event)
+        const struct top_key *key = interned(&list->entries.keys, i);
+        struct top_weight weight = list->entries.weights.items[i];
+        if (key->event != list->events.items[event].index)
             continue;
         all += weight.self;
         add_to_thread(&viewing, key, weight.self);
@@ -115,7 +118,7 @@ void hotlist_view(struct hotlist *list, uint32_t event, int32_t tid, struct hot_
     map_free(&viewing.thread_numbers);
 }
 
-void hot_view_free(struct hot_view *view)
+void top_view_free(struct top_view *view)
 {
     vec_for_each (row, &view->rows)
         vec_free(&row->callers);
