@@ -82,6 +82,13 @@ static bool thread_matches(void *context, size_t index, const struct search *sea
                         search, ((struct top_screen *)context)->view.threads.items[index - 1].name);
 }
 
+static void refresh_view(struct top_screen *screen)
+{
+    screen->version = top_sink_version(screen->list);
+    top_sink_view(screen->list, (uint32_t)screen->event, screen->tid, &screen->view);
+    list_lines(screen, NULL);
+}
+
 struct top_screen *top_screen_open(struct terminal *terminal, struct top_sink *list)
 {
     struct top_screen *screen = xmalloc(sizeof *screen);
@@ -92,14 +99,8 @@ struct top_screen *top_screen_open(struct terminal *terminal, struct top_sink *l
                                   .rows = {screen, draw_line, any_line_matches, list_lines},
                                   .threads = {screen, draw_thread, thread_matches},
                                   .text = output_to_memory()};
+    refresh_view(screen);
     return screen;
-}
-
-static void refresh_view(struct top_screen *screen)
-{
-    screen->version = top_sink_version(screen->list);
-    top_sink_view(screen->list, (uint32_t)screen->event, screen->tid, &screen->view);
-    list_lines(screen, NULL);
 }
 
 static void draw(struct top_screen *screen, const struct top_status *status)
