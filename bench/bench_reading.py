@@ -8,7 +8,8 @@ import json
 import os
 import re
 import signal
-from typing import Iterator, Mapping, TypeVar
+import sys
+from typing import Iterator, Mapping, Optional, TypeVar
 
 from bench_core import WORKLOADS, python_with_dwarf
 from harness import Bench, Command, Figure, Inspection, Timing, benchmark
@@ -105,9 +106,10 @@ def compare_heaps(name: str, ours: Inspection, perf: Inspection) -> Figure:
                   detail=f"{ours.heap / 1e6:.1f} MB against {perf.heap / 1e6:.1f} MB")
 
 
-def fold_against_samply(bench: Bench, name: str, script: Inspection,
+def fold_against_samply(bench: Bench, name: str, script: Optional[Inspection],
                         target: float) -> Iterator[Figure]:
-    """samply names nothing, so names are checked against perf, and the heap against `script`."""
+    """samply names nothing, so names are checked against perf, and the heap against `script`
+    if that is given."""
     fold: Command = [bench.uncork, "export", "--format", "folded", "--no-inline"]
     # Unless told otherwise, samply would also spend time on gzip.
     samply: Command = [bench.peer("samply"), "import", "--save-only", "perf.data", "-o"]
@@ -123,7 +125,11 @@ def fold_against_samply(bench: Bench, name: str, script: Inspection,
                 sum(thread["samples"]["length"] for thread in threads))
     agreement += ", " + check_calls(bench, "--no-inline")
     yield from compare(bench, name, fold, "samply import", [*samply, os.devnull], target, agreement)
-    yield compare_heaps(name, ours, script)
+    if script:
+        yield compare_heaps(name, ours, script)
+    else:
+        yield Figure(f"{name}, peak heap", ours.heap / 1e6, "MB", at_most=100,
+                     detail=f"{len(stacks)} distinct stacks")
 
 
 def fold_raw_stacks(bench: Bench, name: str, command: Command, target: float) -> Iterator[Figure]:
@@ -163,12 +169,25 @@ def report_against_perf(bench: Bench, perf: str, flags: str, target: float) -> I
     yield compare_heaps(name, ours, theirs)
 
 
+def record_until(bench: Bench, size: str, *command: object) -> str:
+    """How long a number of samples takes depends on the machine, so the size ends the recording."""
+    pages = 1024 if os.geteuid() else 2048  # a user may lock less
+    return record(bench, "-m", pages, "-F", 40000, "-g", "--max-size", size, "--", *command,
+                  status=-signal.SIGTERM)
+
+
+@benchmark
+def read_many_stacks(bench: Bench) -> Iterator[Figure]:
+    source = bench.folder / "many_stacks.c"
+    source.write_text(bench.output([sys.executable, WORKLOADS / "many_stacks.py"]))
+    program = bench.build(str(source), "-O1", "-fno-omit-frame-pointer")
+    record_until(bench, "75M", program, 250000, 10**6)
+    yield from fold_against_samply(bench, "many stacks: fold", None, target=6)
+
+
 @benchmark
 def read_million(bench: Bench) -> Iterator[Figure]:
-    """How long a million samples take depends on the machine, so the size ends the recording."""
-    pages = 1024 if os.geteuid() else 2048  # a user may lock less
-    perf = record(bench, "-m", pages, "-F", 40000, "-g", "--max-size", "265M", "--",
-                  "node", WORKLOADS / "server_like.js", 10**9, status=-signal.SIGTERM)
+    perf = record_until(bench, "265M", "node", WORKLOADS / "server_like.js", 10**9)
     script = "script", "--no-inline"
     ours, theirs = bench.inspect([bench.uncork, *script]), bench.inspect([perf, *script])
     yield from fold_against_samply(bench, "million: fold", theirs, target=10)
