@@ -25,6 +25,7 @@ layers = [
   'measure',
   'stat',
   'sources/waits',
+  'sources/cputime',
   'record/process',
   'runtimes',
   'record/drain',

@@ -93,6 +93,17 @@ void print_recording_summary(const struct recording_summary *summary)
     vec_free(&line.buffer);
 }
 
+static void note_survivors(const struct survivors *survivors)
+{
+    if (survivors->count == 1)
+        say("warning: the command has left %s running, and the recording lacks the rest of its time",
+            survivors->name);
+    else if (survivors->count)
+        say("warning: the command has left %zu processes running, such as %s, and the recording "
+            "lacks the rest of their time",
+            survivors->count, survivors->name);
+}
+
 void warn_about_recording(const struct recording_summary *summary)
 {
     const struct pipeline_progress *progress = &summary->progress;
@@ -108,6 +119,8 @@ void warn_about_recording(const struct recording_summary *summary)
     if (shortage)
         say("warning: names and callers may be missing, for a file could not be read: %s",
             strerror(shortage));
+
+    note_survivors(&summary->survivors);
 
     double share = (double)progress->sampled_period / (double)MAX(summary->counted_ns, 1);
     if (summary->counted_ns >= NOTABLE_CPU_TIME && share < NOTABLE_SAMPLED_SHARE &&

@@ -9,6 +9,7 @@
 
 /* Leaves room for the files that are opened later. */
 #define SPARE_DESCRIPTORS 64
+#define LEAST_CLOCK_PERIOD 10000
 
 static bool raise_descriptor_limit(void)
 {
@@ -288,6 +289,19 @@ static void report_fallbacks(struct event_list *list, const struct negotiation *
     list->reported_losses |= deal->dropped;
 }
 
+/* The kernel takes a shorter one, and reports it with each sample, but does not keep to it. */
+static bool raise_clock_period(struct negotiation *deal)
+{
+    struct perf_event_attr *attr = &deal->event.attr;
+    if (!event_is_clock(&deal->event) || attr->freq || !attr->sample_period ||
+        attr->sample_period >= LEAST_CLOCK_PERIOD)
+        return false;
+    note(deal->options->notes, "sampling every %d ns, which is the least period of a clock",
+         LEAST_CLOCK_PERIOD);
+    attr->sample_period = LEAST_CLOCK_PERIOD;
+    return true;
+}
+
 static int negotiate(struct negotiation *deal)
 {
     if (deal->event.most_precise && deal->options->sampling)
@@ -301,7 +315,7 @@ static int negotiate(struct negotiation *deal)
             errno = EACCES;
         return -1;
     }
-    if (__builtin_popcountll(deal->dropped) < 2)
+    if (!raise_clock_period(deal) && __builtin_popcountll(deal->dropped) < 2)
         return fd;
     close(fd);
     win_back_features(deal);

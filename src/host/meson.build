@@ -1,4 +1,5 @@
 sources += files(
+  'cpu_time.c',
   'cpus.c',
   'host.c',
   'kernel.c',

@@ -148,6 +148,12 @@ static uint64_t time_limit(const struct loop *loop)
     return loop->options->time_limit_ns ? loop->options->time_limit_ns : NEVER;
 }
 
+static uint64_t alarm_time(const struct loop *loop)
+{
+    const uint64_t *alarm = loop->options->alarm;
+    return alarm && *alarm ? *alarm - loop->measurement->started_at : NEVER;
+}
+
 static void keep_time(struct loop *loop)
 {
     struct measurement *measurement = loop->measurement;
@@ -162,6 +168,8 @@ static void keep_time(struct loop *loop)
     signals_keep_time(measurement, now);
     if (!measurement->ending && time_limit(loop) <= now)
         measurement->ending = ENDING_STOP;
+    if (!measurement->ending && alarm_time(loop) <= now)
+        run_hook(loop, loop->options->on_alarm);
     if (!measurement->ending && loop->next_tick <= now) {
         loop->next_tick = (now / loop->options->tick_ns + 1) * loop->options->tick_ns;
         run_hook(loop, loop->options->on_tick);
@@ -180,7 +188,7 @@ static void sleep_until_needed(struct loop *loop)
         vec_push(&loop->watched, (struct pollfd){lifeline->fd, POLLIN});
 
     uint64_t deadline = MIN(MIN(next_switch_time(loop), loop->next_tick), time_limit(loop));
-    deadline = MIN(deadline, signals_deadline(measurement));
+    deadline = MIN(MIN(deadline, alarm_time(loop)), signals_deadline(measurement));
     uint64_t now = monotonic_ns() - measurement->started_at;
     if (marks_patience(&measurement->marks) != NEVER)
         deadline = MIN(deadline, now + marks_patience(&measurement->marks));

@@ -22,6 +22,10 @@ struct loop_options {
     uint64_t tick_ns;
     loop_hook *on_tick;
 
+    /* Runs once the monotonic clock has reached `*alarm`, which is 0 for never. */
+    const uint64_t *alarm;
+    loop_hook *on_alarm;
+
     loop_hook *on_switch;        /* events have been enabled or disabled */
     loop_hook *on_snapshot;      /* without it, `snapshot` is refused */
     loop_hook *on_snapshot_mark; /* the program has called uncork_snapshot(), and waits */

@@ -10,6 +10,7 @@ enum extension_kind {
     EXTENSION_NAMES = 3,     /* see symbols/embedded.h */
     EXTENSION_RUN_END = 4,   /* no content */
     EXTENSION_REGIONS = 8,   /* see perfdata/region_log.h */
+    EXTENSION_UNSAMPLED = 9, /* see perfdata/unsampled_log.h */
 };
 
 /* Appends a message, as several records if it is long. */

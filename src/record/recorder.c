@@ -11,6 +11,7 @@
 #include "record/drain/ring_plan.h"
 #include "record/preamble.h"
 #include "runtimes/perf_maps.h"
+#include "sources/cputime/cputime.h"
 #include "sources/waits/blocked_sampler.h"
 
 #define LOOK_INTERVAL (2 * NS_PER_MS)
@@ -33,6 +34,7 @@ struct recorder {
     struct runtimes runtimes;
     struct drainer drainer;
     struct blocked_sampler blocked_sampler;
+    struct cputime cputime;
     struct pipeline *pipeline;
     fd_vec watched;
     uint64_t drain_interval;
@@ -45,20 +47,31 @@ static void drain(struct recorder *recorder)
     size_t size_before = recorder->round.count;
     drainer_drain(&recorder->drainer, pipeline_room(recorder->pipeline), &recorder->round);
     blocked_sampler_follow(&recorder->blocked_sampler, &recorder->round, size_before);
+    cputime_follow(&recorder->cputime, &recorder->round, size_before);
     bool has_news = recorder->round.count > size_before;
     vec_for_each (part, &recorder->drainer.parts) {
         has_news |= part->count > 0;
         blocked_sampler_follow(&recorder->blocked_sampler, part, 0);
+        cputime_follow(&recorder->cputime, part, 0);
         pipeline_add_part(recorder->pipeline, part);
     }
+    cputime_update(&recorder->cputime, &recorder->round);
     recorder->summary.wake_ups += has_news;
     /* What an overwrite ring holds can be of any age, and must be ordered with all the rest. */
     if (!recorder->has_overwrite_rings || recorder->round.count > HELD_BACK_LIMIT)
         pipeline_add_round(recorder->pipeline, &recorder->round);
 }
 
+static void settle_cputime(struct recorder *recorder)
+{
+    cputime_ask_to_settle(&recorder->cputime);
+    while (recorder->cputime.must_settle)
+        drain(recorder);
+}
+
 static void drain_all(struct recorder *recorder)
 {
+    settle_cputime(recorder);
     drainer_take_all_next(&recorder->drainer);
     drain(recorder);
     pipeline_add_round(recorder->pipeline, &recorder->round);
@@ -137,6 +150,9 @@ static bool prepare(struct recorder *recorder, struct error *error)
         !drainer_start(&recorder->drainer, error))
         return false;
     preamble_describe_target(measurement, &recorder->drainer, &recorder->round);
+    cputime_start(&recorder->cputime, measurement, &recorder->live,
+                  options->sampling.keeps_stack_bytes);
+    cputime_follow(&recorder->cputime, &recorder->round, 0);
     enum target_kind kind = measurement->target.kind;
     if (options->sets_up_runtimes && kind != TARGET_USER && kind != TARGET_COMMAND)
         vec_for_each (pid, &measurement->target.pids)
@@ -168,6 +184,13 @@ static enum loop_verdict on_switch(void *context, struct error *error)
     if (recorder->blocked_sampler.event)
         drain(recorder);
     blocked_sampler_note_switch(&recorder->blocked_sampler, &recorder->round);
+    settle_cputime(recorder);
+    return LOOP_GO_ON;
+}
+
+static enum loop_verdict on_alarm(void *context, struct error *error)
+{
+    cputime_turn_burst(&((struct recorder *)context)->cputime);
     return LOOP_GO_ON;
 }
 
@@ -196,6 +219,7 @@ static enum loop_verdict on_snapshot(void *context, struct error *error)
 static bool follow(struct recorder *recorder, struct error *error)
 {
     blocked_sampler_note_switch(&recorder->blocked_sampler, &recorder->round);
+    settle_cputime(recorder);
     bool takes_requests = recorder->options->triggers.on_request;
     struct loop_options hooks = {
         .context = recorder,
@@ -205,6 +229,8 @@ static bool follow(struct recorder *recorder, struct error *error)
         .tick_ns = blocked_sampler_is_needed(&recorder->blocked_sampler) ? LOOK_INTERVAL
                                                                          : recorder->drain_interval,
         .on_tick = on_wake,
+        .alarm = &recorder->cputime.fine.alarm,
+        .on_alarm = on_alarm,
         .on_switch = on_switch,
         .on_snapshot = takes_requests ? on_snapshot : NULL,
         .on_snapshot_mark = takes_requests ? on_snapshot_mark : NULL,
@@ -232,6 +258,8 @@ static bool finish(struct recorder *recorder, struct error *error)
     recorder->summary.ending = recorder->measurement.ending;
     drain_all(recorder);
     enum target_kind kind = recorder->measurement.target.kind;
+    if (kind == TARGET_COMMAND && recorder->measurement.ending == ENDING_COMMAND)
+        recorder->summary.survivors = cputime_survivors(&recorder->cputime);
     if (recorder->options->sets_up_runtimes && kind != TARGET_USER && kind != TARGET_CPUS)
         runtimes_ask_again(&recorder->runtimes, &recorder->held.processes,
                            recorder->measurement.options.open.notes);
@@ -267,6 +295,7 @@ static void free_recorder(struct recorder *recorder)
     triggers_close(&recorder->triggers);
     drainer_free(&recorder->drainer);
     blocked_sampler_free(&recorder->blocked_sampler);
+    cputime_free(&recorder->cputime);
     metadata_free(&recorder->live);
     metadata_free(&recorder->stored);
     vec_free(&recorder->watched);

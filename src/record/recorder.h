@@ -6,6 +6,7 @@
 #include "record/pipeline/pipeline.h"
 #include "record/sinks/file_sink.h"
 #include "record/triggers.h"
+#include "sources/cputime/cputime.h"
 
 struct recording_summary {
     struct pipeline_progress progress; /* of this run */
@@ -16,7 +17,8 @@ struct recording_summary {
     uint64_t wake_ups;
     uint64_t earlier_samples; /* those that were appended to */
     uint64_t lost_task_records;
-    uint64_t counted_ns; /* by the first event, if that is a clock on threads; otherwise 0 */
+    struct survivors survivors; /* of a command that has ended */
+    uint64_t counted_ns;        /* by the first event, if that is a clock on threads; otherwise 0 */
 };
 
 struct recorder_options {

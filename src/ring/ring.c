@@ -1,5 +1,8 @@
 #include "ring/ring.h"
 
+#include "base/io.h"
+#include "events/open.h"
+
 #include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -33,6 +36,30 @@ void ring_unmap(struct ring *ring)
     vec_free(&ring->unread);
     free(ring->joined);
     *ring = (struct ring){0};
+}
+
+bool ring_open(struct ring *ring, const struct perf_event_attr *writer, int cpu, size_t size,
+               size_t watermark)
+{
+    struct perf_event_attr attr = dummy_attr();
+    attr.disabled = attr.watermark = 1;
+    attr.wakeup_watermark = (uint32_t)watermark;
+    attr.write_backward = writer->write_backward;
+    attr.use_clockid = writer->use_clockid;
+    attr.clockid = writer->clockid;
+    struct event_place place = place_of_thread(0);
+    place.cpu = cpu;
+    int fd = attr_open(&attr, place);
+    if (fd >= 0 && !(attr.write_backward ? ring_map_overwriting : ring_map)(ring, fd, size))
+        close_fd(&fd);
+    return fd >= 0;
+}
+
+void ring_close(struct ring *ring)
+{
+    int fd = ring->control ? ring->fd : -1;
+    ring_unmap(ring);
+    close_fd(&fd);
 }
 
 /* The two barriers that linux/perf_event.h asks for: records are read only after the head that

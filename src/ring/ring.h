@@ -29,6 +29,13 @@ bool ring_map(struct ring *ring, int fd, size_t size);
 bool ring_map_overwriting(struct ring *ring, int fd, size_t size);
 void ring_unmap(struct ring *ring);
 
+/* A thread's event hangs up when the thread ends, so this ring belongs to an idle event of uncork's
+ * own. That is then the only one to watch, however many events like `writer` are redirected to it.
+ */
+bool ring_open(struct ring *ring, const struct perf_event_attr *writer, int cpu, size_t size,
+               size_t watermark);
+void ring_close(struct ring *ring);
+
 /* Pauses an overwrite ring; what happens meanwhile is lost, and counted by the kernel. */
 void ring_begin(struct ring *ring);
 /* Returns the next record, or NULL. It stays valid until the next call: only then is its space

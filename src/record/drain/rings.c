@@ -1,9 +1,7 @@
 #include "record/drain/rings.h"
 
 #include "base/clock.h"
-#include "base/io.h"
 #include "base/text.h"
-#include "events/open.h"
 #include "measure/sampling.h"
 #include "record/drain/ring_plan.h"
 
@@ -17,25 +15,6 @@ static enum ring_kind kind_for(const struct descriptors *set, const struct event
     return event->attr.write_backward ? RING_OVERWRITTEN : RING_SAMPLES;
 }
 
-/* A thread's event hangs up when the thread ends, so each ring belongs to an idle event of uncork's
- * own. That is then the only one to watch, however many threads write to the ring. */
-static bool open_ring(struct ring *ring, const struct perf_event_attr *writer, int cpu, size_t size,
-                      size_t watermark)
-{
-    struct perf_event_attr attr = dummy_attr();
-    attr.disabled = attr.watermark = 1;
-    attr.wakeup_watermark = (uint32_t)watermark;
-    attr.write_backward = writer->write_backward;
-    attr.use_clockid = writer->use_clockid;
-    attr.clockid = writer->clockid;
-    struct event_place place = place_of_thread(0);
-    place.cpu = cpu;
-    int fd = attr_open(&attr, place);
-    if (fd >= 0 && !(attr.write_backward ? ring_map_overwriting : ring_map)(ring, fd, size))
-        close_fd(&fd);
-    return fd >= 0;
-}
-
 static bool map_all(struct rings *rings, const struct descriptors *set, struct ring_plan plan)
 {
     int last_cpu = 0;
@@ -47,7 +26,7 @@ static bool map_all(struct rings *rings, const struct descriptors *set, struct r
         enum ring_kind kind = kind_for(set, event);
         struct ring *ring = &cpus[descriptor->cpu].of[kind];
         bool is_tracker = kind == RING_TRACKER;
-        if ((!ring->control && !open_ring(ring, &event->attr, descriptor->cpu,
+        if ((!ring->control && !ring_open(ring, &event->attr, descriptor->cpu,
                                           is_tracker ? plan.tracker : plan.samples,
                                           is_tracker ? plan.tracker / 4 : plan.watermark)) ||
             ioctl(descriptor->fd, PERF_EVENT_IOC_SET_OUTPUT, ring->fd) < 0)
@@ -63,7 +42,7 @@ static bool has_room_for_more(const cpu_set *cpus, size_t size)
     bool fits = true;
     vec_for_each (cpu, cpus) {
         struct cpu_rings *added = vec_extend(&trial.by_cpu, 1);
-        fits = fits && open_ring(added->of, &(struct perf_event_attr){0}, *cpu, size, size);
+        fits = fits && ring_open(added->of, &(struct perf_event_attr){0}, *cpu, size, size);
     }
     int cause = errno;
     rings_unmap(&trial);
@@ -108,11 +87,8 @@ bool rings_map(struct rings *rings, const struct descriptors *set, size_t size, 
 void rings_unmap(struct rings *rings)
 {
     vec_for_each (cpu, &rings->by_cpu) {
-        for (enum ring_kind kind = 0; kind < RING_KINDS; kind++) {
-            int fd = cpu->of[kind].control ? cpu->of[kind].fd : -1;
-            ring_unmap(&cpu->of[kind]);
-            close_fd(&fd);
-        }
+        for (enum ring_kind kind = 0; kind < RING_KINDS; kind++)
+            ring_close(&cpu->of[kind]);
     }
     vec_free(&rings->by_cpu);
 }

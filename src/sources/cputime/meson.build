@@ -1,0 +1,11 @@
+sources += files(
+  '../../perfdata/unsampled_log.c',
+  'clocks.c',
+  'cputime.c',
+  'fine_sampler.c',
+  'gaps.c',
+  'ledger.c',
+  'pools.c',
+  'tails.c',
+  'task_table.c',
+)
