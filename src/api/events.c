@@ -107,7 +107,7 @@ static bool open_events(struct uncork_events *events, const char *names,
         return false;
     vec_for_each (event, &events->list.all)
         if (event->unsupported_because)
-            note(&events->notes, "%s", event->unsupported_because);
+            note(&events->notes, "%s", event->unsupported_because->message);
     measurement_update_clock(measurement);
     return true;
 }

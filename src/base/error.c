@@ -13,10 +13,17 @@
         va_end(arguments);                          \
     } while (0)
 
+static void take_message_as_cause(struct error *error)
+{
+    snprintf(error->cause, sizeof error->cause, "%s", error->message);
+    *error->remedy = '\0';
+}
+
 void error_set(struct error *error, int code, const char *format, ...)
 {
     error->code = code;
     FORMAT_INTO(error->message, sizeof error->message, format);
+    take_message_as_cause(error);
 }
 
 void error_set_errno(struct error *error, const char *format, ...)
@@ -24,6 +31,13 @@ void error_set_errno(struct error *error, const char *format, ...)
     error->code = errno;
     FORMAT_INTO(error->message, sizeof error->message, format);
     error_append(error, ": %s", strerror(error->code));
+    take_message_as_cause(error);
+}
+
+void error_add_remedy(struct error *error, const char *format, ...)
+{
+    FORMAT_INTO(error->remedy, sizeof error->remedy, format);
+    error_append(error, "; %s", error->remedy);
 }
 
 void error_append(struct error *error, const char *format, ...)

@@ -8,12 +8,19 @@
 #include "base/common.h"
 
 struct error {
-    int code; /* the errno behind it, or 0 */
-    char message[2048];
+    int code;           /* the errno behind it, or 0 */
+    char message[2048]; /* the whole text, with any context before the cause */
+    /* Its parts, for a caller that shows them apart. */
+    char cause[512];
+    char remedy[512]; /* empty unless error_add_remedy() was called */
 };
 
+/* These two start a new error, and give its cause. */
 void error_set(struct error *error, int code, const char *format, ...) PRINTF_LIKE(3);
 void error_set_errno(struct error *error, const char *format, ...) PRINTF_LIKE(2);
+/* The message gets it after a semicolon. */
+void error_add_remedy(struct error *error, const char *format, ...) PRINTF_LIKE(2);
+/* These two add context to the message only. */
 void error_append(struct error *error, const char *format, ...) PRINTF_LIKE(2);
 void error_prepend(struct error *error, const char *format, ...) PRINTF_LIKE(2);
 

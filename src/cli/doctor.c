@@ -56,16 +56,11 @@ static PRINTF_LIKE(2) void remedy(struct doctor *doctor, const char *format, ...
     put_char(&doctor->out, '\n');
 }
 
-/* An error's message is the cause, a semicolon, and the next step. */
-static void refusal(struct doctor *doctor, const char *subject, char *message)
+static void refusal(struct doctor *doctor, const char *subject, const struct error *error)
 {
-    char *cause = starts_with(message, "cannot open ") ? strstr(message, ": ") + 2 : message;
-    char *next_step = strstr(cause, "; ");
-    if (next_step)
-        *next_step = '\0';
-    finding(doctor, subject, NO, "%s", cause);
-    if (next_step)
-        remedy(doctor, "%s", next_step + 2);
+    finding(doctor, subject, NO, "%s", error->cause);
+    if (*error->remedy)
+        remedy(doctor, "%s", error->remedy);
 }
 
 static bool check_event(struct doctor *doctor, const char *subject, const char *event,
@@ -76,7 +71,7 @@ static bool check_event(struct doctor *doctor, const char *subject, const char *
     if (opens)
         finding(doctor, subject, YES, "%s", benefit);
     else
-        refusal(doctor, subject, why_not.message);
+        refusal(doctor, subject, &why_not);
     return opens;
 }
 
@@ -135,7 +130,7 @@ static void check_whole_cpus(struct doctor *doctor)
     }
     struct error why_not;
     explain_open_failure(&event, place, errno, doctor->host, &why_not);
-    refusal(doctor, "Whole CPUs", why_not.message);
+    refusal(doctor, "Whole CPUs", &why_not);
 }
 
 static void check_hardware(struct doctor *doctor)
@@ -187,7 +182,7 @@ static void check_tracepoints(struct doctor *doctor)
              host_exists(doctor->host, "/sys/kernel/tracing"))
         finding(doctor, "Tracepoints", YES, "tracefs is not mounted, but will be when needed");
     else
-        refusal(doctor, "Tracepoints", why_not.message);
+        refusal(doctor, "Tracepoints", &why_not);
 }
 
 static void check_kernel_symbols(struct doctor *doctor)
@@ -220,8 +215,9 @@ static int run_doctor(struct invocation *invocation)
         return status;
     if (*invocation->arguments)
         return usage_error(invocation, "doctor takes no arguments");
-    struct doctor doctor = {&invocation->host, privileges_read(&invocation->host),
-                            output_to_fd(STDOUT_FILENO, "standard output")};
+    struct doctor doctor = {.host = &invocation->host,
+                            .privileges = privileges_read(&invocation->host),
+                            .out = output_to_fd(STDOUT_FILENO, "standard output")};
 
     doctor.can_measure = check_event(&doctor, "Your programs", "task-clock", "in user space");
     check_event(&doctor, "The kernel", "context-switches:k", "its part in what they do");

@@ -43,9 +43,9 @@ static void explain_once(struct printing *printing)
         return;
     const char *latest = "";
     vec_for_each (event, &printing->events.all) {
-        if (!event->unsupported_because || text_equal(event->unsupported_because, latest))
+        if (!event->unsupported_because || text_equal(event->unsupported_because->message, latest))
             continue;
-        latest = event->unsupported_because;
+        latest = event->unsupported_because->message;
         say("%s is not supported: %s", event->name, latest);
     }
 }

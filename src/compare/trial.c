@@ -155,7 +155,7 @@ static void explain_counters(const struct trials *trials, const struct counts *c
     counts_note_hidden(counts, trials->options.events, trials->options.notes);
     vec_for_each (event, &trials->options.events->all)
         if (event->unsupported_because)
-            note(trials->options.notes, "%s", event->unsupported_because);
+            note(trials->options.notes, "%s", event->unsupported_because->message);
 }
 
 /* Where perf_event_open is forbidden, times and memory are still worth having. */

@@ -106,7 +106,7 @@ enum availability event_availability(const char *name, const struct host *host,
         descriptors_open_cpus(&set, &(cpu_set){0}, why_not)) {
         vec_for_each (event, &events.all) {
             if (event->unsupported)
-                error_set(why_not, 0, "%s", event->unsupported_because);
+                *why_not = *event->unsupported_because;
             else
                 best = MAX(best, event->user_only ? USER_SPACE_ONLY : AVAILABLE);
         }

@@ -62,7 +62,7 @@ static bool do_without(struct descriptors *set, struct event *event, struct even
         return false;
     }
     if (!event->implicit)
-        event->unsupported_because = arena_strdup(&set->events->arena, error->message);
+        event->unsupported_because = arena_copy(&set->events->arena, error, sizeof *error);
     event->unsupported = true;
     leave_group(set->events, event);
     return true;

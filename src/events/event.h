@@ -66,7 +66,7 @@ struct event {
     bool user_only;   /* for lack of privileges */
     bool recovered;   /* yet its whole count came from another source */
     bool enabled;
-    const char *unsupported_because; /* cause and remedy, unless it is implicit */
+    const struct error *unsupported_because; /* NULL if it is implicit */
 };
 
 struct event_list {

@@ -41,8 +41,8 @@ int event_open(struct event_list *list, struct event *event, struct event_place 
 struct perf_event_attr dummy_attr(void);
 
 /* Whether that errno means that this machine cannot count the event, whoever asks. */
-bool means_unsupported(const struct event *event, int cause);
+bool means_unsupported(const struct event *event, int code);
 
-/* Turns the errno of a failed opening into its cause, a semicolon, and the remedy. */
-void explain_open_failure(const struct event *event, struct event_place place, int cause,
+/* Turns the errno of a failed opening into a cause and a remedy. */
+void explain_open_failure(const struct event *event, struct event_place place, int code,
                           const struct host *host, struct error *error);

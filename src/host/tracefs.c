@@ -27,15 +27,18 @@ bool tracefs_find(struct tracefs *tracefs, const struct host *host, struct error
         return true;
     char *path = mount_point(host, "tracefs", NULL);
     bool found = path && is_readable_at(tracefs, path);
-    if (!path)
-        error_set(error, ENOENT,
-                  "tracefs is not mounted; run as root, or mount it for your group: "
-                  "sudo mount -t tracefs -o gid=$(id -g),mode=750 nodev " USUAL_PLACE);
-    else if (!found)
-        error_set(error, EACCES,
-                  "this user cannot read %s; run as root, or open it to your group: "
-                  "sudo mount -o remount,gid=$(id -g),mode=750 %s",
-                  path, path);
+    if (!path) {
+        error_set(error, ENOENT, "tracefs is not mounted");
+        error_add_remedy(error,
+                         "run as root, or mount it for your group: "
+                         "sudo mount -t tracefs -o gid=$(id -g),mode=750 nodev " USUAL_PLACE);
+    } else if (!found) {
+        error_set(error, EACCES, "this user cannot read %s", path);
+        error_add_remedy(error,
+                         "run as root, or open it to your group: "
+                         "sudo mount -o remount,gid=$(id -g),mode=750 %s",
+                         path);
+    }
     free(path);
     return found;
 }
