@@ -43,7 +43,12 @@ libraries = [
   cc.find_library('m', static: false),
 ]
 foreach package : packages
-  libraries += dependency(package)
+  found = dependency(package)
+  # This release, which Debian 13 has, left some of its own objects out of libelf.a.
+  if package == 'libelf' and found.version() == '0.192'
+    found = dependency(package, static: false)
+  endif
+  libraries += found
 endforeach
 
 sources = []
