@@ -13,6 +13,7 @@ sources += files(
   'map.c',
   'output.c',
   'progress.c',
+  'secrets.c',
   'shortage.c',
   'sparse.c',
   'text.c',

@@ -1,4 +1,5 @@
 #include "base/clock.h"
+#include "base/secrets.h"
 #include "base/text.h"
 #include "cli/commands.h"
 #include "cli/measure_options.h"
@@ -175,7 +176,11 @@ static int compare(struct invocation *invocation, struct settings *settings)
         if (!(*command)[strspn(*command, " \t\r\n")])
             return usage_error(invocation, "command %zu is empty",
                                comparison->contenders.count + 1);
-        vec_push(&comparison->contenders, (struct contender){*command});
+        char *masked = mask_secrets(*command, NULL);
+        vec_push(&comparison->contenders,
+                 (struct contender){.command = *command,
+                                    .label = arena_strdup(&comparison->arena, masked)});
+        free(masked);
     }
     if (comparison->contenders.count < 2)
         return usage_error(invocation, "give at least two commands, each in quotes; "

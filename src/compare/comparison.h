@@ -17,7 +17,8 @@ struct metric_name {
 
 struct contender {
     const char *command;
-    VEC(series) runs; /* by metric; a value for each round, or NAN if it could not be had */
+    const char *label; /* the same without its secrets */
+    VEC(series) runs;  /* by metric; a value for each round, or NAN if it could not be had */
 };
 
 enum comparison_end { END_CLEAR, END_BUDGET, END_ROUNDS, END_INTERRUPTED };

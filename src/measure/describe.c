@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/intern.h"
 #include "base/io.h"
+#include "base/secrets.h"
 #include "base/text.h"
 #include "elf/file.h"
 #include "host/kernel.h"
@@ -148,8 +149,11 @@ static void describe_command_line(struct metadata *metadata, char *const *words)
     byte_vec content = {0};
     uint32_t count = 0;
     pack_u32(&content, 0);
-    for (; words[count] && content.count + strlen(words[count]) < COMMAND_LINE_LIMIT; count++)
-        feature_pack_text(&content, words[count]);
+    for (; words[count] && content.count + strlen(words[count]) < COMMAND_LINE_LIMIT; count++) {
+        char *masked = mask_secrets(words[count], count ? words[count - 1] : "");
+        feature_pack_text(&content, masked);
+        free(masked);
+    }
     memcpy(content.items, &count, sizeof count);
     feature_store(metadata, FEATURE_COMMAND_LINE, &content);
 }

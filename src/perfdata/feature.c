@@ -1,5 +1,6 @@
 #include "perfdata/feature.h"
 
+#include "base/secrets.h"
 #include "base/text.h"
 #include "records/swap.h"
 
@@ -118,6 +119,26 @@ static void keep(struct metadata *metadata, uint64_t id, struct bytes content)
     metadata->features[id] = (struct bytes){copy, content.size};
 }
 
+/* uncork stores none, but perf does. Each word keeps its room, which a mask may not quite fit in.
+ */
+static void mask_command_line(struct cursor words)
+{
+    char *before = xstrdup("");
+    for (uint32_t count = cursor_u32(&words); count && !words.failed; count--) {
+        struct bytes room = cursor_bytes(&words, cursor_u32(&words));
+        if (!room.size || !memchr(room.data, 0, room.size))
+            continue;
+        char *word = (char *)room.data;
+        char *masked = mask_secrets(word, before);
+        free(before);
+        before = xstrdup(word);
+        memset(word, 0, room.size);
+        memcpy(word, masked, MIN(strlen(masked), room.size - 1));
+        free(masked);
+    }
+    free(before);
+}
+
 bool feature_load(struct metadata *metadata, uint64_t id, struct bytes content)
 {
     if (id >= FEATURE_LIMIT)
@@ -130,6 +151,8 @@ bool feature_load(struct metadata *metadata, uint64_t id, struct bytes content)
         load_groups(metadata, &cursor);
     else if (id == FEATURE_BUILD_ID)
         load_binaries(metadata, &cursor);
+    else if (id == FEATURE_COMMAND_LINE)
+        mask_command_line(cursor);
     return !cursor.failed;
 }
 

@@ -60,7 +60,7 @@ static void put_contender(struct json *json, const struct comparison *comparison
                                            [VERDICT_LESS] = "faster"};
     json_break(json, "    ");
     json_object(json, NULL);
-    json_string(json, "command", comparison->contenders.items[contender].command);
+    json_string(json, "command", comparison->contenders.items[contender].label);
     json_string(json, "verdict",
                 contender
                     ? verdicts[verdict_of(comparison_change(comparison, contender, 0).estimate, 0)]

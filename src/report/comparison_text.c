@@ -117,7 +117,7 @@ static void put_table(struct page *page, size_t contender)
     const char *cells[] = {"", "typical", "95% interval", "outliers", "change from 1"};
     size_t count = contender ? COLUMN_COUNT : COLUMN_CHANGE;
     put_format(page->out, page->is_markdown ? "**Command %zu:** " : "Command %zu: ", contender + 1);
-    put_code(page, comparison->contenders.items[contender].command);
+    put_code(page, comparison->contenders.items[contender].label);
     put_text(page->out, page->is_markdown ? "\n\n" : "\n");
     put_row(page, cells, count);
     if (page->is_markdown)

@@ -1,5 +1,7 @@
 #include "stat/title.h"
 
+#include "base/secrets.h"
+
 static void put_ids(struct output *title, const char *label, const int *ids, size_t count)
 {
     put_text(title, label);
@@ -15,8 +17,11 @@ void put_stat_title(struct output *title, const struct measurement *measurement)
     char *const *command = measurement->options.workload.command;
     switch (measurement->target.kind) {
     case TARGET_COMMAND:
-        for (char *const *word = command; *word; word++)
-            put_format(title, "%c%s", word == command ? '\'' : ' ', *word);
+        for (char *const *word = command; *word; word++) {
+            char *masked = mask_secrets(*word, word == command ? "" : word[-1]);
+            put_format(title, "%c%s", word == command ? '\'' : ' ', masked);
+            free(masked);
+        }
         put_char(title, '\'');
         break;
     case TARGET_PROCESSES:

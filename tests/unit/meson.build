@@ -17,6 +17,7 @@ unit_tests = [
   'passes',
   'records',
   'ring',
+  'secrets',
   'space',
   'stack_table',
   'user_reads',
