@@ -107,6 +107,19 @@ int guarded_path_open(const struct guarded_path *place, int flags)
     return openat(place->folder, place->name, flags, 0600);
 }
 
+void guarded_make_folders(const char *path)
+{
+    for (const char *slash = path; *slash && (slash = strchr(slash + 1, '/'));) {
+        char *folder = xstrndup(path, (size_t)(slash - path));
+        struct guarded_path place;
+        struct error shows_later;
+        if (guarded_path_find(&place, folder, &shows_later))
+            mkdirat(place.folder, place.name, 0777);
+        close_fd(&place.folder);
+        free(folder);
+    }
+}
+
 int open_guarded(const char *path, int flags, struct error *error)
 {
     struct guarded_path place;

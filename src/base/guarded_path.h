@@ -18,7 +18,10 @@ bool guarded_path_find(struct guarded_path *place, const char *path, struct erro
 /* As open(). A new file gets mode 0600. */
 int guarded_path_open(const struct guarded_path *place, int flags);
 
-/* Both in one. The message is again only the cause. */
+/* Makes the missing folders on the way to a file. A failure shows when the file is opened. */
+void guarded_make_folders(const char *path);
+
+/* Finds and opens. The message is again only the cause. */
 int open_guarded(const char *path, int flags, struct error *error);
 /* As open_regular_file(), for a file that a program has left in a shared folder. */
 int open_regular_file_guarded(const char *path);

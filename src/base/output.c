@@ -1,12 +1,14 @@
 #include "base/output.h"
 
 #include "base/guarded_path.h"
+#include "base/io.h"
 #include "base/progress.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <stdarg.h>
 #include <stdio.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #define FD_BUFFER_SIZE (64 * KIB)
@@ -22,13 +24,30 @@ struct output output_to_memory(void)
     return output_to_fd(-1, "memory");
 }
 
+/* A file that is reached through /dev/stdout or its like was made by the shell, and keeps its mode.
+ */
+static int open_file(const char *path, bool append, struct error *error)
+{
+    struct guarded_path place;
+    if (!guarded_path_find(&place, path, error))
+        return -1;
+    int fd = guarded_path_open(&place, O_WRONLY | O_CREAT | (append ? O_APPEND : O_TRUNC));
+    struct stat status;
+    if (fd < 0)
+        error_set(error, errno, "%s", strerror(errno));
+    else if (!append && !place.is_kernel_link && fstat(fd, &status) == 0 && S_ISREG(status.st_mode))
+        fchmod(fd, 0600);
+    close_fd(&place.folder);
+    return fd;
+}
+
 bool output_open(struct output *out, const char *path, bool append, struct error *error)
 {
     if (!path || strcmp(path, "-") == 0) {
         *out = output_to_fd(STDOUT_FILENO, "standard output");
         return true;
     }
-    int fd = open_guarded(path, O_WRONLY | O_CREAT | (append ? O_APPEND : O_TRUNC), error);
+    int fd = open_file(path, append, error);
     if (fd < 0) {
         error_prepend(error, "cannot write %s: ", path);
         return false;

@@ -16,7 +16,8 @@ struct output {
 struct output output_to_fd(int fd, const char *name);
 struct output output_to_memory(void);
 
-/* Opens `path` with mode 0600, truncating it unless `append`. NULL and "-" mean stdout. */
+/* Opens `path`. Unless it is appended to, it is emptied and gets mode 0600. NULL and "-" mean
+ * stdout. */
 bool output_open(struct output *out, const char *path, bool append, struct error *error);
 void output_flush(struct output *out);
 /* Flushes and frees. Fails if any write did. */

@@ -18,6 +18,7 @@ cli_sources += files(
   'measure_options.c',
   'option_values.c',
   'options.c',
+  'page_name.c',
   'read_options.c',
   'record.c',
   'record_options.c',

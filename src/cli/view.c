@@ -2,18 +2,18 @@
 #include "base/text.h"
 #include "cli/commands.h"
 #include "cli/exporting.h"
+#include "cli/page_name.h"
 #include "cli/record_options.h"
 
 #include <fcntl.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-#define DEFAULT_PAGE "profile.html"
-
 struct settings {
     struct record_settings record; /* first, so that record's option groups fit */
     struct session_options session;
     struct export_job job;
+    struct page_name page;
     bool stays_closed;
 };
 
@@ -42,7 +42,10 @@ static int view(const struct invocation *invocation, struct settings *settings)
 {
     struct export_job *job = &settings->job;
     job->print = print_page;
-    job->path = job->path ?: DEFAULT_PAGE;
+    if (!job->path) {
+        settings->page = default_page_name();
+        job->path = settings->page.text;
+    }
     bool is_file = job->lists_hottest = !text_equal(job->path, "-");
     settings->session.source.symbols.lines = true;
     int status = export_history(&settings->session, job);

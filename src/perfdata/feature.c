@@ -132,8 +132,8 @@ static void mask_command_line(struct cursor words)
         char *masked = mask_secrets(word, before);
         free(before);
         before = xstrdup(word);
-        memset(word, 0, room.size);
-        memcpy(word, masked, MIN(strlen(masked), room.size - 1));
+        strncpy(word, masked, room.size - 1);
+        word[room.size - 1] = 0;
         free(masked);
     }
     free(before);

@@ -326,6 +326,7 @@ int record_measurement(const struct recorder_options *options, struct error *err
         !triggers_open(&recorder.triggers, &options->triggers, options->sampling.clock, error) ||
         (sink->prepare && !sink->prepare(sink, error))) {
         free_recorder(&recorder);
+        file_sink_conclude(&recorder.file, &(struct error){0});
         return measuring.workload.command[0] ? STATUS_OWN_FAILURE : EXIT_FAILURE;
     }
     recorder.summary.destination = sink->name;
@@ -338,6 +339,7 @@ int record_measurement(const struct recorder_options *options, struct error *err
     free_recorder(&recorder);
     recorder.summary.earlier_samples = recorder.file.earlier_samples;
     measurement_finish(&recorder.measurement);
+    ok = file_sink_conclude(&recorder.file, ok ? error : &(struct error){0}) && ok;
     runtimes_clean_up(&recorder.runtimes, recorder.measurement.workload.pid,
                       !options->embeds_names);
     mapped_files_free(&recorder.held);

@@ -33,18 +33,21 @@ static bool has_map(const struct live_process *process)
     return is_there;
 }
 
-static void remove_map_later(struct runtimes *runtimes, const struct live_process *process)
+static void remove_map_later(struct runtimes *runtimes, struct process_table *held,
+                             const struct live_process *process)
 {
+    /* In a container, the path goes through a descriptor that must outlast the process. */
+    process_table_keep_root(held, process->pid);
     char *path = live_process_map_path(process);
     vec_push(&runtimes->files, arena_strdup(&runtimes->arena, path));
     free(path);
 }
 
-static void ask_jvm(struct runtimes *runtimes, const struct live_process *process,
-                    const struct notes *notes)
+static void ask_jvm(struct runtimes *runtimes, struct process_table *held,
+                    const struct live_process *process, const struct notes *notes)
 {
     if (!has_map(process))
-        remove_map_later(runtimes, process);
+        remove_map_later(runtimes, held, process);
     free(tool_run((char *[]){"jcmd", arena_printf(&runtimes->arena, "%d", process->pid),
                              "Compiler.perfmap", NULL}));
     if (!has_map(process))
@@ -54,11 +57,11 @@ static void ask_jvm(struct runtimes *runtimes, const struct live_process *proces
              process->pid, process->pid);
 }
 
-static void meet_jvm(struct runtimes *runtimes, const struct live_process *process, bool answers,
-                     const struct notes *notes)
+static void meet_jvm(struct runtimes *runtimes, struct process_table *held,
+                     const struct live_process *process, bool answers, const struct notes *notes)
 {
     if (answers)
-        ask_jvm(runtimes, process, notes);
+        ask_jvm(runtimes, held, process, notes);
     if (answers && has_map(process))
         note(notes,
              "asked the JVM %d to name its functions; whole stacks need it started with "
@@ -78,7 +81,7 @@ void runtimes_meet(struct runtimes *runtimes, struct process_table *held, pid_t 
     struct live_process process = process_table_get(held, pid);
     enum jvm_attach jvm = jvm_attach_check(&process);
     if (jvm != NOT_A_JVM)
-        meet_jvm(runtimes, &process, jvm == JVM_ANSWERS, notes);
+        meet_jvm(runtimes, held, &process, jvm == JVM_ANSWERS, notes);
     for (size_t i = 0; i < COUNT_OF(needing_a_flag); i++)
         if (fnmatch(needing_a_flag[i].programs, base_name(process.program), FNM_EXTMATCH) == 0 &&
             process.dump < 0 && !has_map(&process))
@@ -94,7 +97,7 @@ void runtimes_ask_again(struct runtimes *runtimes, struct process_table *held,
     vec_for_each (pid, &pids) {
         struct live_process process = process_table_get(held, *pid);
         if (live_process_lives(&process) && jvm_attach_check(&process) == JVM_ANSWERS)
-            ask_jvm(runtimes, &process, notes);
+            ask_jvm(runtimes, held, &process, notes);
     }
     vec_free(&pids);
 }

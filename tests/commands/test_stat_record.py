@@ -51,11 +51,11 @@ def test_counts_go_through_a_pipe(user):
 
 
 def test_an_earlier_file_is_kept_and_a_failed_write_is_a_failure(user):
-    (user.folder / "perf.data").write_text("earlier")
+    (user.folder / "perf.data").write_text("PERFILE2 earlier")
     user.uncork("stat", "record", "./missing", status=127)
-    assert (user.folder / "perf.data").read_text() == "earlier"
+    assert (user.folder / "perf.data").read_text() == "PERFILE2 earlier"
     user.uncork("stat", "record", "true")
-    assert (user.folder / "perf.data.old").read_text() == "earlier"
+    assert (user.folder / "perf.data.old").read_text() == "PERFILE2 earlier"
     user.shell("ulimit -f 1; uncork stat record -o full true", status=125)
 
 

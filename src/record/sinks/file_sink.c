@@ -75,8 +75,7 @@ static void add_names(struct sink *sink, struct bytes table)
 static bool rotate(struct sink *sink, const struct rotation *rotation, struct error *error)
 {
     struct file_sink *file = (struct file_sink *)sink;
-    bool written = !rotation->is_last || (writer_finish(file->writer, error) &&
-                                          destination_close(&file->destination, error));
+    bool written = !rotation->is_last || writer_finish(file->writer, error);
     sink->size = writer_size(file->writer);
     return written;
 }
@@ -85,8 +84,15 @@ static void close_file(struct sink *sink)
 {
     struct file_sink *file = (struct file_sink *)sink;
     struct error too_late;
-    destination_close(&file->destination, &too_late);
+    /* Its reader need not wait for the command. */
+    if (file->destination.is_pipe)
+        destination_close(&file->destination, &too_late);
     writer_free(file->writer);
+}
+
+bool file_sink_conclude(struct file_sink *file, struct error *error)
+{
+    return destination_close(&file->destination, error);
 }
 
 struct file_sink file_sink_of(struct file_options options, const struct notes *notes)

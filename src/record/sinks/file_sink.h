@@ -22,3 +22,5 @@ struct file_sink {
 };
 
 struct file_sink file_sink_of(struct file_options options, const struct notes *notes);
+/* Call it last of all, once the command has ended and can no longer remove the file. */
+bool file_sink_conclude(struct file_sink *file, struct error *error);

@@ -38,6 +38,10 @@ struct segment *segment_open(struct segments *segments, struct process_snapshot 
         .finder = {&segment->processes.tasks, arch_of_host(), true, {&segments->binaries}},
     };
     metadata_copy(&segment->metadata, segments->binaries.sources.metadata);
+    /* The command may have removed the folder since the first. */
+    if (segments->has_opened_one)
+        guarded_make_folders(options->path);
+    segments->has_opened_one = true;
     if (!destination_open(&segment->destination, options->path, options->if_exists, error) ||
         (segment->destination.is_pipe &&
          !fail(error, "%s is no file, and several files are to be named after it",

@@ -23,6 +23,7 @@ struct segments {
     struct embedded_names names;
     VEC(char *) paths; /* oldest first */
     uint64_t last_stamp, total_size;
+    bool has_opened_one;
 };
 
 void segments_free(struct segments *segments);
