@@ -55,7 +55,7 @@ test-sanitized:
 
 THREADED_TESTS = tests/unit/test_many_cpus.c tests/commands/test_races.py \
 	tests/commands/test_large_recordings.py tests/commands/test_progress.py \
-	tests/commands/test_kernel_names.py
+	tests/commands/test_kernel_names.py tests/commands/test_load.py
 test-threads:
 	@$(MAKE) --no-print-directory test BUILD=build-sanitize-threads TESTS="$(THREADED_TESTS)" \
 		MESON_FLAGS="$(MESON_FLAGS) -Db_sanitize=thread -Doptimization=1"

@@ -2,11 +2,16 @@
 
 #include "base/clock.h"
 #include "perfdata/framer.h"
+#include "record/drain/priority.h"
 
 /* Waking is the main cost of draining. This is as seldom as lets a stack be mended within 20 ms. */
 #define LONGEST_INTERVAL (18 * NS_PER_MS)
 #define SHORTEST_INTERVAL (10 * NS_PER_MS)
 #define VISITS_IN_FILLING_TIME 3
+/* Either is a sign that an ordinary thread may not get its turn in time. */
+#define CROWD_FOR_EACH_CPU 16
+#define ALARMING_DELAY (3 * LONGEST_INTERVAL)
+#define STANDBY_INTERVAL (5 * NS_PER_MS)
 
 struct drainer drainer_of(struct ring_group_options options, struct mapped_files *held)
 {
@@ -19,19 +24,22 @@ void drainer_divide(struct drainer *drainer, size_t group_count)
     size_t cpus_in_group = MAX(ALIGN_UP(cpus, group_count) / group_count, 1);
     for (size_t first = 0; !first || first < cpus; first += cpus_in_group)
         vec_push(&drainer->groups,
-                 (struct ring_group){.options = &drainer->options,
-                                     .cpus = drainer->rings.by_cpu.items + first,
-                                     .cpu_count = MIN(cpus_in_group, cpus - first),
-                                     .lock = PTHREAD_MUTEX_INITIALIZER,
-                                     .room = SIZE_MAX});
+                 ring_group_of(&drainer->options, drainer->rings.by_cpu.items + first,
+                               MIN(cpus_in_group, cpus - first)));
     vec_extend(&drainer->parts, drainer->groups.count - 1);
+}
+
+/* Returns 0 if ticks would be too frequent, or if nothing tells how fast the rings fill. */
+static uint64_t safe_interval(const struct drainer *drainer)
+{
+    uint64_t interval = drainer->rings.least_filling_time / VISITS_IN_FILLING_TIME;
+    return interval < SHORTEST_INTERVAL ? 0 : MIN(interval, LONGEST_INTERVAL);
 }
 
 uint64_t drainer_plan_wake_ups(const struct drainer *drainer, fd_vec *fds)
 {
     /* The kernel would wake the caller after each half ring, however little is left in it. */
-    uint64_t safe_interval = drainer->rings.least_filling_time / VISITS_IN_FILLING_TIME;
-    bool ticks_suffice = safe_interval >= SHORTEST_INTERVAL;
+    bool ticks_suffice = safe_interval(drainer);
     for (size_t cpu = 0; cpu < drainer->rings.by_cpu.count; cpu++) {
         const struct ring *rings = drainer->rings.by_cpu.items[cpu].of;
         if (rings[RING_TRACKER].control)
@@ -39,7 +47,7 @@ uint64_t drainer_plan_wake_ups(const struct drainer *drainer, fd_vec *fds)
         if (rings[RING_SAMPLES].control && cpu < drainer->groups.items->cpu_count && !ticks_suffice)
             vec_push(fds, rings[RING_SAMPLES].fd);
     }
-    return ticks_suffice ? MIN(safe_interval, LONGEST_INTERVAL) : LONGEST_INTERVAL;
+    return safe_interval(drainer) ?: LONGEST_INTERVAL;
 }
 
 bool drainer_start(struct drainer *drainer, struct error *error)
@@ -50,11 +58,12 @@ bool drainer_start(struct drainer *drainer, struct error *error)
     return true;
 }
 
-static void hold_mapped_files(struct drainer *drainer, const byte_vec *records, size_t start)
+static void take_description(struct drainer *drainer, const byte_vec *records, size_t start)
 {
     for (size_t at = start; at < records->count;) {
         const struct perf_event_header *header = (const void *)(records->items + at);
         union sideband body;
+        drainer->thread_count += header->type == PERF_RECORD_COMM;
         if (header->type == PERF_RECORD_MMAP2 && sideband_decode(header, &body))
             mapped_files_add(drainer->held, &body.mmap);
         at += header->size;
@@ -67,7 +76,7 @@ void drainer_describe_process(struct drainer *drainer, pid_t pid, byte_vec *out)
         return;
     size_t start = out->count;
     synthesize_process(&drainer->synthesizer, pid, out);
-    hold_mapped_files(drainer, out, start);
+    take_description(drainer, out, start);
 }
 
 static void drain_tracker(struct drainer *drainer, struct ring *ring, byte_vec *out)
@@ -104,6 +113,8 @@ static void follow_processes(struct drainer *drainer, const byte_vec *records)
         struct record record;
         if (!record_decode(drainer->options.live, header, &record))
             continue;
+        drainer->thread_count +=
+            (header->type == PERF_RECORD_FORK) - (header->type == PERF_RECORD_EXIT);
         process_table_apply(&drainer->held->processes, &record);
         if (header->type == PERF_RECORD_MMAP2)
             mapped_files_add(drainer->held, &record.body.mmap);
@@ -111,6 +122,27 @@ static void follow_processes(struct drainer *drainer, const byte_vec *records)
             vec_push(&drainer->findings.processes, record.body.task.parent_pid);
     }
     drainer->task_records.count = 0;
+}
+
+static void prepare_for_load(struct drainer *drainer)
+{
+    drainer->is_prepared_for_load = true;
+    if (drainer->options.realtime_priority)
+        return;
+    uint64_t patience = (safe_interval(drainer) ?: LONGEST_INTERVAL) + STANDBY_INTERVAL;
+    vec_for_each (group, &drainer->groups)
+        if (!take_realtime_priority(group->has_thread ? group->thread : pthread_self()))
+            ring_group_add_standby(group, patience, STANDBY_INTERVAL);
+}
+
+static void watch_load(struct drainer *drainer, uint64_t now)
+{
+    bool is_late = drainer->drained_at && now > drainer->drained_at &&
+                   now - drainer->drained_at > ALARMING_DELAY;
+    bool is_crowded =
+        drainer->thread_count > CROWD_FOR_EACH_CPU * (int64_t)drainer->rings.by_cpu.count;
+    if ((is_late || is_crowded) && !drainer->is_prepared_for_load)
+        prepare_for_load(drainer);
 }
 
 void drainer_drain(struct drainer *drainer, size_t room, byte_vec *out)
@@ -124,7 +156,9 @@ void drainer_drain(struct drainer *drainer, size_t room, byte_vec *out)
         if (cpu->of[RING_TRACKER].control)
             drain_tracker(drainer, &cpu->of[RING_TRACKER], out);
     follow_processes(drainer, out);
-    drainer->drained_at = monotonic_ns();
+    uint64_t now = monotonic_ns();
+    watch_load(drainer, now);
+    drainer->drained_at = now;
 
     vec_for_each (pid, &drainer->findings.processes)
         drainer_describe_process(drainer, *pid, out);
@@ -149,4 +183,5 @@ void drainer_free(struct drainer *drainer)
     rings_unmap(&drainer->rings);
     ring_group_findings_free(&drainer->findings);
     vec_free(&drainer->task_records);
+    give_back_priority();
 }

@@ -24,6 +24,8 @@ struct drainer {
     VEC(byte_vec) parts;           /* what the other groups gave, for the caller to take */
     struct ring_group_findings findings;
     uint64_t drained_at;
+    int64_t thread_count; /* of those that records have told of */
+    bool is_prepared_for_load;
 
     VEC(struct task_record_place) task_records; /* of this round */
     uint64_t tracker_losses;                    /* records about tasks and maps */

@@ -5,5 +5,6 @@ sources += files(
   'ring_group.c',
   'ring_plan.c',
   'rings.c',
+  'standby.c',
   'thread_stack.c',
 )

@@ -15,6 +15,16 @@
 #define STACK_TOP UINT64_MAX
 #define STACK_ENDS_LIMIT 4096
 
+struct ring_group ring_group_of(const struct ring_group_options *options, struct cpu_rings *cpus,
+                                size_t cpu_count)
+{
+    return (struct ring_group){.options = options,
+                               .cpus = cpus,
+                               .cpu_count = cpu_count,
+                               .lock = PTHREAD_MUTEX_INITIALIZER,
+                               .room = SIZE_MAX};
+}
+
 /* The kernel's copy stops at a page that was never used, as in a large local buffer. Reading a byte
  * maps such a page, and later copies go on past it. Returns whether there was one. */
 static bool touch_pages(pid_t tid, uint64_t pointer, uint64_t start, uint64_t end)
@@ -37,7 +47,8 @@ static void touch_stack(struct ring_group *group, const struct record *record)
     if (!pointer || map_get(&group->stack_ends, key).number >= group->visits)
         return;
 
-    bool touched = touch_pages(sample->tid, pointer, end, pointer + sample->stack_space);
+    bool touched =
+        touch_pages(sample->tid, pointer, end, pointer + record->event->attr.sample_stack_user);
     if (group->stack_ends.count > STACK_ENDS_LIMIT)
         map_free(&group->stack_ends);
     /* Where nothing at all was copied, the stack may only be about to grow there. */
@@ -45,14 +56,13 @@ static void touch_stack(struct ring_group *group, const struct record *record)
                    touched || !sample->stack.size ? group->visits : STACK_TOP);
 }
 
-/* A record has room for the whole copy, whatever was copied; only what was is passed on. */
 static void take_sample_with_stack(struct ring_group *group, struct record *record)
 {
     struct sample *sample = &record->sample;
     if (sample->stack.size < sample->stack_space) {
         touch_stack(group, record);
         if (!group->options->keeps_stack_space)
-            sample->stack_space = MIN(sample->stack_space, ALIGN_UP(sample->stack.size + 1, 8));
+            trim_stack_space(sample);
     }
     sample_encode(&record->event->attr, sample, &group->records);
 }
@@ -101,6 +111,16 @@ static void count_overwritten(struct ring_group *group, struct ring *ring)
     ring->overwritten = 0;
 }
 
+static void take_record(struct ring_group *group, const struct perf_event_header *header,
+                        size_t room)
+{
+    struct record record;
+    if (header->type == PERF_RECORD_SAMPLE && record_decode(group->options->live, header, &record))
+        take_sample(group, &record, room);
+    else
+        pack_bytes(&group->records, header, header->size);
+}
+
 static void visit(struct ring_group *group, enum ring_kind kind, size_t room)
 {
     group->visits++;
@@ -110,22 +130,27 @@ static void visit(struct ring_group *group, enum ring_kind kind, size_t room)
             continue;
         ring_begin(ring);
         count_overwritten(group, ring);
-        for (const struct perf_event_header *header; (header = ring_next(ring));) {
-            struct record record;
-            if (header->type == PERF_RECORD_SAMPLE &&
-                record_decode(group->options->live, header, &record))
-                take_sample(group, &record, room);
-            else
-                pack_bytes(&group->records, header, header->size);
-        }
+        for (const struct perf_event_header *header; (header = ring_next(ring));)
+            take_record(group, header, room);
         ring_done(ring);
     }
+}
+
+static void take_from_standby(void *context, const struct perf_event_header *header)
+{
+    struct ring_group *group = context;
+    take_record(group, header, group->room);
 }
 
 static void visit_forward(struct ring_group *group)
 {
     group->visited_at = monotonic_ns();
-    visit(group, RING_SAMPLES, group->room);
+    if (group->standby) {
+        group->visits++;
+        standby_read(group->standby, take_from_standby, group);
+    } else {
+        visit(group, RING_SAMPLES, group->room);
+    }
 }
 
 static void *run(void *context)
@@ -160,6 +185,19 @@ bool ring_group_start(struct ring_group *group)
     if (!group->has_thread)
         close_fd(&group->stop);
     return group->has_thread;
+}
+
+void ring_group_add_standby(struct ring_group *group, uint64_t patience, uint64_t interval)
+{
+    pthread_mutex_lock(&group->lock);
+    group->standby = standby_start(
+        &(struct standby_options){.live = group->options->live,
+                                  .cpus = group->cpus,
+                                  .cpu_count = group->cpu_count,
+                                  .keeps_stack_space = group->options->keeps_stack_space,
+                                  .patience = patience,
+                                  .interval = interval});
+    pthread_mutex_unlock(&group->lock);
 }
 
 static void move_findings(struct ring_group_findings *from, struct ring_group_findings *to)
@@ -209,6 +247,7 @@ void ring_group_free(struct ring_group *group)
         pthread_join(group->thread, NULL);
         close_fd(&group->stop);
     }
+    standby_free(group->standby);
     vec_free(&group->watched);
     vec_free(&group->records);
     ring_group_findings_free(&group->findings);

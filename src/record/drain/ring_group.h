@@ -6,7 +6,7 @@
 
 #include "host/threads.h"
 #include "perfdata/metadata.h"
-#include "record/drain/rings.h"
+#include "record/drain/standby.h"
 
 #include <poll.h>
 #include <pthread.h>
@@ -27,7 +27,6 @@ struct ring_group_findings {
     bool met_trigger;
 };
 
-/* Set the first three fields of a zeroed one. It must not move from then on. */
 struct ring_group {
     const struct ring_group_options *options;
     struct cpu_rings *cpus;
@@ -38,7 +37,8 @@ struct ring_group {
     pthread_t thread;
     int stop;
 
-    pthread_mutex_t lock; /* for the rest, and for its rings */
+    pthread_mutex_t lock;    /* for the rest, and for its rings */
+    struct standby *standby; /* or NULL */
     byte_vec records;
     struct ring_group_findings findings;
     size_t room;
@@ -47,8 +47,13 @@ struct ring_group {
     struct map stack_ends; /* thread and page -> the visit that touched it, or STACK_TOP */
 };
 
+/* It must not move once it is used. */
+struct ring_group ring_group_of(const struct ring_group_options *options, struct cpu_rings *cpus,
+                                size_t cpu_count);
 /* Gives it a thread. On failure the cause is in errno. */
 bool ring_group_start(struct ring_group *group);
+/* Gives it threads that step in when it is late, if they can start. See standby.h. */
+void ring_group_add_standby(struct ring_group *group, uint64_t patience, uint64_t interval);
 
 /* Appends all that its forward rings held at the time `since`, or perhaps more. Until the next
  * call, samples past `room` bytes are dropped and counted. */
