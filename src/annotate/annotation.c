@@ -28,7 +28,8 @@ static const struct names *names_at(const struct builder *builder, uint64_t addr
                         address + builder->address_to_offset);
 }
 
-/* Without the binary, nothing says that the source on this machine is the one that was built. */
+/* Without the binary, there is no way to tell whether the source on this machine is what was
+ * built. */
 static const char *source_text(struct builder *builder, const struct source_frame *place)
 {
     if (!builder->extent.file || builder->annotator->options.hide_source)
@@ -242,8 +243,7 @@ void annotation_build(struct annotation *annotation, struct annotator *annotator
         return;
     }
 
-    /* The recording had the names, so a missing binary is this annotation's news and no one else's.
-     */
+    /* The recording has the names, so only this annotation needs to report a missing binary. */
     enum binary_problem problem = function->binary->problem;
     uint64_t offset = function->hits.items->offset;
     if (!function->binary->is_several_builds)

@@ -10,7 +10,8 @@ struct annotate_options {
     bool hide_source;
 };
 
-/* Holds what is slow to load, from one function to the next. Set the first two members. */
+/* Keeps what is slow to load from one function to the next. The caller sets `session` and
+ * `options`. */
 struct annotator {
     struct session *session;
     struct annotate_options options;

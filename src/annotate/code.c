@@ -2,7 +2,7 @@
 
 #include "dwarf/source.h"
 
-/* Past this, a symbol's size is damage. */
+/* A symbol that claims to be larger than this is damaged. */
 #define SIZE_LIMIT (16 * MIB)
 
 static const char *why_absent(const struct binary *binary)

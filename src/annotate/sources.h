@@ -1,4 +1,5 @@
-/* The source files of one function, each read once. Set the first members of a zeroed struct. */
+/* The source files of one function, each read once. The caller sets `options` and
+ * `build_folder`. */
 #pragma once
 
 #include "base/arena.h"

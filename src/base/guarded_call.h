@@ -1,5 +1,5 @@
-/* Some libraries trust their input, and a hostile one can crash or stall them. Calls into those are
- * marked, so that a program's signal handlers can put the blame where it belongs. */
+/* Some libraries trust their input, so hostile input can make them crash or hang. Calls into them
+ * are marked, so that a signal handler can report which input was at fault. */
 #pragma once
 
 #include <stdint.h>

@@ -75,8 +75,8 @@ bool read_to_end(int fd, byte_vec *out)
     }
 }
 
-/* What the kernel makes up looks regular, but reading it can wait, never end, or act on a device.
- */
+/* Files in procfs and its like look regular, but reading one can block, never end, or act on a
+ * device. */
 static bool is_made_up(const char *path)
 {
     struct statfs system;
@@ -87,7 +87,8 @@ static bool is_made_up(const char *path)
 
 int open_regular_file(const char *path)
 {
-    /* Look first, since merely opening a device can act on it; look again in case of a swap. */
+    /* Check before opening, since opening a device can have side effects. Check again afterwards,
+     * in case the file was swapped. */
     struct stat status;
     if (stat(path, &status) < 0)
         return -1;

@@ -1,7 +1,8 @@
-/* A line on the terminal that says how far long work has got.
+/* A progress line on the terminal.
  *
- * Any code may report, and nothing comes of it unless the command line has called progress_begin().
- * A thread of its own draws the line, so the clock runs on through work that reports nothing. */
+ * Any code may report progress; that has no effect unless the command line has called
+ * progress_begin(). A separate thread draws the line, so the clock keeps running during work that
+ * reports nothing. */
 #pragma once
 
 #include "base/common.h"
@@ -13,11 +14,12 @@ void progress_end(void);
 
 /* `total` is 0 if it is not known. Takes a lock, so it is for batches, not for each record. */
 void progress_reading(const char *name, uint64_t bytes, uint64_t total);
-/* Work that has no measure. `activity` is a literal. */
+/* For work whose size is unknown. `activity` must be a string literal. */
 void progress_working(const char *activity);
-/* Hides the line until the next report: who is waited for may be using the terminal. */
+/* Hides the line until the next report, because the process being waited for may use the
+ * terminal. */
 void progress_waiting(void);
 
-/* As write_all(), but never over the line. A message makes it give way for a moment. Results that
- * may be on their way to the terminal, perhaps through a pager, end it. */
+/* Like write_all(), but never overwrites the line. A message hides the line for a moment. Results
+ * that may reach the terminal, perhaps through a pager, remove it for good. */
 bool progress_write_around(int fd, const void *data, size_t size);

@@ -1,6 +1,6 @@
-/* Much that uncork looks for may be absent, so a failed look is no error. But one that failed for
- * want of descriptors or memory, or on a bad disk, must not pass for absence. Such wants are the
- * whole process's, and so is this memory of them. */
+/* Many files that uncork looks for may be absent, so a failed lookup is not an error. But a lookup
+ * that failed because descriptors or memory ran out, or because of an I/O error, must not be
+ * mistaken for absence. These shortages affect the whole process, so they are recorded globally. */
 #pragma once
 
 /* Passes on the result of a call, and remembers errno if the call failed for such a cause. */

@@ -1,5 +1,5 @@
-/* Pointers by number, for numbers that come in clusters, such as thread ids. Neighbours share a
- * page, where a map would scatter them all over its memory. A zeroed table is empty. */
+/* Maps numbers to pointers, for numbers that come in clusters, such as thread ids. Neighbouring
+ * numbers share a page, whereas a hash map would scatter them. A zeroed table is empty. */
 #pragma once
 
 #include "base/map.h"

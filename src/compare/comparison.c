@@ -5,7 +5,8 @@
 #define RISK (1 - CONFIDENCE_PERCENT / 100.0)
 /* Times are not quite log-normal, which matters most for the first few. */
 #define LEAST_ROUNDS_TO_STOP 10
-/* A change is known well enough to within this part of itself, or to within this at all. */
+/* A change is precise enough once its uncertainty is within this fraction of it, or below this
+ * absolute amount. */
 #define WANTED_PRECISION 0.25
 #define NEGLIGIBLE_CHANGE 0.01
 
@@ -29,7 +30,7 @@ struct estimate comparison_typical(const struct comparison *comparison, size_t c
     return estimate_typical(runs_of(comparison, contender, metric), RISK);
 }
 
-/* The commands share the risk, so that more of them bring no more false alarms. */
+/* The risk is divided among the commands, so that adding commands causes no more false alarms. */
 struct estimated_change comparison_change(const struct comparison *comparison, size_t contender,
                                           size_t metric)
 {

@@ -1,7 +1,8 @@
-/* What a series of runs says about the typical run, and about the change from another series.
+/* Estimates the typical value of a series of runs, and the change between two series.
  *
- * Every interval is a confidence sequence: it holds at all lengths of the series at once. So one
- * may look after each run and stop at will, which would make an ordinary interval a lie. */
+ * Every interval is a confidence sequence: it holds for all lengths of the series at once. The
+ * caller may therefore check it after each run and stop at any time, which would invalidate an
+ * ordinary confidence interval. */
 #pragma once
 
 #include "base/vec.h"

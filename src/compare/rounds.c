@@ -54,7 +54,7 @@ static void line_up(struct race *race)
                                                  i});
 }
 
-/* In a fixed order, whatever else alternates, such as the CPU, would side with one command. */
+/* With a fixed order, anything else that alternates, such as the CPU, would favour one command. */
 static void shuffle(struct race *race)
 {
     for (size_t i = race->runners.count; i > 1; i--) {
@@ -89,7 +89,7 @@ static bool run_round(struct race *race, bool counts, struct error *error)
 static bool is_over(struct comparison *comparison, const struct round_options *options,
                     uint64_t spent_ns, uint64_t round_ns)
 {
-    /* Judging takes longer as the rounds add up, so it is done ever more rarely. */
+    /* Checking the verdict gets slower as rounds add up, so it is done less and less often. */
     bool is_due = comparison->rounds % (comparison->rounds / 64 + 1) == 0;
     if (options->rounds) {
         comparison->end = END_ROUNDS;

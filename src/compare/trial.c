@@ -140,7 +140,7 @@ static bool add_region(struct trials *trials, const struct measurement *measurem
     for (size_t i = 0; options->counts && i < events->all.count; i++) {
         struct reading count = *vec_slot(&sum.counts, i);
         const struct event *event = &events->all.items[i];
-        /* A recovered total is from the kernel's books, which know nothing of regions. */
+        /* A recovered total comes from rusage, which cannot be split by region. */
         add_count(trials, event,
                   event->recovered ? NAN : scaled(count.value, count.enabled, count.running));
     }

@@ -18,7 +18,7 @@
 
 static bool borrow(int *copy, int fd, int wrong_mode, struct error *error)
 {
-    /* What uncork itself has opened closes on exec, so it cannot be what the user means. */
+    /* uncork's own descriptors are close-on-exec, so one with that flag is not an inherited one. */
     if (fcntl(fd, F_GETFD) != 0)
         return fail(error, "the control descriptor %d is not open", fd);
     if ((fcntl(fd, F_GETFL) & O_ACCMODE) == wrong_mode)
@@ -122,12 +122,13 @@ static void send_answers(struct channel *channel)
         ssize_t sent = write(channel->out, unsent->items, MIN(unsent->count, WRITE_LIMIT));
         if (sent < 0 && (errno == EAGAIN || errno == EINTR))
             return;
-        /* The client has left. One that comes later must not take these for its own. */
+        /* The client has left. Drop its answers, so that the next client does not read them. */
         drop_front(unsent, sent <= 0 ? unsent->count : (size_t)sent);
     }
 }
 
-/* A FIFO that has lost its writer polls as hung up, yet another may come. So become one. */
+/* A FIFO without a writer keeps polling as hung up, but another client may come. Opening it for
+ * writing prevents that. */
 static void outlast_client(struct channel *channel)
 {
     char path[32];
@@ -207,7 +208,7 @@ static void parse_line(const char *line, struct request *request)
              request->kind == REQUEST_UNKNOWN ? line : argument);
 }
 
-/* Whether more text could turn what has come so far into a command, which it is not yet. */
+/* Whether the text so far is the beginning of a command, but not yet a whole one. */
 static bool is_unfinished(const char *line, bool ends_in_space, const struct request *request,
                           name_matcher *match, void *context)
 {

@@ -1,4 +1,4 @@
-/* What a thread of the measured program says, or is seen to do. */
+/* A mark is something that a thread of the measured program reports, or that a probe sees it do. */
 #pragma once
 
 #include "base/common.h"

@@ -1,4 +1,4 @@
-/* Who says when to measure. A zeroed struct measures from start to end. */
+/* The options that decide when to measure. A zeroed struct measures from start to end. */
 #pragma once
 
 #include "base/error.h"

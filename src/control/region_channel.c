@@ -39,7 +39,7 @@ static off_t ring_offset(uint32_t slot)
     return (off_t)(TABLE_SIZE + slot * RING_SPAN);
 }
 
-/* Even a file in memory is held to 'ulimit -f'. */
+/* 'ulimit -f' applies even to a memfd. */
 static uint32_t allowed_slots(void)
 {
     struct rlimit limit = {RLIM_INFINITY};
@@ -60,7 +60,7 @@ bool region_channel_open(struct region_channel *channel, bool wants_regions, int
     struct stat doorbell;
     void *table = MAP_FAILED;
     int memory = memfd_create("uncork-regions", MFD_CLOEXEC | MFD_ALLOW_SEALING);
-    /* Sealed, it cannot be cut short under either side's mappings. */
+    /* The seal keeps either side from truncating the file under the other's mapping. */
     if (memory >= 0 && ftruncate(memory, ring_offset(channel->slot_count)) == 0 &&
         fcntl(memory, F_ADD_SEALS, F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_SEAL) == 0 &&
         pipe2(ends, O_CLOEXEC | O_NONBLOCK) == 0 && fstat(ends[0], &doorbell) == 0)
@@ -83,7 +83,8 @@ bool region_channel_open(struct region_channel *channel, bool wants_regions, int
                                                TABLE_SIZE,
                                                RING_SIZE,
                                                .doorbell_inode = doorbell.st_ino};
-    /* Paths, unlike descriptors, cost other programs nothing and survive a closing of all files. */
+    /* Unlike an inherited descriptor, a path does not disturb programs that ignore it, and still
+     * works after a program has closed all its files. */
     snprintf(channel->shared->doorbell, sizeof channel->shared->doorbell, "/proc/%d/fd/%d",
              getpid(), ends[1]);
     snprintf(channel->variable, sizeof channel->variable, UNCORK_CHANNEL_VARIABLE "=/proc/%d/fd/%d",
@@ -226,7 +227,7 @@ void region_channel_drain(struct region_channel *channel, bool last, mark_handle
 {
     char rings[4096];
     bool was_rung = read(channel->doorbell, rings, sizeof rings) > 0;
-    /* A newcomer may be an old thread after an exec, whose old seat must go first. */
+    /* A new client may be a known thread after an exec, whose old slot must be released first. */
     bool checks = (was_rung && seat_newcomers(channel)) ||
                   monotonic_ns() - channel->checked_at >= CHECK_INTERVAL;
     if (checks)

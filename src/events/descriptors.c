@@ -106,7 +106,7 @@ static bool open_across(struct descriptors *set, struct event *leader, struct ev
 {
     if (!set->online.count && !cpus_online(&set->online, set->options.host, error))
         return false;
-    /* What a thread runs on one CPU it may have mapped on another. */
+    /* A thread may map code on one CPU and run it on another, so sideband events need every CPU. */
     if (!cpus->count || leader->always_on)
         cpus = &set->online;
     vec_for_each (cpu, cpus) {
@@ -189,8 +189,9 @@ static bool switch_chosen(struct descriptors *set, bool *chosen, bool on, struct
         if (chosen[event->leader])
             event->enabled = on;
 
-    /* A thread that was being created just then copied the old state and was not yet on the
-     * kernel's list of copies. It would pass that state on to all its descendants. */
+    /* A thread that was being created at that moment may have inherited the old state before the
+     * kernel listed it as a child, and would pass that state to its descendants. So switch
+     * again. */
     vec_for_each (event, &list->all)
         chosen[event_index(list, event)] &= event->attr.inherit && !event->cpu_wide;
     switched = switched && tell_kernel(set, chosen, on, error);

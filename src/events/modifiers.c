@@ -35,7 +35,8 @@ bool modifiers_parse(struct parser *parser, const char *place, size_t length,
     return true;
 }
 
-/* The first letter of a kind excludes all of that kind; each then admits its own. */
+/* The first letter of a set, such as u, k and h, excludes the whole set. Each letter then includes
+ * its own part. */
 static void admit_levels(struct modifiers modifiers, struct event *event)
 {
     struct perf_event_attr *attr = &event->attr;
@@ -79,7 +80,7 @@ void modifiers_apply_from_group(struct modifiers modifiers, struct event *event)
 
 void modifiers_apply(struct modifiers modifiers, struct event *event)
 {
-    /* As in perf, guests are left out of a plain event, but not of every modified one. */
+    /* As in perf, guests are excluded by default, but any modifier resets that default. */
     if (modifiers.letters)
         event->attr.exclude_guest = 0;
     modifiers_apply_from_group(modifiers, event);

@@ -89,7 +89,7 @@ static int open_logged(const struct perf_event_attr *attr, struct event_place pl
     return fd;
 }
 
-/* What an older kernel or a simpler PMU refuses, and a measurement can do without. */
+/* Optional features, which an older kernel or a simpler PMU may refuse. */
 enum feature {
     FEATURE_EXCLUDE_GUEST,
     FEATURE_INHERITED_READ,
@@ -235,7 +235,8 @@ static bool give_something_up(struct negotiation *deal, int cause)
     }
 }
 
-/* The kernel does not say what it refused, so all features went at once. Each gets another try. */
+/* The kernel does not say which feature it refused, so all were dropped at once. Try to restore
+ * each one. */
 static void win_back_features(struct negotiation *deal)
 {
     for (enum feature feature = 0; feature < FEATURES; feature++) {
@@ -263,7 +264,7 @@ static const char *name_after_fallbacks(struct event_list *list, const struct ne
     }
     if (!event->user_only)
         return name;
-    /* The letter joins the modifiers that are there. */
+    /* Add the letter to any modifiers that the name already has. */
     const char *last = name + strlen(name);
     while (last > name && strchr("IGHpPSDWebR", last[-1]))
         last--;
@@ -289,7 +290,8 @@ static void report_fallbacks(struct event_list *list, const struct negotiation *
     list->reported_losses |= deal->dropped;
 }
 
-/* The kernel takes a shorter one, and reports it with each sample, but does not keep to it. */
+/* The kernel accepts a shorter period, and even reports it in each sample, but samples no
+ * faster. */
 static bool raise_clock_period(struct negotiation *deal)
 {
     struct perf_event_attr *attr = &deal->event.attr;

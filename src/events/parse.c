@@ -111,8 +111,8 @@ static bool parse_breakpoint(struct parser *parser, struct perf_event_attr *attr
     return true;
 }
 
-/* Colons also stand within the names of tracepoints and vendors' events, so only what looks like
- * modifiers, or follows a name that needs no more, is left behind. */
+/* The names of tracepoints and vendor events contain colons too. A colon ends the name only if what
+ * follows looks like modifiers, or if the name is already complete. */
 static bool parse_name(struct parser *parser)
 {
     const char *start = parser->next;
@@ -173,7 +173,7 @@ static bool parse_event(struct parser *parser)
            mistake(parser, written.place, "this makes more than %d events", EVENT_LIMIT);
 }
 
-/* A group is opened wherever its most particular member counts. */
+/* If a member counts only on certain CPUs, or only CPU-wide, so does the whole group. */
 static void place_with_tied_member(struct event_list *list, size_t leader)
 {
     const struct event *tied = &vec_last(&list->all);

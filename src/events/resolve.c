@@ -98,7 +98,7 @@ static enum lookup find_raw(struct parser *parser, const struct written_event *w
     return add_on_each_core(parser, written, PERF_TYPE_RAW, code);
 }
 
-/* Of a family, those members count that understand the terms. */
+/* In a family of PMUs, only those that understand the terms get the event. */
 static enum lookup find_pmu(struct parser *parser, const struct written_event *written)
 {
     if (!written->has_terms)

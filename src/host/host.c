@@ -69,7 +69,7 @@ char *host_read(const struct host *host, const char *path, ...)
     return read_and_close(fd);
 }
 
-/* Stops at the line's end, which saves asking for the file's. */
+/* Stops at the end of the line, which saves the read that would find the end of the file. */
 static char *read_line_and_close(int fd)
 {
     byte_vec line = {0};

@@ -26,7 +26,7 @@ char *mount_point(const struct host *host, const char *type, const char *option)
 
 int cgroup_open(const struct host *host, const char *name, struct error *error)
 {
-    /* The unified hierarchy has the controller unless an older one has taken it. */
+    /* The controller is in the cgroup v2 hierarchy unless a v1 hierarchy has it. */
     char *root = mount_point(host, "cgroup", "perf_event");
     if (!root)
         root = mount_point(host, "cgroup2", NULL);

@@ -34,7 +34,7 @@ void pmus_read(struct pmus *pmus, const struct host *host)
     vec_for_each (pmu, &pmus->all) {
         bool has_cpus = read_cpus(pmu, host, "cpus");
         pmu->cpu_wide = !has_cpus && read_cpus(pmu, host, "cpumask");
-        /* Arm's statistical profiler has a mask, yet follows threads. */
+        /* Arm's SPE has a CPU mask, but unlike an uncore PMU it follows threads. */
         pmu->cpu_wide &= !starts_with(pmu->name, "arm_spe");
         /* A kind of core whose CPUs are all offline counts nothing. */
         pmu->is_core = has_cpus ? pmu->cpus.count > 0 : text_equal(pmu->name, "cpu");

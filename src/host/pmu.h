@@ -22,7 +22,7 @@ void pmus_read(struct pmus *pmus, const struct host *host);
 /* Only the names and types, in a third of the time. */
 void pmus_read_types(struct pmus *pmus, const struct host *host);
 void pmus_free(struct pmus *pmus);
-/* A quick look. If not, there is at most one kind of core. */
+/* A quick check. If it returns false, there is at most one kind of core. */
 bool pmus_may_be_hybrid(const struct host *host);
 
 /* Whether `pattern` names it. A family's name, "imc", stands for uncore_imc_0, uncore_imc_1… */

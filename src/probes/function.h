@@ -19,7 +19,7 @@ struct found_function {
     bool walks_its_stack;      /* the file's code throws, or is Go */
 };
 
-/* Set the first three fields of a zeroed one. */
+/* The caller sets `host`, `pid` and `names`. */
 struct function_search {
     const struct host *host;
     pid_t pid;

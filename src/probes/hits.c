@@ -37,8 +37,8 @@ void hits_add(struct hits *hits, const struct hit *hit)
 static void update_counts(const struct hits *hits, struct caller *caller, const struct hit *hit)
 {
     struct cpu_counts *last = vec_slot(&caller->by_cpu, hit->cpu);
-    /* Unless the thread spent just the time since its last hit on this CPU, counts lie elsewhere.
-     */
+    /* If the thread has not been on this CPU the whole time since its last hit, some of its counts
+     * are in another CPU's counters. */
     uint64_t here = hit->running - last->running;
     uint64_t anywhere = hit->enabled - caller->enabled;
     caller->gaps += !hits->has_switches && MAX(here, anywhere) - MIN(here, anywhere) > SLACK_NS;
@@ -59,8 +59,8 @@ static void send(const struct receiver *receiver, const struct caller *caller,
                                                        kind <= MARK_END ? caller->totals : NULL});
 }
 
-/* A call whose frame is gone was left by an exception, longjmp() or a jump. But a tail call of
- * another function shares its caller's place, and both return together. */
+/* If a call's frame is gone, an exception, longjmp() or a jump has left it. That does not hold for a tail
+ * call of another function, which shares its caller's frame and returns together with it. */
 static bool is_over(const struct call *call, const struct hit *hit)
 {
     return call->sp < hit->sp ||

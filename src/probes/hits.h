@@ -37,6 +37,7 @@ struct hits {
 };
 
 void hits_add(struct hits *hits, const struct hit *hit);
-/* Passes on those before `time`, by when all rings had them. UINT64_MAX ends all threads too. */
+/* Passes on the hits before `time`, which all rings must have delivered. UINT64_MAX also ends all
+ * threads. */
 void hits_release(struct hits *hits, uint64_t time, uint64_t now, mark_handler *handle,
                   void *context);

@@ -73,8 +73,8 @@ bool hold_for_functions(struct function_search *search, struct error *error)
     if (!functions_missing(search) || search->searched.values.count < 2)
         return true;
 
-    /* The exec returns to the loader. Once a system call comes from elsewhere, that has finished.
-     */
+    /* The exec returns into the dynamic loader. Once a system call comes from other code, the
+     * loader has finished. */
     struct mmap_record loader = mapping_at(search, step(search->pid));
     while (functions_missing(search) && step(search->pid) - loader.start < loader.size)
         if (!functions_search(search, error))

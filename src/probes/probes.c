@@ -141,7 +141,7 @@ static bool open_events(struct probes *probes, const pid_vec *tids, const cpu_se
     return true;
 }
 
-/* Returns false if there is nothing left to do without. */
+/* Returns false if there is no optional feature left to drop. */
 static bool give_something_up(struct probes *probes)
 {
     struct mark_counters *counters = probes->options.counters;

@@ -1,4 +1,4 @@
-/* Follows the calls of functions in a process that knows nothing of it, and in its descendants.
+/* Follows the calls of functions in an unmodified process and in its descendants.
  *
  * On each CPU the probes form one group with the counters, so that each hit reads them all. */
 #pragma once

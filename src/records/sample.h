@@ -29,7 +29,8 @@ struct branch_stack {
     const uint64_t *counters; /* one for each branch, or NULL */
 };
 
-/* A field that the attr leaves out is zero, but -1 for pid, tid and cpu, and the attr's period. */
+/* A field that the attr leaves out is zero. The exceptions are pid, tid and cpu, which are -1, and
+ * the period, which is the attr's. */
 struct sample {
     uint16_t misc;
     int32_t pid, tid, cpu;

@@ -42,8 +42,8 @@ static void swap_words_for(struct swapper *swapper, uint64_t bits)
     swap_words(swapper, (uint64_t)__builtin_popcountll(bits));
 }
 
-/* A layout has a digit for each number, its size; a dot for 8 bytes that stay; and a star for
- * words up to the end. */
+/* A layout is a string. A digit is a number of that many bytes, a dot is 8 bytes that are not
+ * swapped, and a star means 64-bit words up to the end. */
 static void swap_layout(struct swapper *swapper, const char *layout)
 {
     for (; *layout; layout++) {
@@ -56,7 +56,8 @@ static void swap_layout(struct swapper *swapper, const char *layout)
     }
 }
 
-/* Compilers fill bit fields from the other end there. Fields past `widths` are one bit wide. */
+/* With the other byte order, compilers allocate bit fields from the other end. Fields beyond
+ * `widths` are one bit wide. */
 static void mirror_bit_fields(void *word, const uint8_t *widths, size_t count)
 {
     uint64_t theirs;

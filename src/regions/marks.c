@@ -23,7 +23,7 @@ const char *marks_open(struct marks *marks, const struct region_options *options
     if (has_command &&
         region_channel_open(&marks->channel, wants_regions, marks->options.clock, &error))
         return marks->channel.variable;
-    /* Most programs mark nothing, so this is worth a word only where regions were asked for. */
+    /* Most programs mark nothing, so warn only if the user asked for regions. */
     if (has_command && options->table)
         note(notes, "warning: %s", error.message);
     return NULL;

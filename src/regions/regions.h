@@ -49,7 +49,8 @@ const struct region *regions_child(const struct regions *regions, const struct r
                                    const char *name);
 const struct region *regions_add(struct regions *regions, const struct region *parent,
                                  const char *name);
-/* The like of another set's region, or NULL for NULL. Its intervals are not copied. */
+/* Finds or adds the region with the same path as one from another set. NULL gives NULL. Intervals
+ * are not copied. */
 const struct region *regions_adopt(struct regions *regions, const struct region *foreign);
 void regions_free(struct regions *regions);
 

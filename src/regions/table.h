@@ -31,8 +31,8 @@ void region_table_durations(const struct region_table *table, const char *name, 
 /* Adds up those same regions, without their durations. One within another counts only for `calls`.
  * The caller frees `counts`. */
 struct region_totals region_table_sum(const struct region_table *table, const char *name);
-/* Reverting forgets all that was added since the latest keeping, such as a run that was cut short.
- */
+/* region_table_revert() drops everything added since the last region_table_keep(), such as an
+ * interrupted run. */
 void region_table_keep(struct region_table *table);
 void region_table_revert(struct region_table *table);
 void region_table_free(struct region_table *table);

@@ -131,7 +131,7 @@ static void add_counts(struct region_tracker *tracker, struct region_totals *tot
         if (is_whole && now->enabled && now->value >= starts[i].value) {
             add_difference(sum, now, &starts[i]);
         } else {
-            /* As for a counter that was multiplexed out, the other calls then stand in. */
+            /* The counts are then scaled up from the other calls, as for a multiplexed counter. */
             sum->enabled += now->enabled - MIN(starts[i].enabled, now->enabled);
             tracker->missed_counts = true;
         }

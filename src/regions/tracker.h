@@ -1,5 +1,5 @@
-/* Pairs each thread's marks into calls of nested regions, and keeps count of the marks that do not
- * fit. Set the first fields of a zeroed one to start. */
+/* Pairs each thread's marks into calls of nested regions, and counts the marks that do not fit. The
+ * caller sets the outputs that it wants, `counters` and `starts_paused`. */
 #pragma once
 
 #include "base/error.h"

@@ -38,9 +38,9 @@ void counting_note_switch(struct counting *counting);
 
 bool counting_read(struct counting *counting, struct counts *counts, struct error *error);
 
-/* Context switches happen in the kernel, so without privileges they count 0. But the kernel also
- * keeps a total for a command that has ended, which this puts in their place if it covers the
- * same. */
+/* Context switches happen in the kernel, so without privileges they count 0. This replaces that 0
+ * with the total from the command's rusage, if the command has ended and was measured
+ * throughout. */
 void counting_recover_switches(const struct counting *counting, struct counts *counts);
 
 /* Notes the events that are 0 because this user may not see them happen. */

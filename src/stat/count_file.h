@@ -12,7 +12,7 @@ struct count_file_config {
     bool unscaled;
 };
 
-/* Zero it, fill `options` and `config`, and put any further features into `metadata`. */
+/* The caller sets `options` and `config`, and may put further features into `metadata`. */
 struct count_writer {
     struct writer_options options;
     struct count_file_config config;
@@ -29,7 +29,7 @@ bool count_writer_add_round(struct count_writer *file, const struct count_table 
 bool count_writer_finish(struct count_writer *file, struct error *error);
 void count_writer_free(struct count_writer *file);
 
-/* Zero it, and fill `reader` and `table`, which gets the events, names and topology. */
+/* The caller sets `reader` and `table`. The table receives the events, names and topology. */
 struct count_reader {
     struct reader *reader;
     struct count_table *table;

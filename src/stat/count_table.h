@@ -58,7 +58,7 @@ struct table_options {
     bool scope_by_scope;      /* keeps each CPU's or thread's rows together, not each event's */
 };
 
-/* Zero it, and fill the first three members. */
+/* The caller sets `options` and `events`, and `topology` if the rows are aggregated by it. */
 struct count_table {
     struct table_options options;
     const struct event_list *events;

@@ -97,7 +97,7 @@ static bool pack_places(struct count_writer *file, byte_vec *out, const struct c
 
 static void pack_config(byte_vec *out, const struct count_file_config *config)
 {
-    /* Where the two numberings agree, the shorter form suits every perf. */
+    /* If perf's old and new numbering agree, write the shorter form, which every perf reads. */
     uint64_t aggregation = stored_aggregation(config->aggregation, true);
     bool has_cache_level = aggregation != stored_aggregation(config->aggregation, false);
     const uint64_t values[] = {[CONFIG_AGGREGATION] = aggregation,
@@ -117,7 +117,8 @@ static void pack_config(byte_vec *out, const struct count_file_config *config)
 static void pack_round(const struct count_writer *file, byte_vec *out, const struct counts *counts)
 {
     vec_for_each (count, &counts->all) {
-        /* uncork's own times have no place, and take the first. */
+        /* Tool events such as duration_time have no CPU or thread, so they are stored under the
+         * first. */
         bool has_place = count->cpu >= 0 || count->tid >= 0;
         uint64_t position = map_get(&file->thread_positions, (uint64_t)count->tid).number;
         size_t start = record_begin(out, RECORD_STAT, 0);

@@ -94,7 +94,8 @@ static const char *const indirect_events[] = {"topdown-slots-retired",    "topdo
                                               "topdown-fetch-bubbles",    "topdown-total-slots",
                                               "topdown-recovery-bubbles", NULL};
 
-/* Reads all of `aliases`. Returns which of them the own row is, or -1 if any is missing. */
+/* Reads all of `aliases`. Returns the index of the one that is the row's own event, or -1 if any is
+ * missing. */
 static int gather(const struct siblings *siblings, const char *const *aliases, double *values)
 {
     int own = -1;
@@ -152,7 +153,7 @@ char *topdown_events(const struct host *host)
         if (!pmu->is_core || !has_aliases(pmu, host, aliases))
             continue;
         put_text(&text, text.buffer.count ? ",{" : "{");
-        /* Where there is such a counter, the kernel wants it to lead. */
+        /* If the PMU has a slots counter, the kernel requires it to lead the group. */
         if (has_aliases(pmu, host, (const char *const[]){"slots", NULL}))
             put_format(&text, "%s/slots/,", pmu->name);
         for (; *aliases; aliases++)

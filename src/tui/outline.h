@@ -13,7 +13,7 @@ struct outline_line {
     bool is_open;
 };
 
-/* Set `ranking` in a zeroed one, and push the rows to show onto `lines`. */
+/* The caller sets `ranking`, and pushes the rows to show onto `lines`. */
 struct outline {
     const struct ranking *ranking;
     VEC(struct outline_line) lines;
@@ -25,7 +25,7 @@ void outline_open(struct outline *outline, size_t index);
 /* Opens the heaviest way from a line to its end; from a row, both ways. */
 void outline_open_hottest(struct outline *outline, size_t index);
 void outline_close(struct outline *outline, size_t index);
-/* A row's is itself. */
+/* The parent of a top-level row is the row itself. */
 size_t outline_parent(const struct outline *outline, size_t index);
 
 /* For a line that is not a row. */

@@ -5,7 +5,7 @@
 #include "tui/outline.h"
 #include "tui/search.h"
 
-/* Set the first three members. */
+/* The caller sets `outline` and `options`, and gives `text` a memory output to use as scratch. */
 struct row_painter {
     const struct outline *outline;
     const struct report_options *options;

@@ -12,7 +12,7 @@ static void scroll_to_cursor(struct table *table)
 {
     size_t page = (size_t)table->page;
     size_t first = table->first_shown;
-    /* After a leap, the rows around the cursor matter as much as its own. */
+    /* After a long jump, centre the cursor, so that the rows around it are visible. */
     if (table->cursor + 1 < first || table->cursor > first + page)
         first = table->cursor - MIN(table->cursor, page / 2);
     else if (table->cursor < first)

@@ -15,7 +15,7 @@
 #include <unistd.h>
 #include <wchar.h>
 
-/* How long an Escape may be the start of another key. */
+/* How long to wait after an Escape, in case it starts the sequence of another key. */
 #define ESCAPE_DELAY_MS 25
 
 static const int ending_signals[] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT};
@@ -63,7 +63,7 @@ static void catch_signal(int number)
     caught_signal = number;
 }
 
-/* ncurses would catch two of them itself, and exit without a word of the cause. */
+/* Otherwise ncurses would catch two of these signals itself, and exit without saying why. */
 static void catch_signals(struct terminal *terminal)
 {
     for (size_t i = 0; i < COUNT_OF(ending_signals); i++) {

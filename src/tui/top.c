@@ -167,7 +167,7 @@ static bool take_key(struct top_screen *screen, int key)
 
 bool top_screen_update(struct top_screen *screen, const struct top_status *status)
 {
-    /* The list of threads holds still while one is being chosen. */
+    /* The list of threads is not updated while the user is choosing from it. */
     if (!screen->is_paused && !screen->chooses_thread &&
         screen->version != top_sink_version(screen->list))
         refresh_view(screen);
