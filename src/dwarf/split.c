@@ -56,17 +56,20 @@ static uint64_t find_row(const struct package_index *index, uint64_t id)
     return 0;
 }
 
+/* DW_SECT_*, which the dwarf.h of older elfutils lacks. */
+enum { COLUMN_INFO = 1, COLUMN_ABBREV = 3, COLUMN_STR_OFFSETS = 6, COLUMN_RNGLISTS = 8 };
+
 /* DEBUG_SECTION_COUNT for one that is not read. */
 static enum dwarf_section section_of_column(const struct package_index *index, uint64_t column)
 {
     switch (item_at(index->columns, column, sizeof(uint32_t))) {
-    case DW_SECT_INFO:
+    case COLUMN_INFO:
         return DEBUG_INFO;
-    case DW_SECT_ABBREV:
+    case COLUMN_ABBREV:
         return DEBUG_ABBREV;
-    case DW_SECT_STR_OFFSETS:
+    case COLUMN_STR_OFFSETS:
         return DEBUG_STR_OFFSETS;
-    case DW_SECT_RNGLISTS:
+    case COLUMN_RNGLISTS:
         return index->version == 5 ? DEBUG_RNGLISTS : DEBUG_SECTION_COUNT;
     default:
         return DEBUG_SECTION_COUNT;

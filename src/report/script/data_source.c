@@ -2,6 +2,9 @@
 
 #include <linux/perf_event.h>
 
+/* PERF_MEM_HOPS_SHIFT, which the headers of Linux 5.15 lack. */
+#define HOPS_SHIFT 43
+
 /* Prints the name of each set bit that has one, and returns how many it printed. */
 static int put_bits(struct output *out, uint64_t bits, const char *const *names, size_t count,
                     const char *between)
@@ -48,7 +51,7 @@ static void put_level(struct output *out, uint64_t source)
     const char *level = by_number[source >> PERF_MEM_LVLNUM_SHIFT & 15];
     if (level)
         put_format(out, "%s%s%s %s", source >> PERF_MEM_REMOTE_SHIFT & 1 ? "Remote " : "",
-                   hops[source >> PERF_MEM_HOPS_SHIFT & 7], level, outcome);
+                   hops[source >> HOPS_SHIFT & 7], level, outcome);
     else if (put_bits(out, bits, by_bit, COUNT_OF(by_bit), " or "))
         put_format(out, " %s", outcome);
     else
