@@ -10,7 +10,7 @@ struct runner {
     size_t contender;
 };
 
-struct race {
+struct rounds {
     struct comparison *comparison;
     struct trials *trials;
     VEC(struct runner) runners; /* in this round's order */
@@ -42,38 +42,38 @@ static char **words_of(const char *command, bool with_shell, struct arena *arena
 }
 
 /* A shell takes time to start, so either every command has one or none has. */
-static void line_up(struct race *race)
+static void line_up(struct rounds *rounds)
 {
-    struct comparison *comparison = race->comparison;
+    struct comparison *comparison = rounds->comparison;
     bool with_shell = false;
     vec_for_each (contender, &comparison->contenders)
         with_shell |= needs_shell(contender->command);
     for (size_t i = 0; i < comparison->contenders.count; i++)
-        vec_push(&race->runners, (struct runner){words_of(comparison->contenders.items[i].command,
-                                                          with_shell, &comparison->arena),
-                                                 i});
+        vec_push(&rounds->runners, (struct runner){words_of(comparison->contenders.items[i].command,
+                                                            with_shell, &comparison->arena),
+                                                   i});
 }
 
 /* With a fixed order, anything else that alternates, such as the CPU, would favour one command. */
-static void shuffle(struct race *race)
+static void shuffle(struct rounds *rounds)
 {
-    for (size_t i = race->runners.count; i > 1; i--) {
-        struct runner *other = &race->runners.items[(size_t)(erand48(race->seed) * (double)i)];
-        struct runner last = race->runners.items[i - 1];
-        race->runners.items[i - 1] = *other;
+    for (size_t i = rounds->runners.count; i > 1; i--) {
+        struct runner *other = &rounds->runners.items[(size_t)(erand48(rounds->seed) * (double)i)];
+        struct runner last = rounds->runners.items[i - 1];
+        rounds->runners.items[i - 1] = *other;
         *other = last;
     }
 }
 
-static bool run_round(struct race *race, bool counts, struct error *error)
+static bool run_round(struct rounds *rounds, bool counts, struct error *error)
 {
-    struct comparison *comparison = race->comparison;
-    const struct trials *trials = race->trials;
+    struct comparison *comparison = rounds->comparison;
+    const struct trials *trials = rounds->trials;
     if (counts)
-        shuffle(race);
-    vec_for_each (runner, &race->runners) {
+        shuffle(rounds);
+    vec_for_each (runner, &rounds->runners) {
         struct contender *contender = &comparison->contenders.items[runner->contender];
-        if (!trials_run(race->trials, runner->words, contender->command, error))
+        if (!trials_run(rounds->trials, runner->words, contender->command, error))
             return false;
         for (size_t metric = 0; counts && metric < trials->values.count; metric++) {
             series *runs = vec_slot(&contender->runs, metric);
@@ -114,20 +114,20 @@ bool rounds_run(struct comparison *comparison, struct trials *trials,
                 const struct round_options *options, struct error *error)
 {
     uint64_t start = monotonic_ns();
-    struct race race = {comparison, trials, .seed = {getpid(), start >> 16, start}};
-    line_up(&race);
+    struct rounds rounds = {comparison, trials, .seed = {getpid(), start >> 16, start}};
+    line_up(&rounds);
     bool ok = true;
     for (int i = 0; ok && i < options->warm_ups; i++)
-        ok = run_round(&race, false, error);
+        ok = run_round(&rounds, false, error);
     for (bool over = false; ok && !over;) {
         uint64_t round_start = monotonic_ns();
-        ok = run_round(&race, true, error);
+        ok = run_round(&rounds, true, error);
         uint64_t now = monotonic_ns();
         comparison->seconds = (double)(now - start) / NS_PER_S;
         over = ok && is_over(comparison, options, now - start, now - round_start);
         if (options->on_round)
             options->on_round(comparison);
     }
-    vec_free(&race.runners);
+    vec_free(&rounds.runners);
     return ok || (trials->signal && keep_whole_rounds(comparison, error));
 }

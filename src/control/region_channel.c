@@ -106,24 +106,26 @@ void region_channel_set_counters(struct region_channel *channel,
     }
 }
 
-static bool seat_newcomers(struct region_channel *channel)
+static bool add_new_clients(struct region_channel *channel)
 {
-    bool seated[SLOT_COUNT] = {0};
-    size_t before = channel->seats.count;
-    vec_for_each (seat, &channel->seats)
-        seated[seat->slot] = true;
+    bool is_known[SLOT_COUNT] = {0};
+    size_t before = channel->clients.count;
+    vec_for_each (client, &channel->clients)
+        is_known[client->slot] = true;
     for (uint32_t i = 0; i < channel->slot_count; i++) {
-        int32_t tid = seated[i] ? 0 : __atomic_load_n(&slot_at(channel, i)->tid, __ATOMIC_ACQUIRE);
+        int32_t tid =
+            is_known[i] ? 0 : __atomic_load_n(&slot_at(channel, i)->tid, __ATOMIC_ACQUIRE);
         void *ring =
             tid ? mmap(NULL, RING_SPAN, PROT_READ, MAP_SHARED, channel->memory, ring_offset(i))
                 : NULL;
         if (ring == MAP_FAILED)
             channel->was_full = true;
         else if (ring)
-            vec_push(&channel->seats, (struct seat){i, 0, 0, slot_at(channel, i)->pid, tid, ring});
+            vec_push(&channel->clients,
+                     (struct region_client){i, 0, 0, slot_at(channel, i)->pid, tid, ring});
     }
     channel->was_full |= channel->shared->was_full != 0;
-    return channel->seats.count > before;
+    return channel->clients.count > before;
 }
 
 static void take_readings(struct cursor *cursor, const struct mark_counters *counters,
@@ -142,14 +144,14 @@ static void take_readings(struct cursor *cursor, const struct mark_counters *cou
 }
 
 /* Returns the entry's kind, or 0 if it makes no sense. */
-static unsigned take_entry(const struct region_channel *channel, struct seat *seat, uint32_t head,
-                           mark_handler *handle, void *context)
+static unsigned take_entry(const struct region_channel *channel, struct region_client *client,
+                           uint32_t head, mark_handler *handle, void *context)
 {
-    const uint8_t *start = seat->ring + seat->tail % RING_SIZE;
+    const uint8_t *start = client->ring + client->tail % RING_SIZE;
     struct uncork_entry entry;
     memcpy(&entry, start, sizeof entry);
     __atomic_signal_fence(__ATOMIC_SEQ_CST); /* what is checked is the copy */
-    if (entry.size < sizeof entry || entry.size > MIN(ENTRY_LIMIT, head - seat->tail) ||
+    if (entry.size < sizeof entry || entry.size > MIN(ENTRY_LIMIT, head - client->tail) ||
         entry.size % 8 || !entry.kind)
         return 0;
 
@@ -162,62 +164,63 @@ static unsigned take_entry(const struct region_channel *channel, struct seat *se
     name[length] = 0;
     if (body.failed)
         return 0;
-    seat->tail += entry.size;
+    client->tail += entry.size;
     /* Later kinds are skipped. */
     if (entry.kind <= MARK_SNAPSHOT)
-        handle(context, &(struct mark){entry.kind, seat->pid, seat->tid, entry.time, name,
+        handle(context, &(struct mark){entry.kind, client->pid, client->tid, entry.time, name,
                                        entry.name_size > length, .readings = readings});
     return entry.kind;
 }
 
-static void free_memory(const struct region_channel *channel, const struct seat *seat, size_t start,
-                        size_t size)
+static void free_memory(const struct region_channel *channel, const struct region_client *client,
+                        size_t start, size_t size)
 {
     fallocate(channel->memory, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE,
-              ring_offset(seat->slot) + (off_t)start, (off_t)size);
+              ring_offset(client->slot) + (off_t)start, (off_t)size);
 }
 
 /* A thread stays an eighth of the ring away from the tail, so it cannot reach what is freed here.
  */
-static void hand_back(const struct region_channel *channel, struct seat *seat)
+static void hand_back(const struct region_channel *channel, struct region_client *client)
 {
-    for (; seat->tail - seat->freed >= FREEING_STEP; seat->freed += FREEING_STEP)
-        free_memory(channel, seat, seat->freed % RING_SIZE, FREEING_STEP);
-    __atomic_store_n(&slot_at(channel, seat->slot)->tail, seat->tail, __ATOMIC_RELEASE);
+    for (; client->tail - client->freed >= FREEING_STEP; client->freed += FREEING_STEP)
+        free_memory(channel, client, client->freed % RING_SIZE, FREEING_STEP);
+    __atomic_store_n(&slot_at(channel, client->slot)->tail, client->tail, __ATOMIC_RELEASE);
 }
 
-static void drain_seat(struct region_channel *channel, struct seat *seat, mark_handler *handle,
-                       void *context)
+static void drain_client(struct region_channel *channel, struct region_client *client,
+                         mark_handler *handle, void *context)
 {
-    struct uncork_slot *slot = slot_at(channel, seat->slot);
+    struct uncork_slot *slot = slot_at(channel, client->slot);
     uint32_t head = __atomic_load_n(&slot->head, __ATOMIC_ACQUIRE);
     bool is_waiting = false;
-    while (seat->tail != head) {
-        unsigned kind =
-            head - seat->tail <= RING_SIZE ? take_entry(channel, seat, head, handle, context) : 0;
+    while (client->tail != head) {
+        unsigned kind = head - client->tail <= RING_SIZE
+                            ? take_entry(channel, client, head, handle, context)
+                            : 0;
         if (!kind) {
             channel->damaged_entries++;
-            seat->tail = head;
-            seat->freed = head - head % FREEING_STEP;
+            client->tail = head;
+            client->freed = head - head % FREEING_STEP;
         }
         is_waiting = kind > MARK_END;
-        if (seat->tail == head || seat->tail - seat->freed >= FREEING_STEP)
-            hand_back(channel, seat);
+        if (client->tail == head || client->tail - client->freed >= FREEING_STEP)
+            hand_back(channel, client);
     }
     if (is_waiting)
         syscall(SYS_futex, &slot->tail, FUTEX_WAKE, 1);
 }
 
-static bool is_taken(const struct region_channel *channel, const struct seat *seat)
+static bool is_taken(const struct region_channel *channel, const struct region_client *client)
 {
-    struct flock lock = {.l_type = F_WRLCK, .l_start = seat->slot, .l_len = 1};
+    struct flock lock = {.l_type = F_WRLCK, .l_start = client->slot, .l_len = 1};
     return fcntl(channel->memory, F_OFD_GETLK, &lock) < 0 || lock.l_type != F_UNLCK;
 }
 
-static void free_slot(const struct region_channel *channel, const struct seat *seat)
+static void free_slot(const struct region_channel *channel, const struct region_client *client)
 {
-    struct uncork_slot *slot = slot_at(channel, seat->slot);
-    free_memory(channel, seat, 0, RING_SPAN);
+    struct uncork_slot *slot = slot_at(channel, client->slot);
+    free_memory(channel, client, 0, RING_SPAN);
     memset((char *)slot + sizeof slot->tid, 0, sizeof *slot - sizeof slot->tid);
     __atomic_store_n(&slot->tid, 0, __ATOMIC_RELEASE);
 }
@@ -228,35 +231,36 @@ void region_channel_drain(struct region_channel *channel, bool last, mark_handle
     char rings[4096];
     bool was_rung = read(channel->doorbell, rings, sizeof rings) > 0;
     /* A new client may be a known thread after an exec, whose old slot must be released first. */
-    bool checks = (was_rung && seat_newcomers(channel)) ||
+    bool checks = (was_rung && add_new_clients(channel)) ||
                   monotonic_ns() - channel->checked_at >= CHECK_INTERVAL;
     if (checks)
         channel->checked_at = monotonic_ns();
 
     size_t kept = 0;
-    vec_for_each (seat, &channel->seats) {
-        bool is_gone = checks && !is_taken(channel, seat);
-        drain_seat(channel, seat, handle, context);
+    vec_for_each (client, &channel->clients) {
+        bool is_gone = checks && !is_taken(channel, client);
+        drain_client(channel, client, handle, context);
         if (!is_gone && !last) {
-            channel->seats.items[kept++] = *seat;
+            channel->clients.items[kept++] = *client;
             continue;
         }
-        handle(context, &(struct mark){MARK_GONE, seat->pid, seat->tid, clock_ns(channel->clock)});
-        channel->lost_calls += slot_at(channel, seat->slot)->lost;
-        munmap((void *)seat->ring, RING_SPAN);
+        handle(context,
+               &(struct mark){MARK_GONE, client->pid, client->tid, clock_ns(channel->clock)});
+        channel->lost_calls += slot_at(channel, client->slot)->lost;
+        munmap((void *)client->ring, RING_SPAN);
         if (is_gone)
-            free_slot(channel, seat);
+            free_slot(channel, client);
     }
-    channel->seats.count = kept;
+    channel->clients.count = kept;
 }
 
 void region_channel_close(struct region_channel *channel)
 {
     if (!channel->shared)
         return;
-    vec_for_each (seat, &channel->seats)
-        munmap((void *)seat->ring, RING_SPAN);
-    vec_free(&channel->seats);
+    vec_for_each (client, &channel->clients)
+        munmap((void *)client->ring, RING_SPAN);
+    vec_free(&channel->clients);
     /* For processes that live on. */
     channel->shared->wants_regions = 0;
     munmap(channel->shared, TABLE_SIZE);

@@ -7,7 +7,7 @@
 #include "control/mark.h"
 
 /* A slot that a thread has claimed. */
-struct seat {
+struct region_client {
     uint32_t slot, tail;
     uint32_t freed; /* the memory before this position has been given back */
     int32_t pid, tid;
@@ -15,9 +15,9 @@ struct seat {
 };
 
 struct region_channel {
-    char variable[64];      /* for the command's environment */
-    int doorbell;           /* polls as readable when there is reason to drain */
-    VEC(struct seat) seats; /* oldest first */
+    char variable[64];                 /* for the command's environment */
+    int doorbell;                      /* polls as readable when there is reason to drain */
+    VEC(struct region_client) clients; /* oldest first */
 
     uint64_t lost_calls, damaged_entries;
     bool was_full;

@@ -46,7 +46,7 @@ static bool listen_at(int listener, int folder, const char *name)
 
     /* The file takes its mode from the socket. */
     bool bound = fchmod(listener, 0600) == 0 && bind(listener, &draft, sizeof draft) == 0;
-    bool named = bound && listen(listener, RENDEZVOUS_CALLERS) == 0 &&
+    bool named = bound && listen(listener, RENDEZVOUS_MAX_PENDING) == 0 &&
                  linkat(AT_FDCWD, draft.sun_path, folder, name, 0) == 0;
     int cause = errno;
     if (bound)
@@ -87,30 +87,30 @@ bool rendezvous_open(struct rendezvous *place, const char *path, const struct ho
     return true;
 }
 
-/* Forgets a caller, and returns its connection. The others stay in the order of their deadlines. */
-static int remove_caller(struct rendezvous *place, size_t index)
+/* Forgets a client, and returns its connection. The others stay in the order of their deadlines. */
+static int remove_client(struct rendezvous *place, size_t index)
 {
-    struct caller *caller = &place->callers[index];
-    int fd = caller->fd;
-    memmove(caller, caller + 1, (--place->caller_count - index) * sizeof *caller);
+    struct pending_client *client = &place->pending[index];
+    int fd = client->fd;
+    memmove(client, client + 1, (--place->pending_count - index) * sizeof *client);
     return fd;
 }
 
-static void drop_caller(struct rendezvous *place, size_t index, const char *reason)
+static void drop_client(struct rendezvous *place, size_t index, const char *reason)
 {
     note(place->notes, "dropped a client that %s", reason);
-    close(remove_caller(place, index));
+    close(remove_client(place, index));
 }
 
-static void admit_caller(struct rendezvous *place)
+static void admit_client(struct rendezvous *place)
 {
     int fd = accept4(place->listener, NULL, NULL, SOCK_CLOEXEC | SOCK_NONBLOCK);
     if (fd < 0)
         return;
-    if (place->caller_count == RENDEZVOUS_CALLERS)
-        drop_caller(place, 0, "stayed silent");
-    place->callers[place->caller_count++] =
-        (struct caller){.fd = fd, .deadline = monotonic_ns() + SILENCE_LIMIT_NS};
+    if (place->pending_count == RENDEZVOUS_MAX_PENDING)
+        drop_client(place, 0, "stayed silent");
+    place->pending[place->pending_count++] =
+        (struct pending_client){.fd = fd, .deadline = monotonic_ns() + SILENCE_LIMIT_NS};
 }
 
 static bool shares_pid_namespace(pid_t peer)
@@ -123,8 +123,8 @@ static bool shares_pid_namespace(pid_t peer)
                         theirs.st_ino == ours.st_ino);
 }
 
-/* Returns NULL if the caller may have that process measured. */
-static const char *objection(const struct rendezvous *place, int fd, pid_t pid)
+/* Returns NULL if the client may have that process measured. */
+static const char *refusal_reason(const struct rendezvous *place, int fd, pid_t pid)
 {
     struct ucred peer;
     struct thread_status named;
@@ -139,27 +139,27 @@ static const char *objection(const struct rendezvous *place, int fd, pid_t pid)
 }
 
 /* Returns the pid once all of it has come and it is allowed. */
-static pid_t hear_caller(struct rendezvous *place, size_t index)
+static pid_t hear_client(struct rendezvous *place, size_t index)
 {
-    struct caller *caller = &place->callers[index];
+    struct pending_client *client = &place->pending[index];
     ssize_t got =
-        read(caller->fd, caller->named + caller->received, sizeof caller->named - caller->received);
-    caller->received += (size_t)MAX(got, 0);
-    if (caller->received < sizeof caller->named) {
+        read(client->fd, client->named + client->received, sizeof client->named - client->received);
+    client->received += (size_t)MAX(got, 0);
+    if (client->received < sizeof client->named) {
         if (got == 0 || (got < 0 && errno != EAGAIN))
-            drop_caller(place, index, "left before it had sent a whole pid");
-        else if (monotonic_ns() >= caller->deadline)
-            drop_caller(place, index, "stayed silent");
+            drop_client(place, index, "left before it had sent a whole pid");
+        else if (monotonic_ns() >= client->deadline)
+            drop_client(place, index, "stayed silent");
         return 0;
     }
     pid_t pid;
-    memcpy(&pid, caller->named, sizeof pid);
-    const char *reason = objection(place, caller->fd, pid);
+    memcpy(&pid, client->named, sizeof pid);
+    const char *reason = refusal_reason(place, client->fd, pid);
     if (reason) {
-        drop_caller(place, index, reason);
+        drop_client(place, index, reason);
         return 0;
     }
-    place->client = remove_caller(place, index);
+    place->client = remove_client(place, index);
     return pid;
 }
 
@@ -167,19 +167,19 @@ pid_t rendezvous_await(struct rendezvous *place, int interruption)
 {
     close_fd(&place->client);
     for (;;) {
-        struct pollfd watched[2 + RENDEZVOUS_CALLERS] = {{interruption, POLLIN},
-                                                         {place->listener, POLLIN}};
-        for (size_t i = 0; i < place->caller_count; i++)
-            watched[2 + i] = (struct pollfd){place->callers[i].fd, POLLIN};
+        struct pollfd watched[2 + RENDEZVOUS_MAX_PENDING] = {{interruption, POLLIN},
+                                                             {place->listener, POLLIN}};
+        for (size_t i = 0; i < place->pending_count; i++)
+            watched[2 + i] = (struct pollfd){place->pending[i].fd, POLLIN};
         uint64_t now = monotonic_ns();
-        struct timespec patience = timespec_from_ns(MAX(place->callers[0].deadline, now) - now);
-        ppoll(watched, 2 + place->caller_count, place->caller_count ? &patience : NULL, NULL);
+        struct timespec patience = timespec_from_ns(MAX(place->pending[0].deadline, now) - now);
+        ppoll(watched, 2 + place->pending_count, place->pending_count ? &patience : NULL, NULL);
         if (watched[0].revents)
             return 0;
         if (watched[1].revents)
-            admit_caller(place);
-        for (size_t i = place->caller_count; i--;) {
-            pid_t pid = hear_caller(place, i);
+            admit_client(place);
+        for (size_t i = place->pending_count; i--;) {
+            pid_t pid = hear_client(place, i);
             if (pid)
                 return pid;
         }
@@ -194,8 +194,8 @@ static void stop_listening(struct rendezvous *place)
         unlink(place->path);
     place->path = NULL;
     close_fd(&place->listener);
-    while (place->caller_count)
-        close(remove_caller(place, 0));
+    while (place->pending_count)
+        close(remove_client(place, 0));
 }
 
 void rendezvous_reply(struct rendezvous *place)

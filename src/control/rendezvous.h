@@ -8,9 +8,9 @@
 #include <poll.h>
 #include <sys/stat.h>
 
-#define RENDEZVOUS_CALLERS 16
+#define RENDEZVOUS_MAX_PENDING 16
 
-struct caller {
+struct pending_client {
     int fd;
     uint64_t deadline;
     uint8_t named[sizeof(pid_t)];
@@ -23,8 +23,8 @@ struct rendezvous {
     const struct notes *notes;
     int listener;
     struct stat file; /* so that only our own is removed */
-    struct caller callers[RENDEZVOUS_CALLERS];
-    size_t caller_count;
+    struct pending_client pending[RENDEZVOUS_MAX_PENDING];
+    size_t pending_count;
     int client; /* the connection that is being served, or -1 */
 };
 

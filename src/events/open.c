@@ -143,7 +143,7 @@ static void drop_feature(struct perf_event_attr *attr, enum feature feature, uns
     }
 }
 
-struct negotiation {
+struct open_attempt {
     struct event event; /* a copy, kept only if it opens */
     struct event_place place;
     const struct open_options *options;
@@ -160,15 +160,15 @@ static struct perf_event_attr attr_without(const struct event *event, uint64_t d
     return attr;
 }
 
-static int try_without(const struct negotiation *deal, uint64_t dropped)
+static int try_without(const struct open_attempt *attempt, uint64_t dropped)
 {
-    struct perf_event_attr attr = attr_without(&deal->event, dropped);
-    return open_logged(&attr, deal->place, deal->options->log);
+    struct perf_event_attr attr = attr_without(&attempt->event, dropped);
+    return open_logged(&attr, attempt->place, attempt->options->log);
 }
 
-static bool give_up_kernel(struct negotiation *deal)
+static bool drop_kernel(struct open_attempt *attempt)
 {
-    struct event *event = &deal->event;
+    struct event *event = &attempt->event;
     struct perf_event_attr *attr = &event->attr;
     if (!attr->exclude_kernel && !(event->given & GIVEN_LEVELS) && !event->cpu_wide) {
         attr->exclude_kernel = attr->exclude_hv = 1;
@@ -181,30 +181,30 @@ static bool give_up_kernel(struct negotiation *deal)
     return true;
 }
 
-static bool give_up_precision(struct negotiation *deal)
+static bool drop_precision(struct open_attempt *attempt)
 {
-    if (!deal->event.most_precise || !deal->event.attr.precise_ip)
+    if (!attempt->event.most_precise || !attempt->event.attr.precise_ip)
         return false;
-    deal->event.attr.precise_ip--;
+    attempt->event.attr.precise_ip--;
     return true;
 }
 
-static bool give_up_features(struct negotiation *deal)
+static bool drop_all_features(struct open_attempt *attempt)
 {
-    if (deal->dropped)
+    if (attempt->dropped)
         return false;
     for (enum feature feature = 0; feature < FEATURES; feature++) {
-        struct perf_event_attr attr = attr_without(&deal->event, BIT(feature));
-        if (memcmp((const char *)&attr, (const char *)&deal->event.attr, sizeof attr) != 0)
-            deal->dropped |= BIT(feature);
+        struct perf_event_attr attr = attr_without(&attempt->event, BIT(feature));
+        if (memcmp((const char *)&attr, (const char *)&attempt->event.attr, sizeof attr) != 0)
+            attempt->dropped |= BIT(feature);
     }
-    return deal->dropped != 0;
+    return attempt->dropped != 0;
 }
 
-static bool give_up_cycles(struct negotiation *deal)
+static bool replace_cycles(struct open_attempt *attempt)
 {
-    struct event *event = &deal->event;
-    if (!deal->options->sampling || event->pmu ||
+    struct event *event = &attempt->event;
+    if (!attempt->options->sampling || event->pmu ||
         !event_is(event, PERF_TYPE_HARDWARE, PERF_COUNT_HW_CPU_CYCLES))
         return false;
     event->attr.type = PERF_TYPE_SOFTWARE;
@@ -212,24 +212,24 @@ static bool give_up_cycles(struct negotiation *deal)
     event->attr.precise_ip = 0;
     event->unit = "msec";
     event->scale = 1e-6;
-    return deal->became_clock = true;
+    return attempt->became_clock = true;
 }
 
-static bool give_something_up(struct negotiation *deal, int cause)
+static bool apply_fallback(struct open_attempt *attempt, int cause)
 {
     switch (cause) {
     case EACCES:
     case EPERM:
-        return give_up_kernel(deal);
+        return drop_kernel(attempt);
     case EINVAL:
     case E2BIG:
-        return give_up_features(deal) || give_up_precision(deal);
+        return drop_all_features(attempt) || drop_precision(attempt);
     case EOPNOTSUPP:
-        return give_up_precision(deal) || give_up_features(deal) || give_up_cycles(deal);
+        return drop_precision(attempt) || drop_all_features(attempt) || replace_cycles(attempt);
     case ENOENT:
     case ENODEV:
     case ENXIO:
-        return give_up_cycles(deal) || give_up_precision(deal);
+        return replace_cycles(attempt) || drop_precision(attempt);
     default:
         return false;
     }
@@ -237,25 +237,26 @@ static bool give_something_up(struct negotiation *deal, int cause)
 
 /* The kernel does not say which feature it refused, so all were dropped at once. Try to restore
  * each one. */
-static void win_back_features(struct negotiation *deal)
+static void restore_features(struct open_attempt *attempt)
 {
     for (enum feature feature = 0; feature < FEATURES; feature++) {
-        int fd =
-            deal->dropped & BIT(feature) ? try_without(deal, deal->dropped ^ BIT(feature)) : -1;
+        int fd = attempt->dropped & BIT(feature)
+                     ? try_without(attempt, attempt->dropped ^ BIT(feature))
+                     : -1;
         if (fd >= 0) {
-            deal->dropped ^= BIT(feature);
+            attempt->dropped ^= BIT(feature);
             close(fd);
         }
     }
 }
 
-static const char *name_after_fallbacks(struct event_list *list, const struct negotiation *deal)
+static const char *name_after_fallbacks(struct event_list *list, const struct open_attempt *attempt)
 {
-    const struct event *event = &deal->event;
+    const struct event *event = &attempt->event;
     const char *name = event->name;
     if (event->given & GIVEN_NAME)
         return name;
-    if (deal->became_clock) {
+    if (attempt->became_clock) {
         const char *levels = !(event->given & GIVEN_LEVELS) ? ""
                              : event->attr.exclude_kernel   ? ":u"
                              : event->attr.exclude_user     ? ":k"
@@ -272,56 +273,57 @@ static const char *name_after_fallbacks(struct event_list *list, const struct ne
     return arena_printf(&list->arena, "%s%su", name, joins ? "" : ":");
 }
 
-static void report_fallbacks(struct event_list *list, const struct negotiation *deal)
+static void report_fallbacks(struct event_list *list, const struct open_attempt *attempt)
 {
-    const struct notes *notes = deal->options->notes;
-    bool user_only_is_news = deal->event.user_only && deal->options->sampling;
+    const struct notes *notes = attempt->options->notes;
+    bool user_only_is_news = attempt->event.user_only && attempt->options->sampling;
     vec_for_each (other, &list->all)
         user_only_is_news &= !other->user_only;
 
-    if (deal->became_clock && !deal->event.implicit)
-        note(notes, "this machine cannot sample %s, so cpu-clock is sampled", deal->event.name);
+    if (attempt->became_clock && !attempt->event.implicit)
+        note(notes, "this machine cannot sample %s, so cpu-clock is sampled", attempt->event.name);
     if (user_only_is_news)
         note(notes, "only user space is measured; for the kernel too, run as root or after: "
                     "sudo sysctl kernel.perf_event_paranoid=1");
     for (enum feature feature = 0; feature < FEATURES; feature++)
-        if (deal->dropped & ~list->reported_losses & BIT(feature) && loss_without[feature])
+        if (attempt->dropped & ~list->reported_losses & BIT(feature) && loss_without[feature])
             note(notes, "this kernel %s", loss_without[feature]);
-    list->reported_losses |= deal->dropped;
+    list->reported_losses |= attempt->dropped;
 }
 
 /* The kernel accepts a shorter period, and even reports it in each sample, but samples no
  * faster. */
-static bool raise_clock_period(struct negotiation *deal)
+static bool raise_clock_period(struct open_attempt *attempt)
 {
-    struct perf_event_attr *attr = &deal->event.attr;
-    if (!event_is_clock(&deal->event) || attr->freq || !attr->sample_period ||
+    struct perf_event_attr *attr = &attempt->event.attr;
+    if (!event_is_clock(&attempt->event) || attr->freq || !attr->sample_period ||
         attr->sample_period >= LEAST_CLOCK_PERIOD)
         return false;
-    note(deal->options->notes, "sampling every %d ns, which is the least period of a clock",
+    note(attempt->options->notes, "sampling every %d ns, which is the least period of a clock",
          LEAST_CLOCK_PERIOD);
     attr->sample_period = LEAST_CLOCK_PERIOD;
     return true;
 }
 
-static int negotiate(struct negotiation *deal)
+static int open_with_fallbacks(struct open_attempt *attempt)
 {
-    if (deal->event.most_precise && deal->options->sampling)
-        deal->event.attr.precise_ip = 3;
+    if (attempt->event.most_precise && attempt->options->sampling)
+        attempt->event.attr.precise_ip = 3;
     int fd;
-    while ((fd = try_without(deal, deal->dropped)) < 0) {
-        if (give_something_up(deal, errno))
+    while ((fd = try_without(attempt, attempt->dropped)) < 0) {
+        if (apply_fallback(attempt, errno))
             continue;
         /* Some PMUs cannot tell user space from the kernel: then privileges are what is missing. */
-        if (errno == EINVAL && deal->event.user_only && deal->event.attr.type >= PERF_TYPE_MAX)
+        if (errno == EINVAL && attempt->event.user_only &&
+            attempt->event.attr.type >= PERF_TYPE_MAX)
             errno = EACCES;
         return -1;
     }
-    if (!raise_clock_period(deal) && __builtin_popcountll(deal->dropped) < 2)
+    if (!raise_clock_period(attempt) && __builtin_popcountll(attempt->dropped) < 2)
         return fd;
     close(fd);
-    win_back_features(deal);
-    return try_without(deal, deal->dropped);
+    restore_features(attempt);
+    return try_without(attempt, attempt->dropped);
 }
 
 int event_open(struct event_list *list, struct event *event, struct event_place place,
@@ -330,14 +332,14 @@ int event_open(struct event_list *list, struct event *event, struct event_place 
     if (event->accepted)
         return open_logged(&event->attr, place, options->log);
 
-    struct negotiation deal = {.event = *event, .place = place, .options = options};
-    int fd = negotiate(&deal);
+    struct open_attempt attempt = {.event = *event, .place = place, .options = options};
+    int fd = open_with_fallbacks(&attempt);
     if (fd < 0)
         return -1;
-    report_fallbacks(list, &deal);
-    *event = deal.event;
-    event->attr = attr_without(event, deal.dropped);
-    event->name = name_after_fallbacks(list, &deal);
+    report_fallbacks(list, &attempt);
+    *event = attempt.event;
+    event->attr = attr_without(event, attempt.dropped);
+    event->name = name_after_fallbacks(list, &attempt);
     event->accepted = true;
     return fd;
 }

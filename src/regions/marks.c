@@ -110,7 +110,7 @@ int marks_doorbell(const struct marks *marks)
 uint64_t marks_patience(const struct marks *marks)
 {
     return marks->probes                ? PROBE_INTERVAL
-           : marks->channel.seats.count ? DRAIN_INTERVAL
+           : marks->channel.clients.count ? DRAIN_INTERVAL
                                         : UINT64_MAX;
 }
 
