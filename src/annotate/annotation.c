@@ -230,8 +230,10 @@ static void check_sources(struct builder *builder)
 void annotation_build(struct annotation *annotation, struct annotator *annotator,
                       const struct sampled_function *function)
 {
-    *annotation = (struct annotation){function};
-    struct builder builder = {annotation, annotator, function->binary,
+    *annotation = (struct annotation){.function = function};
+    struct builder builder = {.annotation = annotation,
+                              .annotator = annotator,
+                              .binary = function->binary,
                               .sources.options = annotator->options.sources};
     struct symbol_options options = annotator->session->options.source.symbols;
     struct error error;

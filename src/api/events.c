@@ -50,7 +50,8 @@ static bool set_attrs(struct uncork_events *events, const struct uncork_event_op
                       struct error *error)
 {
     struct sampling_options sampling = {
-        options->frequency, options->period,
+        .frequency = options->frequency,
+        .period = options->period,
         .stacks.method = options->flags & UNCORK_CALLCHAINS ? STACKS_FRAME_POINTERS : STACKS_NONE};
     enum target_kind kind = options->workload ? TARGET_COMMAND : TARGET_PROCESSES;
     if (!events->measurement.descriptors.options.sampling)
@@ -95,10 +96,12 @@ static bool open_events(struct uncork_events *events, const char *names,
     struct measurement *measurement = &events->measurement;
     bool samples = options->period || options->frequency;
     measurement->options.events = &events->list;
-    measurement->descriptors =
-        (struct descriptors){&events->list,
-                             {&events->host, &events->notes, .sampling = samples,
-                              .on_exec = options->workload, .paused = !options->workload}};
+    measurement->descriptors = (struct descriptors){.events = &events->list,
+                                                    .options = {.host = &events->host,
+                                                                .notes = &events->notes,
+                                                                .sampling = samples,
+                                                                .on_exec = options->workload,
+                                                                .paused = !options->workload}};
     if (!events_parse(&events->list, names, &events->host, error) ||
         !set_attrs(events, options, error) ||
         !open_descriptors(&measurement->descriptors, options, error) ||
@@ -118,7 +121,7 @@ struct uncork_events *uncork_events_open(const char *names,
 {
     struct uncork_events *events = xmalloc(sizeof *events);
     *events = (struct uncork_events){.warnings = output_to_memory(),
-                                     .notes = {keep_note, &events->warnings},
+                                     .notes = {.say = keep_note, .context = &events->warnings},
                                      .table.events = &events->list};
     struct uncork_event_options copy;
     struct error cause;
@@ -154,7 +157,7 @@ const char *uncork_events_warnings(struct uncork_events *events)
 
 bool uncork_events_read(struct uncork_events *events, struct uncork_error *error)
 {
-    struct counting counting = {&events->measurement, .lost_times = true};
+    struct counting counting = {.measurement = &events->measurement, .lost_times = true};
     struct counts counts = {0};
     struct error cause;
     bool ok =
@@ -211,13 +214,17 @@ const struct uncork_record *uncork_events_next(struct uncork_events *events)
     if (!header)
         return NULL;
     struct uncork_record *shown = &events->record;
-    *shown = (struct uncork_record){header, header->type};
+    *shown = (struct uncork_record){.header = header, .type = header->type};
     if (!record_decode(&events->metadata, header, &record))
         return shown;
     const struct sample *sample = &record.sample;
     *shown = (struct uncork_record){
-        header,      header->type, sample->pid,
-        sample->tid, sample->time, header->type == PERF_RECORD_LOST ? record.body.lost.count : 0};
+        .header = header,
+        .type = header->type,
+        .pid = sample->pid,
+        .tid = sample->tid,
+        .time = sample->time,
+        .lost = header->type == PERF_RECORD_LOST ? record.body.lost.count : 0};
     if (header->type == PERF_RECORD_SAMPLE) {
         shown->event = record.event->name;
         shown->ip = sample->ip;

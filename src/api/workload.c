@@ -14,8 +14,10 @@ struct uncork_workload *uncork_workload_prepare(char *const *command, struct unc
     struct error cause;
     inheritance_save(&inheritance);
     bool ok = command && *command
-                  ? workload_cork(&handle->workload,
-                                  &(struct workload_options){command, &inheritance}, &cause)
+                  ? workload_cork(
+                        &handle->workload,
+                        &(struct workload_options){.command = command, .inheritance = &inheritance},
+                        &cause)
                   : fail(&cause, "the command is empty");
     if (!conclude(ok, &cause, error)) {
         free(handle);

@@ -90,8 +90,8 @@ static bool take_step(struct walk *walk, struct error *error)
 
 bool guarded_path_find(struct guarded_path *place, const char *path, struct error *error)
 {
-    *place = (struct guarded_path){AT_FDCWD};
-    struct walk walk = {place};
+    *place = (struct guarded_path){.folder = AT_FDCWD};
+    struct walk walk = {.place = place};
     bool ok = *path ? continue_with(&walk, xstrdup(path), error) : fail_with(error, ENOENT);
     while (ok && !walk.has_arrived)
         ok = take_step(&walk, error);

@@ -26,7 +26,7 @@ void index_add(struct index *index, uint64_t hash, uint32_t number)
 {
     if (index->count++ * 5 >= index->capacity * 4)
         grow(index);
-    place(index, (struct index_slot){(uint32_t)hash, number});
+    place(index, (struct index_slot){.hash = (uint32_t)hash, .number = number});
 }
 
 void index_free(struct index *index)

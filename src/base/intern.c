@@ -16,14 +16,15 @@ static bool is_wanted(const void *context, uint32_t number)
 bool is_interned(const struct interner *interner, const void *data, size_t size)
 {
     return index_find(&interner->ids, hash_bytes(data, size), is_wanted,
-                      &(struct search){interner, {data, size}});
+                      &(struct search){.interner = interner, .wanted = {data, size}});
 }
 
 uint32_t intern(struct interner *interner, const void *data, size_t size)
 {
     uint32_t unused = (uint32_t)interner->values.count + 1;
-    uint32_t number = index_find_or_add(&interner->ids, hash_bytes(data, size), is_wanted,
-                                        &(struct search){interner, {data, size}}, unused);
+    uint32_t number =
+        index_find_or_add(&interner->ids, hash_bytes(data, size), is_wanted,
+                          &(struct search){.interner = interner, .wanted = {data, size}}, unused);
     if (number == unused) {
         uint8_t *copy = arena_alloc(&interner->arena, size + 1);
         vec_push(&interner->values, (struct bytes){size ? memcpy(copy, data, size) : copy, size});

@@ -28,7 +28,7 @@ static void put(struct map *map, uint64_t key, union map_value value)
     map_reserve(map, 1);
     struct map_entry *entry = map_probe(map, key);
     map->count += !entry->value.number;
-    *entry = (struct map_entry){key, value};
+    *entry = (struct map_entry){.key = key, .value = value};
 }
 
 void map_put_number(struct map *map, uint64_t key, uint64_t number)

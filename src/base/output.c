@@ -155,21 +155,24 @@ static inline __attribute__((always_inline)) void put_number(struct output *out,
 
 void put_unsigned(struct output *out, uint64_t value, int width)
 {
-    put_number(out, (struct number){value, 10, false, ' '}, width);
+    put_number(out, (struct number){.magnitude = value, .base = 10, .pad = ' '}, width);
 }
 
 void put_signed(struct output *out, int64_t value, int width)
 {
     uint64_t magnitude = value < 0 ? -(uint64_t)value : (uint64_t)value;
-    put_number(out, (struct number){magnitude, 10, value < 0, ' '}, width);
+    put_number(
+        out,
+        (struct number){.magnitude = magnitude, .base = 10, .is_negative = value < 0, .pad = ' '},
+        width);
 }
 
 void put_hex(struct output *out, uint64_t value, int width)
 {
-    put_number(out, (struct number){value, 16, false, ' '}, width);
+    put_number(out, (struct number){.magnitude = value, .base = 16, .pad = ' '}, width);
 }
 
 void put_zero_padded(struct output *out, uint64_t value, int width)
 {
-    put_number(out, (struct number){value, 10, false, '0'}, width);
+    put_number(out, (struct number){.magnitude = value, .base = 10, .pad = '0'}, width);
 }

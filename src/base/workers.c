@@ -42,7 +42,7 @@ static void *work(void *context)
 void run_in_parallel(size_t workers, size_t count, void (*job)(void *context, size_t index),
                      void *context)
 {
-    struct jobs jobs = {job, context, count};
+    struct jobs jobs = {.run = job, .context = context, .count = count};
     pthread_t threads[WORKER_LIMIT];
     size_t started = 0;
     while (started + 1 < MIN(MIN(workers, count), WORKER_LIMIT) &&

@@ -89,10 +89,11 @@ static bool select_functions(struct selection *selection, const struct profile *
 {
     vec_for_each (event, &session->source->metadata->events) {
         const char *name = session_value_type(session, (*event)->index).name;
-        struct function_query query = {(*event)->index, settings->symbol};
+        struct function_query query = {.event = (*event)->index, .name = settings->symbol};
         sampled_function_vec found = sampled_functions_find(profile, &query);
         if (found.count && !selection->event) {
-            *selection = (struct selection){found, name, profile->events.items[query.event].all};
+            *selection = (struct selection){
+                .functions = found, .event = name, .whole = profile->events.items[query.event].all};
             continue;
         }
         if (found.count)
@@ -159,7 +160,7 @@ static bool show(struct output *out, struct session *session, const void *contex
     const struct settings *settings = context;
     struct profile profile;
     struct selection selection = {0};
-    struct annotator annotator = {session, settings->annotate};
+    struct annotator annotator = {.session = session, .options = settings->annotate};
     profile_build(&profile, session, &(struct profile_options){0});
     bool shown = select_functions(&selection, &profile, session, settings, error) &&
                  present(out, &annotator, &selection, settings, error);

@@ -202,7 +202,10 @@ static int run(struct invocation *invocation)
     struct event_list events = {0};
     struct settings settings = {
         .rounds = {.warm_ups = 1, .budget_ns = 10 * NS_PER_S},
-        .trial = {&events, &invocation->inheritance, &invocation->host, &notes_to_stderr},
+        .trial = {.events = &events,
+                  .inheritance = &invocation->inheritance,
+                  .host = &invocation->host,
+                  .notes = &notes_to_stderr},
     };
     int status;
     if (command_parse(invocation, &settings, &status))

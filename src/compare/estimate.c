@@ -25,7 +25,7 @@ static struct estimate estimate_mean(const series *values, double risk)
     double bound = pow(risk * risk * PRIOR_PRECISION / weight, 1 / count);
     double room = weight * bound - PRIOR_PRECISION;
     double radius = room > 0 ? sqrt(variance * weight * (1 - bound) / room) : INFINITY;
-    return (struct estimate){mean, mean - radius, mean + radius};
+    return (struct estimate){.value = mean, .low = mean - radius, .high = mean + radius};
 }
 
 static bool is_positive(const series *runs)
@@ -50,7 +50,9 @@ struct estimate estimate_typical(const series *runs, double risk)
         vec_push(&logarithms, log(*value / unit));
     struct estimate mean = estimate_mean(&logarithms, risk);
     vec_free(&logarithms);
-    return (struct estimate){unit * exp(mean.value), unit * exp(mean.low), unit * exp(mean.high)};
+    return (struct estimate){.value = unit * exp(mean.value),
+                             .low = unit * exp(mean.low),
+                             .high = unit * exp(mean.high)};
 }
 
 struct estimated_change estimate_change(const series *from, const series *to, double risk)
@@ -63,8 +65,9 @@ struct estimated_change estimate_change(const series *from, const series *to, do
     struct estimate mean = estimate_mean(&steps, risk);
     vec_free(&steps);
     if (!is_absolute)
-        mean = (struct estimate){expm1(mean.value), expm1(mean.low), expm1(mean.high)};
-    return (struct estimated_change){mean, is_absolute};
+        mean = (struct estimate){
+            .value = expm1(mean.value), .low = expm1(mean.low), .high = expm1(mean.high)};
+    return (struct estimated_change){.estimate = mean, .is_absolute = is_absolute};
 }
 
 static int compare_numbers(const void *left, const void *right)
@@ -88,8 +91,11 @@ struct series_summary series_summarise(const series *runs)
     double median = quantile(sorted, count, 0.5);
     double upper = quantile(sorted, count, 0.75);
     double reach = MAX(FENCE_QUARTILE_RANGES * (upper - lower), FENCE_LEAST_PART * median);
-    struct series_summary summary = {sorted[0], median, sorted[count - 1],
-                                     .low_fence = lower - reach, .high_fence = upper + reach};
+    struct series_summary summary = {.least = sorted[0],
+                                     .median = median,
+                                     .most = sorted[count - 1],
+                                     .low_fence = lower - reach,
+                                     .high_fence = upper + reach};
     vec_for_each (value, runs) {
         summary.mean += *value;
         summary.outliers += is_outlier(&summary, *value);

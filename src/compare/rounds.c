@@ -114,7 +114,8 @@ bool rounds_run(struct comparison *comparison, struct trials *trials,
                 const struct round_options *options, struct error *error)
 {
     uint64_t start = monotonic_ns();
-    struct rounds rounds = {comparison, trials, .seed = {getpid(), start >> 16, start}};
+    struct rounds rounds = {
+        .comparison = comparison, .trials = trials, .seed = {getpid(), start >> 16, start}};
     line_up(&rounds);
     bool ok = true;
     for (int i = 0; ok && i < options->warm_ups; i++)

@@ -22,7 +22,7 @@ static void note_once(void *context, const char *message)
 
 bool trials_open(struct trials *trials, const struct trial_options *options, struct error *error)
 {
-    *trials = (struct trials){*options, {note_once, trials}};
+    *trials = (struct trials){.options = *options, .notes = {.say = note_once, .context = trials}};
     int *streams = trials->streams;
     counting_prepare(options->events, TARGET_COMMAND);
     streams[STDIN_FILENO] = open("/dev/null", O_RDONLY | O_CLOEXEC);
@@ -185,7 +185,9 @@ static struct measurement_options options_for(struct trials *trials, char *const
         .events = events,
         .target = &the_command,
         .control = &no_control,
-        .workload = {command, trials->options.inheritance, .streams = trials->streams},
+        .workload = {.command = command,
+                     .inheritance = trials->options.inheritance,
+                     .streams = trials->streams},
         .open = {.host = trials->options.host, .notes = &trials->notes},
     };
 }
@@ -226,7 +228,7 @@ static bool measure(struct trials *trials, char *const *command, const char *tex
         options.regions =
             (struct region_options){.table = &regions, .counts = options.events->all.count};
     if (trials->options.region_is_function)
-        options.regions.functions = (text_vec){&trials->options.region, 1};
+        options.regions.functions = (text_vec){.items = &trials->options.region, .count = 1};
     bool ok = open_measurement(trials, &measurement, &options, error);
     if (ok)
         counting_begin(&counting, &measurement);

@@ -42,7 +42,7 @@ static off_t ring_offset(uint32_t slot)
 /* 'ulimit -f' applies even to a memfd. */
 static uint32_t allowed_slots(void)
 {
-    struct rlimit limit = {RLIM_INFINITY};
+    struct rlimit limit = {.rlim_cur = RLIM_INFINITY};
     getrlimit(RLIMIT_FSIZE, &limit);
     return (uint32_t)MIN(SLOT_COUNT, (MAX(limit.rlim_cur, TABLE_SIZE) - TABLE_SIZE) / RING_SPAN);
 }
@@ -75,13 +75,13 @@ bool region_channel_open(struct region_channel *channel, bool wants_regions, int
     channel->doorbell = ends[0];
     channel->doorbell_input = ends[1];
     channel->shared = table;
-    *channel->shared = (struct uncork_channel){UNCORK_CHANNEL_MAGIC,
-                                               UNCORK_CHANNEL_VERSION,
-                                               wants_regions,
-                                               clock,
-                                               channel->slot_count,
-                                               TABLE_SIZE,
-                                               RING_SIZE,
+    *channel->shared = (struct uncork_channel){.magic = UNCORK_CHANNEL_MAGIC,
+                                               .version = UNCORK_CHANNEL_VERSION,
+                                               .wants_regions = wants_regions,
+                                               .clock = clock,
+                                               .slot_count = channel->slot_count,
+                                               .rings_offset = TABLE_SIZE,
+                                               .ring_size = RING_SIZE,
                                                .doorbell_inode = doorbell.st_ino};
     /* Unlike an inherited descriptor, a path does not disturb programs that ignore it, and still
      * works after a program has closed all its files. */
@@ -167,8 +167,13 @@ static unsigned take_entry(const struct region_channel *channel, struct region_c
     client->tail += entry.size;
     /* Later kinds are skipped. */
     if (entry.kind <= MARK_SNAPSHOT)
-        handle(context, &(struct mark){entry.kind, client->pid, client->tid, entry.time, name,
-                                       entry.name_size > length, .readings = readings});
+        handle(context, &(struct mark){.kind = entry.kind,
+                                       .pid = client->pid,
+                                       .tid = client->tid,
+                                       .time = entry.time,
+                                       .name = name,
+                                       .name_was_cut = entry.name_size > length,
+                                       .readings = readings});
     return entry.kind;
 }
 
@@ -244,8 +249,10 @@ void region_channel_drain(struct region_channel *channel, bool last, mark_handle
             channel->clients.items[kept++] = *client;
             continue;
         }
-        handle(context,
-               &(struct mark){MARK_GONE, client->pid, client->tid, clock_ns(channel->clock)});
+        handle(context, &(struct mark){.kind = MARK_GONE,
+                                       .pid = client->pid,
+                                       .tid = client->tid,
+                                       .time = clock_ns(channel->clock)});
         channel->lost_calls += slot_at(channel, client->slot)->lost;
         munmap((void *)client->ring, RING_SPAN);
         if (is_gone)

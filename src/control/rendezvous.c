@@ -170,7 +170,7 @@ pid_t rendezvous_await(struct rendezvous *place, int interruption)
         struct pollfd watched[2 + RENDEZVOUS_MAX_PENDING] = {{interruption, POLLIN},
                                                              {place->listener, POLLIN}};
         for (size_t i = 0; i < place->pending_count; i++)
-            watched[2 + i] = (struct pollfd){place->pending[i].fd, POLLIN};
+            watched[2 + i] = (struct pollfd){.fd = place->pending[i].fd, .events = POLLIN};
         uint64_t now = monotonic_ns();
         struct timespec patience = timespec_from_ns(MAX(place->pending[0].deadline, now) - now);
         ppoll(watched, 2 + place->pending_count, place->pending_count ? &patience : NULL, NULL);

@@ -32,8 +32,10 @@ static void leave_group(struct event_list *list, struct event *event)
 static bool keep(struct descriptors *set, const struct event *event, struct event_place place,
                  int fd, struct error *error)
 {
-    struct descriptor descriptor = {fd, (uint32_t)event_index(set->events, event), place.cpu,
-                                    place.tid};
+    struct descriptor descriptor = {.fd = fd,
+                                    .event = (uint32_t)event_index(set->events, event),
+                                    .cpu = place.cpu,
+                                    .tid = place.tid};
     ioctl(fd, PERF_EVENT_IOC_ID, &descriptor.id);
     vec_push(&set->all, descriptor);
     if (!event->filter || ioctl(fd, PERF_EVENT_IOC_SET_FILTER, event->filter) == 0)

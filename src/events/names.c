@@ -66,7 +66,8 @@ static bool is_possible(int cache, int operation)
 static struct generic_event cache_event(const char *name, int cache, int operation, int result)
 {
     uint64_t config = (uint64_t)(cache | operation << 8 | result << 16);
-    return (struct generic_event){name, NULL, config, PERF_TYPE_HW_CACHE};
+    return (struct generic_event){
+        .name = name, .alias = NULL, .config = config, .type = PERF_TYPE_HW_CACHE};
 }
 
 /* Returns the row that spells the next part of `*name`, and moves past that part; or -1. */

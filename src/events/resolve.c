@@ -223,7 +223,7 @@ static void offer(void *context, const char *name, const char *description)
 
 static bool reject_name(struct parser *parser, const struct written_event *written)
 {
-    struct nearest nearest = {{.typed = written->name}, &parser->scratch};
+    struct nearest nearest = {.suggestion = {.typed = written->name}, .arena = &parser->scratch};
     generic_event_vec generics = generic_events(&parser->scratch);
     vec_for_each (generic, &generics) {
         offer(&nearest, generic->name, NULL);

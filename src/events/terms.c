@@ -258,7 +258,7 @@ static bool set_generic(const struct applier *to, const char *name)
 bool terms_apply(struct parser *parser, const struct written_event *written, const struct pmu *pmu,
                  const char *alias_name, struct event *event)
 {
-    const struct applier to = {parser, written, pmu, event};
+    const struct applier to = {.parser = parser, .written = written, .pmu = pmu, .event = event};
     struct pmu_alias alias;
     if (alias_name && find_alias(&to, alias_name, &alias) &&
         !apply_alias(&to, &alias, written->place))

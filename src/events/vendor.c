@@ -57,7 +57,8 @@ bool vendor_encode(const char *name, struct vendor_encoding *encoding)
             PFM_SUCCESS ||
         !read_event(&pfm, request.idx, &event) || !read_hardware_pmu(&pfm, event.pmu, &pmu))
         return false;
-    *encoding = (struct vendor_encoding){attr.type, attr.config, attr.config1, attr.config2};
+    *encoding = (struct vendor_encoding){
+        .type = attr.type, .config = attr.config, .config1 = attr.config1, .config2 = attr.config2};
     return true;
 }
 

@@ -102,8 +102,9 @@ static void find_exits(struct found_function *function, const struct mapped_file
     struct arena arena = {0};
     for (const struct code_symbol *part = parts; part < parts + 2 && part->size; part++) {
         uint64_t offset = 0;
-        struct machine_code code = {file->elf->header.e_machine, part->start,
-                                    code_of(file, part, &offset)};
+        struct machine_code code = {.machine = file->elf->header.e_machine,
+                                    .address = part->start,
+                                    .bytes = code_of(file, part, &offset)};
         instruction_vec instructions = {0};
         struct error error;
         if (!disassemble(&code, &instructions, &arena, &error))
@@ -128,13 +129,14 @@ static void add_function(struct function_search *search, const struct mapped_fil
                          const struct code_symbol *symbol, const char *name)
 {
     uint16_t machine = file->elf->header.e_machine;
-    struct found_function function = {
-        name, .load_bias = file->mapping->start - file->mapping->offset,
-        .return_pops = machine == EM_X86_64 ? 8
-                       : machine == EM_386  ? 4
-                                            : 0,
-        .walks_its_stack = elf_file_section(file->elf, ".gcc_except_table").handle ||
-                           elf_file_section(file->elf, ".gopclntab").handle};
+    struct found_function function = {.name = name,
+                                      .load_bias = file->mapping->start - file->mapping->offset,
+                                      .return_pops = machine == EM_X86_64 ? 8
+                                                     : machine == EM_386  ? 4
+                                                                          : 0,
+                                      .walks_its_stack =
+                                          elf_file_section(file->elf, ".gcc_except_table").handle ||
+                                          elf_file_section(file->elf, ".gopclntab").handle};
     if (!code_of(file, symbol, &function.entry).data ||
         function.entry - file->mapping->offset >= file->mapping->size)
         return;
@@ -184,7 +186,7 @@ static bool search_mapping(struct function_search *search, const struct mmap_rec
         return true;
     intern(&search->searched, &mapping->start, sizeof mapping->start);
     char *path = xasprintf("/proc/%d/root%s", search->pid, mapping->path);
-    struct mapped_file file = {open_regular_file(path), .mapping = mapping};
+    struct mapped_file file = {.fd = open_regular_file(path), .mapping = mapping};
     file.elf = file.fd < 0 ? NULL : elf_file_open(file.fd);
     bool ok = !file.elf || search_file(search, &file, error);
     vec_free(&file.symbols);

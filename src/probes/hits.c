@@ -54,13 +54,18 @@ static void update_counts(const struct hits *hits, struct caller *caller, const 
 static void send(const struct receiver *receiver, const struct caller *caller,
                  const struct hit *hit, enum mark_kind kind)
 {
-    receiver->handle(receiver->context, &(struct mark){kind, caller->pid, hit->tid, hit->time,
-                                                       hit->name, .is_call = true, caller->gaps,
+    receiver->handle(receiver->context, &(struct mark){.kind = kind,
+                                                       .pid = caller->pid,
+                                                       .tid = hit->tid,
+                                                       .time = hit->time,
+                                                       .name = hit->name,
+                                                       .is_call = true,
+                                                       caller->gaps,
                                                        kind <= MARK_END ? caller->totals : NULL});
 }
 
-/* If a call's frame is gone, an exception, longjmp() or a jump has left it. That does not hold for a tail
- * call of another function, which shares its caller's frame and returns together with it. */
+/* If a call's frame is gone, an exception, longjmp() or a jump has left it. That does not hold for
+ * a tail call of another function, which shares its caller's frame and returns together with it. */
 static bool is_over(const struct call *call, const struct hit *hit)
 {
     return call->sp < hit->sp ||
@@ -106,7 +111,7 @@ static void take(struct hits *hits, const struct hit *hit, const struct receiver
         return;
     }
     if (!caller) {
-        caller = xmemdup(&(struct caller){hit->pid}, sizeof *caller);
+        caller = xmemdup(&(struct caller){.pid = hit->pid}, sizeof *caller);
         map_put_pointer(&hits->threads, (uint32_t)hit->tid, caller);
     }
     update_counts(hits, caller, hit);
@@ -124,7 +129,7 @@ static int compare_hits(const void *left, const void *right)
 void hits_release(struct hits *hits, uint64_t time, uint64_t now, mark_handler *handle,
                   void *context)
 {
-    struct receiver receiver = {handle, context};
+    struct receiver receiver = {.handle = handle, .context = context};
     size_t kept = 0;
     vec_sort(&hits->waiting, compare_hits);
     vec_for_each (hit, &hits->waiting) {
@@ -137,7 +142,8 @@ void hits_release(struct hits *hits, uint64_t time, uint64_t now, mark_handler *
     if (time != UINT64_MAX)
         return;
     map_for_each (entry, &hits->threads)
-        end_thread(entry->value.pointer, &(struct hit){now, .tid = (int32_t)entry->key}, &receiver);
+        end_thread(entry->value.pointer, &(struct hit){.time = now, .tid = (int32_t)entry->key},
+                   &receiver);
     map_free(&hits->threads);
     vec_free(&hits->waiting);
 }

@@ -97,7 +97,8 @@ static bool open_probe(struct probes *probes, const struct probe *probe, struct 
 static bool open_group(struct probes *probes, struct event_place place)
 {
     static const struct probe at_switch = {
-        {.type = PERF_TYPE_SOFTWARE, .config = PERF_COUNT_SW_CONTEXT_SWITCHES}, HIT_SWITCH};
+        .attr = {.type = PERF_TYPE_SOFTWARE, .config = PERF_COUNT_SW_CONTEXT_SWITCHES},
+        .kind = HIT_SWITCH};
     vec_for_each (probe, &probes->plan.probes)
         if (!open_probe(probes, probe, &place))
             return false;
@@ -136,7 +137,10 @@ static bool open_events(struct probes *probes, const pid_vec *tids, const cpu_se
     probes->hits.has_switches = probes->plan.uses_uprobes && probes->hits.counter_count;
     vec_for_each (tid, tids)
         vec_for_each (cpu, cpus)
-            if (!open_group(probes, (struct event_place){*tid, *cpu, -1, -1}) && errno != ESRCH)
+            if (!open_group(probes,
+                            (struct event_place){
+                                .tid = *tid, .cpu = *cpu, .group_fd = -1, .cgroup_fd = -1}) &&
+                errno != ESRCH)
                 return false;
     return true;
 }
@@ -192,7 +196,7 @@ static bool start(struct probes *probes, struct error *error)
 
 struct probes *probes_open(const struct probe_options *options, struct error *error)
 {
-    struct probes *probes = xmemdup(&(struct probes){*options}, sizeof *probes);
+    struct probes *probes = xmemdup(&(struct probes){.options = *options}, sizeof *probes);
     if ((arch_of_host() || fail(error, "--region-fn does not work on this processor")) &&
         probe_plan_make(&probes->plan, options->functions, options->notes, error) &&
         start(probes, error))
@@ -211,17 +215,22 @@ static void take_record(struct probes *probes, const struct perf_event_header *h
     union sideband body;
     struct sample sample;
     if (header->type == PERF_RECORD_EXIT && sideband_decode(header, &body))
-        hits_add(&probes->hits,
-                 &(struct hit){body.task.time, .kind = HIT_THREAD_END, .tid = body.task.tid});
+        hits_add(
+            &probes->hits,
+            &(struct hit){.time = body.task.time, .kind = HIT_THREAD_END, .tid = body.task.tid});
     if (header->type != PERF_RECORD_SAMPLE || !sample_decode(&probes->common, header, &sample))
         return;
     const struct probe *probe = map_get(&probes->probes_by_id, sample.id).pointer;
     if (!probe || !sample.user_registers.values.count)
         return;
-    struct hit hit = {sample.time, 0,
-                      probe->kind, probe->name,
-                      sample.pid,  sample.tid,
-                      cpu,         sample.user_registers.values.items[0] - probe->popped};
+    struct hit hit = {.time = sample.time,
+                      .sequence = 0,
+                      .kind = probe->kind,
+                      .name = probe->name,
+                      .pid = sample.pid,
+                      .tid = sample.tid,
+                      .cpu = cpu,
+                      .sp = sample.user_registers.values.items[0] - probe->popped};
     size_t first = READ_VALUES + probes->plan.probes.count;
     if (sample.counters.count >= first + probes->hits.counter_count) {
         hit.enabled = sample.counters.items[READ_ENABLED];

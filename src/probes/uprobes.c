@@ -22,7 +22,7 @@ static int open_tracefs(void)
 
 bool uprobes_open(struct uprobes *uprobes)
 {
-    *uprobes = (struct uprobes){open_tracefs()};
+    *uprobes = (struct uprobes){.tracefs = open_tracefs()};
     uprobes->control = openat(uprobes->tracefs, "uprobe_events", O_WRONLY | O_APPEND | O_CLOEXEC);
     if (uprobes->control < 0) {
         close_fd(&uprobes->tracefs);

@@ -38,7 +38,7 @@ static inline struct words take_words(struct cursor *cursor, uint64_t count)
     const uint64_t *items = (uintptr_t)cursor->next % 8 && count
                                 ? cursor_fail(cursor)
                                 : cursor_take_array(cursor, count, 8);
-    return (struct words){items && count ? items : NULL, items ? count : 0};
+    return (struct words){.items = items && count ? items : NULL, .count = items ? count : 0};
 }
 
 static size_t counter_words(struct cursor ahead, uint64_t read_format)
@@ -66,7 +66,8 @@ static struct branch_stack take_branches(struct cursor *cursor, uint64_t type)
 static struct sampled_registers take_registers(struct cursor *cursor, uint64_t mask)
 {
     uint64_t abi = cursor_u64(cursor);
-    return (struct sampled_registers){abi, take_words(cursor, abi ? bits_in(mask) : 0)};
+    return (struct sampled_registers){.abi = abi,
+                                      .values = take_words(cursor, abi ? bits_in(mask) : 0)};
 }
 
 static void take_stack(struct cursor *cursor, struct sample *sample)
@@ -169,7 +170,7 @@ static void pack_branches(byte_vec *out, const struct branch_stack *stack, uint6
     pack_if(out, type & PERF_SAMPLE_BRANCH_HW_INDEX, stack->hardware_index);
     pack_bytes(out, stack->items, stack->count * sizeof *stack->items);
     if (type & BRANCH_SAMPLE_COUNTERS)
-        pack_words(out, (struct words){stack->counters, stack->count});
+        pack_words(out, (struct words){.items = stack->counters, .count = stack->count});
 }
 
 static void pack_registers(byte_vec *out, const struct sampled_registers *registers)
@@ -310,5 +311,5 @@ struct counter_value sample_counter(const struct perf_event_attr *attr, const st
     size_t id_at = value_at + 1 + (grouped ? 0 : times);
     const uint64_t *words = sample->counters.items;
     const uint64_t *id = format & PERF_FORMAT_ID ? &words[id_at] : NULL;
-    return (struct counter_value){words[value_at], id ? *id : 0, id};
+    return (struct counter_value){.value = words[value_at], .id = id ? *id : 0, .id_place = id};
 }

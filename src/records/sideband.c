@@ -11,7 +11,7 @@ static struct words take_words(struct cursor *cursor, size_t words_each)
 {
     uint64_t count = cursor_u64(cursor);
     const uint64_t *items = cursor_take_array(cursor, count, 8 * words_each);
-    return (struct words){items, items ? count * words_each : 0};
+    return (struct words){.items = items, .count = items ? count * words_each : 0};
 }
 
 static void decode_identity(struct cursor *cursor, uint16_t misc, struct file_identity *file)

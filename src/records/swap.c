@@ -74,14 +74,15 @@ static void mirror_bit_fields(void *word, const uint8_t *widths, size_t count)
 
 void swap_header(struct perf_event_header *header)
 {
-    swap_layout(&(struct swapper){(uint8_t *)header, (uint8_t *)(header + 1)}, "422");
+    swap_layout(&(struct swapper){.next = (uint8_t *)header, .end = (uint8_t *)(header + 1)},
+                "422");
 }
 
 void swap_attr(struct perf_event_attr *attr)
 {
     /* Only precise_ip is wider than a bit. */
     static const uint8_t flag_widths[] = {1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 2};
-    swap_layout(&(struct swapper){(uint8_t *)attr, (uint8_t *)(attr + 1)},
+    swap_layout(&(struct swapper){.next = (uint8_t *)attr, .end = (uint8_t *)(attr + 1)},
                 "448888844888844842244*");
     mirror_bit_fields(&attr->read_format + 1, flag_widths, COUNT_OF(flag_widths));
 }
@@ -163,13 +164,15 @@ static const char *sideband_layout(const struct perf_event_header *header)
 
 void swap_kernel_record(const struct perf_event_attr *attr, struct perf_event_header *header)
 {
-    struct swapper body = {(uint8_t *)(header + 1), (uint8_t *)header + header->size};
+    struct swapper body = {.next = (uint8_t *)(header + 1),
+                           .end = (uint8_t *)header + header->size};
     if (header->type == PERF_RECORD_SAMPLE) {
         swap_sample(&body, attr);
         return;
     }
-    struct swapper id = {body.end - MIN(sample_id_size(attr), header->size - sizeof *header),
-                         body.end};
+    struct swapper id = {.next =
+                             body.end - MIN(sample_id_size(attr), header->size - sizeof *header),
+                         .end = body.end};
     body.end = id.next;
     swap_layout(&body, sideband_layout(header));
 

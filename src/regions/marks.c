@@ -12,9 +12,13 @@
 const char *marks_open(struct marks *marks, const struct region_options *options, bool has_command,
                        bool starts_paused, const struct notes *notes)
 {
-    *marks =
-        (struct marks){*options, .tracker = {options->table, options->records, options->on_call,
-                                             options->context, &marks->counters, starts_paused}};
+    *marks = (struct marks){.options = *options,
+                            .tracker = {.table = options->table,
+                                        .records = options->records,
+                                        .on_call = options->on_call,
+                                        .context = options->context,
+                                        .counters = &marks->counters,
+                                        .starts_paused = starts_paused}};
     if (!options->has_clock)
         marks->options.clock = CLOCK_MONOTONIC;
     bool wants_regions =
@@ -38,7 +42,8 @@ static void add_counter(struct mark_counters *counters, const struct event_list 
                         const struct event *event, size_t leader)
 {
     struct mark_counter *counter = &counters->all[counters->count++];
-    *counter = (struct mark_counter){event->attr, (uint32_t)event_index(events, event)};
+    *counter =
+        (struct mark_counter){.attr = event->attr, .event = (uint32_t)event_index(events, event)};
     counter->attr.inherit = counter->attr.enable_on_exec = 0;
     counter->attr.disabled = counter == &counters->all[leader];
     counter->attr.pinned &= counter->attr.disabled;
@@ -85,7 +90,7 @@ void marks_choose_counters(struct marks *marks, const struct event_list *events,
 bool marks_watch_functions(struct marks *marks, pid_t pid, bool is_held, const struct host *host,
                            const struct notes *notes, struct error *error)
 {
-    struct function_search search = {host, pid, &marks->options.functions};
+    struct function_search search = {.host = host, .pid = pid, .names = &marks->options.functions};
     bool ok = (is_held ? hold_for_functions : functions_search)(&search, error);
     if (ok && functions_missing(&search))
         ok =
@@ -94,8 +99,11 @@ bool marks_watch_functions(struct marks *marks, pid_t pid, bool is_held, const s
                  "may have been inlined or stripped, or the command may be a wrapper.",
                  functions_missing(&search));
     if (ok)
-        marks->probes = probes_open(
-            &(struct probe_options){&search, &marks->counters, marks->options.clock, notes}, error);
+        marks->probes = probes_open(&(struct probe_options){.functions = &search,
+                                                            .counters = &marks->counters,
+                                                            .clock = marks->options.clock,
+                                                            .notes = notes},
+                                    error);
     if (is_held)
         hold_end(pid, marks->probes);
     function_search_free(&search);
@@ -109,9 +117,9 @@ int marks_doorbell(const struct marks *marks)
 
 uint64_t marks_patience(const struct marks *marks)
 {
-    return marks->probes                ? PROBE_INTERVAL
+    return marks->probes                  ? PROBE_INTERVAL
            : marks->channel.clients.count ? DRAIN_INTERVAL
-                                        : UINT64_MAX;
+                                          : UINT64_MAX;
 }
 
 static void take_mark(void *context, const struct mark *mark)

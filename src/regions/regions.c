@@ -38,9 +38,12 @@ const struct region *regions_add(struct regions *regions, const struct region *p
 {
     name = intern_text(&regions->names, name);
     struct region *region = arena_alloc(&regions->arena, sizeof *region);
-    *region =
-        (struct region){parent ? arena_printf(&regions->arena, "%s/%s", parent->path, name) : name,
-                        name, parent, (uint32_t)regions->all.count, parent ? parent->depth + 1 : 0};
+    *region = (struct region){
+        .path = parent ? arena_printf(&regions->arena, "%s/%s", parent->path, name) : name,
+        .name = name,
+        .parent = parent,
+        .index = (uint32_t)regions->all.count,
+        .depth = parent ? parent->depth + 1 : 0};
     vec_push(&regions->all, region);
     uint64_t key = key_of(parent, name);
     while (map_get(&regions->by_parent_and_name, key).pointer)
@@ -85,7 +88,7 @@ void regions_load(struct regions *regions, const struct metadata *metadata)
 {
     while (regions->loaded < metadata->region_logs.count) {
         struct bytes message = metadata->region_logs.items[regions->loaded++];
-        struct region_log_reader log = {cursor_over(message.data, message.size)};
+        struct region_log_reader log = {.cursor = cursor_over(message.data, message.size)};
         for (const struct region_step *step; (step = region_log_next(&log));)
             regions->is_damaged |= !take_step(regions, step);
         regions->is_damaged |= log.cursor.failed;

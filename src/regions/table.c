@@ -92,6 +92,8 @@ struct duration_summary summarise_durations(u64_vec *durations)
     if (!durations->count)
         return (struct duration_summary){0};
     vec_sort(durations, compare_durations);
-    return (struct duration_summary){durations->items[0], percentile(durations, 50),
-                                     percentile(durations, 99), vec_last(durations)};
+    return (struct duration_summary){.least = durations->items[0],
+                                     .median = percentile(durations, 50),
+                                     .p99 = percentile(durations, 99),
+                                     .most = vec_last(durations)};
 }

@@ -51,7 +51,9 @@ void region_tracker_switch(struct region_tracker *tracker, bool on, uint64_t tim
 static void log_step(struct region_tracker *tracker, const struct mark *mark, const char *name)
 {
     if (tracker->records)
-        region_log_add(&tracker->log, &(struct region_step){mark->pid, mark->tid, mark->time, name},
+        region_log_add(&tracker->log,
+                       &(struct region_step){
+                           .pid = mark->pid, .tid = mark->tid, .time = mark->time, .name = name},
                        tracker->records);
 }
 
@@ -146,8 +148,11 @@ static void count_call(struct region_tracker *tracker, const struct tracked_thre
         switches_until(tracker, call->begin) == switches_until(tracker, mark->time))
         return;
     if (tracker->on_call)
-        tracker->on_call(tracker->context, &(struct region_call){call->region, mark->pid, mark->tid,
-                                                                 call->begin, mark->time});
+        tracker->on_call(tracker->context, &(struct region_call){.region = call->region,
+                                                                 .pid = mark->pid,
+                                                                 .tid = mark->tid,
+                                                                 .begin = call->begin,
+                                                                 .end = mark->time});
     if (!tracker->table)
         return;
     struct region_totals *totals = vec_slot(&tracker->table->totals, call->region->index);

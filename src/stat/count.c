@@ -33,8 +33,8 @@ static uint64_t timeval_ns(struct timeval time)
 
 struct cpu_times workload_times(const struct workload *workload)
 {
-    return (struct cpu_times){timeval_ns(workload->usage.ru_utime),
-                              timeval_ns(workload->usage.ru_stime)};
+    return (struct cpu_times){.user_ns = timeval_ns(workload->usage.ru_utime),
+                              .system_ns = timeval_ns(workload->usage.ru_stime)};
 }
 
 static bool read_target_times(const struct measurement *measurement, struct cpu_times *times)
@@ -140,8 +140,10 @@ static bool read_descriptors(const struct descriptors *set, size_t first, struct
 static struct count tool_count(const struct counting *counting, const struct event *event,
                                uint64_t measured_ns)
 {
-    struct count count = {(uint32_t)event_index(counting->measurement->options.events, event), -1,
-                          -1};
+    struct count count = {.event =
+                              (uint32_t)event_index(counting->measurement->options.events, event),
+                          .cpu = -1,
+                          .tid = -1};
     if (event->tool != TOOL_DURATION && counting->lost_times)
         return count;
     count.enabled = count.running = measured_ns;

@@ -77,8 +77,9 @@ static void load_config(struct count_file_config *config, struct cursor *body)
         if (tag < COUNT_OF(values))
             values[tag] = value;
     }
-    *config =
-        (struct count_file_config){PER_NOTHING, values[CONFIG_INTERVAL], !values[CONFIG_SCALE]};
+    *config = (struct count_file_config){.aggregation = PER_NOTHING,
+                                         .interval_ms = values[CONFIG_INTERVAL],
+                                         .unscaled = !values[CONFIG_SCALE]};
     for (enum aggregation kind = 0; kind <= PER_THREAD; kind++)
         if (stored_aggregation(kind, has_cache_level) == values[CONFIG_AGGREGATION])
             config->aggregation = kind;
@@ -117,8 +118,9 @@ static void load_count(struct count_reader *file, struct cursor *body)
         cursor_fail(body);
         return;
     }
-    struct count count = {(uint32_t)event_index(&file->events, event), cpu,
-                          file->tids.items[thread_position]};
+    struct count count = {.event = (uint32_t)event_index(&file->events, event),
+                          .cpu = cpu,
+                          .tid = file->tids.items[thread_position]};
     count.value = cursor_u64(body);
     count.enabled = cursor_u64(body);
     count.running = cursor_u64(body);

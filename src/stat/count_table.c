@@ -73,8 +73,10 @@ static const struct count_scope *scope_of(struct count_table *table, enum aggreg
     struct count_scope *scope = map_get(&table->sites_by_key, key).pointer;
     if (!scope) {
         scope = arena_alloc(&table->arena, sizeof *scope);
-        *scope = (struct count_scope){kind, order, label_of(table, kind, count, at),
-                                      (uint32_t)table->scopes.count};
+        *scope = (struct count_scope){.kind = kind,
+                                      .order = order,
+                                      .label = label_of(table, kind, count, at),
+                                      .number = (uint32_t)table->scopes.count};
         map_put_pointer(&table->sites_by_key, key, scope);
         vec_push(&table->scopes, scope);
     }

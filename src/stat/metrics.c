@@ -197,7 +197,7 @@ void derive_metrics(struct count_row *const *rows, size_t count, double elapsed_
             vec_push(&clocks, rows[i]);
 
     for (size_t i = 0; i < count; i++) {
-        struct siblings siblings = {rows, count, rows[i]};
+        struct siblings siblings = {.rows = rows, .count = count, .own = rows[i]};
         vec_for_each (clock, &clocks)
             if (!siblings.clock &&
                 same_or_both_null((*clock)->event->cgroup, rows[i]->event->cgroup))

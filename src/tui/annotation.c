@@ -169,7 +169,8 @@ static void take_key(struct screen *screen, int key)
 
 static void browse(struct screen screen, const struct sampled_function *function)
 {
-    screen.table = (struct table){&screen, draw_line, line_matches};
+    screen.table =
+        (struct table){.context = &screen, .draw_row = draw_line, .row_matches = line_matches};
     screen.text = output_to_memory();
     load(&screen, function);
     for (;;) {
@@ -191,7 +192,8 @@ void browse_annotations(struct terminal *terminal, struct annotator *annotator,
                         const sampled_function_vec *functions, const char *event,
                         struct weight whole)
 {
-    struct screen screen = {terminal, annotator, event, whole};
+    struct screen screen = {
+        .terminal = terminal, .annotator = annotator, .event = event, .whole = whole};
     if (functions->count == 1) {
         browse(screen, functions->items);
         return;

@@ -151,7 +151,8 @@ static const char *annotate(void *context, const struct site *site)
     struct browser *browser = context;
     if (!site->function)
         return "This code has no name, so nothing tells where it starts.";
-    struct function_query query = {browser->zoom.event, site->function, site->binary};
+    struct function_query query = {
+        .event = browser->zoom.event, .name = site->function, .binary = site->binary};
     sampled_function_vec functions = sampled_functions_find(&browser->zoomed, &query);
     bool has_samples = functions.count;
     if (has_samples)
@@ -206,7 +207,7 @@ static bool take_zoom_key(struct browser *browser, int key)
 {
     struct zoom *zoom = &browser->zoom;
     if (key == PRESSED_ESCAPE && (zoom->comm || zoom->binary))
-        *zoom = (struct zoom){zoom->event};
+        *zoom = (struct zoom){.event = zoom->event};
     else if (key == 't' && zoom->comm)
         zoom->comm = NULL;
     else if (key == 'd' && zoom->binary)
@@ -272,7 +273,7 @@ static bool load(struct browser *browser)
     struct profile_options needs = ranking_needs(&browser->options.ranking);
     needs.comms = needs.tids = true;
     browser->usual_notes = session->source->notes;
-    session->source->notes = (struct notes){pass_on_warning, browser};
+    session->source->notes = (struct notes){.say = pass_on_warning, .context = browser};
     profile_build(&browser->profile, session, &needs);
     session->source->notes = browser->usual_notes;
 
@@ -281,7 +282,7 @@ static bool load(struct browser *browser)
         return false;
     rank(browser);
     /* The caller's session_check() says these again, where they stay in sight. */
-    struct notes notes = {collect_warning, &browser->warnings};
+    struct notes notes = {.say = collect_warning, .context = &browser->warnings};
     if (!session_is_merge(session)) {
         tally_note(&session->source->tally, &notes);
         quality_note(&session->quality, session->source->symbols, &notes);
@@ -297,10 +298,15 @@ enum browse_result browse_report(struct session *session, const struct report_op
         .session = session,
         .options = *options,
         .warnings = output_to_memory(),
-        .annotator = {session},
-        .outline = {&browser.ranking},
-        .painter = {&browser.outline, &browser.options, output_to_memory()},
-        .table = {&browser, draw_line, line_matches, list_rows},
+        .annotator = {.session = session},
+        .outline = {.ranking = &browser.ranking},
+        .painter = {.outline = &browser.outline,
+                    .options = &browser.options,
+                    .text = output_to_memory()},
+        .table = {.context = &browser,
+                  .draw_row = draw_line,
+                  .row_matches = line_matches,
+                  .filter = list_rows},
         .title = output_to_memory(),
     };
     browser.options.ranking.groups = browser.options.ranking.all_as_group = false;

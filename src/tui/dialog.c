@@ -29,7 +29,10 @@ static int draw_and_wait(struct terminal *terminal, struct table *table, const c
 bool dialog_choose(struct terminal *terminal, const char *title, const text_vec *items,
                    size_t *choice)
 {
-    struct table table = {(void *)items, draw_item, item_matches, .count = items->count,
+    struct table table = {.context = (void *)items,
+                          .draw_row = draw_item,
+                          .row_matches = item_matches,
+                          .count = items->count,
                           .cursor = *choice};
     int key;
     do
@@ -55,7 +58,7 @@ static void break_lines(const char *text, size_t width, text_vec *lines, struct 
 void dialog_show(struct terminal *terminal, const char *title, const char *text)
 {
     text_vec lines = {0};
-    struct table table = {&lines, draw_item, item_matches};
+    struct table table = {.context = &lines, .draw_row = draw_item, .row_matches = item_matches};
     int key;
     do {
         struct arena arena = {0};

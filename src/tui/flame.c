@@ -45,8 +45,9 @@ static void lay_out(struct screen *screen)
     const struct call_node *nodes = screen->tree.nodes.items;
     screen->places = xcalloc(screen->tree.nodes.count, sizeof *screen->places);
     for (uint32_t parent = 0; parent < screen->tree.nodes.count; parent++) {
-        struct node_layout place = {parent, screen->places[parent].depth + 1,
-                                    screen->places[parent].start};
+        struct node_layout place = {.parent = parent,
+                                    .depth = screen->places[parent].depth + 1,
+                                    .start = screen->places[parent].start};
         for (uint32_t i = 0; i < nodes[parent].child_count; i++) {
             screen->places[nodes[parent].first_child + i] = place;
             place.start += nodes[nodes[parent].first_child + i].total.value;
@@ -210,7 +211,8 @@ static void take_key(struct screen *screen, int key)
 void browse_flame(struct terminal *terminal, const struct ranking *ranking, uint64_t whole,
                   const char *title, site_action *annotate, void *context)
 {
-    struct screen screen = {terminal, ranking, whole, .text = output_to_memory()};
+    struct screen screen = {
+        .terminal = terminal, .ranking = ranking, .whole = whole, .text = output_to_memory()};
     lay_out(&screen);
     for (const char *message = NULL;;) {
         draw(&screen, title, message);

@@ -74,8 +74,10 @@ static void insert_children(struct outline *outline, size_t index, enum directio
     struct outline_line *first = &outline->lines.items[index + 1];
     memmove(first + node->child_count, first, following * sizeof *first);
     for (uint32_t i = 0; i < node->child_count; i++)
-        first[i] =
-            (struct outline_line){parent.row, parent.depth + 1, direction, node->first_child + i};
+        first[i] = (struct outline_line){.row = parent.row,
+                                         .depth = parent.depth + 1,
+                                         .direction = direction,
+                                         .node = node->first_child + i};
 }
 
 void outline_open(struct outline *outline, size_t index)

@@ -185,8 +185,9 @@ static int await_key(struct terminal *terminal, int timeout_ms)
     wint_t code;
     int kind = get_wch(&code);
     if (kind == ERR && !caught_signal) {
-        struct pollfd input = {terminal_input_fd(terminal), POLLIN};
-        struct timespec limit = {timeout_ms / 1000, timeout_ms % 1000 * 1000000L};
+        struct pollfd input = {.fd = terminal_input_fd(terminal), .events = POLLIN};
+        struct timespec limit = {.tv_sec = timeout_ms / 1000,
+                                 .tv_nsec = timeout_ms % 1000 * 1000000L};
         ppoll(&input, 1, timeout_ms < 0 ? NULL : &limit, &usual);
         terminal->has_ended = input.revents & (POLLHUP | POLLERR | POLLNVAL);
         kind = get_wch(&code);
@@ -209,7 +210,7 @@ int terminal_key(struct terminal *terminal, int timeout_ms)
 
 struct pen terminal_pen(struct terminal *terminal, int row)
 {
-    return (struct pen){terminal, row < 0 ? LINES + row : row, .end = COLS};
+    return (struct pen){.terminal = terminal, .row = row < 0 ? LINES + row : row, .end = COLS};
 }
 
 static void put_character(struct pen *pen, wchar_t character, int width)

@@ -92,13 +92,17 @@ static void refresh_view(struct top_screen *screen)
 struct top_screen *top_screen_open(struct terminal *terminal, struct top_sink *list)
 {
     struct top_screen *screen = xmalloc(sizeof *screen);
-    *screen = (struct top_screen){.terminal = terminal,
-                                  .list = list,
-                                  .tid = ALL_THREADS,
-                                  .shows_callers = true,
-                                  .rows = {screen, draw_line, any_line_matches, list_lines},
-                                  .threads = {screen, draw_thread, thread_matches},
-                                  .text = output_to_memory()};
+    *screen = (struct top_screen){
+        .terminal = terminal,
+        .list = list,
+        .tid = ALL_THREADS,
+        .shows_callers = true,
+        .rows = {.context = screen,
+                 .draw_row = draw_line,
+                 .row_matches = any_line_matches,
+                 .filter = list_lines},
+        .threads = {.context = screen, .draw_row = draw_thread, .row_matches = thread_matches},
+        .text = output_to_memory()};
     refresh_view(screen);
     return screen;
 }

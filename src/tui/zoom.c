@@ -43,12 +43,13 @@ static int compare_heaviest_first(const void *left, const void *right)
 
 static thread_weight_vec weigh_threads(const struct zoom *zoom, const struct profile *profile)
 {
-    struct profile part = zoom_apply(&(struct zoom){zoom->event, .binary = zoom->binary}, profile);
+    struct profile part =
+        zoom_apply(&(struct zoom){.event = zoom->event, .binary = zoom->binary}, profile);
     struct interner numbers = {0};
     thread_weight_vec threads = {0};
     vec_for_each (bucket, &part.buckets) {
         const struct context *context = profile_context(profile, bucket->context);
-        struct thread_weight thread = {context->comm, context->tid};
+        struct thread_weight thread = {.comm = context->comm, .tid = context->tid};
         uint32_t number = intern(&numbers, &thread, sizeof thread);
         struct thread_weight *sum = vec_slot(&threads, number);
         thread.period = sum->period + bucket->weight.value;

@@ -99,7 +99,8 @@ static void settle(struct attach *attach)
                 continue;
             /* The first reading may be a tick old; the second is the one to measure from. */
             if (!thread->readings || (thread->readings == 1 && now.cpu_ns != thread->cpu_ns))
-                *thread = (struct progress){thread->tid, thread->readings + 1, now.cpu_ns};
+                *thread = (struct progress){
+                    .tid = thread->tid, .readings = thread->readings + 1, .cpu_ns = now.cpu_ns};
             busy.items[kept++] = *thread;
         }
         busy.count = monotonic_ns() < deadline ? kept : 0;

@@ -95,7 +95,7 @@ void inheritance_probes_place(struct inheritance_probes *probes, pid_t tid, enum
     vec_for_each (stand, &probes->stands) {
         struct event_place place = place_of_thread(tid);
         place.cpu = stand->cpu;
-        struct inheritance_probe probe = {attr_open(&attr, place), tid, role};
+        struct inheritance_probe probe = {.fd = attr_open(&attr, place), .tid = tid, .role = role};
         uint64_t id = 0;
         if (probe.fd < 0 || ioctl(probe.fd, PERF_EVENT_IOC_SET_OUTPUT, stand->fd) < 0 ||
             ioctl(probe.fd, PERF_EVENT_IOC_ID, &id) < 0)
@@ -167,7 +167,8 @@ struct inherited_events inheritance_probes_ask(const struct inheritance_probes *
         standing(probes, map_get(&probes->heard[PROBE_BEFORE], (uint64_t)tid).number);
     const struct inheritance_probe *after =
         standing(probes, map_get(&probes->heard[PROBE_AFTER], (uint64_t)tid).number);
-    return (struct inherited_events){before ? before->tid : 0, after != NULL};
+    return (struct inherited_events){.ancestor = before ? before->tid : 0,
+                                     .complete = after != NULL};
 }
 
 bool inheritance_probes_are_reliable(const struct inheritance_probes *probes)

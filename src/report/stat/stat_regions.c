@@ -27,7 +27,9 @@ static void fill_table(struct count_table *table, const struct region_totals *to
         struct reading sum =
             index < totals->counts.count ? totals->counts.items[index] : (struct reading){0};
         if (event->tool == TOOL_DURATION)
-            sum = (struct reading){totals->total_ns, totals->total_ns, totals->total_ns};
+            sum = (struct reading){.value = totals->total_ns,
+                                   .enabled = totals->total_ns,
+                                   .running = totals->total_ns};
         /* Its total came from the kernel's books, which know nothing of regions. */
         if (event->recovered)
             sum = (struct reading){0};
