@@ -81,7 +81,8 @@ static bool take_step(struct walk *walk, struct error *error)
         walk->has_arrived = !*walk->rest;
         return walk->has_arrived || enter(place, place->name, O_NOFOLLOW, error);
     }
-    /* Its owner and its target must be those of one and the same link. */
+    /* Read the owner and the target from the same descriptor, so that the link cannot be
+     * swapped. */
     int link = openat(place->folder, place->name, O_PATH | O_NOFOLLOW | O_CLOEXEC);
     bool followed = follow(walk, link, error);
     close_fd(&link);
@@ -137,7 +138,8 @@ int open_regular_file_guarded(const char *path)
     struct error error = {0};
     struct stat meant;
     struct stat opened;
-    /* Most that are sought are not there, and the guarded way takes eight calls to learn that. */
+    /* Most of these files do not exist, and the guarded walk takes eight system calls to find that
+     * out. */
     if (lstat(path, &meant) < 0 && errno == ENOENT)
         return -1;
     int handle = open_guarded(path, O_PATH, &error);

@@ -1,5 +1,5 @@
-/* Where a path leads, found one name at a time. Root writes to folders that others can change, such
- * as /tmp, so as root no symbolic link of another user's is followed on the way. */
+/* Resolves a path one component at a time. Root often writes to folders that others can change,
+ * such as /tmp, so as root this refuses to follow another user's symbolic link. */
 #pragma once
 
 #include "base/error.h"

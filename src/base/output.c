@@ -131,7 +131,7 @@ struct number {
     char pad;
 };
 
-/* Copies of a fixed size take no call and no branch, so it copies more than it keeps. */
+/* A copy of fixed size needs no call and no branch, so this copies more bytes than it keeps. */
 static inline __attribute__((always_inline)) void put_number(struct output *out,
                                                              struct number number, int width)
 {

@@ -80,7 +80,8 @@ void modifiers_apply_from_group(struct modifiers modifiers, struct event *event)
 
 void modifiers_apply(struct modifiers modifiers, struct event *event)
 {
-    /* As in perf, guests are excluded by default, but any modifier resets that default. */
+    /* As in perf, guests are excluded from an event without modifiers, but only some modifiers keep
+     * it so. */
     if (modifiers.letters)
         event->attr.exclude_guest = 0;
     modifiers_apply_from_group(modifiers, event);
