@@ -29,6 +29,8 @@ layers = [
   'record/process',
   'runtimes',
   'record/drain',
+  'record/same_cpu',
+  'record/outer_stacks',
   'record/pipeline',
   'record/sinks',
   'record',

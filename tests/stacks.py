@@ -26,11 +26,12 @@ FRAME_CASES = [
     ("in_handler", MAIN + f"in_handler;traps_at_once;{TRAMPOLINE};handler;leaf"),
     ("in_thread", r"(?!\[truncated)[^;]*;[^;]*;entry;leaf"),
     ("in_coroutine", r"(__start_context|_*makecontext|\[libc.so.6\]);entry;leaf"),
-    ("too_deep", r"\[truncated\];(recurse;){200,}leaf"),
-    # The kernel copies one stack, and the interrupted code ran on another. Only a link register
-    # can give one caller more.
+    # These are cut until the first cut has started the same-CPU read.
+    ("too_deep", rf"(\[truncated\];(recurse;){{200,}}|{MAIN}too_deep;(recurse;){{1001}})leaf"),
+    # Only a link register can give one caller more than the handler's stack holds.
     ("on_alternate_stack",
-     rf"\[truncated\];(in_handler;)?traps_at_once;{TRAMPOLINE};handler;leaf"),
+     rf"(\[truncated\];(in_handler;)?|{MAIN}on_alternate_stack;in_handler;)"
+     f"traps_at_once;{TRAMPOLINE};handler;leaf"),
 ]
 
 x86_only = pytest.mark.skipif(platform.machine() != "x86_64", reason="needs x86-64")

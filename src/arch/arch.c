@@ -34,3 +34,12 @@ uint64_t arch_unwind_mask(const struct arch *arch)
             mask |= BIT(bit);
     return mask;
 }
+
+uint64_t arch_interrupted_sp_at(const struct arch *arch, uint64_t frame)
+{
+    const struct signal_frame *layout = arch->signal_frame;
+    for (uint64_t i = 0; layout && i < layout->register_count; i++)
+        if ((layout->registers ? layout->registers[i] : i) == arch->sp)
+            return frame + layout->offset + i * arch->word_size;
+    return 0;
+}

@@ -49,5 +49,7 @@ static inline bool arch_is_x86(const struct arch *arch)
 /* Takes uname's name for the machine. Returns NULL for one that cannot be unwound. */
 const struct arch *arch_named(const char *machine);
 const struct arch *arch_of_host(void);
+/* Where the signal frame at `frame` has the stack pointer; or 0 if that is not known. */
+uint64_t arch_interrupted_sp_at(const struct arch *arch, uint64_t frame);
 /* The registers to sample for unwinding. */
 uint64_t arch_unwind_mask(const struct arch *arch);

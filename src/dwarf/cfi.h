@@ -24,6 +24,12 @@ enum rule_origin {
     /* With these, the rest of a rule is empty. */
     RULE_ON_OTHER_STACK,
     RULE_MISSING,
+    /* Frames of Go's runtime that take more than their rule. */
+    RULE_GO_SAVED_SP, /* the CFA may be on another stack */
+    RULE_GO_SYSTEM_STACK,
+    RULE_GO_MORE_STACK,
+    RULE_GO_CALLBACK,
+    RULE_GO_SCHEDULER,
 };
 
 /* A register without a step keeps its value, but the stack pointer becomes the CFA.

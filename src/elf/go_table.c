@@ -139,13 +139,6 @@ static int32_t run(const struct go_table *table, const struct function *function
     return -1;
 }
 
-/* These call a function on the thread's own stack, where it has no caller but them. */
-static bool enters_system_stack(const char *name)
-{
-    return text_equal(name, "runtime.mcall") || text_equal(name, "runtime.morestack") ||
-           text_equal(name, "runtime.systemstack");
-}
-
 bool go_table_function(const struct go_table *table, uint64_t address, struct go_function *found)
 {
     struct function function;
@@ -159,7 +152,7 @@ bool go_table_function(const struct go_table *table, uint64_t address, struct go
                                   function.start,
                                   function.end,
                                   (uint32_t)size,
-                                  function.flags & FLAG_TOP_FRAME || enters_system_stack(name),
+                                  function.flags & FLAG_TOP_FRAME,
                                   function.flags & FLAG_WRITES_SP};
     return true;
 }

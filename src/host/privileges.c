@@ -38,6 +38,7 @@ struct privileges privileges_read(const struct host *host)
     privileges.perfmon = held & (BIT(CAP_PERFMON) | BIT(CAP_SYS_ADMIN));
     privileges.sys_admin = held & BIT(CAP_SYS_ADMIN);
     privileges.ipc_lock = held & BIT(CAP_IPC_LOCK);
+    privileges.sys_ptrace = held & BIT(CAP_SYS_PTRACE);
     privileges.seccomp_filter =
         strtol(status_field(status, "Seccomp"), NULL, 10) == SECCOMP_MODE_FILTER;
     free(status);

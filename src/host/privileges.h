@@ -9,6 +9,7 @@ struct privileges {
     bool perfmon;         /* CAP_PERFMON or CAP_SYS_ADMIN, where it counts: on the host */
     bool sys_admin;       /* CAP_SYS_ADMIN, likewise */
     bool ipc_lock;        /* CAP_IPC_LOCK, likewise */
+    bool sys_ptrace;      /* CAP_SYS_PTRACE, likewise */
     bool in_user_namespace;
     bool seccomp_filter;
 };

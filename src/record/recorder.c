@@ -35,6 +35,7 @@ struct recorder {
     struct drainer drainer;
     struct blocked_sampler blocked_sampler;
     struct cputime cputime;
+    struct outer_stacks *outer_stacks;
     struct pipeline *pipeline;
     fd_vec watched;
     uint64_t drain_interval;
@@ -138,12 +139,24 @@ static bool prepare(struct recorder *recorder, struct error *error)
                                      &recorder->round, error) ||
         (recorder->sink->open && !recorder->sink->open(recorder->sink, &recorder->stored, error)))
         return false;
+    if (!options->sampling.keeps_stack_bytes)
+        recorder->outer_stacks = outer_stacks_new(
+            &(struct same_cpu_recording){.descriptors = &measurement->descriptors,
+                                         .live = &recorder->live,
+                                         .rings = &recorder->drainer.rings,
+                                         .realtime_priority = options->realtime_priority});
     recorder->pipeline = pipeline_start(
-        &(struct pipeline_options){&recorder->live, &recorder->stored, recorder->sink,
-                                   &recorder->held, options->embeds_names,
-                                   recorder->has_overwrite_rings && !options->counts_overwritten,
-                                   options->size_limit, threads_for(recorder, CPUS_FOR_UNWINDER),
-                                   describes_late ? host : NULL},
+        &(struct pipeline_options){.live = &recorder->live,
+                                   .stored = &recorder->stored,
+                                   .sink = recorder->sink,
+                                   .held = &recorder->held,
+                                   .embeds_names = options->embeds_names,
+                                   .keeps_ended_threads = recorder->has_overwrite_rings &&
+                                                          !options->counts_overwritten,
+                                   .size_limit = options->size_limit,
+                                   .unwinding_threads = threads_for(recorder, CPUS_FOR_UNWINDER),
+                                   .host = describes_late ? host : NULL,
+                                   .outer_stacks = recorder->outer_stacks},
         error);
     /* Only those that drain get the priority, and the others have started by now. */
     if (!recorder->pipeline || !take_priority(options->realtime_priority, error) ||
@@ -270,7 +283,10 @@ static bool finish(struct recorder *recorder, struct error *error)
     pipeline_add_round(recorder->pipeline, &recorder->round);
     struct pipeline *pipeline = recorder->pipeline;
     recorder->pipeline = NULL;
-    return pipeline_finish(pipeline, &last, &recorder->summary.progress, error);
+    bool ok = pipeline_finish(pipeline, &last, &recorder->summary.progress, error);
+    outer_stacks_note(recorder->outer_stacks, recorder->summary.progress.tally.samples,
+                      recorder->measurement.options.open.notes);
+    return ok;
 }
 
 static bool record(struct recorder *recorder, struct error *error)
@@ -293,6 +309,7 @@ static void free_recorder(struct recorder *recorder)
     if (recorder->sink->close)
         recorder->sink->close(recorder->sink);
     triggers_close(&recorder->triggers);
+    outer_stacks_free(recorder->outer_stacks);
     drainer_free(&recorder->drainer);
     blocked_sampler_free(&recorder->blocked_sampler);
     cputime_free(&recorder->cputime);

@@ -1,4 +1,5 @@
 sources += files(
+  'go_threads.c',
   'jvm_attach.c',
   'launch.c',
   'perf_maps.c',

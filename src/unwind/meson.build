@@ -2,6 +2,7 @@ sources += files(
   'diagnosis.c',
   'epilogue.c',
   'frame_size.c',
+  'go.c',
   'guess.c',
   'machine.c',
   'roots.c',

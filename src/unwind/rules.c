@@ -2,19 +2,18 @@
 
 #include "binaries/debug_files.h"
 #include "binaries/search.h"
-#include "elf/go_table.h"
 #include "elf/plt.h"
 #include "elf/symbols.h"
 #include "unwind/diagnosis.h"
 #include "unwind/epilogue.h"
 #include "unwind/frame_size.h"
+#include "unwind/go.h"
 #include "unwind/roots.h"
 
 /* The dynamic loader's first instructions have no tables. This much of it calls out. */
 #define ENTRY_CODE_SIZE 80
 
 static const struct cfi_rule missing_rule = {.origin = RULE_MISSING};
-static const struct cfi_rule other_stack_rule = {.origin = RULE_ON_OTHER_STACK};
 static const struct cfi_rule outermost_rule = {.is_outermost = true};
 static const struct cfi_rule planted_rule = {.is_outermost = true, .is_planted = true};
 static const struct cfi_rule doubtful_planted_rule = {
@@ -57,35 +56,12 @@ static struct frame_table *debug_frames(const struct rule_source *source)
     return rules->debug_frames;
 }
 
-/* For a function that has taken `size` bytes of stack. Where a call leaves the return address in
- * a register, Go saves that at the bottom of the frame. */
-static const struct cfi_rule *make_frame_rule(const struct rule_source *source, uint32_t size)
-{
-    const struct arch *arch = source->arch;
-    int32_t pushed = arch->return_address == arch->pc ? arch->word_size : 0;
-    int32_t frame = (int32_t)MIN(size, INT32_MAX / 2);
-    struct cfi_step step = {{.offset = -(pushed ?: frame)}, arch->return_address, true};
-    return cfi_rule_keep((struct cfi_rule){.cfa.offset = frame + pushed,
-                                           .cfa_register = arch->sp,
-                                           .return_register = arch->return_address,
-                                           .step_count = pushed || frame},
-                         &step, &source->cache->kept);
-}
-
-static const struct cfi_rule *from_go_table(const struct rule_source *source, uint64_t address)
-{
-    struct go_function function;
-    if (!go_table_function(source->rules->go, address, &function))
-        return NULL;
-    return function.starts_stack  ? &outermost_rule
-           : function.moves_stack ? &other_stack_rule
-                                  : make_frame_rule(source, function.frame_size);
-}
-
 static struct cfi_row from_tables(const struct rule_source *source, uint64_t address)
 {
     struct interner *kept = &source->cache->kept;
-    struct cfi_row row = {from_go_table(source, address), address};
+    struct cfi_row row = {.rule =
+                              go_rule(source->rules->go, source->file, source->arch, address, kept),
+                          .start = address};
     if (!row.rule)
         row = cfi_row_at(source->rules->exception_frames, address, source->arch, kept);
     return row.rule ? row : cfi_row_at(debug_frames(source), address, source->arch, kept);
@@ -131,7 +107,9 @@ static const struct cfi_rule *from_code(struct rule_source *source, uint64_t add
     if (near_entry && !elf_file_section(file, ".init").handle)
         return &outermost_rule;
     if (!arch_is_x86(source->arch))
-        return elf_is_at_plt_jump(file, address) ? make_frame_rule(source, 0) : NULL;
+        return elf_is_at_plt_jump(file, address)
+                   ? plain_frame_rule(source->arch, 0, &source->cache->kept)
+                   : NULL;
     return epilogue_rule(&(struct epilogue_search){file, source->arch, keeps_abi, source},
                          address + is_in_call, is_in_call, &source->cache->kept)
                ?: near_entry ? &outermost_rule
@@ -277,6 +255,14 @@ bool rule_cache_is_python(struct rule_cache *cache, struct binary *binary)
         rules->is_python = file && elf_exports(file, "PyUnstable_WritePerfMapEntry");
     }
     return rules->is_python;
+}
+
+bool rule_cache_is_go(struct rule_cache *cache, const struct binary *binary, uint64_t offset)
+{
+    const struct go_table *table = vec_slot(&cache->by_binary, binary->id)->go;
+    uint64_t address;
+    return table && elf_file_address(binary->file, offset, &address) &&
+           go_table_function(table, address, &(struct go_function){0});
 }
 
 enum stack_end rule_cache_diagnose(struct rule_cache *cache, const struct binary *binary)

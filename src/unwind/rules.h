@@ -43,6 +43,8 @@ uint32_t rule_cache_frame_size(struct rule_cache *cache, struct binary *binary, 
                                const struct arch *arch);
 /* Whether it is a CPython that can run its functions through generated trampolines. */
 bool rule_cache_is_python(struct rule_cache *cache, struct binary *binary);
+/* Whether a place whose rule has been sought is in a Go function. */
+bool rule_cache_is_go(struct rule_cache *cache, const struct binary *binary, uint64_t offset);
 /* How a stack ends at a place without a rule, in a binary that was found. */
 enum stack_end rule_cache_diagnose(struct rule_cache *cache, const struct binary *binary);
 

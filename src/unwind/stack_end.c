@@ -4,8 +4,9 @@ const char *stack_end_explanation(enum stack_end end)
 {
     switch (end) {
     case STACK_COPY_TOO_SMALL:
-        return "deeper than the copy of the stack (at most 64 KB: --call-graph dwarf,SIZE); "
-               "with frame pointers, --call-graph fp goes further";
+        return "deeper than the kernel's copy of the stack (at most 64 KB); uncork reads up to 4 MB "
+               "of a thread's own stack, if it samples by time without --no-unwind or a SIZE in "
+               "--call-graph";
     case STACK_COPY_FAILED:
         return "the kernel could not copy part of the stack, as happens briefly in a new "
                "process or under a large new buffer";
@@ -29,10 +30,11 @@ const char *stack_end_explanation(enum stack_end end)
         return "the unwind tables led to no caller, so they are wrong for that code, as happens in "
                "hand-written assembly such as an interpreter's; only its authors can mend them";
     case STACK_TOO_DEEP:
-        return "too many frames; for --call-graph fp, kernel.perf_event_max_stack sets the limit";
+        return "more frames than a sample holds: 8,100, or with --call-graph fp as many as "
+               "kernel.perf_event_max_stack allows";
     case STACK_SWITCHED:
-        return "the callers are on another stack, as under sigaltstack, and the kernel copies "
-               "only one; with frame pointers, --call-graph fp crosses over";
+        return "the callers are on another stack, as under sigaltstack or in Go's runtime, and "
+               "that was not read; with frame pointers, --call-graph fp crosses over";
     case STACK_NO_FRAME_POINTER:
         return "generated code without frame pointers, which only the runtime that generates it "
                "can keep";

@@ -1,6 +1,7 @@
 #include "unwind/unwind.h"
 
 #include "unwind/diagnosis.h"
+#include "unwind/go.h"
 #include "unwind/guess.h"
 
 /* No frame is this large, so an address this far from the copy is on another stack. */
@@ -51,6 +52,8 @@ struct walk {
     uint64_t fetched;      /* the address up to which the stack is prefetched */
     struct binary *callee; /* of the current frame; none if that was interrupted */
     bool has_doubtful_root;
+    struct go_walk go;
+    struct stack_clues clues;
 
     /* Before the last step that was a guess: the number of frames, or 0, and what kept the tables
      * from making it. */
@@ -61,9 +64,13 @@ struct walk {
 
 static struct memory_span find_memory(void *context, uint64_t address, size_t size)
 {
-    const struct walk *walk = context;
-    return span_holds(walk->copy, address, size) ? walk->copy
-                                                 : memory_find(walk->input->memory, address, size);
+    struct walk *walk = context;
+    walk->fetched = 0;
+    if (span_holds(walk->copy, address, size))
+        return walk->copy;
+    struct memory_span span = memory_find(walk->input->memory, address, size);
+    walk->clues.went_beyond_copy |= span.bytes.size > 0;
+    return span;
 }
 
 /* Each frame leads to the next, which would mean a wait for memory at every one. */
@@ -159,6 +166,29 @@ static enum stack_end step_by_tables(struct walk *walk, struct machine *machine,
     return STACK_WHOLE;
 }
 
+static enum stack_end step(struct walk *walk, struct machine *machine, const struct cfi_rule *rule,
+                           struct binary *binary)
+{
+    const struct arch *arch = machine->arch;
+    uint64_t sp = machine->registers.values[arch->sp];
+    machine->registers.known |= BIT(arch->pc);
+    machine->missing = 0;
+    if (rule && is_go_switch(rule)) {
+        walk->clues.has_go_callback |= rule->origin == RULE_GO_CALLBACK;
+        return go_step(&walk->go, machine, rule);
+    }
+    enum stack_end end = rule && rule->origin == RULE_FROM_TABLES
+                             ? step_by_tables(walk, machine, rule, binary)
+                             : step_without_tables(walk, machine, rule, binary);
+    if (rule && rule->is_signal_frame) {
+        walk->clues.interrupted_sp_at = arch_interrupted_sp_at(arch, sp);
+        return end;
+    }
+    /* Only a function that has called nothing yet can do without stack. */
+    bool has_risen = machine->registers.values[arch->sp] >= sp + (walk->callee != NULL);
+    return end == STACK_WHOLE && !has_risen ? STACK_BAD_RULE : end;
+}
+
 static enum stack_end end_outside_code(struct walk *walk, uint64_t pc)
 {
     if (!walk->callee)
@@ -197,21 +227,14 @@ static enum stack_end walk_frames(struct walk *walk, struct machine *machine)
         /* No call precedes the start of a coroutine's root, or of a signal's trampoline. */
         bool is_signal_frame = rule && rule->is_signal_frame;
         vec_last(frames).pc += is_in_call && rule && (is_signal_frame || rule->is_planted);
-        if (rule && rule->is_outermost) {
+        if (rule && (rule->is_outermost || go_is_outermost(&walk->go, rule))) {
             walk->has_doubtful_root = rule->origin == RULE_MISSING;
             return STACK_WHOLE;
         }
 
-        machine->registers.known |= BIT(arch->pc);
-        machine->missing = 0;
-        enum stack_end end = rule && rule->origin == RULE_FROM_TABLES
-                                 ? step_by_tables(walk, machine, rule, binary)
-                                 : step_without_tables(walk, machine, rule, binary);
+        enum stack_end end = step(walk, machine, rule, binary);
         if (end != STACK_WHOLE)
             return end;
-        /* Only a function that has called nothing yet can do without stack. */
-        if (!is_signal_frame && values[arch->sp] < sp + is_in_call)
-            return STACK_BAD_RULE;
         walk->callee = is_signal_frame ? NULL : binary;
     }
     return STACK_TOO_DEEP;
@@ -256,6 +279,17 @@ static enum stack_end walk_and_check(struct walk *walk, struct machine *machine)
     return walk->had_rule_at_guess ? end : explain_missing_rule(walk, walk->binary_at_guess);
 }
 
+static uint64_t find_go_descriptor(const struct walk *walk, const struct machine *machine)
+{
+    uint64_t instruction = vec_last(walk->frames).pc - (walk->frames->count > 1);
+    const struct mapping *mapping = space_find(walk->input->space, instruction);
+    uint64_t descriptor = 0;
+    if (mapping &&
+        rule_cache_is_go(walk->rules, mapping->binary, mapping_offset(mapping, instruction)))
+        machine_register(machine, go_register(machine->arch), &descriptor);
+    return descriptor;
+}
+
 enum stack_end unwind(struct rule_cache *rules, const struct unwind_input *input,
                       native_frame_vec *frames)
 {
@@ -276,5 +310,13 @@ enum stack_end unwind(struct rule_cache *rules, const struct unwind_input *input
         !(machine.registers.known & BIT(arch->pc)))
         return STACK_BAD_RULE;
     machine.span = walk.copy;
-    return walk_and_check(&walk, &machine);
+    if (input->go)
+        walk.go = (struct go_walk){.thread = *input->go, .knows_thread = true};
+
+    enum stack_end end = walk_and_check(&walk, &machine);
+    if (input->clues) {
+        *input->clues = walk.clues;
+        input->clues->go_descriptor = end == STACK_WHOLE ? 0 : find_go_descriptor(&walk, &machine);
+    }
+    return end;
 }

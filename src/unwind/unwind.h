@@ -3,10 +3,12 @@
 
 #include "base/memory.h"
 #include "tasks/space.h"
+#include "unwind/go_thread.h"
 #include "unwind/rules.h"
 #include "unwind/stack_end.h"
 
-#define FRAME_LIMIT 4096
+/* About what a record can hold. */
+#define FRAME_LIMIT 8100
 
 struct native_frame {
     /* The sampled instruction's address, or a caller's return address. Readers subtract 1 from
@@ -17,12 +19,22 @@ struct native_frame {
 
 typedef VEC(struct native_frame) native_frame_vec;
 
+/* What a walk has seen of memory outside the kernel's copy, for whoever can supply that. */
+struct stack_clues {
+    bool went_beyond_copy;
+    uint64_t interrupted_sp_at; /* where its last signal frame has the stack pointer; or 0 */
+    uint64_t go_descriptor;     /* if it was cut in Go code, the `g` of that; or 0 */
+    bool has_go_callback;
+};
+
 struct unwind_input {
     const struct arch *arch; /* of the machine; NULL if it cannot be unwound */
     const struct address_space *space;
     const struct perf_event_attr *attr;
     const struct sample *sample; /* gives the registers, and the kernel's copy of the stack */
     struct memory memory;        /* optional; is asked for whatever lies outside that copy */
+    const struct go_thread *go;  /* optional */
+    struct stack_clues *clues;   /* optional; is filled in */
 };
 
 static inline bool sample_can_be_unwound(const struct sample *sample)

@@ -5,6 +5,7 @@ import pytest
 
 from stacks import CC, Stacks, build, record
 
+COPY_ONLY = ["--call-graph", "dwarf,60000"]
 VIEWS = [["report"], ["report", "--no-children", "-g", "none"], ["script"],
          ["export", "--format", "folded"], ["export", "--format", "svg"]]
 
@@ -23,7 +24,8 @@ def test_each_binary_has_its_share_reason_and_remedy(user):
     build(user, f"""{CC} $S/chain.c -o good; {CC} -s $S/chain.c -o stripped
                     {CC} $S/frames.c -o deep""")
     # At a higher rate, a sanitized build on a slow machine loses some of the deep stacks.
-    record(user, "sh", "-c", "./good; ./stripped; ./deep too_deep", options=("-F", "500"))
+    record(user, "sh", "-c", "./good; ./stripped; ./deep too_deep",
+           options=("-F", "500", *COPY_ONLY))
     stacks, table = Stacks(user), rows(user)
     total = sum(stacks.counts.values())
 
@@ -34,7 +36,7 @@ def test_each_binary_has_its_share_reason_and_remedy(user):
     assert 20 < table["stripped"][2] == share(r";\[stripped\]$")
     assert "is stripped; install its debug package" in table["stripped"][3]
     assert 20 < table["deep"][1] == share(r"\[truncated\];recurse")
-    assert "--call-graph fp" in table["deep"][3]
+    assert "a SIZE in --call-graph" in table["deep"][3]
 
 
 @pytest.mark.parametrize("stripped_ms, warnings", [(80, 1), (8, 0)])
@@ -51,7 +53,8 @@ def test_every_view_warns_in_one_line_above_five_percent(user, stripped_ms, warn
 
 
 def test_record_warns_about_cut_stacks(user, program):
-    result = record(user, program("tests/programs/stacks/frames.c"), "too_deep")
+    result = record(user, program("tests/programs/stacks/frames.c"), "too_deep",
+                    options=("-F", "2500", *COPY_ONLY))
     assert result.stderr.count("of the stacks are truncated") == 1
     # Without libc's debug file, a sample in the loader has no name.
     assert re.search("have a truncated stack( or no function name)?, most of all in frames",

@@ -66,7 +66,8 @@ def test_a_status_line_is_shown_only_on_a_terminal(user, stacks):
 def test_sixty_kilobytes_of_stack_are_whole_and_more_are_marked(user, known_split):
     user.uncork("record", known_split, 15, 60 * 1024 // 512)
     assert samples_in(folded(user), "descend", "[truncated]") == 0
-    assert "deeper than the copy" in user.uncork("record", known_split, 15, 200).stderr
+    limited = user.uncork("record", "--call-graph", "dwarf,65000", known_split, 15, 200)
+    assert "deeper than the kernel's copy" in limited.stderr
     deep = [stack for stack in folded(user) if stack.count("descend") > 100]
     assert deep and all(stack[1] == "[truncated]" or "fifth" in stack for stack in deep)
     assert "[truncated]" in user.uncork("script").stdout

@@ -1,5 +1,8 @@
 #include "record/pipeline/live_unwinder.h"
 
+/* More than a sample takes for its fields of a fixed size, its registers and two marks. */
+#define FIXED_FIELD_WORDS 72
+
 void live_unwinder_init(struct live_unwinder *unwinder, struct mapped_files *held)
 {
     *unwinder = (struct live_unwinder){
@@ -19,6 +22,15 @@ void live_unwinder_apply(struct live_unwinder *unwinder, struct record *record)
     tasks_apply(&unwinder->tasks, record);
 }
 
+static size_t room_for_frames(const struct sample *sample)
+{
+    size_t words = FIXED_FIELD_WORDS + sample->chain.count + sample->counters.count +
+                   sample->interrupt_registers.values.count + 4 * sample->branches.count +
+                   (sample->raw.size + sample->aux.size) / sizeof(uint64_t);
+    size_t limit = RECORD_SIZE_LIMIT / sizeof(uint64_t);
+    return words < limit ? limit - words : 1;
+}
+
 void live_unwinder_unwind(struct live_unwinder *unwinder, const struct perf_event_attr *attr,
                           struct sample *sample)
 {
@@ -29,7 +41,12 @@ void live_unwinder_unwind(struct live_unwinder *unwinder, const struct perf_even
     vec_push(chain, PERF_CONTEXT_USER);
     struct unwind_input input = {
         .arch = unwinder->finder.arch, .space = thread->space, .attr = attr, .sample = sample};
-    enum stack_end end = unwind(&unwinder->finder.rules, &input, &unwinder->frames);
+    enum stack_end end =
+        outer_stacks_unwind(unwinder->outer, &unwinder->finder.rules, input, &unwinder->frames);
+    if (unwinder->frames.count > room_for_frames(sample)) {
+        unwinder->frames.count = room_for_frames(sample);
+        end = STACK_TOO_DEEP;
+    }
     vec_for_each (frame, &unwinder->frames)
         vec_push(chain, frame->pc);
     if (end != STACK_WHOLE)

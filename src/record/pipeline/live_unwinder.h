@@ -2,11 +2,13 @@
  * at a time, and must not move once set up. */
 #pragma once
 
+#include "record/outer_stacks/outer_stacks.h"
 #include "record/process/mapped_files.h"
 #include "unwind/stack.h"
 
 struct live_unwinder {
     struct mapped_files *held;
+    struct outer_stacks *outer; /* optional */
     struct binaries binaries;
     struct tasks tasks;
     struct stack_finder finder;

@@ -135,6 +135,8 @@ static void take_round(struct pipeline *pipeline, struct round *round)
         (rotation ? order_release_all : order_end_round)(&pipeline->order, &pipeline->ready);
     round_queue_release(&pipeline->queue, round);
     write_ready(pipeline);
+    if (pipeline->options.outer_stacks)
+        outer_stacks_tend(pipeline->options.outer_stacks, pipeline->rewriter.last_time);
     if (rotation)
         rotate(pipeline, rotation);
     pipeline->rotations += rotation != NULL;
@@ -232,9 +234,11 @@ struct pipeline *pipeline_start(const struct pipeline_options *options, struct e
                                   .queue = ROUND_QUEUE_EMPTY,
                                   .progress_lock = PTHREAD_MUTEX_INITIALIZER};
     rewriter_init(&pipeline->rewriter, options->stored, options->held);
+    pipeline->rewriter.unwinder.outer = options->outer_stacks;
     if (options->unwinding_threads > 1)
         pipeline->pool = unwinder_pool_new(
             &(struct unwinder_pool_options){.live = options->live,
+                                            .outer = options->outer_stacks,
                                             .stored = options->stored,
                                             .held = options->held,
                                             .keeps_ended_threads = options->keeps_ended_threads},
@@ -267,7 +271,10 @@ void pipeline_add_part(struct pipeline *pipeline, byte_vec *records)
 
 void pipeline_add_round(struct pipeline *pipeline, byte_vec *records)
 {
+    bool is_urgent = records->count && outer_stacks_are_urgent(pipeline->options.outer_stacks);
     round_queue_add(&pipeline->queue, records, false);
+    if (is_urgent)
+        pipeline_wake(pipeline);
 }
 
 void pipeline_add_rotation(struct pipeline *pipeline, const struct rotation *rotation)

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "host/host.h"
+#include "record/outer_stacks/outer_stacks.h"
 #include "record/pipeline/sink.h"
 #include "record/process/mapped_files.h"
 #include "session/tally.h"
@@ -17,7 +18,8 @@ struct pipeline_options {
     bool keeps_ended_threads; /* for samples that may come long after their time */
     uint64_t size_limit;      /* 0 for none */
     size_t unwinding_threads;
-    const struct host *host; /* if its hardware is yet to be described */
+    const struct host *host;           /* if its hardware is yet to be described */
+    struct outer_stacks *outer_stacks; /* optional */
 };
 
 struct pipeline_progress {

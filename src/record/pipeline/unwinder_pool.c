@@ -31,8 +31,10 @@ struct unwinder_pool *unwinder_pool_new(const struct unwinder_pool_options *opti
     struct unwinder_pool *pool = xcalloc(1, sizeof *pool);
     pool->options = *options;
     vec_extend(&pool->all, count);
-    vec_for_each (worker, &pool->all)
+    vec_for_each (worker, &pool->all) {
         live_unwinder_init(&worker->unwinder, options->held);
+        worker->unwinder.outer = options->outer;
+    }
     return pool;
 }
 

@@ -5,11 +5,13 @@
 
 #include "perfdata/metadata.h"
 #include "perfdata/order.h"
+#include "record/outer_stacks/outer_stacks.h"
 #include "record/process/mapped_files.h"
 
 struct unwinder_pool_options {
     const struct metadata *live, *stored;
     struct mapped_files *held;
+    struct outer_stacks *outer; /* optional */
     bool keeps_ended_threads;
 };
 

@@ -1,0 +1,4 @@
+sources += files(
+  'outer_stacks.c',
+  'thread_stacks.c',
+)

@@ -1,0 +1,175 @@
+#include "record/outer_stacks/outer_stacks.h"
+
+#include "base/clock.h"
+#include "base/text.h"
+#include "measure/sampling.h"
+#include "record/outer_stacks/thread_stacks.h"
+#include "record/same_cpu/same_cpu.h"
+#include "session/tally.h"
+
+/* Reading stops when it has helped no stack for so long. If many were cut meanwhile, it is of no
+ * use here, and pauses ever longer. */
+#define TRIAL_TIME (3 * NS_PER_S)
+#define MANY_CUTS 100
+#define LONGEST_PAUSE (60 * NS_PER_S)
+/* A program that needs it mostly does from the start. */
+#define URGENT_START (250 * NS_PER_MS)
+#define TIDYING_INTERVAL (500 * NS_PER_MS)
+
+struct outer_stacks {
+    const struct host *host;
+    struct same_cpu *same_cpu;
+    uint64_t created_at;
+    atomic_bool is_on, has_been_on;
+    atomic_uint_least64_t cuts;                 /* of the kinds that reading is for */
+    atomic_uint_least64_t hopeful_cuts, helped; /* in this trial */
+
+    /* For the thread that tends it. */
+    uint64_t trial_ends_at, pause, pause_ends_at, tidied_at;
+};
+
+/* A user who gives a smaller size has set a limit. */
+static bool suits(const struct perf_event_attr *attr)
+{
+    return attr->sample_stack_user == STACK_COPY_LIMIT && attr_suits_readers(attr);
+}
+
+/* Each read is a context switch, so it would change what these events measure. */
+static bool samples_the_scheduler(const struct event *event)
+{
+    return !event->implicit &&
+           (event->attr.context_switch ||
+            event_is(event, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CONTEXT_SWITCHES) ||
+            (event->tracepoint && starts_with(event->tracepoint, "sched:")));
+}
+
+static void read_stacks(void *context, struct paused_thread *thread, const struct record *record,
+                        struct snapshot *snapshot)
+{
+    if (suits(&record->event->attr))
+        thread_stacks_copy(thread, record, snapshot);
+}
+
+struct outer_stacks *outer_stacks_new(const struct same_cpu_recording *recording)
+{
+    bool has_use = false;
+    vec_for_each (event, &recording->descriptors->events->all) {
+        if (samples_the_scheduler(event))
+            return NULL;
+        has_use |= suits(&event->attr);
+    }
+    if (!has_use)
+        return NULL;
+    struct outer_stacks *outer = xcalloc(1, sizeof *outer);
+    outer->host = recording->descriptors->options.host;
+    outer->created_at = monotonic_ns();
+    outer->same_cpu = same_cpu_new(&(struct same_cpu_options){
+        .recording = *recording, .read = read_stacks, .state_size = sizeof(struct thread_stacks)});
+    return outer;
+}
+
+/* A copy that merely stops at an unused page is mended by the drain. */
+static bool is_cut_by_copy(enum stack_end end, const struct stack_clues *clues)
+{
+    return end == STACK_COPY_TOO_SMALL || end == STACK_SWITCHED ||
+           (end == STACK_COPY_FAILED && clues->interrupted_sp_at);
+}
+
+/* A thread that has ended may well have successors like it. */
+static bool learn(struct outer_stacks *outer, const struct unwind_input *input, enum stack_end end)
+{
+    const struct sample *sample = input->sample;
+    struct paused_thread *thread = same_cpu_hold(outer->same_cpu, sample->tid);
+    if (!thread)
+        return false;
+    struct memory_span copy = {.address = sampled_stack_pointer(input->arch, input->attr, sample),
+                               .bytes = sample->stack};
+    bool is_hopeful = paused_thread_open(thread)
+                          ? thread_stacks_learn(thread, copy, end, input->clues)
+                          : thread->obstacle == OBSTACLE_ENDED;
+    same_cpu_release(outer->same_cpu, thread);
+    return is_hopeful;
+}
+
+enum stack_end outer_stacks_unwind(struct outer_stacks *outer, struct rule_cache *rules,
+                                   struct unwind_input input, native_frame_vec *frames)
+{
+    if (!outer || !suits(input.attr))
+        return unwind(rules, &input, frames);
+    struct snapshot *snapshot =
+        outer->has_been_on ? same_cpu_take(outer->same_cpu, input.sample) : NULL;
+    struct stack_clues clues = {0};
+    input.clues = &clues;
+    if (snapshot) {
+        input.memory = snapshot_memory(snapshot);
+        input.go = snapshot->findings.count ? (const void *)snapshot->findings.items : NULL;
+    }
+    enum stack_end end = unwind(rules, &input, frames);
+    if (snapshot)
+        same_cpu_give_back(outer->same_cpu, snapshot);
+
+    if (end == STACK_WHOLE && clues.went_beyond_copy)
+        outer->helped++;
+    if (is_cut_by_copy(end, &clues))
+        outer->cuts++;
+    if ((is_cut_by_copy(end, &clues) || (end == STACK_TOO_DEEP && snapshot)) &&
+        learn(outer, &input, end))
+        outer->hopeful_cuts++;
+    return end;
+}
+
+static void start_trial(struct outer_stacks *outer, uint64_t now)
+{
+    outer->trial_ends_at = now + TRIAL_TIME;
+    outer->hopeful_cuts = outer->helped = 0;
+}
+
+static void judge_trial(struct outer_stacks *outer, uint64_t now)
+{
+    bool has_failed = !outer->helped && outer->hopeful_cuts >= MANY_CUTS;
+    outer->pause = has_failed ? MIN(2 * outer->pause + TRIAL_TIME, LONGEST_PAUSE) : 0;
+    outer->pause_ends_at = now + outer->pause;
+    outer->is_on = outer->helped;
+    start_trial(outer, now);
+}
+
+void outer_stacks_tend(struct outer_stacks *outer, uint64_t time)
+{
+    uint64_t now = monotonic_ns();
+    if (outer->is_on && now >= outer->trial_ends_at) {
+        judge_trial(outer, now);
+    } else if (!outer->is_on && outer->hopeful_cuts && now >= outer->pause_ends_at) {
+        outer->is_on = outer->has_been_on = true;
+        start_trial(outer, now);
+    }
+    same_cpu_switch(outer->same_cpu, outer->is_on);
+    if (outer->cuts && now - outer->tidied_at >= TIDYING_INTERVAL) {
+        same_cpu_tidy(outer->same_cpu, time);
+        outer->tidied_at = now;
+    }
+}
+
+bool outer_stacks_are_urgent(const struct outer_stacks *outer)
+{
+    return outer && (outer->is_on || monotonic_ns() - outer->created_at < URGENT_START);
+}
+
+void outer_stacks_note(struct outer_stacks *outer, uint64_t samples, const struct notes *notes)
+{
+    if (!outer)
+        return;
+    struct obstacle_count worst = same_cpu_obstacle(outer->same_cpu);
+    if (!is_notable_share(MIN(worst.count, outer->cuts), samples))
+        return;
+    struct obstacle_text text = explain_obstacle(worst.obstacle, outer->host);
+    note(notes, "stacks could not be read beyond the kernel's copy: %s; %s.", text.cause,
+         text.remedy);
+}
+
+void outer_stacks_free(struct outer_stacks *outer)
+{
+    if (!outer)
+        return;
+    same_cpu_free(outer->same_cpu);
+    free(outer);
+}

@@ -1,0 +1,10 @@
+sources += files(
+  'obstacles.c',
+  'paused_thread.c',
+  'proof.c',
+  'readers.c',
+  'ring_observer.c',
+  'same_cpu.c',
+  'snapshot.c',
+  'switch_log.c',
+)

@@ -1,0 +1,147 @@
+/* A ring wakes its owner only when it is part full, and that cannot be changed later. But an event
+ * with O_ASYNC signals at every sample, also for its inherited copies, and that flag can. Each
+ * descriptor is for one CPU, so its signal goes to the reader there, and never to the program. */
+#include "record/same_cpu/readers.h"
+
+#include "record/drain/priority.h"
+#include "record/same_cpu/ring_observer.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <semaphore.h>
+#include <signal.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+/* It is ignored by default, so a stray one harms nothing. */
+#define WAKING_SIGNAL SIGURG
+
+struct reader {
+    struct readers *all;
+    pthread_t thread;
+    sem_t has_started;
+    pid_t tid;
+    struct ring_observer ring;
+};
+
+bool attr_suits_readers(const struct perf_event_attr *attr)
+{
+    bool is_clock =
+        attr->config == PERF_COUNT_SW_CPU_CLOCK || attr->config == PERF_COUNT_SW_TASK_CLOCK;
+    bool is_hit = attr->type == PERF_TYPE_TRACEPOINT || attr->type == PERF_TYPE_BREAKPOINT;
+    return attr->sample_period && !attr->write_backward &&
+           (attr->type == PERF_TYPE_SOFTWARE ? is_clock : !is_hit);
+}
+
+static sigset_t waking_signals(void)
+{
+    sigset_t set;
+    sigemptyset(&set);
+    sigaddset(&set, WAKING_SIGNAL);
+    return set;
+}
+
+static void *run(void *context)
+{
+    struct reader *reader = context;
+    const struct readers_options *options = &reader->all->options;
+    struct error same_as_for_the_drain;
+    pthread_setname_np(pthread_self(), "uncork-reader");
+    take_priority(options->recording.realtime_priority, &same_as_for_the_drain);
+    reader->tid = (pid_t)syscall(SYS_gettid);
+    sem_post(&reader->has_started);
+
+    sigset_t waking = waking_signals();
+    while (!reader->all->must_stop) {
+        sigwaitinfo(&waking, NULL);
+        const struct perf_event_header *header = ring_observer_newest_sample(&reader->ring);
+        struct record record;
+        if (header && record_decode(options->recording.live, header, &record) &&
+            attr_suits_readers(&record.event->attr))
+            options->on_sample(options->context, &record);
+    }
+    return NULL;
+}
+
+/* Returns an errno. The thread starts on its CPU, and with all signals blocked. */
+static int start_thread(struct reader *reader, size_t cpu)
+{
+    cpu_set_t *only = allocated(CPU_ALLOC(cpu + 1));
+    size_t size = CPU_ALLOC_SIZE(cpu + 1);
+    CPU_ZERO_S(size, only);
+    CPU_SET_S(cpu, size, only);
+    pthread_attr_t attr;
+    pthread_attr_init(&attr);
+    pthread_attr_setaffinity_np(&attr, size, only);
+
+    sigset_t all;
+    sigset_t before;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &before);
+    int failure = pthread_create(&reader->thread, &attr, run, reader);
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    pthread_attr_destroy(&attr);
+    CPU_FREE(only);
+    return failure;
+}
+
+static struct reader *start_reader(struct readers *readers, const struct ring *ring, size_t cpu)
+{
+    struct reader *reader = xcalloc(1, sizeof *reader);
+    reader->all = readers;
+    ring_observer_init(&reader->ring, ring);
+    sem_init(&reader->has_started, 0, 0);
+    int failure = start_thread(reader, cpu);
+    if (!failure)
+        return reader;
+    readers->obstacle = failure == EINVAL ? OBSTACLE_CPUS : OBSTACLE_NO_ROOM;
+    free(reader);
+    return NULL;
+}
+
+static void start_all(struct readers *readers)
+{
+    const struct rings *rings = readers->options.recording.rings;
+    for (size_t cpu = 0; cpu < rings->by_cpu.count; cpu++) {
+        const struct ring *ring = &rings->by_cpu.items[cpu].of[RING_SAMPLES];
+        vec_push(&readers->by_cpu, ring->control ? start_reader(readers, ring, cpu) : NULL);
+    }
+    vec_for_each (reader, &readers->by_cpu)
+        while (*reader && sem_wait(&(*reader)->has_started) < 0)
+            continue;
+}
+
+void readers_switch(struct readers *readers, bool on)
+{
+    const struct descriptors *set = readers->options.recording.descriptors;
+    if (on == readers->are_on)
+        return;
+    readers->are_on = on;
+    if (!readers->by_cpu.count)
+        start_all(readers);
+    vec_for_each (descriptor, &set->all) {
+        const struct event *event = event_of(set, descriptor);
+        const struct reader *reader = readers->by_cpu.items[descriptor->cpu];
+        if (!reader || !attr_suits_readers(&event->attr))
+            continue;
+        struct f_owner_ex owner = {.type = F_OWNER_TID, .pid = reader->tid};
+        if (fcntl(descriptor->fd, F_SETSIG, WAKING_SIGNAL) == 0 &&
+            fcntl(descriptor->fd, F_SETOWN_EX, &owner) == 0)
+            fcntl(descriptor->fd, F_SETFL, on ? O_ASYNC : 0);
+    }
+}
+
+void readers_free(struct readers *readers)
+{
+    readers_switch(readers, false);
+    readers->must_stop = true;
+    vec_for_each (each, &readers->by_cpu) {
+        struct reader *reader = *each;
+        if (!reader)
+            continue;
+        pthread_kill(reader->thread, WAKING_SIGNAL);
+        pthread_join(reader->thread, NULL);
+        free(reader);
+    }
+    vec_free(&readers->by_cpu);
+}

@@ -1,0 +1,52 @@
+#include "record/same_cpu/ring_observer.h"
+
+static uint64_t load_head(const struct ring_observer *observer)
+{
+    return __atomic_load_n(&observer->control->data_head, __ATOMIC_ACQUIRE);
+}
+
+void ring_observer_init(struct ring_observer *observer, const struct ring *ring)
+{
+    observer->control = ring->control;
+    observer->data = ring->data;
+    observer->size = ring->size;
+    observer->position = load_head(observer);
+}
+
+static const struct perf_event_header *header_at(const struct ring_observer *observer,
+                                                 uint64_t position)
+{
+    return (const void *)(observer->data + (position & (observer->size - 1)));
+}
+
+/* Near the ring's end a record is copied even if it does not wrap, since its size may change. */
+static const struct perf_event_header *record_at(struct ring_observer *observer, uint64_t position)
+{
+    const struct perf_event_header *header = header_at(observer, position);
+    size_t before_wrap = observer->size - (position & (observer->size - 1));
+    if (before_wrap >= sizeof observer->joined)
+        return header;
+    size_t size = header->size;
+    size = MIN(size, observer->size);
+    size_t first = MIN(size, before_wrap);
+    memcpy(mempcpy(observer->joined, header, first), observer->data, size - first);
+    return (const void *)observer->joined;
+}
+
+const struct perf_event_header *ring_observer_newest_sample(struct ring_observer *observer)
+{
+    uint64_t head = load_head(observer);
+    uint64_t at = observer->position;
+    uint64_t newest = head;
+    observer->position = head;
+    if (head - at > observer->size)
+        return NULL;
+    while (at < head) {
+        struct perf_event_header header = *header_at(observer, at);
+        if (header.size < sizeof header || header.size % sizeof(uint64_t))
+            return NULL;
+        newest = header.type == PERF_RECORD_SAMPLE ? at : newest;
+        at += header.size;
+    }
+    return newest < head ? record_at(observer, newest) : NULL;
+}
