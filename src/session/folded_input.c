@@ -20,8 +20,12 @@ static bool text_starts(const byte_vec *text, const char *mark)
 static bool convert_from_utf16(byte_vec *text, const char *name, struct error *error)
 {
     iconv_t converter = iconv_open("UTF-8", "UTF-16");
+    /* glibc gives EINVAL whatever kept it from loading the converter. */
     if ((intptr_t)converter == -1)
-        return fail(error, "cannot convert %s from UTF-16; save it as UTF-8", name);
+        return fail(error,
+                    "cannot convert %s from UTF-16: the C library lacks the converter, or the "
+                    "memory to load it; save the file as UTF-8",
+                    name);
     byte_vec converted = {0};
     vec_reserve(&converted, 2 * text->count);
     char *from = (char *)text->items;
