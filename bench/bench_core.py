@@ -23,7 +23,7 @@ def python_with_dwarf() -> str:
 
 
 def folded_samples(bench: Bench, recording: str) -> dict[str, int]:
-    lines = bench.output([bench.uncork, "export", "-i", recording]).splitlines()
+    lines = bench.output([bench.uncork, "export", "--samples-only", "-i", recording]).splitlines()
     return {stack: int(count) for stack, count in (line.rsplit(" ", 1) for line in lines)}
 
 

@@ -32,7 +32,7 @@ def find(name: str, *folders: pathlib.Path) -> str:
 
 
 def share(bench: Bench, pattern: str) -> tuple[float, str]:
-    lines = bench.output([bench.uncork, "export", "--format", "folded"]).splitlines()
+    lines = bench.output([bench.uncork, "export", "--samples-only"]).splitlines()
     counts = [(bool(re.search(pattern, line)), int(line.rpartition(" ")[2])) for line in lines]
     total = sum(count for _, count in counts)
     if os.environ.get("UNCORK_SHOW_DIFFERENCES"):

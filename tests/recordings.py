@@ -8,6 +8,11 @@ DATA_SECTION = 40  # where a file's header has the offset and size of its record
 
 def folded(user, *arguments, **options):
     """Counts the samples of each stack, which is a tuple from the thread's name inwards."""
+    return folded_whole(user, "--samples-only", *arguments, **options)
+
+
+def folded_whole(user, *arguments, **options):
+    """The same with the CPU time that has no sample, as a user sees it."""
     lines = user.uncork("export", "--format", "folded", *arguments, **options).stdout.splitlines()
     stacks = {tuple(stack.split(";")): int(count)
               for stack, count in (line.rsplit(" ", 1) for line in lines)}
@@ -36,7 +41,8 @@ def sample_lines(user, tool, *arguments, fields="tid,time,ip", **options):
 
 def report_rows(user, tool, *arguments):
     """A list of cells for each row, from uncork's or perf's `report`."""
-    done = user.run(tool, "report", "--stdio", "-g", "none", "-t", "|", *arguments)
+    like_perf = ["--samples-only"] if tool == "uncork" else []
+    done = user.run(tool, "report", "--stdio", "-g", "none", "-t", "|", *like_perf, *arguments)
     return [[" ".join(cell.split()) for cell in line.split("|")]
             for line in done.stdout.splitlines() if "|" in line and not line.startswith("#")]
 

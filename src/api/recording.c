@@ -45,7 +45,7 @@ const struct uncork_sample *uncork_recording_next(struct uncork_recording *recor
     struct session *session = &recording->session;
     struct resolved_sample sample;
     recording->frames.count = 0;
-    if (!session_next(session, &sample))
+    if (!session_next_recorded(session, &sample))
         return NULL;
 
     struct location leaf = source_leaf(session->source, &sample);

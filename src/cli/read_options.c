@@ -81,6 +81,7 @@ const struct option filter_option_table[] = {
            "only samples within these regions"),
     OPTION(0, "time", "START,STOP", times, parse_text_option,
            "only these seconds, or a share such as 10%/2 or 20%-50%"),
+    FLAG(0, "samples-only", samples_only, "leave out [kernel] and [unsampled], as perf does"),
     {0},
 };
 #undef FIELD

@@ -74,7 +74,7 @@ char *track_title(const struct history *history, const struct track *track)
 {
     const char *input = track_input(history, track)->name;
     if (track->tid < 0)
-        return xstrdup(input);
+        return track->pid > 0 ? xasprintf("ended tasks of %d", track->pid) : xstrdup(input);
     return history->inputs.count > 1 ? xasprintf("%s %d (%s)", track->name, track->tid, input)
                                      : xasprintf("%s %d", track->name, track->tid);
 }

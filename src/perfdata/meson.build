@@ -16,6 +16,7 @@ sources += files(
   'spill.c',
   'stream.c',
   'tracing.c',
+  'unsampled_log.c',
   'unwrap.c',
   'writer.c',
 )

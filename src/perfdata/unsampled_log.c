@@ -87,3 +87,41 @@ const struct unsampled_span *unsampled_log_next(struct unsampled_log_reader *log
     }
     return NULL;
 }
+
+void unsampled_log_widen(const struct perf_event_header *header, uint64_t *first, uint64_t *last)
+{
+    struct unsampled_log_reader log =
+        unsampled_log_open(extension_content(header, EXTENSION_UNSAMPLED));
+    for (const struct unsampled_span *span; (span = unsampled_log_next(&log));) {
+        *first = MIN(*first ?: span->start, span->start);
+        *last = MAX(*last, span->end);
+    }
+}
+
+/* How many of its samples come before `time`. */
+static uint64_t count_before(const struct unsampled_span *span, uint64_t time)
+{
+    if (time <= span->start || time >= span->end)
+        return time > span->start ? span->count : 0;
+    double share = (double)(time - span->start) / (double)(span->end - span->start);
+    return (uint64_t)((double)span->count * share + 0.5);
+}
+
+bool unsampled_log_clip(const struct perf_event_header *header, uint64_t first, uint64_t last,
+                        byte_vec *out)
+{
+    struct bytes message = extension_content(header, EXTENSION_UNSAMPLED);
+    struct unsampled_log_reader log = unsampled_log_open(message);
+    struct unsampled_log_writer writer = {.event = (uint32_t)log.event, .period = log.period};
+    for (const struct unsampled_span *span; (span = unsampled_log_next(&log));) {
+        struct unsampled_span part = *span;
+        part.start = MAX(span->start, first);
+        part.end = MIN(span->end, last);
+        part.count = count_before(span, last) - count_before(span, MIN(first, last));
+        if (part.count)
+            unsampled_log_add(&writer, &part, out);
+    }
+    unsampled_log_flush(&writer, out);
+    unsampled_log_writer_free(&writer);
+    return message.size;
+}

@@ -2,8 +2,7 @@
  * sample stands for. Each message stands alone, and docs/format.md describes its bytes. */
 #pragma once
 
-#include "base/cursor.h"
-#include "base/pack.h"
+#include "records/record.h"
 
 /* In place of a thread, for what several that have ended add up to. */
 #define UNSAMPLED_MANY_THREADS (-1)
@@ -46,3 +45,11 @@ struct unsampled_log_reader {
 struct unsampled_log_reader unsampled_log_open(struct bytes message);
 /* Returns NULL at the end. The name points into the message. */
 const struct unsampled_span *unsampled_log_next(struct unsampled_log_reader *log);
+
+/* These take any extension record of this machine's, and ignore those of other kinds. */
+
+/* Widens a range of times, which is empty while both are 0, to hold the record's spans. */
+void unsampled_log_widen(const struct perf_event_header *header, uint64_t *first, uint64_t *last);
+/* Appends a record with what lies between those times. Returns whether it was of this kind. */
+bool unsampled_log_clip(const struct perf_event_header *header, uint64_t first, uint64_t last,
+                        byte_vec *out);

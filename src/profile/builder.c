@@ -181,7 +181,7 @@ static void add_quality(const struct profile_builder *builder, struct quality *q
                         bucket->weight.samples);
     }
     for (size_t i = 0; i < profile->frames.count; i++)
-        if (whole[i])
+        if (whole[i] && !frame_lacks_sample(&profile->frames.items[i]))
             quality_add(quality, &profile->frames.items[i], (struct truncation){0}, whole[i]);
     free(whole);
 }

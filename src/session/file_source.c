@@ -9,6 +9,7 @@
 struct file_source {
     struct resolver resolver;
     struct reader *reader;
+    const struct record *held; /* read, but later than some time that has no sample */
 };
 
 static bool has_too_many_maps(const struct sample_source *source)
@@ -19,10 +20,16 @@ static bool has_too_many_maps(const struct sample_source *source)
 static bool next(struct sample_source *source, struct resolved_sample *sample)
 {
     struct file_source *file = (struct file_source *)source;
-    for (const struct record *record;
-         !has_too_many_maps(source) && (record = reader_next(file->reader));)
+    while (!has_too_many_maps(source) && (file->held = file->held ?: reader_next(file->reader))) {
+        const struct record *record = file->held;
+        if (resolver_take_unsampled(&file->resolver, record->sample.time, sample))
+            return true;
+        file->held = NULL;
         if (resolver_take(&file->resolver, record, sample))
             return true;
+    }
+    if (resolver_take_unsampled(&file->resolver, UINT64_MAX, sample))
+        return true;
     /* Names are looked up next, and can use this memory. */
     resolver_free(&file->resolver);
     return false;
@@ -52,6 +59,8 @@ static bool check(struct sample_source *source, struct error *error)
     if (symbols_are_past_limit(source->symbols))
         return fail(error, "%s is past a limit on its tables of names, so some were left out",
                     source->name);
+    if (((struct resolver *)source)->unsampled.is_damaged)
+        return fail(error, "%s is damaged where it lists the time without samples", source->name);
     return !source->regions.is_damaged ||
            fail(error, "%s is damaged where it lists regions", source->name);
 }

@@ -114,8 +114,9 @@ bool filter_compile(struct filter *filter, const struct filter_options *options,
               add_names(&events, &options->events, error) &&
               choose_events(filter, &events, metadata, error);
     interner_free(&events);
-    filter->drops_samples =
-        options->events.count || options->regions.count || options->cpus || options->times;
+    filter->drops_samples = options->events.count || options->regions.count || options->cpus ||
+                            options->times || options->samples_only;
+    filter->samples_only = options->samples_only;
     filter->hides_samples = options->pids.count || options->tids.count || options->comms.count ||
                             options->dsos.count || options->symbols.count;
     return ok && (!options->cpus || cpus_parse(&filter->cpus, options->cpus, error));
@@ -187,8 +188,8 @@ static bool covers_region(struct filter *filter, const struct regions *regions,
 bool filter_covers(struct filter *filter, const struct regions *regions,
                    const struct resolved_sample *sample)
 {
-    return covers_event(filter, sample->event) && covers_cpu(filter, sample->cpu) &&
-           covers_region(filter, regions, sample->region);
+    return (sample->record || !filter->samples_only) && covers_event(filter, sample->event) &&
+           covers_cpu(filter, sample->cpu) && covers_region(filter, regions, sample->region);
 }
 
 bool filter_covers_record(const struct filter *filter, const struct record *record)

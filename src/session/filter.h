@@ -10,11 +10,12 @@
 struct filter_options {
     text_vec pids, tids, comms, dsos, symbols, events, regions;
     const char *cpus, *times;
+    bool samples_only; /* leaves out the CPU time that has none */
 };
 
 /* An empty set lets all pass. */
 struct filter {
-    bool drops_samples, hides_samples;
+    bool drops_samples, hides_samples, samples_only;
     struct interner pids, tids, comms, dsos, symbols, regions;
     VEC(bool) events; /* by index */
     cpu_set cpus;

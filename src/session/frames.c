@@ -13,11 +13,15 @@ const struct frame_label label_preempted = {NAMED("[preempted]"), .binary_name =
 const struct frame_label label_unattributed = {NAMED("[unattributed]"),
                                                .binary_name = "[unattributed]", .in_kernel = true};
 const struct frame_label label_truncated = {NAMED("[truncated]"), .binary_name = NO_BINARY};
+const struct frame_label label_kernel = {NAMED("[kernel]"), .binary_name = "[kernel]",
+                                         .in_kernel = true};
+const struct frame_label label_unsampled = {NAMED("[unsampled]"), .binary_name = "[unsampled]"};
 
 const struct frame_label *label_named(const char *name)
 {
-    static const struct frame_label *const labels[] = {&label_sleeping, &label_preempted,
-                                                       &label_unattributed, &label_truncated};
+    static const struct frame_label *const labels[] = {&label_sleeping,     &label_preempted,
+                                                       &label_unattributed, &label_truncated,
+                                                       &label_kernel,       &label_unsampled};
     for (size_t i = 0; *name == '[' && i < COUNT_OF(labels); i++)
         if (text_equal(labels[i]->names.frames->function, name))
             return labels[i];

@@ -16,6 +16,9 @@ extern const struct frame_label label_sleeping, label_preempted;
 extern const struct frame_label label_unattributed;
 /* Stands for the callers that a truncated stack lacks. */
 extern const struct frame_label label_truncated;
+/* The whole stack of CPU time that has no sample: in a kernel that the user may not sample, or for
+ * any other reason. */
+extern const struct frame_label label_kernel, label_unsampled;
 
 /* The label that is shown as `name`, or NULL. */
 const struct frame_label *label_named(const char *name);
@@ -29,6 +32,11 @@ static inline struct location label_frame(const struct frame_label *label)
 static inline const struct frame_label *frame_label(const struct location *frame)
 {
     return frame->kind == FRAME_LABEL ? (const struct frame_label *)frame->names : NULL;
+}
+
+static inline bool frame_lacks_sample(const struct location *frame)
+{
+    return frame_label(frame) == &label_kernel || frame_label(frame) == &label_unsampled;
 }
 
 static inline const struct names *frame_names(struct symbols *symbols, const struct location *frame)

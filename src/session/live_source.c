@@ -1,5 +1,6 @@
 #include "session/live_source.h"
 
+#include "perfdata/extension.h"
 #include "session/resolver.h"
 
 struct live_source {
@@ -11,6 +12,9 @@ struct live_source {
 void live_source_offer(struct sample_source *source, const struct perf_event_header *header)
 {
     struct live_source *live = (struct live_source *)source;
+    struct bytes unsampled = extension_content(header, EXTENSION_UNSAMPLED);
+    if (unsampled.size)
+        unsampled_add(&live->resolver.unsampled, source, unsampled);
     live->has_record = record_decode(source->metadata, header, &live->record);
     if (live->has_record)
         tasks_forget_ended(&source->tasks, live->record.sample.time);
@@ -21,7 +25,7 @@ static bool next(struct sample_source *source, struct resolved_sample *sample)
     struct live_source *live = (struct live_source *)source;
     bool is_sample = live->has_record && resolver_take(&live->resolver, &live->record, sample);
     live->has_record = false;
-    return is_sample;
+    return is_sample || resolver_take_unsampled(&live->resolver, UINT64_MAX, sample);
 }
 
 static void close_live(struct sample_source *source)

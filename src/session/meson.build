@@ -14,5 +14,6 @@ sources += files(
   'source.c',
   'tally.c',
   'times.c',
+  'unsampled.c',
   'weights.c',
 )

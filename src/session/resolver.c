@@ -53,6 +53,8 @@ bool resolver_take(struct resolver *resolver, const struct record *record,
 
     const struct thread *thread = tasks_thread(&source->tasks, stored->pid, stored->tid);
     source->tally.samples++;
+    if (resolver->unsampled.bytes)
+        unsampled_note_sample(&resolver->unsampled, record);
     *sample = (struct resolved_sample){
         .origin = &resolver->origin,
         .event = record->event,
@@ -75,6 +77,8 @@ bool resolver_take(struct resolver *resolver, const struct record *record,
 struct location resolver_find_leaf(struct sample_source *source,
                                    const struct resolved_sample *sample)
 {
+    if (!sample->record)
+        return label_frame(((struct resolver *)source)->unsampled.label);
     const struct sample *stored = &sample->record->sample;
     if (sample->state != THREAD_RUNNING)
         return label_frame(sample->state == THREAD_PREEMPTED ? &label_preempted : &label_sleeping);
@@ -93,6 +97,12 @@ void resolver_find_stack(struct sample_source *source, const struct resolved_sam
 {
     const struct record *record = sample->record;
     struct stack *stack = &source->stack;
+    if (!record) {
+        stack->frames.count = stack->kept = 0;
+        stack->end = STACK_WHOLE;
+        vec_push(&stack->frames, resolver_find_leaf(source, sample));
+        return;
+    }
     stack_find(&((struct resolver *)source)->finder, sample->thread, &record->event->attr,
                &record->sample, stack);
     if (sample->state == THREAD_RUNNING)
@@ -105,4 +115,5 @@ void resolver_find_stack(struct sample_source *source, const struct resolved_sam
 void resolver_free(struct resolver *resolver)
 {
     rule_cache_free(&resolver->finder.rules);
+    unsampled_free(&resolver->unsampled);
 }

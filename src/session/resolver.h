@@ -1,12 +1,13 @@
 /* Resolves the kernel's records into samples: the part that files and live streams share. */
 #pragma once
 
-#include "session/source.h"
+#include "session/unsampled.h"
 
 struct resolver {
     struct sample_source source;
     struct origin origin;
     struct stack_finder finder;
+    struct unsampled unsampled;
 };
 
 /* As source_init(). */
@@ -15,6 +16,17 @@ bool resolver_init(struct resolver *resolver, const struct source_options *optio
 /* Takes records in time order. Returns whether this one is a sample, and then fills `sample`. */
 bool resolver_take(struct resolver *resolver, const struct record *record,
                    struct resolved_sample *sample);
+/* Returns whether some time without a sample is due by `time`, and then fills `sample`. */
+static inline bool resolver_take_unsampled(struct resolver *resolver, uint64_t time,
+                                           struct resolved_sample *sample)
+{
+    if (!unsampled_is_due(&resolver->unsampled, &resolver->source, time))
+        return false;
+    unsampled_take(&resolver->unsampled, &resolver->source, sample);
+    sample->origin = &resolver->origin;
+    return true;
+}
+
 void resolver_free(struct resolver *resolver);
 
 /* For `struct source_methods`. */

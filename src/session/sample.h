@@ -34,7 +34,8 @@ struct resolved_sample {
     uint64_t begin, end;
     uint64_t values[VALUE_COUNT];
 
-    /* As stored, for the views that print the rest of its fields. */
+    /* As stored, for the views that print the rest of its fields. NULL for a sample that only
+     * stands for CPU time that had none. */
     const struct record *record;
     /* Samples of one origin with the same addresses and the same version of maps have the same
      * frames. It is 0 if the frames do not follow from the record's addresses. */

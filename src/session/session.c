@@ -90,6 +90,14 @@ bool session_next(struct session *session, struct resolved_sample *sample)
     return false;
 }
 
+bool session_next_recorded(struct session *session, struct resolved_sample *sample)
+{
+    while (session_next(session, sample))
+        if (sample->record)
+            return true;
+    return false;
+}
+
 /* Folded text does not tell whether its outermost names are those of threads. */
 static const char *thread_name_of(struct sample_source *source,
                                   const struct resolved_sample *sample)

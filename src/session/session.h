@@ -33,6 +33,8 @@ bool session_open_source(struct session *session, struct sample_source *source,
                          const struct session_options *options, struct error *error);
 /* Gives the next sample of the chosen events, CPUs, times and regions. */
 bool session_next(struct session *session, struct resolved_sample *sample);
+/* The same, but only those that have a record. */
+bool session_next_recorded(struct session *session, struct resolved_sample *sample);
 /* Whether the latest sample also passes the filters for threads, binaries and symbols. One that
  * does not is hidden, but percentages are still of all samples. */
 bool session_shows(struct session *session, const struct resolved_sample *sample);

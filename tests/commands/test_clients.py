@@ -183,7 +183,7 @@ def test_client_autofdo(owner, program):
 
 def test_client_hotspot(owner, script):
     parser = find("hotspot-perfparser"), "--input", "perf.data"
-    total = sum(row.samples for row in report_rows(owner).values())
+    total = sum(row.samples for row in report_rows(owner, "--samples-only").values())
     assert f"samples: {total}\n" in owner.run(*parser, "--print-stats").stdout
     stream = owner.run(*parser, text=False).stdout
     assert all(name.encode() in stream for name in CALLERS)

@@ -128,6 +128,7 @@ def recordings(folder):
     regions = with_tasks()
     regions.own(1)
     regions.own(8, bytes([0, 10, 10, 1, 1]) + NASTY + bytes([0, 3, 1, 3, 1, 2, 4, 2, 1]))
+    regions.own(9, bytes([0, 7, 0, 10, 10]) + NASTY + bytes([0, 1, 1, 6, 3, 2, 4, 0, 0xff, 0x7f]))
     regions.own(3, zstd(name_table()))
     packed = with_tasks()
     packed.records, plain = [], b"".join(packed.records)

@@ -3,15 +3,16 @@
 These bytes stand for users' old recordings: add to them for a new version, and never change them.
 """
 import struct
+import subprocess
 
 import pytest
 
 from handmade import CALLCHAIN, IN_USER, USUAL, Recording
 from marking import INCLUDE
-from recordings import folded, stored_records
+from recordings import folded, folded_whole, stored_records
 
-RUN_START, FEATURE, NAMES, RUN_END, REGIONS = 1, 2, 3, 4, 8
-SPELT_OUT = {(kind, 1) for kind in (RUN_START, FEATURE, NAMES, RUN_END, REGIONS)}
+RUN_START, FEATURE, NAMES, RUN_END, REGIONS, UNSAMPLED = 1, 2, 3, 4, 8, 9
+SPELT_OUT = {(kind, 1) for kind in (RUN_START, FEATURE, NAMES, RUN_END, REGIONS, UNSAMPLED)}
 MAGIC = b"\0uncork\0"
 
 NAMES_1 = (
@@ -28,6 +29,13 @@ REGIONS_1 = (
     b"\x03\x64"              # request begins at 1100
     b"\x04\x64"              # decode begins at 1200
     b"\x02\x64" b"\x02\x64"  # they end at 1300 and 1400
+)
+UNSAMPLED_1 = (
+    b"\x00\x64"                          # the first event lacks samples of 100 ns
+    b"\x00\x0a\x0aapp\0"                 # thread 10 of process 10:
+    b"\x01\xe8\x07\xf4\x03\x05"          # from 1000 on, for 500 ns, five in the kernel
+    b"\x00\x0a\xff\xff\xff\xff\x0fcc\0"  # ended tasks of process 10:
+    b"\x02\xb8\x17\x00\x03"              # at 3000, three for another reason
 )
 
 
@@ -79,6 +87,19 @@ def test_version_1(user, order, form):
         assert fact in done.stdout
 
 
+@pytest.mark.parametrize("order", "<>")
+def test_time_without_samples_version_1(user, order):
+    recording = version_1(order)
+    add_message(recording, UNSAMPLED, UNSAMPLED_1)
+    store(user, recording.as_file())
+    kernel = "app", "[kernel]"
+    assert folded_whole(user) - folded(user) == {kernel: 5, ("cc", "[unsampled]"): 3}
+    assert folded_whole(user, "--weight", "period")[kernel] == 500
+    assert folded_whole(user, "--region", "request")[kernel] == 3
+    assert folded_whole(user, "--time", "0.000001200,0.000001400")[kernel] == 2
+    assert user.uncork("script").stdout.count("app ") == 13
+
+
 def test_a_run_without_its_end(user):
     store(user, version_1(finished=False).as_file())
     assert "is unfinished" in user.uncork("script").stderr
@@ -94,7 +115,9 @@ def test_a_newer_version_is_skipped_with_a_warning(user):
 def test_all_that_is_written_today_is_spelt_out_here(user, program):
     user.uncork("record", "-e", "page-faults", "-c", "50", "--off-cpu",
                 program("tests/programs/regions.c", INCLUDE), "nested")
-    data = (user.folder / "perf.data").read_bytes()
-    written = {struct.unpack_from("HH", data, offset + 16) for offset, _, _ in stored_records(data)
-               if data[offset + 8:offset + 16] == MAGIC}
+    user.uncork("record", "-o", "kernel.data", "head", "-c", "20M", "/dev/urandom",
+                stdout=subprocess.DEVNULL)
+    files = [(user.folder / name).read_bytes() for name in ("perf.data", "kernel.data")]
+    written = {struct.unpack_from("HH", data, offset + 16) for data in files
+               for offset, _, _ in stored_records(data) if data[offset + 8:offset + 16] == MAGIC}
     assert written <= SPELT_OUT and {kind for kind, _ in written} == {kind for kind, _ in SPELT_OUT}

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/text.h"
+#include "perfdata/unsampled_log.h"
 
 #define BLOCK_SIZE (128 * KIB)
 #define FLUSH_SIZE MIB
@@ -19,6 +20,10 @@ struct queue_block {
 struct queued {
     uint64_t time;
     struct perf_event_header header; /* and the rest of the record */
+};
+
+struct window_times {
+    uint64_t start, end;
 };
 
 static struct queued *entry_at(struct queue_block *block, size_t at)
@@ -95,26 +100,40 @@ static void add(struct sink *sink, const struct perf_event_header *header)
     if (!record_decode(flight->segments.binaries.sources.metadata, header, &record))
         return;
     flight->latest = MAX(flight->latest, record.sample.time);
-    if (record.event)
-        enqueue(&flight->records, flight->latest, header);
-    else
-        enqueue(&flight->region_logs, clock_ns(flight->options.clock), header);
+    uint64_t time = record.event ? flight->latest : clock_ns(flight->options.clock);
+    enqueue(record.event ? &flight->records : &flight->region_logs, time, header);
 
-    expire_before(flight, window_start(flight, flight->latest - MIN(flight->latest, SLACK_NS)));
+    /* A program that stays in the kernel may go without any other records. */
+    if (!extension_content(header, EXTENSION_UNSAMPLED).size)
+        time = flight->latest;
+    expire_before(flight, window_start(flight, time - MIN(time, SLACK_NS)));
     while (flight->records.size + flight->region_logs.size > flight->options.memory_limit) {
         flight->crowded_out_until = oldest_time(older_queue(flight));
         expire_oldest(flight, older_queue(flight));
     }
 }
 
-static bool copy_queue(const struct record_queue *queue, uint64_t until, struct segment *segment,
-                       struct error *error)
+static void copy_record(const struct perf_event_header *header, struct window_times window,
+                        struct segment *segment)
+{
+    byte_vec clipped = {0};
+    if (!unsampled_log_clip(header, window.start, window.end, &clipped))
+        segment_add(segment, header);
+    for (size_t at = 0; at < clipped.count; at += header->size) {
+        header = (const void *)(clipped.items + at);
+        segment_add(segment, header);
+    }
+    vec_free(&clipped);
+}
+
+static bool copy_queue(const struct record_queue *queue, uint64_t until, struct window_times window,
+                       struct segment *segment, struct error *error)
 {
     for (struct queue_block *block = queue->first; block; block = block->next) {
         for (size_t at = block->start; at < block->end;
              at += entry_size(&entry_at(block, at)->header))
             if (entry_at(block, at)->time <= until)
-                segment_add(segment, &entry_at(block, at)->header);
+                copy_record(&entry_at(block, at)->header, window, segment);
         if (writer_backlog(segment->writer) >= FLUSH_SIZE && !segment_flush(segment, error))
             return false;
     }
@@ -142,9 +161,12 @@ static bool rotate(struct sink *sink, const struct rotation *rotation, struct er
                       MIN(rotation->last_trigger, flight->crowded_out_until)) /
                  NS_PER_S);
 
+    struct window_times window = {.start = MAX(start, flight->crowded_out_until),
+                                  .end = rotation->last_trigger};
     struct segment *segment = segment_open(&flight->segments, &flight->before_window, error);
-    bool is_copied = segment && copy_queue(&flight->region_logs, UINT64_MAX, segment, error) &&
-                     copy_queue(&flight->records, rotation->last_trigger, segment, error) &&
+    bool is_copied = segment &&
+                     copy_queue(&flight->region_logs, UINT64_MAX, window, segment, error) &&
+                     copy_queue(&flight->records, window.end, window, segment, error) &&
                      segment_flush(segment, error);
     if (is_copied)
         segment_queue_add(&flight->unfinished, segment, rotation);

@@ -327,7 +327,7 @@ void print_script(struct output *out, struct session *session, const struct scri
     struct printer printer = {.line = {.out = out, .session = session, .texts = &texts},
                               .options = options};
     session->source->listener = (struct record_listener){hear_record, &printer};
-    for (struct resolved_sample sample; !out->failure && session_next(session, &sample);)
+    for (struct resolved_sample sample; !out->failure && session_next_recorded(session, &sample);)
         if (session_shows(session, &sample))
             print_sample(&printer, &sample);
     session->source->listener = (struct record_listener){0};

@@ -242,7 +242,7 @@ void print_trace(struct output *out, struct session *session, const struct trace
 {
     struct tracer tracer = {.out = out, .session = session, .options = options};
     session->source->listener = (struct record_listener){hear_record, &tracer};
-    while (!out->failure && session_next(session, &tracer.sample)) {
+    while (!out->failure && session_next_recorded(session, &tracer.sample)) {
         trace_sample(&tracer);
         print_ready_lines(&tracer);
     }

@@ -1,5 +1,4 @@
 sources += files(
-  '../../perfdata/unsampled_log.c',
   'clocks.c',
   'cputime.c',
   'fine_sampler.c',
