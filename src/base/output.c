@@ -2,7 +2,6 @@
 
 #include "base/guarded_path.h"
 #include "base/io.h"
-#include "base/progress.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -13,6 +12,13 @@
 
 #define FD_BUFFER_SIZE (64 * KIB)
 #define NUMBER_SIZE 24
+
+static output_writer *_Atomic writer = write_all;
+
+void output_set_writer(output_writer *replacement)
+{
+    writer = replacement;
+}
 
 struct output output_to_fd(int fd, const char *name)
 {
@@ -61,7 +67,7 @@ void output_flush(struct output *out)
 {
     if (out->fd < 0 || !out->buffer.count)
         return;
-    if (!out->failure && !progress_write_around(out->fd, out->buffer.items, out->buffer.count))
+    if (!out->failure && !writer(out->fd, out->buffer.items, out->buffer.count))
         out->failure = errno;
     out->buffer.count = 0;
 }

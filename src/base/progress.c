@@ -72,22 +72,6 @@ static void *paint(void *unused)
     return NULL;
 }
 
-void progress_begin(void)
-{
-    if (line.began)
-        return;
-    line.began = monotonic_ns();
-    line.activity = "opening";
-    line.detail = output_to_memory();
-    line.is_on = true;
-    sigset_t all;
-    sigset_t before;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &before);
-    line.is_on = pthread_create(&line.painter, NULL, paint, NULL) == 0;
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
-}
-
 /* Locks the line, if there is one. */
 static bool take_line(void)
 {
@@ -144,7 +128,9 @@ static bool may_reach_terminal(int fd)
            (!S_ISCHR(status.st_mode) || isatty(fd));
 }
 
-bool progress_write_around(int fd, const void *data, size_t size)
+/* Like write_all(), but never overwrites the line. A message hides the line for a moment. Results
+ * that may reach the terminal, perhaps through a pager, remove it for good. */
+static bool write_around(int fd, const void *data, size_t size)
 {
     if (fd != STDERR_FILENO && line.is_on && may_reach_terminal(fd))
         progress_end();
@@ -156,4 +142,21 @@ bool progress_write_around(int fd, const void *data, size_t size)
     pthread_mutex_unlock(&line.lock);
     errno = cause;
     return written;
+}
+
+void progress_begin(void)
+{
+    if (line.began)
+        return;
+    line.began = monotonic_ns();
+    line.activity = "opening";
+    line.detail = output_to_memory();
+    output_set_writer(write_around);
+    line.is_on = true;
+    sigset_t all;
+    sigset_t before;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &before);
+    line.is_on = pthread_create(&line.painter, NULL, paint, NULL) == 0;
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
 }

@@ -19,7 +19,3 @@ void progress_working(const char *activity);
 /* Hides the line until the next report, because the process being waited for may use the
  * terminal. */
 void progress_waiting(void);
-
-/* Like write_all(), but never overwrites the line. A message hides the line for a moment. Results
- * that may reach the terminal, perhaps through a pager, remove it for good. */
-bool progress_write_around(int fd, const void *data, size_t size);

@@ -2,7 +2,6 @@
 
 #include "base/guarded_call.h"
 #include "base/io.h"
-#include "cli/command.h"
 
 #include <signal.h>
 #include <sys/mman.h>
@@ -31,7 +30,7 @@ static _Noreturn void blame_input(const char *failure)
                            guarded_call.input, "\n"};
     for (size_t i = 0; i < COUNT_OF(words); i++)
         write_all(STDERR_FILENO, words[i], strlen(words[i]));
-    _exit(STATUS_FAILURE);
+    _exit(EXIT_FAILURE);
 }
 
 static void handle(int number, siginfo_t *info, void *context)

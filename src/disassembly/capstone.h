@@ -1,7 +1,7 @@
 /* Disassembling with Capstone, which is loaded on first use. */
 #pragma once
 
-#include "disassembly/disassemble.h"
+#include "disassembly/instruction.h"
 
 /* Returns whether it knew every instruction. */
 bool capstone_disassemble(const struct machine_code *code, instruction_vec *instructions,

@@ -2,23 +2,8 @@
  * or does not know an instruction. */
 #pragma once
 
-#include "base/arena.h"
 #include "base/error.h"
-#include "base/vec.h"
-
-struct machine_code {
-    uint16_t machine; /* as ELF numbers them */
-    uint64_t address;
-    struct bytes bytes;
-    bool intel_syntax;
-};
-
-struct instruction {
-    uint64_t address;
-    const char *mnemonic, *operands;
-};
-
-typedef VEC(struct instruction) instruction_vec;
+#include "disassembly/instruction.h"
 
 /* Fills an empty vector, in the order of addresses. The texts go into `arena`. */
 bool disassemble(const struct machine_code *code, instruction_vec *instructions,

@@ -1,7 +1,7 @@
 /* Disassembles with binutils' objdump. */
 #pragma once
 
-#include "disassembly/disassemble.h"
+#include "disassembly/instruction.h"
 
 /* Returns false if objdump is missing or cannot handle this machine. */
 bool objdump_disassemble(const struct machine_code *code, instruction_vec *instructions,

@@ -2,21 +2,9 @@
 
 #include "base/clock.h"
 #include "base/io.h"
-#include "measure/signals.h"
 #include "probes/hold.h"
 
 #include <unistd.h>
-
-static bool has_command(const struct measurement_options *options)
-{
-    return options->workload.command && options->workload.command[0];
-}
-
-enum target_kind measurement_target_kind(const struct measurement_options *options)
-{
-    return options->control->wait_on ? TARGET_PROCESSES
-                                     : target_kind_of(options->target, has_command(options));
-}
 
 static bool open_channels(struct measurement *measurement, struct error *error)
 {
@@ -96,13 +84,15 @@ bool measurement_open(struct measurement *measurement, const struct measurement_
     measurement->descriptors.options.paused = options->control->schedule.starts_paused;
 
     if (!open_channels(measurement, error) ||
-        !signals_catch(measurement, has_command(options), error) ||
+        !signals_catch(measurement, measurement_has_command(options), error) ||
         !target_prepare_events(options->target, kind, options->events, options->open.host, error))
         return false;
     struct workload_options workload = options->workload;
-    workload.variable = marks_open(&measurement->marks, &options->regions, has_command(options),
-                                   options->control->schedule.starts_paused, options->open.notes);
-    if (has_command(options) && !workload_cork(&measurement->workload, &workload, error))
+    workload.variable =
+        marks_open(&measurement->marks, &options->regions, measurement_has_command(options),
+                   options->control->schedule.starts_paused, options->open.notes);
+    if (measurement_has_command(options) &&
+        !workload_cork(&measurement->workload, &workload, error))
         return false;
     if (options->control->wait_on)
         return wait_for_client(measurement, error);
@@ -172,7 +162,7 @@ void measurement_finish(struct measurement *measurement)
 static int exit_status(const struct measurement *measurement, bool succeeded)
 {
     const struct workload *workload = &measurement->workload;
-    if (!has_command(&measurement->options))
+    if (!measurement_has_command(&measurement->options))
         return succeeded ? EXIT_SUCCESS : EXIT_FAILURE;
     if (!succeeded && !measurement->exec_failed)
         return STATUS_OWN_FAILURE;

@@ -4,7 +4,7 @@
  * no other until a second one comes. After SIGINT, measuring goes on meanwhile. */
 #pragma once
 
-#include "measure/measurement.h"
+#include "measure/state.h"
 
 /* Blocks them, and opens `measurement->signals`. */
 bool signals_catch(struct measurement *measurement, bool has_command, struct error *error);
@@ -17,3 +17,7 @@ void signals_keep_time(struct measurement *measurement, uint64_t now);
 
 /* Returns once a command that was released has ended. */
 void signals_end_command(struct measurement *measurement);
+
+/* A SIGINT, SIGTERM or SIGHUP that no measurement has read yet, or 0. One that is sent to the whole
+ * group, as Ctrl-C is, can end a held command first, which then looks like a failure to set up. */
+int measurement_pending_signal(void);

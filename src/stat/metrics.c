@@ -1,5 +1,6 @@
 #include "stat/metrics.h"
 
+#include "base/output.h"
 #include "base/text.h"
 #include "host/pmu.h"
 

@@ -1,7 +1,8 @@
 /* The ratios that are shown beside counts. */
 #pragma once
 
-#include "stat/count_table.h"
+#include "host/host.h"
+#include "stat/count_row.h"
 
 /* Sets the metric of each of one scope's rows. */
 void derive_metrics(struct count_row *const *rows, size_t count, double elapsed_seconds);

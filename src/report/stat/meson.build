@@ -3,5 +3,6 @@ sources += files(
   'stat_csv.c',
   'stat_json.c',
   'stat_regions.c',
+  'stat_style.c',
   'stat_text.c',
 )

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "formats/json.h"
-#include "report/stat/stat.h"
+#include "report/stat/stat_printer.h"
 
 struct stat_page {
     const struct stat_printer *printer;
