@@ -10,6 +10,8 @@
 #include <unistd.h>
 
 #define EVENTS_TO_NAME 3
+#define NOTABLE_UNATTRIBUTED_TIME (10 * NS_PER_MS)
+#define NOTABLE_UNATTRIBUTED_SHARE 0.05
 /* With less CPU time than this, or more of it sampled, nothing is amiss. */
 #define NOTABLE_CPU_TIME (100 * NS_PER_MS)
 #define NOTABLE_SAMPLED_SHARE 0.7
@@ -20,12 +22,19 @@ static bool has_status_line(void)
     return is_live_terminal(STDERR_FILENO) && (foreground < 0 || foreground == getpgrp());
 }
 
-static void put_quality(struct output *out, const struct tally *tally)
+static double unattributed_share(const struct pipeline_progress *progress)
+{
+    return (double)progress->unattributed_ns / (double)MAX(progress->wall_ns, 1);
+}
+
+/* Waits without a stack count by their time, as in a view: most are tiny, and many. */
+static void put_quality(struct output *out, const struct tally *tally, double unattributed)
 {
     /* Rounded down, so that 100% means all. */
     uint64_t stacks = tally_stacks(tally);
-    uint64_t permille = tally->stacks[STACK_WHOLE] * 1000 / MAX(stacks, 1);
-    if (stacks)
+    uint64_t permille = (uint64_t)((double)tally->stacks[STACK_WHOLE] * 1000 * (1 - unattributed) /
+                                   (double)MAX(stacks, 1));
+    if (stacks || unattributed > 0)
         put_format(out, "%" PRIu64 ".%" PRIu64 "%% whole stacks, ", permille / 10, permille % 10);
     put_format(out, "%" PRIu64 " lost", tally_lost(tally));
 }
@@ -39,7 +48,7 @@ void show_status_line(const struct recording_summary *summary)
     /* The cursor returns to the start, so that the command's output goes over the line. */
     put_format(&out, "\r\033[Krecording: %" PRIu64 " samples, %s, ", progress->tally.samples,
                format_size(progress->size).text);
-    put_quality(&out, &progress->tally);
+    put_quality(&out, &progress->tally, unattributed_share(progress));
     put_char(&out, '\r');
     struct error nowhere_to_report;
     output_close(&out, &nowhere_to_report);
@@ -88,7 +97,7 @@ void print_recording_summary(const struct recording_summary *summary)
         put_format(&line, ", after %" PRIu64 " earlier ones", summary->earlier_samples);
     put_format(&line, " (%s, %" PRIu64 " wake-up%s, ", format_size(summary->progress.size).text,
                summary->wake_ups, summary->wake_ups == 1 ? "" : "s");
-    put_quality(&line, &tally);
+    put_quality(&line, &tally, unattributed_share(&summary->progress));
     say("%s)", output_text(&line));
     vec_free(&line.buffer);
 }
@@ -109,6 +118,11 @@ void warn_about_recording(const struct recording_summary *summary)
     const struct pipeline_progress *progress = &summary->progress;
     tally_note(&progress->tally, &notes_to_stderr);
     tally_note_cuts(&progress->tally, &notes_to_stderr);
+    if (progress->unattributed_ns >= NOTABLE_UNATTRIBUTED_TIME &&
+        unattributed_share(progress) > NOTABLE_UNATTRIBUTED_SHARE)
+        say("warning: %.1f%% of the time is in waits without a stack. Only root sees where a thread "
+            "is preempted, or blocks for just a moment.",
+            100 * unattributed_share(progress));
     if (progress->is_full)
         say("recording stopped at the size of --max-size");
     if (summary->lost_task_records)

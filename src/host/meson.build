@@ -8,6 +8,7 @@ sources += files(
   'pmu.c',
   'privileges.c',
   'syscalls.c',
+  'thread_stack.c',
   'threads.c',
   'topology.c',
   'tracefs.c',

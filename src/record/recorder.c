@@ -14,7 +14,6 @@
 #include "sources/cputime/cputime.h"
 #include "sources/waits/blocked_sampler.h"
 
-#define LOOK_INTERVAL (2 * NS_PER_MS)
 #define HELD_BACK_LIMIT (32 * MIB)
 /* At the default rate, either keeps its thread busy for about a tenth of the time. */
 #define CPUS_IN_RING_GROUP 16
@@ -56,6 +55,7 @@ static void drain(struct recorder *recorder)
         cputime_follow(&recorder->cputime, part, 0);
         pipeline_add_part(recorder->pipeline, part);
     }
+    blocked_sampler_look(&recorder->blocked_sampler, &recorder->round);
     cputime_update(&recorder->cputime, &recorder->round);
     recorder->summary.wake_ups += has_news;
     /* What an overwrite ring holds can be of any age, and must be ordered with all the rest. */
@@ -124,6 +124,18 @@ static bool set_up_drainer(struct recorder *recorder, struct error *error)
     return true;
 }
 
+static bool set_up_looks(struct recorder *recorder, struct error *error)
+{
+    struct blocked_sampler *sampler = &recorder->blocked_sampler;
+    if (recorder->options->sampling.waits &&
+        !blocked_sampler_open(sampler, &recorder->measurement.descriptors, &recorder->live,
+                              recorder->live.events.count - 1, error))
+        return false;
+    if (blocked_sampler_is_needed(sampler))
+        vec_push(&recorder->watched, sampler->timer.fd);
+    return true;
+}
+
 static bool prepare(struct recorder *recorder, struct error *error)
 {
     const struct recorder_options *options = recorder->options;
@@ -133,7 +145,7 @@ static bool prepare(struct recorder *recorder, struct error *error)
     if (!describes_late)
         describe_hardware(&recorder->stored, host);
     describe_events(&recorder->live, &measurement->descriptors, NULL);
-    if (!set_up_drainer(recorder, error) ||
+    if (!set_up_drainer(recorder, error) || !set_up_looks(recorder, error) ||
         !preamble_describe_recording(&recorder->stored, &measurement->descriptors,
                                      &options->sampling, options->command_line, &recorder->drainer,
                                      &recorder->round, error) ||
@@ -146,19 +158,19 @@ static bool prepare(struct recorder *recorder, struct error *error)
                                          .rings = &recorder->drainer.rings,
                                          .realtime_priority = options->realtime_priority});
     recorder->pipeline = pipeline_start(
-        &(struct pipeline_options){.live = &recorder->live,
-                                   .stored = &recorder->stored,
-                                   .sink = recorder->sink,
-                                   .held = &recorder->held,
-                                   .embeds_names = options->embeds_names,
-                                   .keeps_ended_threads = recorder->has_overwrite_rings &&
-                                                          !options->counts_overwritten,
-                                   .size_limit = options->size_limit,
-                                   .unwinding_threads = threads_for(recorder, CPUS_FOR_UNWINDER),
-                                   .host = describes_late ? host : NULL,
-                                   .outer_stacks = recorder->outer_stacks},
+        &(struct pipeline_options){
+            .live = &recorder->live,
+            .stored = &recorder->stored,
+            .sink = recorder->sink,
+            .held = &recorder->held,
+            .embeds_names = options->embeds_names,
+            .keeps_ended_threads = recorder->has_overwrite_rings && !options->counts_overwritten,
+            .estimates_waits = blocked_sampler_is_needed(&recorder->blocked_sampler),
+            .size_limit = options->size_limit,
+            .unwinding_threads = threads_for(recorder, CPUS_FOR_UNWINDER),
+            .host = describes_late ? host : NULL,
+            .outer_stacks = recorder->outer_stacks},
         error);
-    /* Only those that drain get the priority, and the others have started by now. */
     if (!recorder->pipeline || !take_priority(options->realtime_priority, error) ||
         !drainer_start(&recorder->drainer, error))
         return false;
@@ -171,9 +183,6 @@ static bool prepare(struct recorder *recorder, struct error *error)
         vec_for_each (pid, &measurement->target.pids)
             runtimes_meet(&recorder->runtimes, &recorder->held.processes, *pid,
                           measurement->options.open.notes);
-    if (options->sampling.waits)
-        blocked_sampler_init(&recorder->blocked_sampler, &recorder->measurement.descriptors,
-                             &recorder->live, recorder->live.events.count - 1);
     return true;
 }
 
@@ -239,8 +248,7 @@ static bool follow(struct recorder *recorder, struct error *error)
         .fds = recorder->watched.items,
         .fd_count = recorder->watched.count,
         .on_readable = on_wake,
-        .tick_ns = blocked_sampler_is_needed(&recorder->blocked_sampler) ? LOOK_INTERVAL
-                                                                         : recorder->drain_interval,
+        .tick_ns = recorder->drain_interval,
         .on_tick = on_wake,
         .alarm = &recorder->cputime.fine.alarm,
         .on_alarm = on_alarm,
@@ -322,8 +330,9 @@ static void free_recorder(struct recorder *recorder)
 int record_measurement(const struct recorder_options *options, struct error *error)
 {
     struct measurement_options measuring = options->measurement;
-    struct recorder recorder = {options,
-                                measuring.events,
+    struct recorder recorder = {.options = options,
+                                .events = measuring.events,
+                                .blocked_sampler = BLOCKED_SAMPLER_OFF,
                                 .held = MAPPED_FILES_EMPTY,
                                 .file = file_sink_of(options->file, measuring.open.notes),
                                 .triggers.signals = -1,

@@ -39,6 +39,41 @@ def test_a_wait_is_shown_where_it_was_and_for_as_long(anyone, waits):
     assert share == pytest.approx(100 * waited / whole, abs=6) and report.count("# Samples") == 1
 
 
+def asleep_in(stacks, *names):
+    return samples_in(stacks, *names, "[sleeping]")
+
+
+@pytest.mark.alone
+@pytest.mark.parametrize("flags", [[], [FRAME_POINTERS]])
+def test_short_waits_get_their_shares(user, program, flags):
+    short_waits = program("tests/programs/short_waits.c", *flags)
+    lines = user.uncork("record", "--off-cpu", short_waits, "naps", 1500).stdout.splitlines()
+    measured = {name: int(time) for name, time in map(str.split, lines)}
+    stacks = folded(user)
+    whole = sum(measured.values())
+    off_cpu = asleep_in(stacks) + samples_in(stacks, "[preempted]")
+    assert 0.85 * whole < off_cpu < 1.05 * whole
+    # On a quiet machine, looks miss next to nothing.
+    missed = samples_in(stacks, "[unattributed]") / off_cpu
+    assert missed < 0.4
+    for name, time in measured.items():
+        share = asleep_in(stacks, "_start", "naps", name) / off_cpu
+        assert time / whole - 0.07 - missed < share < time / whole + 0.07
+
+
+@pytest.mark.alone
+def test_short_waits_for_a_lock_have_stacks(user, program):
+    user.uncork("record", "--off-cpu", program("tests/programs/short_waits.c"), "lock", 1000)
+    # At any moment, one of the two threads waits for the other.
+    assert asleep_in(folded(user), "contend", "take_lock") > 600000
+
+
+def test_waits_without_a_stack_are_not_called_whole(user, waits):
+    summary = user.uncork("record", "--off-cpu", waits, "private").stderr
+    assert float(re.search(r"([\d.]+)% whole stacks", summary)[1]) < 20
+    assert "is in waits without a stack" in summary
+
+
 def test_weights_and_other_readers(anyone, waits, peer):
     waited, _ = record(anyone, waits)
 

@@ -6,5 +6,4 @@ sources += files(
   'ring_plan.c',
   'rings.c',
   'standby.c',
-  'thread_stack.c',
 )

@@ -2,9 +2,9 @@
 
 #include "base/clock.h"
 #include "base/io.h"
+#include "host/thread_stack.h"
 #include "perfdata/framer.h"
 #include "record/drain/priority.h"
-#include "record/drain/thread_stack.h"
 #include "unwind/unwind.h"
 
 #include <errno.h>

@@ -2,7 +2,7 @@
 
 #include "base/clock.h"
 #include "base/io.h"
-#include "record/drain/thread_stack.h"
+#include "host/thread_stack.h"
 
 /* Finding a stack takes longer than a read should, so it is not tried anew at every sample. */
 #define ASKING_INTERVAL (100 * NS_PER_MS)

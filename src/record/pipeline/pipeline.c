@@ -4,9 +4,11 @@
 #include "measure/describe.h"
 #include "perfdata/extension.h"
 #include "perfdata/order.h"
+#include "record/drain/priority.h"
 #include "record/pipeline/rewriter.h"
 #include "record/pipeline/round_queue.h"
 #include "record/pipeline/unwinder_pool.h"
+#include "sources/waits/estimator.h"
 
 #include <errno.h>
 
@@ -20,6 +22,7 @@ struct pipeline {
     struct symbolizer *symbolizer;
     struct unwinder_pool *pool; /* NULL if this thread is enough */
     struct rewriter rewriter;
+    struct wait_estimator estimator;
     struct order order;
     held_vec ready;
     byte_vec scratch;
@@ -50,9 +53,39 @@ static void pass_names(struct pipeline *pipeline, uint64_t patience)
             (struct bytes){arena_copy(&stored->arena, table->items, table->count), table->count});
 }
 
+static void rotate(struct pipeline *pipeline, const struct rotation *rotation);
+
+/* The records stay together in one file. */
+static void deliver(struct pipeline *pipeline, struct bytes records)
+{
+    const struct pipeline_options *options = &pipeline->options;
+    struct sink *sink = options->sink;
+    if (pipeline->is_full || pipeline->has_failed)
+        return;
+    for (size_t at = 0; at < records.size;) {
+        const struct perf_event_header *header = (const void *)(records.data + at);
+        sink->add(sink, header);
+        at += header->size;
+    }
+    if (sink->wants_rotation)
+        rotate(pipeline, &(struct rotation){.reason = "the size is reached"});
+    pipeline->is_full = options->size_limit && sink->size >= options->size_limit;
+}
+
+static void deliver_estimated(struct pipeline *pipeline)
+{
+    byte_vec records = wait_estimator_take(&pipeline->estimator);
+    for (size_t at = 0, size; at < records.count; at += size) {
+        size = ((const struct perf_event_header *)(const void *)(records.items + at))->size;
+        deliver(pipeline, (struct bytes){records.items + at, size});
+    }
+    vec_free(&records);
+}
+
 static void flush(struct pipeline *pipeline, uint64_t patience)
 {
     struct sink *sink = pipeline->options.sink;
+    deliver_estimated(pipeline);
     pass_names(pipeline, patience);
     if (sink->flush && !pipeline->has_failed)
         pipeline->has_failed = !sink->flush(sink, &pipeline->error);
@@ -78,26 +111,22 @@ static void rotate(struct pipeline *pipeline, const struct rotation *rotation)
 static void write_record(struct pipeline *pipeline, const struct perf_event_header *header)
 {
     const struct pipeline_options *options = &pipeline->options;
-    struct sink *sink = options->sink;
     byte_vec *rewritten = &pipeline->scratch;
     struct record record;
     if (pipeline->is_full || pipeline->has_failed || !record_decode(options->live, header, &record))
         return;
     rewritten->count = 0;
     if (is_extension_record(header))
-        sink->add(sink, header);
+        pack_bytes(rewritten, header, header->size);
     else
         rewriter_add(&pipeline->rewriter, &record, rewritten);
-    for (size_t at = 0; at < rewritten->count; at += header->size) {
-        header = (const void *)(rewritten->items + at);
-        sink->add(sink, header);
-    }
+    if (options->estimates_waits)
+        wait_estimator_add(&pipeline->estimator, packed(rewritten));
+    else
+        deliver(pipeline, packed(rewritten));
     pipeline->written_until = MAX(pipeline->written_until, record.sample.time);
     if (!options->keeps_ended_threads)
         tasks_forget_ended(&pipeline->rewriter.unwinder.tasks, record.sample.time);
-    if (sink->wants_rotation)
-        rotate(pipeline, &(struct rotation){.reason = "the size is reached"});
-    pipeline->is_full = options->size_limit && sink->size >= options->size_limit;
 }
 
 static void write_ready(struct pipeline *pipeline)
@@ -147,15 +176,19 @@ static struct pipeline_progress measure_progress(const struct pipeline *pipeline
 {
     const struct rewriter *rewriter = &pipeline->rewriter;
     const struct sink *sink = pipeline->options.sink;
-    return (struct pipeline_progress){.tally = rewriter->tally,
-                                      .size = sink->size,
-                                      .first_time = rewriter->first_time,
-                                      .last_time = rewriter->last_time,
-                                      .sampled_period = rewriter->sampled_period,
-                                      .is_full = pipeline->is_full,
-                                      .has_failed = pipeline->has_failed,
-                                      .rotations =
-                                          pipeline->rotations - sink->unfinished_rotations};
+    struct tally tally = rewriter->tally;
+    tally.samples -= pipeline->estimator.merged_count;
+    return (struct pipeline_progress){
+        .tally = tally,
+        .wall_ns = rewriter->wall_ns,
+        .unattributed_ns = rewriter->unattributed_ns - pipeline->estimator.merged_ns,
+        .size = sink->size,
+        .first_time = rewriter->first_time,
+        .last_time = rewriter->last_time,
+        .sampled_period = rewriter->sampled_period,
+        .is_full = pipeline->is_full,
+        .has_failed = pipeline->has_failed,
+        .rotations = pipeline->rotations - sink->unfinished_rotations};
 }
 
 static void publish_progress(struct pipeline *pipeline)
@@ -195,7 +228,9 @@ static void *run(void *context)
 {
     struct pipeline *pipeline = context;
     round_vec rounds = {0};
+    struct error cannot_fail;
     pthread_setname_np(pthread_self(), "uncork-pipeline");
+    take_priority(0, &cannot_fail);
     for (bool more = true; more;) {
         publish_progress(pipeline);
         more = round_queue_take(&pipeline->queue, pipeline->flushed_at + NAP_NS, &rounds);
@@ -219,6 +254,7 @@ static void free_pipeline(struct pipeline *pipeline)
     symbolizer_free(pipeline->symbolizer);
     unwinder_pool_free(pipeline->pool);
     rewriter_free(&pipeline->rewriter);
+    wait_estimator_free(&pipeline->estimator);
     order_free(&pipeline->order);
     vec_free(&pipeline->ready);
     vec_free(&pipeline->scratch);
@@ -231,6 +267,7 @@ struct pipeline *pipeline_start(const struct pipeline_options *options, struct e
     struct pipeline *pipeline = xmalloc(sizeof *pipeline);
     *pipeline = (struct pipeline){.options = *options,
                                   .flushed_at = monotonic_ns(),
+                                  .estimator = wait_estimator_of(options->stored),
                                   .queue = ROUND_QUEUE_EMPTY,
                                   .progress_lock = PTHREAD_MUTEX_INITIALIZER};
     rewriter_init(&pipeline->rewriter, options->stored, options->held);

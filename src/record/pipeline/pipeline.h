@@ -16,6 +16,7 @@ struct pipeline_options {
     struct mapped_files *held;
     bool embeds_names;
     bool keeps_ended_threads; /* for samples that may come long after their time */
+    bool estimates_waits;     /* their stacks come from looks; see sources/waits/estimator.h */
     uint64_t size_limit;      /* 0 for none */
     size_t unwinding_threads;
     const struct host *host;           /* if its hardware is yet to be described */
@@ -26,6 +27,9 @@ struct pipeline_progress {
     struct tally tally;
     uint64_t size;
     uint64_t first_time, last_time, sampled_period;
+    /* The time that the samples stand for, running or waiting, and the waits among it that have no
+     * stack. */
+    uint64_t wall_ns, unattributed_ns;
     bool is_full, has_failed;
     uint64_t rotations; /* of those that were added, how many are made */
 };

@@ -1,5 +1,6 @@
 #include "record/pipeline/rewriter.h"
 
+#include "base/clock.h"
 #include "perfdata/wait.h"
 #include "sources/waits/blocked_sampler.h"
 
@@ -49,6 +50,19 @@ static void name_generated_code(struct rewriter *rewriter, const struct thread *
     jit_symbolizer_add(&rewriter->jit, record, stack->frames.items, stack->frames.count, out);
 }
 
+static void add_time(struct rewriter *rewriter, const struct recorded_event *stored,
+                     const struct sample *sample)
+{
+    const struct perf_event_attr *attr = &stored->attr;
+    bool is_clock = attr->type == PERF_TYPE_SOFTWARE && attr->config <= PERF_COUNT_SW_TASK_CLOCK;
+    if (event_is_wait(stored)) {
+        rewriter->wall_ns += sample->period;
+        rewriter->unattributed_ns += sample->ip ? 0 : sample->period;
+    } else if (!stored->index && (is_clock || attr->freq)) {
+        rewriter->wall_ns += is_clock ? sample->period : NS_PER_S / attr->sample_freq;
+    }
+}
+
 static void add_sample(struct rewriter *rewriter, struct record *record, byte_vec *out)
 {
     struct sample *sample = &record->sample;
@@ -66,6 +80,7 @@ static void add_sample(struct rewriter *rewriter, struct record *record, byte_ve
     }
     rewriter->first_time = rewriter->first_time ?: sample->time;
     rewriter->last_time = sample->time;
+    add_time(rewriter, stored, sample);
     rewriter->sampled_period += record->event->index ? 0 : sample->period;
 
     /* These are the very frames that a reader will find. */

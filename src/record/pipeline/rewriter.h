@@ -15,6 +15,7 @@ struct rewriter {
     struct tally tally;
     uint64_t first_time, last_time;
     uint64_t sampled_period; /* of the first event */
+    uint64_t wall_ns, unattributed_ns;
     name_request_vec new_frames;
     bool leaves_names_for_later; /* where a build id will tell that the code is still the same */
 

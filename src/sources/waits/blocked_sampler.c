@@ -4,6 +4,7 @@
 #include "base/clock.h"
 #include "base/io.h"
 #include "base/text.h"
+#include "host/thread_stack.h"
 #include "host/threads.h"
 
 #include <errno.h>
@@ -13,19 +14,46 @@
 
 /* Leaves room in a record for all else. */
 #define COPY_SIZE (63 * KIB)
+/* The rings are not drained meanwhile. The threads that are left come first the next time. */
+#define LOOKING_TIME_LIMIT (4 * NS_PER_MS)
+
+struct watched_thread {
+    pid_t pid, tid;
+    uint64_t known_since, switched_at;
+    bool awaits_look, is_queued;
+    bool knows_stack_top;
+    uint64_t stack_top; /* or 0 */
+};
 
 static const struct event *event_of_sampler(const struct blocked_sampler *sampler)
 {
     return &sampler->descriptors->events->all.items[sampler->event->index];
 }
 
-void blocked_sampler_init(struct blocked_sampler *sampler, const struct descriptors *descriptors,
-                          const struct metadata *live, size_t event)
+static struct watched_thread *find_thread(const struct blocked_sampler *sampler, pid_t tid)
 {
-    *sampler = (struct blocked_sampler){descriptors, live, live->events.items[event]};
+    return map_get(&sampler->threads, (uint32_t)tid).pointer;
+}
+
+/* Also for one that has a new program, and so a new stack. */
+static void add_thread(struct blocked_sampler *sampler, pid_t tid, uint64_t time)
+{
+    struct watched_thread *thread = find_thread(sampler, tid) ?: xmalloc(sizeof *thread);
+    *thread = (struct watched_thread){.tid = tid, .known_since = time};
+    map_put_pointer(&sampler->threads, (uint32_t)tid, thread);
+}
+
+bool blocked_sampler_open(struct blocked_sampler *sampler, const struct descriptors *descriptors,
+                          const struct metadata *live, size_t event, struct error *error)
+{
+    *sampler = BLOCKED_SAMPLER_OFF;
+    sampler->descriptors = descriptors;
+    sampler->live = live;
+    sampler->event = live->events.items[event];
     vec_reserve(&sampler->stack, COPY_SIZE);
     vec_for_each (descriptor, &descriptors->all)
-        map_put_number(&sampler->threads, (uint32_t)descriptor->tid, 1);
+        add_thread(sampler, descriptor->tid, 0);
+    return !blocked_sampler_is_needed(sampler) || look_timer_open(&sampler->timer, error);
 }
 
 bool blocked_sampler_is_needed(const struct blocked_sampler *sampler)
@@ -65,20 +93,38 @@ static enum sight read_place(const struct host *host, pid_t tid, uint64_t *sp, u
     return *sp && *pc ? SIGHT_BLOCKED : SIGHT_NONE;
 }
 
-static void copy_stack(struct blocked_sampler *sampler, uint64_t sp, struct sample *sample)
+static void copy_stack(struct blocked_sampler *sampler, struct watched_thread *thread, uint64_t sp,
+                       struct sample *sample)
 {
     size_t wanted = MIN(COPY_SIZE, sampler->event->attr.sample_stack_user);
     int fd = host_open(sampler->descriptors->options.host, O_RDONLY, "/proc/%d/mem", sample->tid);
-    ssize_t size = fd < 0 ? 0 : pread(fd, sampler->stack.items, wanted, (off_t)sp);
+    if (fd >= 0 && !thread->knows_stack_top) {
+        thread->stack_top = thread_stack_top(thread->tid, fd, sp);
+        thread->knows_stack_top = true;
+    }
+    /* The stacks of other threads follow, and would be most of the copy. */
+    size_t used = sp < thread->stack_top ? MIN(wanted, thread->stack_top - sp) : wanted;
+    ssize_t size = fd < 0 ? 0 : pread(fd, sampler->stack.items, used, (off_t)sp);
     close_fd(&fd);
     sample->stack = (struct bytes){sampler->stack.items, (size_t)MAX(size, 0)};
     sample->stack_space = MIN(wanted, ALIGN_UP(sample->stack.size + 1, 8));
 }
 
-/* `is_seen_asleep` yields a look without a stack where the real one is refused. */
-static void look(struct blocked_sampler *sampler, struct sample sample, bool is_seen_asleep,
-                 byte_vec *out)
+static struct sample sample_of_now(const struct blocked_sampler *sampler, pid_t pid, pid_t tid)
 {
+    return (struct sample){.misc = PERF_RECORD_MISC_USER,
+                           .pid = pid,
+                           .tid = tid,
+                           .time = clock_ns(sampler->event->attr.clockid),
+                           .id = sampler->event->ids.items[0]};
+}
+
+/* `is_seen_asleep` yields a look without a stack where the real one is refused. Returns false if
+ * the thread was found running, or gone. */
+static bool look(struct blocked_sampler *sampler, struct watched_thread *thread,
+                 bool is_seen_asleep, byte_vec *out)
+{
+    struct sample sample = sample_of_now(sampler, thread->pid, thread->tid);
     const struct perf_event_attr *attr = &sampler->event->attr;
     uint64_t registers[64] = {0}; /* on every processor, the stack pointer has the lower bit */
     enum sight sight =
@@ -92,52 +138,97 @@ static void look(struct blocked_sampler *sampler, struct sample sample, bool is_
         sample.user_registers = (struct sampled_registers){
             PERF_SAMPLE_REGS_ABI_64,
             {registers, (size_t)__builtin_popcountll(attr->sample_regs_user)}};
-        copy_stack(sampler, registers[0], &sample);
+        copy_stack(sampler, thread, registers[0], &sample);
     } else if (sight == SIGHT_NONE || !is_seen_asleep) {
-        return;
+        return sight != SIGHT_NONE;
     }
     sample.period = clock_ns(attr->clockid) - sample.time;
     sample.time += sample.period;
     sample_encode(attr, &sample, out);
+    return true;
 }
 
-static struct sample sample_of_now(const struct blocked_sampler *sampler, pid_t pid, pid_t tid)
+static void take_start(struct blocked_sampler *sampler, const struct record *record)
 {
-    return (struct sample){PERF_RECORD_MISC_USER, pid, tid,
-                           .time = clock_ns(sampler->event->attr.clockid),
-                           .id = sampler->event->ids.items[0]};
+    if (record->header->type == PERF_RECORD_FORK && sampler->event->attr.inherit)
+        add_thread(sampler, record->body.task.tid, record->sample.time);
+    /* A thread that calls exec takes over the first one's id. */
+    else if (record->header->type == PERF_RECORD_COMM &&
+             record->header->misc & PERF_RECORD_MISC_COMM_EXEC)
+        add_thread(sampler, record->body.comm.tid, record->sample.time);
 }
 
-static void take_record(struct blocked_sampler *sampler, const struct perf_event_header *header)
+static void take_switch(struct blocked_sampler *sampler, const struct record *record)
 {
     const uint16_t how = PERF_RECORD_MISC_SWITCH_OUT | PERF_RECORD_MISC_SWITCH_OUT_PREEMPT;
-    struct record record;
-    if (header->type == PERF_RECORD_SAMPLE || !record_decode(sampler->live, header, &record))
+    struct watched_thread *thread = find_thread(sampler, record->sample.tid);
+    bool blocks = (record->header->misc & how) == PERF_RECORD_MISC_SWITCH_OUT;
+    sampler->new_sleeps += blocks;
+    /* The records of different CPUs are not in order. */
+    if (!thread || record->sample.time < thread->switched_at || record->sample.pid <= 0)
         return;
-    if (header->type == PERF_RECORD_FORK && sampler->event->attr.inherit)
-        map_put_number(&sampler->threads, (uint32_t)record.body.task.tid, 1);
-    else if (header->type == PERF_RECORD_EXIT)
-        map_remove(&sampler->threads, (uint32_t)record.body.task.tid);
-    else if (header->type == PERF_RECORD_SWITCH && blocked_sampler_is_needed(sampler) &&
-             record.sample.pid > 0 && (header->misc & how) == PERF_RECORD_MISC_SWITCH_OUT)
-        map_put_number(&sampler->sleepers, (uint32_t)record.sample.tid,
-                       (uint32_t)record.sample.pid);
+    thread->pid = record->sample.pid;
+    thread->switched_at = record->sample.time;
+    thread->awaits_look = blocks;
+    if (blocks && !thread->is_queued)
+        vec_push(&sampler->sleepers, (uint32_t)thread->tid);
+    thread->is_queued |= blocks;
 }
 
-void blocked_sampler_follow(struct blocked_sampler *sampler, byte_vec *records, size_t start)
+static void take_exit(struct blocked_sampler *sampler, const struct record *record)
+{
+    struct watched_thread *thread = find_thread(sampler, record->body.task.tid);
+    if (thread && thread->known_since <= record->sample.time) {
+        map_remove(&sampler->threads, (uint32_t)thread->tid);
+        free(thread);
+    }
+}
+
+/* `types` has a bit for each type of record to take. */
+static void take_each(struct blocked_sampler *sampler, const byte_vec *records, size_t start,
+                      uint64_t types, void (*take)(struct blocked_sampler *, const struct record *))
+{
+    for (size_t at = start; at < records->count;) {
+        const struct perf_event_header *header = (const void *)(records->items + at);
+        struct record record;
+        if (header->type < 64 && types & BIT(header->type) &&
+            record_decode(sampler->live, header, &record))
+            take(sampler, &record);
+        at += header->size;
+    }
+}
+
+void blocked_sampler_follow(struct blocked_sampler *sampler, const byte_vec *records, size_t start)
 {
     if (!sampler->event)
         return;
-    for (size_t at = start; at < records->count;) {
-        const struct perf_event_header *header = (const void *)(records->items + at);
-        take_record(sampler, header);
-        at += header->size;
+    take_each(sampler, records, start, BIT(PERF_RECORD_FORK) | BIT(PERF_RECORD_COMM), take_start);
+    if (blocked_sampler_is_needed(sampler))
+        take_each(sampler, records, start, BIT(PERF_RECORD_SWITCH), take_switch);
+    take_each(sampler, records, start, BIT(PERF_RECORD_EXIT), take_exit);
+}
+
+void blocked_sampler_look(struct blocked_sampler *sampler, byte_vec *records)
+{
+    if (!look_timer_is_due(&sampler->timer))
+        return;
+    u32_vec *sleepers = &sampler->sleepers;
+    uint64_t deadline = monotonic_ns() + LOOKING_TIME_LIMIT;
+    size_t done = 0;
+    size_t looks = 0;
+    for (; done < sleepers->count && monotonic_ns() < deadline; done++) {
+        struct watched_thread *thread = find_thread(sampler, (pid_t)sleepers->items[done]);
+        if (!thread)
+            continue;
+        if (thread->awaits_look)
+            looks += look(sampler, thread, false, records);
+        thread->awaits_look = thread->is_queued = false;
     }
-    map_for_each (sleeper, &sampler->sleepers)
-        if (sampler->is_measuring && map_get(&sampler->threads, sleeper->key).number)
-            look(sampler, sample_of_now(sampler, (pid_t)sleeper->value.number, (pid_t)sleeper->key),
-                 false, records);
-    map_free(&sampler->sleepers);
+    sleepers->count -= done;
+    if (sleepers->count)
+        memmove(sleepers->items, sleepers->items + done, sleepers->count * sizeof *sleepers->items);
+    look_timer_restart(&sampler->timer, looks < sampler->new_sleeps);
+    sampler->new_sleeps = 0;
 }
 
 void blocked_sampler_note_switch(struct blocked_sampler *sampler, byte_vec *records)
@@ -150,16 +241,21 @@ void blocked_sampler_note_switch(struct blocked_sampler *sampler, byte_vec *reco
                                 sampler->is_measuring ? 0 : PERF_RECORD_MISC_SWITCH_OUT);
     record_end_with_id(records, start, &sampler->event->attr, &all);
 
-    map_for_each (thread, &sampler->threads) {
-        struct sample sample = sample_of_now(sampler, 0, (pid_t)thread->key);
+    map_for_each (entry, &sampler->threads) {
+        struct watched_thread *thread = entry->value.pointer;
         struct thread_status status;
+        thread->awaits_look = false;
         if (sampler->is_measuring &&
-            thread_read_status(sampler->descriptors->options.host, sample.tid, &status) &&
+            thread_read_status(sampler->descriptors->options.host, thread->tid, &status) &&
             strchr("SDTtI", status.state)) {
-            sample.pid = status.pid;
-            look(sampler, sample, true, records);
+            thread->pid = status.pid;
+            look(sampler, thread, true, records);
         }
     }
+    if (blocked_sampler_is_needed(sampler) && sampler->is_measuring)
+        look_timer_restart(&sampler->timer, false);
+    else if (blocked_sampler_is_needed(sampler))
+        look_timer_stop(&sampler->timer);
 }
 
 void blocked_sampler_note_refusals(const struct blocked_sampler *sampler, const struct notes *notes)
@@ -174,7 +270,10 @@ void blocked_sampler_note_refusals(const struct blocked_sampler *sampler, const 
 
 void blocked_sampler_free(struct blocked_sampler *sampler)
 {
+    look_timer_close(&sampler->timer);
+    map_for_each (entry, &sampler->threads)
+        free(entry->value.pointer);
     map_free(&sampler->threads);
-    map_free(&sampler->sleepers);
+    vec_free(&sampler->sleepers);
     vec_free(&sampler->stack);
 }

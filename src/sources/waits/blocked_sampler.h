@@ -8,6 +8,7 @@
 #include "base/error.h"
 #include "events/descriptors.h"
 #include "perfdata/framer.h"
+#include "sources/waits/look_timer.h"
 
 /* The thread of a made-up switch that says that measuring has stopped (out) or started (in). */
 #define LOOKER_ALL_THREADS 0
@@ -17,20 +18,27 @@ struct blocked_sampler {
     const struct metadata *live;
     const struct recorded_event *event; /* NULL makes it do nothing */
     bool is_measuring;
-    struct map threads;  /* all that are measured */
-    struct map sleepers; /* since the last looks: tid -> pid */
+    struct look_timer timer; /* open only if stacks depend on looks */
+    struct map threads;      /* all that are measured */
+    u32_vec sleepers;        /* those to look at, in turn */
+    size_t new_sleeps;       /* since the last looks */
     byte_vec stack;
     uint64_t refusals;
     int refused_because;
 };
 
+#define BLOCKED_SAMPLER_OFF ((struct blocked_sampler){.timer = LOOK_TIMER_CLOSED})
+
 /* For the event of that index, once it is open. */
-void blocked_sampler_init(struct blocked_sampler *sampler, const struct descriptors *descriptors,
-                          const struct metadata *live, size_t event);
-/* Whether stacks depend on looks, so that the rings should be drained often. */
+bool blocked_sampler_open(struct blocked_sampler *sampler, const struct descriptors *descriptors,
+                          const struct metadata *live, size_t event, struct error *error);
+/* Whether stacks depend on looks. The rings must then be drained when `timer.fd` is readable. */
 bool blocked_sampler_is_needed(const struct blocked_sampler *sampler);
-/* Reads the records from `start` on, and appends looks at the threads that went to sleep. */
-void blocked_sampler_follow(struct blocked_sampler *sampler, byte_vec *records, size_t start);
+/* Learns who is blocked from the records from `start` on. Those about new threads must be among
+ * them, or have come before. */
+void blocked_sampler_follow(struct blocked_sampler *sampler, const byte_vec *records, size_t start);
+/* If it is time, appends a look at each blocked thread whose wait has had none. */
+void blocked_sampler_look(struct blocked_sampler *sampler, byte_vec *records);
 /* Call it whenever the events may have been switched on or off, and at their start and end. */
 void blocked_sampler_note_switch(struct blocked_sampler *sampler, byte_vec *records);
 void blocked_sampler_note_refusals(const struct blocked_sampler *sampler,

@@ -1,4 +1,4 @@
-#include "record/drain/thread_stack.h"
+#include "host/thread_stack.h"
 
 #include "base/io.h"
 #include "host/threads.h"
