@@ -5,6 +5,7 @@
 
 #define USUAL_FLIGHT_MEMORY (64 * MIB)
 #define LEAST_FLIGHT_MEMORY (16 * KIB)
+#define USUAL_PROBE_COST 0.05
 #define SHORTEST_TIME (10 * NS_PER_MS)
 
 static bool parse_time(void *field, const char *text, struct error *error)
@@ -47,6 +48,16 @@ static bool parse_trigger(void *field, const char *text, struct error *error)
     return region_limit_parse(vec_extend(&triggers->regions, 1), text, error);
 }
 
+static bool parse_probe_cost(void *field, const char *text, struct error *error)
+{
+    double *limit = field;
+    char *number = xstrndup(text, strlen(text) - ends_with(text, "%"));
+    bool ok = parse_decimal(number, limit) && *limit > 0 && *limit <= 100;
+    free(number);
+    *limit /= 100;
+    return ok || fail(error, "'%s' is not a percentage above 0 and up to 100", text);
+}
+
 #define FIELD(member) offsetof(struct rotation_options, member)
 const struct option rotation_option_table[] = {
     OPTION(0, "flight", "TIME", flight.window_ns, parse_time,
@@ -56,6 +67,9 @@ const struct option rotation_option_table[] = {
            "the most to keep (default: 64M)"),
     OPTION(0, "trigger", "REGION>TIME", triggers, parse_trigger,
            "also when a region has run that long"),
+    OPTION(
+        0, "max-probe-cost", "PERCENT", probe_cost_limit, parse_probe_cost,
+        "take the probes of --region-fn off if they take more of the\nprogram's time (default: 5 with --flight, otherwise 100)"),
     FLAG(0, "overwrite", overwrites, "keep only the newest samples that the rings hold"),
     {0, "switch-output", "WHEN", "start a new file at SIGUSR2 (`signal`), a size or an interval",
      parse_switching, 0, VALUE_ATTACHED},
@@ -121,6 +135,10 @@ bool rotation_options_apply(struct rotation_options *rotation, struct recorder_o
         has_overwrite_rings |= event->attr.write_backward;
     if (flies && has_overwrite_rings)
         return fail(error, "--flight drains its rings as they fill: leave out the overwrite term");
+
+    recorder->measurement.regions.cost_limit = rotation->probe_cost_limit;
+    if (flies && !rotation->probe_cost_limit)
+        recorder->measurement.regions.cost_limit = USUAL_PROBE_COST;
 
     *triggers = rotation->triggers;
     triggers->on_request =

@@ -14,6 +14,7 @@ struct rotation_options {
     } switching;
     text_vec switch_events;
     uint64_t file_limit;
+    double probe_cost_limit; /* from 0 to 1; 0 if it was not given */
     struct flight_options flight;
     struct trigger_options triggers;
 

@@ -225,8 +225,8 @@ static bool measure(struct trials *trials, char *const *command, const char *tex
     struct counts counts = {0};
     struct region_table regions = {0};
     if (trials->options.region)
-        options.regions =
-            (struct region_options){.table = &regions, .counts = options.events->all.count};
+        options.regions = (struct region_options){
+            .table = &regions, .counts = options.events->all.count, .hides_cost = trials->has_run};
     if (trials->options.region_is_function)
         options.regions.functions = (text_vec){.items = &trials->options.region, .count = 1};
     bool ok = open_measurement(trials, &measurement, &options, error);

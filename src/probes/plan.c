@@ -1,8 +1,12 @@
 #include "probes/plan.h"
 
+#include "base/io.h"
+
 #include <linux/hw_breakpoint.h>
 
 #define BREAKPOINTS 4
+#define X86_PUSH 0x50 /* plus the register */
+#define X86_REX_B 0x41
 
 static bool returns_at_once(const struct found_function *function)
 {
@@ -57,6 +61,14 @@ static bool plan_breakpoints(struct probe_plan *plan, const struct function_sear
     return true;
 }
 
+static bool starts_with_push(const struct found_function *function)
+{
+    uint8_t code[2] = {0};
+    pread_most(function->file, code, sizeof code, function->entry);
+    uint8_t opcode = code[code[0] == X86_REX_B];
+    return function->return_pops && (opcode & ~7) == X86_PUSH;
+}
+
 static bool add_uprobe(struct probe_plan *plan, const struct found_function *function,
                        enum hit_kind kind)
 {
@@ -69,6 +81,7 @@ static bool add_uprobe(struct probe_plan *plan, const struct found_function *fun
                                            kind,
                                            function->name,
                                            on_return ? function->return_pops : 0});
+    vec_last(&plan->probes).is_on_push = !at_exits && starts_with_push(function);
     return id >= 0;
 }
 

@@ -10,7 +10,8 @@ struct probe {
     struct perf_event_attr attr; /* only what says which event it is */
     enum hit_kind kind;
     const char *name;
-    uint8_t popped; /* bytes that have left the stack since the entry */
+    uint8_t popped;  /* bytes that have left the stack since the entry */
+    bool is_on_push; /* which the kernel emulates, so that a uprobe costs less */
 };
 
 struct probe_plan {

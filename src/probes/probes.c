@@ -5,7 +5,8 @@
 #include "base/io.h"
 #include "events/open.h"
 #include "host/threads.h"
-#include "probes/plan.h"
+#include "probes/cost.h"
+#include "probes/totals.h"
 #include "records/sideband.h"
 #include "ring/ring.h"
 
@@ -16,8 +17,9 @@
 
 #define RING_SIZE (4 * MIB)
 #define LEAST_RING_SIZE (64 * KIB)
-
-enum { READ_ENABLED = 1, READ_RUNNING, READ_VALUES };
+#define COST_INTERVAL (500 * NS_PER_MS)
+/* A program that runs for less than a fifth of the time has time to spare for probes. */
+#define IDLE_FACTOR 5
 
 struct probe_ring {
     struct ring ring;
@@ -35,6 +37,8 @@ struct probes {
     struct map probes_by_id;
     struct hits hits;
     uint64_t entries;
+    struct probe_totals at_last_check;
+    uint64_t checked_at;
 };
 
 static struct perf_event_attr common_attr(const struct probes *probes)
@@ -189,6 +193,10 @@ static bool start(struct probes *probes, struct error *error)
              wanted - probes->options.counters->count,
              probes->options.counters->count ? "they do not all fit on the counters at once"
                                              : "that takes Linux 6.12, and free counters");
+    /* Later, it would hold up the draining. */
+    if (ok && probes->options.cost_limit)
+        probe_hit_costs(probes->plan.uses_uprobes);
+    probes->checked_at = monotonic_ns();
     for (size_t i = 0; ok && i < probes->leaders.count; i++)
         ioctl(probes->leaders.items[i], PERF_EVENT_IOC_ENABLE, 0);
     return ok;
@@ -203,11 +211,6 @@ struct probes *probes_open(const struct probe_options *options, struct error *er
         return probes;
     probes_close(probes);
     return NULL;
-}
-
-static bool is_entry(const struct probe *probe)
-{
-    return probe->kind != HIT_EXIT && probe->kind != HIT_SWITCH;
 }
 
 static void take_record(struct probes *probes, const struct perf_event_header *header, uint32_t cpu)
@@ -238,26 +241,30 @@ static void take_record(struct probes *probes, const struct perf_event_header *h
         memcpy(hit.values, sample.counters.items + first,
                probes->hits.counter_count * sizeof *hit.values);
     }
-    probes->entries += is_entry(probe);
+    probes->entries += probe_is_entry(probe);
     hits_add(&probes->hits, &hit);
 }
 
-/* The probes count their hits even where a ring has no room for them. */
-static void note_shortfalls(const struct probes *probes)
+static struct probe_totals read_totals(const struct probes *probes)
 {
-    size_t size = READ_VALUES + probes->plan.probes.count + MARK_COUNTER_LIMIT + 1;
-    uint64_t *words = xcalloc(size, sizeof *words);
-    uint64_t entries = 0;
-    bool was_displaced = false;
-    vec_for_each (leader, &probes->leaders) {
-        ssize_t got = read_some(*leader, words, size * sizeof *words);
-        was_displaced |= got == 0;
-        for (size_t i = 0; got > 0 && i < probes->plan.probes.count; i++)
-            entries += is_entry(&probes->plan.probes.items[i]) ? words[READ_VALUES + i] : 0;
-    }
-    free(words);
+    return probe_totals_read(&probes->plan, probes->leaders.items, probes->leaders.count);
+}
+
+static void note_cost(const struct probes *probes, const struct probe_totals *totals)
+{
+    double share = probe_totals_share(&(struct probe_totals){0}, totals, 0);
+    if (share && probes->options.tells_cost)
+        note(probes->options.notes,
+             "the probes of --region-fn took about %.1f%% of the program's CPU time: %" PRIu64
+             " hits of %.1f us",
+             100 * share, totals->hits, (double)totals->cost_ns / (double)totals->hits / NS_PER_US);
+}
+
+static void note_shortfalls(const struct probes *probes, const struct probe_totals *totals)
+{
+    uint64_t entries = totals->entries;
     const struct notes *notes = probes->options.notes;
-    if (was_displaced)
+    if (totals->was_displaced)
         note(
             notes,
             "warning: calls are missing, since the hardware counters were taken: count fewer events");
@@ -274,8 +281,35 @@ static void note_shortfalls(const struct probes *probes)
              probes->hits.left_calls);
 }
 
+static bool costs_too_much(struct probes *probes)
+{
+    double limit = probes->options.cost_limit;
+    uint64_t elapsed = monotonic_ns() - probes->checked_at;
+    if (!limit || elapsed < COST_INTERVAL)
+        return false;
+    struct probe_totals totals = read_totals(probes);
+    double share = probe_totals_share(&probes->at_last_check, &totals, elapsed / IDLE_FACTOR);
+    probes->checked_at += elapsed;
+    probes->at_last_check = totals;
+    if (share > limit)
+        note(
+            probes->options.notes,
+            "warning: took the probes of --region-fn off, since they took about %.1f%% of the "
+            "program's CPU time. Its calls are no longer regions, and trigger nothing. Name a function "
+            "that is called less often, or allow more than %g%% with --max-probe-cost.",
+            100 * share, 100 * limit);
+    return share > limit;
+}
+
+bool probes_are_on(const struct probes *probes)
+{
+    return probes && probes->leaders.count;
+}
+
 void probes_drain(struct probes *probes, bool last, mark_handler *handle, void *context)
 {
+    bool is_too_dear = !last && costs_too_much(probes);
+    last |= is_too_dear;
     for (size_t i = 0; last && i < probes->leaders.count; i++)
         ioctl(probes->leaders.items[i], PERF_EVENT_IOC_DISABLE, 0);
     uint64_t now = clock_ns(probes->options.clock);
@@ -288,8 +322,14 @@ void probes_drain(struct probes *probes, bool last, mark_handler *handle, void *
             take_record(probes, header, cpu);
     }
     hits_release(&probes->hits, last ? UINT64_MAX : now, now, handle, context);
-    if (last)
-        note_shortfalls(probes);
+    if (!last)
+        return;
+    struct probe_totals totals = read_totals(probes);
+    note_shortfalls(probes, &totals);
+    /* A uprobe that is only disabled still traps. */
+    close_events(probes);
+    if (!is_too_dear)
+        note_cost(probes, &totals);
 }
 
 void probes_close(struct probes *probes)

@@ -87,6 +87,12 @@ void marks_choose_counters(struct marks *marks, const struct event_list *events,
     region_channel_set_counters(&marks->channel, counters);
 }
 
+/* Of repeated runs, only the first tells. */
+static bool tells_cost(const struct region_options *options)
+{
+    return !options->hides_cost && !(options->table && options->table->runs);
+}
+
 bool marks_watch_functions(struct marks *marks, pid_t pid, bool is_held, const struct host *host,
                            const struct notes *notes, struct error *error)
 {
@@ -99,11 +105,14 @@ bool marks_watch_functions(struct marks *marks, pid_t pid, bool is_held, const s
                  "may have been inlined or stripped, or the command may be a wrapper.",
                  functions_missing(&search));
     if (ok)
-        marks->probes = probes_open(&(struct probe_options){.functions = &search,
-                                                            .counters = &marks->counters,
-                                                            .clock = marks->options.clock,
-                                                            .notes = notes},
-                                    error);
+        marks->probes =
+            probes_open(&(struct probe_options){.functions = &search,
+                                                .counters = &marks->counters,
+                                                .clock = marks->options.clock,
+                                                .cost_limit = marks->options.cost_limit,
+                                                .tells_cost = tells_cost(&marks->options),
+                                                .notes = notes},
+                        error);
     if (is_held)
         hold_end(pid, marks->probes);
     function_search_free(&search);
@@ -117,7 +126,7 @@ int marks_doorbell(const struct marks *marks)
 
 uint64_t marks_patience(const struct marks *marks)
 {
-    return marks->probes                  ? PROBE_INTERVAL
+    return probes_are_on(marks->probes)   ? PROBE_INTERVAL
            : marks->channel.clients.count ? DRAIN_INTERVAL
                                           : UINT64_MAX;
 }
@@ -135,7 +144,7 @@ static void take_mark(void *context, const struct mark *mark)
 
 static void drain(struct marks *marks, bool last)
 {
-    if (marks->probes)
+    if (probes_are_on(marks->probes))
         probes_drain(marks->probes, last, take_mark, marks);
     if (marks->channel.shared)
         region_channel_drain(&marks->channel, last, take_mark, marks);

@@ -10,7 +10,9 @@
 /* A zeroed one follows no regions, but still lets the program pause and resume. */
 struct region_options {
     text_vec functions; /* each call of these is a region, in place of the program's own */
-    bool has_clock;     /* otherwise times are monotonic */
+    double cost_limit;  /* for their probes, as probe_options has it */
+    bool hides_cost;
+    bool has_clock; /* otherwise times are monotonic */
     int clock;
 
     struct region_table *table;

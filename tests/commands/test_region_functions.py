@@ -2,6 +2,7 @@
 import os
 import pathlib
 import platform
+import re
 import resource
 import subprocess
 
@@ -123,3 +124,32 @@ def test_no_probe_is_left_behind(tracing_root, caller):
         uncork stat --region-fn touch {caller} & wait $!
         grep -c uncork_$!_ /sys/kernel/tracing/uprobe_events""", status=1)
     assert "1000 calls" in defined.stderr and defined.stdout == "0\n"
+
+
+@pytest.fixture
+def hot(program):
+    return program("tests/programs/hot_function.c")
+
+
+def rates(output):
+    return [int(line) for line in output.split()]
+
+
+def test_the_probes_share_is_told(anyone, hot):
+    """All but a thousandth of this program's time goes on the probes."""
+    result = anyone.uncork("record", "--region-fn", "serve", hot, 3)
+    share, hits = re.search(r"about (\S+)% of the program's CPU time: (\d+) hits",
+                            result.stderr).groups()
+    assert int(hits) == 2 * sum(rates(result.stdout)) and 25 < float(share) <= 100
+
+
+def test_the_flight_recorder_takes_a_dear_probe_off(anyone, hot):
+    result = anyone.uncork("record", "-q", "--flight", "1s", "--region-fn", "serve", hot, 12)
+    assert "took the probes of --region-fn off" in result.stderr
+    assert rates(result.stdout)[-1] > 10 * rates(result.stdout)[1]
+
+
+def test_it_stays_if_it_is_cheap_or_allowed(user, hot):
+    for options in ["--region-fn", "report"], ["--region-fn", "serve", "--max-probe-cost", "100%"]:
+        said = user.uncork("record", "--flight", "1s", *options, hot, 7).stderr
+        assert "of the program's CPU time: " in said and " off" not in said
