@@ -2,10 +2,19 @@
 # code as they need, with every other symbol local, so that none can clash with a program's.
 api = static_library('api', api_sources, include_directories: headers, dependencies: libraries,
                      gnu_symbol_visibility: 'hidden')
+# See src/api/wrapping.h.
+wraps = []
+foreach name : ['pthread_create', 'malloc', 'calloc', 'realloc', 'reallocarray', 'posix_memalign',
+                'strdup', 'strndup', 'vasprintf', 'free', 'open64', 'openat64', 'mkostemp64',
+                'syscall', 'close', 'fdopendir', 'closedir', 'fclose', 'mmap64', 'munmap',
+                'elf_begin', 'elf_memory', 'elf_end', 'ZSTD_createDCtx', 'ZSTD_decompressStream',
+                'ZSTD_freeDCtx', 'tep_alloc', 'tep_free']
+  wraps += '-Wl,--wrap=' + name
+endforeach
 linked = custom_target(
   input: [api, core_library],
   output: 'linked.o',
-  command: [cc.cmd_array(), '-r', '-nostdlib', '-o', '@OUTPUT@',
+  command: [cc.cmd_array(), '-r', '-nostdlib', '-o', '@OUTPUT@', wraps,
             '-Wl,--whole-archive', '@INPUT0@', '-Wl,--no-whole-archive', '@INPUT1@', '-liberty'],
 )
 object = custom_target(

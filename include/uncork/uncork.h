@@ -4,6 +4,8 @@
  * function takes NULL. A handle is for one thread at a time. Structs that the library returns are
  * its own, and may gain members at their ends.
  *
+ * Once memory has run out, each call on that handle fails with ENOMEM or finds nothing. Close it.
+ *
  * SPDX-License-Identifier: MIT */
 #ifndef UNCORK_UNCORK_H
 #define UNCORK_UNCORK_H
@@ -32,7 +34,9 @@ struct uncork_workload *uncork_workload_prepare(char *const *command, struct unc
 pid_t uncork_workload_pid(const struct uncork_workload *workload);
 /* Returns once its exec has succeeded or failed. */
 bool uncork_workload_start(struct uncork_workload *workload, struct uncork_error *error);
-/* Returns its status as a shell reports it. One that was not started ends without running. */
+/* Returns its status as a shell reports it. One that was not started ends without running.
+ * Before Linux 6.15, returns -1 with ECHILD if SIGCHLD is ignored or another wait() has taken it.
+ */
 int uncork_workload_wait(struct uncork_workload *workload);
 /* Kills it if it is still running. */
 void uncork_workload_close(struct uncork_workload *workload);

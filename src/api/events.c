@@ -1,3 +1,4 @@
+#include "api/ledger.h"
 #include "api/messages.h"
 #include "events/parse.h"
 #include "measure/describe.h"
@@ -11,6 +12,7 @@
 #include <unistd.h>
 
 struct uncork_events {
+    struct ledger ledger;
     struct host host;
     struct event_list list;
     /* Only its descriptors and its clock are used: a whole one would take over signals. */
@@ -115,56 +117,81 @@ static bool open_events(struct uncork_events *events, const char *names,
     return true;
 }
 
+struct opening {
+    struct uncork_events *events;
+    const char *names;
+    const struct uncork_event_options *options;
+};
+
+static bool open_as_given(void *context, struct error *error)
+{
+    const struct opening *opening = context;
+    struct uncork_event_options copy;
+    return copy_options(&copy, opening->options, error) &&
+           open_events(opening->events, opening->names, &copy, error);
+}
+
 struct uncork_events *uncork_events_open(const char *names,
                                          const struct uncork_event_options *options,
                                          struct uncork_error *error)
 {
-    struct uncork_events *events = xmalloc(sizeof *events);
+    struct uncork_events *events = malloc(sizeof *events);
+    if (!events) {
+        fail_for_memory(error);
+        return NULL;
+    }
     *events = (struct uncork_events){.warnings = output_to_memory(),
                                      .notes = {.say = keep_note, .context = &events->warnings},
                                      .table.events = &events->list};
-    struct uncork_event_options copy;
-    struct error cause;
-    if (conclude(copy_options(&copy, options, &cause) && open_events(events, names, &copy, &cause),
-                 &cause, error))
+    struct opening opening = {.events = events, .names = names, .options = options};
+    if (ledger_run(&events->ledger, open_as_given, &opening, error))
         return events;
     uncork_events_close(events);
     return NULL;
 }
 
-static bool switch_events(struct uncork_events *events, bool on, struct uncork_error *error)
+static bool switch_events(struct uncork_events *events, bool on, struct error *error)
 {
-    struct error cause;
-    bool ok = descriptors_switch(&events->measurement.descriptors, NULL, on, &cause);
+    bool ok = descriptors_switch(&events->measurement.descriptors, NULL, on, error);
     measurement_update_clock(&events->measurement);
-    return conclude(ok, &cause, error);
+    return ok;
 }
 
-bool uncork_events_start(struct uncork_events *events, struct uncork_error *error)
+static bool start(void *events, struct error *error)
 {
     return switch_events(events, true, error);
 }
 
-bool uncork_events_stop(struct uncork_events *events, struct uncork_error *error)
+static bool stop(void *events, struct error *error)
 {
     return switch_events(events, false, error);
 }
 
-const char *uncork_events_warnings(struct uncork_events *events)
+bool uncork_events_start(struct uncork_events *events, struct uncork_error *error)
 {
-    return output_text(&events->warnings);
+    return ledger_run(&events->ledger, start, events, error);
 }
 
-bool uncork_events_read(struct uncork_events *events, struct uncork_error *error)
+bool uncork_events_stop(struct uncork_events *events, struct uncork_error *error)
 {
+    return ledger_run(&events->ledger, stop, events, error);
+}
+
+const char *uncork_events_warnings(struct uncork_events *events)
+{
+    return kept_notes(&events->warnings, events->ledger.has_failed);
+}
+
+static bool read_counts(void *context, struct error *error)
+{
+    struct uncork_events *events = context;
     struct counting counting = {.measurement = &events->measurement, .lost_times = true};
     struct counts counts = {0};
-    struct error cause;
     bool ok =
         events->rings.by_cpu.count
-            ? fail(&cause,
+            ? fail(error,
                    "these events are sampled: open them without a period or frequency to count")
-            : counting_read(&counting, &counts, &cause);
+            : counting_read(&counting, &counts, error);
     events->counts.count = 0;
     count_table_clear(&events->table);
     if (ok)
@@ -177,12 +204,18 @@ bool uncork_events_read(struct uncork_events *events, struct uncork_error *error
                                        (uint64_t)row->running_ns.mean});
     }
     vec_free(&counts.all);
-    return conclude(ok, &cause, error);
+    return ok;
+}
+
+bool uncork_events_read(struct uncork_events *events, struct uncork_error *error)
+{
+    return ledger_run(&events->ledger, read_counts, events, error);
 }
 
 const struct uncork_count *uncork_events_count(const struct uncork_events *events, size_t index)
 {
-    return index < events->counts.count ? &events->counts.items[index] : NULL;
+    return !events->ledger.has_failed && index < events->counts.count ? &events->counts.items[index]
+                                                                      : NULL;
 }
 
 /* Each ring gets a pass in turn, so that a busy one cannot starve the others. A CPU's tracker is
@@ -207,16 +240,17 @@ static const struct perf_event_header *next_header(struct uncork_events *events)
     return NULL;
 }
 
-const struct uncork_record *uncork_events_next(struct uncork_events *events)
+static bool take_record(void *context, struct error *error)
 {
+    struct uncork_events *events = context;
     const struct perf_event_header *header = next_header(events);
     struct record record;
     if (!header)
-        return NULL;
+        return false;
     struct uncork_record *shown = &events->record;
     *shown = (struct uncork_record){.header = header, .type = header->type};
     if (!record_decode(&events->metadata, header, &record))
-        return shown;
+        return true;
     const struct sample *sample = &record.sample;
     *shown = (struct uncork_record){
         .header = header,
@@ -232,11 +266,18 @@ const struct uncork_record *uncork_events_next(struct uncork_events *events)
         shown->chain = sample->chain.items;
         shown->chain_length = sample->chain.count;
     }
-    return shown;
+    return true;
+}
+
+const struct uncork_record *uncork_events_next(struct uncork_events *events)
+{
+    return ledger_run(&events->ledger, take_record, events, NULL) ? &events->record : NULL;
 }
 
 bool uncork_events_wait(struct uncork_events *events, int timeout_ms)
 {
+    if (events->ledger.has_failed)
+        return false;
     if (events->watched.count)
         poll(events->watched.items, events->watched.count, timeout_ms);
     size_t kept = 0;
@@ -247,10 +288,9 @@ bool uncork_events_wait(struct uncork_events *events, int timeout_ms)
     return kept;
 }
 
-void uncork_events_close(struct uncork_events *events)
+static bool close_events(void *context, struct error *error)
 {
-    if (!events)
-        return;
+    struct uncork_events *events = context;
     rings_unmap(&events->rings);
     descriptors_close(&events->measurement.descriptors);
     metadata_free(&events->metadata);
@@ -259,5 +299,12 @@ void uncork_events_close(struct uncork_events *events)
     vec_free(&events->counts);
     vec_free(&events->watched);
     vec_free(&events->warnings.buffer);
+    return true;
+}
+
+void uncork_events_close(struct uncork_events *events)
+{
+    if (events)
+        ledger_close(&events->ledger, close_events, events);
     free(events);
 }

@@ -1,1 +1,1 @@
-api_sources = files('events.c', 'recording.c', 'workload.c')
+api_sources = files('events.c', 'guest.c', 'guest_files.c', 'ledger.c', 'recording.c', 'workload.c')

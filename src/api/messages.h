@@ -19,4 +19,13 @@ static inline bool conclude(bool ok, const struct error *cause, struct uncork_er
 static inline void keep_note(void *lines, const char *message)
 {
     put_format(lines, "%s\n", message);
+    output_text(lines);
+}
+
+/* Allocates nothing. */
+static inline const char *kept_notes(const struct output *lines, bool is_out_of_memory)
+{
+    if (is_out_of_memory)
+        return "out of memory\n";
+    return lines->buffer.count ? (const char *)lines->buffer.items : "";
 }

@@ -1,26 +1,38 @@
+#include "api/ledger.h"
 #include "api/messages.h"
 #include "session/session.h"
 
 struct uncork_recording {
+    struct ledger ledger;
     struct session session;
-    char *path;
     struct output warnings;
     struct uncork_sample sample;
     VEC(struct uncork_frame) frames;
+    char path[];
 };
 
-struct uncork_recording *uncork_recording_open(const char *path, struct uncork_error *error)
+static bool open_session(void *context, struct error *error)
 {
-    struct uncork_recording *recording = xmalloc(sizeof *recording);
-    *recording = (struct uncork_recording){.path = xstrdup(path), .warnings = output_to_memory()};
+    struct uncork_recording *recording = context;
     struct session_options options = {
         .source.input = {.path = recording->path,
                          .trust_owner = true,
                          .notes = {keep_note, &recording->warnings}},
         .source.symbols = {.inlines = true, .lines = true},
     };
-    struct error cause;
-    if (conclude(session_open(&recording->session, &options, &cause), &cause, error))
+    return session_open(&recording->session, &options, error);
+}
+
+struct uncork_recording *uncork_recording_open(const char *path, struct uncork_error *error)
+{
+    struct uncork_recording *recording = malloc(sizeof *recording + strlen(path) + 1);
+    if (!recording) {
+        fail_for_memory(error);
+        return NULL;
+    }
+    *recording = (struct uncork_recording){.warnings = output_to_memory()};
+    memcpy(recording->path, path, strlen(path) + 1);
+    if (ledger_run(&recording->ledger, open_session, recording, error))
         return recording;
     uncork_recording_close(recording);
     return NULL;
@@ -40,13 +52,14 @@ static void add_frames(struct uncork_recording *recording, const struct location
     }
 }
 
-const struct uncork_sample *uncork_recording_next(struct uncork_recording *recording)
+static bool take_sample(void *context, struct error *error)
 {
+    struct uncork_recording *recording = context;
     struct session *session = &recording->session;
     struct resolved_sample sample;
     recording->frames.count = 0;
     if (!session_next_recorded(session, &sample))
-        return NULL;
+        return false;
 
     struct location leaf = source_leaf(session->source, &sample);
     struct truncation truncation;
@@ -65,33 +78,48 @@ const struct uncork_sample *uncork_recording_next(struct uncork_recording *recor
                                                sample.values[VALUE_PERIOD],
                                                sample.state != THREAD_RUNNING,
                                                stack->end != STACK_WHOLE};
-    return &recording->sample;
+    return true;
+}
+
+const struct uncork_sample *uncork_recording_next(struct uncork_recording *recording)
+{
+    return ledger_run(&recording->ledger, take_sample, recording, NULL) ? &recording->sample : NULL;
 }
 
 const struct uncork_frame *uncork_recording_frame(const struct uncork_recording *recording,
                                                   size_t depth)
 {
-    return depth < recording->frames.count ? &recording->frames.items[depth] : NULL;
+    bool is_there = !recording->ledger.has_failed && depth < recording->frames.count;
+    return is_there ? &recording->frames.items[depth] : NULL;
+}
+
+static bool check_session(void *session, struct error *error)
+{
+    return session_check(session, error);
 }
 
 bool uncork_recording_check(struct uncork_recording *recording, struct uncork_error *error)
 {
-    struct error cause;
-    return conclude(session_check(&recording->session, &cause), &cause, error);
+    return ledger_run(&recording->ledger, check_session, &recording->session, error);
 }
 
 const char *uncork_recording_warnings(struct uncork_recording *recording)
 {
-    return output_text(&recording->warnings);
+    return kept_notes(&recording->warnings, recording->ledger.has_failed);
+}
+
+static bool close_session(void *context, struct error *error)
+{
+    struct uncork_recording *recording = context;
+    session_close(&recording->session);
+    vec_free(&recording->frames);
+    vec_free(&recording->warnings.buffer);
+    return true;
 }
 
 void uncork_recording_close(struct uncork_recording *recording)
 {
-    if (!recording)
-        return;
-    session_close(&recording->session);
-    vec_free(&recording->frames);
-    vec_free(&recording->warnings.buffer);
-    free(recording->path);
+    if (recording)
+        ledger_close(&recording->ledger, close_session, recording);
     free(recording);
 }

@@ -14,10 +14,8 @@
 
 void *allocated(void *memory)
 {
-    if (!memory) {
-        fputs("uncork: out of memory\n", stderr);
-        _exit(125);
-    }
+    if (!memory)
+        out_of_memory();
     return memory;
 }
 

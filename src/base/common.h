@@ -49,3 +49,5 @@ char *xasprintf(const char *format, ...) ALLOCATOR(xasprintf) PRINTF_LIKE(1);
 char *xvasprintf(const char *format, va_list arguments) ALLOCATOR(xvasprintf);
 /* The same for what a library has allocated. */
 void *allocated(void *memory) ALLOCATOR(allocated);
+/* In libuncork this does not end the process, but jumps out of the call (api/ledger.h). */
+_Noreturn void out_of_memory(void);

@@ -11,6 +11,7 @@ sources += files(
   'intern.c',
   'io.c',
   'map.c',
+  'out_of_memory.c',
   'output.c',
   'progress.c',
   'secrets.c',

@@ -2,10 +2,38 @@
 
 #include "base/io.h"
 
+#include <dirent.h>
 #include <errno.h>
+#include <fcntl.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
+
+static void close_if_marked(int fd)
+{
+    if (fcntl(fd, F_GETFD) == FD_CLOEXEC)
+        close(fd);
+}
+
+/* After a fork, so without opendir() and its memory. */
+static void close_as_exec_would(int cork)
+{
+    int folder = open("/proc/self/fd", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    for (int fd = 0, limit = folder < 0 ? getdtablesize() : 0; fd < limit; fd++)
+        if (fd != cork)
+            close_if_marked(fd);
+    _Alignas(struct dirent64) char entries[4096];
+    for (ssize_t size; (size = getdents64(folder, entries, sizeof entries)) > 0;) {
+        for (ssize_t at = 0; at < size;) {
+            const struct dirent64 *entry = (const void *)(entries + at);
+            int fd = (int)strtol(entry->d_name, NULL, 10);
+            if (*entry->d_name != '.' && fd != cork && fd != folder)
+                close_if_marked(fd);
+            at += entry->d_reclen;
+        }
+    }
+    close_fd(&folder);
+}
 
 static _Noreturn void run_child(const struct workload_options *options, int cork)
 {
@@ -16,6 +44,11 @@ static _Noreturn void run_child(const struct workload_options *options, int cork
         dup2(options->streams[fd], fd);
     if (options->variable)
         putenv((char *)options->variable);
+
+    if (options->closes_early) {
+        close_as_exec_would(cork);
+        send(cork, "", 1, MSG_NOSIGNAL);
+    }
 
     /* End of file instead of a byte: the parent gave up or died. */
     char go;
@@ -51,6 +84,9 @@ bool workload_cork(struct workload *workload, const struct workload_options *opt
     }
     workload->pid = pid;
     workload->cork = ends[0];
+    char has_closed;
+    if (options->closes_early)
+        read_some(workload->cork, &has_closed, 1);
     return true;
 }
 
@@ -86,6 +122,14 @@ void workload_abandon(struct workload *workload)
     workload_wait(workload);
 }
 
+void workload_set_status(struct workload *workload, int status)
+{
+    workload->status_is_lost = false;
+    workload->killed_by = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
+    workload->status =
+        workload->killed_by ? STATUS_SIGNAL_BASE + workload->killed_by : WEXITSTATUS(status);
+}
+
 static bool collect(struct workload *workload, int flags)
 {
     while (!workload->ended) {
@@ -96,14 +140,10 @@ static bool collect(struct workload *workload, int flags)
         if (found < 0 && errno == EINTR)
             continue;
         workload->ended = true;
-        if (found < 0) {
-            workload->status = STATUS_OWN_FAILURE;
-        } else if (WIFSIGNALED(status)) {
-            workload->killed_by = WTERMSIG(status);
-            workload->status = STATUS_SIGNAL_BASE + workload->killed_by;
-        } else {
-            workload->status = WEXITSTATUS(status);
-        }
+        workload->status_is_lost = true;
+        workload->status = STATUS_OWN_FAILURE;
+        if (found > 0)
+            workload_set_status(workload, status);
     }
     return true;
 }

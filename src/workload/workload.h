@@ -21,6 +21,7 @@ struct workload_options {
     char *const *command; /* ends with NULL; looked up in PATH */
     const struct inheritance *inheritance;
     bool stdout_to_stderr;
+    bool closes_early;    /* while corked, it has none of the descriptors that close on exec */
     const char *variable; /* "NAME=VALUE" to add to its environment, or NULL */
     const int *streams;   /* its standard input, output and error; NULL for uncork's own */
 
@@ -36,8 +37,9 @@ struct workload {
 
     /* Known once it has ended. */
     bool ended;
-    int status;    /* as a shell reports it */
-    int killed_by; /* a signal, or 0 */
+    int status;          /* as a shell reports it */
+    int killed_by;       /* a signal, or 0 */
+    bool status_is_lost; /* someone else has reaped it */
     struct rusage usage;
 };
 
@@ -54,3 +56,5 @@ void workload_abandon(struct workload *workload);
 /* Collects the status if it has ended, and says whether it has. */
 bool workload_poll(struct workload *workload);
 void workload_wait(struct workload *workload);
+/* As wait() gives it. */
+void workload_set_status(struct workload *workload, int status);

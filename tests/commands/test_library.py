@@ -1,4 +1,7 @@
 """libuncork, shared and static, through its examples."""
+import errno
+import os
+import platform
 import re
 import shutil
 import subprocess
@@ -8,6 +11,7 @@ import pytest
 from harness import BUILD, ROOT, SANITIZED
 from marking import INCLUDE
 from recordings import folded, samples_in
+from skips import run_by
 
 NEEDS = "-lelf", "-lzstd", "-lz", "-ldeflate", "-llzma", "-ltraceevent", "-lxxhash", "-lm"
 
@@ -70,6 +74,55 @@ def test_a_recording(user, linked, regions):
     assert sum(line.startswith("regions in outer/inner: touch mark nest") for line in lines) == \
         samples_in(folded(user, "--region", "inner"), "touch") > 50
     assert "absent" in user.run(samples, "absent", status=1).stderr
+
+
+@pytest.fixture
+def guest(linked):
+    return linked("tests/programs/guest.c")
+
+
+@pytest.mark.parametrize("path", ["perf.data", "regions"])
+def test_a_file_that_shrinks_raises_no_signal_and_no_thread_starts(anyone, guest, regions, path):
+    anyone.run("cp", regions, ".")
+    anyone.uncork("record", "--no-embed", "-e", "page-faults", "-c", "5", "./regions", "nested")
+    said = anyone.run(guest, "shrink", path, env={"UNCORK_THREADS": "4"}).stdout
+    assert said.startswith("1 0 ") and ("shrank" in said) == (path == "perf.data")
+
+
+def test_a_prepared_workload_has_only_the_descriptors_that_it_will_keep(user, guest):
+    assert user.run(guest, "pipe").stdout == "0 0\n"
+
+
+@pytest.mark.parametrize("how", ["ignored", "reaped"])
+def test_a_status_that_the_host_lets_go_is_right_or_an_error(user, guest, how):
+    is_kept = tuple(map(int, re.findall(r"\d+", platform.release())[:2])) >= (6, 15)
+    statuses = [int(word) for word in user.run(guest, "status", how).stdout.split()]
+    assert statuses == ([7, 137] if is_kept else [-errno.ECHILD] * 2)
+
+
+@pytest.mark.parametrize("what, options", [
+    ("counts", ""), ("samples", ""), ("recording", "-z"), ("recording", "--no-embed --no-unwind")])
+def test_running_out_of_memory_is_an_error(user, guest, program, regions, what, options):
+    """UNCORK_FAULTS says how many of the allocations are made to fail, each in a run of its own."""
+    if SANITIZED:
+        pytest.skip(run_by("test"))  # the sanitizer replaces the same functions
+    faults = program("tests/programs/faults.c", "-shared", "-fPIC")
+    if options:
+        user.uncork("record", *options.split(), "-e", "page-faults", "-c", "500", regions, "nested")
+
+    def use(number):
+        result = user.run(guest, "use", what, status=None,
+                          env={"LD_PRELOAD": str(faults), "FAULT": f"memory {number}"})
+        return result.returncode, result.stderr, result.stdout
+    right = use(0)
+    calls = int((user.folder / "calls").read_text())
+    assert re.fullmatch(r"[1-9]\d* 0 \n", right[2])
+    step = max(calls // int(os.environ.get("UNCORK_FAULTS", 20)), 1)
+    results = {number: use(number) for number in range(1, calls + 1, step)}
+    failures = {number: result for number, result in results.items() if result != right}
+    assert len(failures) > len(results) / 2
+    assert {number: result for number, result in failures.items()
+            if result[:2] != (0, "") or not re.match(r"0 0 .*memory", result[2])} == {}
 
 
 @pytest.mark.parametrize("library", ["-D libuncork.so", "-g libuncork.a"])
