@@ -21,7 +21,7 @@ _MAGIC, _VERSION = 0x6E6F696765726375, 1
 _SLACK = 65536
 # In 32-bit words: the slots' place and size, and the fields of one.
 _WAS_FULL, _SLOTS, _SLOT_SIZE = 8, 1024, 80
-_TID, _PID, _HEAD, _LOST, _SKIPPING, _TAIL, _COUNTERS = 0, 1, 2, 3, 4, 16, 32
+_TID, _PID, _HEAD, _LOST, _SKIPPING, _NAMESPACE, _TAIL, _COUNTERS = 0, 1, 2, 3, 4, 5, 16, 32
 _PERF_EVENT_OPEN = {"x86_64": 298, "ppc64le": 319, "s390x": 331}.get(os.uname().machine, 241)
 _ENABLE, _ID = 0x2400, 0x80082407
 _MADV_POPULATE_WRITE = 23
@@ -39,6 +39,13 @@ def _event_id(fd: int) -> int:
     try:
         return int(struct.unpack("Q", fcntl.ioctl(fd, _ID, bytes(8)))[0]) & 0xFFFFFFFF
     except (OSError, OverflowError):
+        return 0
+
+
+def _pid_namespace() -> int:
+    try:
+        return os.stat("/proc/self/ns/pid").st_ino & 0xFFFFFFFF
+    except OSError:
         return 0
 
 
@@ -75,7 +82,8 @@ class _Seat:
             for index in (index for index, owner in enumerate(owners) if owner == wanted):
                 self.slot = self.words[_SLOTS + index * _SLOT_SIZE:][:_SLOT_SIZE]
                 if wanted:
-                    held = _lock(fd, fcntl.F_OFD_GETLK, fcntl.F_WRLCK, index) == fcntl.F_RDLCK
+                    held = self.slot[_NAMESPACE] in (0, _pid_namespace()) and \
+                        _lock(fd, fcntl.F_OFD_GETLK, fcntl.F_WRLCK, index) == fcntl.F_RDLCK
                 else:
                     held = self.claim(fd, index, tid)
                 _lock(fd, fcntl.F_OFD_SETLK, fcntl.F_RDLCK if held else fcntl.F_UNLCK, index)
@@ -88,6 +96,7 @@ class _Seat:
         if _lock(fd, fcntl.F_OFD_SETLK, fcntl.F_WRLCK, index) is None or self.slot[_TID]:
             return False
         self.slot[_PID] = os.getpid()
+        self.slot[_NAMESPACE] = _pid_namespace()
         with self.fence:
             self.slot[_TID] = tid
         for first, size in enumerate(self.groups):

@@ -3,6 +3,8 @@
 #include "base/clock.h"
 #include "base/cursor.h"
 #include "base/io.h"
+#include "control/region_client.h"
+#include "host/namespaces.h"
 
 #include <fcntl.h>
 #include <linux/futex.h>
@@ -106,6 +108,20 @@ void region_channel_set_counters(struct region_channel *channel,
     }
 }
 
+static struct region_client client_of(const struct region_channel *channel, uint32_t index,
+                                      int32_t tid, const uint8_t *ring)
+{
+    const struct uncork_slot *slot = slot_at(channel, index);
+    struct thread_id id = identify_client((struct slot_claim){.id = {.pid = slot->pid, .tid = tid},
+                                                              .pid_namespace = slot->pid_namespace},
+                                          channel->memory);
+    return (struct region_client){.slot = index,
+                                  .pid = id.pid,
+                                  .tid = id.tid,
+                                  .clock_offset = time_namespace_offset(id.pid, channel->clock),
+                                  .ring = ring};
+}
+
 static bool add_new_clients(struct region_channel *channel)
 {
     bool is_known[SLOT_COUNT] = {0};
@@ -121,8 +137,7 @@ static bool add_new_clients(struct region_channel *channel)
         if (ring == MAP_FAILED)
             channel->was_full = true;
         else if (ring)
-            vec_push(&channel->clients,
-                     (struct region_client){i, 0, 0, slot_at(channel, i)->pid, tid, ring});
+            vec_push(&channel->clients, client_of(channel, i, tid, ring));
     }
     channel->was_full |= channel->shared->was_full != 0;
     return channel->clients.count > before;
@@ -170,7 +185,7 @@ static unsigned take_entry(const struct region_channel *channel, struct region_c
         handle(context, &(struct mark){.kind = entry.kind,
                                        .pid = client->pid,
                                        .tid = client->tid,
-                                       .time = entry.time,
+                                       .time = entry.time - client->clock_offset,
                                        .name = name,
                                        .name_was_cut = entry.name_size > length,
                                        .readings = readings});
@@ -252,7 +267,7 @@ void region_channel_drain(struct region_channel *channel, bool last, mark_handle
         handle(context, &(struct mark){.kind = MARK_GONE,
                                        .pid = client->pid,
                                        .tid = client->tid,
-                                       .time = clock_ns(channel->clock)});
+                                       .time = record_clock_ns(channel->clock)});
         channel->lost_calls += slot_at(channel, client->slot)->lost;
         munmap((void *)client->ring, RING_SPAN);
         if (is_gone)

@@ -9,8 +9,9 @@
 /* A slot that a thread has claimed. */
 struct region_client {
     uint32_t slot, tail;
-    uint32_t freed; /* the memory before this position has been given back */
-    int32_t pid, tid;
+    uint32_t freed;        /* the memory before this position has been given back */
+    int32_t pid, tid;      /* as the records have them */
+    uint64_t clock_offset; /* by which its times are ahead of theirs */
     const uint8_t *ring;
 };
 

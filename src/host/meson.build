@@ -5,6 +5,7 @@ sources += files(
   'kernel.c',
   'maps.c',
   'mounts.c',
+  'namespaces.c',
   'pmu.c',
   'privileges.c',
   'syscalls.c',

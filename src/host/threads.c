@@ -41,6 +41,19 @@ const char *status_field(const char *status, const char *name)
     return "";
 }
 
+long status_last_number(const char *status, const char *name, long fallback)
+{
+    for (const char *rest = status_field(status, name); *rest && *rest != '\n';) {
+        char *end;
+        long number = strtol(rest, &end, 10);
+        if (end == rest)
+            break;
+        fallback = number;
+        rest = end;
+    }
+    return fallback;
+}
+
 static uint64_t status_number(const char *status, const char *name)
 {
     return strtoull(status_field(status, name), NULL, 10);

@@ -45,3 +45,5 @@ bool add_cpu_times(const struct host *host, int cpu, struct cpu_times *times);
 
 /* The value of a "Name:\tvalue" line in the text of a status file, up to the text's end; or "". */
 const char *status_field(const char *status, const char *name);
+/* The last number of such a line is the id in the innermost namespace, or the user for files. */
+long status_last_number(const char *status, const char *name, long fallback);

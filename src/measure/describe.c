@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "elf/file.h"
 #include "host/kernel.h"
+#include "host/namespaces.h"
 #include "host/pmu.h"
 #include "host/topology.h"
 #include "host/tracefs.h"
@@ -194,7 +195,7 @@ void describe_clock(struct metadata *metadata, int clock)
     pack_u32(&content, CLOCK_DATA_VERSION);
     pack_u32(&content, (uint32_t)clock);
     pack_u64(&content, clock_ns(CLOCK_REALTIME));
-    pack_u64(&content, clock_ns(clock));
+    pack_u64(&content, record_clock_ns(clock));
     feature_store(metadata, FEATURE_CLOCK_DATA, &content);
 }
 

@@ -2,6 +2,7 @@
 
 #include "base/io.h"
 #include "base/text.h"
+#include "host/namespaces.h"
 
 #include <signal.h>
 #include <stdio.h>
@@ -43,7 +44,7 @@ void triggers_fire(struct triggers *triggers, const char *reason)
 {
     struct rotation *rotation = &triggers->pending;
     uint64_t now = monotonic_ns();
-    rotation->last_trigger = clock_ns(triggers->clock);
+    rotation->last_trigger = record_clock_ns(triggers->clock);
     if (!triggers->merged++) {
         snprintf(rotation->reason, sizeof rotation->reason, "%s", reason);
         rotation->first_trigger = rotation->last_trigger;

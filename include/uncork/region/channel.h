@@ -36,7 +36,8 @@ struct uncork_slot {
     int32_t tid, pid;
     uint32_t head;
     uint32_t lost, skipping; /* calls that were left out, and how many of those are open */
-    uint32_t reserved[11];
+    uint32_t pid_namespace;  /* of the two ids: the low half of its inode, or 0 */
+    uint32_t reserved[10];
     uint32_t tail; /* uncork's, in a cache line of its own */
     uint32_t padding[15];
     struct {

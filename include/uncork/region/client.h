@@ -190,8 +190,11 @@ static inline struct uncork_slot *uncork_take_slot_(struct uncork_thread_ *threa
 {
     int32_t tid = (int32_t)uncork_syscall_(SYS_gettid);
     uint32_t count = thread->channel->slot_count;
+    struct stat status;
+    uint32_t space = stat("/proc/self/ns/pid", &status) < 0 ? 0 : (uint32_t)status.st_ino;
     for (uint32_t i = 0; i < count; i++)
         if (__atomic_load_n(&slots[i].tid, __ATOMIC_ACQUIRE) == tid &&
+            (slots[i].pid_namespace == space || !slots[i].pid_namespace) &&
             uncork_lock_(fd, UNCORK_F_OFD_GETLK_, UNCORK_F_WRLCK_, i) == UNCORK_F_RDLCK_ &&
             uncork_lock_(fd, UNCORK_F_OFD_SETLK_, UNCORK_F_RDLCK_, i) >= 0)
             return &slots[i];
@@ -202,6 +205,7 @@ static inline struct uncork_slot *uncork_take_slot_(struct uncork_thread_ *threa
         int is_free = !__atomic_load_n(&slots[i].tid, __ATOMIC_ACQUIRE);
         if (is_free) {
             slots[i].pid = (int32_t)uncork_syscall_(SYS_getpid);
+            slots[i].pid_namespace = space;
             __atomic_store_n(&slots[i].tid, tid, __ATOMIC_RELEASE);
             uncork_open_counters_(thread, &slots[i]);
             thread->has_counters = 1;

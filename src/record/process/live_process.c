@@ -46,28 +46,14 @@ static uint64_t read_start_tick(pid_t pid)
     return tick;
 }
 
-/* The last number on a line is the pid in the innermost namespace, or the user for files. */
-static long last_number(const char *status, const char *name, long fallback)
-{
-    for (const char *rest = status_field(status, name); *rest && *rest != '\n';) {
-        char *end;
-        long number = strtol(rest, &end, 10);
-        if (end == rest)
-            break;
-        fallback = number;
-        rest = end;
-    }
-    return fallback;
-}
-
 bool live_process_inspect(struct live_process *process, struct interner *texts)
 {
     pid_t pid = process->pid;
     char *status = host_read(&here, "/proc/%d/status", pid);
     if (!status)
         return false;
-    process->inner_pid = (pid_t)last_number(status, "NSpid", pid);
-    process->uid = (uid_t)last_number(status, "Uid", ANY_USER);
+    process->inner_pid = (pid_t)status_last_number(status, "NSpid", pid);
+    process->uid = (uid_t)status_last_number(status, "Uid", ANY_USER);
     process->start_tick = read_start_tick(pid);
     process->program = read_link(texts, pid, "exe");
     process->folder = read_link(texts, pid, "cwd");

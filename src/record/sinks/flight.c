@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/text.h"
+#include "host/namespaces.h"
 #include "perfdata/unsampled_log.h"
 
 #define BLOCK_SIZE (128 * KIB)
@@ -100,7 +101,7 @@ static void add(struct sink *sink, const struct perf_event_header *header)
     if (!record_decode(flight->segments.binaries.sources.metadata, header, &record))
         return;
     flight->latest = MAX(flight->latest, record.sample.time);
-    uint64_t time = record.event ? flight->latest : clock_ns(flight->options.clock);
+    uint64_t time = record.event ? flight->latest : record_clock_ns(flight->options.clock);
     enqueue(record.event ? &flight->records : &flight->region_logs, time, header);
 
     /* A program that stays in the kernel may go without any other records. */

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "host/cpu_time.h"
+#include "host/namespaces.h"
 #include "measure/sampling.h"
 
 #include <stdio.h>
@@ -41,7 +42,7 @@ static const struct event *choose_event(const struct event_list *events)
 
 static uint64_t now_of(const struct cputime *cputime)
 {
-    return clock_ns(tracker_of(cputime->measurement->options.events)->attr.clockid);
+    return record_clock_ns(tracker_of(cputime->measurement->options.events)->attr.clockid);
 }
 
 static void meet_command(struct cputime *cputime)

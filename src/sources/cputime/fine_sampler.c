@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "events/open.h"
+#include "host/namespaces.h"
 
 #include <sys/ioctl.h>
 #include <unistd.h>
@@ -28,7 +29,7 @@ static const struct perf_event_attr *attr_of(const struct fine_sampler *fine, si
 
 static uint64_t now_of(const struct fine_sampler *fine)
 {
-    return clock_ns(fine->clock->attr.clockid);
+    return record_clock_ns(fine->clock->attr.clockid);
 }
 
 uint64_t fine_sampler_draw(struct fine_sampler *fine, uint64_t limit)

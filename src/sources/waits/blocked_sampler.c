@@ -4,6 +4,7 @@
 #include "base/clock.h"
 #include "base/io.h"
 #include "base/text.h"
+#include "host/namespaces.h"
 #include "host/thread_stack.h"
 #include "host/threads.h"
 
@@ -115,7 +116,7 @@ static struct sample sample_of_now(const struct blocked_sampler *sampler, pid_t 
     return (struct sample){.misc = PERF_RECORD_MISC_USER,
                            .pid = pid,
                            .tid = tid,
-                           .time = clock_ns(sampler->event->attr.clockid),
+                           .time = record_clock_ns(sampler->event->attr.clockid),
                            .id = sampler->event->ids.items[0]};
 }
 
@@ -142,7 +143,7 @@ static bool look(struct blocked_sampler *sampler, struct watched_thread *thread,
     } else if (sight == SIGHT_NONE || !is_seen_asleep) {
         return sight != SIGHT_NONE;
     }
-    sample.period = clock_ns(attr->clockid) - sample.time;
+    sample.period = record_clock_ns(attr->clockid) - sample.time;
     sample.time += sample.period;
     sample_encode(attr, &sample, out);
     return true;
