@@ -9,6 +9,7 @@
 #include "host/pmu.h"
 #include "host/privileges.h"
 #include "host/tracefs.h"
+#include "record/same_cpu/obstacles.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -208,6 +209,20 @@ static void check_kernel_symbols(struct doctor *doctor)
                                                              : "");
 }
 
+static void check_same_cpu_read(struct doctor *doctor)
+{
+    bool affects_all;
+    enum same_cpu_obstacle obstacle = foresee_obstacle(doctor->host, &affects_all);
+    if (!obstacle) {
+        finding(doctor, "Deep stacks", YES,
+                "read beyond the kernel's copy, and Go's across switches");
+        return;
+    }
+    struct obstacle_text text = explain_obstacle(obstacle, doctor->host);
+    finding(doctor, "Deep stacks", affects_all ? NO : LIMITED, "%s", text.cause);
+    remedy(doctor, "%s", text.remedy);
+}
+
 static int run_doctor(struct invocation *invocation)
 {
     int status;
@@ -226,6 +241,8 @@ static int run_doctor(struct invocation *invocation)
     check_event(&doctor, "Breakpoints", "mem:0x1000:w", "mem:ADDRESS events");
     check_tracepoints(&doctor);
     check_kernel_symbols(&doctor);
+    if (doctor.can_measure)
+        check_same_cpu_read(&doctor);
     put_char(&doctor.out, '\n');
     check_privileges(&doctor);
     check_locked_memory(&doctor);

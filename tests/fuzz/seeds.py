@@ -10,7 +10,7 @@ from handmade import IN_KERNEL, IN_USER, Recording
 from harness import BUILD, ROOT
 
 TARGETS = ["file", "pipe", "folded", "events", "control", "regions", "jit", "embedded", "unwind",
-           "dwarf"]
+           "dwarf", "stacks"]
 VIEWS = len(re.findall(r"{&\w+_command,", (ROOT / "tests/fuzz/readers.c").read_text()))
 NASTY = b"a\x1b]0;b\x07\n;\"<&\xff"
 TINY = ["-O2", "-nostdlib", "-static", "-e", "start", "-fno-stack-protector",
@@ -222,6 +222,20 @@ def unwind(folder):
             yield struct.pack("<B33QH32Q", processor, *registers, 256, *stack) + image
 
 
+def stacks():
+    """A Go thread, with its goroutine's stack in the first page and its own in the third."""
+    area, thread_id, switched = 0x10000000, 0x7177, 8 * 4
+    m, system, goroutine = area, area + 0x100, area + 0x180
+    system_sp, goroutine_sp = area + 0x2300, area + 0x280
+    memory = struct.pack("<Q64xQ112xQ56x", system, thread_id, goroutine)
+    memory += struct.pack("<2Q32x2Q64x", area + 0x2200, area + 0x2400, m, system_sp)
+    memory += struct.pack("<2Q32x2Q64x", area + 0x200, area + 0x1100, m, goroutine_sp)
+    memory += struct.pack("<Q", goroutine_sp) * 64
+    for sp in system_sp - 16, goroutine_sp - 64, area + 0x1800:
+        for kind, descriptor in (switched, goroutine), (switched + 2, system), (4, 0):
+            yield struct.pack("<B4Q", kind, sp, 64, descriptor, sp + 8) + memory
+
+
 def dwarf(folder):
     """Each twice, since the size decides whether addresses are announced."""
     images = [tiny(folder, f"seed{number}", "-g", *flags) for number, flags in enumerate([
@@ -244,7 +258,7 @@ def write_all(folder):
     inputs = dict(file=under_views(files), pipe=under_views(pipes), folded=folded(),
                   events=events(folder), control=control(), regions=regions(), jit=jit_inputs,
                   embedded=[b"\0" + name_table(), b"\1" + zstd(name_table())],
-                  unwind=unwind(folder), dwarf=dwarf(folder))
+                  unwind=unwind(folder), dwarf=dwarf(folder), stacks=stacks())
     for target in TARGETS:
         (folder / "seeds" / target).mkdir(parents=True, exist_ok=True)
         for number, content in enumerate(inputs[target]):

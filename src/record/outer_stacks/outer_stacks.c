@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/text.h"
 #include "measure/sampling.h"
+#include "perfdata/wait.h"
 #include "record/outer_stacks/thread_stacks.h"
 #include "record/same_cpu/same_cpu.h"
 #include "session/tally.h"
@@ -34,13 +35,15 @@ static bool suits(const struct perf_event_attr *attr)
     return attr->sample_stack_user == STACK_COPY_LIMIT && attr_suits_readers(attr);
 }
 
-/* Each read is a context switch, so it would change what these events measure. */
+/* Each read is a context switch, so it would change what these events measure. Waits are
+ * timed, not counted, so they change no more than the program does. */
 static bool samples_the_scheduler(const struct event *event)
 {
-    return !event->implicit &&
-           (event->attr.context_switch ||
-            event_is(event, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CONTEXT_SWITCHES) ||
-            (event->tracepoint && starts_with(event->tracepoint, "sched:")));
+    if (starts_with(event->name, WAIT_EVENT_NAME))
+        return false;
+    return event->attr.context_switch ||
+           event_is(event, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CONTEXT_SWITCHES) ||
+           (event->tracepoint && starts_with(event->tracepoint, "sched:"));
 }
 
 static void read_stacks(void *context, struct paused_thread *thread, const struct record *record,

@@ -1,11 +1,13 @@
 // Go code that leaves its goroutine's stack, with an oracle: root_N only ever leads to leaf_N.
-// Usage: outer MODE MILLISECONDS. The modes that call C are in outer_cgo.go.
+// Usage: outer MODE MILLISECONDS, or outer MODE CALLS counted.
+// The modes that call C are in outer_cgo.go.
 package main
 
 import (
 	"math/rand"
 	"os"
 	"strconv"
+	"syscall"
 	"time"
 )
 
@@ -75,7 +77,8 @@ func main() {
 		recurse(1000, root)
 	}
 	roots := []func(){root_0, root_1, root_2}
-	call := func() { roots[rand.Intn(len(roots))]() }
+	calls := 0
+	call := func() { calls++; roots[calls/10%len(roots)]() }
 	way = modes[os.Args[1]]
 	if os.Args[1] == "grow" {
 		way = func(root int) {
@@ -88,8 +91,22 @@ func main() {
 			<-done
 		}
 	}
-	milliseconds, _ := strconv.Atoi(os.Args[2])
-	for start := time.Now(); time.Since(start) < time.Duration(milliseconds)*time.Millisecond; {
-		call()
+	limit, _ := strconv.Atoi(os.Args[2])
+	if len(os.Args) > 3 {
+		for calls < limit {
+			call()
+		}
+		return
 	}
+	for cpuTime() < time.Duration(limit)*time.Millisecond {
+		for i := 0; i < 99; i++ {
+			call()
+		}
+	}
+}
+
+func cpuTime() time.Duration {
+	var usage syscall.Rusage
+	syscall.Getrusage(syscall.RUSAGE_SELF, &usage)
+	return time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
 }
