@@ -46,8 +46,9 @@ struct direct_branch instruction_branch(const struct instruction *instruction, u
 {
     const char *comma = machine == EM_AARCH64 ? strrchr(instruction->operands, ',') : NULL;
     const char *operand = comma ? comma + 1 : instruction->operands;
-    struct direct_branch branch = {machine == EM_AARCH64 ? arm64_branch_kind(instruction->mnemonic)
-                                                         : x86_branch_kind(instruction->mnemonic)};
+    struct direct_branch branch = {.kind = machine == EM_AARCH64
+                                               ? arm64_branch_kind(instruction->mnemonic)
+                                               : x86_branch_kind(instruction->mnemonic)};
     return parse_u64(operand + strspn(operand, " #"), &branch.target) ? branch
                                                                       : (struct direct_branch){0};
 }

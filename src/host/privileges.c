@@ -48,7 +48,7 @@ struct privileges privileges_read(const struct host *host)
 bool may_lock_without_limit(const struct host *host)
 {
     /* The system call is many times quicker than procfs, and settles it for most users. */
-    struct __user_cap_header_struct self = {_LINUX_CAPABILITY_VERSION_3};
+    struct __user_cap_header_struct self = {.version = _LINUX_CAPABILITY_VERSION_3};
     struct __user_cap_data_struct sets[_LINUX_CAPABILITY_U32S_3] = {0};
     bool may_be_capable =
         host->root || syscall(SYS_capget, &self, sets) < 0 || sets[0].effective & BIT(CAP_IPC_LOCK);

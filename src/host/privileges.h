@@ -18,7 +18,7 @@ struct privileges privileges_read(const struct host *host);
 /* Whether rings count against no limit on locked memory. */
 bool may_lock_without_limit(const struct host *host);
 
-/* The highest paranoid level that lets anyone measure so much. */
+/* The highest paranoid level at which an ordinary user may measure each of these. */
 enum {
     PARANOID_CPU_WIDE = 0,
     PARANOID_KERNEL = 1,
@@ -30,8 +30,8 @@ static inline bool privileges_allow(const struct privileges *privileges, int lev
     return privileges->perfmon || privileges->paranoid <= level;
 }
 
-/* Debian and Ubuntu add levels that forbid everything, even with CAP_PERFMON. Other kernels take
- * them for 2, so only trying tells. */
+/* Debian and Ubuntu add levels that forbid everything, even with CAP_PERFMON. Other kernels treat
+ * those levels as 2, so the only way to know is to try. */
 static inline bool privileges_may_forbid_all(const struct privileges *privileges)
 {
     return privileges->paranoid > PARANOID_OWN_THREADS && !privileges->sys_admin;
