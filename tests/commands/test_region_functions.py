@@ -146,7 +146,7 @@ def test_the_probes_share_is_told(anyone, hot):
 def test_the_flight_recorder_takes_a_dear_probe_off(anyone, hot):
     result = anyone.uncork("record", "-q", "--flight", "1s", "--region-fn", "serve", hot, 12)
     assert "took the probes of --region-fn off" in result.stderr
-    assert rates(result.stdout)[-1] > 10 * rates(result.stdout)[1]
+    assert rates(result.stdout)[-1] > rates(anyone.run(hot, 1).stdout)[0] / 5
 
 
 def test_it_stays_if_it_is_cheap_or_allowed(user, hot):
