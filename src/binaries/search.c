@@ -1,5 +1,6 @@
 #include "binaries/search.h"
 
+#include "base/clock.h"
 #include "base/io.h"
 #include "base/output.h"
 #include "base/text.h"
@@ -8,7 +9,6 @@
 
 #include <linux/fs.h>
 #include <sys/ioctl.h>
-#include <sys/stat.h>
 #include <sys/sysmacros.h>
 #include <sys/utsname.h>
 
@@ -53,6 +53,27 @@ char *build_id_cache_path(const struct build_id *id, const char *file)
                      text.text + MIN(id->size, 1) * 2, file);
 }
 
+/* Returns 0 for the path of a whole file. */
+static uint64_t inner_offset(const char *path)
+{
+    const char *mark = strrchr(path, '!');
+    uint64_t offset;
+    return mark && starts_with(mark, "!0x") && parse_u64(mark + 1, &offset) ? offset : 0;
+}
+
+struct elf_file *open_elf_of(const char *path, int fd)
+{
+    uint64_t offset = inner_offset(path);
+    return (offset ? elf_file_open_at(fd, offset) : NULL) ?: elf_file_open(fd);
+}
+
+/* Recordings hold it, so it must stay as it is. */
+uint32_t file_stamp(const struct stat *status)
+{
+    uint64_t sum = ns_from_timespec(status->st_mtim) + (uint64_t)status->st_size * 1000003;
+    return (uint32_t)(sum % UINT32_MAX) + 1;
+}
+
 /* Without a build id, only the file system can tell. Devices and inodes mean nothing on another
  * machine, nor across an overlay, so they can only speak against a file. */
 static bool was_replaced(const struct binaries *binaries, const struct file_identity *recorded,
@@ -61,10 +82,14 @@ static bool was_replaced(const struct binaries *binaries, const struct file_iden
     const struct metadata *metadata = binaries->sources.metadata;
     struct stat status;
     if (!recorded->inode || binaries->sources.symfs || fstat(fd, &status) < 0 ||
-        status.st_dev != makedev(recorded->major, recorded->minor) || !from_this_host(metadata))
+        !from_this_host(metadata))
+        return false;
+    if (recorded->generation >> 32 && recorded->generation >> 32 != file_stamp(&status))
+        return true;
+    if (status.st_dev != makedev(recorded->major, recorded->minor))
         return false;
     long generation = 0;
-    if (recorded->generation && ioctl(fd, FS_IOC_GETVERSION, &generation) == 0 &&
+    if ((uint32_t)recorded->generation && ioctl(fd, FS_IOC_GETVERSION, &generation) == 0 &&
         (uint32_t)generation != (uint32_t)recorded->generation)
         return true;
     return status.st_ino != recorded->inode ||
@@ -103,7 +128,7 @@ static struct elf_file *open_held(const struct binaries *binaries, struct binary
     struct stat status;
     if (held < 0 || fstat(held, &status) < 0)
         return NULL;
-    struct elf_file *file = keep_if_built_as(elf_file_open(held), id);
+    struct elf_file *file = keep_if_built_as(open_elf_of(binary->path, held), id);
     binary->held = file ? held + 1 : 0;
     binary->written = status.st_mtim;
     return file;
@@ -122,8 +147,9 @@ static bool was_overwritten(struct binary *binary)
     size_t size = 0;
     elf_rawfile(binary->file->elf, &size);
     struct elf_file *now =
-        keep_if_built_as(elf_file_open(binary->held - 1), &binary->file->build_id);
-    bool is_same = now && now->build_id.size && (size_t)status.st_size == size;
+        keep_if_built_as(open_elf_of(binary->path, binary->held - 1), &binary->file->build_id);
+    bool is_same =
+        now && now->build_id.size && (size_t)status.st_size == inner_offset(binary->path) + size;
     elf_file_close(now);
     return !is_same;
 }
@@ -135,12 +161,16 @@ static struct elf_file *open_at_recorded_path(const struct binaries *binaries,
     struct elf_file *file = NULL;
     char *path = xasprintf("%s%s", sources->symfs ?: "", binary->path);
     int fd = open_regular_file(path);
+    if (fd < 0 && inner_offset(path)) {
+        *strrchr(path, '!') = 0;
+        fd = open_regular_file(path);
+    }
     free(path);
     if (fd < 0)
         return NULL;
     binary->problem = BINARY_CHANGED;
     if (id->size || !was_replaced(binaries, &binary->key.file, fd))
-        file = keep_if_built_as(elf_file_open(fd), id);
+        file = keep_if_built_as(open_elf_of(binary->path, fd), id);
     close_fd(&fd);
     return file;
 }

@@ -5,6 +5,18 @@
 #include "base/error.h"
 #include "binaries/binary.h"
 
+#include <inttypes.h>
+#include <sys/stat.h>
+
+/* An ELF file inside another goes by that one's path and its own offset: "app.apk!0x4000". */
+#define INNER_FILE_FORMAT "%s!%#" PRIx64
+/* Opens the ELF file that a path stands for, given the file that holds it. */
+struct elf_file *open_elf_of(const char *path, int fd);
+
+/* A file that is overwritten keeps its inode. So for one without a build id, the recorder puts this
+ * digest of its time and size into the upper half of the inode's generation. It is never 0. */
+uint32_t file_stamp(const struct stat *status);
+
 /* Searches once. Returns NULL, and sets `problem`, if there is none or it has been overwritten. */
 struct elf_file *binary_file(struct binaries *binaries, struct binary *binary);
 

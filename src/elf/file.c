@@ -1,11 +1,14 @@
 #include "elf/file.h"
 
+#include "base/io.h"
 #include "base/text.h"
 
 #include <pthread.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 
 #define CALL_SIZE_LIMIT 8
+#define HEAD_SIZE (4 * KIB)
 /* A recording can name any file, and a table in it can be as large as the file. */
 #define FILE_SIZE_LIMIT (32768 * (uint64_t)MIB)
 
@@ -31,23 +34,26 @@ static void read_segments(struct elf_file *file)
     GElf_Phdr segment;
     for (int i = 0; gelf_getphdr(file->elf, i, &segment); i++) {
         if (segment.p_type == PT_LOAD)
-            vec_push(&file->segments, (struct elf_segment){.offset = segment.p_offset,
-                                                           .size = segment.p_filesz,
-                                                           .address = segment.p_vaddr,
-                                                           .is_writable = segment.p_flags & PF_W});
+            vec_push(&file->segments,
+                     (struct elf_segment){.offset = segment.p_offset,
+                                          .size = segment.p_filesz,
+                                          .address = segment.p_vaddr,
+                                          .is_writable = segment.p_flags & PF_W,
+                                          .is_executable = segment.p_flags & PF_X});
         else if (segment.p_type == PT_GNU_EH_FRAME)
             file->frame_index_address = segment.p_vaddr;
-        else if (segment.p_type == PT_NOTE && !file->header.e_shnum)
+        else if (segment.p_type == PT_NOTE && !elf_nextscn(file->elf, NULL))
             look_for_build_id(file, elf_getdata_rawchunk(file->elf, (int64_t)segment.p_offset,
                                                          segment.p_filesz, ELF_T_NHDR));
     }
 }
 
-static struct elf_file *wrap(Elf *elf, void *image)
+static struct elf_file *wrap(Elf *elf, void *image, size_t mapped_size)
 {
     struct elf_file *file = xcalloc(1, sizeof *file);
     file->elf = elf;
     file->image = image;
+    file->mapped_size = mapped_size;
     if (!elf || !gelf_getehdr(elf, &file->header)) {
         elf_file_close(file);
         return NULL;
@@ -68,13 +74,37 @@ struct elf_file *elf_file_open(int fd)
     Elf *elf = elf_begin(fd, ELF_C_READ_MMAP, NULL);
     if (elf && elf_kind(elf) == ELF_K_ELF)
         elf_cntl(elf, ELF_C_FDREAD);
-    return wrap(elf, NULL);
+    return wrap(elf, NULL, 0);
 }
 
 struct elf_file *elf_file_adopt(void *image, size_t size)
 {
     need_libelf();
-    return wrap(elf_memory(image, size), image);
+    return wrap(elf_memory(image, size), image, 0);
+}
+
+/* libelf may write to an image in memory. */
+struct elf_file *elf_file_open_at(int fd, uint64_t offset)
+{
+    struct stat status;
+    if (!offset)
+        return elf_file_open(fd);
+    if (fstat(fd, &status) < 0 || offset >= (uint64_t)status.st_size)
+        return NULL;
+    size_t size = MIN((uint64_t)status.st_size - offset, FILE_SIZE_LIMIT);
+    void *image =
+        mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_NORESERVE, fd, (off_t)offset);
+    need_libelf();
+    return image == MAP_FAILED ? NULL : wrap(elf_memory(image, size), image, size);
+}
+
+struct elf_file *elf_file_open_head(int fd, uint64_t offset)
+{
+    uint8_t head[HEAD_SIZE];
+    size_t size = pread_most(fd, head, sizeof head, offset);
+    return size > SELFMAG && memcmp(head, ELFMAG, SELFMAG) == 0
+               ? elf_file_adopt(xmemdup(head, size), size)
+               : NULL;
 }
 
 void elf_file_close(struct elf_file *file)
@@ -82,7 +112,10 @@ void elf_file_close(struct elf_file *file)
     if (!file)
         return;
     elf_end(file->elf);
-    free(file->image);
+    if (file->mapped_size)
+        munmap(file->image, file->mapped_size);
+    else
+        free(file->image);
     vec_free(&file->segments);
     free(file);
 }

@@ -9,7 +9,7 @@
 
 struct elf_segment {
     uint64_t offset, size, address;
-    bool is_writable;
+    bool is_writable, is_executable;
 };
 
 struct elf_file {
@@ -19,10 +19,15 @@ struct elf_file {
     VEC(struct elf_segment) segments;
     uint64_t frame_index_address; /* of .eh_frame_hdr, or 0 */
     void *image;                  /* the memory that it was opened from, if any */
+    size_t mapped_size;           /* if that is mapped, and not from malloc */
 };
 
-/* Both return NULL for what is not ELF. The descriptor may be closed afterwards. */
+/* These return NULL for what is not ELF. The descriptor may be closed afterwards. */
 struct elf_file *elf_file_open(int fd);
+/* One that lies inside another file, from the start of a page. */
+struct elf_file *elf_file_open_at(int fd, uint64_t offset);
+/* Reads one page, so it is quick, and has only the segments and perhaps the build id. */
+struct elf_file *elf_file_open_head(int fd, uint64_t offset);
 /* Takes over `image`, which is from malloc. */
 struct elf_file *elf_file_adopt(void *image, size_t size);
 void elf_file_close(struct elf_file *file);

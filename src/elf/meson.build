@@ -2,6 +2,7 @@ sources += files(
   'file.c',
   'go_module.c',
   'go_table.c',
+  'mapped.c',
   'mini_debug.c',
   'plt.c',
   'symbol_table.c',

@@ -31,3 +31,11 @@ bool maps_next(char **text, struct mmap_record *mapping)
     mapping->path = *line ? line : "//anon";
     return true;
 }
+
+mapping_vec maps_parse(char *text)
+{
+    mapping_vec maps = {0};
+    for (struct mmap_record mapping = {0}; maps_next(&text, &mapping);)
+        vec_push(&maps, mapping);
+    return maps;
+}

@@ -34,11 +34,26 @@ def test_deleted_before_attaching(anyone):
 @pytest.mark.parametrize("replace", ["mv b a", "sleep 0.2; cat b > a"])
 @pytest.mark.parametrize("flags", ["", "-Wl,--build-id=none"])
 def test_replaced_between_two_runs(user, replace, flags):
-    if flags and "cat" in replace:
-        flags = "-static"
     build(user, TWO_BUILDS.replace("-g ", f"-g {flags} "))
     stacks = profile(user, "sh", "-c", f"./a; {replace}; ./a")
     assert stacks.share(CHAIN) > 0.35 and stacks.share(OTHER_CHAIN) > 0.35, stacks.text
+
+
+def test_overwritten_at_once_without_a_build_id(user):
+    build(user, TWO_BUILDS.replace("-g ", "-g -Wl,--build-id=none ") + "\ncp a first")
+    script = "cp first a; ./a; cp b a; ./a"
+    stacks = profile(user, "sh", "-c", script)
+    assert stacks.share(CHAIN) > 0.35 and stacks.share(OTHER_CHAIN) > 0.35, stacks.text
+    record(user, "sh", "-c", script, options=["--no-embed", "-F", 2500])
+    bare = Stacks(user)
+    assert 0.35 < bare.share(OTHER_CHAIN) < 0.65 and "changed since the recording" in bare.warnings
+
+
+def test_a_large_program_that_is_overwritten_gets_no_wrong_names(user):
+    """It is too large to be copied, so the end of its first run may have no names."""
+    build(user, TWO_BUILDS.replace("-g ", "-g -Wl,--build-id=none ") + "\ntruncate -s 5M a b")
+    stacks = profile(user, "sh", "-c", "./a; cp b a; ./a")
+    assert 0.3 < stacks.share(OTHER_CHAIN) < 0.65 and stacks.share(CHAIN) < 0.65, stacks.text
 
 
 def test_emptied_just_after_it_ran(user):
@@ -82,7 +97,7 @@ def test_another_library_at_the_same_address(user, changing):
     assert first == second
     stacks = Stacks(user)
     for leaf in "leaf", "other":
-        assert stacks.share(f"main;run_library;outer;inlined;{leaf}") > 0.35, stacks.text
+        assert stacks.share(f"main;run_library;outer[^;]*;inlined;{leaf}") > 0.35, stacks.text
 
 
 def test_fork_without_exec(user, changing):

@@ -62,10 +62,10 @@ static void take_description(struct drainer *drainer, const byte_vec *records, s
 {
     for (size_t at = start; at < records->count;) {
         const struct perf_event_header *header = (const void *)(records->items + at);
-        union sideband body;
+        struct record record;
         drainer->thread_count += header->type == PERF_RECORD_COMM;
-        if (header->type == PERF_RECORD_MMAP2 && sideband_decode(header, &body))
-            mapped_files_add(drainer->held, &body.mmap);
+        if (record_decode(drainer->options.live, header, &record))
+            mapped_files_follow(drainer->held, &record);
         at += header->size;
     }
 }
@@ -116,9 +116,8 @@ static void follow_processes(struct drainer *drainer, const byte_vec *records)
         drainer->thread_count +=
             (header->type == PERF_RECORD_FORK) - (header->type == PERF_RECORD_EXIT);
         process_table_apply(&drainer->held->processes, &record);
-        if (header->type == PERF_RECORD_MMAP2)
-            mapped_files_add(drainer->held, &record.body.mmap);
-        else if (header->type == PERF_RECORD_FORK && drainer->options.lists_processes)
+        mapped_files_follow(drainer->held, &record);
+        if (header->type == PERF_RECORD_FORK && drainer->options.lists_processes)
             vec_push(&drainer->findings.processes, record.body.task.parent_pid);
     }
     drainer->task_records.count = 0;

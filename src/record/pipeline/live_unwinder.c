@@ -18,7 +18,7 @@ void live_unwinder_init(struct live_unwinder *unwinder, struct mapped_files *hel
 void live_unwinder_apply(struct live_unwinder *unwinder, struct record *record)
 {
     if (record->header->type == PERF_RECORD_MMAP2)
-        mapped_files_identify(unwinder->held, &record->body.mmap);
+        mapped_files_identify(unwinder->held, &record->body.mmap, record->sample.time);
     tasks_apply(&unwinder->tasks, record);
 }
 

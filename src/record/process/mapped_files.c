@@ -1,24 +1,27 @@
 #include "record/process/mapped_files.h"
 
+#include "base/clock.h"
 #include "base/io.h"
-#include "base/text.h"
+#include "binaries/search.h"
+#include "elf/mapped.h"
+#include "record/process/file_versions.h"
+#include "record/process/open_mapped.h"
 #include "symbols/jit.h"
-#include "tasks/tasks.h"
 
-#include <inttypes.h>
-#include <limits.h>
 #include <sys/mman.h>
-#include <sys/stat.h>
-#include <sys/sysmacros.h>
-#include <sys/uio.h>
 #include <unistd.h>
 
 struct mapped_file {
     int fd;
     int root; /* as process_table_keep_root() gives it */
     bool is_open, is_alias;
-    struct build_id build_id;
-    struct timespec identified_at; /* the file's time when that was read */
+    uint32_t stamp; /* unless 0, the file must still have it */
+    file_version_vec versions;
+
+    /* The last answer, for which offset it was, and the file's time then. */
+    struct mapped_elf content;
+    uint64_t identified_offset;
+    struct timespec identified_at;
 };
 
 /* Locks the set, and returns an entry that is valid until it is unlocked. */
@@ -39,89 +42,6 @@ static struct mapped_file get(struct mapped_files *held, const char *path,
     struct mapped_file entry = *lock_entry(held, path, file);
     pthread_mutex_unlock(&held->lock);
     return entry;
-}
-
-static void put(struct mapped_files *held, const char *path, struct file_identity file,
-                struct mapped_file entry)
-{
-    *lock_entry(held, path, file) = entry;
-    pthread_mutex_unlock(&held->lock);
-}
-
-/* Frees the path. A build id is checked when the file is used; an inode can be checked at once,
- * except across an overlay, which shows another device. */
-static int open_candidate(char *path, const struct file_identity *file, bool needs_proof)
-{
-    int fd = open_regular_file(path);
-    free(path);
-    struct stat status;
-    if (fd < 0 || fstat(fd, &status) < 0)
-        return fd;
-    bool comparable = file->inode && status.st_dev == makedev(file->major, file->minor);
-    if (comparable ? status.st_ino != file->inode : needs_proof)
-        close_fd(&fd);
-    return fd;
-}
-
-static bool is_same_path(const char *now, const char *mapped)
-{
-    return starts_with(now, mapped) &&
-           (!now[strlen(mapped)] || text_equal(now + strlen(mapped), " (deleted)"));
-}
-
-/* Without privileges, a file that has no name can be had only where the process has it open. */
-static int open_among_descriptors(const struct mmap_record *mapping)
-{
-    struct listing descriptors = {0};
-    int fd = -1;
-    host_list(&(struct host){0}, &descriptors, "/proc/%d/fd", mapping->pid);
-    for (size_t i = 0; fd < 0 && i < descriptors.names.count; i++) {
-        char *path = xasprintf("/proc/%d/fd/%s", mapping->pid, descriptors.names.items[i]);
-        char target[PATH_MAX] = "";
-        if (readlink(path, target, sizeof target - 1) > 0 && is_same_path(target, mapping->path))
-            fd = open_candidate(xstrdup(path), &mapping->file, false);
-        free(path);
-        /* Several may have one name. */
-        struct elf_file *file = fd >= 0 && mapping->file.build_id.size ? elf_file_open(fd) : NULL;
-        if (mapping->file.build_id.size &&
-            !(file && build_id_equal(&file->build_id, &mapping->file.build_id)))
-            close_fd(&fd);
-        elf_file_close(file);
-    }
-    listing_free(&descriptors);
-    return fd;
-}
-
-/* uncork's own vDSO stands in for that of any 64-bit program, but this one must be copied. */
-static int copy_vdso(const struct mmap_record *mapping)
-{
-    struct iovec copy = {xmalloc(MIN(mapping->size, MIB)), MIN(mapping->size, MIB)};
-    /* NOLINTNEXTLINE(performance-no-int-to-ptr): it is another process's address */
-    struct iovec original = {(void *)(uintptr_t)mapping->start, copy.iov_len};
-    int fd = memfd_create("vdso", MFD_CLOEXEC);
-    if (process_vm_readv(mapping->pid, &copy, 1, &original, 1, 0) != (ssize_t)copy.iov_len ||
-        memcmp(copy.iov_base, ELFMAG, MIN(SELFMAG, copy.iov_len)) != 0 ||
-        !write_all(fd, copy.iov_base, copy.iov_len))
-        close_fd(&fd);
-    free(copy.iov_base);
-    return fd;
-}
-
-static int open_mapped(const struct mmap_record *mapping)
-{
-    const struct file_identity *file = &mapping->file;
-    int fd = open_candidate(xasprintf("/proc/%d/map_files/%" PRIx64 "-%" PRIx64, mapping->pid,
-                                      mapping->start, mapping->start + mapping->size),
-                            file, false);
-    if (fd < 0)
-        fd = open_candidate(xasprintf("/proc/%d/root%s", mapping->pid, mapping->path), file, false);
-    if (fd < 0)
-        fd = open_candidate(xstrdup(mapping->path), file, false);
-    if (fd < 0)
-        fd = open_among_descriptors(mapping);
-    if (fd < 0)
-        fd = open_candidate(xasprintf("/proc/%d/exe", mapping->pid), file, !file->build_id.size);
-    return fd;
 }
 
 static bool is_code_from_file(const struct mmap_record *mapping)
@@ -159,7 +79,26 @@ static void hold(struct mapped_files *held, const struct mmap_record *mapping,
     pthread_mutex_unlock(&held->lock);
 }
 
-void mapped_files_add(struct mapped_files *held, const struct mmap_record *mapping)
+/* The kernel leaves a build id out also if it is not in memory, or before Linux 5.12. */
+static void note_version(struct mapped_files *held, const struct mmap_record *mapping,
+                         uint64_t time)
+{
+    struct mapped_file *entry = lock_entry(held, mapping->path, mapping->file);
+    int fd = entry->is_open ? entry->fd : -1;
+    struct file_version version =
+        entry->versions.count ? vec_last(&entry->versions) : (struct file_version){0};
+    pthread_mutex_unlock(&held->lock);
+    if (file_version_take(&version, fd, version.stamp, &held->copied_size)) {
+        version.since = time;
+        entry = lock_entry(held, mapping->path, mapping->file);
+        vec_push(&entry->versions, version);
+        pthread_mutex_unlock(&held->lock);
+    }
+    if (!version.is_elf) /* so the process may name its code, as for generated code */
+        process_table_get(&held->processes, mapping->pid);
+}
+
+static void add(struct mapped_files *held, const struct mmap_record *mapping, uint64_t time)
 {
     if (mapping->pid > 0 && is_generated_code(mapping))
         process_table_get(&held->processes, mapping->pid);
@@ -175,38 +114,105 @@ void mapped_files_add(struct mapped_files *held, const struct mmap_record *mappi
         close(dump);
     else
         hold(held, mapping, mapping->file, open_mapped);
+    if (dump < 0 && !mapping->file.build_id.size && !is_generated_code(mapping))
+        note_version(held, mapping, time);
 }
 
-void mapped_files_identify(struct mapped_files *held, struct mmap_record *mapping)
+void mapped_files_follow(struct mapped_files *held, const struct record *record)
 {
-    if (!is_code_from_file(mapping) || mapping->file.build_id.size)
+    moved_texts_follow(&held->moved, record);
+    if (record->header->type != PERF_RECORD_MMAP2)
         return;
-    struct mapped_file entry = get(held, mapping->path, mapping->file);
+    struct mmap_record mapping = record->body.mmap;
+    moved_texts_correct(&held->moved, &mapping, record->sample.time);
+    add(held, &mapping, record->sample.time);
+}
+
+static struct mapped_elf content_of(struct mapped_files *held, const struct mmap_record *mapping,
+                                    struct mapped_file entry)
+{
+    /* A runtime may map thousands of pieces of one file in memory. */
+    uint64_t offset = is_generated_code(mapping) ? 0 : mapping->offset;
     struct stat status;
-    if (!entry.is_open || fstat(entry.fd, &status) < 0)
+    if (fstat(entry.fd, &status) < 0)
+        return (struct mapped_elf){.is_elf = true};
+    if (entry.identified_offset == offset &&
+        ns_from_timespec(entry.identified_at) == ns_from_timespec(status.st_ctim))
+        return entry.content;
+    struct mapped_elf content = mapped_elf_find(entry.fd, offset);
+    struct mapped_file *kept = lock_entry(held, mapping->path, mapping->file);
+    kept->content = content;
+    kept->identified_offset = offset;
+    kept->identified_at = status.st_ctim;
+    pthread_mutex_unlock(&held->lock);
+    return content;
+}
+
+static bool names_its_code(struct mapped_files *held, pid_t pid, uint64_t time)
+{
+    struct live_process process = process_table_get_at(&held->processes, pid, time);
+    int map = live_process_open_map(&process);
+    bool has_names = map >= 0 || process.dump >= 0;
+    close_fd(&map);
+    return has_names;
+}
+
+static void rename_inner(struct mapped_files *held, struct mmap_record *mapping, uint64_t start)
+{
+    char *path = xasprintf(INNER_FILE_FORMAT, mapping->path, start);
+    pthread_mutex_lock(&held->lock);
+    mapping->path = intern_text(&held->paths, path);
+    pthread_mutex_unlock(&held->lock);
+    mapping->offset -= start;
+    mapping->file.build_id = (struct build_id){0};
+    free(path);
+}
+
+void mapped_files_identify(struct mapped_files *held, struct mmap_record *mapping, uint64_t time)
+{
+    moved_texts_correct(&held->moved, mapping, time);
+    if (!is_code_from_file(mapping))
         return;
-    if (status.st_ctim.tv_sec != entry.identified_at.tv_sec ||
-        status.st_ctim.tv_nsec != entry.identified_at.tv_nsec) {
-        struct elf_file *file = elf_file_open(entry.fd);
-        entry.build_id = file ? file->build_id : (struct build_id){0};
-        entry.identified_at = status.st_ctim;
-        elf_file_close(file);
-        put(held, mapping->path, mapping->file, entry);
+    struct mapped_file *locked = lock_entry(held, mapping->path, mapping->file);
+    struct mapped_file entry = *locked;
+    struct file_version version = file_versions_find(&locked->versions, time);
+    pthread_mutex_unlock(&held->lock);
+    if (!entry.is_open)
+        return;
+
+    entry.fd = version.copy >= 0 ? version.copy : entry.fd;
+    struct mapped_elf content = content_of(held, mapping, entry);
+    if (version.stamp && !version.is_elf && !content.is_elf &&
+        names_its_code(held, mapping->pid, time)) {
+        mapping->path = "//anon";
+        mapping->file = (struct file_identity){0};
+        return;
     }
-    if (!entry.build_id.size)
+    if (content.start)
+        rename_inner(held, mapping, content.start);
+    else if (mapping->file.build_id.size)
         return;
-    mapping->file = (struct file_identity){.build_id = entry.build_id};
+    /* Otherwise the id may be that of a later version. */
+    bool is_intact = version.copy >= 0 || file_has_stamp(entry.fd, version.stamp);
+    bool has_id = content.build_id.size && (is_intact || !version.lacks_build_id);
+    if (has_id)
+        mapping->file = (struct file_identity){.build_id = content.build_id};
+    else
+        mapping->file.generation |= (uint64_t)version.stamp << 32;
     struct mapped_file *alias = lock_entry(held, mapping->path, mapping->file);
     if (!alias->is_open)
-        *alias = (struct mapped_file){
-            .fd = entry.fd, .root = entry.root, .is_open = true, .is_alias = true};
+        *alias = (struct mapped_file){.fd = entry.fd,
+                                      .root = entry.root,
+                                      .is_open = true,
+                                      .is_alias = true,
+                                      .stamp = has_id || version.copy >= 0 ? 0 : version.stamp};
     pthread_mutex_unlock(&held->lock);
 }
 
 int mapped_files_find(void *context, const struct binary_key *key)
 {
     struct mapped_file entry = get(context, key->path, key->file);
-    return entry.is_open ? entry.fd : -1;
+    return entry.is_open && (!entry.stamp || file_has_stamp(entry.fd, entry.stamp)) ? entry.fd : -1;
 }
 
 int mapped_files_find_root(void *context, const struct binary_key *key)
@@ -218,9 +224,13 @@ int mapped_files_find_root(void *context, const struct binary_key *key)
 void mapped_files_free(struct mapped_files *held)
 {
     process_table_free(&held->processes);
-    vec_for_each (file, &held->files)
+    moved_texts_free(&held->moved);
+    vec_for_each (file, &held->files) {
+        file_versions_free(&file->versions);
         if (file->is_open && !file->is_alias)
             close(file->fd);
+    }
+    interner_free(&held->paths);
     vec_free(&held->files);
     interner_free(&held->keys);
 }

@@ -4,23 +4,30 @@
 #pragma once
 
 #include "binaries/binary.h"
+#include "record/process/moved_text.h"
 #include "record/process/process_table.h"
 
 #include <pthread.h>
 
 struct mapped_files {
     pthread_mutex_t lock;
-    struct interner keys;
+    struct interner keys, paths;
     VEC(struct mapped_file) files; /* by key */
+    uint64_t copied_size;          /* of their versions; the drainer's */
+    struct moved_texts moved;
     struct process_table processes;
 };
 
-#define MAPPED_FILES_EMPTY \
-    ((struct mapped_files){.lock = PTHREAD_MUTEX_INITIALIZER, .processes = PROCESS_TABLE_EMPTY})
+#define MAPPED_FILES_EMPTY                                          \
+    ((struct mapped_files){.lock = PTHREAD_MUTEX_INITIALIZER,       \
+                           .moved.lock = PTHREAD_MUTEX_INITIALIZER, \
+                           .processes = PROCESS_TABLE_EMPTY})
 
-void mapped_files_add(struct mapped_files *held, const struct mmap_record *mapping);
-/* If the kernel left a mapping's build id out, reads it from the file, which may be slow. */
-void mapped_files_identify(struct mapped_files *held, struct mmap_record *mapping);
+/* For the drainer: takes each record about tasks, in time order and as soon as can be. */
+void mapped_files_follow(struct mapped_files *held, const struct record *record);
+/* Makes a mapping say what code it holds, where the kernel's record does not. That may be slow.
+ * A new path lasts as long as the set. */
+void mapped_files_identify(struct mapped_files *held, struct mmap_record *mapping, uint64_t time);
 /* For `struct binary_sources`; the context is the set. */
 int mapped_files_find(void *context, const struct binary_key *key);
 int mapped_files_find_root(void *context, const struct binary_key *key);

@@ -1,6 +1,9 @@
 sources += files(
+  'file_versions.c',
   'live_process.c',
   'mapped_files.c',
+  'moved_text.c',
+  'open_mapped.c',
   'process_table.c',
   'roots.c',
   'synthesize.c',

@@ -4,6 +4,7 @@
 #include "host/kernel.h"
 #include "host/maps.h"
 #include "host/threads.h"
+#include "record/process/moved_text.h"
 
 #include <sys/mman.h>
 
@@ -38,14 +39,18 @@ void synthesize_process(const struct synthesizer *synthesizer, pid_t pid, byte_v
         }
     }
 
-    struct mmap_record mapping = {pid, pid};
-    for (char *rest = maps; maps_next(&rest, &mapping);) {
+    mapping_vec mappings = maps_parse(maps);
+    vec_for_each (listed, &mappings) {
+        struct mmap_record mapping = *listed;
+        mapping.pid = mapping.tid = pid;
+        restore_moved_text(&mapping, &mappings);
         bool is_code = mapping.protection & PROT_EXEC;
         if (is_code || synthesizer->attr->mmap_data)
             add(synthesizer, PERF_RECORD_MMAP2,
                 PERF_RECORD_MISC_USER | (is_code ? 0 : PERF_RECORD_MISC_MMAP_DATA),
                 (union sideband){.mmap = mapping}, out);
     }
+    vec_free(&mappings);
     free(maps);
     vec_free(&tids);
 }
