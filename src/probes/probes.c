@@ -4,6 +4,7 @@
 #include "base/clock.h"
 #include "base/io.h"
 #include "events/open.h"
+#include "host/namespaces.h"
 #include "host/threads.h"
 #include "probes/cost.h"
 #include "probes/totals.h"
@@ -312,7 +313,7 @@ void probes_drain(struct probes *probes, bool last, mark_handler *handle, void *
     last |= is_too_dear;
     for (size_t i = 0; last && i < probes->leaders.count; i++)
         ioctl(probes->leaders.items[i], PERF_EVENT_IOC_DISABLE, 0);
-    uint64_t now = clock_ns(probes->options.clock);
+    uint64_t now = record_clock_ns(probes->options.clock);
     for (uint32_t cpu = 0; cpu < probes->rings.count; cpu++) {
         struct ring *ring = &probes->rings.items[cpu].ring;
         if (!ring->control)

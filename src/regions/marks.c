@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "events/user_reads.h"
+#include "host/namespaces.h"
 #include "probes/hold.h"
 
 #include <inttypes.h>
@@ -158,7 +159,7 @@ void marks_drain(struct marks *marks)
 
 void marks_note_switch(struct marks *marks, bool on)
 {
-    region_tracker_switch(&marks->tracker, on, clock_ns(marks->options.clock));
+    region_tracker_switch(&marks->tracker, on, record_clock_ns(marks->options.clock));
 }
 
 void marks_finish(struct marks *marks, const struct notes *notes)

@@ -68,6 +68,13 @@ def test_short_waits_for_a_lock_have_stacks(user, program):
     assert asleep_in(folded(user), "contend", "take_lock") > 600000
 
 
+@pytest.mark.alone
+def test_every_long_wait_of_many_threads_is_looked_at(user, program):
+    user.uncork("record", "--off-cpu", program("tests/programs/short_waits.c"), "crowd", 1000)
+    stacks = folded(user)
+    assert asleep_in(stacks, "dozes", "long_nap") > 0.9 * asleep_in(stacks)
+
+
 def test_waits_without_a_stack_are_not_called_whole(user, waits):
     summary = user.uncork("record", "--off-cpu", waits, "private").stderr
     assert float(re.search(r"([\d.]+)% whole stacks", summary)[1]) < 20

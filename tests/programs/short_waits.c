@@ -1,5 +1,5 @@
 /* Waits briefly in several places, and prints the microseconds that each took.
- * Usage: short_waits naps|phases|lock|pool MILLISECONDS */
+ * Usage: short_waits naps|phases|lock|pool|crowd MILLISECONDS */
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #define POOL_SIZE 20
+#define CROWD_SIZE 800
 
 static long end;
 static _Atomic long in_brief, in_medium, in_long;
@@ -80,9 +81,16 @@ static void *contend(void *unused)
     return unused;
 }
 
+static void *dozes(void *unused)
+{
+    while (microseconds() < end)
+        long_nap(200000);
+    return unused;
+}
+
 static void run_threads(void *(*run)(void *), int count)
 {
-    pthread_t threads[POOL_SIZE];
+    pthread_t threads[CROWD_SIZE];
     for (int i = 0; i < count; i++)
         pthread_create(&threads[i], NULL, run, NULL);
     for (int i = 0; i < count; i++)
@@ -102,6 +110,8 @@ int main(int count, char **words)
         phases();
     else if (strcmp(words[1], "pool") == 0)
         run_threads(naps, POOL_SIZE);
+    else if (strcmp(words[1], "crowd") == 0)
+        run_threads(dozes, CROWD_SIZE);
     else
         run_threads(contend, 2);
     printf("brief_nap %ld\nmedium_nap %ld\nlong_nap %ld\n", in_brief, in_medium, in_long);

@@ -21,6 +21,7 @@ unit_tests = [
   'space',
   'stack_table',
   'user_reads',
+  'waits',
 ]
 
 if cmocka.found() and libdw.found()

@@ -9,7 +9,6 @@
 #include "host/threads.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <inttypes.h>
 #include <unistd.h>
 
@@ -17,6 +16,7 @@
 #define COPY_SIZE (63 * KIB)
 /* The rings are not drained meanwhile. The threads that are left come first the next time. */
 #define LOOKING_TIME_LIMIT (4 * NS_PER_MS)
+#define OVERDUE_AFTER (8 * NS_PER_MS)
 
 struct watched_thread {
     pid_t pid, tid;
@@ -94,11 +94,22 @@ static enum sight read_place(const struct host *host, pid_t tid, uint64_t *sp, u
     return *sp && *pc ? SIGHT_BLOCKED : SIGHT_NONE;
 }
 
+/* Opening it is a quarter of a look. It is not kept for longer, as it would go stale at an exec. */
+static int memory_of(struct blocked_sampler *sampler, const struct watched_thread *thread)
+{
+    if (sampler->memory < 0 || sampler->memory_of != thread->pid) {
+        close_fd(&sampler->memory);
+        sampler->memory = thread_open_memory(thread->tid);
+        sampler->memory_of = thread->pid;
+    }
+    return sampler->memory;
+}
+
 static void copy_stack(struct blocked_sampler *sampler, struct watched_thread *thread, uint64_t sp,
                        struct sample *sample)
 {
     size_t wanted = MIN(COPY_SIZE, sampler->event->attr.sample_stack_user);
-    int fd = host_open(sampler->descriptors->options.host, O_RDONLY, "/proc/%d/mem", sample->tid);
+    int fd = memory_of(sampler, thread);
     if (fd >= 0 && !thread->knows_stack_top) {
         thread->stack_top = thread_stack_top(thread->tid, fd, sp);
         thread->knows_stack_top = true;
@@ -106,7 +117,6 @@ static void copy_stack(struct blocked_sampler *sampler, struct watched_thread *t
     /* The stacks of other threads follow, and would be most of the copy. */
     size_t used = sp < thread->stack_top ? MIN(wanted, thread->stack_top - sp) : wanted;
     ssize_t size = fd < 0 ? 0 : pread(fd, sampler->stack.items, used, (off_t)sp);
-    close_fd(&fd);
     sample->stack = (struct bytes){sampler->stack.items, (size_t)MAX(size, 0)};
     sample->stack_space = MIN(wanted, ALIGN_UP(sample->stack.size + 1, 8));
 }
@@ -120,10 +130,10 @@ static struct sample sample_of_now(const struct blocked_sampler *sampler, pid_t 
                            .id = sampler->event->ids.items[0]};
 }
 
-/* `is_seen_asleep` yields a look without a stack where the real one is refused. Returns false if
+/* `is_at_start` also yields a look without a stack where the real one is refused. Returns false if
  * the thread was found running, or gone. */
-static bool look(struct blocked_sampler *sampler, struct watched_thread *thread,
-                 bool is_seen_asleep, byte_vec *out)
+static bool look(struct blocked_sampler *sampler, struct watched_thread *thread, bool is_at_start,
+                 byte_vec *out)
 {
     struct sample sample = sample_of_now(sampler, thread->pid, thread->tid);
     const struct perf_event_attr *attr = &sampler->event->attr;
@@ -140,9 +150,10 @@ static bool look(struct blocked_sampler *sampler, struct watched_thread *thread,
             PERF_SAMPLE_REGS_ABI_64,
             {registers, (size_t)__builtin_popcountll(attr->sample_regs_user)}};
         copy_stack(sampler, thread, registers[0], &sample);
-    } else if (sight == SIGHT_NONE || !is_seen_asleep) {
+    } else if (sight == SIGHT_NONE || !is_at_start) {
         return sight != SIGHT_NONE;
     }
+    sample.misc |= is_at_start ? LOOK_MISC_AT_START : 0;
     sample.period = record_clock_ns(attr->clockid) - sample.time;
     sample.time += sample.period;
     sample_encode(attr, &sample, out);
@@ -209,6 +220,18 @@ void blocked_sampler_follow(struct blocked_sampler *sampler, const byte_vec *rec
     take_each(sampler, records, start, BIT(PERF_RECORD_EXIT), take_exit);
 }
 
+/* Short waits are sampled, but a long one must get its look whatever that costs. */
+static bool has_overdue(const struct blocked_sampler *sampler)
+{
+    uint64_t now = record_clock_ns(sampler->event->attr.clockid);
+    vec_for_each (tid, &sampler->sleepers) {
+        const struct watched_thread *thread = find_thread(sampler, (pid_t)*tid);
+        if (thread && thread->awaits_look && thread->switched_at + OVERDUE_AFTER < now)
+            return true;
+    }
+    return false;
+}
+
 void blocked_sampler_look(struct blocked_sampler *sampler, byte_vec *records)
 {
     if (!look_timer_is_due(&sampler->timer))
@@ -228,8 +251,30 @@ void blocked_sampler_look(struct blocked_sampler *sampler, byte_vec *records)
     sleepers->count -= done;
     if (sleepers->count)
         memmove(sleepers->items, sleepers->items + done, sleepers->count * sizeof *sleepers->items);
+    close_fd(&sampler->memory);
     look_timer_restart(&sampler->timer, looks < sampler->new_sleeps);
+    if (has_overdue(sampler))
+        look_timer_hurry(&sampler->timer);
     sampler->new_sleeps = 0;
+}
+
+static bool is_blocked(const struct blocked_sampler *sampler, struct watched_thread *thread)
+{
+    struct thread_status status;
+    if (!thread_read_status(sampler->descriptors->options.host, thread->tid, &status))
+        return false;
+    thread->pid = status.pid;
+    return strchr("SDTtI", status.state);
+}
+
+/* This look starts a wait, which would never end if the thread had ended meanwhile. */
+static void look_at_start(struct blocked_sampler *sampler, struct watched_thread *thread,
+                          byte_vec *records)
+{
+    size_t before = records->count;
+    if (is_blocked(sampler, thread) && look(sampler, thread, true, records) &&
+        !is_blocked(sampler, thread))
+        records->count = before;
 }
 
 void blocked_sampler_note_switch(struct blocked_sampler *sampler, byte_vec *records)
@@ -244,15 +289,11 @@ void blocked_sampler_note_switch(struct blocked_sampler *sampler, byte_vec *reco
 
     map_for_each (entry, &sampler->threads) {
         struct watched_thread *thread = entry->value.pointer;
-        struct thread_status status;
         thread->awaits_look = false;
-        if (sampler->is_measuring &&
-            thread_read_status(sampler->descriptors->options.host, thread->tid, &status) &&
-            strchr("SDTtI", status.state)) {
-            thread->pid = status.pid;
-            look(sampler, thread, true, records);
-        }
+        if (sampler->is_measuring)
+            look_at_start(sampler, thread, records);
     }
+    close_fd(&sampler->memory);
     if (blocked_sampler_is_needed(sampler) && sampler->is_measuring)
         look_timer_restart(&sampler->timer, false);
     else if (blocked_sampler_is_needed(sampler))

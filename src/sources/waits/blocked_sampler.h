@@ -12,6 +12,8 @@
 
 /* The thread of a made-up switch that says that measuring has stopped (out) or started (in). */
 #define LOOKER_ALL_THREADS 0
+/* In a look's misc: the thread was blocked when measuring started, so no switch has told of it. */
+#define LOOK_MISC_AT_START PERF_RECORD_MISC_EXACT_IP
 
 struct blocked_sampler {
     const struct descriptors *descriptors;
@@ -22,12 +24,14 @@ struct blocked_sampler {
     struct map threads;      /* all that are measured */
     u32_vec sleepers;        /* those to look at, in turn */
     size_t new_sleeps;       /* since the last looks */
+    pid_t memory_of;         /* the process whose memory is open, during a series of looks */
+    int memory;
     byte_vec stack;
     uint64_t refusals;
     int refused_because;
 };
 
-#define BLOCKED_SAMPLER_OFF ((struct blocked_sampler){.timer = LOOK_TIMER_CLOSED})
+#define BLOCKED_SAMPLER_OFF ((struct blocked_sampler){.timer = LOOK_TIMER_CLOSED, .memory = -1})
 
 /* For the event of that index, once it is open. */
 bool blocked_sampler_open(struct blocked_sampler *sampler, const struct descriptors *descriptors,

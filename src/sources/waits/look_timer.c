@@ -50,6 +50,11 @@ void look_timer_restart(struct look_timer *timer, bool has_missed)
     set(timer, now + interval / 2 + hash_u64(hash_u64(++timer->turns)) % interval);
 }
 
+void look_timer_hurry(struct look_timer *timer)
+{
+    set(timer, monotonic_ns());
+}
+
 void look_timer_stop(struct look_timer *timer)
 {
     set(timer, 0);

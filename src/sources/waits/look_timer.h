@@ -20,6 +20,8 @@ bool look_timer_open(struct look_timer *timer, struct error *error);
 bool look_timer_is_due(const struct look_timer *timer);
 /* After the looks. `has_missed` says that some wait ended unseen since the last ones. */
 void look_timer_restart(struct look_timer *timer, bool has_missed);
+/* Makes it due again as soon as other work has had a turn. */
+void look_timer_hurry(struct look_timer *timer);
 /* It is not due again until it is restarted. */
 void look_timer_stop(struct look_timer *timer);
 void look_timer_close(struct look_timer *timer);

@@ -36,8 +36,8 @@ static void end_wait(const struct waits *waits, struct waiter *waiter, const str
                      wait_handler *emit, void *context)
 {
     uint64_t time = cause->sample.time;
-    static const struct perf_event_header header = {PERF_RECORD_SAMPLE};
-    struct record record = {&header, cause->event, waiter->sample};
+    static const struct perf_event_header header = {.type = PERF_RECORD_SAMPLE};
+    struct record record = {.header = &header, .event = cause->event, .sample = waiter->sample};
     struct sample *sample = &record.sample;
     sample->period = time - MIN(sample->time, time);
     sample->time = time;
@@ -57,12 +57,17 @@ static void end_wait(const struct waits *waits, struct waiter *waiter, const str
 /* The scheduler's sample comes just before its switch, and a look some time after. */
 static void take_stack(struct waits *waits, const struct sample *sample)
 {
+    /* A thread can wake and end while it is looked at. */
+    if (sample_is_look(sample) && !(sample->misc & LOOK_MISC_AT_START)) {
+        const struct waiter *known = map_get(&waits->threads, (uint32_t)sample->tid).pointer;
+        if (!known || !known->is_waiting)
+            return;
+    }
     struct waiter *waiter = waiter_of(waits, sample->tid);
     if (sample_is_look(sample)) {
         uint64_t start = sample->time - sample->period;
         if (waiter->sample.time > start || waiter->was_preempted)
             return;
-        /* It has been blocked since before the measurement began. */
         if (!waiter->is_waiting)
             set_switch(waiter, sample, start, true);
     } else {
