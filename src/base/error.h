@@ -34,6 +34,9 @@ static inline bool failed(void)
     return false;
 }
 
+/* Starts a note about something that may mislead. */
+#define WARNING_PREFIX "warning: "
+
 struct notes {
     void (*say)(void *context, const char *message); /* NULL drops them */
     void *context;

@@ -71,14 +71,11 @@ static bool show(struct output *out, struct session *session, const void *contex
     return output_close(&list, error);
 }
 
-int export_history(const struct session_options *session, const struct export_job *job)
+int export_history(const struct session_options *session, struct export_job *job)
 {
-    struct interner warnings = {0};
     struct session_options options = *session;
-    options.source.input.notes = (struct notes){say_once, &warnings};
-    int status = show_session(&options, job->path, show, job);
-    interner_free(&warnings);
-    return status;
+    options.source.input.notes = (struct notes){say_once, &job->warnings};
+    return show_session(&options, job->path, show, job);
 }
 
 void export_job_free(struct export_job *job)
@@ -86,4 +83,5 @@ void export_job_free(struct export_job *job)
     vec_for_each (label, &job->options.labels)
         free(label->key);
     vec_free(&job->options.labels);
+    interner_free(&job->warnings);
 }

@@ -25,7 +25,7 @@ static void on_finish(void *context, const struct recording_summary *summary)
         clear_status_line();
         print_recording_summary(summary);
     }
-    warn_about_recording(summary);
+    warn_about_recording(summary, &settings->notes);
 }
 
 static const char *find_contradiction(const struct record_settings *settings, char *const *command)
@@ -45,15 +45,18 @@ static const char *find_contradiction(const struct record_settings *settings, ch
     return rotation_options_contradiction(&settings->rotation, settings->append);
 }
 
-static void say_if_warning(void *context, const char *message)
+static void say_and_keep(void *context, const char *message)
 {
-    if (starts_with(message, "warning:"))
+    struct record_settings *settings = context;
+    bool is_warning = starts_with(message, WARNING_PREFIX);
+    if (is_warning || !settings->quiet)
         say("%s", message);
+    if (is_warning && settings->warnings)
+        intern_text(settings->warnings, message);
 }
 
 static int record(struct invocation *invocation, struct record_settings *settings)
 {
-    static const struct notes only_warnings = {say_if_warning};
     struct recorder_options *options = &settings->recorder;
     struct event_list events = {0};
     struct output log = output_to_fd(STDERR_FILENO, "standard error");
@@ -63,8 +66,10 @@ static int record(struct invocation *invocation, struct record_settings *setting
     options->measurement =
         measurement_options_for(invocation, &events, &settings->target, &settings->control);
     options->measurement.open.log = settings->verbosity > 1 ? &log : NULL;
+    settings->notes = (struct notes){say_and_keep, settings};
+    options->measurement.open.notes = &settings->notes;
     if (settings->quiet)
-        options->measurement.open.notes = options->measurement.announcements = &only_warnings;
+        options->measurement.announcements = &settings->notes;
     options->measurement.regions.functions = settings->region_functions;
     settings->status_shown_at = monotonic_ns();
     options->command_line = invocation->command_line;

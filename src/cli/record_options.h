@@ -15,7 +15,9 @@ struct record_settings {
     bool quiet;
     int verbosity;
     uint64_t status_shown_at;
-    bool is_recorded; /* set once a file is complete */
+    struct notes notes;
+    struct interner *warnings; /* optional: gains those that are said */
+    bool is_recorded;          /* set once a file is complete */
 };
 
 extern const struct option sampling_option_table[], record_output_option_table[];

@@ -9,4 +9,4 @@ void clear_status_line(void);
 
 void print_recording_summary(const struct recording_summary *summary);
 /* All that makes the recording less than it seems, each with its remedy. */
-void warn_about_recording(const struct recording_summary *summary);
+void warn_about_recording(const struct recording_summary *summary, const struct notes *notes);

@@ -151,7 +151,7 @@ static int record_into_reader(struct invocation *invocation, struct live_trace *
     if (live->has_failed)
         return report_failure(&live->error, failure);
     if (summary.events)
-        warn_about_recording(&summary);
+        warn_about_recording(&summary, &notes_to_stderr);
     return status;
 }
 

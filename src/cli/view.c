@@ -86,6 +86,7 @@ static int profile(struct invocation *invocation, struct settings *settings)
     }
     if (text_equal(*recording, "-"))
         return usage_error(invocation, "the recording is read again, so -o must name a file");
+    settings->record.warnings = &settings->job.warnings;
     int status = record_as_set(invocation, &settings->record);
     if (!settings->record.is_recorded)
         return status;

@@ -186,6 +186,7 @@ static void put_facts(struct json *json, const struct history_input *input,
 static void put_inputs(struct packer *packer)
 {
     struct json *json = &packer->json;
+    const struct session *session = packer->history->session;
     uint64_t duration = 0;
     json_array(json, "inputs");
     vec_for_each (input, &packer->history->inputs) {
@@ -194,6 +195,8 @@ static void put_inputs(struct packer *packer)
         json_string_format(json, "start", "%" PRIu64, input->first);
         json_object(json, "facts");
         put_facts(json, input, packer->options);
+        if (!session_is_merge(session) && session->source->origins.items[0]->metadata)
+            json_string(json, "Quality", tally_summary(&session->source->tally).text);
         json_end(json);
         json_end(json);
         if (input->has_times)

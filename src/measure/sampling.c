@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "events/open.h"
 #include "perfdata/wait.h"
+#include "unwind/stack.h"
 
 #include <inttypes.h>
 #include <strings.h>
@@ -233,7 +234,7 @@ struct perf_event_attr sampling_stored_attr(const struct event_list *events,
     if (attr.sample_type & PERF_SAMPLE_STACK_USER && (!options->keeps_stack_bytes || is_wait)) {
         attr.sample_type &= ~(uint64_t)STACK_BYTES;
         attr.sample_regs_user = attr.sample_stack_user = attr.exclude_callchain_user = 0;
-        attr.sample_max_stack = UINT16_MAX;
+        attr.sample_max_stack = UNWOUND_MAX_STACK;
     }
     attr.write_backward = 0;
     if (options->stores_period)

@@ -74,6 +74,9 @@ static void load_message(struct metadata *metadata, uint16_t kind, struct bytes 
     } else if (kind == EXTENSION_UNSAMPLED && content.size) {
         content.data = arena_copy(&metadata->arena, content.data, content.size);
         vec_push(&metadata->unsampled_logs, content);
+    } else if (kind == EXTENSION_WARNING && content.size &&
+               metadata->warnings.values.count < WARNING_LIMIT) {
+        intern(&metadata->warnings, content.data, content.size);
     }
 }
 

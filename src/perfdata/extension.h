@@ -11,7 +11,11 @@ enum extension_kind {
     EXTENSION_RUN_END = 4,   /* no content */
     EXTENSION_REGIONS = 8,   /* see perfdata/region_log.h */
     EXTENSION_UNSAMPLED = 9, /* see perfdata/unsampled_log.h */
+    EXTENSION_WARNING = 10,  /* the text of one that the recorder gave */
 };
+
+/* A recording keeps this many different warnings. */
+#define WARNING_LIMIT 32
 
 /* Appends a message, as several records if it is long. */
 void extension_pack(byte_vec *out, enum extension_kind kind, struct bytes content);

@@ -110,6 +110,7 @@ void metadata_free(struct metadata *metadata)
     map_free(&metadata->binaries_by_path);
     vec_free(&metadata->name_tables);
     vec_free(&metadata->region_logs);
+    interner_free(&metadata->warnings);
     vec_free(&metadata->unsampled_logs);
     if (metadata->tracepoints) {
         tep_unload_plugins(metadata->tracepoint_plugins, metadata->tracepoints);

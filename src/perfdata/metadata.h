@@ -37,6 +37,7 @@ struct metadata {
     VEC(struct bytes) name_tables;        /* embedded names, for symbols/embedded.h */
     VEC(struct bytes) region_logs;        /* for perfdata/region_log.h */
     VEC(struct bytes) unsampled_logs;     /* for perfdata/unsampled_log.h */
+    struct interner warnings;             /* of the recorder */
 
     struct file_header header; /* as read, in this machine's byte order */
     int64_t modified;          /* the file's time, or 0 */

@@ -15,3 +15,14 @@ static inline bool event_is_wait(const struct recorded_event *event)
            event->attr.config == PERF_COUNT_SW_BPF_OUTPUT &&
            starts_with(event->name, WAIT_EVENT_NAME);
 }
+
+static inline uint64_t wait_begin(const struct sample *wait)
+{
+    return wait->time - MIN(wait->period, wait->time);
+}
+
+/* Whether its stack was not seen. */
+static inline bool wait_is_unattributed(const struct sample *wait)
+{
+    return !wait->ip && !wait->chain.count;
+}

@@ -2,4 +2,5 @@ sources += files(
   'preamble.c',
   'recorder.c',
   'triggers.c',
+  'warning_log.c',
 )

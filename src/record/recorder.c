@@ -1,6 +1,7 @@
 #include "record/recorder.h"
 
 #include "base/clock.h"
+#include "base/shortage.h"
 #include "base/text.h"
 #include "base/workers.h"
 #include "measure/describe.h"
@@ -10,9 +11,12 @@
 #include "record/drain/priority.h"
 #include "record/drain/ring_plan.h"
 #include "record/preamble.h"
+#include "record/warning_log.h"
 #include "runtimes/perf_maps.h"
 #include "sources/cputime/cputime.h"
 #include "sources/waits/blocked_sampler.h"
+
+#include <inttypes.h>
 
 #define HELD_BACK_LIMIT (32 * MIB)
 /* At the default rate, either keeps its thread busy for about a tenth of the time. */
@@ -39,6 +43,7 @@ struct recorder {
     fd_vec watched;
     uint64_t drain_interval;
     byte_vec round;
+    struct warning_log warnings;
     struct recording_summary summary;
 };
 
@@ -57,6 +62,7 @@ static void drain(struct recorder *recorder)
     }
     blocked_sampler_look(&recorder->blocked_sampler, &recorder->round);
     cputime_update(&recorder->cputime, &recorder->round);
+    warning_log_take(&recorder->warnings, &recorder->round);
     recorder->summary.wake_ups += has_news;
     /* What an overwrite ring holds can be of any age, and must be ordered with all the rest. */
     if (!recorder->has_overwrite_rings || recorder->round.count > HELD_BACK_LIMIT)
@@ -112,7 +118,6 @@ static bool set_up_drainer(struct recorder *recorder, struct error *error)
                          .held = &recorder->held};
     vec_for_each (event, &recorder->events->all)
         recorder->has_overwrite_rings |= event->attr.write_backward;
-    recorder->summary.overwrites = recorder->has_overwrite_rings;
     raise_lock_limit();
     size_t spare = options->measurement.regions.functions.count ? PROBE_RING_RESERVE : 0;
     if (!rings_map(&drainer->rings, set, options->ring_size, spare, error))
@@ -270,8 +275,33 @@ static const char *describe_ending(const struct measurement *measurement)
     return measurement->ending == ENDING_TARGET ? "the target has ended" : "recording has stopped";
 }
 
+static void warn_of_survivors(struct recorder *recorder)
+{
+    struct survivors survivors = cputime_survivors(&recorder->cputime);
+    if (survivors.count == 1)
+        note(
+            &recorder->warnings.notes,
+            "warning: the command has left %s running, and the recording lacks the rest of its time",
+            survivors.name);
+    else if (survivors.count)
+        note(&recorder->warnings.notes,
+             "warning: the command has left %zu processes running, such as %s, and the recording "
+             "lacks the rest of their time",
+             survivors.count, survivors.name);
+}
+
+static void warn_of_shortage(struct recorder *recorder)
+{
+    int shortage = shortage_take();
+    if (shortage)
+        note(&recorder->warnings.notes,
+             "warning: names and callers may be missing, for a file could not be read: %s",
+             strerror(shortage));
+}
+
 static bool finish(struct recorder *recorder, struct error *error)
 {
+    const struct notes *notes = &recorder->warnings.notes;
     struct rotation last;
     triggers_fire(&recorder->triggers, describe_ending(&recorder->measurement));
     triggers_take(&recorder->triggers, true, &last);
@@ -280,20 +310,24 @@ static bool finish(struct recorder *recorder, struct error *error)
     drain_all(recorder);
     enum target_kind kind = recorder->measurement.target.kind;
     if (kind == TARGET_COMMAND && recorder->measurement.ending == ENDING_COMMAND)
-        recorder->summary.survivors = cputime_survivors(&recorder->cputime);
+        warn_of_survivors(recorder);
     if (recorder->options->sets_up_runtimes && kind != TARGET_USER && kind != TARGET_CPUS)
-        runtimes_ask_again(&recorder->runtimes, &recorder->held.processes,
-                           recorder->measurement.options.open.notes);
-    struct final_counts counts =
+        runtimes_ask_again(&recorder->runtimes, &recorder->held.processes, notes);
+    uint64_t lost_task_records =
         take_final_counts(&recorder->measurement.descriptors, &recorder->drainer, &recorder->round);
-    recorder->summary.counted_ns = counts.clock_ns;
-    recorder->summary.lost_task_records = counts.lost_task_records;
+    if (lost_task_records)
+        note(notes,
+             "warning: %" PRIu64 " records about threads and maps were lost, so some samples lack "
+             "names or callers. Drain sooner with -r 1.",
+             lost_task_records);
+    warn_of_shortage(recorder);
+    warning_log_take(&recorder->warnings, &recorder->round);
     pipeline_add_round(recorder->pipeline, &recorder->round);
     struct pipeline *pipeline = recorder->pipeline;
     recorder->pipeline = NULL;
     bool ok = pipeline_finish(pipeline, &last, &recorder->summary.progress, error);
-    outer_stacks_note(recorder->outer_stacks, recorder->summary.progress.tally.samples,
-                      recorder->measurement.options.open.notes);
+    outer_stacks_note(recorder->outer_stacks, recorder->summary.progress.tally.samples, notes);
+    warn_of_shortage(recorder); /* while the last names were looked up */
     return ok;
 }
 
@@ -338,6 +372,8 @@ int record_measurement(const struct recorder_options *options, struct error *err
                                 .triggers.signals = -1,
                                 .summary.events = measuring.events};
     struct sink *sink = recorder.sink = options->sink ?: &recorder.file.sink;
+    warning_log_init(&recorder.warnings, measuring.open.notes);
+    measuring.open.notes = &recorder.warnings.notes;
     measuring.open.sampling = true;
     measuring.regions.records = &recorder.round;
     measuring.regions.has_clock = options->sampling.has_clock;
@@ -353,6 +389,7 @@ int record_measurement(const struct recorder_options *options, struct error *err
         (sink->prepare && !sink->prepare(sink, error))) {
         free_recorder(&recorder);
         file_sink_conclude(&recorder.file, &(struct error){0});
+        warning_log_free(&recorder.warnings);
         return measuring.workload.command[0] ? STATUS_OWN_FAILURE : EXIT_FAILURE;
     }
     recorder.summary.destination = sink->name;
@@ -374,5 +411,7 @@ int record_measurement(const struct recorder_options *options, struct error *err
         if (options->on_finish)
             options->on_finish(options->context, &recorder.summary);
     }
-    return measurement_close(&recorder.measurement, ok);
+    int status = measurement_close(&recorder.measurement, ok);
+    warning_log_free(&recorder.warnings);
+    return status;
 }

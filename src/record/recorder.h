@@ -6,19 +6,14 @@
 #include "record/pipeline/pipeline.h"
 #include "record/sinks/file_sink.h"
 #include "record/triggers.h"
-#include "sources/cputime/cputime.h"
 
 struct recording_summary {
     struct pipeline_progress progress; /* of this run */
     const struct event_list *events;   /* the last is the tracker */
     const char *destination;           /* NULL unless it is one file */
-    bool overwrites;
     enum ending ending;
     uint64_t wake_ups;
     uint64_t earlier_samples; /* those that were appended to */
-    uint64_t lost_task_records;
-    struct survivors survivors; /* of a command that has ended */
-    uint64_t counted_ns;        /* by the first event, if that is a clock on threads; otherwise 0 */
 };
 
 struct recorder_options {

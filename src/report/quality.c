@@ -59,16 +59,17 @@ bool print_quality(struct output *out, struct session *session)
         profile_names(&profile, bucket->leaf);
     profile_free(&profile);
 
-    uint64_t flawed = quality_judge(quality, session->source->symbols);
-    uint64_t cuts = 0;
+    quality_judge(quality, session->source->symbols);
     quality_sort(quality);
-    vec_for_each (entry, &quality->by_binary)
-        cuts += binary_quality_cuts(entry);
+    const struct tally *tally = &session->source->tally;
+    if (quality->samples && !session_is_merge(session))
+        put_format(out, "# The recording has %" PRIu64 " samples: %s.\n", tally->samples,
+                   tally_summary(tally).text);
     if (quality->samples)
         put_format(out,
-                   "# %" PRIu64 " samples: %.2f%% have a truncated stack, and %.2f%% more have no "
-                   "function name.\n#\n# Samples Truncated  Unnamed  Binary\n",
-                   quality->samples, percent(cuts, quality), percent(flawed - cuts, quality));
+                   "# Shares of the %" PRIu64
+                   " selected samples:\n#\n# Samples Truncated  Unnamed  Binary\n",
+                   quality->samples);
     vec_for_each (entry, &quality->by_binary)
         if (entry->samples || binary_quality_cuts(entry))
             put_binary(out, quality, entry);

@@ -45,10 +45,18 @@ static bool check_shortage(struct error *error)
     return !cause;
 }
 
+void file_source_note_quality(const struct sample_source *source, const struct notes *notes)
+{
+    const struct interner *warnings = &source->metadata->warnings;
+    for (uint32_t i = 0; i < warnings->values.count; i++)
+        note(notes, WARNING_PREFIX "%s", (const char *)interned(warnings, i));
+    tally_note(&source->tally, notes);
+    binaries_note_problems(&source->binaries, notes);
+}
+
 static bool check(struct sample_source *source, struct error *error)
 {
-    tally_note(&source->tally, &source->notes);
-    binaries_note_problems(&source->binaries, &source->notes);
+    file_source_note_quality(source, &source->notes);
     regions_load(&source->regions, source->metadata);
     if (!reader_check(((struct file_source *)source)->reader, error) || !check_shortage(error))
         return false;

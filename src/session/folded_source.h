@@ -3,10 +3,6 @@
 
 #include "session/source.h"
 
-/* What stands for the thread and the binary of folded text, and for its event. */
-#define FOLDED_NAME "[folded]"
-#define FOLDED_EVENT "samples"
-
 /* Takes over the text. Returns NULL on failure, and leaves `error` alone if the text is something
  * else altogether. */
 struct sample_source *folded_source_open(byte_vec text, const struct source_options *options,

@@ -18,8 +18,7 @@ void quality_add(struct quality *quality, const struct location *leaf, struct tr
         entry_for(quality, leaf->binary)->samples += count;
     if (truncation.end != STACK_WHOLE)
         entry_for(quality, truncation.binary)->cuts[truncation.end] += count;
-    else
-        vec_push(&quality->unchecked, (struct sampled_place){*leaf, count});
+    vec_push(&quality->unchecked, (struct sampled_place){*leaf, count});
 }
 
 void quality_check_names(struct quality *quality, const struct symbols *symbols)
@@ -89,15 +88,11 @@ static void join_generations(struct quality *quality)
     interner_free(&paths);
 }
 
-uint64_t quality_judge(struct quality *quality, const struct symbols *symbols)
+void quality_judge(struct quality *quality, const struct symbols *symbols)
 {
-    uint64_t flawed = 0;
     quality_check_names(quality, symbols);
-    vec_for_each (entry, &quality->by_binary)
-        flawed += flawed_in(entry);
     if (has_later_generations(quality))
         join_generations(quality);
-    return flawed;
 }
 
 void quality_sort(struct quality *quality)
@@ -107,23 +102,19 @@ void quality_sort(struct quality *quality)
 
 void quality_note(struct quality *quality, const struct symbols *symbols, const struct notes *notes)
 {
-    uint64_t flawed = quality_judge(quality, symbols);
-    if (!is_notable_share(flawed, quality->samples))
-        return;
     uint64_t unnamed = 0;
+    quality_judge(quality, symbols);
     const struct binary_quality *worst = quality->by_binary.items;
     vec_for_each (entry, &quality->by_binary) {
         unnamed += entry->unnamed;
-        worst = compare_entries(entry, worst) < 0 ? entry : worst;
+        worst = entry->unnamed > worst->unnamed ? entry : worst;
     }
-    note(notes,
-         "warning: %.1f%% of the samples have %s, most of all in %s. "
-         "'uncork report --quality' says why, and what to do.",
-         100.0 * (double)flawed / (double)quality->samples,
-         !unnamed            ? "a truncated stack"
-         : unnamed == flawed ? "no function name"
-                             : "a truncated stack or no function name",
-         worst->binary ? worst->binary->name : "unknown code");
+    if (worst && is_notable_share(unnamed, quality->samples))
+        note(notes,
+             "warning: %.1f%% of the samples have no function name, most of all in %s. "
+             "'uncork report --quality' says why, and what to do.",
+             100.0 * (double)unnamed / (double)quality->samples,
+             worst->binary ? worst->binary->name : "unknown code");
 }
 
 void quality_free(struct quality *quality)

@@ -1,6 +1,5 @@
-/* Counts the samples that a view shows badly, and finds the binary and the reason behind each.
- * A sample is flawed if its stack is cut, or else if the function that it fell in has no name.
- * A zeroed one is ready. */
+/* Finds the binary and the reason behind each sample that a view shows badly: one whose stack is
+ * truncated, or whose function has no name. A zeroed one is ready. */
 #pragma once
 
 #include "session/frames.h"
@@ -27,7 +26,7 @@ struct sampled_place {
 struct quality {
     VEC(struct binary_quality) by_binary; /* by id plus one */
     uint64_t samples;
-    VEC(struct sampled_place) unchecked; /* not cut, and waiting for their names */
+    VEC(struct sampled_place) unchecked; /* waiting for their names */
 };
 
 void quality_add(struct quality *quality, const struct location *leaf, struct truncation truncation,
@@ -35,11 +34,11 @@ void quality_add(struct quality *quality, const struct location *leaf, struct tr
 /* Counts the samples without a name, among those that were added since the last check and whose
  * names have been looked up. */
 void quality_check_names(struct quality *quality, const struct symbols *symbols);
-/* Checks the rest, and returns all that are flawed. Nothing can be added afterwards. */
-uint64_t quality_judge(struct quality *quality, const struct symbols *symbols);
+/* Checks the rest. Nothing can be added afterwards. */
+void quality_judge(struct quality *quality, const struct symbols *symbols);
 /* After judging: puts the worst binaries first. */
 void quality_sort(struct quality *quality);
-/* Judges, and warns in one line if too many are flawed. */
+/* Judges, and warns in one line if too many have no name. */
 void quality_note(struct quality *quality, const struct symbols *symbols,
                   const struct notes *notes);
 void quality_free(struct quality *quality);

@@ -34,7 +34,7 @@ static uint64_t maps_version(const struct tasks *tasks, const struct thread *thr
 static void resolve_wait(struct resolved_sample *sample, const struct sample *stored)
 {
     sample->state = stored->misc & WAIT_MISC_PREEMPTED ? THREAD_PREEMPTED : THREAD_SLEEPING;
-    sample->begin = stored->time - MIN(stored->period, stored->time);
+    sample->begin = wait_begin(stored);
     sample->maps_version = 0;
 }
 
@@ -43,8 +43,8 @@ bool resolver_take(struct resolver *resolver, const struct record *record,
 {
     struct sample_source *source = &resolver->source;
     const struct sample *stored = &record->sample;
+    tally_record(&source->tally, record, resolver->finder.reads_cut_marks);
     if (record->header->type != PERF_RECORD_SAMPLE) {
-        tally_record(&source->tally, record);
         tasks_apply(&source->tasks, record);
         if (source->listener.hear)
             source->listener.hear(source->listener.context, record);
@@ -52,7 +52,6 @@ bool resolver_take(struct resolver *resolver, const struct record *record,
     }
 
     const struct thread *thread = tasks_thread(&source->tasks, stored->pid, stored->tid);
-    source->tally.samples++;
     if (resolver->unsampled.bytes)
         unsampled_note_sample(&resolver->unsampled, record);
     *sample = (struct resolved_sample){
@@ -105,9 +104,10 @@ void resolver_find_stack(struct sample_source *source, const struct resolved_sam
     }
     stack_find(&((struct resolver *)source)->finder, sample->thread, &record->event->attr,
                &record->sample, stack);
+    source->tally.stacks[stack->end] += sample_can_be_unwound(&record->sample);
     if (sample->state == THREAD_RUNNING)
         return;
-    if (!record->sample.ip && !record->sample.chain.count)
+    if (wait_is_unattributed(&record->sample))
         stack->frames.items[0] = label_frame(&label_unattributed);
     add_innermost(stack, resolver_find_leaf(source, sample));
 }

@@ -14,6 +14,10 @@ enum value_index {
 
 enum thread_state { THREAD_RUNNING, THREAD_SLEEPING, THREAD_PREEMPTED };
 
+/* What stands for the thread and the binary of folded text, and for its event. */
+#define FOLDED_NAME "[folded]"
+#define FOLDED_EVENT "samples"
+
 /* One of the inputs that a source reads. */
 struct origin {
     const char *name;

@@ -1,4 +1,5 @@
-/* Counts what a recording lacks, so that no view of it is quietly wrong. A zeroed one is ready. */
+/* The one account of a recording's quality. The recorder and every reader keep it from the same
+ * records, so they give the same figures and warnings. A zeroed one is ready. */
 #pragma once
 
 #include "base/error.h"
@@ -7,18 +8,32 @@
 
 struct tally {
     uint64_t samples;
+    uint64_t first_time, last_time; /* that they cover */
     /* A tool repeats at the end, by event, what the kernel reported as it went. */
     uint64_t lost_from_rings, lost_by_event;
     uint64_t throttles;
     uint64_t stacks[STACK_END_COUNT];
+    /* Nothing tells whether a chain of frame pointers is whole, so it only counts as such. */
+    bool has_unchecked_stacks;
+    /* The microseconds of all samples, running or waiting, and of the waits without a stack. */
+    uint64_t time, unattributed_time;
 };
 
-void tally_record(struct tally *tally, const struct record *record);
+/* Takes records as they are stored. It cannot tell how a stack of raw bytes ends, so whoever
+ * unwinds one adds to `stacks`. */
+void tally_record(struct tally *tally, const struct record *record, bool has_cut_marks);
 uint64_t tally_lost(const struct tally *tally);
-uint64_t tally_stacks(const struct tally *tally);
+/* In percent of all stacks, rounded to a tenth. */
+double tally_truncated(const struct tally *tally);
+
+/* "99.8% whole stacks, 0 lost" */
+struct tally_text {
+    char text[64];
+};
+
+struct tally_text tally_summary(const struct tally *tally);
+/* Warns of what is missing, each time with the remedy. */
+void tally_note(const struct tally *tally, const struct notes *notes);
+
 /* Whether so many flawed samples could change a conclusion. */
 bool is_notable_share(uint64_t flawed, uint64_t all);
-/* Warnings about samples that are missing, each with its remedy. */
-void tally_note(const struct tally *tally, const struct notes *notes);
-/* One line about cut stacks, for a recorder. A view has session/quality.h. */
-void tally_note_cuts(const struct tally *tally, const struct notes *notes);

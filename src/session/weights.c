@@ -3,7 +3,6 @@
 #include "base/clock.h"
 #include "base/text.h"
 #include "perfdata/wait.h"
-#include "session/folded_source.h"
 #include "session/hybrid.h"
 
 bool event_counts_nanoseconds(const struct recorded_event *event)

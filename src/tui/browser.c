@@ -1,6 +1,6 @@
 #include "tui/browser.h"
 
-#include "binaries/search.h"
+#include "session/file_source.h"
 #include "tui/annotation.h"
 #include "tui/dialog.h"
 #include "tui/flame.h"
@@ -283,11 +283,9 @@ static bool load(struct browser *browser)
     rank(browser);
     /* The caller's session_check() says these again, where they stay in sight. */
     struct notes notes = {.say = collect_warning, .context = &browser->warnings};
-    if (!session_is_merge(session)) {
-        tally_note(&session->source->tally, &notes);
-        quality_note(&session->quality, session->source->symbols, &notes);
-        binaries_note_problems(&session->source->binaries, &notes);
-    }
+    quality_note(&session->quality, session->source->symbols, &notes);
+    if (!session_is_merge(session))
+        file_source_note_quality(session->source, &notes);
     return true;
 }
 

@@ -147,13 +147,23 @@ static void add_unwound(struct stack_finder *finder, struct walk *walk,
     keep_outer_frames(stack, same);
 }
 
-static enum stack_end take_cut_mark(struct words *chain)
+static bool ends_in_cut_mark(struct words chain)
 {
-    uint64_t last = chain->count ? chain->items[chain->count - 1] : 0;
-    if (last <= CUT_MARK_BASE || last >= CUT_MARK_LIMIT)
-        return STACK_WHOLE;
-    chain->count--;
-    return last - CUT_MARK_BASE < STACK_END_COUNT ? last - CUT_MARK_BASE : STACK_BAD_RULE;
+    uint64_t last = chain.count ? chain.items[chain.count - 1] : 0;
+    return last > CUT_MARK_BASE && last < CUT_MARK_LIMIT;
+}
+
+enum stack_end chain_end(const struct perf_event_attr *attr, struct words chain, bool has_cut_marks)
+{
+    if (has_cut_marks && ends_in_cut_mark(chain)) {
+        uint64_t end = chain.items[chain.count - 1] - CUT_MARK_BASE;
+        return end < STACK_END_COUNT ? (enum stack_end)end : STACK_BAD_RULE;
+    }
+    size_t limit = attr->sample_max_stack ?: PERF_MAX_STACK_DEPTH;
+    size_t frames = 0;
+    for (size_t i = 0; chain.count >= limit && i < chain.count; i++)
+        frames += chain.items[i] < (uint64_t)PERF_CONTEXT_MAX;
+    return frames == limit ? STACK_TOO_DEEP : STACK_WHOLE;
 }
 
 void stack_find(struct stack_finder *finder, const struct thread *thread,
@@ -165,7 +175,8 @@ void stack_find(struct stack_finder *finder, const struct thread *thread,
     bool from_branches = has_branch_calls(attr) && sample->branches.count;
     bool from_bytes = sample_can_be_unwound(sample);
     set_aside(stack, thread->space);
-    stack->end = finder->reads_cut_marks ? take_cut_mark(&chain) : STACK_WHOLE;
+    stack->end = chain_end(attr, chain, finder->reads_cut_marks);
+    chain.count -= finder->reads_cut_marks && ends_in_cut_mark(chain);
 
     if (from_branches || from_bytes)
         add_chain(&walk, chain, true);
@@ -175,9 +186,6 @@ void stack_find(struct stack_finder *finder, const struct thread *thread,
         add_branch_calls(&walk, sample);
     else if (from_bytes)
         add_unwound(finder, &walk, attr, sample);
-    else if (!stack->end &&
-             stack->frames.count == (size_t)(attr->sample_max_stack ?: PERF_MAX_STACK_DEPTH))
-        stack->end = STACK_TOO_DEEP;
 
     if (!stack->frames.count)
         vec_push(&stack->frames,
@@ -196,4 +204,10 @@ bool attr_has_stacks(const struct perf_event_attr *attr)
 {
     return attr->sample_type & (PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_STACK_USER) ||
            has_branch_calls(attr);
+}
+
+bool attr_tells_stack_ends(const struct perf_event_attr *attr)
+{
+    return attr->sample_type & PERF_SAMPLE_STACK_USER ||
+           attr->sample_max_stack == UNWOUND_MAX_STACK;
 }

@@ -31,7 +31,15 @@ struct location locate(const struct tasks *tasks, const struct thread *thread, u
 void stack_find(struct stack_finder *finder, const struct thread *thread,
                 const struct perf_event_attr *attr, const struct sample *sample,
                 struct stack *stack);
+/* How a stack that is all in its callchain ends, without finding its frames. */
+enum stack_end chain_end(const struct perf_event_attr *attr, struct words chain,
+                         bool has_cut_marks);
 void stack_free(struct stack *stack);
 
 /* Whether an event's samples come with any of the three. */
 bool attr_has_stacks(const struct perf_event_attr *attr);
+
+/* The `sample_max_stack` of an event whose callchains uncork has unwound. */
+#define UNWOUND_MAX_STACK UINT16_MAX
+/* Whether its stacks are unwound, by the recorder or the reader, which shows if they are whole. */
+bool attr_tells_stack_ends(const struct perf_event_attr *attr);

@@ -118,10 +118,3 @@ def test_odd_names_of_threads_and_files(user, changing, name, shown):
     (user.folder / "a").rename(user.folder / name)
     assert profile(user, f"./{name}").share(re.escape(f"[{shown}]")) > 0.95
     assert shown.replace(":", ";") in user.uncork("report", "--quality").stdout
-
-
-def test_time_in_short_processes_is_accounted_for(user):
-    result = record(user, "sh", "-c", "for i in $(seq 600); do /bin/true; done",
-                    options=["-F", "99"])
-    covered = re.search(r"samples cover only (\d+)% of the [\d.]+ s of CPU time", result.stderr)
-    assert covered and int(covered[1]) < 70, result.stderr

@@ -1,4 +1,7 @@
-"""report --quality, and the line by which every view points to it."""
+"""The one account of a recording's quality, and report --quality."""
+import base64
+import gzip
+import json
 import re
 
 import pytest
@@ -13,7 +16,7 @@ VIEWS = [["report"], ["report", "--no-children", "-g", "none"], ["script"],
 def rows(user):
     """By file name: the shares of samples, truncated and unnamed, and the explanation."""
     result = user.uncork("report", "--quality")
-    assert result.stderr == ""
+    assert "no function name" not in result.stderr
     found = re.findall(r"^ *([\d.]+)% +([\d.]+)% +([\d.]+)%  (.*)\n((?: {20}.*\n)*)", result.stdout,
                        re.M)
     return {name.rpartition("/")[2]: (*map(float, shares), " ".join(text.split()))
@@ -52,10 +55,49 @@ def test_every_view_warns_in_one_line_above_five_percent(user, stripped_ms, warn
     assert user.uncork("report", "--comms", "good").stderr == ""
 
 
-def test_record_warns_about_cut_stacks(user, program):
-    result = record(user, program("tests/programs/stacks/frames.c"), "too_deep",
-                    options=("-F", "2500", *COPY_ONLY))
-    assert result.stderr.count("of the stacks are truncated") == 1
-    # Without libc's debug file, a sample in the loader has no name.
-    assert re.search("have a truncated stack( or no function name)?, most of all in frames",
-                     user.uncork("report").stderr)
+def warnings_in(result):
+    """Without libc's debug file a sample in the loader has no name, which only a view can know."""
+    return [line for line in result.stderr.splitlines()
+            if "warning:" in line and "no function name" not in line]
+
+
+@pytest.mark.parametrize("options", [[], ["-z"], ["--off-cpu"]])
+def test_record_and_every_view_give_one_account(anyone, program, options):
+    frames = program("tests/programs/stacks/frames.c")
+    script = f"sleep 5 >&- 2>&- & {frames} too_deep"
+    result = anyone.uncork("record", "-F", "500", *COPY_ONLY, *options, "sh", "-c", script)
+    said = warnings_in(result)
+    assert sum("of the stacks are truncated" in line for line in said) == 1
+    assert sum("has left sleep running" in line for line in said) == 1
+    for view in [*VIEWS, ["report", "--quality"], ["report", "--time", "10%"],
+                 ["view", "--no-open"], ["annotate", "--stdio", "recurse"]]:
+        assert warnings_in(anyone.uncork(*view)) == said, view
+
+    samples, summary = re.search(r"wrote (\d+) samples.*ups?, (.*)\)", result.stderr).groups()
+    assert f"has {samples} samples: {summary}." in anyone.uncork("report", "--quality").stdout
+    page = re.search(r"H4sI[\w+/=]+", (anyone.folder / "profile.html").read_text())[0]
+    described = json.loads(gzip.decompress(base64.b64decode(page)).partition(b"\0")[0])
+    assert described["inputs"][0]["facts"]["Quality"] == summary
+    assert {line.removeprefix("uncork: ") for line in said} <= set(described["warnings"])
+    if not options:
+        truncated = float(re.search(r"([\d.]+)% of the stacks", result.stderr)[1])
+        assert summary.startswith(f"{100 - truncated:.1f}% whole")
+
+
+def test_profile_says_each_warning_once(user, program):
+    script = f"sleep 5 >&- 2>&- & {program('tests/programs/stacks/frames.c')} too_deep"
+    said = warnings_in(user.uncork("profile", "-F", "500", *COPY_ONLY, "sh", "-c", script))
+    assert len(said) == len(set(said)) >= 2
+
+
+@pytest.mark.parametrize("options", [["--flight", "1s"], ["--timestamp-filename"]])
+def test_a_file_of_a_long_run_has_the_warnings_too(user, options):
+    user.uncork("record", *options, "sh", "-c", "sleep 5 >&- 2>&- & sleep 0.1")
+    path, = user.folder.glob("perf.data.*")
+    assert "has left sleep running" in user.uncork("report", "-i", path).stderr
+
+
+def test_a_reader_hears_that_the_size_limit_ended_the_recording(user):
+    user.uncork("record", "--max-size", "20K", "-F", "5000", "sh", "-c", "while :; do :; done",
+                status=None)
+    assert "stopped at the size of --max-size" in user.uncork("report").stderr

@@ -207,11 +207,6 @@ def test_a_user_who_may_lock_no_memory_still_gets_deep_stacks(user, known_split)
     assert percent(folded(user), "main") >= 95
 
 
-def test_time_that_no_sample_covers_is_pointed_out(user):
-    script = "for i in $(seq 400); do /bin/true; done"
-    assert "samples cover only" in user.uncork("record", "-F", 20, "sh", "-c", script).stderr
-
-
 def test_context_switches_are_recorded(user):
     user.uncork("record", "--switch-events", "sh", "-c", "sleep 0.01; sleep 0.01")
     assert user.uncork("script", "--show-switch-events").stdout.count("PERF_RECORD_SWITCH OUT") >= 2

@@ -3,12 +3,7 @@
 #include "base/io.h"
 #include "measure/sampling.h"
 
-struct event_count {
-    uint64_t value, lost;
-};
-
-static struct event_count read_count(const struct descriptor *descriptor,
-                                     const struct event_list *events)
+static uint64_t read_losses(const struct descriptor *descriptor, const struct event_list *events)
 {
     const struct event *event = &events->all.items[descriptor->event];
     bool grouped = event->attr.read_format & PERF_FORMAT_GROUP;
@@ -16,30 +11,26 @@ static struct event_count read_count(const struct descriptor *descriptor,
     /* Value, id and losses; for a group, its size and then those of each member. */
     size_t size = (1 + 3 * event_group_size(events, event)) * sizeof(uint64_t);
     uint64_t *words = xcalloc(1, size);
-    struct event_count count = {0};
-    if ((!grouped || event_leads(events, event)) && read_some(descriptor->fd, words, size) > 0)
-        count = (struct event_count){words[grouped], has_lost ? words[grouped + 2] : 0};
+    uint64_t lost = 0;
+    if (has_lost && (!grouped || event_leads(events, event)) &&
+        read_some(descriptor->fd, words, size) > 0)
+        lost = words[grouped + 2];
     free(words);
-    return count;
+    return lost;
 }
 
-struct final_counts take_final_counts(const struct descriptors *set, struct drainer *drainer,
-                                      byte_vec *out)
+uint64_t take_final_counts(const struct descriptors *set, struct drainer *drainer, byte_vec *out)
 {
-    struct final_counts counts = {0};
     u64_vec *dropped = &drainer->findings.dropped;
     uint64_t tracker_losses = 0;
     vec_for_each (descriptor, &set->all) {
         const struct event *event = event_of(set, descriptor);
-        struct event_count count = read_count(descriptor, set->events);
+        uint64_t lost = read_losses(descriptor, set->events);
         if (event == tracker_of(set->events))
-            tracker_losses += count.lost;
+            tracker_losses += lost;
         else
-            *vec_slot(dropped, descriptor->event) += count.lost;
-        if (!descriptor->event && event_is_clock(event) && !event->cpu_wide)
-            counts.clock_ns += count.value;
+            *vec_slot(dropped, descriptor->event) += lost;
     }
-    counts.lost_task_records = MAX(tracker_losses, drainer->tracker_losses);
 
     for (size_t i = 0; i < dropped->count; i++) {
         const struct recorded_event *event = drainer->options.live->events.items[i];
@@ -48,5 +39,5 @@ struct final_counts take_final_counts(const struct descriptors *set, struct drai
                             &(union sideband){.lost.count = dropped->items[i]},
                             &(struct sample){.id = event->ids.items[0]}, out);
     }
-    return counts;
+    return MAX(tracker_losses, drainer->tracker_losses);
 }

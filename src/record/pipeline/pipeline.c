@@ -55,6 +55,14 @@ static void pass_names(struct pipeline *pipeline, uint64_t patience)
 
 static void rotate(struct pipeline *pipeline, const struct rotation *rotation);
 
+static void store_warning(struct sink *sink, const char *text)
+{
+    byte_vec record = {0};
+    extension_pack(&record, EXTENSION_WARNING, (struct bytes){(const uint8_t *)text, strlen(text)});
+    sink->add(sink, (const void *)record.items);
+    vec_free(&record);
+}
+
 /* The records stay together in one file. */
 static void deliver(struct pipeline *pipeline, struct bytes records)
 {
@@ -64,12 +72,17 @@ static void deliver(struct pipeline *pipeline, struct bytes records)
         return;
     for (size_t at = 0; at < records.size;) {
         const struct perf_event_header *header = (const void *)(records.data + at);
+        struct record record;
+        if (record_decode(options->stored, header, &record))
+            tally_record(&pipeline->rewriter.tally, &record, true);
         sink->add(sink, header);
         at += header->size;
     }
     if (sink->wants_rotation)
         rotate(pipeline, &(struct rotation){.reason = "the size is reached"});
     pipeline->is_full = options->size_limit && sink->size >= options->size_limit;
+    if (pipeline->is_full)
+        store_warning(sink, PIPELINE_IS_FULL);
 }
 
 static void deliver_estimated(struct pipeline *pipeline)
@@ -102,7 +115,8 @@ static void rotate(struct pipeline *pipeline, const struct rotation *rotation)
     flush(pipeline, 0);
     flush(pipeline, SYMBOLIZER_UNTIL_DONE);
     if (rotation->is_last && sink->name)
-        describe_sample_times(pipeline->options.stored, rewriter->first_time, rewriter->last_time);
+        describe_sample_times(pipeline->options.stored, rewriter->tally.first_time,
+                              rewriter->tally.last_time);
     sink->wants_rotation = false;
     if (!pipeline->has_failed)
         pipeline->has_failed = !sink->rotate(sink, rotation, &pipeline->error);
@@ -165,7 +179,7 @@ static void take_round(struct pipeline *pipeline, struct round *round)
     round_queue_release(&pipeline->queue, round);
     write_ready(pipeline);
     if (pipeline->options.outer_stacks)
-        outer_stacks_tend(pipeline->options.outer_stacks, pipeline->rewriter.last_time);
+        outer_stacks_tend(pipeline->options.outer_stacks, pipeline->rewriter.tally.last_time);
     if (rotation)
         rotate(pipeline, rotation);
     pipeline->rotations += rotation != NULL;
@@ -176,19 +190,12 @@ static struct pipeline_progress measure_progress(const struct pipeline *pipeline
 {
     const struct rewriter *rewriter = &pipeline->rewriter;
     const struct sink *sink = pipeline->options.sink;
-    struct tally tally = rewriter->tally;
-    tally.samples -= pipeline->estimator.merged_count;
-    return (struct pipeline_progress){
-        .tally = tally,
-        .wall_ns = rewriter->wall_ns,
-        .unattributed_ns = rewriter->unattributed_ns - pipeline->estimator.merged_ns,
-        .size = sink->size,
-        .first_time = rewriter->first_time,
-        .last_time = rewriter->last_time,
-        .sampled_period = rewriter->sampled_period,
-        .is_full = pipeline->is_full,
-        .has_failed = pipeline->has_failed,
-        .rotations = pipeline->rotations - sink->unfinished_rotations};
+    return (struct pipeline_progress){.tally = rewriter->tally,
+                                      .size = sink->size,
+                                      .is_full = pipeline->is_full,
+                                      .has_failed = pipeline->has_failed,
+                                      .rotations =
+                                          pipeline->rotations - sink->unfinished_rotations};
 }
 
 static void publish_progress(struct pipeline *pipeline)

@@ -23,13 +23,11 @@ struct pipeline_options {
     struct outer_stacks *outer_stacks; /* optional */
 };
 
+#define PIPELINE_IS_FULL "recording stopped at the size of --max-size"
+
 struct pipeline_progress {
     struct tally tally;
     uint64_t size;
-    uint64_t first_time, last_time, sampled_period;
-    /* The time that the samples stand for, running or waiting, and the waits among it that have no
-     * stack. */
-    uint64_t wall_ns, unattributed_ns;
     bool is_full, has_failed;
     uint64_t rotations; /* of those that were added, how many are made */
 };

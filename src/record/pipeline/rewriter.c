@@ -1,6 +1,5 @@
 #include "record/pipeline/rewriter.h"
 
-#include "base/clock.h"
 #include "perfdata/wait.h"
 #include "sources/waits/blocked_sampler.h"
 
@@ -50,19 +49,6 @@ static void name_generated_code(struct rewriter *rewriter, const struct thread *
     jit_symbolizer_add(&rewriter->jit, record, stack->frames.items, stack->frames.count, out);
 }
 
-static void add_time(struct rewriter *rewriter, const struct recorded_event *stored,
-                     const struct sample *sample)
-{
-    const struct perf_event_attr *attr = &stored->attr;
-    bool is_clock = attr->type == PERF_TYPE_SOFTWARE && attr->config <= PERF_COUNT_SW_TASK_CLOCK;
-    if (event_is_wait(stored)) {
-        rewriter->wall_ns += sample->period;
-        rewriter->unattributed_ns += sample->ip ? 0 : sample->period;
-    } else if (!stored->index && (is_clock || attr->freq)) {
-        rewriter->wall_ns += is_clock ? sample->period : NS_PER_S / attr->sample_freq;
-    }
-}
-
 static void add_sample(struct rewriter *rewriter, struct record *record, byte_vec *out)
 {
     struct sample *sample = &record->sample;
@@ -74,14 +60,9 @@ static void add_sample(struct rewriter *rewriter, struct record *record, byte_ve
     if (rewriter->unwinder.tasks.has_generated_code)
         name_generated_code(rewriter, thread, attr, record, out);
     if (!sample_encode(attr, sample, out)) {
-        rewriter->tally.samples--;
         rewriter->tally.lost_from_rings++;
         return;
     }
-    rewriter->first_time = rewriter->first_time ?: sample->time;
-    rewriter->last_time = sample->time;
-    add_time(rewriter, stored, sample);
-    rewriter->sampled_period += record->event->index ? 0 : sample->period;
 
     /* These are the very frames that a reader will find. */
     struct location ip =
@@ -90,7 +71,8 @@ static void add_sample(struct rewriter *rewriter, struct record *record, byte_ve
     if (!attr_has_stacks(attr) || (!sample->ip && !sample->chain.count))
         return;
     stack_find(&rewriter->unwinder.finder, thread, attr, sample, &rewriter->stack);
-    rewriter->tally.stacks[rewriter->stack.end]++;
+    rewriter->tally.stacks[rewriter->stack.end] +=
+        attr->sample_type & PERF_SAMPLE_STACK_USER && sample_can_be_unwound(sample);
     vec_for_each (location, &rewriter->stack.frames)
         notice_frame(rewriter, location);
 }
@@ -103,7 +85,6 @@ struct wait_output {
 static void add_wait(void *context, struct record *record)
 {
     struct wait_output *output = context;
-    tally_record(&output->rewriter->tally, record);
     add_sample(output->rewriter, record, output->out);
 }
 
@@ -135,7 +116,6 @@ void rewriter_add(struct rewriter *rewriter, struct record *record, byte_vec *ou
     uint32_t type = record->header->type;
     if (take_part_of_wait(rewriter, record, out))
         return;
-    tally_record(&rewriter->tally, record);
     if (type == PERF_RECORD_SAMPLE) {
         add_sample(rewriter, record, out);
         return;

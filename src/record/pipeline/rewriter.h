@@ -12,10 +12,7 @@ struct rewriter {
     struct live_unwinder unwinder;
     struct jit_symbolizer jit;
 
-    struct tally tally;
-    uint64_t first_time, last_time;
-    uint64_t sampled_period; /* of the first event */
-    uint64_t wall_ns, unattributed_ns;
+    struct tally tally; /* the caller adds the records that it stores */
     name_request_vec new_frames;
     bool leaves_names_for_later; /* where a build id will tell that the code is still the same */
 

@@ -33,6 +33,10 @@ void process_snapshot_apply(struct process_snapshot *processes, const struct rec
     for (const struct region_step *step; message.size && (step = region_log_next(&log));)
         apply_step(processes, *step);
     vec_free(&log.names);
+
+    struct bytes warning = extension_content(record->header, EXTENSION_WARNING);
+    if (warning.size && processes->warnings.values.count < WARNING_LIMIT)
+        intern(&processes->warnings, warning.data, warning.size);
 }
 
 static void describe_ksymbol(const struct mapping *mapping, const struct perf_event_attr *attr,
@@ -107,6 +111,8 @@ void process_snapshot_describe(struct process_snapshot *processes,
     }
     region_log_flush(&log, out);
     region_log_writer_free(&log);
+    vec_for_each (warning, &processes->warnings.values)
+        extension_pack(out, EXTENSION_WARNING, *warning);
 }
 
 void process_snapshot_free(struct process_snapshot *processes)
@@ -117,5 +123,6 @@ void process_snapshot_free(struct process_snapshot *processes)
         free(open);
     }
     map_free(&processes->open_regions);
+    interner_free(&processes->warnings);
     tasks_free(&processes->tasks);
 }

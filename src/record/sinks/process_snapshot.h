@@ -7,7 +7,8 @@
 
 struct process_snapshot {
     struct tasks tasks;
-    struct map open_regions; /* by pid and tid */
+    struct map open_regions;  /* by pid and tid */
+    struct interner warnings; /* which every later file repeats */
 };
 
 void process_snapshot_apply(struct process_snapshot *processes, const struct record *record);

@@ -110,10 +110,7 @@ static void put_wait(struct wait_estimator *estimator, const struct perf_event_h
                      const struct short_wait *wait, byte_vec *out)
 {
     struct record record;
-    if (!wait->period) {
-        estimator->merged_count++;
-        estimator->merged_ns += wait->length;
-    } else if (record_decode(estimator->stored, header, &record)) {
+    if (wait->period && record_decode(estimator->stored, header, &record)) {
         record.sample.period = wait->period;
         sample_encode(&record.event->attr, &record.sample, out);
     }

@@ -15,8 +15,6 @@ struct wait_estimator {
     const struct metadata *stored;
     byte_vec records;
     VEC(struct short_wait) waits;
-    /* Of the waits that were left out so far. */
-    uint64_t merged_count, merged_ns;
 };
 
 struct wait_estimator wait_estimator_of(const struct metadata *stored);
