@@ -23,7 +23,7 @@ void output_flush(struct output *out);
 /* Flushes and frees. Fails if any write did. */
 bool output_close(struct output *out, struct error *error);
 
-/* Replaces write_all() for every output, so that a progress line can get out of the way. */
+/* Replaces write_all() for every output, as when a progress line must get out of the way. */
 typedef bool output_writer(int fd, const void *data, size_t size);
 void output_set_writer(output_writer *replacement);
 

@@ -1,10 +1,15 @@
 #include "measure/signals.h"
 
 #include "base/clock.h"
+#include "base/io.h"
+#include "base/output.h"
 #include "workload/witness.h"
 
+#include <errno.h>
+#include <limits.h>
 #include <poll.h>
 #include <sys/signalfd.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #define NEVER UINT64_MAX
@@ -13,6 +18,41 @@
 #define REMINDER_DELAY (500 * NS_PER_MS)
 /* Starting the witness would be a third of the cost of measuring the shortest commands. */
 #define WITNESS_DELAY (3 * NS_PER_MS)
+#define READER_PATIENCE_MS 1000
+
+static _Atomic bool was_terminated;
+
+static bool is_terminated(void)
+{
+    sigset_t pending;
+    sigpending(&pending);
+    return was_terminated || sigismember(&pending, SIGTERM) || sigismember(&pending, SIGHUP);
+}
+
+static bool await_room(int fd)
+{
+    for (bool is_last_wait = false; !is_last_wait;) {
+        is_last_wait = is_terminated();
+        if (poll(&(struct pollfd){.fd = fd, .events = POLLOUT}, 1, READER_PATIENCE_MS))
+            return true;
+    }
+    errno = EAGAIN;
+    return false;
+}
+
+/* A blocked signal interrupts no write. So this writes only as much as there is room for, and after
+ * SIGTERM or SIGHUP gives up on a reader that has stopped reading. */
+static bool write_unless_terminated(int fd, const void *data, size_t size)
+{
+    struct stat status;
+    if (fstat(fd, &status) < 0 || S_ISREG(status.st_mode))
+        return write_all(fd, data, size);
+    for (size_t done = 0; done < size; done += PIPE_BUF)
+        if (!await_room(fd) ||
+            !write_all(fd, (const char *)data + done, MIN(size - done, PIPE_BUF)))
+            return false;
+    return true;
+}
 
 bool signals_catch(struct measurement *measurement, bool has_command, struct error *error)
 {
@@ -30,6 +70,7 @@ bool signals_catch(struct measurement *measurement, bool has_command, struct err
     for (size_t i = 0; has_command && i < COUNT_OF(commands_own); i++)
         sigaddset(&blocked, commands_own[i]);
     sigprocmask(SIG_BLOCK, &blocked, NULL);
+    output_set_writer(write_unless_terminated);
 
     /* Later, its start would be among the events of the CPUs or the user. */
     if (has_command && measurement_target_kind(&measurement->options) != TARGET_COMMAND)
@@ -66,6 +107,15 @@ static bool command_has_had(const struct measurement *measurement, int signal)
            !sigismember(&measurement->options.workload.inheritance->ignored, signal);
 }
 
+static bool read_signal(const struct measurement *measurement, struct signalfd_siginfo *info)
+{
+    if (read(measurement->signals, info, sizeof *info) != sizeof *info)
+        return false;
+    if (info->ssi_signo == SIGTERM || info->ssi_signo == SIGHUP)
+        was_terminated = true;
+    return true;
+}
+
 static void take_ending_signal(struct measurement *measurement, const struct signalfd_siginfo *info)
 {
     int signal = (int)info->ssi_signo;
@@ -90,7 +140,7 @@ static void take_ending_signal(struct measurement *measurement, const struct sig
 void signals_take(struct measurement *measurement)
 {
     struct signalfd_siginfo info;
-    if (read(measurement->signals, &info, sizeof info) != sizeof info)
+    if (!read_signal(measurement, &info))
         return;
     if (info.ssi_signo == SIGCHLD) {
         if (measurement->workload.pid && workload_poll(&measurement->workload) &&
@@ -137,7 +187,7 @@ static bool await_command(struct measurement *measurement, int timeout_ms)
         struct signalfd_siginfo info;
         struct pollfd signals = {.fd = measurement->signals, .events = POLLIN};
         if (poll(&signals, 1, timeout_ms) == 0 ||
-            (read(measurement->signals, &info, sizeof info) > 0 && info.ssi_signo != SIGCHLD))
+            (read_signal(measurement, &info) && info.ssi_signo != SIGCHLD))
             return workload_poll(&measurement->workload);
     }
     return true;

@@ -1,10 +1,12 @@
 """Ctrl-C, and any signal that is sent to the whole process group, belongs to the program."""
 import os
+import re
 import signal
 import time
 
 import pytest
 
+from harness import wait_until
 from terminals import Terminal
 
 MEASURING = {"record": ["record"], "profile": ["profile", "--no-open"], "stat": ["stat"]}
@@ -64,3 +66,24 @@ def test_a_signal_to_uncork_alone_ends_the_command(user):
     recorder.stdout.readline()
     recorder.send_signal(signal.SIGINT)
     assert recorder.stdout.read() == "got 15\nsaved after [15]\n" and recorder.wait() == 3
+
+
+def blocks_sigterm(pid):
+    with open(f"/proc/{pid}/status") as status:
+        return int(re.search(r"SigBlk:\s*(\w+)", status.read())[1], 16) >> signal.SIGTERM - 1 & 1
+
+
+@pytest.mark.parametrize("who, command", [("user", "stat -I 10"), ("user", "record"),
+                                          ("tracing_root", "trace -e openat")])
+def test_sigterm_ends_uncork_while_nobody_reads_its_output(request, who, command):
+    user = request.getfixturevalue(who)
+    unread, pipe = os.pipe2(os.O_NONBLOCK)
+    os.write(pipe, bytes(1 << 20))
+    os.set_blocking(pipe, True)
+    process = user.start("uncork", *command.split(), "--", "sleep", "600", stderr=pipe)
+    wait_until(lambda: blocks_sigterm(process.pid))
+    time.sleep(0.3)
+    process.terminate()
+    assert process.wait(60) in (125, 128 + signal.SIGTERM)
+    os.close(pipe)
+    os.close(unread)
