@@ -65,7 +65,7 @@ class Stacks:
     """The folded stacks of a recording."""
 
     def __init__(self, user, *options, **more):
-        result = user.uncork("export", "--format", "folded", *options, **more)
+        result = user.uncork("export", "--format", "folded", "--samples-only", *options, **more)
         self.text, self.warnings = result.stdout, result.stderr
         lines = (line.rpartition(" ") for line in self.text.split("\n") if line)
         self.counts = {stack: int(count) for stack, _, count in lines}

@@ -51,6 +51,7 @@ struct walk {
     native_frame_vec *frames;
     uint64_t fetched;      /* the address up to which the stack is prefetched */
     struct binary *callee; /* of the current frame; none if that was interrupted */
+    bool is_in_prologue;   /* the current frame has made a call before taking any stack */
     bool has_doubtful_root;
     struct go_walk go;
     struct stack_clues clues;
@@ -173,6 +174,9 @@ static enum stack_end step(struct walk *walk, struct machine *machine, const str
     uint64_t sp = machine->registers.values[arch->sp];
     machine->registers.known |= BIT(arch->pc);
     machine->missing = 0;
+    /* Only a function that has called nothing yet, or Go's morestack(), can do without stack. */
+    uint64_t least_sp = sp + (walk->callee && !walk->is_in_prologue);
+    walk->is_in_prologue = rule && rule->origin == RULE_GO_MORE_STACK;
     if (rule && is_go_switch(rule)) {
         walk->clues.has_go_callback |= rule->origin == RULE_GO_CALLBACK;
         return go_step(&walk->go, machine, rule);
@@ -184,9 +188,8 @@ static enum stack_end step(struct walk *walk, struct machine *machine, const str
         walk->clues.interrupted_sp_at = arch_interrupted_sp_at(arch, sp);
         return end;
     }
-    /* Only a function that has called nothing yet can do without stack. */
-    bool has_risen = machine->registers.values[arch->sp] >= sp + (walk->callee != NULL);
-    return end == STACK_WHOLE && !has_risen ? STACK_BAD_RULE : end;
+    return end == STACK_WHOLE && machine->registers.values[arch->sp] < least_sp ? STACK_BAD_RULE
+                                                                                : end;
 }
 
 static enum stack_end end_outside_code(struct walk *walk, uint64_t pc)
@@ -203,6 +206,8 @@ static enum stack_end walk_frames(struct walk *walk, struct machine *machine)
     uint64_t *values = machine->registers.values;
     native_frame_vec *frames = walk->frames;
     const struct mapping *mapping = NULL;
+    const struct cfi_rule *rule = NULL;
+    uint64_t last_call = UINT64_MAX;
 
     while (frames->count < FRAME_LIMIT) {
         uint64_t pc = values[arch->pc] & arch->address_mask;
@@ -219,11 +224,13 @@ static enum stack_end walk_frames(struct walk *walk, struct machine *machine)
             return end_outside_code(walk, pc);
 
         struct binary *binary = mapping->binary;
-        const struct cfi_rule *rule =
-            binary->key.kind == BINARY_JIT
-                ? NULL
-                : rule_cache_get(walk->rules, binary, mapping_offset(mapping, instruction),
-                                 is_in_call, arch);
+        /* Deep stacks are mostly recursion. */
+        if (!is_in_call || instruction != last_call)
+            rule = binary->key.kind == BINARY_JIT
+                       ? NULL
+                       : rule_cache_get(walk->rules, binary, mapping_offset(mapping, instruction),
+                                        is_in_call, arch);
+        last_call = is_in_call ? instruction : UINT64_MAX;
         /* No call precedes the start of a coroutine's root, or of a signal's trampoline. */
         bool is_signal_frame = rule && rule->is_signal_frame;
         vec_last(frames).pc += is_in_call && rule && (is_signal_frame || rule->is_planted);

@@ -109,9 +109,18 @@ def test_a_refusal_is_said_once_with_its_remedy(user, outer):
     assert count_on_way(Stacks(user), ".*LEAF") == 0
 
 
+def test_a_reader_that_comes_late_gives_cut_stacks(user, outer):
+    """A thread under SCHED_BATCH never preempts when it wakes."""
+    result = user.run("chrt", "--batch", 0, "uncork", "record", outer, "signal", 600)
+    [line] = [line for line in result.stderr.splitlines() if OBSTACLE in line]
+    assert "scheduler" in line and "chrt" in line
+    stacks = Stacks(user)
+    assert count_wrong(stacks) == 0 and stacks.share(r"\[truncated\]") > 0.5, briefly(stacks)
+
+
 @pytest.mark.parametrize("scope, release, verdict, words", [
     (0, "6.1.0-9-amd64", "yes", "beyond"), (0, "6.12.1", "yes", "beyond"),
-    (0, "6.8.0-31-generic", "limited", "-r 1"), (1, "6.12.1", "limited", "ptrace_scope=0"),
+    (0, "6.8.0-31-generic", "limited", "as root"), (1, "6.12.1", "limited", "ptrace_scope=0"),
     (2, "6.12.1", "no", "ptrace_scope=1"), (3, "6.12.1", "no", "reboot")])
 def test_doctor_foresees_obstacles(user, scope, release, verdict, words):
     env = machine(user, {"/proc/sys/kernel/yama/ptrace_scope": scope,

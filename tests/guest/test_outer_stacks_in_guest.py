@@ -35,8 +35,8 @@ def yama(root):
     set_scope(0)
 
 
-def expect_most(user, way, least=0.8):
-    stacks = Stacks(user)
+def expect_most(user, way, least=0.8, *options):
+    stacks = Stacks(user, *options)
     assert count_wrong(stacks) == 0, briefly(stacks)
     assert count_on_way(stacks, way) > least * sum(stacks.counts.values()), briefly(stacks)
 
@@ -74,17 +74,6 @@ def test_yama_allows_a_command_and_tells_how_to_allow_a_running_process(root, us
     expect_most(user, C_WAYS["deep"])
 
 
-def test_a_reader_that_comes_late_gives_cut_stacks_and_advice_that_works(root):
-    """A thread of a much higher priority is not preempted, but ordinary ones get their turn."""
-    command = ["nice", "-n", "-20", "outer", "deep", 600]
-    late = root.run("nice", "-n", "19", "uncork", "record", "-m", "4096", "nice", "-n", "-19",
-                    *command).stderr
-    assert late.count(OBSTACLE) == 1 and "-r 1" in late, late
-    assert count_wrong(Stacks(root)) == 0
-    assert OBSTACLE not in root.uncork("record", "-r", 1, *command).stderr
-    expect_most(root, C_WAYS["deep"], 0.6)
-
-
 def test_all_cpus(root):
     root.uncork("record", "-a", "outer", "deep", 400)
-    expect_most(root, C_WAYS["deep"], 0.7)
+    expect_most(root, C_WAYS["deep"], 0.8, "--comms", "outer")

@@ -76,7 +76,9 @@ struct obstacle_text explain_obstacle(enum same_cpu_obstacle obstacle, const str
                          ? "the scheduler of Linux 6.6 to 6.11 lets a thread run on after a sample"
                          : "the scheduler let threads run on after their samples, as it does on "
                            "crowded CPUs and for programs of higher priority",
-            .remedy = "record as root with -r 1, or a real-time priority above the program's"};
+            .remedy =
+                "record as root and without nice or chrt, and give -r a priority above that of a "
+                "real-time program"};
     default:
         return (struct obstacle_text){
             .cause = "there were too few descriptors, threads or pages of locked memory",

@@ -48,6 +48,9 @@ static void *run(void *context)
     struct error same_as_for_the_drain;
     pthread_setname_np(pthread_self(), "uncork-reader");
     take_priority(options->recording.realtime_priority, &same_as_for_the_drain);
+    /* That preempts under every scheduler and at any load. */
+    if (!options->recording.realtime_priority)
+        take_realtime_priority(pthread_self());
     reader->tid = (pid_t)syscall(SYS_gettid);
     sem_post(&reader->has_started);
 
