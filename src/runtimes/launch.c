@@ -19,7 +19,6 @@
 /* Node passes its flags on to the processes that it forks, and refuses them for a worker. */
 static const char preload_script[] =
     "process.execArgv.splice(0, process.execArgv.indexOf(`--require=${__filename}`) + 1);\n"
-    "process._preload_modules?.splice(process._preload_modules.indexOf(__filename), 1);\n"
     "delete require.cache[__filename];\n";
 
 struct runtime {

@@ -174,6 +174,14 @@ def test_node_gets_no_flags_that_would_stop_it(user, node, flags, env):
     assert sorted(os.listdir(user.folder)) == sorted([*before, "perf.data"])
 
 
+def test_node_still_preloads_the_users_modules(user, node):
+    for name in "first", "second":
+        (user.folder / f"{name}.js").write_text(f"console.log('{name}')")
+    result = record(user, node, "-r", "./second.js", "-p", "3",
+                    env={"NODE_OPTIONS": "-r ./first.js"})
+    assert "adding the flags" in result.stderr and result.stdout == "first\nsecond\n3\n"
+
+
 def test_a_scripts_own_arguments_are_not_taken_for_nodes(user, node):
     (user.folder / "a.js").write_text("console.log(process.argv.slice(2).join())")
     result = record(user, node, "a.js", "--profile", "--watch")
