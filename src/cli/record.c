@@ -17,12 +17,20 @@ static bool on_progress(void *context, const struct recording_summary *summary)
     return true;
 }
 
+/* A status line would erase its prompts, and be left among its output. */
+static bool command_may_use_terminal(const struct recorder_options *options)
+{
+    return measurement_target_kind(&options->measurement) == TARGET_COMMAND &&
+           (isatty(STDIN_FILENO) || isatty(STDOUT_FILENO));
+}
+
 static void on_finish(void *context, const struct recording_summary *summary)
 {
     struct record_settings *settings = context;
     settings->is_recorded = true;
     if (!settings->quiet) {
-        clear_status_line();
+        if (settings->recorder.on_progress)
+            clear_status_line();
         print_recording_summary(summary);
     }
     warn_about_recording(summary, &settings->notes);
@@ -77,7 +85,8 @@ static int record(struct invocation *invocation, struct record_settings *setting
                               : settings->overwrite  ? IF_EXISTS_OVERWRITE
                               : settings->no_clobber ? IF_EXISTS_REFUSE
                                                      : IF_EXISTS_KEEP_OLD;
-    options->on_progress = settings->quiet ? NULL : on_progress;
+    options->on_progress =
+        settings->quiet || command_may_use_terminal(options) ? NULL : on_progress;
     options->on_finish = on_finish;
     options->context = settings;
 

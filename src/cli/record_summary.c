@@ -4,6 +4,7 @@
 #include "cli/command.h"
 
 #include <inttypes.h>
+#include <poll.h>
 #include <stdio.h>
 #include <unistd.h>
 
@@ -17,7 +18,8 @@ static bool has_status_line(void)
 
 void show_status_line(const struct recording_summary *summary)
 {
-    if (!has_status_line())
+    /* A terminal that is stopped must not hold up the draining. */
+    if (!has_status_line() || !poll(&(struct pollfd){.fd = STDERR_FILENO, .events = POLLOUT}, 1, 0))
         return;
     const struct pipeline_progress *progress = &summary->progress;
     struct output out = output_to_fd(STDERR_FILENO, "standard error");

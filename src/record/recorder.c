@@ -32,7 +32,7 @@ struct recorder {
     struct sink *sink;
     struct triggers triggers;
     uint64_t rotations;
-    bool has_overwrite_rings;
+    bool has_overwrite_rings, has_stopped;
     struct mapped_files held;
     struct runtimes runtimes;
     struct drainer drainer;
@@ -191,6 +191,21 @@ static bool prepare(struct recorder *recorder, struct error *error)
     return true;
 }
 
+/* A full disk is no reason to end the program. A closed pipe is, as for any command. */
+static enum loop_verdict stop_sampling(struct recorder *recorder, const struct error *failure)
+{
+    struct measurement *measurement = &recorder->measurement;
+    if (recorder->sink->is_pipe || measurement->target.kind != TARGET_COMMAND)
+        return LOOP_STOP;
+    if (!recorder->has_stopped) {
+        descriptors_stop(&measurement->descriptors);
+        note(measurement->options.open.notes, "warning: %s runs on unrecorded: %s",
+             measurement->workload.name, failure->message);
+    }
+    recorder->has_stopped = true;
+    return LOOP_GO_ON;
+}
+
 static enum loop_verdict on_wake(void *context, struct error *error)
 {
     struct recorder *recorder = context;
@@ -201,7 +216,9 @@ static enum loop_verdict on_wake(void *context, struct error *error)
     summary->progress = pipeline_progress(recorder->pipeline);
     if (options->on_progress && !options->on_progress(options->context, summary))
         return LOOP_STOP;
-    return summary->progress.is_full || summary->progress.has_failed ? LOOP_STOP : LOOP_GO_ON;
+    if (summary->progress.failure)
+        return stop_sampling(recorder, summary->progress.failure);
+    return summary->progress.is_full ? LOOP_STOP : LOOP_GO_ON;
 }
 
 static enum loop_verdict on_switch(void *context, struct error *error)

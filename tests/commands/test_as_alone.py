@@ -93,3 +93,8 @@ def test_a_python_with_trampolines_does(root, programs):
 @pytest.mark.parametrize("name", ["shell", "terminal"])
 def test_it_does_while_it_is_traced(tracing_root, programs, name):
     expect_no_difference(tracing_root, name, programs, [f"{TRACE} -e openat"])
+
+
+def test_nothing_is_drawn_over_a_prompt(user):
+    terminal = Terminal(user, "uncork", "record", "sh", "-c", "printf 'name? '; sleep 0.7; echo me")
+    assert terminal.wait() == 0 and "name? me\r\n" in terminal.text

@@ -77,14 +77,17 @@ def test_a_signal_finishes_the_recording(user, stacks, number):
 
 
 @pytest.mark.parametrize("flags", ["", "-z"])
-def test_a_full_disk_stops_the_recording_and_keeps_what_was_written(root, stacks, flags):
-    done = root.run("unshare", "--mount", "sh", "-c", f"""
+def test_a_full_disk_stops_the_recording_but_not_the_program(root, stacks, flags):
+    shell = root.start("unshare", "--mount", "sh", "-c", f"""
         mkdir small && mount -t tmpfs -o size={24 if flags else 96}k tmpfs small || exit 77
-        uncork record {flags} -o small/perf.data {stacks} plain 60000; status=$?
-        cp small/perf.data . && exit $status""", status=None)
-    if done.returncode in (1, 77):
+        uncork record {flags} -o small/perf.data sh -c 'echo $$; exec {stacks} plain 60000'
+        status=$?; cp small/perf.data . && exit $status""")
+    warning = next((line for line in shell.stderr if "runs on" in line), "")
+    if not warning and shell.wait() in (1, 77):
         pytest.skip("cannot mount a small file system")
-    assert done.returncode == 125 and "No space left" in done.stderr
+    time.sleep(0.3)
+    os.kill(int(shell.stdout.readline()), signal.SIGTERM)  # fails if uncork has ended it
+    assert shell.wait(60) == 125 and "No space left" in warning
     assert percent(folded(root, "--symfs", "/nonexistent"), "main", "spin") > 90
 
 

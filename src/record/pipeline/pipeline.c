@@ -193,7 +193,7 @@ static struct pipeline_progress measure_progress(const struct pipeline *pipeline
     return (struct pipeline_progress){.tally = rewriter->tally,
                                       .size = sink->size,
                                       .is_full = pipeline->is_full,
-                                      .has_failed = pipeline->has_failed,
+                                      .failure = pipeline->has_failed ? &pipeline->error : NULL,
                                       .rotations =
                                           pipeline->rotations - sink->unfinished_rotations};
 }
@@ -345,8 +345,10 @@ bool pipeline_finish(struct pipeline *pipeline, const struct rotation *last,
     round_queue_rotate(&pipeline->queue, last, true);
     pthread_join(pipeline->thread, NULL);
     *progress = measure_progress(pipeline);
-    if (progress->has_failed)
+    bool ok = !progress->failure;
+    if (!ok)
         *error = pipeline->error;
+    progress->failure = NULL;
     free_pipeline(pipeline);
-    return !progress->has_failed;
+    return ok;
 }

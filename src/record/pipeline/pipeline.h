@@ -28,8 +28,9 @@ struct pipeline_options {
 struct pipeline_progress {
     struct tally tally;
     uint64_t size;
-    bool is_full, has_failed;
-    uint64_t rotations; /* of those that were added, how many are made */
+    bool is_full;
+    const struct error *failure; /* the pipeline's own, or NULL */
+    uint64_t rotations;          /* of those that were added, how many are made */
 };
 
 struct pipeline *pipeline_start(const struct pipeline_options *options, struct error *error);
