@@ -1,12 +1,17 @@
 #include "annotate/sampled.h"
 
 #include "base/text.h"
+#include "profile/sites.h"
+#include "symbols/qualifiers.h"
 
-static bool has_name(const struct names *names, const char *name)
+static bool has_name(const struct profile *profile, uint32_t frame, const char *name)
 {
-    for (uint32_t i = 0; name && i < names->count; i++)
-        if (text_equal(names->frames[i].function, name))
+    for (uint32_t level = 0; name && level < profile_names(profile, frame)->count; level++) {
+        struct site site = site_at(profile, frame, level);
+        if (text_equal(site.function, name) || text_equal(site.unique_name, name) ||
+            function_is_called(site.source, name))
             return true;
+    }
     return !name;
 }
 
@@ -35,6 +40,7 @@ sampled_function_vec sampled_functions_find(const struct profile *profile,
     sampled_function_vec functions = {0};
     struct interner numbers = {0};
     struct map wanted = {0};
+    profile_name_functions(profile);
     vec_for_each (bucket, &profile->buckets) {
         const struct location *frame = &profile->frames.items[bucket->leaf];
         if (profile_context(profile, bucket->context)->event != query->event || !frame->binary ||
@@ -43,16 +49,17 @@ sampled_function_vec sampled_functions_find(const struct profile *profile,
         const struct names *names = profile_names(profile, bucket->leaf);
         if (!names_outer(names)->function)
             continue;
-        uint64_t key[] = {frame->binary->id, (uintptr_t)names_outer(names)->function,
+        const char *name = site_of_leaf(profile, bucket->leaf).function;
+        uint64_t key[] = {frame->binary->id, (uintptr_t)name,
                           frame->binary->is_several_builds ? 0 : frame->offset - names->distance};
         uint32_t number = intern(&numbers, key, sizeof key);
         struct sampled_function *function = vec_slot(&functions, number);
         function->binary = frame->binary;
-        function->name = names_outer(names)->function;
+        function->name = name;
         vec_push(&function->hits,
                  (struct sampled_offset){frame->offset, frame->names, bucket->weight});
         weight_add(&function->weight, bucket->weight);
-        if (has_name(names, query->name))
+        if (has_name(profile, bucket->leaf, query->name))
             map_put_number(&wanted, number, true);
     }
     keep_only(&functions, &wanted);

@@ -38,6 +38,7 @@ struct binary {
     struct binary_key key;
     const char *path, *name; /* as perf shows them, in full and in short */
     uint32_t id;             /* counts up from 0 */
+    uint32_t input;          /* of merged recordings, the first that had it */
     bool is_several_builds;  /* of merged recordings, so its offsets mean nothing */
 
     /* For binaries/search.h and debug_files.h. */

@@ -17,6 +17,10 @@ enum attribute {
     ATTR_RANGES,
     ATTR_CALL_FILE,
     ATTR_CALL_LINE,
+    ATTR_EXTERNAL,
+    ATTR_DECL_FILE,
+    ATTR_DECL_LINE,
+    ATTR_DECL_COLUMN,
     /* Of a unit's root. */
     ATTR_LANGUAGE,
     ATTR_BUILD_FOLDER,

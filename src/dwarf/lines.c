@@ -1,5 +1,7 @@
 #include "dwarf/lines.h"
 
+#include "base/text.h"
+
 struct program {
     struct dialect dialect;
     uint8_t instruction_size, line_range;
@@ -158,16 +160,29 @@ static void run_instruction(struct run *run, const struct program *program, stru
     }
 }
 
-void line_table_read(struct line_table *table, struct unit *unit)
+/* Returns the instructions, which are none if the table is damaged. */
+static struct cursor open_table(struct line_table *table, struct program *program,
+                                struct unit *unit)
 {
     struct entry root;
     if (!entry_read_root(&root, unit) || !entry_has(&root, ATTR_LINE_TABLE))
-        return;
-    struct program program = {unit->dialect};
+        return (struct cursor){0};
+    *program = (struct program){.dialect = unit->dialect};
+    table->build_folder = entry_text(&root, ATTR_BUILD_FOLDER);
     struct cursor section = dwarf_at(unit->dwarf, DEBUG_LINE, root.values[ATTR_LINE_TABLE].number);
-    struct cursor code = take_table(&section, &program.dialect.offset_size);
-    if (!read_header(table, &program, &code, &root))
-        return;
+    struct cursor code = take_table(&section, &program->dialect.offset_size);
+    return read_header(table, program, &code, &root) ? code : (struct cursor){0};
+}
+
+void line_table_read_files(struct line_table *table, struct unit *unit)
+{
+    open_table(table, &(struct program){0}, unit);
+}
+
+void line_table_read(struct line_table *table, struct unit *unit)
+{
+    struct program program = {0};
+    struct cursor code = open_table(table, &program, unit);
     struct run run = {table, {.file = 1, .line = 1}};
     while (code.left)
         run_instruction(&run, &program, &code);
@@ -193,6 +208,42 @@ const char *line_table_path(struct line_table *table, uint64_t file)
         listed->name = arena_printf(&table->paths, "%s/%s", listed->folder, listed->name);
     listed->folder = NULL;
     return listed->name;
+}
+
+/* Takes "." and "folder/.." out, in place. */
+static void simplify_path(char *path)
+{
+    char *start = path + (*path == '/');
+    char *end = start;
+    size_t depth = 0; /* the folders that ".." can take back */
+    for (char *rest = start, *part; (part = strsep(&rest, "/"));) {
+        bool goes_up = text_equal(part, "..");
+        if (goes_up && depth) {
+            end = memrchr(start, '/', (size_t)(end - start)) ?: start;
+            depth--;
+        } else if (*part && !text_equal(part, ".")) {
+            size_t size = strlen(part);
+            if (end > start)
+                *end++ = '/';
+            end = (char *)memmove(end, part, size) + size;
+            depth += !goes_up;
+        }
+    }
+    *end = 0;
+}
+
+const char *line_table_full_path(const struct line_table *table, uint64_t file, struct arena *arena)
+{
+    if (file >= table->files.count || !table->files.items[file].name)
+        return NULL;
+    const char *name = table->files.items[file].name;
+    const char *folder = *name == '/' ? "" : table->files.items[file].folder ?: ".";
+    const char *base = table->build_folder ?: ".";
+    char *path = !*folder || *folder == '/' || text_equal(folder, base)
+                     ? arena_printf(arena, "%s/%s", folder, name)
+                     : arena_printf(arena, "%s/%s/%s", base, folder, name);
+    simplify_path(path);
+    return path;
 }
 
 void line_table_free(struct line_table *table)

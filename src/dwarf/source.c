@@ -9,7 +9,7 @@
 
 /* A function or an inlined call. */
 struct scope {
-    const char *name;
+    struct function_name name;
     uint32_t call_file, call_line;
     range_vec calls; /* that were inlined directly into it */
 };
@@ -214,7 +214,8 @@ void source_index_find(struct source_index *index, uint64_t address, bool with_l
         *frame = (struct source_frame){NULL, line_table_path(&unit->lines, row->file), row->line};
     for (; depth--; frame++) {
         const struct scope *scope = scopes[depth];
-        frame->function = scope->name;
+        frame->function = scope->name.text;
+        frame->definition = &scope->name.definition;
         if (with_lines && depth)
             frame[1] = (struct source_frame){NULL, line_table_path(&unit->lines, scope->call_file),
                                              scope->call_line};

@@ -17,7 +17,7 @@ void source_index_locate_splits(struct source_index *index, const struct elf_fil
 void source_index_expect(struct source_index *index, const u64_vec *addresses);
 uint64_t source_index_unit_number(struct source_index *index, uint64_t address);
 /* Appends the frames at `address`, innermost first; the last is the function that holds the code.
- * Their functions last as long as the index, and their files as long as the unit is indexed.
+ * Their functions last as long as the index, and the rest as long as the unit is indexed.
  * Lines cost more than names. */
 void source_index_find(struct source_index *index, uint64_t address, bool with_lines,
                        source_frame_vec *frames);

@@ -8,6 +8,16 @@
 #define STUB_SIZE 16
 /* A lazy x86 stub pushes a number once its jump, of this size, has fallen through. */
 #define X86_JUMP_SIZE 6
+#define ARM64_BTI_C 0xd503245f
+#define ARM64_BR_X17 0xd61f0220
+
+struct stub {
+    uint64_t start, end;
+    uint64_t slot;     /* that it jumps through */
+    bool is_from_base; /* so `slot` counts from where a 32-bit x86 program keeps ebx */
+};
+
+typedef VEC(struct stub) stub_vec;
 
 static bool is_plt(const struct section *section)
 {
@@ -46,9 +56,9 @@ static bool get_relocation(const struct elf_file *file, const struct section *se
     return true;
 }
 
-/* Fills in the names of the slots that stubs jump through. */
+/* Fills in the names of the slots that are in `wanted`. */
 static void name_slots(const struct elf_file *file, const struct symbol_table *table,
-                       const struct map *stubs_by_slot, struct map *names_by_slot)
+                       const struct map *wanted, struct map *names_by_slot)
 {
     for (struct section section = {0}; elf_file_next_section(file, &section);) {
         if (section.header.sh_type != SHT_RELA && section.header.sh_type != SHT_REL)
@@ -56,7 +66,7 @@ static void name_slots(const struct elf_file *file, const struct symbol_table *t
         Elf_Data *data = elf_getdata(section.handle, NULL);
         GElf_Rela relocation;
         for (int i = 0; get_relocation(file, &section, data, i, &relocation); i++) {
-            const char *name = map_get(stubs_by_slot, relocation.r_offset).number
+            const char *name = map_get(wanted, relocation.r_offset).number
                                    ? target_of(file, &section, &relocation, table)
                                    : NULL;
             if (name)
@@ -65,23 +75,45 @@ static void name_slots(const struct elf_file *file, const struct symbol_table *t
     }
 }
 
-/* The stub's first jump goes through its slot. 32-bit code finds that from the table in ebx. */
-static uint64_t x86_slot(const struct elf_file *file, struct cursor code, uint64_t address)
+/* A stub jumps through its slot, or loads it for a retpoline. One that first pushes from memory
+ * calls the loader. */
+static bool find_x86_slot(struct stub *stub, struct cursor code, bool is_64_bit)
 {
-    bool is_64_bit = file->header.e_machine == EM_X86_64;
-    struct x86_instruction jump;
-    do {
-        if (!x86_decode((struct bytes){code.next, code.left}, is_64_bit, &jump) ||
-            (jump.opcode == 0xff && jump.variant != 4))
-            return 0;
-        cursor_take(&code, jump.size);
-        address += jump.size;
-    } while (jump.opcode != 0xff);
-    if (is_64_bit || jump.base == X86_NO_BASE)
-        return is_64_bit ? address + (uint64_t)jump.displacement : (uint32_t)jump.displacement;
-    struct section table = elf_file_section(file, ".got.plt");
-    return (table.handle ? table : elf_file_section(file, ".got")).header.sh_addr +
-           (uint64_t)jump.displacement;
+    uint64_t next = stub->start;
+    for (struct x86_instruction each;
+         x86_decode((struct bytes){code.next, code.left}, is_64_bit, &each);) {
+        cursor_take(&code, each.size);
+        next += each.size;
+        bool jumps = each.opcode == 0xff && each.variant == 4;
+        if (each.is_memory && (jumps || each.opcode == 0x8b)) {
+            stub->is_from_base = !is_64_bit && each.base != X86_NO_BASE;
+            stub->slot = (is_64_bit ? next : 0) + (uint64_t)each.displacement;
+            return true;
+        }
+        if (each.opcode == 0xff || x86_is_call(&each) || x86_never_falls_through(&each))
+            break;
+    }
+    return false;
+}
+
+/* A stub with a retpoline takes up two places. */
+static void find_x86_stubs(const struct elf_file *file, const struct section *section,
+                           stub_vec *stubs)
+{
+    struct bytes code = section_bytes(section);
+    bool is_short =
+        section->header.sh_entsize == 8 || (code.size > 7 && code.data[X86_JUMP_SIZE] == 0x66);
+    size_t size = is_short ? 8 : STUB_SIZE;
+    size_t earlier = stubs->count;
+    for (size_t at = 0; at + size <= code.size; at += size) {
+        struct stub stub = {.start = section->header.sh_addr + at,
+                            .end = section->header.sh_addr + at + size};
+        if (find_x86_slot(&stub, cursor_over(code.data + at, size),
+                          file->header.e_machine == EM_X86_64))
+            vec_push(stubs, stub);
+        else if (stubs->count > earlier)
+            vec_last(stubs).end = stub.end;
+    }
 }
 
 /* adrp x16, page; ldr x17, [x16, offset] */
@@ -95,25 +127,52 @@ static uint64_t arm64_slot(struct cursor code, uint64_t address)
     return (address & ~(uint64_t)0xfff) + (uint64_t)(pages * 4096) + (load >> 10 & 0xfff) * 8;
 }
 
-/* Adds a nameless symbol for each stub, and maps its slot to its number plus one. */
-static void find_stubs(const struct elf_file *file, const struct section *section,
-                       struct symbol_table *stubs, struct map *stubs_by_slot)
+/* With branch protection, a stub has a landing pad before that, or authenticates after it. */
+static void find_arm64_stubs(const struct section *section, stub_vec *stubs)
 {
-    bool is_x86 = file->header.e_machine != EM_AARCH64;
-    struct bytes code = section_bytes(section);
-    size_t size =
-        section->header.sh_entsize == 8 || (is_x86 && code.size > 7 && code.data[6] == 0x66)
-            ? 8
-            : STUB_SIZE;
-    for (size_t at = 0; at + size <= code.size; at += is_x86 ? size : 4) {
-        uint64_t address = section->header.sh_addr + at;
-        struct cursor stub = cursor_over(code.data + at, size);
-        uint64_t slot = is_x86 ? x86_slot(file, stub, address) : arm64_slot(stub, address);
-        if (slot) {
-            vec_push(&stubs->symbols, (struct symbol){address, address + size});
-            map_put_number(stubs_by_slot, slot, stubs->symbols.count);
+    struct bytes bytes = section_bytes(section);
+    struct cursor code = cursor_over(bytes.data, bytes.size);
+    struct stub stub = {0};
+    for (uint64_t address = section->header.sh_addr, landing = 0; code.left >= 4; address += 4) {
+        uint64_t slot = arm64_slot(code, address);
+        uint32_t instruction = cursor_u32(&code);
+        if (slot)
+            stub = (struct stub){.start = landing ?: address, .slot = slot};
+        landing = instruction == ARM64_BTI_C ? address : 0;
+        if (instruction == ARM64_BR_X17 && stub.slot) {
+            stub.end = address + 4;
+            vec_push(stubs, stub);
+            stub.slot = 0;
         }
     }
+}
+
+/* Returns the stubs whose slots have names, for one guess at what ebx holds. */
+static struct symbol_table name_stubs(const struct elf_file *file,
+                                      const struct symbol_table *symbols, const stub_vec *stubs,
+                                      uint64_t base)
+{
+    struct map slots = {0};
+    struct map names_by_slot = {0};
+    vec_for_each (stub, stubs)
+        map_put_number(&slots, stub->slot + (stub->is_from_base ? base : 0), true);
+    if (stubs->count)
+        name_slots(file, symbols, &slots, &names_by_slot);
+    struct symbol_table named = {0};
+    vec_for_each (stub, stubs) {
+        const char *name =
+            map_get(&names_by_slot, stub->slot + (stub->is_from_base ? base : 0)).pointer;
+        if (name)
+            vec_push(&named.symbols,
+                     (struct symbol){.start = stub->start,
+                                     .end = stub->end,
+                                     .name = arena_printf(&named.arena, "%.*s@plt",
+                                                          (int)strcspn(name, "@"), name)});
+    }
+    symbol_table_seal(&named);
+    map_free(&names_by_slot);
+    map_free(&slots);
+    return named;
 }
 
 struct plt plt_read(const struct elf_file *file, const struct symbol_table *symbols)
@@ -122,40 +181,39 @@ struct plt plt_read(const struct elf_file *file, const struct symbol_table *symb
     uint16_t machine = file->header.e_machine;
     if (machine != EM_X86_64 && machine != EM_386 && machine != EM_AARCH64)
         return plt;
-    struct symbol_table stubs = {0};
-    struct map stubs_by_slot = {0};
-    struct map names_by_slot = {0};
+    stub_vec stubs = {0};
     for (struct section section = {0}; elf_file_next_section(file, &section);) {
         if (!is_plt(&section))
             continue;
         const GElf_Shdr *header = &section.header;
-        vec_push(&plt.sections,
-                 (struct elf_segment){header->sh_offset, header->sh_size, header->sh_addr});
-        find_stubs(file, &section, &stubs, &stubs_by_slot);
+        vec_push(&plt.sections, (struct symbol){.start = header->sh_addr,
+                                                .end = header->sh_addr + header->sh_size,
+                                                .name = section.name});
+        if (machine == EM_AARCH64)
+            find_arm64_stubs(&section, &stubs);
+        else
+            find_x86_stubs(file, &section, &stubs);
     }
-    if (stubs.symbols.count) {
-        name_slots(file, symbols, &stubs_by_slot, &names_by_slot);
-        map_for_each (entry, &names_by_slot) {
-            struct symbol stub =
-                stubs.symbols.items[map_get(&stubs_by_slot, entry->key).number - 1];
-            const char *name = entry->value.pointer;
-            stub.name = arena_printf(&plt.stubs.arena, "%.*s@plt", (int)strcspn(name, "@"), name);
-            vec_push(&plt.stubs.symbols, stub);
-        }
+    /* Linkers disagree about which of two tables ebx points to. */
+    plt.stubs =
+        name_stubs(file, symbols, &stubs, elf_file_section(file, ".got.plt").header.sh_addr);
+    if (machine == EM_386) {
+        struct symbol_table other =
+            name_stubs(file, symbols, &stubs, elf_file_section(file, ".got").header.sh_addr);
+        bool is_better = other.symbols.count > plt.stubs.symbols.count;
+        symbol_table_free(is_better ? &plt.stubs : &other);
+        plt.stubs = is_better ? other : plt.stubs;
     }
-    symbol_table_seal(&plt.stubs);
-    map_free(&names_by_slot);
-    map_free(&stubs_by_slot);
-    symbol_table_free(&stubs);
+    vec_free(&stubs);
     return plt;
 }
 
-bool plt_holds(const struct plt *plt, uint64_t address)
+const struct symbol *plt_find(const struct plt *plt, uint64_t address)
 {
     vec_for_each (section, &plt->sections)
-        if (address - section->address < section->size)
-            return true;
-    return false;
+        if (address >= section->start && address < section->end)
+            return symbol_table_find(&plt->stubs, address) ?: section;
+    return NULL;
 }
 
 void plt_free(struct plt *plt)

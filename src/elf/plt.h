@@ -6,12 +6,13 @@
 
 struct plt {
     struct symbol_table stubs; /* named "NAME@plt" */
-    VEC(struct elf_segment) sections;
+    VEC(struct symbol) sections;
 };
 
 /* `symbols` are the file's own. */
 struct plt plt_read(const struct elf_file *file, const struct symbol_table *symbols);
-bool plt_holds(const struct plt *plt, uint64_t address);
+/* The code that stubs share goes by its section's name, as in perf. NULL outside those sections. */
+const struct symbol *plt_find(const struct plt *plt, uint64_t address);
 void plt_free(struct plt *plt);
 
 /* Whether `address` is in a stub that has not touched the stack. */

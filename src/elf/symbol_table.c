@@ -4,7 +4,7 @@
 #define NESTING_LIMIT 8
 
 /* An address is named by a symbol whose size covers it, or else by the nearest one below. */
-void symbol_table_narrow(struct symbol_table *table, const u64_vec *addresses)
+static void keep_names_of(struct symbol_table *table, const u64_vec *addresses)
 {
     uint32_t *next_address = xcalloc(table->symbols.count, sizeof *next_address);
     uint64_t *nearest_start = xcalloc(addresses->count + 1, sizeof *nearest_start);
@@ -20,13 +20,26 @@ void symbol_table_narrow(struct symbol_table *table, const u64_vec *addresses)
         size_t next = next_address[i];
         bool covers =
             !symbol->is_open && next < addresses->count && addresses->items[next] < symbol->end;
-        if (covers || symbol->start == nearest_start[next] || symbol->is_indirect)
+        if (covers || symbol->start == nearest_start[next])
             table->symbols.items[kept++] = *symbol;
     }
     table->symbols.items = xrealloc(table->symbols.items, kept, sizeof(struct symbol));
     table->symbols.count = table->symbols.capacity = kept;
     free(nearest_start);
     free(next_address);
+}
+
+void symbol_table_narrow(struct symbol_table *table, const u64_vec *addresses)
+{
+    u64_vec needed = {0};
+    vec_append(&needed, addresses->items, addresses->count);
+    vec_for_each (symbol, &table->symbols)
+        if (symbol->is_indirect)
+            vec_push(&needed, symbol->start);
+    if (needed.count > addresses->count)
+        vec_sort(&needed, compare_u64);
+    keep_names_of(table, &needed);
+    vec_free(&needed);
 }
 
 static int compare_symbols(const void *left, const void *right)
@@ -36,11 +49,11 @@ static int compare_symbols(const void *left, const void *right)
     return COMPARE(a->start, b->start) ?: COMPARE(a->number, b->number);
 }
 
-/* Of equal merit, the name that looks public is better, and then the longer. */
+/* Among aliases, perf shows one that is sized, strong and global; then the one that looks public,
+ * and then the longer. */
 static bool is_better(const struct symbol *a, const struct symbol *b)
 {
-    return (COMPARE(a->is_indirect, b->is_indirect) ?: COMPARE(a->merit, b->merit)
-                ?: COMPARE(strspn(b->name, "_"), strspn(a->name, "_"))
+    return (COMPARE(b->is_open, a->is_open) ?: COMPARE(b->is_weak, a->is_weak) ?: COMPARE(b->is_local, a->is_local) ?: COMPARE(strspn(b->name, "_"), strspn(a->name, "_"))
                 ?: COMPARE(strlen(a->name), strlen(b->name))) > 0;
 }
 
@@ -53,7 +66,9 @@ void symbol_table_seal(struct symbol_table *table)
     vec_for_each (symbol, &table->symbols) {
         struct symbol *last = kept ? &table->symbols.items[kept - 1] : NULL;
         if (last && last->start == symbol->start) {
-            if (is_better(symbol, last))
+            bool wins = is_better(symbol, last);
+            vec_push(&table->aliases, wins ? *last : *symbol);
+            if (wins)
                 *last = *symbol;
             continue;
         }
@@ -87,5 +102,6 @@ bool symbol_table_get(const struct symbol_table *table, uint64_t address, struct
 void symbol_table_free(struct symbol_table *table)
 {
     vec_free(&table->symbols);
+    vec_free(&table->aliases);
     arena_free(&table->arena);
 }

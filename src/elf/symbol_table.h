@@ -7,15 +7,17 @@
 struct symbol {
     uint64_t start, end;
     const char *name; /* must outlive the table; its arena is one place for that */
+    const char *file; /* of a local symbol, as far as the table tells; or NULL */
     uint32_t number;  /* in the order of adding, which decides among equals */
-    uint8_t merit;    /* of several names for one address, the highest wins */
     bool is_open;     /* has no size: it ends at the next symbol, if that comes before `end` */
+    bool is_local, is_weak;
     bool
         is_indirect; /* an IFUNC, which chooses a function and gives its name to the stubs for it */
 };
 
 struct symbol_table {
     VEC(struct symbol) symbols;
+    VEC(struct symbol) aliases; /* that lost to a better name for their start, in its order */
     struct arena arena;
 };
 

@@ -38,14 +38,6 @@ static const char *name_of(const struct symbol_section *symbols, const GElf_Sym 
                : "";
 }
 
-/* Among aliases, perf shows one that is sized, strong and global. */
-static uint8_t merit_of(const GElf_Sym *symbol)
-{
-    unsigned binding = GELF_ST_BIND(symbol->st_info);
-    return (uint8_t)((symbol->st_size > 0) << 2 | (binding != STB_WEAK) << 1 |
-                     (binding == STB_GLOBAL));
-}
-
 static const GElf_Shdr *section_of(const struct elf_file *file, struct symbol_section *symbols,
                                    const GElf_Sym *symbol)
 {
@@ -97,7 +89,10 @@ bool elf_add_symbols(const struct elf_file *file, uint32_t type, uint64_t last,
     if (!open_symbols(file, type, &symbols))
         return false;
     GElf_Sym symbol;
+    const char *source_file = ""; /* whose local symbols follow */
     for (int i = 0; gelf_getsym(symbols.entries, i, &symbol); i++) {
+        if (GELF_ST_TYPE(symbol.st_info) == STT_FILE)
+            source_file = name_of(&symbols, &symbol);
         bool is_thumb =
             file->header.e_machine == EM_ARM && GELF_ST_TYPE(symbol.st_info) == STT_FUNC;
         uint64_t start = symbol.st_value & ~(uint64_t)is_thumb;
@@ -109,14 +104,18 @@ bool elf_add_symbols(const struct elf_file *file, uint32_t type, uint64_t last,
             uint64_t end = end_of_unsized_export(file, start);
             limit = MIN(limit, end);
         }
-        if (start < limit && symbol.st_name < symbols.names.size)
-            vec_push(&table->symbols,
-                     (struct symbol){.start = start,
-                                     .end = symbol.st_size ? start + symbol.st_size : limit,
-                                     .name = name,
-                                     .merit = merit_of(&symbol),
-                                     .is_open = !symbol.st_size,
-                                     .is_indirect = GELF_ST_TYPE(symbol.st_info) == STT_GNU_IFUNC});
+        if (start >= limit || symbol.st_name >= symbols.names.size)
+            continue;
+        bool is_local = GELF_ST_BIND(symbol.st_info) == STB_LOCAL;
+        vec_push(&table->symbols,
+                 (struct symbol){.start = start,
+                                 .end = symbol.st_size ? start + symbol.st_size : limit,
+                                 .name = name,
+                                 .file = is_local && *source_file ? source_file : NULL,
+                                 .is_open = !symbol.st_size,
+                                 .is_local = is_local,
+                                 .is_weak = GELF_ST_BIND(symbol.st_info) == STB_WEAK,
+                                 .is_indirect = GELF_ST_TYPE(symbol.st_info) == STT_GNU_IFUNC});
     }
     return true;
 }

@@ -4,33 +4,26 @@
 #include "profile/builder.h"
 #include "profile/sites.h"
 
-#include <ctype.h>
-
-/* Compilers number a function's clones anew in each build, and symbol versions move on. */
-static size_t length_without_suffix(const char *name)
-{
-    static const char *const numbered[] = {".constprop.", ".isra.", ".part.",   ".cold.",
-                                           ".lto_priv.",  ".llvm.", ".__uniq.", ".specialized."};
-    for (const char *at = name + !!*name; *at; at++) {
-        if (text_equal(at, ".cold") || starts_with(at, " [clone .") || starts_with(at, "@@"))
-            return (size_t)(at - name);
-        for (size_t i = 0; *at == '.' && i < COUNT_OF(numbered); i++)
-            if (starts_with(at, numbered[i]) && isdigit((unsigned char)at[strlen(numbered[i])]))
-                return (size_t)(at - name);
-    }
-    return strlen(name);
-}
+struct numbering {
+    struct difference *difference;
+    enum side side;
+};
 
 static uint32_t number_site(void *context, const struct site *site)
 {
-    struct interner *names = context;
-    if (site->function)
-        return intern(names, site->function, length_without_suffix(site->function));
+    const struct numbering *numbering = context;
+    struct difference *difference = numbering->difference;
     /* Offsets differ between builds, so a binary's nameless code counts as one function. */
-    char *label = nameless_site_label(site);
-    uint32_t number = intern_text_id(names, label);
+    char *label = site->function ? NULL : nameless_site_label(site);
+    struct source_frame function = {.function = label ?: site->source->function,
+                                    .definition = site->source->definition};
+    const struct names *copy =
+        name_cache_adopt(&difference->copies, &(struct names){.count = 1, .frames = &function});
+    struct function_key key = function_key(copy->frames, label ? NULL : site->binary);
+    key.binary = intern_text(&difference->copies.texts, key.binary);
+    key.input = key_pair(numbering->side, (uint32_t)key.input);
     free(label);
-    return number;
+    return display_names_add(&difference->unmatched, key);
 }
 
 static bool is_event_of(const struct difference_side *side, const char *name, uint32_t type,
@@ -131,7 +124,8 @@ static void add_profile(struct difference *difference, enum side side, struct se
                                     .whole = amount_of(unchosen, scale)};
     struct site_stacks stacks;
     u32_vec names = {0};
-    site_stacks_build(&stacks, profile, number_site, &difference->names);
+    struct numbering numbering = {.difference = difference, .side = side};
+    site_stacks_build(&stacks, profile, number_site, &numbering);
     vec_for_each (bucket, &profile->buckets) {
         if (profile_context(profile, bucket->context)->event != event->index)
             continue;
@@ -139,31 +133,80 @@ static void add_profile(struct difference *difference, enum side side, struct se
         struct amount amount = amount_of(bucket->weight, scale);
         names.count = 0;
         stack_table_list(&stacks.table, stacks.by_stack.items[bucket->stack], &names);
-        add_bucket(difference, side, number_site(&difference->names, &leaf), &names, amount);
+        add_bucket(difference, side, number_site(&numbering, &leaf), &names, amount);
         amount_add(&own->whole, amount);
     }
-    add_totals(difference, side);
     vec_free(&names);
     site_stacks_free(&stacks);
+}
+
+static void free_amounts(struct difference *difference)
+{
+    vec_free(&difference->functions);
+    stack_table_free(&difference->stacks);
+    vec_free(&difference->by_stack);
+}
+
+static void add_both_sides(struct amount sums[SIDE_COUNT], const struct amount more[SIDE_COUNT])
+{
+    for (enum side side = 0; side < SIDE_COUNT; side++)
+        amount_add(&sums[side], more[side]);
+}
+
+static uint32_t name_of(struct difference *difference, uint32_t unmatched)
+{
+    return intern_text_id(&difference->names,
+                          display_name(&difference->unmatched, unmatched).unique);
+}
+
+/* Numbers everything anew by name, which makes one of each function that both sides have. */
+static void match_functions(struct difference *difference)
+{
+    display_names_settle(&difference->unmatched);
+    struct difference old = *difference;
+    difference->functions = (function_amounts_vec){0};
+    difference->by_stack = (stack_amounts_vec){0};
+    memset(&difference->stacks, 0, sizeof difference->stacks);
+    uint32_t *names = xcalloc(difference->unmatched.entries.count, sizeof *names);
+    for (uint32_t i = 0; i < difference->unmatched.entries.count; i++) {
+        names[i] = name_of(difference, i);
+        add_both_sides(vec_slot(&difference->functions, names[i])->self,
+                       vec_slot(&old.functions, i)->self);
+    }
+    uint32_t *stacks = xcalloc(old.stacks.nodes.count, sizeof *stacks);
+    for (size_t i = 1; i < old.stacks.nodes.count; i++) {
+        struct stack_node node = old.stacks.nodes.items[i];
+        stacks[i] = stack_table_push(&difference->stacks, stacks[node.parent], names[node.item]);
+        add_both_sides(vec_slot(&difference->by_stack, stacks[i])->self,
+                       vec_slot(&old.by_stack, i)->self);
+    }
+    free(stacks);
+    free(names);
+    free_amounts(&old);
+    add_totals(difference, SIDE_OLD);
+    add_totals(difference, SIDE_NEW);
 }
 
 bool difference_read(struct difference *difference, enum side side, struct session *session,
                      struct error *error)
 {
     struct profile profile;
+    difference->unmatched.inputs = COMPARED_INPUTS;
     profile_build(&profile, session, &(struct profile_options){.stacks = true});
     const struct recorded_event *event = choose_event(difference, &profile);
     if (event)
         add_profile(difference, side, session, &profile, event);
     profile_free(&profile);
+    if (event && side == SIDE_NEW)
+        match_functions(difference);
     return event || fail(error, "%s has no samples to compare", session->source->name);
 }
 
 void difference_free(struct difference *difference)
 {
+    display_names_free(&difference->unmatched);
+    name_cache_free(&difference->copies);
     interner_free(&difference->names);
-    vec_free(&difference->functions);
-    stack_table_free(&difference->stacks);
-    vec_free(&difference->by_stack);
+    free_amounts(difference);
     arena_free(&difference->arena);
 }

@@ -1,8 +1,9 @@
-/* Two profiles side by side. They are matched by the names of functions alone, so the binaries may
- * have been rebuilt or renamed in between. A zeroed difference is empty. */
+/* Two profiles side by side. Their functions are matched as symbols/identity.h does, so the
+ * binaries may have been rebuilt or renamed in between. A zeroed difference is empty. */
 #pragma once
 
 #include "profile/profile.h"
+#include "symbols/name_cache.h"
 
 enum side { SIDE_OLD, SIDE_NEW, SIDE_COUNT };
 
@@ -29,12 +30,19 @@ struct stack_amounts {
     struct amount self[SIDE_COUNT];
 };
 
+typedef VEC(struct function_amounts) function_amounts_vec;
+typedef VEC(struct stack_amounts) stack_amounts_vec;
+
 struct difference {
     struct difference_side sides[SIDE_COUNT];
+    /* Until both sides have been read, the rest is numbered by these, and not by name. */
+    struct display_names unmatched;
+    struct name_cache copies; /* which outlive a side's session */
+
     struct interner names;
-    VEC(struct function_amounts) functions; /* by name */
-    struct stack_table stacks;              /* of names, without threads */
-    VEC(struct stack_amounts) by_stack;
+    function_amounts_vec functions; /* by name */
+    struct stack_table stacks;      /* of names, without threads */
+    stack_amounts_vec by_stack;
     struct arena arena;
 };
 

@@ -26,6 +26,7 @@ struct builder {
     struct placement *placements; /* by stack */
     u32_vec pending;
 
+    u32_vec shorter_texts;    /* plus one; by text: a unique name's form without the binary */
     u32_vec nameless_texts;   /* plus one; by binary */
     struct stack_table paths; /* of texts */
     VEC(struct weighted_path) weights;
@@ -48,15 +49,23 @@ static uint32_t number_nameless_site(struct builder *builder, const struct site 
     return number;
 }
 
+static uint32_t number_function(struct builder *builder, const struct site *site)
+{
+    enum flame_kind kind = site->in_kernel    ? FLAME_KERNEL
+                           : site->label      ? FLAME_UNKNOWN
+                           : site->is_inlined ? FLAME_INLINED
+                                              : FLAME_USER;
+    uint32_t number = number_text(builder, site->unique_name, kind);
+    if (site->function != site->unique_name)
+        *vec_slot(&builder->shorter_texts, number) = number_text(builder, site->function, kind) + 1;
+    return number;
+}
+
 static uint32_t number_site(void *context, const struct site *site)
 {
     struct builder *builder = context;
     if (site->function)
-        return number_text(builder, site->function,
-                           site->in_kernel    ? FLAME_KERNEL
-                           : site->label      ? FLAME_UNKNOWN
-                           : site->is_inlined ? FLAME_INLINED
-                                              : FLAME_USER);
+        return number_function(builder, site);
     if (!site->binary)
         return number_nameless_site(builder, site);
     uint32_t *known = vec_slot(&builder->nameless_texts, site->binary->id);
@@ -135,14 +144,49 @@ static int compare_by_name(const void *left, const void *right, void *context)
     return strcmp(flame->labels.items[a->label].text, flame->labels.items[b->label].text);
 }
 
-static void sort_children(struct flame *flame, struct flame_node *parent, u32_vec *children)
+static uint32_t shorter_text(const struct builder *builder, uint32_t text)
 {
-    struct flame_node *nodes = flame->nodes.items;
-    if (!parent->first_child || !nodes[parent->first_child].next_sibling)
+    const u32_vec *shorter = &builder->shorter_texts;
+    return text < shorter->count && shorter->items[text] ? shorter->items[text] - 1 : text;
+}
+
+/* Functions of two binaries need telling apart only where they have one caller. */
+static void shorten_labels(const struct builder *builder, const u32_vec *siblings)
+{
+    struct flame_node *nodes = builder->flame->nodes.items;
+    bool can_shorten = false;
+    vec_for_each (node, siblings)
+        can_shorten |= shorter_text(builder, nodes[*node].label) != nodes[*node].label;
+    if (!can_shorten)
         return;
+    struct map uses = {0};
+    vec_for_each (node, siblings) {
+        uint32_t text = shorter_text(builder, nodes[*node].label);
+        map_put_number(&uses, text, map_get(&uses, text).number + 1);
+    }
+    vec_for_each (node, siblings) {
+        uint32_t text = shorter_text(builder, nodes[*node].label);
+        if (map_get(&uses, text).number == 1)
+            nodes[*node].label = text;
+    }
+    map_free(&uses);
+}
+
+static void arrange_children(struct builder *builder, struct flame_node *parent)
+{
+    struct flame *flame = builder->flame;
+    struct flame_node *nodes = flame->nodes.items;
+    u32_vec *children = &builder->pending;
+    if (!parent->first_child)
+        return;
+    if (!nodes[parent->first_child].next_sibling) {
+        nodes[parent->first_child].label = shorter_text(builder, nodes[parent->first_child].label);
+        return;
+    }
     children->count = 0;
     for (uint32_t child = parent->first_child; child; child = nodes[child].next_sibling)
         vec_push(children, child);
+    shorten_labels(builder, children);
     qsort_r(children->items, children->count, sizeof *children->items, compare_by_name, flame);
     parent->first_child = 0;
     while (children->count) {
@@ -166,13 +210,13 @@ static void grow_tree(struct flame *flame, struct builder *builder)
         struct stack_node path = builder->paths.nodes.items[i];
         if (!nodes[i].total)
             continue;
-        sort_children(flame, &nodes[i], &builder->pending);
+        arrange_children(builder, &nodes[i]);
         nodes[i].label = path.item;
         nodes[i].next_sibling = nodes[path.parent].first_child;
         nodes[path.parent].first_child = i;
         nodes[path.parent].total += nodes[i].total;
     }
-    sort_children(flame, nodes, &builder->pending);
+    arrange_children(builder, nodes);
 }
 
 static const char *unit_name(enum unit unit)
@@ -204,6 +248,7 @@ void flame_build(struct flame *flame, struct session *session)
     vec_free(&builder.weights);
     vec_free(&builder.pending);
     vec_free(&builder.nameless_texts);
+    vec_free(&builder.shorter_texts);
 }
 
 void flame_free(struct flame *flame)

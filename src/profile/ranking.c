@@ -56,6 +56,9 @@ static uint32_t number_site(void *context, const struct site *site)
 {
     struct ranking *ranking = context;
     struct site key = *site;
+    key.source = NULL;
+    if (!ranking_sorts_by(&ranking->options, SORT_DSO))
+        key.function = key.unique_name;
     if (!ranking_sorts_by(&ranking->options, SORT_SOURCE_LINE)) {
         key.line = 0;
         key.file = ranking_sorts_by(&ranking->options, SORT_SOURCE_FILE) ? key.file : NULL;

@@ -1,16 +1,55 @@
 #include "profile/sites.h"
 
-static struct site site_at(const struct location *frame, const struct names *names, uint32_t level)
+/* Within one input, generated code has no identity but its name. That spares a table of it. */
+static bool has_display_name(const struct profile *profile, const struct location *frame,
+                             const struct source_frame *source)
+{
+    return source->function && frame->binary &&
+           (source->definition || session_is_merge(profile->session));
+}
+
+void profile_name_functions(const struct profile *profile)
+{
+    struct sample_source *source = profile->session->source;
+    vec_for_each (frame, &profile->frames)
+        if (!frame->names)
+            symbols_want(source->symbols, frame->binary, frame->offset);
+    symbols_find_wanted(source->symbols);
+
+    source->display_names.inputs = session_is_merge(profile->session) ? MERGED_INPUTS : ONE_INPUT;
+    vec_for_each (frame, &profile->frames) {
+        const struct names *names = frame_names(source->symbols, frame);
+        for (uint32_t level = 0; level < names->count; level++)
+            if (has_display_name(profile, frame, &names->frames[level]))
+                display_names_add(&source->display_names,
+                                  function_key(&names->frames[level], frame->binary));
+    }
+    display_names_settle(&source->display_names);
+}
+
+static struct site site_in(const struct profile *profile, const struct location *frame,
+                           const struct names *names, uint32_t level)
 {
     const struct source_frame *source = &names->frames[level];
+    struct display_names *all = &profile->session->source->display_names;
+    struct display_name name = {.in_binary = source->function, .unique = source->function};
+    if (has_display_name(profile, frame, source))
+        name = display_name(all, display_names_add(all, function_key(source, frame->binary)));
     return (struct site){.binary = frame->binary,
                          .label = frame_label(frame),
-                         .function = source->function,
+                         .function = name.in_binary,
+                         .unique_name = name.unique,
+                         .source = source,
                          .offset = source->function ? 0 : frame->offset,
                          .file = source->file,
                          .line = source->line,
                          .is_inlined = level + 1 < names->count,
                          .in_kernel = frame_in_kernel(frame)};
+}
+
+struct site site_at(const struct profile *profile, uint32_t frame, uint32_t level)
+{
+    return site_in(profile, &profile->frames.items[frame], profile_names(profile, frame), level);
 }
 
 const char *site_binary_name(const struct site *site)
@@ -27,7 +66,7 @@ char *nameless_site_label(const struct site *site)
 struct site site_of_leaf(const struct profile *profile, uint32_t frame)
 {
     const struct names *names = profile_names(profile, frame);
-    struct site site = site_at(&profile->frames.items[frame], names, names->count - 1);
+    struct site site = site_in(profile, &profile->frames.items[frame], names, names->count - 1);
     site.file = names->frames[0].file;
     site.line = names->frames[0].line;
     return site;
@@ -37,17 +76,13 @@ struct frame_sites frame_sites_find(const struct profile *profile, site_numberer
                                     void *context)
 {
     struct symbols *symbols = profile->session->source->symbols;
-    vec_for_each (frame, &profile->frames)
-        if (!frame->names)
-            symbols_want(symbols, frame->binary, frame->offset);
-    symbols_find_wanted(symbols);
-
+    profile_name_functions(profile);
     struct frame_sites sites = {0};
     vec_for_each (frame, &profile->frames) {
         const struct names *names = frame_names(symbols, frame);
         vec_push(&sites.starts, (uint32_t)sites.numbers.count);
         for (uint32_t level = names->count; level--;) {
-            struct site site = site_at(frame, names, level);
+            struct site site = site_in(profile, frame, names, level);
             vec_push(&sites.numbers, number(context, &site));
         }
     }

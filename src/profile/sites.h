@@ -8,7 +8,10 @@
 struct site {
     const struct binary *binary;     /* or NULL */
     const struct frame_label *label; /* NULL for code */
-    const char *function;            /* or NULL, and then `offset` is all there is */
+    /* Its display name; or NULL, and then `offset` is all there is. The second is for a view that
+     * does not show the binary, in which another may have a function of that name. */
+    const char *function, *unique_name;
+    const struct source_frame *source; /* has the function's identity */
     uint64_t offset;
     const char *file; /* or NULL */
     uint32_t line;
@@ -17,6 +20,11 @@ struct site {
 
 /* Returns the view's number for a site. */
 typedef uint32_t site_numberer(void *context, const struct site *site);
+
+/* Looks up the names of all frames, and gives their functions display names. */
+void profile_name_functions(const struct profile *profile);
+/* After that: a frame's site at a level of its names, where 0 is the innermost. */
+struct site site_at(const struct profile *profile, uint32_t frame, uint32_t level);
 
 /* The numbers of frame i, outermost first, lie from starts[i] up to starts[i + 1]. */
 struct frame_sites {

@@ -3,6 +3,7 @@
 #include "base/io.h"
 #include "base/text.h"
 #include "session/hybrid.h"
+#include "symbols/qualifiers.h"
 
 #include <fcntl.h>
 
@@ -214,7 +215,21 @@ bool filter_shows_thread(const struct filter *filter, const struct thread *threa
            allows(&filter->comms, name);
 }
 
-bool filter_shows_frame(const struct filter *filter, struct symbols *symbols,
+static bool allows_names(const struct filter *filter, const struct names *names)
+{
+    for (const struct source_frame *each = names->frames; each <= names_outer(names); each++) {
+        if (allows(&filter->symbols, each->function))
+            return true;
+        bool is_folded = each->definition && each->definition->folded_with;
+        vec_for_each (name, &filter->symbols.values)
+            if ((is_folded || memchr(name->data, '(', name->size)) &&
+                function_is_called(each, (const char *)name->data))
+                return true;
+    }
+    return false;
+}
+
+bool filter_shows_frame(struct filter *filter, struct symbols *symbols,
                         const struct location *frame)
 {
     if (!allows(&filter->dsos, frame_binary_name(frame)) &&
@@ -223,10 +238,11 @@ bool filter_shows_frame(const struct filter *filter, struct symbols *symbols,
     if (!filter->symbols.values.count)
         return true;
     const struct names *names = frame_names(symbols, frame);
-    for (uint32_t i = 0; i < names->count; i++)
-        if (allows(&filter->symbols, names->frames[i].function))
-            return true;
-    return false;
+    uint64_t verdict = map_get(&filter->name_verdicts, (uintptr_t)names).number;
+    if (!verdict)
+        map_put_number(&filter->name_verdicts, (uintptr_t)names,
+                       verdict = 1 + allows_names(filter, names));
+    return verdict - 1;
 }
 
 bool filter_check_regions(const struct filter *filter, const struct regions *regions,
@@ -264,6 +280,7 @@ void filter_free(struct filter *filter)
         vec_free(times);
     vec_free(&filter->times);
     vec_free(&filter->region_verdicts);
+    map_free(&filter->name_verdicts);
 }
 
 void filter_options_free(struct filter_options *options)

@@ -21,6 +21,7 @@ struct filter {
     cpu_set cpus;
     VEC(time_ranges) times;    /* by origin */
     VEC(bool) region_verdicts; /* by index, as far as they have been asked for */
+    struct map name_verdicts;  /* by `struct names`, plus one */
 };
 
 /* Fills a zeroed filter. Each input must then be added, which fails if it lacks what is asked. */
@@ -51,5 +52,5 @@ static inline bool filter_clip(const struct filter *filter, struct resolved_samp
 
 bool filter_shows_thread(const struct filter *filter, const struct thread *thread,
                          const char *name);
-bool filter_shows_frame(const struct filter *filter, struct symbols *symbols,
+bool filter_shows_frame(struct filter *filter, struct symbols *symbols,
                         const struct location *frame);

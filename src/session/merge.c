@@ -42,7 +42,10 @@ static struct binary *adopt_binary(struct merge *merge, struct binary *own)
     char *identity = xasprintf("%d%s", key.kind, own->name);
     uint32_t id = intern_text_id(&merge->binary_names, identity);
     free(identity);
-    *adopted = id < all->all.count ? all->all.items[id] : binaries_get(all, &key);
+    bool is_known = id < all->all.count;
+    *adopted = is_known ? all->all.items[id] : binaries_get(all, &key);
+    if (!is_known)
+        (*adopted)->input = (uint32_t)merge->current;
     (*adopted)->is_several_builds |=
         !build_id_equal(&(*adopted)->key.file.build_id, &key.file.build_id);
     return *adopted;

@@ -109,7 +109,7 @@ static const char *thread_name_of(struct sample_source *source,
 
 bool session_shows(struct session *session, const struct resolved_sample *sample)
 {
-    const struct filter *filter = &session->filter;
+    struct filter *filter = &session->filter;
     struct sample_source *source = session->source;
     if (!filter->hides_samples)
         return true;

@@ -22,6 +22,7 @@ void source_close(struct sample_source *source)
         return;
     stack_free(&source->stack);
     regions_free(&source->regions);
+    display_names_free(&source->display_names);
     symbols_close(source->symbols);
     tasks_free(&source->tasks);
     binaries_free(&source->binaries);

@@ -6,6 +6,7 @@
 #include "session/frames.h"
 #include "session/sample.h"
 #include "session/tally.h"
+#include "symbols/display_names.h"
 #include "unwind/stack.h"
 
 struct source_options {
@@ -31,6 +32,7 @@ struct sample_source {
     struct metadata *metadata;
     struct binaries binaries;
     struct symbols *symbols;
+    struct display_names display_names; /* of the functions that views have met */
     struct tasks tasks;
     struct regions regions;  /* whole once a file is open; a pipe's grow as it is read */
     const struct arch *arch; /* NULL if uncork does not know its registers */

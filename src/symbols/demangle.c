@@ -10,6 +10,7 @@
 
 /* A name can refer to its own parts, and so double in length with every few bytes. */
 #define LENGTH_LIMIT 65536
+#define RUST_HASH_DIGITS 16
 
 struct spelling {
     char text[LENGTH_LIMIT];
@@ -26,13 +27,14 @@ static void spell(const char *piece, size_t size, void *context)
     spelling->length += size;
 }
 
-static char *demangle_with(__typeof__(rust_demangle_callback) *demangler, const char *mangled)
+static char *demangle_with(__typeof__(rust_demangle_callback) *demangler, const char *mangled,
+                           int options)
 {
     struct spelling spelling;
     spelling.length = 0;
     if (setjmp(spelling.too_long))
         return NULL;
-    if (!demangler(mangled, DMGL_AUTO, spell, &spelling))
+    if (!demangler(mangled, DMGL_AUTO | options, spell, &spelling))
         return NULL;
     return xmemdup(spelling.text, spelling.length, spelling.length + 1);
 }
@@ -60,9 +62,34 @@ char *demangle(const char *name)
     char *mangled = xstrndup(name, (size_t)(suffix - name));
     /* Rust's older names are valid in C++ too, so it has the first try. */
     char *plain = name[1] == 'D' ? demangle_d(mangled)
-                                 : demangle_with(rust_demangle_callback, mangled)
-                                       ?: demangle_with(cplus_demangle_v3_callback, mangled);
+                                 : demangle_with(rust_demangle_callback, mangled, 0)
+                                       ?: demangle_with(cplus_demangle_v3_callback, mangled, 0);
     char *whole = plain ? concat(plain, suffix, NULL) : NULL;
+    free(plain);
+    free(mangled);
+    return whole;
+}
+
+const char *rust_hash(const char *mangled)
+{
+    const char *hash = NULL;
+    if (strncmp(mangled, "_ZN", 3) != 0)
+        return NULL;
+    for (const char *at = mangled; (at = strstr(at, "17h")); at++)
+        if (strspn(at + 3, "0123456789abcdef") == RUST_HASH_DIGITS &&
+            at[3 + RUST_HASH_DIGITS] == 'E')
+            hash = at + 3;
+    return hash;
+}
+
+char *demangle_with_parameters(const char *name)
+{
+    if (strncmp(name, "_Z", 2) != 0 || rust_hash(name))
+        return NULL;
+    char *mangled = xstrndup(name, strcspn(name, ".@"));
+    char *plain =
+        demangle_with(cplus_demangle_v3_callback, mangled, DMGL_PARAMS | DMGL_ANSI | DMGL_RET_DROP);
+    char *whole = plain ? concat(plain, strstr(name, "@plt") ?: "", NULL) : NULL;
     free(plain);
     free(mangled);
     return whole;

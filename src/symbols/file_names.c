@@ -4,6 +4,7 @@
 #include "elf/go_table.h"
 #include "elf/mini_debug.h"
 #include "elf/symbols.h"
+#include "symbols/folded_code.h"
 
 struct file_names file_names_open(struct binaries *binaries, struct binary *binary,
                                   bool wants_source)
@@ -61,6 +62,7 @@ static void load(struct file_names *names, const u64_vec *addresses)
         symbol_table_narrow(&names->table, addresses);
     symbol_table_seal(&names->table);
     names->plt = plt_read(names->file, &names->table);
+    names->linker_folds = linker_can_fold(names->file);
     names->go = go_table_open(names->file);
     if (names->with_source)
         names->source = source_index_open(names->with_source, names->shared_source);
@@ -71,7 +73,7 @@ static void load(struct file_names *names, const u64_vec *addresses)
 /* The linker's stubs belong to no unit, and it would take a search of all to find that out. */
 static bool may_have_source(const struct file_names *names, uint64_t address)
 {
-    return !plt_holds(&names->plt, address);
+    return !plt_find(&names->plt, address);
 }
 
 static uint64_t unit_of(struct file_names *names, uint64_t offset)
@@ -131,13 +133,26 @@ bool file_names_symbol(struct file_names *names, uint64_t address, struct symbol
     load(names, NULL);
     struct go_function function;
     if (go_table_function(names->go, address, &function)) {
-        *symbol = (struct symbol){function.start, function.end, function.name};
+        *symbol =
+            (struct symbol){.start = function.start, .end = function.end, .name = function.name};
         return true;
     }
     /* mold has names of its own for the stubs. */
-    return (plt_holds(&names->plt, address) &&
-            symbol_table_get(&names->plt.stubs, address, symbol)) ||
-           symbol_table_get(&names->table, address, symbol);
+    const struct symbol *found =
+        plt_find(&names->plt, address) ?: symbol_table_find(&names->table, address);
+    if (found)
+        *symbol = *found;
+    return found;
+}
+
+const char *file_names_folded_with(struct file_names *names, const struct symbol *symbol)
+{
+    const char *others = map_get(&names->folded, symbol->start).pointer;
+    if (!others) {
+        others = names->go ? "" : folded_with(&names->table, symbol, names->linker_folds) ?: "";
+        map_put_pointer(&names->folded, symbol->start, others);
+    }
+    return *others ? others : NULL;
 }
 
 void file_names_source(struct file_names *names, uint64_t address, bool with_lines,
@@ -153,6 +168,7 @@ void file_names_source(struct file_names *names, uint64_t address, bool with_lin
 void file_names_unload(struct file_names *names)
 {
     symbol_table_free(&names->table);
+    map_free(&names->folded);
     plt_free(&names->plt);
     source_index_close(names->source);
     elf_file_close(names->mini_debug);

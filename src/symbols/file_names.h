@@ -15,6 +15,8 @@ struct file_names {
     bool wants_source, is_loaded;
 
     struct symbol_table table;
+    struct map folded; /* a symbol's start -> folded_with(), or "" */
+    bool linker_folds;
     struct plt plt;
     struct source_index *source;
     struct elf_file *mini_debug;
@@ -30,6 +32,8 @@ void file_names_expect(struct file_names *names, u64_vec *offsets);
 /* These two take the linker's addresses. Functions' names last until the next unloading, and files'
  * until the next call. */
 bool file_names_symbol(struct file_names *names, uint64_t address, struct symbol *symbol);
+/* As folded_with(), for a symbol of this file. */
+const char *file_names_folded_with(struct file_names *names, const struct symbol *symbol);
 /* Appends as source_index_find() does. */
 void file_names_source(struct file_names *names, uint64_t address, bool with_lines,
                        source_frame_vec *frames);

@@ -144,7 +144,10 @@ bool kallsyms_find(const struct kallsyms *kallsyms, uint64_t address, struct sym
     uint64_t next = rank < kallsyms->entries.count ? address_of(entry + 1) : UINT64_MAX;
     uint64_t end = start + MIN(LONGEST_FUNCTION, next - start);
     if (address < end)
-        *symbol = (struct symbol){start, end, (const char *)kallsyms->names.items + entry->name};
+        *symbol = (struct symbol){.start = start,
+                                  .end = end,
+                                  .name = (const char *)kallsyms->names.items + entry->name,
+                                  .is_local = true};
     return address < end;
 }
 

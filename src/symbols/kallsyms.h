@@ -19,6 +19,6 @@ struct kallsyms {
 
 /* Replaces the content. On failure it is empty, and errno has the cause. */
 bool kallsyms_load(struct kallsyms *kallsyms, const char *path);
-/* The symbol's name lasts as long as the content. */
+/* The symbol's name lasts as long as the content. It counts as local, for another may have it. */
 bool kallsyms_find(const struct kallsyms *kallsyms, uint64_t address, struct symbol *symbol);
 void kallsyms_free(struct kallsyms *kallsyms);

@@ -1,10 +1,17 @@
 sources += files(
   'demangle.c',
+  'display_names.c',
   'embedded.c',
   'file_names.c',
+  'folded_code.c',
   'generated.c',
+  'identity.c',
   'jit.c',
   'kallsyms.c',
   'kernel.c',
+  'local_names.c',
+  'name_cache.c',
+  'qualifiers.c',
+  'stem.c',
   'symbols.c',
 )

@@ -6,17 +6,11 @@
 #include "binaries/binary.h"
 #include "symbols/names.h"
 
-struct symbol_options {
-    bool inlines, lines; /* each costs time, so ask only for what is shown */
-    bool keep_mangled;
-    const char *kallsyms, *vmlinux; /* or NULL */
-};
-
 /* Fails if a file that the options name cannot be used. */
 struct symbols *symbols_open(struct binaries *binaries, const struct symbol_options *options,
                              struct error *error);
 /* Never NULL, even for a NULL binary. The result lasts as long as `symbols`, and within it equal
- * strings are the same pointer. */
+ * strings are the same pointer, as are equal definitions. */
 const struct names *symbols_find(struct symbols *symbols, struct binary *binary, uint64_t offset);
 /* Places that will be asked for. Looked up together, they take several cores and less memory. */
 void symbols_want(struct symbols *symbols, struct binary *binary, uint64_t offset);
@@ -31,12 +25,6 @@ const struct names *symbols_adopt(struct symbols *symbols, const struct names *n
 bool symbols_are_past_limit(const struct symbols *symbols);
 /* Says that the kernel's names will be wanted later. */
 void symbols_expect_kernel(struct symbols *symbols);
-/* Where the function around a place lies, in the linker's addresses. */
-struct function_extent {
-    const struct elf_file *file; /* NULL if its code is not on this machine */
-    uint64_t start, end, place;
-};
-
 struct function_extent symbols_extent(struct symbols *symbols, struct binary *binary,
                                       uint64_t offset);
 /* Must come before the binaries are freed. */
