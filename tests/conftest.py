@@ -120,6 +120,16 @@ def user(request, scratch, tools):
     return log_in(request, scratch, tools, as_root=False)
 
 
+@pytest.fixture
+def sole_user(user):
+    """An ordinary user with the kernel's allowance of locked memory to itself. Only root can make
+    one up, so mark the test `alone` too."""
+    if user.identity:
+        user.identity["user"] = 2_000_000 + os.getpid()
+        os.chown(user.folder, user.identity["user"], -1)
+    return user
+
+
 @pytest.fixture(params=["root", "user"])
 def anyone(request):
     """Runs the test as root, and again as an ordinary user."""

@@ -201,10 +201,10 @@ def test_more_threads_for_draining_and_unwinding_give_the_same_stacks(root, exac
     assert found[0] == found[1] and samples_in(found[0], "_start", "main", "hit") == 1400
 
 
-@pytest.mark.alone  # the kernel's allowance of locked memory is for each user
-def test_a_user_who_may_lock_no_memory_still_gets_deep_stacks(user, known_split):
-    user.run("prlimit", "--memlock=0", "uncork", "record", known_split, 20, 100)
-    assert percent(folded(user), "main") >= 95
+@pytest.mark.alone
+def test_a_user_who_may_lock_no_memory_still_gets_deep_stacks(sole_user, known_split):
+    sole_user.run("prlimit", "--memlock=0", "uncork", "record", known_split, 20, 100)
+    assert percent(folded(sole_user), "main") >= 95
 
 
 def test_context_switches_are_recorded(user):

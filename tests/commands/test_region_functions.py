@@ -80,17 +80,17 @@ def test_samples_keep_their_callers(anyone, caller):
     assert samples_in(stacks, "burn_too") == 0
 
 
-@pytest.mark.alone  # the kernel's allowance of locked memory is for each user
+@pytest.mark.alone
 @pytest.mark.parametrize("rings_kb", [512 + 256, 1024 + 256])
-def test_the_rings_for_samples_leave_memory_for_the_calls(user, caller, rings_kb):
+def test_the_rings_for_samples_leave_memory_for_the_calls(sole_user, caller, rings_kb):
     """The limit is one that each CPU's rings, with their two control pages, would just fill."""
     granted_kb = int(pathlib.Path("/proc/sys/kernel/perf_event_mlock_kb").read_text())
     limit = max(rings_kb + 8 - granted_kb, 0) * 1024 * os.cpu_count()
     if limit > resource.getrlimit(resource.RLIMIT_MEMLOCK)[1] >= 0:
         pytest.skip("this user's limit is too low for so many CPUs")
-    user.run("prlimit", f"--memlock={limit}", "uncork", "record", "--region-fn", "burn", caller,
-             "burn")
-    assert samples_in(folded(user, "--region", "burn"), "main", "burn") > 10
+    sole_user.run("prlimit", f"--memlock={limit}", "uncork", "record", "--region-fn", "burn",
+                  caller, "burn")
+    assert samples_in(folded(sole_user, "--region", "burn"), "main", "burn") > 10
 
 
 def test_attaching(anyone, caller):
