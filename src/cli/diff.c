@@ -76,30 +76,67 @@ static void say_with_name(void *name, const char *message)
         say("%s: %s", (const char *)name, message);
 }
 
-static bool read_side(struct difference *difference, enum side side,
+static bool open_side(struct session *session, const text_vec *inputs,
                       const struct settings *settings, struct error *error)
 {
-    const text_vec *inputs = &settings->inputs[side];
-    struct session_options input = settings->session;
-    input.source.input.path = inputs->items[0];
-    input.source.input.notes = inputs->count > 1
-                                   ? notes_to_stderr
-                                   : (struct notes){say_with_name, (void *)inputs->items[0]};
-    input.more_paths = (text_vec){inputs->items + 1, inputs->count - 1};
-    struct session session;
-    prepare_to_read();
-    bool ok = session_open(&session, &input, error);
-    if (ok) {
-        ok = difference_read(difference, side, &session, error);
-        struct error damage;
-        if (!session_check(&session, &damage))
-            ok = fail(error, "%s", damage.message);
-    } else if (error->code == ENOENT) {
+    struct session_options own = settings->session;
+    own.source.input.path = inputs->items[0];
+    own.source.input.notes = inputs->count > 1
+                                 ? notes_to_stderr
+                                 : (struct notes){say_with_name, (void *)inputs->items[0]};
+    own.more_paths = (text_vec){inputs->items + 1, inputs->count - 1};
+    if (session_open(session, &own, error))
+        return true;
+    if (error->code == ENOENT) {
         /* The reader's advice is about -i. */
         *strchrnul(error->message, '\n') = '\0';
         error_append(error, "\nName two recordings: uncork diff OLD NEW");
     }
-    session_close(&session);
+    return false;
+}
+
+static void say_what_is_left_out(const struct session *session, struct coverage common)
+{
+    const char *name = session->source->name;
+    struct coverage own = coverage_of(session->source);
+    if (!session->source->origins.items[0]->metadata)
+        return;
+    if (own.waits && !common.waits)
+        say("only %s has waits, so they are left out", name);
+    if (own.kernel_time && !common.kernel_time)
+        say("only %s has measured the kernel, so its time there is left out", name);
+    else if (own.kernel_stacks && !common.kernel_stacks)
+        say("only %s has stacks in the kernel, so all time there is compared as [kernel]", name);
+    if (own.unsampled_time && !common.unsampled_time)
+        say("only %s accounts for CPU time without samples, so [unsampled] is left out", name);
+}
+
+static bool read_side(struct difference *difference, enum side side, struct session *session,
+                      struct error *error)
+{
+    bool ok = difference_read(difference, side, session, error);
+    struct error damage;
+    return session_check(session, &damage) ? ok : fail(error, "%s", damage.message);
+}
+
+static bool read_sides(struct difference *difference, const struct settings *settings,
+                       struct error *error)
+{
+    struct session sessions[SIDE_COUNT] = {0};
+    struct coverage common = {0};
+    prepare_to_read();
+    bool ok = open_side(&sessions[SIDE_OLD], &settings->inputs[SIDE_OLD], settings, error) &&
+              open_side(&sessions[SIDE_NEW], &settings->inputs[SIDE_NEW], settings, error);
+    if (ok)
+        common = coverage_in_common(coverage_of(sessions[SIDE_OLD].source),
+                                    coverage_of(sessions[SIDE_NEW].source));
+    for (enum side side = SIDE_OLD; side < SIDE_COUNT; side++) {
+        sessions[side].coverage = &common;
+        if (ok)
+            say_what_is_left_out(&sessions[side], common);
+        ok = ok && read_side(difference, side, &sessions[side], error);
+        session_close(&sessions[side]);
+    }
     return ok;
 }
 
@@ -150,8 +187,7 @@ static int diff(struct invocation *invocation, struct settings *settings)
 
     struct difference difference = {0};
     struct error error;
-    int status = read_side(&difference, SIDE_OLD, settings, &error) &&
-                         read_side(&difference, SIDE_NEW, settings, &error) &&
+    int status = read_sides(&difference, settings, &error) &&
                          check_comparable(&difference, settings->diff.changes.is_absolute, &error)
                      ? write_difference(&difference, settings)
                      : report_failure(&error, STATUS_FAILURE);

@@ -115,7 +115,7 @@ static uint32_t number_bucket(struct profile_builder *builder, const struct reso
                               uint32_t context)
 {
     struct session *session = builder->profile.session;
-    struct location leaf = source_leaf(session->source, sample);
+    struct location leaf = session_leaf(session, sample);
     struct bucket bucket = {.context = context, .leaf = number_frame(builder, &leaf)};
     struct truncation truncation = {0};
     if (leaf.kind == FRAME_KERNEL && !leaf.names)

@@ -1,4 +1,5 @@
 sources += files(
+  'coverage.c',
   'file_source.c',
   'filter.c',
   'folded_input.c',

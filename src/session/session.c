@@ -81,10 +81,12 @@ static bool take_next(struct session *session, struct resolved_sample *sample)
 bool session_next(struct session *session, struct resolved_sample *sample)
 {
     struct filter *filter = &session->filter;
-    if (!filter->drops_samples)
+    if (!filter->drops_samples && !session->coverage)
         return source_next(session->source, sample);
     while (take_next(session, sample))
         if (filter_covers(filter, &session->source->regions, sample) &&
+            (!session->coverage ||
+             coverage_includes(*session->coverage, session->source, sample)) &&
             filter_clip(filter, sample, &session->rest))
             return true;
     return false;
@@ -117,14 +119,23 @@ bool session_shows(struct session *session, const struct resolved_sample *sample
         return false;
     if (!filter->dsos.values.count && !filter->symbols.values.count)
         return true;
-    struct location leaf = source_leaf(source, sample);
+    struct location leaf = session_leaf(session, sample);
     return filter_shows_frame(filter, source->symbols, &leaf);
+}
+
+struct location session_leaf(struct session *session, const struct resolved_sample *sample)
+{
+    if (session->coverage && coverage_hides_stack(*session->coverage, sample))
+        return label_frame(&label_kernel);
+    return source_leaf(session->source, sample);
 }
 
 const struct stack *session_stack(struct session *session, const struct resolved_sample *sample,
                                   struct truncation *truncation)
 {
     struct stack *stack = source_stack(session->source, sample);
+    if (session->coverage)
+        coverage_trim_stack(*session->coverage, sample, stack);
     *truncation = (struct truncation){.end = stack->end, .binary = vec_last(&stack->frames).binary};
     size_t limit = (size_t)session->options.max_stack;
     if (limit && stack->frames.count > limit) {

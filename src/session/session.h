@@ -2,6 +2,7 @@
  * Every view reads through a session. */
 #pragma once
 
+#include "session/coverage.h"
 #include "session/filter.h"
 #include "session/quality.h"
 #include "session/source.h"
@@ -20,7 +21,8 @@ struct session {
     struct sample_source *source;
     struct filter filter;
     struct weights weights;
-    struct quality quality; /* views add the samples that they show */
+    const struct coverage *coverage; /* optional: all that it lacks is left out */
+    struct quality quality;          /* views add the samples that they show */
     /* What is left of a span that goes on past one of the chosen times, if it has an origin. */
     struct resolved_sample rest;
 };
@@ -38,6 +40,8 @@ bool session_next_recorded(struct session *session, struct resolved_sample *samp
 /* Whether the latest sample also passes the filters for threads, binaries and symbols. One that
  * does not is hidden, but percentages are still of all samples. */
 bool session_shows(struct session *session, const struct resolved_sample *sample);
+/* Where the latest sample was taken. */
+struct location session_leaf(struct session *session, const struct resolved_sample *sample);
 /* The latest sample's stack, as far as --max-stack keeps it, and how it was truncated before that.
  * Call it at most once for a sample. */
 const struct stack *session_stack(struct session *session, const struct resolved_sample *sample,

@@ -2,12 +2,14 @@
 import math
 import random
 import re
+import shutil
 from xml.etree import ElementTree
 
 import pytest
 
 from browser import chromium
 from harness import ROOT
+from views import folded
 
 HOSTILE = "</script></svg><img onerror=alert(1) src=x>\x1b[2J"
 
@@ -124,3 +126,42 @@ def test_waits_count_after_off_cpu(user):
         user.uncork("record", "--off-cpu", "-o", name, "sleep", seconds)
     name, row = next(iter(diff(user, "--by", "time", "old", "new").items()))
     assert name == "[sleeping]" and row[2] == pytest.approx(500, abs=200)
+
+
+KERNEL_HEAVY = "sh", "-c", "head -c 100M /dev/urandom >/dev/null; sleep 0.3"
+
+
+def hand_over(root, user, name):
+    shutil.copy(root.folder / "perf.data", user.folder / name)
+    (user.folder / name).chmod(0o644)
+
+
+@pytest.mark.parametrize("options", [[], ["--off-cpu"]])
+def test_roots_kernel_is_compared_with_a_users_as_a_whole(root, user, options):
+    for anyone in root, user:
+        anyone.uncork("record", *options, *KERNEL_HEAVY)
+    hand_over(root, user, "root.data")
+    assert "only root.data has stacks in the kernel" in user.uncork("diff", "root.data").stderr
+    rows = diff(user, "--by", "time", "--children", "root.data")
+    in_kernel = sum(count for stack, count in folded(root, "--weight", "time").items()
+                    if "do_syscall_64" in stack and "[sleeping]" not in stack
+                    and "[preempted]" not in stack)
+    assert rows["[kernel]"][0] >= in_kernel / 1000 - 0.1 > 20 and rows["[kernel]"][1] > 20
+    assert "do_syscall_64" not in rows and "schedule" not in rows
+
+
+def test_the_kernel_is_left_out_if_one_recording_lacks_it_altogether(root):
+    root.uncork("record", "-e", "cpu-clock", "-o", "all.data", *KERNEL_HEAVY)
+    root.uncork("record", "-e", "cpu-clock:u", "sh", "-c", "for i in $(seq 30000); do :; done")
+    assert "only all.data has measured the kernel" in root.uncork("diff", "all.data").stderr
+    assert not {"[kernel]", "do_syscall_64"} & set(diff(root, "--children", "all.data"))
+
+
+def test_waits_are_left_out_if_one_recording_lacks_them(anyone):
+    anyone.uncork("record", "--off-cpu", "-o", "waits.data", *KERNEL_HEAVY)
+    anyone.uncork("record", *KERNEL_HEAVY)
+    for inputs in ["waits.data", "perf.data"], ["perf.data", "waits.data"]:
+        assert "only waits.data has waits" in anyone.uncork("diff", *inputs).stderr
+        assert "[sleeping]" not in diff(anyone, *inputs)
+    assert diff(anyone, "waits.data", "waits.data")["[sleeping]"][0] > 20
+    assert "only" not in anyone.uncork("diff", "waits.data", "waits.data").stderr
