@@ -34,7 +34,7 @@ def short_waits(bench: Bench) -> Iterator[Figure]:
     record = [*uncork, "record", "-qf", "--off-cpu", program]
     for mode in "naps", "phases", "pool":
         lines = bench.output([*record, mode, MILLISECONDS]).splitlines()
-        measured = {name: int(time) for name, time in map(str.split, lines)}
+        measured = {name: int(time) for name, time in map(str.split, lines) if name != "late"}
         seen = sleeping(bench, uncork)
         whole = sum(seen[name] for name in measured) + seen["[unattributed]"]
         error = max(abs(seen[name] / whole - time / sum(measured.values()))

@@ -54,9 +54,8 @@ def test_the_program_gets_none_of_uncorks_priority(root):
         .stdout.split() == [chosen, chosen]
 
 
-def test_standby_threads_drain_for_one_that_gets_no_cpu(user, crowd):
-    recorder = user.start("prlimit", "--rtprio=0", "uncork", "record", "-F", 100, "-m", "1M", crowd,
-                          CROWD, 1500, "idle")
+def test_standby_threads_drain_for_one_that_is_held_up(anyone, crowd):
+    recorder = anyone.start("uncork", "record", "-F", 100, "-m", "1M", crowd, CROWD, 1500, "idle")
     child = int(recorder.stdout.readline())
     wait_until(lambda: threads_named(recorder.pid, "uncork-standby"))
     with stopped_alone(recorder.pid):
@@ -64,5 +63,5 @@ def test_standby_threads_drain_for_one_that_gets_no_cpu(user, crowd):
     written, lost = written_and_lost(recorder.communicate(timeout=60)[1])
     # The rings hold 16 samples each.
     assert written > 110 and lost < 15
-    times = [time for _, time, _ in sample_lines(user, "uncork")]
+    times = [time for _, time, _ in sample_lines(anyone, "uncork")]
     assert len(set(times)) == len(times) == written

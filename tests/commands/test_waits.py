@@ -50,15 +50,18 @@ def test_short_waits_get_their_shares(user, program, flags):
     lines = user.uncork("record", "--off-cpu", short_waits, "naps", 1500).stdout.splitlines()
     measured = {name: int(time) for name, time in map(str.split, lines)}
     stacks = folded(user)
+    late = measured.pop("late")
     whole = sum(measured.values())
+    # On a busy machine, a short nap and a long wait for a CPU can pass for a long nap.
+    tolerance = 0.06 + late / whole
     off_cpu = asleep_in(stacks) + samples_in(stacks, "[preempted]")
     assert 0.85 * whole < off_cpu < 1.05 * whole
     # On a quiet machine, looks miss next to nothing.
     missed = samples_in(stacks, "[unattributed]") / off_cpu
-    assert missed < 0.4
+    assert missed < 0.3 + late / whole
     for name, time in measured.items():
         share = asleep_in(stacks, "_start", "naps", name) / off_cpu
-        assert time / whole - 0.07 - missed < share < time / whole + 0.07
+        assert time / whole - tolerance - missed < share < time / whole + tolerance
 
 
 @pytest.mark.alone

@@ -1,4 +1,5 @@
-/* Waits briefly in several places, and prints the microseconds that each took.
+/* Waits briefly in several places, and prints the microseconds that each took, and how many of
+ * those it was kept waiting for a CPU.
  * Usage: short_waits naps|phases|lock|pool|crowd MILLISECONDS */
 #include <pthread.h>
 #include <stdio.h>
@@ -8,11 +9,12 @@
 #include <time.h>
 #include <unistd.h>
 
+#define USUAL_LATENESS 300
 #define POOL_SIZE 20
 #define CROWD_SIZE 800
 
 static long end;
-static _Atomic long in_brief, in_medium, in_long;
+static _Atomic long in_brief, in_medium, in_long, late;
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 
 static long microseconds(void)
@@ -22,12 +24,14 @@ static long microseconds(void)
     return now.tv_sec * 1000000 + now.tv_nsec / 1000;
 }
 
-#define NAP(name, total)                                   \
-    __attribute__((noipa)) static void name(unsigned time) \
-    {                                                      \
-        long start = microseconds();                       \
-        usleep(time);                                      \
-        (total) += microseconds() - start;                 \
+#define NAP(name, total)                                          \
+    __attribute__((noipa)) static void name(unsigned time)        \
+    {                                                             \
+        long start = microseconds();                              \
+        usleep(time);                                             \
+        long taken = microseconds() - start;                      \
+        (total) += taken;                                         \
+        late += taken - time > USUAL_LATENESS ? taken - time : 0; \
     }
 NAP(brief_nap, in_brief)
 NAP(medium_nap, in_medium)
@@ -115,5 +119,6 @@ int main(int count, char **words)
     else
         run_threads(contend, 2);
     printf("brief_nap %ld\nmedium_nap %ld\nlong_nap %ld\n", in_brief, in_medium, in_long);
+    printf("late %ld\n", late);
     return 0;
 }

@@ -114,38 +114,66 @@ static void shares_are_close_and_totals_exact_at_any_rate_of_looks(void **state)
     simulate(6 * NS_PER_MS);
 }
 
+struct lengths {
+    uint64_t asleep, runnable;
+};
+
 static void add_length(void *context, struct record *wait)
 {
-    *(uint64_t *)context += wait->sample.period;
+    struct lengths *lengths = context;
+    *(wait->sample.misc & WAIT_MISC_PREEMPTED ? &lengths->runnable : &lengths->asleep) +=
+        wait->sample.period;
+}
+
+/* A thread sleeps from 10, runs from 30 and ends at 40. The recording ends at 1,000. */
+static struct lengths waits_with_look(uint64_t start, uint64_t end, uint64_t address)
+{
+    const struct perf_event_header out = {.type = PERF_RECORD_SWITCH,
+                                          .misc = PERF_RECORD_MISC_SWITCH_OUT};
+    const struct perf_event_header in = {.type = PERF_RECORD_SWITCH};
+    const struct perf_event_header ending = {.type = PERF_RECORD_EXIT};
+    struct record story[] = {
+        {.header = &out, .sample = {.tid = 1, .time = 10}},
+        {.header = &in, .sample = {.tid = 1, .time = 30}},
+        {.header = &ending, .sample = {.tid = 1, .time = 40}, .body.task.tid = 1},
+        {.header = &out, .sample = {.tid = LOOKER_ALL_THREADS, .time = 1000}},
+    };
+    struct record look = {.header = &(struct perf_event_header){.type = PERF_RECORD_SAMPLE},
+                          .sample = {.misc = PERF_RECORD_MISC_USER,
+                                     .tid = 1,
+                                     .ip = address,
+                                     .time = end,
+                                     .period = end - start}};
+    struct waits waits = {0};
+    struct lengths lengths = {0};
+    for (size_t i = 0; i < COUNT_OF(story); i++) {
+        if (i && story[i - 1].sample.time < end && end < story[i].sample.time)
+            waits_add(&waits, &look, add_length, &lengths);
+        if (story[i].header == &ending)
+            waits_notice(&waits, &story[i]);
+        else
+            waits_add(&waits, &story[i], add_length, &lengths);
+    }
+    waits_free(&waits);
+    return lengths;
 }
 
 static void a_look_that_outlasts_its_thread_starts_no_wait(void **state)
 {
-    static const struct {
-        struct perf_event_header header;
-        struct sample sample;
-    } story[] = {
-        {{.type = PERF_RECORD_SWITCH, .misc = PERF_RECORD_MISC_SWITCH_OUT}, {.tid = 1, .time = 10}},
-        {{.type = PERF_RECORD_SWITCH}, {.tid = 1, .time = 30}},
-        {{.type = PERF_RECORD_EXIT}, {.tid = 1, .time = 40}},
-        {{.type = PERF_RECORD_SAMPLE},
-         {.misc = PERF_RECORD_MISC_USER, .tid = 1, .ip = 1, .time = 50, .period = 30}},
-        {{.type = PERF_RECORD_SWITCH, .misc = PERF_RECORD_MISC_SWITCH_OUT},
-         {.tid = LOOKER_ALL_THREADS, .time = 1000}},
-    };
-    struct waits waits = {0};
-    uint64_t waited = 0;
-    for (size_t i = 0; i < COUNT_OF(story); i++) {
-        struct record record = {
-            .header = &story[i].header, .sample = story[i].sample, .body.task.tid = 1};
-        if (record.header->type == PERF_RECORD_EXIT)
-            waits_notice(&waits, &record);
-        else
-            waits_add(&waits, &record, add_length, &waited);
-    }
-    assert_int_equal(waited, 20);
-    waits_free(&waits);
+    struct lengths lengths = waits_with_look(20, 50, 1);
+    assert_int_equal(lengths.asleep, 20);
+    assert_int_equal(lengths.runnable, 0);
+}
+
+static void a_sleep_ends_when_a_look_finds_its_thread_runnable(void **state)
+{
+    struct lengths lengths = waits_with_look(14, 15, 0);
+    assert_int_equal(lengths.asleep, 5);
+    assert_int_equal(lengths.runnable, 15);
+    /* This one may have seen it before it went to sleep. */
+    assert_int_equal(waits_with_look(9, 15, 0).asleep, 20);
 }
 
 UNIT_TESTS(cmocka_unit_test(shares_are_close_and_totals_exact_at_any_rate_of_looks),
-           cmocka_unit_test(a_look_that_outlasts_its_thread_starts_no_wait))
+           cmocka_unit_test(a_look_that_outlasts_its_thread_starts_no_wait),
+           cmocka_unit_test(a_sleep_ends_when_a_look_finds_its_thread_runnable))

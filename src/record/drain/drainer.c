@@ -126,12 +126,13 @@ static void follow_processes(struct drainer *drainer, const byte_vec *records)
 static void prepare_for_load(struct drainer *drainer)
 {
     drainer->is_prepared_for_load = true;
-    if (drainer->options.realtime_priority)
-        return;
     uint64_t patience = (safe_interval(drainer) ?: LONGEST_INTERVAL) + STANDBY_INTERVAL;
-    vec_for_each (group, &drainer->groups)
-        if (!take_realtime_priority(group->has_thread ? group->thread : pthread_self()))
-            ring_group_add_standby(group, patience, STANDBY_INTERVAL);
+    vec_for_each (group, &drainer->groups) {
+        bool is_realtime =
+            drainer->options.realtime_priority ||
+            take_realtime_priority(group->has_thread ? group->thread : pthread_self());
+        ring_group_add_standby(group, is_realtime, patience, STANDBY_INTERVAL);
+    }
 }
 
 static void watch_load(struct drainer *drainer, uint64_t now)

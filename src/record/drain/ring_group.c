@@ -187,7 +187,8 @@ bool ring_group_start(struct ring_group *group)
     return group->has_thread;
 }
 
-void ring_group_add_standby(struct ring_group *group, uint64_t patience, uint64_t interval)
+void ring_group_add_standby(struct ring_group *group, bool is_realtime, uint64_t patience,
+                            uint64_t interval)
 {
     pthread_mutex_lock(&group->lock);
     group->standby = standby_start(
@@ -195,6 +196,7 @@ void ring_group_add_standby(struct ring_group *group, uint64_t patience, uint64_
                                   .cpus = group->cpus,
                                   .cpu_count = group->cpu_count,
                                   .keeps_stack_space = group->options->keeps_stack_space,
+                                  .is_realtime = is_realtime,
                                   .patience = patience,
                                   .interval = interval});
     pthread_mutex_unlock(&group->lock);

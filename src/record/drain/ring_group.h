@@ -53,7 +53,8 @@ struct ring_group ring_group_of(const struct ring_group_options *options, struct
 /* Gives it a thread. On failure the cause is in errno. */
 bool ring_group_start(struct ring_group *group);
 /* Gives it threads that step in when it is late, if they can start. See standby.h. */
-void ring_group_add_standby(struct ring_group *group, uint64_t patience, uint64_t interval);
+void ring_group_add_standby(struct ring_group *group, bool is_realtime, uint64_t patience,
+                            uint64_t interval);
 
 /* Appends all that its forward rings held at the time `since`, or perhaps more. Until the next
  * call, samples past `room` bytes are dropped and counted. */

@@ -112,7 +112,8 @@ static void *stand_by(void *context)
     struct error cannot_fail;
     uint64_t expirations;
     pthread_setname_np(pthread_self(), "uncork-standby");
-    take_priority(0, &cannot_fail);
+    if (!standby->options.is_realtime)
+        take_priority(0, &cannot_fail);
     while (read_some(standby->timer, &expirations, sizeof expirations) > 0 && !standby->is_stopping)
         for (size_t cpu = 0; cpu < standby->options.cpu_count; cpu++)
             if (standby->backlog < BACKLOG_LIMIT)
@@ -146,7 +147,12 @@ struct standby *standby_start(const struct standby_options *options)
     struct standby *standby = xcalloc(1, sizeof *standby);
     standby->options = *options;
     standby->timer = timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC);
-    if (standby->timer >= 0 && !pthread_create(standby->threads, NULL, start_all, standby)) {
+    if (standby->timer >= 0 &&
+        !pthread_create(standby->threads, NULL, options->is_realtime ? stand_by : start_all,
+                        standby)) {
+        /* It could wait long for the turn in which to ask for that itself. */
+        if (options->is_realtime)
+            take_realtime_priority(standby->threads[0]);
         set_timer(standby, options->patience, options->interval);
         return standby;
     }

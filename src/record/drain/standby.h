@@ -1,5 +1,8 @@
 /* Threads that empty a group's sample rings whenever its own thread is late.
  *
+ * That thread reads the program's memory, and so can wait for a lock that a preempted thread of the
+ * program holds. One standby thread under SCHED_FIFO covers for that.
+ *
  * Among hundreds of runnable threads, one without priority waits for its turn far longer than a
  * ring lasts. The scheduler gives each thread a share, so of several that are mostly asleep, one
  * can always run soon. Any of them may be preempted for long at any point, so they hold no lock:
@@ -14,6 +17,7 @@ struct standby_options {
     struct cpu_rings *cpus;
     size_t cpu_count;
     bool keeps_stack_space;
+    bool is_realtime;  /* the calling thread has been allowed that */
     uint64_t patience; /* they step in once standby_read() has not been called for so long */
     uint64_t interval; /* and then visit the rings this often */
 };

@@ -77,7 +77,7 @@ void look_narrow_registers(struct perf_event_attr *attr, struct sample *sample)
     sample->user_registers.values.count = MIN(sample->user_registers.values.count, 2);
 }
 
-enum sight { SIGHT_NONE, SIGHT_BLOCKED, SIGHT_REFUSED };
+enum sight { SIGHT_NONE, SIGHT_RUNNABLE, SIGHT_BLOCKED, SIGHT_REFUSED };
 
 /* The file has "running", or ends with the stack pointer and the instruction pointer. */
 static enum sight read_place(const struct host *host, pid_t tid, uint64_t *sp, uint64_t *pc)
@@ -85,13 +85,14 @@ static enum sight read_place(const struct host *host, pid_t tid, uint64_t *sp, u
     char *line = host_read_line(host, "/proc/%d/task/%d/syscall", tid, tid);
     if (!line)
         return errno == EACCES || errno == EPERM ? SIGHT_REFUSED : SIGHT_NONE;
+    enum sight otherwise = text_equal(line, "running") ? SIGHT_RUNNABLE : SIGHT_NONE;
     for (char *rest = line, *word; (word = next_item(&rest, " "));) {
         *sp = *pc;
         if (!parse_u64(word, pc))
             *pc = 0;
     }
     free(line);
-    return *sp && *pc ? SIGHT_BLOCKED : SIGHT_NONE;
+    return *sp && *pc ? SIGHT_BLOCKED : otherwise;
 }
 
 /* Opening it is a quarter of a look. It is not kept for longer, as it would go stale at an exec. */
@@ -130,8 +131,7 @@ static struct sample sample_of_now(const struct blocked_sampler *sampler, pid_t 
                            .id = sampler->event->ids.items[0]};
 }
 
-/* `is_at_start` also yields a look without a stack where the real one is refused. Returns false if
- * the thread was found running, or gone. */
+/* Returns false if the thread was found runnable, or gone. */
 static bool look(struct blocked_sampler *sampler, struct watched_thread *thread, bool is_at_start,
                  byte_vec *out)
 {
@@ -150,14 +150,14 @@ static bool look(struct blocked_sampler *sampler, struct watched_thread *thread,
             PERF_SAMPLE_REGS_ABI_64,
             {registers, (size_t)__builtin_popcountll(attr->sample_regs_user)}};
         copy_stack(sampler, thread, registers[0], &sample);
-    } else if (sight == SIGHT_NONE || !is_at_start) {
-        return sight != SIGHT_NONE;
+    } else if (sight != (is_at_start ? SIGHT_REFUSED : SIGHT_RUNNABLE)) {
+        return sight == SIGHT_REFUSED;
     }
     sample.misc |= is_at_start ? LOOK_MISC_AT_START : 0;
     sample.period = record_clock_ns(attr->clockid) - sample.time;
     sample.time += sample.period;
     sample_encode(attr, &sample, out);
-    return true;
+    return sight != SIGHT_RUNNABLE;
 }
 
 static void take_start(struct blocked_sampler *sampler, const struct record *record)

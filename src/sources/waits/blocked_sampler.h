@@ -2,7 +2,8 @@
  * nothing, and for threads that blocked while nothing was measured.
  *
  * A look becomes a user-mode sample of the wait event, whose time is when it ended and whose period
- * is how long it took. It holds for a wait only if the thread did not switch meanwhile. */
+ * is how long it took. It holds for a wait only if the thread did not switch meanwhile.
+ * One without an address found the thread runnable; or, at the start, was refused. */
 #pragma once
 
 #include "base/error.h"

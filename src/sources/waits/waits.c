@@ -57,12 +57,6 @@ static void end_wait(const struct waits *waits, struct waiter *waiter, const str
 /* The scheduler's sample comes just before its switch, and a look some time after. */
 static void take_stack(struct waits *waits, const struct sample *sample)
 {
-    /* A thread can wake and end while it is looked at. */
-    if (sample_is_look(sample) && !(sample->misc & LOOK_MISC_AT_START)) {
-        const struct waiter *known = map_get(&waits->threads, (uint32_t)sample->tid).pointer;
-        if (!known || !known->is_waiting)
-            return;
-    }
     struct waiter *waiter = waiter_of(waits, sample->tid);
     if (sample_is_look(sample)) {
         uint64_t start = sample->time - sample->period;
@@ -79,6 +73,25 @@ static void take_stack(struct waits *waits, const struct sample *sample)
     waiter->losses = waits->losses;
     waiter->chain.count = 0;
     vec_append(&waiter->chain, sample->chain.items, sample->chain.count);
+}
+
+/* Once a sleeper has been woken it waits for a CPU, which on a busy machine can take far longer
+ * than the sleep. As one wait, that would be estimated from the looks at real long sleeps. */
+static void take_look(struct waits *waits, const struct record *record, wait_handler *emit,
+                      void *context)
+{
+    const struct sample *look = &record->sample;
+    struct waiter *waiter = map_get(&waits->threads, (uint32_t)look->tid).pointer;
+    /* A thread can even wake and end while it is looked at. */
+    bool is_waiting = waiter && waiter->is_waiting;
+    if (look->misc & LOOK_MISC_AT_START || (is_waiting && look->ip)) {
+        take_stack(waits, look);
+    } else if (is_waiting && !waiter->has_stack && !waiter->was_preempted &&
+               waiter->sample.time <= look->time - look->period) {
+        end_wait(waits, waiter, record, emit, context);
+        waiter->sample.time = look->time;
+        waiter->is_waiting = waiter->was_preempted = true;
+    }
 }
 
 static void take_switch(struct waits *waits, const struct record *record, wait_handler *emit,
@@ -107,8 +120,10 @@ void waits_add(struct waits *waits, const struct record *record, wait_handler *e
         }
     } else if (record->header->type == PERF_RECORD_SWITCH) {
         take_switch(waits, record, emit, context);
-    } else if (!waits->is_paused || !sample_is_look(&record->sample)) {
+    } else if (!sample_is_look(&record->sample)) {
         take_stack(waits, &record->sample);
+    } else if (!waits->is_paused) {
+        take_look(waits, record, emit, context);
     }
 }
 
