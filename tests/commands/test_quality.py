@@ -70,12 +70,12 @@ def test_record_and_every_view_give_one_account(anyone, program, options):
     assert sum("of the stacks are truncated" in line for line in said) == 1
     assert sum("has left sleep running" in line for line in said) == 1
     for view in [*VIEWS, ["report", "--quality"], ["report", "--time", "10%"],
-                 ["view", "--no-open"], ["annotate", "--stdio", "recurse"]]:
+                 ["view", "--no-open"], ["annotate", "--stdio"]]:
         assert warnings_in(anyone.uncork(*view)) == said, view
 
     samples, summary = re.search(r"wrote (\d+) samples.*ups?, (.*)\)", result.stderr).groups()
     assert f"has {samples} samples: {summary}." in anyone.uncork("report", "--quality").stdout
-    page = re.search(r"H4sI[\w+/=]+", (anyone.folder / "profile.html").read_text())[0]
+    page = re.search(r"H4sI[\w+/=\n]+", (anyone.folder / "profile.html").read_text())[0]
     described = json.loads(gzip.decompress(base64.b64decode(page)).partition(b"\0")[0])
     assert described["inputs"][0]["facts"]["Quality"] == summary
     assert {line.removeprefix("uncork: ") for line in said} <= set(described["warnings"])
