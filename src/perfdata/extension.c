@@ -4,8 +4,12 @@
 
 #define EXTENSION_MAGIC "\0uncork\0"
 #define EXTENSION_MAGIC_SIZE 8
-#define EXTENSION_VERSION 1
 #define PART_SIZE_LIMIT (56 * KIB)
+
+static uint16_t latest_version(uint16_t kind)
+{
+    return kind == EXTENSION_NAMES ? NAMES_VERSION : 1;
+}
 
 void extension_pack(byte_vec *out, enum extension_kind kind, struct bytes content)
 {
@@ -15,7 +19,7 @@ void extension_pack(byte_vec *out, enum extension_kind kind, struct bytes conten
         size_t start = record_begin(out, RECORD_EVENT_TYPE, 0);
         pack_bytes(out, EXTENSION_MAGIC, EXTENSION_MAGIC_SIZE);
         pack_u16(out, kind);
-        pack_u16(out, EXTENSION_VERSION);
+        pack_u16(out, latest_version(kind));
         pack_u32(out, (uint32_t)content.size);
         pack_u32(out, (uint32_t)done);
         pack_u32(out, (uint32_t)part);
@@ -47,14 +51,15 @@ struct bytes extension_content(const struct perf_event_header *header, enum exte
     struct cursor body = record_body(header);
     cursor_take(&body, EXTENSION_MAGIC_SIZE);
     if (!is_extension_record(header) || cursor_u16(&body) != kind ||
-        cursor_u16(&body) != EXTENSION_VERSION)
+        cursor_u16(&body) != latest_version(kind))
         return (struct bytes){0};
     uint32_t total = cursor_u32(&body);
     cursor_u32(&body); /* the offset */
     return cursor_u32(&body) == total ? cursor_bytes(&body, total) : (struct bytes){0};
 }
 
-static void load_message(struct metadata *metadata, uint16_t kind, struct bytes content)
+static void load_message(struct metadata *metadata, uint16_t kind, uint16_t version,
+                         struct bytes content)
 {
     struct cursor cursor = {content.data, content.size, .swapped = metadata->swapped};
     if (kind == EXTENSION_RUN_START || kind == EXTENSION_RUN_END) {
@@ -67,7 +72,8 @@ static void load_message(struct metadata *metadata, uint16_t kind, struct bytes 
             feature_load(metadata, id, cursor_bytes(&cursor, cursor.left));
     } else if (kind == EXTENSION_NAMES && content.size) {
         content.data = arena_copy(&metadata->arena, content.data, content.size);
-        vec_push(&metadata->name_tables, content);
+        vec_push(&metadata->name_tables,
+                 (struct stored_names){.bytes = content, .version = version});
     } else if (kind == EXTENSION_REGIONS && content.size) {
         content.data = arena_copy(&metadata->arena, content.data, content.size);
         vec_push(&metadata->region_logs, content);
@@ -87,7 +93,8 @@ void extension_load(struct extension_reader *reader, struct metadata *metadata,
     body.swapped = metadata->swapped;
     cursor_take(&body, EXTENSION_MAGIC_SIZE);
     uint16_t kind = cursor_u16(&body);
-    if (cursor_u16(&body) > EXTENSION_VERSION) {
+    uint16_t version = cursor_u16(&body);
+    if (version > latest_version(kind)) {
         reader->met_newer_version = true;
         return;
     }
@@ -102,5 +109,5 @@ void extension_load(struct extension_reader *reader, struct metadata *metadata,
         return;
     pack_bytes(&reader->message, part.data, part.size);
     if (reader->message.count == total)
-        load_message(metadata, kind, packed(&reader->message));
+        load_message(metadata, kind, version, packed(&reader->message));
 }

@@ -26,6 +26,13 @@ struct recorded_binary {
     uint16_t cpu_mode;
 };
 
+#define NAMES_VERSION 2 /* of the tables that are written now */
+
+struct stored_names {
+    struct bytes bytes;
+    uint16_t version;
+};
+
 struct metadata {
     VEC(struct recorded_event *) events;
     struct map events_by_id;
@@ -34,7 +41,7 @@ struct metadata {
     struct interner binary_keys;          /* path and build id, numbered as `binaries` */
     struct map binaries_by_path;          /* its hash -> the index of the first + 1 */
     struct bytes features[FEATURE_LIMIT]; /* as stored; `data` is NULL for an absent one */
-    VEC(struct bytes) name_tables;        /* embedded names, for symbols/embedded.h */
+    VEC(struct stored_names) name_tables; /* embedded names, for symbols/embedded.h */
     VEC(struct bytes) region_logs;        /* for perfdata/region_log.h */
     VEC(struct bytes) unsampled_logs;     /* for perfdata/unsampled_log.h */
     struct interner warnings;             /* of the recorder */

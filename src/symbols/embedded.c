@@ -8,10 +8,33 @@
 #define FRAME_COUNT_LIMIT 512 /* at one place */
 #define COMPRESSION_LEVEL 1
 
-/* Strings are numbered from 1, and 0 is none. */
-static void pack_string(struct name_table *table, const char *text)
+/* Strings and definitions are numbered from 1, and 0 is none. */
+static void pack_string(struct name_table *table, byte_vec *out, const char *text)
 {
-    pack_varint(&table->entries, text ? intern_text_id(&table->strings, text) + 1 : 0);
+    pack_varint(out, text ? intern_text_id(&table->strings, text) + 1 : 0);
+}
+
+static uint32_t number_definition(struct name_table *table, const struct definition *definition)
+{
+    if (!definition)
+        return 0;
+    byte_vec bytes = {0};
+    pack_varint(&bytes, definition->linkage);
+    pack_string(table, &bytes, definition->file);
+    pack_varint(&bytes, definition->line);
+    pack_varint(&bytes, definition->column);
+    pack_string(table, &bytes, definition->source_name);
+    pack_string(table, &bytes, definition->folded_with);
+    uint32_t id = intern(&table->definitions, bytes.items, bytes.count);
+    vec_free(&bytes);
+    return id + 1;
+}
+
+static void pack_list(byte_vec *out, const struct interner *list)
+{
+    pack_varint(out, list->values.count);
+    vec_for_each (item, &list->values)
+        pack_bytes(out, item->data, item->size);
 }
 
 void name_table_add(struct name_table *table, const struct binary_key *key, uint64_t offset,
@@ -26,9 +49,10 @@ void name_table_add(struct name_table *table, const struct binary_key *key, uint
     pack_varint(&table->entries, names->distance);
     pack_varint(&table->entries, names->count);
     for (uint32_t i = 0; i < names->count; i++) {
-        pack_string(table, names->frames[i].function);
-        pack_string(table, names->frames[i].file);
+        pack_string(table, &table->entries, names->frames[i].function);
+        pack_string(table, &table->entries, names->frames[i].file);
         pack_varint(&table->entries, names->frames[i].line);
+        pack_varint(&table->entries, number_definition(table, names->frames[i].definition));
     }
 }
 
@@ -38,9 +62,8 @@ void name_table_finish(struct name_table *table, byte_vec *message)
     pack_varint(&plain, table->strings.values.count);
     vec_for_each (string, &table->strings.values)
         pack_text(&plain, (const char *)string->data);
-    pack_varint(&plain, table->keys.values.count);
-    vec_for_each (key, &table->keys.values)
-        pack_bytes(&plain, key->data, key->size);
+    pack_list(&plain, &table->keys);
+    pack_list(&plain, &table->definitions);
     pack_bytes(&plain, table->entries.items, table->entries.count);
 
     size_t room = ZSTD_compressBound(plain.count);
@@ -57,6 +80,7 @@ void name_table_free(struct name_table *table)
 {
     interner_free(&table->strings);
     interner_free(&table->keys);
+    interner_free(&table->definitions);
     vec_free(&table->entries);
     *table = (struct name_table){0};
 }
@@ -69,8 +93,38 @@ static const char *take_string(struct cursor *cursor, const text_vec *strings)
     return number ? strings->items[number - 1] : NULL;
 }
 
+/* What a table's entries refer to. */
+struct table_lists {
+    uint16_t version;
+    text_vec strings;
+    VEC(const struct definition *) definitions;
+};
+
+static const struct definition *take_definition(struct cursor *cursor, const text_vec *strings,
+                                                struct arena *arena)
+{
+    struct definition definition = {.linkage = cursor_varint(cursor)};
+    if (definition.linkage >= LINKAGE_COUNT)
+        definition.linkage = LINKAGE_UNKNOWN;
+    definition.file = take_string(cursor, strings);
+    definition.line = (uint32_t)cursor_varint(cursor);
+    definition.column = (uint32_t)cursor_varint(cursor);
+    definition.source_name = take_string(cursor, strings);
+    definition.folded_with = take_string(cursor, strings);
+    return arena_copy(arena, &definition, sizeof definition);
+}
+
+static const struct definition *take_reference(struct cursor *cursor,
+                                               const struct table_lists *lists)
+{
+    uint64_t number = lists->version > 1 ? cursor_varint(cursor) : 0;
+    if (number > lists->definitions.count)
+        return cursor_fail(cursor);
+    return number ? lists->definitions.items[number - 1] : NULL;
+}
+
 static const struct names *take_names(struct embedded_names *embedded, struct cursor *cursor,
-                                      const text_vec *strings)
+                                      const struct table_lists *lists)
 {
     struct arena *arena = &embedded->arena;
     uint64_t distance = cursor_varint(cursor);
@@ -80,29 +134,33 @@ static const struct names *take_names(struct embedded_names *embedded, struct cu
         return cursor_fail(cursor);
     struct source_frame *frames = arena_alloc(arena, count * sizeof *frames);
     for (uint64_t i = 0; i < count; i++) {
-        frames[i].function = take_string(cursor, strings);
-        frames[i].file = take_string(cursor, strings);
+        frames[i].function = take_string(cursor, &lists->strings);
+        frames[i].file = take_string(cursor, &lists->strings);
         frames[i].line = (uint32_t)cursor_varint(cursor);
+        frames[i].definition = take_reference(cursor, lists);
     }
-    struct names names = {distance, (uint32_t)count, frames};
+    struct names names = {.distance = distance, .count = (uint32_t)count, .frames = frames};
     return cursor->failed ? NULL : arena_copy(arena, &names, sizeof names);
 }
 
 static void load_entries(struct embedded_names *embedded, struct binaries *binaries,
-                         struct cursor cursor)
+                         struct cursor cursor, uint16_t version)
 {
-    text_vec strings = {0};
+    struct table_lists lists = {.version = version};
     VEC(struct binary *) listed = {0};
     for (uint64_t count = cursor_varint(&cursor); count && !cursor.failed; count--)
-        vec_push(&strings, cursor_text(&cursor));
+        vec_push(&lists.strings, cursor_text(&cursor));
     for (uint64_t count = cursor_varint(&cursor); count && !cursor.failed; count--) {
         struct binary_key key = binary_key_unpack(&cursor);
         vec_push(&listed, binaries_get(binaries, &key));
     }
+    for (uint64_t count = version > 1 ? cursor_varint(&cursor) : 0; count && !cursor.failed;
+         count--)
+        vec_push(&lists.definitions, take_definition(&cursor, &lists.strings, &embedded->arena));
     while (cursor.left) {
         uint64_t index = cursor_varint(&cursor);
         uint64_t offset = cursor_varint(&cursor);
-        const struct names *names = take_names(embedded, &cursor, &strings);
+        const struct names *names = take_names(embedded, &cursor, &lists);
         if (!names || index >= listed.count)
             break;
         const struct binary *binary = listed.items[index];
@@ -111,12 +169,14 @@ static void load_entries(struct embedded_names *embedded, struct binaries *binar
         *vec_slot(&embedded->has_lines, binary->id) |= names->frames->file != NULL;
     }
     vec_free(&listed);
-    vec_free(&strings);
+    vec_free(&lists.strings);
+    vec_free(&lists.definitions);
 }
 
 static void load_table(struct embedded_names *embedded, struct binaries *binaries,
-                       struct bytes stored)
+                       struct stored_names table)
 {
+    struct bytes stored = table.bytes;
     unsigned long long size = ZSTD_getFrameContentSize(stored.data, stored.size);
     if (size == ZSTD_CONTENTSIZE_ERROR || size == ZSTD_CONTENTSIZE_UNKNOWN)
         return;
@@ -129,7 +189,7 @@ static void load_table(struct embedded_names *embedded, struct binaries *binarie
     embedded->unpacked_size += size;
     void *plain = arena_alloc(&embedded->arena, size);
     if (ZSTD_decompress(plain, size, stored.data, stored.size) == size)
-        load_entries(embedded, binaries, cursor_over(plain, size));
+        load_entries(embedded, binaries, cursor_over(plain, size), table.version);
 }
 
 const struct names *embedded_find(struct embedded_names *embedded, struct binaries *binaries,

@@ -7,7 +7,7 @@
 
 /* A zeroed one is empty. */
 struct name_table {
-    struct interner strings, keys;
+    struct interner strings, keys, definitions;
     byte_vec entries;
 };
 

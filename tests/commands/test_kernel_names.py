@@ -64,8 +64,8 @@ def test_a_function_with_several_names_has_the_one_that_perf_shows(root, peer, f
         return {tuple(line.split()[:2]) for line in lines if "[kernel.kallsyms]" in line}
 
     ours = kernel_frames("uncork")
-    if not aliased & {name for _, name in ours}:
-        pytest.skip("no sampled function of this kernel has several names")
+    if any(name.endswith("sys_sched_yield") for name in aliased):
+        assert aliased & {name for _, name in ours}
     assert ours == kernel_frames(peer("perf-6.12"))
 
 

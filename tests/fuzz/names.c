@@ -4,8 +4,11 @@
 #include "dwarf/source.h"
 #include "fuzz.h"
 #include "perfdata/metadata.h"
+#include "symbols/display_names.h"
 #include "symbols/embedded.h"
 #include "symbols/jit.h"
+#include "symbols/name_cache.h"
+#include "symbols/qualifiers.h"
 
 #include <unistd.h>
 #include <zstd.h>
@@ -67,13 +70,43 @@ static void require_sound_names(const struct names *names)
         require(strlen(frame->function ?: "") + strlen(frame->file ?: "") < UINT32_MAX);
 }
 
-/* The first byte says whether the table comes as stored, or is yet to be compressed. */
+/* As `diff` would, with each place in either input by its offset. */
+static void require_display_names(const struct embedded_names *embedded, struct binaries *binaries)
+{
+    struct name_cache cache = {0};
+    struct display_names all = {.inputs = COMPARED_INPUTS};
+    for (size_t id = 0; id < embedded->by_binary.count; id++) {
+        const struct binary *binary = binaries->all.items[id];
+        map_for_each (place, &embedded->by_binary.items[id]) {
+            const struct source_frame *function =
+                names_outer(name_cache_put(&cache, &(struct symbol_options){0}, binaries, binary,
+                                           place->key, *(struct names *)place->value.pointer));
+            if (!function->function)
+                continue;
+            struct function_key key = function_key(function, binary);
+            key.input = place->key % 2;
+            display_names_add(&all, key);
+            require(function_is_called(function, function->function));
+        }
+    }
+    display_names_settle(&all);
+    for (uint32_t i = 0; i < all.entries.count; i++)
+        require(strlen(display_name(&all, i).in_binary) + strlen(display_name(&all, i).unique) <
+                UINT32_MAX);
+    display_names_free(&all);
+    name_cache_free(&cache);
+}
+
+/* The first byte says whether the table comes as stored or is yet to be compressed, and its
+ * version. */
 void fuzz_embedded(struct cursor input)
 {
     struct metadata metadata = {0};
-    bool is_stored = cursor_u8(&input) % 2;
+    uint8_t choices = cursor_u8(&input);
     vec_push(&metadata.name_tables,
-             is_stored ? (struct bytes){input.next, input.left} : compress(input, &metadata.arena));
+             (struct stored_names){.bytes = choices & 1 ? (struct bytes){input.next, input.left}
+                                                        : compress(input, &metadata.arena),
+                                   .version = choices & 2 ? 2 : 1});
     struct binaries binaries = {.sources.metadata = &metadata};
     struct embedded_names embedded = {0};
     embedded_find(&embedded, &binaries,
@@ -81,6 +114,7 @@ void fuzz_embedded(struct cursor input)
     vec_for_each (places, &embedded.by_binary)
         map_for_each (place, places)
             require_sound_names(place->value.pointer);
+    require_display_names(&embedded, &binaries);
     embedded_free(&embedded);
     binaries_free(&binaries);
     metadata_free(&metadata);

@@ -146,6 +146,18 @@ def zstd(data):
                           capture_output=True).stdout
 
 
+def name_table_2():
+    """Namesakes of each linkage, at even and odd places, which the target takes for two inputs."""
+    strings = [b"_ZL1fi.cold", b"_ZL1fd", b"x/a.c", b"f<u8>", b"_Z1gv h",
+               b"JS:*f /a/b.js:1:2", b"A$$Lambda$1/0x1f.lambda$m$2"]
+    definitions = [(linkage, 3, linkage, 1, 4 * (linkage == 1), 5) for linkage in range(4)]
+    entries = [(place // 8, place, 0, 1, [1, 2, 6, 7][place // 4], 0, 0, place % 5)
+               for place in range(16)]
+    return (bytes([len(strings)]) + b"\0".join(strings) + b"\0\2\0/tiny\0" + bytes(6)
+            + b"\2/tmp/perf-1.map\0" + bytes(6)
+            + b"\4" + b"".join(map(bytes, definitions + entries)))
+
+
 def name_table():
     return (b"\3main\0_ZN1a1bEv\0tiny.c\0" + b"\1\0/tiny\0" + bytes(6)
             + bytes([0, 0x80, 3, 4, 2, 2, 3, 10, 1, 3, 20]))
@@ -257,7 +269,8 @@ def write_all(folder):
     files, pipes = recordings(folder)
     inputs = dict(file=under_views(files), pipe=under_views(pipes), folded=folded(),
                   events=events(folder), control=control(), regions=regions(), jit=jit_inputs,
-                  embedded=[b"\0" + name_table(), b"\1" + zstd(name_table())],
+                  embedded=[b"\0" + name_table(), b"\1" + zstd(name_table()),
+                            b"\2" + name_table_2()],
                   unwind=unwind(folder), dwarf=dwarf(folder), stacks=stacks())
     for target in TARGETS:
         (folder / "seeds" / target).mkdir(parents=True, exist_ok=True)

@@ -11,8 +11,9 @@ from handmade import CALLCHAIN, IN_USER, USUAL, Recording
 from marking import INCLUDE
 from recordings import folded, folded_whole, stored_records
 
-RUN_START, FEATURE, NAMES, RUN_END, REGIONS, UNSAMPLED = 1, 2, 3, 4, 8, 9
+RUN_START, FEATURE, NAMES, RUN_END, REGIONS, UNSAMPLED, WARNING = 1, 2, 3, 4, 8, 9, 10
 SPELT_OUT = {(kind, 1) for kind in (RUN_START, FEATURE, NAMES, RUN_END, REGIONS, UNSAMPLED)}
+SPELT_OUT |= {(WARNING, 1), (NAMES, 2)}
 MAGIC = b"\0uncork\0"
 
 NAMES_1 = (
@@ -22,6 +23,19 @@ NAMES_1 = (
     b"\x00\x80\x02\x10\x02"                        # at 0x100, 16 bytes into its function, 2 frames:
     b"\x03\x05\x07" b"\x02\x04\xac\x02"            # peek at peek.h:7, in parse at app.cc:300
     b"\x00\xff\x03\x1f\x01" b"\x01\x04\x2a"        # at 0x1ff, main at app.cc:42
+)
+NAMES_2 = (
+    b"\x07helper\0a.c\0b.c\0_ZN1a3sum17h0123456789abcdefE\0sum<u8>\0sum<u16>\0twin other\0"
+    b"\x01\x00/gone/app\0\x00\x00\x00\x00\x00\x00"
+    b"\x04"                                    # four definitions:
+    b"\x02\x02\x07\x01\x00\x00"                # local, at a.c:7:1
+    b"\x03\x03\x00\x00\x00\x07"                # a local symbol of b.c, folded with two others
+    b"\x01\x00\x00\x00\x05\x00"                # global, with the source's name sum<u8>
+    b"\x01\x00\x00\x00\x06\x00"                # and sum<u16>
+    b"\x00\x01\x00\x01" b"\x01\x00\x00\x01"    # at 1, helper, by the first definition
+    b"\x00\x02\x00\x01" b"\x01\x00\x00\x02"
+    b"\x00\x03\x00\x01" b"\x04\x00\x00\x03"
+    b"\x00\x04\x00\x01" b"\x04\x00\x00\x04"
 )
 REGIONS_1 = (
     b"\x00\x0a\x0a\xe8\x07"  # thread 10 of process 10, from 1000 ns on
@@ -82,7 +96,7 @@ def test_version_1(user, order, form):
     assert folded(user, "--region", "request") == {whole: 2}
     assert folded(user, "--region", "decode") == {whole: 1}
     done = user.uncork("script", "--header", "-F", "ip,sym,symoff,srcline")
-    assert done.stderr.count("\n") == 1 and "76.9% of the samples" in done.stderr
+    assert done.stderr.count("\n") == 1 and "76.9% of the stacks" in done.stderr
     for fact in "hostname : elder", "peek.h:7", "app.cc:300", "app.cc:42", "parse+0x10":
         assert fact in done.stdout
 
@@ -98,6 +112,27 @@ def test_time_without_samples_version_1(user, order):
     assert folded_whole(user, "--region", "request")[kernel] == 3
     assert folded_whole(user, "--time", "0.000001200,0.000001400")[kernel] == 2
     assert user.uncork("script").stdout.count("app ") == 13
+
+
+@pytest.mark.parametrize("order", "<>")
+def test_names_version_2(user, order):
+    recording = Recording(order).event()
+    recording.comm(b"app")
+    recording.mmap(b"/gone/app")
+    for place in range(1, 5):
+        recording.sample(place, 0x1000 + place)
+    add_message(recording, NAMES, zstd_frame(NAMES_2), version=2)
+    store(user, recording.as_file())
+    assert {name for _, name in folded(user)} == {
+        "helper (a.c)", "helper (b.c) (or twin, other)", "a::sum<u8>", "a::sum<u16>"}
+
+
+def test_warning_version_1(user):
+    recording = version_1()
+    add_message(recording, WARNING, b"the recorder said this")
+    store(user, recording.as_file())
+    done = user.uncork("report", "--quality")
+    assert "the recorder said this" in done.stdout + done.stderr
 
 
 def test_a_run_without_its_end(user):

@@ -48,9 +48,11 @@ static void pass_names(struct pipeline *pipeline, uint64_t patience)
     if (table->count && sink->add_names)
         sink->add_names(sink, packed(table));
     else if (table->count)
-        vec_push(
-            &stored->name_tables,
-            (struct bytes){arena_copy(&stored->arena, table->items, table->count), table->count});
+        vec_push(&stored->name_tables,
+                 (struct stored_names){
+                     .bytes = {.data = arena_copy(&stored->arena, table->items, table->count),
+                               .size = table->count},
+                     .version = NAMES_VERSION});
 }
 
 static void rotate(struct pipeline *pipeline, const struct rotation *rotation);
