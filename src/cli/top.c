@@ -132,6 +132,16 @@ static bool check_privileges(const struct measurement_options *measuring, struct
                 "Watch a process of your own with -p PID, or name a command.");
 }
 
+/* Threads' samples are set against their CPU time as they come, which overwrite rings do not allow.
+ */
+static bool follows_cpu_time(const struct measurement_options *measuring)
+{
+    vec_for_each (event, &measuring->events->all)
+        if (event_is_clock(event) || event_is(event, PERF_TYPE_HARDWARE, PERF_COUNT_HW_CPU_CYCLES))
+            return measurement_target_kind(measuring) != TARGET_CPUS;
+    return false;
+}
+
 static int watch(struct invocation *invocation, struct settings *settings)
 {
     struct recorder_options recording = settings->recorder;
@@ -155,7 +165,6 @@ static int watch(struct invocation *invocation, struct settings *settings)
     recorder->measurement.open.notes = &notes;
     recorder->command_line = invocation->command_line;
     recorder->sink = &top.list.sink;
-    recorder->sampling.overwrites = !settings->ranking.totals;
     recorder->sampling.cpus = ranking_sorts_by(&settings->ranking, SORT_CPU);
     recorder->counts_overwritten = recorder->embeds_names = recorder->sets_up_runtimes = true;
     recorder->triggers.first_interval_ns = MIN(FIRST_DELAY, recorder->triggers.interval_ns);
@@ -166,8 +175,11 @@ static int watch(struct invocation *invocation, struct settings *settings)
     int failure = *invocation->arguments ? STATUS_OWN_FAILURE : STATUS_FAILURE;
     int status = failure;
     if (check_privileges(&recorder->measurement, &error) &&
-        event_options_parse(&settings->events, "cycles", &invocation->host, &top.events, &error))
+        event_options_parse(&settings->events, "cycles", &invocation->host, &top.events, &error)) {
+        recorder->sampling.overwrites =
+            !settings->ranking.totals && !follows_cpu_time(&recorder->measurement);
         status = record_measurement(recorder, &error);
+    }
     if (top.display)
         status = finish_display(&top, status, failure);
     if (*error.message)

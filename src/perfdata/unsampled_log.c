@@ -10,17 +10,23 @@
 
 enum { CODE_THREAD, CODE_FIRST_CAUSE };
 
+void unsampled_log_begin(struct unsampled_log_writer *log)
+{
+    if (log->message.count)
+        return;
+    log->has_thread = false;
+    pack_varint(&log->message, log->event);
+    pack_varint(&log->message, log->period);
+}
+
 void unsampled_log_add(struct unsampled_log_writer *log, const struct unsampled_span *span,
                        byte_vec *out)
 {
     byte_vec *message = &log->message;
-    bool is_first = !message->count;
-    if (is_first) {
-        pack_varint(message, log->event);
-        pack_varint(message, log->period);
-    }
-    if (is_first || span->pid != log->pid || span->tid != log->tid ||
+    unsampled_log_begin(log);
+    if (!log->has_thread || span->pid != log->pid || span->tid != log->tid ||
         !text_equal(span->name, log->name)) {
+        log->has_thread = true;
         log->pid = span->pid;
         log->tid = span->tid;
         snprintf(log->name, sizeof log->name, "%s", span->name);
@@ -113,6 +119,8 @@ bool unsampled_log_clip(const struct perf_event_header *header, uint64_t first, 
     struct bytes message = extension_content(header, EXTENSION_UNSAMPLED);
     struct unsampled_log_reader log = unsampled_log_open(message);
     struct unsampled_log_writer writer = {.event = (uint32_t)log.event, .period = log.period};
+    if (message.size)
+        unsampled_log_begin(&writer);
     for (const struct unsampled_span *span; (span = unsampled_log_next(&log));) {
         struct unsampled_span part = *span;
         part.start = MAX(span->start, first);

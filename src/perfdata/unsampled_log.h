@@ -26,10 +26,14 @@ struct unsampled_log_writer {
     uint32_t event;  /* the index of the one whose samples are lacking */
     uint64_t period; /* the nanoseconds that each stands for */
     byte_vec message;
+    bool has_thread; /* the message has named this one last */
     int32_t pid, tid;
     char name[16];
 };
 
+/* Makes sure that there is a message. Even one without spans says that the time is accounted for.
+ */
+void unsampled_log_begin(struct unsampled_log_writer *log);
 /* Appends records to `out` whenever a message is full. */
 void unsampled_log_add(struct unsampled_log_writer *log, const struct unsampled_span *span,
                        byte_vec *out);

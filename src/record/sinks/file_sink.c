@@ -1,7 +1,9 @@
 #include "record/sinks/file_sink.h"
 
+#include "measure/describe.h"
 #include "perfdata/append.h"
 #include "perfdata/feature.h"
+#include "perfdata/unsampled_log.h"
 
 #define FLUSH_SIZE (256 * KIB)
 
@@ -21,6 +23,7 @@ static bool open_file(struct sink *sink, struct metadata *stored, struct error *
     struct file_sink *file = (struct file_sink *)sink;
     const struct destination *destination = &file->destination;
     struct earlier_run earlier = {0};
+    file->stored = stored;
     bool appends = file->options.if_exists == IF_EXISTS_APPEND && destination->replaces_content;
     bool ok = !appends || earlier_run_open(&earlier, destination->name, stored, file->notes, error);
     if (ok) {
@@ -59,7 +62,10 @@ static bool flush(struct sink *sink, struct error *error)
 
 static void add(struct sink *sink, const struct perf_event_header *header)
 {
-    struct writer *writer = ((struct file_sink *)sink)->writer;
+    struct file_sink *file = (struct file_sink *)sink;
+    struct writer *writer = file->writer;
+    if (is_extension_record(header))
+        unsampled_log_widen(header, &file->first_unsampled, &file->last_unsampled);
     (is_extension_record(header) ? writer_add_plain : writer_add)(writer, header, header->size);
     struct error comes_again_at_next_flush;
     if (writer_backlog(writer) >= FLUSH_SIZE)
@@ -75,6 +81,8 @@ static void add_names(struct sink *sink, struct bytes table)
 static bool rotate(struct sink *sink, const struct rotation *rotation, struct error *error)
 {
     struct file_sink *file = (struct file_sink *)sink;
+    if (rotation->is_last)
+        describe_sample_times(file->stored, file->first_unsampled, file->last_unsampled);
     bool written = !rotation->is_last || writer_finish(file->writer, error);
     sink->size = writer_size(file->writer);
     return written;

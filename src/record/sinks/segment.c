@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/text.h"
 #include "measure/describe.h"
+#include "perfdata/unsampled_log.h"
 
 #include <inttypes.h>
 #include <unistd.h>
@@ -75,8 +76,8 @@ static void notice_sample(struct segment *segment, const struct record *record)
 {
     const struct sample *sample = &record->sample;
     segment->samples++;
-    segment->first_time = segment->first_time ?: sample->time;
-    segment->last_time = sample->time;
+    segment->first_time = MIN(segment->first_time ?: sample->time, sample->time);
+    segment->last_time = MAX(segment->last_time, sample->time);
 
     struct tasks *tasks = &segment->processes.tasks;
     const struct thread *thread = tasks_thread(tasks, sample->pid, sample->tid);
@@ -97,6 +98,8 @@ void segment_add(struct segment *segment, const struct perf_event_header *header
     process_snapshot_apply(&segment->processes, &record);
     if (header->type == PERF_RECORD_SAMPLE)
         notice_sample(segment, &record);
+    else if (!record.event)
+        unsampled_log_widen(header, &segment->first_time, &segment->last_time);
 }
 
 /* Copies this file's names from those of the whole recording, as far as they have been looked up.

@@ -7,11 +7,14 @@
 
 #include <stdio.h>
 
-/* A thread is watched from its second child's end, until none has ended for this long. */
-#define SPAWNER_CHILDREN 2
+/* A thread is watched once so many of its tasks have ended, and until none has for this long. */
+#define SPAWNED_PROCESSES 2
+#define SPAWNED_THREADS 8
 #define WATCH_NS NS_PER_S
 /* Bursts are worth their cost while tails are more than this part of the time. */
 #define NOTABLE_TAILS 50
+#define STALL_NS (100 * NS_PER_MS)
+#define ANNOUNCING_NS (100 * NS_PER_MS)
 #define HALF_LIFE (250 * NS_PER_MS)
 /* A clock that is faster than this leaves tails that bursts could hardly look into. */
 #define LEAST_PERIOD_FOR_BURSTS (200 * NS_PER_US)
@@ -76,6 +79,7 @@ void cputime_start(struct cputime *cputime, const struct measurement *measuremen
     bool is_on = kind == TARGET_COMMAND && !measurement->descriptors.options.paused;
     cputime->ledger = (struct ledger){
         .host = host,
+        .fine = &cputime->fine,
         .period = period,
         .lacks_kernel = event->user_only,
         .is_on = is_on,
@@ -184,18 +188,37 @@ static void close_ended(struct cputime *cputime, uint64_t now, byte_vec *out)
 {
     struct task_table *table = &cputime->ledger.table;
     vec_for_each (task, &table->ended)
-        ledger_close(&cputime->ledger, *task, &cputime->fine, out);
+        ledger_close(&cputime->ledger, *task, out);
     choose_fine_samples(cputime, now, out);
     vec_for_each (task, &table->ended) {
         struct counted_task *parent = task_table_find(table, (*task)->parent_tid);
+        if ((*task)->tail_start)
+            fine_sampler_adapt(&cputime->fine,
+                               run_history_total(&(*task)->history, (*task)->ended_at));
         fine_sampler_forget(&cputime->fine, *task);
-        if (parent && !parent->ended_at && parent->ended_children >= SPAWNER_CHILDREN) {
+        if (parent && !parent->ended_at &&
+            (parent->ended_processes >= SPAWNED_PROCESSES ||
+             parent->ended_threads >= SPAWNED_THREADS))
             fine_sampler_cover(&cputime->fine, parent);
-            parent->ended_children = 1;
-        }
         cputime->last_ending = now;
     }
     task_table_remove_ended(table);
+}
+
+/* A region that waits must not get its neighbour's time in the kernel, so a thread that has both
+ * regions and such time has its switches watched. Returns whether there is one. */
+static bool watch_regions(struct cputime *cputime)
+{
+    bool is_needed = false;
+    map_for_each (entry, &cputime->measurement->marks.tracker.threads) {
+        struct counted_task *task = task_table_find(&cputime->ledger.table, (pid_t)entry->key);
+        if (!task || !task->process->kernel_ns || !task->is_logged)
+            continue;
+        if (!task->history.keeps_many)
+            fine_sampler_cover(&cputime->fine, task);
+        is_needed = task->history.keeps_many = true;
+    }
+    return is_needed;
 }
 
 static void steer_fine_sampler(struct cputime *cputime, uint64_t now)
@@ -209,9 +232,9 @@ static void steer_fine_sampler(struct cputime *cputime, uint64_t now)
     }
     bool can_burst = event_is_clock(event) && !(event->attr.sample_type & PERF_SAMPLE_READ) &&
                      ledger->period >= LEAST_PERIOD_FOR_BURSTS;
-    fine_sampler_steer(&cputime->fine, now < cputime->last_ending + WATCH_NS,
-                       can_burst && ledger->is_on &&
-                           ledger->recent_tails_ns > ledger->recent_ns / NOTABLE_TAILS);
+    fine_sampler_steer(
+        &cputime->fine, watch_regions(cputime) || now < cputime->last_ending + WATCH_NS,
+        can_burst && ledger->is_on && ledger->recent_tails_ns > ledger->recent_ns / NOTABLE_TAILS);
 }
 
 /* What is left without a name goes under the command, or else under the first process. */
@@ -252,6 +275,12 @@ static void settle(struct cputime *cputime, uint64_t now, byte_vec *out)
                   : cputime->must_settle ? SETTLE_ALL
                                          : SETTLE_DUE,
                   now, out);
+    /* Each file of a series is to have a message, even if no time is missing. */
+    if (cputime->must_settle ||
+        (ledger->recent_ns >= ledger->period && now - cputime->announced_at >= ANNOUNCING_NS)) {
+        unsampled_log_begin(&ledger->log);
+        cputime->announced_at = now;
+    }
     ledger->is_on = cputime->event->enabled;
     ledger->is_complete &= ledger->is_on;
     cputime->must_settle = false;
@@ -268,6 +297,10 @@ void cputime_update(struct cputime *cputime, byte_vec *out)
         return;
     }
     uint64_t now = now_of(cputime);
+    /* A ring that has stayed full says so only with its next record. */
+    if (cputime->updated_at && now - cputime->updated_at > STALL_NS)
+        ledger->lost_at = MAX(ledger->lost_at, now);
+    cputime->updated_at = now;
     name_command(cputime);
     if (!sweep->is_under_way &&
         (cputime->must_settle || (ledger->is_on && monotonic_ns() >= sweep->due_at)))

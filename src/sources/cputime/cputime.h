@@ -15,7 +15,7 @@ struct cputime {
     struct fine_sampler fine;
 
     bool must_settle, has_usage;
-    uint64_t last_ending, faded_at;
+    uint64_t updated_at, announced_at, last_ending, faded_at;
 };
 
 void cputime_start(struct cputime *cputime, const struct measurement *measurement,

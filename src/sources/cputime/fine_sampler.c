@@ -7,13 +7,15 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
-/* The period varies from burst to burst, or tasks would only ever be seen at the same few ages. */
-#define PERIOD_SPREAD (100 * NS_PER_US)
-#define LEAST_PERIOD (FINE_PERIOD - PERIOD_SPREAD / 2)
+/* Of the average. The kernel allows no period under 10 us. */
+#define LEAST_PERIOD (28 * NS_PER_US)
+#define LONGEST_PERIOD (80 * NS_PER_US)
+#define SAMPLES_IN_TASK 4
+#define ADAPTING_TASKS 64
 #define MOST_BURST_SAMPLES 12
 #define LEAST_REST (4 * NS_PER_MS)
 #define KEPT_BURSTS 64
-#define MOST_SPAWNERS 16
+#define MOST_SPAWNERS 32
 #define MOST_KEPT_APART 64
 #define SWITCH_RING_SIZE (64 * KIB)
 #define LARGEST_SAMPLE_RING MIB
@@ -55,7 +57,7 @@ static void add_events(struct fine_sampler *fine)
 
     struct perf_event_attr samples = fine->clock->attr;
     samples.freq = samples.context_switch = 0;
-    samples.sample_period = FINE_PERIOD;
+    samples.sample_period = fine->bursts.period = LONGEST_PERIOD;
     samples.sample_type |= PERF_SAMPLE_PERIOD;
     add_event(fine, "samples", samples);
     fine->set = (struct descriptors){
@@ -74,7 +76,7 @@ static bool open_rings_of_size(struct fine_sampler *fine, size_t size)
 {
     vec_for_each (cpu, &fine->set.online) {
         struct fine_rings *rings = vec_slot(&fine->rings, (size_t)*cpu);
-        (void)vec_slot(&fine->bursts, (size_t)*cpu);
+        (void)vec_slot(&fine->bursts.by_cpu, (size_t)*cpu);
         if (!ring_open(&rings->switches, attr_of(fine, SWITCHES), *cpu, SWITCH_RING_SIZE, 0) ||
             !ring_open(&rings->samples, attr_of(fine, SAMPLES), *cpu, size, 0)) {
             close_rings(fine);
@@ -103,17 +105,18 @@ static bool open_rings(struct fine_sampler *fine)
     return false;
 }
 
-static bool is_spawner(const struct fine_sampler *fine, pid_t tid)
+static bool is_spawner(const struct fine_sampler *fine, uint64_t number)
 {
     vec_for_each (spawner, &fine->spawners)
-        if (*spawner == tid)
+        if (spawner->number == number)
             return true;
     return false;
 }
 
 /* Between tasks that have the same events, the kernel switches by swapping them, timers and all. A
- * spawner then hands each period that it has begun to a child, which ends with it, and is never
- * sampled itself. An event that is not inherited stops that, and makes those switches dearer. */
+ * spawner then hands each period that it has begun to a child, and is never sampled itself. It may
+ * hand over the very events that were opened, whose period can no longer be set once that child has
+ * ended. An event that is not inherited stops the swapping, which makes those switches dearer. */
 static void keep_timers_apart(struct fine_sampler *fine, pid_t tid)
 {
     struct perf_event_attr attr = dummy_attr();
@@ -126,8 +129,10 @@ static void keep_timers_apart(struct fine_sampler *fine, pid_t tid)
         map_put_number(&fine->kept_apart, (uint32_t)tid, (uint64_t)fd + 1);
 }
 
-static void let_timers_pass(struct fine_sampler *fine)
+static void close_events(struct fine_sampler *fine)
 {
+    descriptors_close(&fine->set);
+    fine->spawners.count = 0;
     map_for_each (entry, &fine->kept_apart)
         close((int)entry->value.number - 1);
     map_free(&fine->kept_apart);
@@ -144,12 +149,13 @@ void fine_sampler_cover(struct fine_sampler *fine, struct counted_task *spawner)
         add_events(fine);
     size_t first = fine->set.all.count;
     struct error ignored;
+    keep_timers_apart(fine, spawner->tid);
     spawner->spawner_since = now_of(fine);
     if (!descriptors_open_thread(&fine->set, spawner->tid, &ignored))
         return;
     fine->is_refused = !fine->rings.count && !open_rings(fine);
     if (fine->is_refused) {
-        descriptors_close(&fine->set);
+        close_events(fine);
         return;
     }
     for (size_t i = first; i < fine->set.all.count; i++) {
@@ -157,11 +163,12 @@ void fine_sampler_cover(struct fine_sampler *fine, struct counted_task *spawner)
         const struct fine_rings *rings = &fine->rings.items[opened->cpu];
         ioctl(opened->fd, PERF_EVENT_IOC_SET_OUTPUT,
               opened->event == SWITCHES ? rings->switches.fd : rings->samples.fd);
-        if (opened->event == SWITCHES && fine->watching_since)
+        if (opened->event == SWITCHES)
             ioctl(opened->fd, PERF_EVENT_IOC_ENABLE, 0);
     }
-    spawner->spawner = spawner->tid;
-    vec_push(&fine->spawners, spawner->tid);
+    fine->watching_since = fine->watching_since ?: now_of(fine);
+    spawner->spawner = ++fine->spawner_count;
+    vec_push(&fine->spawners, (struct spawner){.tid = spawner->tid, .number = spawner->spawner});
 }
 
 void fine_sampler_forget(struct fine_sampler *fine, const struct counted_task *ended)
@@ -172,7 +179,7 @@ void fine_sampler_forget(struct fine_sampler *fine, const struct counted_task *e
         map_remove(&fine->kept_apart, (uint32_t)ended->tid);
     }
     vec_for_each (spawner, &fine->spawners) {
-        if (*spawner == ended->tid) {
+        if (spawner->tid == ended->tid) {
             descriptors_close_thread(&fine->set, ended->tid);
             *spawner = fine->spawners.items[--fine->spawners.count];
             return;
@@ -186,24 +193,35 @@ bool fine_sampler_has_watched(const struct fine_sampler *fine, const struct coun
            task->history.runs.count && is_spawner(fine, task->spawner);
 }
 
-static void switch_event(const struct fine_sampler *fine, size_t event, bool on)
+const interval_vec *fine_sampler_runs(const struct fine_sampler *fine, struct counted_task *task,
+                                      uint64_t since)
 {
-    vec_for_each (descriptor, &fine->set.all)
-        if (descriptor->event == event)
-            ioctl(descriptor->fd, on ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0);
+    const interval_vec *runs = &task->history.runs;
+    if (!fine->watching_since || !is_spawner(fine, task->spawner))
+        return NULL;
+    run_history_forget(&task->history, fine->watching_since);
+    return runs->count && runs->items->start <= since ? runs : NULL;
+}
+
+void fine_sampler_adapt(struct fine_sampler *fine, uint64_t task_ns)
+{
+    uint64_t wanted = MIN(MAX(task_ns / SAMPLES_IN_TASK, LEAST_PERIOD), LONGEST_PERIOD);
+    fine->bursts.period = (fine->bursts.period * (ADAPTING_TASKS - 1) + wanted) / ADAPTING_TASKS;
 }
 
 /* Returns its length. A new period is for the tasks that are born from now on. */
 static uint64_t begin_burst(struct fine_sampler *fine)
 {
-    uint64_t period = LEAST_PERIOD + fine_sampler_draw(fine, PERIOD_SPREAD / 2) +
-                      fine_sampler_draw(fine, PERIOD_SPREAD / 2);
+    /* It varies, or tasks would only ever be seen at the same few ages. */
+    uint64_t spread = fine->bursts.period * 5 / 8;
+    uint64_t period = fine->bursts.period - spread + fine_sampler_draw(fine, spread) +
+                      fine_sampler_draw(fine, spread);
     vec_for_each (descriptor, &fine->set.all) {
         if (descriptor->event != SAMPLES)
             continue;
         ioctl(descriptor->fd, PERF_EVENT_IOC_PERIOD, &period);
         ioctl(descriptor->fd, PERF_EVENT_IOC_ENABLE, 0);
-        interval_vec *bursts = &fine->bursts.items[descriptor->cpu];
+        interval_vec *bursts = &fine->bursts.by_cpu.items[descriptor->cpu];
         if (bursts->count && vec_last(bursts).end == UINT64_MAX)
             continue;
         if (bursts->count == KEPT_BURSTS)
@@ -225,10 +243,10 @@ static void end_burst(struct fine_sampler *fine)
     vec_for_each (descriptor, &fine->set.all) {
         if (descriptor->event != SAMPLES)
             continue;
-        cut_burst(&fine->bursts.items[descriptor->cpu], now_of(fine));
+        cut_burst(&fine->bursts.by_cpu.items[descriptor->cpu], now_of(fine));
         ioctl(descriptor->fd, PERF_EVENT_IOC_DISABLE, 0);
     }
-    vec_for_each (bursts, &fine->bursts)
+    vec_for_each (bursts, &fine->bursts.by_cpu)
         cut_burst(bursts, now_of(fine));
     fine->is_in_burst = false;
 }
@@ -244,16 +262,15 @@ static void rest(struct fine_sampler *fine)
 void fine_sampler_steer(struct fine_sampler *fine, bool watches, bool bursts)
 {
     watches = watches && fine->spawners.count;
-    if (watches != (fine->watching_since != 0)) {
-        switch_event(fine, SWITCHES, watches);
-        fine->watching_since = watches ? now_of(fine) : 0;
-    }
     if (watches && bursts) {
         fine->alarm = fine->alarm ?: monotonic_ns();
     } else if (fine->alarm) {
         end_burst(fine);
-        let_timers_pass(fine);
         fine->alarm = 0;
+    }
+    if (!watches && fine->watching_since) {
+        close_events(fine);
+        fine->watching_since = 0;
     }
 }
 
@@ -305,7 +322,7 @@ static void collect_samples(struct fine_sampler *fine, int cpu, struct task_tabl
     ring_done(ring);
     /* A burst that could not be ended in time saw nothing once its ring was full. */
     if (taken + sample_size(fine) > ring->size)
-        cut_burst(&fine->bursts.items[cpu], sample.time);
+        cut_burst(&fine->bursts.by_cpu.items[cpu], sample.time);
 }
 
 void fine_sampler_collect(struct fine_sampler *fine, struct task_table *table)
@@ -332,13 +349,12 @@ void fine_sampler_turn(struct fine_sampler *fine, struct task_table *table)
 
 void fine_sampler_free(struct fine_sampler *fine)
 {
-    let_timers_pass(fine);
-    descriptors_close(&fine->set);
+    close_events(fine);
     event_list_free(&fine->events);
     close_rings(fine);
-    vec_for_each (bursts, &fine->bursts)
+    vec_for_each (bursts, &fine->bursts.by_cpu)
         vec_free(bursts);
-    vec_free(&fine->bursts);
+    vec_free(&fine->bursts.by_cpu);
     vec_free(&fine->rings);
     vec_free(&fine->spawners);
     vec_free(&fine->samples);

@@ -13,6 +13,11 @@ struct fine_rings {
     struct ring switches, samples;
 };
 
+struct spawner {
+    pid_t tid;
+    uint64_t number; /* from 1 */
+};
+
 /* A sample of a burst, encoded as one of the recording's clock. */
 struct fine_sample {
     pid_t tid;
@@ -29,11 +34,12 @@ struct fine_sampler {
     struct event_list events;
     struct descriptors set;
     bool is_refused;
-    pid_vec spawners;
+    VEC(struct spawner) spawners;
+    uint64_t spawner_count;       /* so far */
     struct map kept_apart;        /* by tid, a descriptor plus 1 */
     VEC(struct fine_rings) rings; /* by CPU */
-    VEC(interval_vec) bursts;     /* the latest, by CPU */
-    uint64_t watching_since;      /* no switch has been missed since; 0 while they are off */
+    struct bursts bursts;
+    uint64_t watching_since; /* no switch has been missed since; 0 while they are off */
 
     uint64_t burst_samples; /* what a ring holds */
     uint64_t draws;
@@ -47,13 +53,18 @@ struct fine_sampler {
 /* Has the tasks that `spawner` starts from now on watched. */
 void fine_sampler_cover(struct fine_sampler *fine, struct counted_task *spawner);
 void fine_sampler_forget(struct fine_sampler *fine, const struct counted_task *ended);
-/* Bursts are of use only while it watches. */
+/* Bursts are of use only while it watches. Otherwise it closes its events. */
 void fine_sampler_steer(struct fine_sampler *fine, bool watches, bool bursts);
+/* Lets the bursts' period follow the length of the tasks. */
+void fine_sampler_adapt(struct fine_sampler *fine, uint64_t task_ns);
 /* Begins or ends a burst. */
 void fine_sampler_turn(struct fine_sampler *fine, struct task_table *table);
 /* Empties the rings into the tasks' histories, and into `samples`. */
 void fine_sampler_collect(struct fine_sampler *fine, struct task_table *table);
 /* Whether its history holds all that a task has done. */
 bool fine_sampler_has_watched(const struct fine_sampler *fine, const struct counted_task *task);
+/* All the task's runs from `since` on, in order; NULL if some are not known. */
+const interval_vec *fine_sampler_runs(const struct fine_sampler *fine, struct counted_task *task,
+                                      uint64_t since);
 uint64_t fine_sampler_draw(struct fine_sampler *fine, uint64_t limit);
 void fine_sampler_free(struct fine_sampler *fine);

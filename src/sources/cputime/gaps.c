@@ -21,7 +21,7 @@ static void find_gaps(gap_vec *gaps, const u64_vec *times, uint64_t start, uint6
     for (size_t i = 0; i <= times->count; i++) {
         bool is_last = i == times->count;
         uint64_t next = is_last ? end : times->items[i] - MIN(times->items[i], period / 2);
-        if (next >= start + period / 2)
+        if (period && next >= start + period / 2)
             vec_push(gaps, (struct gap){.start = start,
                                         .end = next,
                                         .is_whole = i && !is_last &&
@@ -43,24 +43,87 @@ static uint64_t share(gap_vec *gaps, bool is_whole, uint64_t period, uint64_t co
         if (gap->is_whole != is_whole || !placed)
             continue;
         passed += room_of(gap, period);
-        uint64_t due = (uint64_t)((double)placed * (double)passed / (double)room + 0.5);
+        uint64_t due = rounded_share(placed, passed, room);
         gap->count += due - given;
         given = due;
     }
     return count - placed;
 }
 
-void fill_gaps(gap_vec *gaps, u64_vec *times, uint64_t start, uint64_t end, uint64_t period,
-               uint64_t count)
+static void fill_unbroken(gap_vec *gaps, struct shortfall shortfall)
+{
+    uint64_t start = shortfall.start;
+    uint64_t period = shortfall.period;
+    find_gaps(gaps, shortfall.times, start, shortfall.end, period);
+    /* The timer keeps its beat in the kernel, and loses it when the thread leaves its CPU. */
+    uint64_t left = share(gaps, false, period, share(gaps, true, period, shortfall.count));
+    /* The scheduler's clocks lag by up to a tick, so what is left is from just before. */
+    if (left)
+        vec_push(
+            gaps,
+            (struct gap){.start = start - MIN(start, left * period), .end = start, .count = left});
+}
+
+/* A run, and how long the thread had been on a CPU before it. */
+struct stretch {
+    uint64_t start, length, before;
+};
+
+typedef VEC(struct stretch) stretch_vec;
+
+static uint64_t time_on_cpu(const stretch_vec *stretches, uint64_t time)
+{
+    size_t rank = vec_rank(stretches, start, time);
+    if (!rank)
+        return 0;
+    const struct stretch *last = &stretches->items[rank - 1];
+    return last->before + MIN(time - last->start, last->length);
+}
+
+/* Takes a gap in time on a CPU, and appends its part in each run. */
+static void spread_over_runs(gap_vec *gaps, struct gap gap, const stretch_vec *stretches)
+{
+    uint64_t given = 0;
+    for (size_t i = vec_rank(stretches, before, gap.start) - 1;
+         i < stretches->count && given < gap.count; i++) {
+        const struct stretch *run = &stretches->items[i];
+        uint64_t end = MIN(run->before + run->length, gap.end);
+        uint64_t due = end == gap.end || i + 1 == stretches->count
+                           ? gap.count
+                           : rounded_share(gap.count, end - gap.start, gap.end - gap.start);
+        uint64_t start = MIN(MAX(gap.start, run->before), end);
+        vec_push(gaps, (struct gap){.start = run->start + start - run->before,
+                                    .end = run->start + end - run->before,
+                                    .count = due - given});
+        given = due;
+    }
+}
+
+static void fill_within_runs(gap_vec *gaps, struct shortfall shortfall)
+{
+    stretch_vec stretches = {0};
+    gap_vec unbroken = {0};
+    uint64_t before = 0;
+    vec_for_each (run, shortfall.runs) {
+        uint64_t length = MAX(MIN(run->end, shortfall.end), run->start) - run->start;
+        vec_push(&stretches,
+                 (struct stretch){.start = run->start, .length = length, .before = before});
+        before += length;
+    }
+    vec_for_each (time, shortfall.times)
+        *time = time_on_cpu(&stretches, *time);
+    shortfall.start = time_on_cpu(&stretches, shortfall.start);
+    shortfall.end = before;
+    fill_unbroken(&unbroken, shortfall);
+    vec_for_each (gap, &unbroken)
+        spread_over_runs(gaps, *gap, &stretches);
+    vec_free(&unbroken);
+    vec_free(&stretches);
+}
+
+void fill_gaps(gap_vec *gaps, struct shortfall shortfall)
 {
     gaps->count = 0;
-    vec_sort(times, rising);
-    find_gaps(gaps, times, start, end, period);
-    /* The timer keeps its beat in the kernel, and loses it when the thread leaves its CPU. */
-    count = share(gaps, false, period, share(gaps, true, period, count));
-    /* The scheduler's clocks lag by up to a tick, so what is left is from just before. */
-    if (count)
-        vec_push(gaps, (struct gap){.start = start - MIN(start, count * period),
-                                    .end = start,
-                                    .count = count});
+    vec_sort(shortfall.times, rising);
+    (shortfall.runs ? fill_within_runs : fill_unbroken)(gaps, shortfall);
 }

@@ -1,7 +1,7 @@
 /* Where in time a thread's missing samples belong: in the gaps between those that it has. */
 #pragma once
 
-#include "base/vec.h"
+#include "sources/cputime/tails.h"
 
 struct gap {
     uint64_t start, end;
@@ -11,7 +11,20 @@ struct gap {
 
 typedef VEC(struct gap) gap_vec;
 
-/* Replaces `gaps` with those from `start` to `end` that share the `count` missing samples. Sorts
- * `times`, which are those of the samples. */
-void fill_gaps(gap_vec *gaps, u64_vec *times, uint64_t start, uint64_t end, uint64_t period,
-               uint64_t count);
+/* For sharing a count out: the shares of growing parts never add up to more or less than it. */
+static inline uint64_t rounded_share(uint64_t count, uint64_t part, uint64_t whole)
+{
+    return (uint64_t)((double)count * (double)part / (double)whole + 0.5);
+}
+
+struct shortfall {
+    uint64_t start, end;
+    uint64_t period, count;
+    u64_vec *times; /* of the samples from `start` to `end` */
+    /* When the thread was on a CPU, in order and from before `start` on. If this is NULL, its waits
+     * cannot be told from its other gaps. */
+    const interval_vec *runs;
+};
+
+/* Replaces `gaps` with those that share the missing samples. Uses up the times. */
+void fill_gaps(gap_vec *gaps, struct shortfall shortfall);

@@ -72,12 +72,17 @@ void ledger_credit_process(struct ledger *ledger, struct counted_process *proces
     process->reaped_ns = reaped_ns;
 }
 
+static bool has_lost_lately(const struct ledger *ledger, uint64_t now)
+{
+    return ledger->lost_at && now < ledger->lost_at + LOSS_MEMORY;
+}
+
 /* Samples also go missing in full rings, in throttling, and in the periods that a thread has begun
  * on each CPU. So no more is put down to the kernel than the scheduler saw there. */
 static uint64_t kernel_part(const struct ledger *ledger, struct counted_process *process,
                             uint64_t count, uint64_t now)
 {
-    bool has_lost = ledger->lost_at && now < ledger->lost_at + LOSS_MEMORY;
+    bool has_lost = has_lost_lately(ledger, now);
     uint64_t wanted = process->kernel_ns + count * ledger->period;
     struct process_stat stat;
     if (!ledger->lacks_kernel || process->is_detached)
@@ -106,7 +111,13 @@ static void log_task(struct ledger *ledger, struct counted_task *task, uint64_t 
     if (!count)
         return;
     uint64_t in_kernel = kernel_part(ledger, task->process, count, end);
-    fill_gaps(&ledger->gaps, &task->sample_times, task->open_since, end, ledger->period, count);
+    fill_gaps(&ledger->gaps,
+              (struct shortfall){.start = task->open_since ?: end,
+                                 .end = end,
+                                 .period = ledger->period,
+                                 .count = count,
+                                 .times = &task->sample_times,
+                                 .runs = fine_sampler_runs(ledger->fine, task, task->open_since)});
     vec_for_each (gap, &ledger->gaps) {
         uint64_t counts[] = {[UNSAMPLED_KERNEL] = MIN(gap->count, in_kernel),
                              [UNSAMPLED_OTHER] = gap->count - MIN(gap->count, in_kernel)};
@@ -131,7 +142,10 @@ static void log_task(struct ledger *ledger, struct counted_task *task, uint64_t 
 /* Where whole periods without a sample go. */
 static enum pooled hidden_kind(const struct ledger *ledger, const struct counted_task *task)
 {
-    return ledger->lacks_kernel && !task->process->is_detached ? POOLED_KERNEL : POOLED_OTHER;
+    return ledger->lacks_kernel && !task->process->is_detached &&
+                   !has_lost_lately(ledger, task->ended_at)
+               ? POOLED_KERNEL
+               : POOLED_OTHER;
 }
 
 static struct pool *admit(struct ledger *ledger, const struct counted_task *task, uint64_t end)
@@ -141,10 +155,10 @@ static struct pool *admit(struct ledger *ledger, const struct counted_task *task
 }
 
 static struct pool *pool_tail(struct ledger *ledger, struct counted_task *task, uint64_t end,
-                              uint64_t length, const struct fine_sampler *fine)
+                              uint64_t length)
 {
     struct pool *pool = admit(ledger, task, end);
-    struct tail tail = find_tail(&task->history, end, length, fine->bursts.items);
+    struct tail tail = find_tail(&task->history, end, length, &ledger->fine->bursts);
     pools_expose(&ledger->pools, pool, &tail);
     pool->ns[POOLED_TAILS] += (int64_t)length;
     task->balance -= (int64_t)length;
@@ -154,8 +168,7 @@ static struct pool *pool_tail(struct ledger *ledger, struct counted_task *task, 
 }
 
 /* Its switches tell exactly for how long it ran. */
-static struct pool *close_watched(struct ledger *ledger, struct counted_task *task,
-                                  const struct fine_sampler *fine)
+static struct pool *close_watched(struct ledger *ledger, struct counted_task *task)
 {
     uint64_t ran = run_history_total(&task->history, task->ended_at);
     add_counted(ledger, task, ran - MIN(ran, task->clock_ns));
@@ -165,10 +178,10 @@ static struct pool *close_watched(struct ledger *ledger, struct counted_task *ta
                                                  ran % ledger->period + moves * ledger->period);
     uint64_t renamed = ran - MIN(ran, run_history_total(&task->history, task->renamed_at));
     if (task->renamed_at && length > renamed) {
-        pool_tail(ledger, task, task->renamed_at - 1, length - renamed, fine);
+        pool_tail(ledger, task, task->renamed_at - 1, length - renamed);
         length = renamed;
     }
-    struct pool *pool = pool_tail(ledger, task, task->ended_at, length, fine);
+    struct pool *pool = pool_tail(ledger, task, task->ended_at, length);
     /* The kernel may hand a running timer to the next task, which then has a sample too many. */
     if (ran < ledger->period && task->balance < 0) {
         pool->ns[POOLED_AWAITED] += task->balance;
@@ -199,8 +212,7 @@ static struct pool *close_unwatched(struct ledger *ledger, struct counted_task *
     return pool;
 }
 
-void ledger_close(struct ledger *ledger, struct counted_task *task, const struct fine_sampler *fine,
-                  byte_vec *out)
+void ledger_close(struct ledger *ledger, struct counted_task *task, byte_vec *out)
 {
     /* Its parent's count will include all of it. */
     struct counted_process *process = task->process;
@@ -210,8 +222,9 @@ void ledger_close(struct ledger *ledger, struct counted_task *task, const struct
     }
     if (!ledger->is_on)
         return;
-    struct pool *pool = fine_sampler_has_watched(fine, task) ? close_watched(ledger, task, fine)
-                                                             : close_unwatched(ledger, task);
+    struct pool *pool = fine_sampler_has_watched(ledger->fine, task)
+                            ? close_watched(ledger, task)
+                            : close_unwatched(ledger, task);
     log_task(ledger, task, periods_due(ledger, task), task->ended_at, out);
     pool->ns[hidden_kind(ledger, task)] += task->balance;
     task->balance = 0;
@@ -252,7 +265,7 @@ static uint64_t log_tasks(struct ledger *ledger, byte_vec *out)
         if (logged == allowed)
             break;
         passed += periods_due(ledger, task);
-        uint64_t count = (uint64_t)((double)allowed * (double)passed / (double)due + 0.5) - logged;
+        uint64_t count = rounded_share(allowed, passed, due) - logged;
         log_task(ledger, task, count, task->read_at, out);
         logged += count;
     }

@@ -10,6 +10,7 @@
 
 struct ledger {
     const struct host *host;
+    const struct fine_sampler *fine;
     uint64_t period;
     bool lacks_kernel;
     bool is_on;
@@ -33,8 +34,7 @@ void ledger_credit(struct ledger *ledger, struct counted_task *task, uint64_t cl
 void ledger_credit_process(struct ledger *ledger, struct counted_process *process, uint64_t own_ns,
                            uint64_t reaped_ns);
 /* For each task that has ended. */
-void ledger_close(struct ledger *ledger, struct counted_task *task, const struct fine_sampler *fine,
-                  byte_vec *out);
+void ledger_close(struct ledger *ledger, struct counted_task *task, byte_vec *out);
 
 enum settlement {
     SETTLE_DUE,  /* what is sure by now */

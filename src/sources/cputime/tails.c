@@ -1,6 +1,7 @@
 #include "sources/cputime/tails.h"
 
-#define KEPT 32
+#define KEPT ((size_t)32)
+#define MANY_KEPT ((size_t)1024)
 
 static int by_start(const void *a, const void *b)
 {
@@ -18,15 +19,29 @@ static uint64_t length_until(struct interval run, uint64_t now)
     return overlap(run, (struct interval){.end = now});
 }
 
+void run_history_forget(struct run_history *history, uint64_t time)
+{
+    interval_vec *runs = &history->runs;
+    size_t kept = 0;
+    vec_for_each (run, runs)
+        if (run->start >= time)
+            runs->items[kept++] = *run;
+    runs->count = kept;
+    vec_sort(runs, by_start);
+}
+
 static void drop_early_runs(struct run_history *history)
 {
     interval_vec *runs = &history->runs;
-    size_t dropped = runs->count - KEPT;
-    vec_sort(runs, by_start);
+    size_t kept = history->keeps_many ? MANY_KEPT : KEPT;
+    if (runs->count < 2 * kept)
+        return;
+    size_t dropped = runs->count - kept;
+    vec_sort(&history->runs, by_start);
     for (size_t i = 0; i < dropped; i++)
         history->earlier_ns += length_until(runs->items[i], runs->items[i + 1].start);
-    memmove(runs->items, runs->items + dropped, KEPT * sizeof *runs->items);
-    runs->count = KEPT;
+    memmove(runs->items, runs->items + dropped, kept * sizeof *runs->items);
+    runs->count = kept;
 }
 
 void run_history_switch(struct run_history *history, int cpu, uint64_t time, bool leaves)
@@ -43,8 +58,7 @@ void run_history_switch(struct run_history *history, int cpu, uint64_t time, boo
             break;
         }
     }
-    if (runs->count >= 2 * KEPT)
-        drop_early_runs(history);
+    drop_early_runs(history);
 }
 
 void run_history_add_hit(struct run_history *history, struct fine_hit hit)
@@ -72,14 +86,14 @@ void run_history_free(struct run_history *history)
 
 /* Adds the parts of the runs that fell both into a burst and into `part`. */
 static void expose(struct tail *tail, const struct run_history *history, struct interval part,
-                   const interval_vec *bursts)
+                   const struct bursts *bursts)
 {
     vec_for_each (run, &history->runs) {
         struct interval within = {.start = MAX(run->start, part.start),
                                   .end = MIN(run->end, part.end)};
         if (within.start >= within.end)
             continue;
-        vec_for_each (burst, &bursts[run->cpu]) {
+        vec_for_each (burst, &bursts->by_cpu.items[run->cpu]) {
             uint64_t shared = overlap(within, *burst);
             uint64_t start = MAX(within.start, burst->start);
             if (!shared)
@@ -92,14 +106,13 @@ static void expose(struct tail *tail, const struct run_history *history, struct 
 }
 
 /* What its hits could add up to: the fine timer has a tail too, of half a period on average. */
-static uint64_t reachable(uint64_t exposed_ns)
+static uint64_t reachable(uint64_t exposed_ns, uint64_t period)
 {
-    return exposed_ns >= FINE_PERIOD ? exposed_ns - FINE_PERIOD / 2
-                                     : exposed_ns * exposed_ns / (2 * FINE_PERIOD);
+    return exposed_ns >= period ? exposed_ns - period / 2 : exposed_ns * exposed_ns / (2 * period);
 }
 
 struct tail find_tail(struct run_history *history, uint64_t end, uint64_t length,
-                      const interval_vec *bursts)
+                      const struct bursts *bursts)
 {
     struct tail tail = {.start = end};
     struct tail before = {0};
@@ -112,6 +125,7 @@ struct tail find_tail(struct run_history *history, uint64_t end, uint64_t length
     }
     expose(&before, history, (struct interval){.end = tail.start}, bursts);
     expose(&tail, history, (struct interval){.start = tail.start, .end = end}, bursts);
-    tail.exposed_ns = reachable(before.exposed_ns + tail.exposed_ns) - reachable(before.exposed_ns);
+    tail.exposed_ns = reachable(before.exposed_ns + tail.exposed_ns, bursts->period) -
+                      reachable(before.exposed_ns, bursts->period);
     return tail;
 }

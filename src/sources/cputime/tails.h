@@ -3,11 +3,7 @@
  * on a CPU, and tells how much of it the fine sampler has seen. */
 #pragma once
 
-#include "base/clock.h"
 #include "base/vec.h"
-
-/* Of the samples in a burst, on average. */
-#define FINE_PERIOD (80 * NS_PER_US)
 
 struct interval {
     uint64_t start, end; /* UINT64_MAX until it has ended */
@@ -25,7 +21,8 @@ struct run_history {
     interval_vec runs;
     VEC(struct fine_hit) hits;
     uint64_t earlier_ns; /* of the runs that were dropped */
-    uint64_t cpus;       /* a bit for each, modulo 64 */
+    bool keeps_many;
+    uint64_t cpus; /* a bit for each, modulo 64 */
 };
 
 /* One CPU's switches come in order. */
@@ -33,7 +30,14 @@ void run_history_switch(struct run_history *history, int cpu, uint64_t time, boo
 void run_history_add_hit(struct run_history *history, struct fine_hit hit);
 /* The time on a CPU, with any run that is still open ended at `now`. */
 uint64_t run_history_total(const struct run_history *history, uint64_t now);
+/* Drops the runs that began before `time`, whose ends may have been missed, and sorts the rest. */
+void run_history_forget(struct run_history *history, uint64_t time);
 void run_history_free(struct run_history *history);
+
+struct bursts {
+    VEC(interval_vec) by_cpu; /* the latest */
+    uint64_t period;          /* of their samples, on average */
+};
 
 struct tail {
     uint64_t start;
@@ -41,6 +45,6 @@ struct tail {
     uint64_t hit_ns;     /* the periods of the samples that those took */
 };
 
-/* The last `length` of the CPU time that a task had up to `end`. `bursts` is indexed by CPU. */
+/* The last `length` of the CPU time that a task had up to `end`. */
 struct tail find_tail(struct run_history *history, uint64_t end, uint64_t length,
-                      const interval_vec *bursts);
+                      const struct bursts *bursts);

@@ -44,7 +44,7 @@ void task_table_end(struct task_table *table, struct counted_task *task, uint64_
     vec_push(&table->ended, task);
     struct counted_task *parent = task_table_find(table, task->parent_tid);
     if (parent)
-        parent->ended_children++;
+        ++*(parent->process == task->process ? &parent->ended_threads : &parent->ended_processes);
 }
 
 void task_table_note(struct task_table *table, const struct record *record)
@@ -119,17 +119,21 @@ static int by_time(const void *a, const void *b)
 
 void task_table_apply(struct task_table *table, const struct host *host)
 {
+    size_t deferred = 0;
     vec_sort(&table->changes, by_time);
     vec_for_each (change, &table->changes) {
         struct counted_task *task = task_table_get(table, change->ids.pid, change->ids.tid);
-        if (change->type == PERF_RECORD_FORK)
+        /* Its id has passed on, as the first thread's does to another that calls exec. */
+        if (task->ended_at && change->time > task->ended_at)
+            table->changes.items[deferred++] = *change;
+        else if (change->type == PERF_RECORD_FORK)
             apply_fork(table, task, change);
         else if (change->type == PERF_RECORD_EXIT)
             apply_exit(table, task, change->time, host);
         else
             apply_name(task, change);
     }
-    table->changes.count = 0;
+    table->changes.count = deferred;
 }
 
 static void free_task(struct counted_task *task)

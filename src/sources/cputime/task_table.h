@@ -39,9 +39,9 @@ struct counted_task {
     uint64_t open_since;  /* when the balance began to build up */
     u64_vec sample_times; /* since then */
 
-    pid_t spawner; /* the thread whose fine events it has, or has inherited; or 0 */
+    uint64_t spawner; /* the number of the one whose events it has, or has inherited; or 0 */
     uint64_t spawner_since;
-    unsigned ended_children;
+    unsigned ended_threads, ended_processes; /* that it has started */
     struct run_history history;
     uint64_t tail_start; /* once it has ended; 0 if unknown */
 };
