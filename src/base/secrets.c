@@ -118,6 +118,21 @@ static struct span find_url_password(const char *text)
     return is_port ? (struct span){0} : (struct span){.start = colon + 1, .end = end};
 }
 
+/* USER:PASSWORD, after curl's option or before the @ of an address that has no scheme. */
+static struct span find_password_of_user(struct span name)
+{
+    bool is_option = starts_with(name.start, "-u ") || starts_with(name.start, "--user ") ||
+                     starts_with(name.start, "--user=");
+    const char *colon = name.end;
+    if (is_option)
+        colon += 1 + strspn(colon + 1, QUOTES NAME_CHARACTERS "@");
+    if (*colon != ':')
+        return (struct span){0};
+    const char *end = colon + 1 + strcspn(colon + 1, is_option ? SPACES QUOTES : SPACES "@:");
+    bool is_password = is_option || (*end == '@' && !starts_with(end, "@sha256:"));
+    return is_password ? (struct span){.start = colon + 1, .end = end} : (struct span){0};
+}
+
 static void put_masked(struct output *out, const char *word, bool is_script)
 {
     const char *copied = word;
@@ -128,6 +143,8 @@ static void put_masked(struct output *out, const char *word, bool is_script)
             secret = find_url_password(name.end + strlen("://"));
         else if (name.end > at)
             secret = find_value(word, name, is_script);
+        if (name.end > at && !secret.start && !starts_with(name.end, "://"))
+            secret = find_password_of_user(name);
         at = MAX(name.end, at + 1);
         if (secret.end == secret.start)
             continue;

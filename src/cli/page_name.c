@@ -11,6 +11,7 @@
 static bool may_replace(const char *path)
 {
     static const char mark[] = " - uncork</title>\n";
+    static const char policy[] = "content=\"default-src 'none'; script-src 'unsafe-inline';";
     struct stat status;
     if (lstat(path, &status) < 0)
         return true;
@@ -20,7 +21,7 @@ static bool may_replace(const char *path)
     char *head = xmalloc(HEAD_LIMIT);
     size_t size = pread_most(fd, head, HEAD_LIMIT, 0);
     const char *found = memmem(head, size, mark, strlen(mark));
-    bool is_ours = found && !memmem(head, (size_t)(found - head), "</title>", strlen("</title>"));
+    bool is_ours = found && memmem(head, (size_t)(found - head), policy, strlen(policy));
     bool is_empty = fstat(fd, &status) == 0 && !status.st_size;
     free(head);
     close_fd(&fd);

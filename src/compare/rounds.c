@@ -73,7 +73,7 @@ static bool run_round(struct rounds *rounds, bool counts, struct error *error)
         shuffle(rounds);
     vec_for_each (runner, &rounds->runners) {
         struct contender *contender = &comparison->contenders.items[runner->contender];
-        if (!trials_run(rounds->trials, runner->words, contender->command, error))
+        if (!trials_run(rounds->trials, runner->words, contender->label, error))
             return false;
         for (size_t metric = 0; counts && metric < trials->values.count; metric++) {
             series *runs = vec_slot(&contender->runs, metric);

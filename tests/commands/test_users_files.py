@@ -10,7 +10,7 @@ import pytest
 from harness import wait_until
 from recordings import samples_written
 
-MINE = "<h1>My own</h1>\n"
+MINE = "<title>My own notes - uncork</title>\n"
 SPIN = "i=0; while [ $i -lt 20000 ]; do i=$((i + 1)); done"
 RECORDERS = [["record"], ["stat", "record"], ["profile", "--no-open"],
              ["record", "--switch-output=1h"]]

@@ -34,6 +34,8 @@ static void the_values_of_secret_names_are_masked(void **state)
 static void passwords_in_urls_are_masked(void **state)
 {
     expect("x", "--db=postgres://me:a@b/c@host:5432/db", "--db=postgres://me:***@host:5432/db");
+    expect("x", "me:a@tcp(host:3306)/db", "me:***@tcp(host:3306)/db");
+    expect(NULL, "curl -u 'me:a' --user=me:a u", "curl -u 'me:***' --user=me:*** u");
     expect("x", "redis://:a@host", "redis://:***@host");
     expect("x", "smtp://me@home.example:a@host", "smtp://me@home.example:***@host");
     expect("x", "https://aaaaaaaaaaaaaaaaaaaaaaaa@host/x", "https://***@host/x");
@@ -50,10 +52,13 @@ static void a_shell_command_keeps_its_other_words(void **state)
 
 static void other_words_stay(void **state)
 {
-    static const char *const words[] = {
-        "--max-tokens=100", "--tokenizer=bpe",    "--password-file=/a", "--author=me",
-        "--passes=3",       "--keyboard=us",      "Token::parse",       "secret.txt",
-        "ssh://git@host/a", "http://host:80/a@b", "--password=",        ""};
+    static const char *const words[] = {"--max-tokens=100",   "--tokenizer=bpe",
+                                        "--password-file=/a", "--author=me",
+                                        "--passes=3",         "--keyboard=us",
+                                        "Token::parse",       "secret.txt",
+                                        "image:1@sha256:0",   "me@host:a",
+                                        "ssh://git@host/a",   "http://host:80/a@b",
+                                        "--password=",        ""};
     for (size_t i = 0; i < COUNT_OF(words); i++)
         expect("x", words[i], words[i]);
     expect("--no-password", "db", "db");
