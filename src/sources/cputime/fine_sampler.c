@@ -138,12 +138,17 @@ static void close_events(struct fine_sampler *fine)
     map_free(&fine->kept_apart);
 }
 
+/* One that was forked while its parent's events were being opened may have none of them. */
+static bool is_covered(const struct fine_sampler *fine, const struct counted_task *task)
+{
+    return is_spawner(fine, task->spawner) && (task->spawner_since || task->history.runs.count);
+}
+
 void fine_sampler_cover(struct fine_sampler *fine, struct counted_task *spawner)
 {
     if (fine->alarm)
         keep_timers_apart(fine, spawner->tid);
-    if (fine->is_refused || is_spawner(fine, spawner->spawner) ||
-        fine->spawners.count == MOST_SPAWNERS)
+    if (fine->is_refused || is_covered(fine, spawner) || fine->spawners.count == MOST_SPAWNERS)
         return;
     if (!fine->events.all.count)
         add_events(fine);
