@@ -3,6 +3,7 @@
 #include "base/escape.h"
 #include "base/text.h"
 #include "events/parse.h"
+#include "host/privileges.h"
 
 #include <limits.h>
 #include <pwd.h>
@@ -144,6 +145,19 @@ bool event_options_add_implicit(const struct event_options *options, const char 
     for (size_t i = first; i < events->all.count; i++)
         events->all.items[i].implicit = true;
     return apply_levels(options, events, first, error);
+}
+
+/* To keep to a frequency, the kernel samples cycles in user space the faster the more time a thread
+ * spends in the kernel. That time would then pass for user time. */
+const char *usual_sampled_event(const struct invocation *invocation,
+                                const struct sampling_options *sampling)
+{
+    struct privileges privileges = privileges_read(&invocation->host);
+    bool needs_cycles = sampling->period || sampling->branch_type || sampling->weights ||
+                        sampling->addresses || sampling->stacks.method == STACKS_BRANCHES ||
+                        text_equal(base_name(invocation->command_line[0]), "perf");
+    bool hides_kernel = !needs_cycles && !privileges_allow(&privileges, PARANOID_KERNEL);
+    return sampling->waits || hides_kernel ? "cpu-clock" : "cycles";
 }
 
 bool event_options_parse(const struct event_options *options, const char *defaults,

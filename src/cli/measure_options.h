@@ -3,6 +3,7 @@
 
 #include "cli/command.h"
 #include "measure/measurement.h"
+#include "measure/sampling.h"
 
 struct event_word {
     const char *text;
@@ -24,6 +25,10 @@ extern const struct option control_option_table[]; /* struct control_options */
  * implicit. */
 bool event_options_parse(const struct event_options *options, const char *defaults,
                          const struct host *host, struct event_list *events, struct error *error);
+
+/* The event to sample if none is given. */
+const char *usual_sampled_event(const struct invocation *invocation,
+                                const struct sampling_options *sampling);
 
 /* Appends events of uncork's own choosing. */
 bool event_options_add_implicit(const struct event_options *options, const char *text,

@@ -90,7 +90,7 @@ static int record(struct invocation *invocation, struct record_settings *setting
     options->on_finish = on_finish;
     options->context = settings;
 
-    if (event_options_parse(&settings->events, options->sampling.waits ? "cpu-clock" : "cycles",
+    if (event_options_parse(&settings->events, usual_sampled_event(invocation, &options->sampling),
                             &invocation->host, &events, &error) &&
         rotation_options_apply(&settings->rotation, options, &error))
         status = record_measurement(options, &error);

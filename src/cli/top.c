@@ -175,7 +175,8 @@ static int watch(struct invocation *invocation, struct settings *settings)
     int failure = *invocation->arguments ? STATUS_OWN_FAILURE : STATUS_FAILURE;
     int status = failure;
     if (check_privileges(&recorder->measurement, &error) &&
-        event_options_parse(&settings->events, "cycles", &invocation->host, &top.events, &error)) {
+        event_options_parse(&settings->events, usual_sampled_event(invocation, &recorder->sampling),
+                            &invocation->host, &top.events, &error)) {
         recorder->sampling.overwrites =
             !settings->ranking.totals && !follows_cpu_time(&recorder->measurement);
         status = record_measurement(recorder, &error);

@@ -236,6 +236,13 @@ def test_a_program_in_user_space_gets_next_to_no_such_rows(anyone, shares):
     assert all(count >= 2 for count in (folded_whole(anyone) - folded(anyone)).values())
 
 
+def test_a_user_samples_the_clock_unless_an_option_needs_cycles(user):
+    def asks_for_cycles(*options):
+        log = user.uncork("record", "-vv", *options, "true").stderr
+        return not re.search(r"type +1\b", log.split("sys_perf_event_open")[0])
+    assert not asks_for_cycles() and asks_for_cycles("-c", 100000)
+
+
 def test_whoever_chooses_user_space_gets_only_that(anyone, shares):
     record(anyone, "-e", "cpu-clock:u", shares, "long", 20, "kernel", 50)
     assert folded_whole(anyone) == folded(anyone)
