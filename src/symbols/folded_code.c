@@ -14,7 +14,7 @@ bool linker_can_fold(const struct elf_file *file)
     struct section section = elf_file_section(file, ".comment");
     struct bytes tools = section_bytes(&section);
     return elf_file_section(file, ".note.gnu.gold-version").handle ||
-           (tools.size && (memmem(tools.data, tools.size, "Linker: ", strlen("Linker: ")) ||
+           (tools.data && (memmem(tools.data, tools.size, "Linker: ", strlen("Linker: ")) ||
                            memmem(tools.data, tools.size, "mold ", strlen("mold "))));
 }
 
