@@ -101,6 +101,15 @@ def test_version_1(user, order, form):
         assert fact in done.stdout
 
 
+def test_warnings_version_1(user):
+    recording = version_1()
+    for text in b"it rained", b"it rained", b"\x1b[2J":
+        add_message(recording, WARNING, text)
+    store(user, recording.as_file())
+    assert user.uncork("report").stderr.splitlines()[:2] == [
+        "uncork: warning: it rained", "uncork: warning: \\x1b[2J"]
+
+
 @pytest.mark.parametrize("order", "<>")
 def test_time_without_samples_version_1(user, order):
     recording = version_1(order)
@@ -152,7 +161,8 @@ def test_all_that_is_written_today_is_spelt_out_here(user, program):
                 program("tests/programs/regions.c", INCLUDE), "nested")
     user.uncork("record", "-o", "kernel.data", "head", "-c", "20M", "/dev/urandom",
                 stdout=subprocess.DEVNULL)
-    files = [(user.folder / name).read_bytes() for name in ("perf.data", "kernel.data")]
+    user.uncork("record", "-o", "warned.data", "sh", "-c", "sleep 5 >&- 2>&- &")
+    files = [path.read_bytes() for path in user.folder.glob("*.data")]
     written = {struct.unpack_from("HH", data, offset + 16) for data in files
                for offset, _, _ in stored_records(data) if data[offset + 8:offset + 16] == MAGIC}
     assert written <= SPELT_OUT and {kind for kind, _ in written} == {kind for kind, _ in SPELT_OUT}

@@ -63,7 +63,7 @@ def test_the_manual_and_the_package_name_what_the_build_needs():
     needs = set(subprocess.check_output([ROOT / "scripts/install-packages", "--list", "build"],
                                         text=True).split())
     table = section(ROOT / "docs/installing.md", "What the build needs")
-    assert set(code_spans(table)) - {"make"} == needs
+    assert set(code_spans(table)) - {"make", "make test"} == needs
     field = re.search(r"Build-Depends:(.*\n)( .*\n)*",
                       (ROOT / "packaging/debian/control").read_text())[0]
     always_there = {"gcc", "libc6-dev", "ninja-build"}
