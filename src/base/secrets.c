@@ -143,7 +143,8 @@ static void put_masked(struct output *out, const char *word, bool is_script)
             secret = find_url_password(name.end + strlen("://"));
         else if (name.end > at)
             secret = find_value(word, name, is_script);
-        if (name.end > at && !secret.start && !starts_with(name.end, "://"))
+        if (name.end > at && !secret.start && !starts_with(name.end, "://") &&
+            (at == word || at[-1] != '/'))
             secret = find_password_of_user(name);
         at = MAX(name.end, at + 1);
         if (secret.end == secret.start)
