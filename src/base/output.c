@@ -67,7 +67,9 @@ void output_flush(struct output *out)
 {
     if (out->fd < 0 || !out->buffer.count)
         return;
-    if (!out->failure && !writer(out->fd, out->buffer.items, out->buffer.count))
+    /* gcc calls through an atomic pointer without an atomic load. */
+    output_writer *current = writer;
+    if (!out->failure && !current(out->fd, out->buffer.items, out->buffer.count))
         out->failure = errno;
     out->buffer.count = 0;
 }

@@ -163,5 +163,6 @@ void top_display_abandon(struct top_display *display, int status)
 {
     if (display->options.wants_screen)
         tcsetattr(STDOUT_FILENO, TCSANOW, &display->modes);
+    pthread_detach(display->thread);
     _exit(status);
 }
