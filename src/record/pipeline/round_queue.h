@@ -30,7 +30,7 @@ struct round_queue {
 };
 
 #define ROUND_QUEUE_EMPTY \
-    ((struct round_queue){PTHREAD_MUTEX_INITIALIZER, PTHREAD_COND_INITIALIZER})
+    ((struct round_queue){.lock = PTHREAD_MUTEX_INITIALIZER, .is_due = PTHREAD_COND_INITIALIZER})
 
 /* Takes over the records, and leaves an empty vector. */
 void round_queue_add(struct round_queue *queue, byte_vec *records, bool is_part);

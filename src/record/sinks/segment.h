@@ -16,7 +16,7 @@ struct segment_options {
     const struct notes *notes; /* hears of each file */
 };
 
-/* What all the files share. Set the first two fields of a zeroed one to start. */
+/* What all the files share. */
 struct segments {
     struct segment_options options;
     struct binaries binaries; /* its sources have the recording's metadata */
