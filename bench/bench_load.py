@@ -35,3 +35,6 @@ def runnable_threads(bench: Bench) -> Iterator[Figure]:
             losses = [percent_lost(bench, record) for _ in range(RUNS)]
             yield Figure(f"samples lost among {threads} threads, as {who}", statistics.mean(losses),
                          "%", at_most=target, detail=f"at most {max(losses):.2f}% in {RUNS} runs")
+    record = [*cpus, *ordinary, uncork, "record", "-fo", "long", program, 500, 30000]
+    yield Figure("samples lost among 500 threads in 15 s, as a user", percent_lost(bench, record),
+                 "%")

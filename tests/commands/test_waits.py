@@ -126,7 +126,10 @@ def test_a_refused_look_is_reported(user, waits):
 @x86_only
 @pytest.mark.parametrize("level", ["-O0", "-O2"])
 def test_a_wait_has_its_callers_in_code_with_frame_pointers(user, program, level):
-    waited, _ = record(user, program("tests/programs/waits.c", INCLUDE, level, FRAME_POINTERS))
+    waits = program("tests/programs/waits.c", INCLUDE, level, FRAME_POINTERS, "-mno-red-zone")
+    user.uncork("record", "--off-cpu", waits, "leaf")
+    assert samples_in(folded(user), "_start", "main", "wait_in_leaf") >= 190000
+    waited, _ = record(user, waits)
     whole = samples_in(folded(user), "_start", "main", "long_wait")
     assert whole == pytest.approx(waited, rel=0.03)
 

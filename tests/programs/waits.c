@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <string.h>
 #include <sys/prctl.h>
+#include <sys/syscall.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -46,6 +47,17 @@ KEEP static void *block(void *result)
     return read(STDIN_FILENO, &byte, 1) < 0 ? NULL : result;
 }
 
+/* Like a C library that is built with frame pointers: the frame that blocks has one too. */
+KEEP static long wait_in_leaf(void)
+{
+    long result = SYS_nanosleep;
+#ifdef __x86_64__
+    struct timespec time = {.tv_nsec = 200000000};
+    __asm__ volatile("syscall" : "+a"(result) : "D"(&time), "S"(0) : "rcx", "r11", "memory");
+#endif
+    return result;
+}
+
 KEEP static int wait_under_array(size_t size)
 {
     volatile char array[size];
@@ -73,6 +85,8 @@ int main(int count, char **words)
         fflush(stdout);
         return pthread_join(other, NULL);
     }
+    if (strcmp(mode, "leaf") == 0)
+        return wait_in_leaf() < 0;
     if (strcmp(mode, "array") == 0)
         return wait_under_array(strlen(mode));
     if (strcmp(mode, "private") == 0)
