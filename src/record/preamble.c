@@ -13,7 +13,8 @@ bool preamble_describe_recording(struct metadata *stored, const struct descripto
 {
     const struct host *host = set->options.host;
     describe_events(stored, set, sampling);
-    drainer->synthesizer = (struct synthesizer){host, &stored->events.items[0]->attr};
+    drainer->synthesizer =
+        (struct synthesizer){.host = host, .attr = &stored->events.items[0]->attr};
 
     describe_system(stored, command_line);
     if (sampling->has_clock)

@@ -107,15 +107,16 @@ static bool set_up_drainer(struct recorder *recorder, struct error *error)
     const struct recorder_options *options = recorder->options;
     const struct descriptors *set = &recorder->measurement.descriptors;
     struct drainer *drainer = &recorder->drainer;
-    *drainer =
-        (struct drainer){{.live = &recorder->live,
-                          .lists_processes = recorder->measurement.target.kind != TARGET_COMMAND,
-                          .keeps_stack_space = options->sampling.keeps_stack_bytes,
-                          .counts_overwritten = options->counts_overwritten,
-                          .first_trigger_event = options->first_trigger_event,
-                          .past_trigger_events = options->past_trigger_events,
-                          .realtime_priority = options->realtime_priority},
-                         .held = &recorder->held};
+    *drainer = drainer_of(
+        (struct ring_group_options){.live = &recorder->live,
+                                    .lists_processes =
+                                        recorder->measurement.target.kind != TARGET_COMMAND,
+                                    .keeps_stack_space = options->sampling.keeps_stack_bytes,
+                                    .counts_overwritten = options->counts_overwritten,
+                                    .first_trigger_event = options->first_trigger_event,
+                                    .past_trigger_events = options->past_trigger_events,
+                                    .realtime_priority = options->realtime_priority},
+        &recorder->held);
     vec_for_each (event, &recorder->events->all)
         recorder->has_overwrite_rings |= event->attr.write_backward;
     raise_lock_limit();

@@ -29,7 +29,7 @@ bool region_limit_parse(struct region_limit *limit, const char *text, struct err
 bool triggers_open(struct triggers *triggers, const struct trigger_options *options, int clock,
                    struct error *error)
 {
-    *triggers = (struct triggers){options, clock, .signals = -1};
+    *triggers = (struct triggers){.options = options, .clock = clock, .signals = -1};
     if (!options->on_request)
         return true;
     sigset_t signals;

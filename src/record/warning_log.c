@@ -18,8 +18,9 @@ static void hear(void *context, const char *message)
 
 void warning_log_init(struct warning_log *log, const struct notes *passed_to)
 {
-    *log = (struct warning_log){
-        .notes = {hear, log}, .passed_to = passed_to, .lock = PTHREAD_MUTEX_INITIALIZER};
+    *log = (struct warning_log){.notes = {.say = hear, .context = log},
+                                .passed_to = passed_to,
+                                .lock = PTHREAD_MUTEX_INITIALIZER};
 }
 
 void warning_log_take(struct warning_log *log, byte_vec *out)

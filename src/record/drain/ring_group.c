@@ -71,7 +71,8 @@ static void report_dropped(struct ring_group *group, const struct record *next)
 {
     struct sample sample_id = next->sample;
     sample_id.misc = 0;
-    union sideband body = {.lost = {next->event->ids.items[0], group->dropped_unreported}};
+    union sideband body = {
+        .lost = {.id = next->event->ids.items[0], .count = group->dropped_unreported}};
     sideband_encode(&next->event->attr, PERF_RECORD_LOST, &body, &sample_id, &group->records);
     group->dropped_unreported = 0;
 }

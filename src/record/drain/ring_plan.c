@@ -21,7 +21,7 @@
 
 struct ring_demand ring_demand_of(const struct event_list *events, size_t cpus, size_t given_size)
 {
-    struct ring_demand demand = {cpus, .is_steady = true, .given_size = given_size};
+    struct ring_demand demand = {.cpus = cpus, .is_steady = true, .given_size = given_size};
     bool has_kind[2] = {0};
     vec_for_each (event, &events->all) {
         const struct perf_event_attr *attr = &event->attr;
@@ -54,7 +54,8 @@ void raise_lock_limit(void)
 {
     struct rlimit limit;
     if (getrlimit(RLIMIT_MEMLOCK, &limit) == 0)
-        setrlimit(RLIMIT_MEMLOCK, &(struct rlimit){limit.rlim_max, limit.rlim_max});
+        setrlimit(RLIMIT_MEMLOCK,
+                  &(struct rlimit){.rlim_cur = limit.rlim_max, .rlim_max = limit.rlim_max});
 }
 
 uint64_t ring_plan_memory(const struct ring_demand *demand, struct ring_plan plan)
@@ -95,15 +96,15 @@ struct ring_plan ring_plan_for(const struct ring_demand *demand, uint64_t budget
 {
     size_t least = MAX(least_size(demand), demand->given_size);
     size_t least_tracker = MAX(SMALLEST_TRACKER, (size_t)getpagesize());
-    struct ring_plan plan = {MAX(demand->given_size ?: wanted_size(demand), least),
-                             LARGEST_TRACKER};
+    struct ring_plan plan = {.samples = MAX(demand->given_size ?: wanted_size(demand), least),
+                             .tracker = LARGEST_TRACKER};
     if (is_lavish(demand, plan, budget))
         plan.samples /= 2;
     while (ring_plan_memory(demand, plan) > budget) {
         if (plan.tracker > least_tracker)
             plan.tracker /= 2;
         else if (plan.samples > least)
-            plan = (struct ring_plan){plan.samples / 2, LARGEST_TRACKER};
+            plan = (struct ring_plan){.samples = plan.samples / 2, .tracker = LARGEST_TRACKER};
         else
             break;
     }

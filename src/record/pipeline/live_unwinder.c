@@ -11,7 +11,10 @@ void live_unwinder_init(struct live_unwinder *unwinder, struct mapped_files *hel
                              .process_root = mapped_files_find_root,
                              .context = held},
         .tasks.binaries = &unwinder->binaries,
-        .finder = {&unwinder->tasks, arch_of_host(), true, {&unwinder->binaries}},
+        .finder = {.tasks = &unwinder->tasks,
+                   .arch = arch_of_host(),
+                   .reads_cut_marks = true,
+                   .rules = {.binaries = &unwinder->binaries}},
     };
 }
 
@@ -51,7 +54,7 @@ void live_unwinder_unwind(struct live_unwinder *unwinder, const struct perf_even
         vec_push(chain, frame->pc);
     if (end != STACK_WHOLE)
         vec_push(chain, CUT_MARK_BASE + end);
-    sample->chain = (struct words){chain->items, chain->count};
+    sample->chain = (struct words){.items = chain->items, .count = chain->count};
     sample->stack = (struct bytes){0};
     sample->stack_space = 0;
 }

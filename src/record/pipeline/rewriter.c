@@ -17,9 +17,10 @@ static void list_binary(struct rewriter *rewriter, const struct binary *binary)
 {
     uint16_t cpu_mode = binary_is_kernel(binary) ? PERF_RECORD_MISC_KERNEL : PERF_RECORD_MISC_USER;
     if (binary->key.file.build_id.size)
-        metadata_add_binary(
-            rewriter->stored,
-            (struct recorded_binary){binary->path, binary->key.file.build_id, cpu_mode});
+        metadata_add_binary(rewriter->stored,
+                            (struct recorded_binary){.path = binary->path,
+                                                     .build_id = binary->key.file.build_id,
+                                                     .cpu_mode = cpu_mode});
 }
 
 static void notice_frame(struct rewriter *rewriter, const struct location *location)
@@ -107,7 +108,8 @@ static bool take_part_of_wait(struct rewriter *rewriter, struct record *record, 
         if (sample_is_look(sample) && *last == CUT_MARK_BASE + STACK_BAD_RULE)
             *last = CUT_MARK_BASE + STACK_NO_REGISTER;
     }
-    waits_add(&rewriter->waits, record, add_wait, &(struct wait_output){rewriter, out});
+    waits_add(&rewriter->waits, record, add_wait,
+              &(struct wait_output){.rewriter = rewriter, .out = out});
     return true;
 }
 

@@ -23,7 +23,8 @@ void round_queue_add(struct round_queue *queue, byte_vec *records, bool is_part)
     queue->empty_rounds = size || queue->ends_in_part ? 0 : queue->empty_rounds + 1;
     queue->ends_in_part = is_part;
     if (queue->empty_rounds <= 1) {
-        push(queue, (struct round){*records, monotonic_ns(), is_part});
+        push(queue,
+             (struct round){.records = *records, .drained_at = monotonic_ns(), .is_part = is_part});
         queue->size += size;
         *records = queue->spare.count ? queue->spare.items[--queue->spare.count] : (byte_vec){0};
     }

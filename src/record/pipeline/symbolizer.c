@@ -21,7 +21,9 @@ struct symbolizer {
 
 static void answer(struct symbolizer *symbolizer, struct name_request request)
 {
-    struct names given = {request.distance, 1, &(struct source_frame){request.function}};
+    struct names given = {.distance = request.distance,
+                          .count = 1,
+                          .frames = &(struct source_frame){.function = request.function}};
     const struct names *names =
         request.function
             ? &given

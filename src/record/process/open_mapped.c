@@ -59,9 +59,11 @@ static int open_among_descriptors(const struct mmap_record *mapping)
 
 int copy_vdso(const struct mmap_record *mapping)
 {
-    struct iovec copy = {xmalloc(MIN(mapping->size, MIB)), MIN(mapping->size, MIB)};
+    struct iovec copy = {.iov_base = xmalloc(MIN(mapping->size, MIB)),
+                         .iov_len = MIN(mapping->size, MIB)};
     /* NOLINTNEXTLINE(performance-no-int-to-ptr): it is another process's address */
-    struct iovec original = {(void *)(uintptr_t)mapping->start, copy.iov_len};
+    struct iovec original = {.iov_base = (void *)(uintptr_t)mapping->start,
+                             .iov_len = copy.iov_len};
     int fd = memfd_create("vdso", MFD_CLOEXEC);
     if (process_vm_readv(mapping->pid, &copy, 1, &original, 1, 0) != (ssize_t)copy.iov_len ||
         memcmp(copy.iov_base, ELFMAG, MIN(SELFMAG, copy.iov_len)) != 0 ||

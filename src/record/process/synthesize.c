@@ -17,7 +17,8 @@ static void add(const struct synthesizer *synthesizer, uint32_t type, uint16_t m
 void synthesize_name(const struct synthesizer *synthesizer, pid_t pid, pid_t tid, const char *name,
                      byte_vec *out)
 {
-    add(synthesizer, PERF_RECORD_COMM, 0, (union sideband){.comm = {pid, tid, name}}, out);
+    add(synthesizer, PERF_RECORD_COMM, 0,
+        (union sideband){.comm = {.pid = pid, .tid = tid, .name = name}}, out);
 }
 
 void synthesize_process(const struct synthesizer *synthesizer, pid_t pid, byte_vec *out)
@@ -80,20 +81,22 @@ void synthesize_kernel(const struct synthesizer *synthesizer, struct metadata *m
     struct build_id id = kernel_build_id(synthesizer->host);
     if (id.size)
         metadata_add_binary(metadata,
-                            (struct recorded_binary){KERNEL_PATH, id, PERF_RECORD_MISC_KERNEL});
+                            (struct recorded_binary){.path = KERNEL_PATH,
+                                                     .build_id = id,
+                                                     .cpu_mode = PERF_RECORD_MISC_KERNEL});
     add_kernel_map(
         synthesizer,
         (struct mmap_record){.start = start,
                              .size = end - start,
                              .offset = text,
-                             .file = {id},
+                             .file = {.build_id = id},
                              .path = arena_printf(&metadata->arena, KERNEL_PATH "%s", landmark)},
         out);
     vec_for_each (module, &modules)
         add_kernel_map(synthesizer,
                        (struct mmap_record){.start = module->start,
                                             .size = module->size,
-                                            .file = {module->build_id},
+                                            .file = {.build_id = module->build_id},
                                             .path = module->name},
                        out);
     vec_free(&modules);

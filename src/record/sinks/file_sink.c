@@ -30,9 +30,11 @@ static bool open_file(struct sink *sink, struct metadata *stored, struct error *
         if (!destination->is_pipe)
             feature_store_binaries(stored);
         file->writer =
-            writer_open(stored, &(struct writer_options){destination->fd, destination->name,
-                                                         file->options.compression_level
-                                                             ?: earlier.compression_level});
+            writer_open(stored, &(struct writer_options){.fd = destination->fd,
+                                                         .name = destination->name,
+                                                         .compression_level =
+                                                             file->options.compression_level
+                                                                 ?: earlier.compression_level});
         writer_start_run(file->writer);
         ok = (!appends || earlier_run_copy(&earlier, file->writer, error)) &&
              writer_flush(file->writer, error);
@@ -105,7 +107,14 @@ bool file_sink_conclude(struct file_sink *file, struct error *error)
 
 struct file_sink file_sink_of(struct file_options options, const struct notes *notes)
 {
-    struct sink sink = {prepare,          open_file,          start, add, add_names, .flush = flush,
-                        .rotate = rotate, .close = close_file};
-    return (struct file_sink){sink, options, notes, .destination.fd = -1};
+    struct sink sink = {.prepare = prepare,
+                        .open = open_file,
+                        .start = start,
+                        .add = add,
+                        .add_names = add_names,
+                        .flush = flush,
+                        .rotate = rotate,
+                        .close = close_file};
+    return (struct file_sink){
+        .sink = sink, .options = options, .notes = notes, .destination.fd = -1};
 }

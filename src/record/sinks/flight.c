@@ -218,5 +218,8 @@ struct flight flight_of(struct segment_options segment_options, struct flight_op
                         .flush = flush,
                         .rotate = rotate,
                         .close = close_flight};
-    return (struct flight){sink, {segment_options}, options, {options.warnings}};
+    return (struct flight){.sink = sink,
+                           .segments = {.options = segment_options},
+                           .options = options,
+                           .unfinished = {.warnings = options.warnings}};
 }

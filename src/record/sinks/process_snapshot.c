@@ -29,7 +29,7 @@ void process_snapshot_apply(struct process_snapshot *processes, const struct rec
     tasks_forget_ended(&processes->tasks, record->sample.time);
 
     struct bytes message = extension_content(record->header, EXTENSION_REGIONS);
-    struct region_log_reader log = {cursor_over(message.data, message.size)};
+    struct region_log_reader log = {.cursor = cursor_over(message.data, message.size)};
     for (const struct region_step *step; message.size && (step = region_log_next(&log));)
         apply_step(processes, *step);
     vec_free(&log.names);
@@ -72,7 +72,8 @@ static void describe_mapping(const struct mapping *mapping, int32_t pid, int32_t
     };
     uint16_t misc =
         binary_is_kernel(mapping->binary) ? PERF_RECORD_MISC_KERNEL : PERF_RECORD_MISC_USER;
-    sideband_encode(attr, PERF_RECORD_MMAP2, &(union sideband){mmap}, &(struct sample){misc}, out);
+    sideband_encode(attr, PERF_RECORD_MMAP2, &(union sideband){mmap},
+                    &(struct sample){.misc = misc}, out);
 }
 
 static void describe_threads(const struct tasks *tasks, const struct perf_event_attr *attr,
@@ -84,9 +85,11 @@ static void describe_threads(const struct tasks *tasks, const struct perf_event_
         if (thread->has_ended || thread->tid <= 0)
             continue;
         if (thread->has_name)
-            sideband_encode(attr, PERF_RECORD_COMM,
-                            &(union sideband){.comm = {thread->pid, thread->tid, thread->name}},
-                            &(struct sample){0}, out);
+            sideband_encode(
+                attr, PERF_RECORD_COMM,
+                &(union sideband){
+                    .comm = {.pid = thread->pid, .tid = thread->tid, .name = thread->name}},
+                &(struct sample){0}, out);
         if (map_get(&described, (uint32_t)thread->pid).number)
             continue;
         map_put_number(&described, (uint32_t)thread->pid, 1);

@@ -36,7 +36,10 @@ struct segment *segment_open(struct segments *segments, struct process_snapshot 
     *segment = (struct segment){
         .all = segments,
         .processes.tasks.binaries = &segments->binaries,
-        .finder = {&segment->processes.tasks, arch_of_host(), true, {&segments->binaries}},
+        .finder = {.tasks = &segment->processes.tasks,
+                   .arch = arch_of_host(),
+                   .reads_cut_marks = true,
+                   .rules = {.binaries = &segments->binaries}},
     };
     metadata_copy(&segment->metadata, segments->binaries.sources.metadata);
     /* The command may have removed the folder since the first. */
@@ -50,9 +53,11 @@ struct segment *segment_open(struct segments *segments, struct process_snapshot 
         segment_free(segment);
         return NULL;
     }
-    segment->writer = writer_open(&segment->metadata,
-                                  &(struct writer_options){segment->destination.fd, options->path,
-                                                           options->compression_level});
+    segment->writer =
+        writer_open(&segment->metadata,
+                    &(struct writer_options){.fd = segment->destination.fd,
+                                             .name = options->path,
+                                             .compression_level = options->compression_level});
     writer_start_run(segment->writer);
     byte_vec records = {0};
     if (before)

@@ -60,5 +60,6 @@ struct series series_of(struct segment_options options, uint64_t size_limit)
                         .flush = flush,
                         .rotate = rotate,
                         .close = close_series};
-    return (struct series){sink, {options}, size_limit};
+    return (struct series){
+        .sink = sink, .segments = {.options = options}, .size_limit = size_limit};
 }

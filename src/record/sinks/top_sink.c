@@ -74,7 +74,8 @@ static void add_entry(struct adding *adding, const struct row *row, const char *
     const struct context *context = profile_context(adding->profile, row->context);
     struct output *key = &adding->key;
     key->buffer.count = 0;
-    put_bytes(key, &(struct top_key){context->event, context->tid}, sizeof(struct top_key));
+    put_bytes(key, &(struct top_key){.event = context->event, .tid = context->tid},
+              sizeof(struct top_key));
     put_bytes(key, context->comm, strlen(context->comm) + 1);
     put_bytes(key, caller, strlen(caller) + 1);
     for (size_t i = 0; i < adding->list->ranking.key_count; i++)
@@ -132,7 +133,7 @@ static void add_faded(struct top_entries *to, const struct top_entries *from)
         struct bytes key = from->keys.values.items[i];
         if (old.total >= whole * FAINTEST && old.total * FADING >= 0.5)
             *weight_of(to, key.data, key.size) =
-                (struct top_weight){old.self * FADING, old.total * FADING};
+                (struct top_weight){.self = old.self * FADING, .total = old.total * FADING};
     }
 }
 
@@ -170,10 +171,11 @@ static void close_list(struct sink *sink)
 
 struct top_sink top_sink_of(struct ranking_options ranking, bool forgets_at_once)
 {
-    return (struct top_sink){{.open = open_list, .add = add, .rotate = rotate, .close = close_list},
-                             ranking,
-                             forgets_at_once,
-                             .lock = PTHREAD_MUTEX_INITIALIZER};
+    return (struct top_sink){
+        .sink = {.open = open_list, .add = add, .rotate = rotate, .close = close_list},
+        .ranking = ranking,
+        .forgets_at_once = forgets_at_once,
+        .lock = PTHREAD_MUTEX_INITIALIZER};
 }
 
 uint64_t top_sink_version(struct top_sink *list)

@@ -48,7 +48,7 @@ static void add_to_row(struct viewing *viewing, const char *caller, struct top_w
     while (index < row->callers.count && row->callers.items[index].name != caller)
         index++;
     struct top_caller *entry = vec_slot(&row->callers, index);
-    *entry = (struct top_caller){caller, entry->percent + weight.total};
+    *entry = (struct top_caller){.name = caller, .percent = entry->percent + weight.total};
 }
 
 static int compare_rows(const void *left, const void *right)
@@ -92,7 +92,7 @@ static void rank(struct top_view *view, const struct ranking_options *ranking, d
 
 void top_sink_view(struct top_sink *list, uint32_t event, int32_t tid, struct top_view *view)
 {
-    struct viewing viewing = {&list->ranking, view};
+    struct viewing viewing = {.ranking = &list->ranking, .view = view};
     double all = 0;
     double chosen = 0;
     top_view_free(view);

@@ -147,8 +147,9 @@ static bool look(struct blocked_sampler *sampler, struct watched_thread *thread,
     if (sight == SIGHT_BLOCKED) {
         sample.ip = registers[1];
         sample.user_registers = (struct sampled_registers){
-            PERF_SAMPLE_REGS_ABI_64,
-            {registers, (size_t)__builtin_popcountll(attr->sample_regs_user)}};
+            .abi = PERF_SAMPLE_REGS_ABI_64,
+            .values = {.items = registers,
+                       .count = (size_t)__builtin_popcountll(attr->sample_regs_user)}};
         copy_stack(sampler, thread, registers[0], &sample);
     } else if (sight != (is_at_start ? SIGHT_REFUSED : SIGHT_RUNNABLE)) {
         return sight == SIGHT_REFUSED;

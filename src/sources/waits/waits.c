@@ -46,7 +46,7 @@ static void end_wait(const struct waits *waits, struct waiter *waiter, const str
     if (waiter->has_stack && waiter->losses == waits->losses) {
         sample->misc = waiter->cpu_mode;
         sample->ip = waiter->ip;
-        sample->chain = (struct words){waiter->chain.items, waiter->chain.count};
+        sample->chain = (struct words){.items = waiter->chain.items, .count = waiter->chain.count};
     }
     sample->misc |= waiter->was_preempted ? WAIT_MISC_PREEMPTED : 0;
     if (waiter->is_waiting && sample->period)
