@@ -120,11 +120,23 @@ void fuzz_embedded(struct cursor input)
     metadata_free(&metadata);
 }
 
-/* An ELF file, which also serves as the one that dwz shares. Its code is around its entry. */
+static struct elf_file *open_next_elf_file(struct cursor input)
+{
+    cursor_take(&input, SELFMAG);
+    const uint8_t *start = input.left ? memmem(input.next, input.left, ELFMAG, SELFMAG) : NULL;
+    size_t size = start ? input.left - (size_t)(start - input.next) : 0;
+    return start ? elf_file_adopt(xmemdup(start, size), size) : NULL;
+}
+
+/* An ELF file, which also serves as the one that dwz shares. Its code is around its entry. Its
+ * package of split units may follow. */
 void fuzz_debug_information(struct cursor input)
 {
     struct elf_file *file = elf_file_adopt(xmemdup(input.next, input.left), input.left);
     struct source_index *index = file ? source_index_open(file, file) : NULL;
+    struct elf_file *package = open_next_elf_file(input);
+    if (index)
+        source_index_locate_splits(index, package, NULL);
     u64_vec addresses = {0};
     for (uint64_t step = 0; index && step < 24; step++)
         vec_push(&addresses, file->header.e_entry - 256 + step * 13);
@@ -141,5 +153,6 @@ void fuzz_debug_information(struct cursor input)
     vec_free(&frames);
     vec_free(&addresses);
     source_index_close(index);
+    elf_file_close(package);
     elf_file_close(file);
 }

@@ -255,6 +255,10 @@ def dwarf(folder):
         ["-gsplit-dwarf"], ["-gsplit-dwarf", "-gdwarf-4"]])]
     images += [tiny(folder, "seed", "-g", *flags, compiler="clang")
                for flags in ([], ["-ffunction-sections"], ["-gdwarf-4"])]
+    for version in 4, 5:
+        image = tiny(folder, "packaged", f"-gdwarf-{version}", "-gsplit-dwarf")
+        subprocess.run("llvm-dwp packaged*.dwo -o package", shell=True, cwd=folder, check=True)
+        images.append(image + (folder / "package").read_bytes())
     return [image + extra for image in images for extra in (b"", b"\0")]
 
 
