@@ -50,6 +50,7 @@ struct recorder {
 static void drain(struct recorder *recorder)
 {
     size_t size_before = recorder->round.count;
+    uint64_t began_at = monotonic_ns();
     drainer_drain(&recorder->drainer, pipeline_room(recorder->pipeline), &recorder->round);
     blocked_sampler_follow(&recorder->blocked_sampler, &recorder->round, size_before);
     cputime_follow(&recorder->cputime, &recorder->round, size_before);
@@ -61,7 +62,7 @@ static void drain(struct recorder *recorder)
         pipeline_add_part(recorder->pipeline, part);
     }
     blocked_sampler_look(&recorder->blocked_sampler, &recorder->round);
-    cputime_update(&recorder->cputime, &recorder->round);
+    cputime_update(&recorder->cputime, began_at, &recorder->round);
     warning_log_take(&recorder->warnings, &recorder->round);
     recorder->summary.wake_ups += has_news;
     /* What an overwrite ring holds can be of any age, and must be ordered with all the rest. */

@@ -29,7 +29,7 @@ def recorded(user, program, scratch):
 
 @pytest.mark.parametrize("size", [(80, 24), (160, 50)])
 def test_the_rows_are_those_of_the_text_report(recorded, size):
-    screen = Screen(recorded, "uncork report", size)
+    screen = Screen(recorded, "uncork report --samples-only", size)
     lines = screen.shows("q quit$").splitlines()
     assert len(lines) == size[1] and lines[-1].endswith("q quit")
     shown = [line[1:].split() for line in lines if "%" in line and "(w)" not in line]

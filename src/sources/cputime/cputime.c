@@ -286,7 +286,7 @@ static void settle(struct cputime *cputime, uint64_t now, byte_vec *out)
     cputime->must_settle = false;
 }
 
-void cputime_update(struct cputime *cputime, byte_vec *out)
+void cputime_update(struct cputime *cputime, uint64_t drained_at, byte_vec *out)
 {
     struct ledger *ledger = &cputime->ledger;
     struct sweep *sweep = &cputime->sweep;
@@ -307,6 +307,7 @@ void cputime_update(struct cputime *cputime, byte_vec *out)
         sweep_begin(sweep, ledger, now);
     bool is_swept = sweep->is_under_way && sweep_step(sweep, ledger, now);
     close_ended(cputime, now, out);
+    ledger->lead_ns = cputime->event->enabled ? monotonic_ns() - drained_at : 0;
     if (is_swept)
         settle(cputime, now, out);
     unsampled_log_flush(&ledger->log, out);

@@ -22,8 +22,8 @@ void cputime_start(struct cputime *cputime, const struct measurement *measuremen
                    const struct metadata *live, bool keeps_stack_space);
 /* Takes the records of a drain, from `start` on. */
 void cputime_follow(struct cputime *cputime, const byte_vec *records, size_t start);
-/* Follows each drain, and appends to its round. */
-void cputime_update(struct cputime *cputime, byte_vec *out);
+/* Follows each drain, which began at that monotonic time, and appends to its round. */
+void cputime_update(struct cputime *cputime, uint64_t drained_at, byte_vec *out);
 
 /* When events have been switched, and before a rotation: call this, and drain until `must_settle`
  * is clear. The rounds then hold all that has been counted so far. */

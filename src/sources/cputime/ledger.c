@@ -101,7 +101,8 @@ static uint64_t kernel_part(const struct ledger *ledger, struct counted_process 
 
 static uint64_t periods_due(const struct ledger *ledger, const struct counted_task *task)
 {
-    uint64_t count = (uint64_t)MAX(task->balance, 0) / ledger->period;
+    int64_t sure = task->balance - (task->ended_at ? 0 : (int64_t)ledger->lead_ns);
+    uint64_t count = (uint64_t)MAX(sure, 0) / ledger->period;
     return *task->name && (task->is_logged || count >= UNSAMPLED_LEAST_COUNT) ? count : 0;
 }
 

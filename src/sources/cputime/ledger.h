@@ -22,6 +22,7 @@ struct ledger {
     struct unsampled_log_writer log;
     int64_t surplus, earlier_surplus;
     uint64_t settled_at, lost_at;
+    uint64_t lead_ns; /* of the clocks' readings over the drain, whose samples are yet to come */
     uint64_t recent_ns, recent_tails_ns; /* the caller lets these fade */
     gap_vec gaps;
 };
