@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/io.h"
 #include "base/output.h"
+#include "host/threads.h"
 #include "workload/witness.h"
 
 #include <errno.h>
@@ -99,12 +100,21 @@ static void pass_to_own_group(const struct workload *workload, int signal)
         kill(-workload->pid, signal);
 }
 
-/* A shell's background job ignores SIGINT unasked, so one that is sent to it is meant for uncork.
- */
+static bool ignores(pid_t pid, int signal)
+{
+    char *status = host_read(&(struct host){0}, "/proc/%d/status", pid);
+    bool is_ignored =
+        status && strtoull(status_field(status, "SigIgn"), NULL, 16) & BIT(signal - 1);
+    free(status);
+    return is_ignored;
+}
+
+/* A shell's background job ignores SIGINT unasked. If it still does, the signal was for uncork. */
 static bool command_has_had(const struct measurement *measurement, int signal)
 {
     return signal && witness_has_seen(signal) &&
-           !sigismember(&measurement->options.workload.inheritance->ignored, signal);
+           !(sigismember(&measurement->options.workload.inheritance->ignored, signal) &&
+             ignores(measurement->workload.pid, signal));
 }
 
 static bool read_signal(const struct measurement *measurement, struct signalfd_siginfo *info)

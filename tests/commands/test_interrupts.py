@@ -1,5 +1,6 @@
 """Ctrl-C, and any signal that is sent to the whole process group, belongs to the program."""
 import os
+import pathlib
 import re
 import signal
 import time
@@ -53,6 +54,8 @@ def test_ctrl_c_reaches_a_command_that_has_made_its_own_group(user):
 def test_a_signal_to_the_group_is_not_followed_by_another(user, number):
     recorder = user.start("uncork", "record", "--", "python3", "-c", SAVER)
     recorder.stdout.readline()
+    children = pathlib.Path(f"/proc/{recorder.pid}/task/{recorder.pid}/children")
+    wait_until(lambda: len(children.read_text().split()) == 2)  # the witness is there too
     os.killpg(recorder.pid, number)
     recorder.stdout.readline()
     time.sleep(0.3)

@@ -79,8 +79,9 @@ def test_a_changed_library(tmp_path, edits, complaint):
     (tmp_path / "uncork").mkdir()
     (tmp_path / "uncork/uncork.h").write_text(header)
     (tmp_path / "new.c").write_text("#include <uncork/uncork.h>\nvoid uncork_new(void) {}\n")
+    public = [ROOT / f"src/api/{name}.c" for name in ("events", "recording", "workload")]
     subprocess.run(["gcc", "-g", "-shared", "-fPIC", "-fvisibility=hidden", "-D_GNU_SOURCE", "-I.",
-                    f"-I{ROOT}/src", f"-I{BUILD}/src", *ROOT.glob("src/api/*.c"), "new.c",
+                    f"-I{ROOT}/src", f"-I{BUILD}/src", *public, "new.c",
                     f"-Wl,--version-script={ROOT}/lib/libuncork.map,-soname=libuncork.so.0"],
                    cwd=tmp_path, check=True)
     done = check_abi(tmp_path / "a.out", tmp_path)
