@@ -209,7 +209,8 @@ static int repeat(struct stat_runs *runs)
     for (int64_t done = 1;; done++) {
         int latest;
         bool last = done == schedule->repeats;
-        if (!run_shell(runs, "--pre", schedule->before, &error))
+        /* A script can outlive a signal, but no further run should start. */
+        if (!run_shell(runs, "--pre", schedule->before, &error) || measurement_pending_signal())
             return fail_in_shell(runs, &error);
         if (!measure_once(runs, last, &latest, &error))
             return latest;
