@@ -13,7 +13,7 @@ NOT_RUN = "not run: "
 EXCERPT_WORD = re.compile(r"\w+\.c:\d+|[A-Za-z_]{3,}")  # no numbers, nor units that vary with them
 UNDESCRIBED_OPTIONS = {"--help", "--describe", "--complete", "--build-options"}
 OTHERS_OPTIONS = {"--threads", "--perf-basic-prof", "--interpreted-frames-native-stack",
-                  "--jitless", "--require", "--snapshot-blob"}
+                  "--jitless", "--require", "--snapshot-blob", "--cap-add"}
 
 # A command that attaches, and names no end, is sent the user's Ctrl-C once it measures.
 CTRL_C = """
