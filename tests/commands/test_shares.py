@@ -14,6 +14,7 @@ from xml.etree import ElementTree
 
 import pytest
 
+from handmade import Recording
 from marking import INCLUDE
 from recordings import folded, folded_whole, percent, sample_lines, samples_in, samples_written
 
@@ -359,3 +360,30 @@ def test_children_that_outlive_the_command_are_mentioned(user):
     assert "has left sleep running" in summary(f"sleep 60 & {started}")
     assert "has left 2 processes running" in summary("sleep 60 & sleep 60 &")
     assert "has left" not in summary("true & wait")
+
+
+def store_message(user, content):
+    recording = Recording().event()
+    recording.comm(b"job")
+    recording.own(9, content)
+    recording.sample(5)
+    (user.folder / "perf.data").write_bytes(recording.as_file())
+
+
+THREAD = b"\0\x0a\x0ajob\0"
+
+
+@pytest.mark.parametrize("content", [
+    b"\1\7" + THREAD + b"\1\1\1\1", b"\0\7\1\1\1\1", b"\0\7" + THREAD + b"\3\1\1\1",
+    b"\0\7" + THREAD + b"\1\1", b"\0\7" + THREAD + b"\1\1\1" + b"\xff" * 9 + b"\1"],
+    ids=["no such event", "no thread", "no such cause", "cut short", "overflow"])
+def test_a_damaged_message_is_reported_and_the_samples_are_kept(user, content):
+    store_message(user, content)
+    done = user.uncork("export", status=1)
+    assert "damaged where it lists the time" in done.stderr and done.stdout.endswith(" 1\n")
+
+
+def test_huge_counts_add_up_without_a_row_for_each(user):
+    store_message(user, b"\0\7" + THREAD + (b"\1\1\x7f" + b"\x80" * 4 + b"\1") * 20000)
+    assert folded_whole(user)["job", "[kernel]"] == 20000 << 28
+    assert user.uncork("export", "--format", "csv").stdout.count("\n") < 500000
