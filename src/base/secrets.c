@@ -18,8 +18,8 @@
 /* Patterns for a name that is spelt with a dash before each of its words. */
 static const char secret_names[] =
     "*@(@(password|passwd|passphrase|secret|credential)*|"
-    "@(pass|pwd|token|auth|authorization|bearer|cookie|-pw|-pat|-sig|-signature|"
-    "@(-|api|access|app|private|master|license)key)*([-0-9]))";
+    "@(pass|pwd|token|auth|authorization|bearer|cookie|jwt|-pw|-pat|-sig|-signature|"
+    "@(-|api|access|app|private|master|license)key)?(-value)*([-0-9]))";
 static const char harmless_names[] = "@(-no-*|*-@(file|path|dir|stdin|fd)|*bypass|*-sort-key)";
 
 struct span {
@@ -121,11 +121,15 @@ static struct span find_url_password(const char *text)
 /* USER:PASSWORD, after curl's option or before the @ of an address that has no scheme. */
 static struct span find_password_of_user(struct span name)
 {
-    bool is_option = starts_with(name.start, "-u ") || starts_with(name.start, "--user ") ||
-                     starts_with(name.start, "--user=");
+    static const char *const options[] = {"-u ", "--user ", "--user=", "--proxy-user ",
+                                          "--proxy-user="};
+    bool is_option = starts_with(name.start, "-u") && *name.end == ':'; /* joined to its value */
     const char *colon = name.end;
-    if (is_option)
-        colon += 1 + strspn(colon + 1, QUOTES NAME_CHARACTERS "@");
+    for (size_t i = 0; !is_option && i < COUNT_OF(options); i++) {
+        is_option = starts_with(name.start, options[i]);
+        if (is_option)
+            colon += 1 + strspn(colon + 1, QUOTES NAME_CHARACTERS "@");
+    }
     if (*colon != ':')
         return (struct span){0};
     const char *end = colon + 1 + strcspn(colon + 1, is_option ? SPACES QUOTES : SPACES "@:");

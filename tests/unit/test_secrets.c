@@ -26,6 +26,11 @@ static void the_values_of_secret_names_are_masked(void **state)
     expect("--requirepass", "a", "***");
     expect("-H", "Authorization: Bearer a", "Authorization: ***");
     expect("-u", "me:a", "me:***");
+    expect("x", "-ume:a", "-ume:***");
+    expect("x", "--proxy-user=me:a", "--proxy-user=me:***");
+    expect(NULL, "curl --proxy-user me:a u", "curl --proxy-user me:*** u");
+    expect("x", "--jwt=a", "--jwt=***");
+    expect("x", "--token-value=a", "--token-value=***");
     expect("-d", "{\"password\": \"a \\\" b\", \"n\": 1}", "{\"password\": \"***\", \"n\": 1}");
     expect("x", "host=h password='a b' port=1", "host=h password='***' port=1");
     expect("x", "Server=h;Pwd=a;Db=d", "Server=h;Pwd=***;Db=d");
