@@ -56,6 +56,13 @@ def test_a_large_program_that_is_overwritten_gets_no_wrong_names(user):
     assert 0.3 < stacks.share(OTHER_CHAIN) < 0.65 and stacks.share(CHAIN) < 0.65, stacks.text
 
 
+@pytest.mark.parametrize("copy", ["cp", "cp -p"])
+def test_overwritten_before_the_recorder_has_seen_it(user, copy):
+    build(user, TWO_BUILDS.replace("-g ", "-g -Wl,--build-id=none "))
+    stacks = profile(user, "sh", "-c", f"kill -STOP $PPID; ./a; {copy} b a; kill -CONT $PPID")
+    assert stacks.count("other") == 0 and stacks.count(r"\[a\]") > 0, stacks.text
+
+
 def test_emptied_just_after_it_ran(user):
     build(user, TWO_BUILDS)
     stacks = profile(user, "sh", "-c", "./a; : > a")

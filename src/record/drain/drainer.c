@@ -15,6 +15,7 @@
 
 struct drainer drainer_of(struct ring_group_options options, struct mapped_files *held)
 {
+    held->clock = options.live->events.items[0]->attr.clockid;
     return (struct drainer){.options = options, .held = held};
 }
 

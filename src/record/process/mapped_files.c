@@ -4,6 +4,7 @@
 #include "base/io.h"
 #include "binaries/search.h"
 #include "elf/mapped.h"
+#include "host/namespaces.h"
 #include "record/process/file_versions.h"
 #include "record/process/open_mapped.h"
 #include "symbols/jit.h"
@@ -88,7 +89,10 @@ static void note_version(struct mapped_files *held, const struct mmap_record *ma
     struct file_version version =
         entry->versions.count ? vec_last(&entry->versions) : (struct file_version){0};
     pthread_mutex_unlock(&held->lock);
-    if (file_version_take(&version, fd, version.stamp, &held->copied_size)) {
+    struct file_use use = {.pid = mapping->pid};
+    if (time)
+        use.mapped_at = clock_ns(CLOCK_REALTIME) - (record_clock_ns(held->clock) - time);
+    if (file_version_take(&version, fd, use, &held->copied_size)) {
         version.since = time;
         entry = lock_entry(held, mapping->path, mapping->file);
         vec_push(&entry->versions, version);

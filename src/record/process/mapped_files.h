@@ -14,6 +14,7 @@ struct mapped_files {
     struct interner keys, paths;
     VEC(struct mapped_file) files; /* by key */
     uint64_t copied_size;          /* of their versions; the drainer's */
+    clockid_t clock;               /* of the records */
     struct moved_texts moved;
     struct process_table processes;
 };
