@@ -44,6 +44,7 @@ struct binary {
     /* For binaries/search.h and debug_files.h. */
     bool sought_file, sought_debug_file;
     bool is_needed; /* the recording alone does not do, so a problem is worth a warning */
+    const char *missing_debug_part; /* that would have given inlined calls; or NULL */
     struct elf_file *file, *debug_file, *shared_debug_file, *package;
     const char *debug_path;
     struct timespec written; /* when a held file was last seen to be written to */

@@ -12,8 +12,6 @@
 #include <sys/sysmacros.h>
 #include <sys/utsname.h>
 
-#define PROBLEMS_TO_LIST 4
-
 static struct build_id listed_build_id(const struct binaries *binaries, const char *path)
 {
     const struct metadata *metadata = binaries->sources.metadata;
@@ -246,6 +244,24 @@ static void note_problem(const struct afflicted *afflicted, const char *format,
     vec_free(&list.buffer);
 }
 
+char *binary_describe_missing_part(const struct binary *binary)
+{
+    return xasprintf("no inlined calls for code in %s: the %s of this build could not be found.",
+                     binary->path, binary->missing_debug_part);
+}
+
+static void note_missing_parts(const struct binaries *binaries, const struct notes *notes)
+{
+    size_t count = 0;
+    vec_for_each (binary, &binaries->all) {
+        if (!(*binary)->is_needed || !(*binary)->missing_debug_part || count++ >= PROBLEMS_TO_LIST)
+            continue;
+        char *text = binary_describe_missing_part(*binary);
+        note(notes, WARNING_PREFIX "%s", text);
+        free(text);
+    }
+}
+
 void binaries_note_problems(const struct binaries *binaries, const struct notes *notes)
 {
     struct afflicted files[BINARY_HIDDEN + 1] = {0};
@@ -276,4 +292,5 @@ void binaries_note_problems(const struct binaries *binaries, const struct notes 
                  "warning: no names for code in %s: /proc/kallsyms hides its addresses from this "
                  "user. Run as root, or give a copy with --kallsyms.",
                  notes);
+    note_missing_parts(binaries, notes);
 }

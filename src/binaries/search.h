@@ -8,6 +8,9 @@
 #include <inttypes.h>
 #include <sys/stat.h>
 
+/* How many binaries with one problem are named in warnings. */
+#define PROBLEMS_TO_LIST 4
+
 /* An ELF file inside another goes by that one's path and its own offset: "app.apk!0x4000". */
 #define INNER_FILE_FORMAT "%s!%#" PRIx64
 /* Opens the ELF file that a path stands for, given the file that holds it. */
@@ -34,5 +37,7 @@ bool binaries_from_this_kernel(const struct binaries *binaries);
 /* Where perf's cache in ~/.debug would hold `file` for this build. The caller frees it. */
 char *build_id_cache_path(const struct build_id *id, const char *file);
 
+/* For a binary with a `missing_debug_part`. The caller frees the text. */
+char *binary_describe_missing_part(const struct binary *binary);
 /* Says which binaries were needed and could not be used, and what to do about it. */
 void binaries_note_problems(const struct binaries *binaries, const struct notes *notes);

@@ -30,7 +30,7 @@ struct source_index {
     range_vec listed_units, all_units;
     bool has_all_units;
     struct map units; /* by their offset */
-    bool keeps_one_unit;
+    bool keeps_one_unit, lacks_split_unit;
     struct unit_index *last_unit;
     range_vec found;
     struct function_names names;
@@ -208,6 +208,7 @@ void source_index_find(struct source_index *index, uint64_t address, bool with_l
     index->last_unit = unit;
     const struct scope *scopes[NESTING_LIMIT];
     size_t depth = find_scopes(index, unit, address, scopes);
+    index->lacks_split_unit |= !depth && unit->unit->split_id && !unit->unit->split;
     struct source_frame *frame = vec_extend(frames, MAX(depth, 1));
     const struct line_row *row = with_lines ? line_table_find(lines_of(unit), address) : NULL;
     if (row)
@@ -220,6 +221,11 @@ void source_index_find(struct source_index *index, uint64_t address, bool with_l
             frame[1] = (struct source_frame){NULL, line_table_path(&unit->lines, scope->call_file),
                                              scope->call_line};
     }
+}
+
+bool source_index_lacks_split_unit(const struct source_index *index)
+{
+    return index->lacks_split_unit;
 }
 
 const char *source_index_build_folder(struct source_index *index, uint64_t address)

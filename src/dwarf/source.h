@@ -21,6 +21,8 @@ uint64_t source_index_unit_number(struct source_index *index, uint64_t address);
  * Lines cost more than names. */
 void source_index_find(struct source_index *index, uint64_t address, bool with_lines,
                        source_frame_vec *frames);
+/* Whether any address so far lay in a split unit that was not found. */
+bool source_index_lacks_split_unit(const struct source_index *index);
 /* Where the code at `address` was compiled, or NULL. */
 const char *source_index_build_folder(struct source_index *index, uint64_t address);
 void source_index_close(struct source_index *index);

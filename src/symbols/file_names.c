@@ -23,6 +23,8 @@ struct file_names file_names_open(struct binaries *binaries, struct binary *bina
         names.shared_source = binary->shared_debug_file;
         names.package = binary_find_package(binaries, binary);
         names.folder = binary_folder(binaries, binary);
+    } else if (rich) {
+        names.missing_part = "supplementary debug file";
     }
     return names;
 }
@@ -161,6 +163,8 @@ void file_names_source(struct file_names *names, uint64_t address, bool with_lin
     load(names, NULL);
     if (names->source && may_have_source(names, address))
         source_index_find(names->source, address, with_lines, frames);
+    if (names->source && source_index_lacks_split_unit(names->source))
+        names->missing_part = ".dwo files or .dwp package";
     if (!frames->count && names->wants_source)
         go_table_find(names->go, address, frames);
 }

@@ -12,6 +12,7 @@ struct file_names {
     const struct elf_file *with_source, *shared_source; /* or NULL */
     const struct elf_file *package;                     /* of split units; or NULL */
     const char *folder;                                 /* of the file */
+    const char *missing_part; /* of the debug information that was asked so far; or NULL */
     bool wants_source, is_loaded;
 
     struct symbol_table table;

@@ -63,14 +63,16 @@ static void start_finding(struct finding *found, uint64_t offset)
     found->frames.count = 0;
 }
 
-static void find_in_file(struct file_names *file, bool with_lines, struct finding *found)
+static void find_in_file(struct local_binary *own, bool with_lines, struct finding *found)
 {
+    struct file_names *file = own->file;
     if (!elf_file_address(file->file, found->address, &found->address))
         return;
     if (file_names_symbol(file, found->address, &found->symbol))
         found->folded_with = file_names_folded_with(file, &found->symbol);
     if (!found->skips_source)
         file_names_source(file, found->address, with_lines, &found->frames);
+    own->binary->missing_debug_part = file->missing_part;
 }
 
 static void find_in_kernel(struct local_names *local, struct binary *binary, struct finding *found)
@@ -97,7 +99,7 @@ static void find_in_any(struct local_names *local, struct binary *binary, struct
     } else {
         struct local_binary *own = entry_for(local, binary);
         if (open_file(local, own))
-            find_in_file(own->file, local->options.lines, found);
+            find_in_file(own, local->options.lines, found);
     }
 }
 
@@ -193,7 +195,7 @@ static void find_wanted_in_file(struct batch *batch, struct local_binary *own)
     file_names_expect(own->file, &own->wanted);
     vec_for_each (offset, &own->wanted) {
         start_finding(&found, *offset);
-        find_in_file(own->file, batch->local->options.lines, &found);
+        find_in_file(own, batch->local->options.lines, &found);
         keep(batch, own->binary, *offset, names_in(&found));
     }
     vec_free(&found.frames);

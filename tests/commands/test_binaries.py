@@ -95,6 +95,19 @@ def test_package_of_another_build_is_not_used(user):
     profile(user, "./a").expect(WITHOUT_INLINED)
 
 
+@pytest.mark.parametrize("options", [[], ["--no-embed"]], ids=["stored", "read later"])
+@pytest.mark.parametrize("script, part", [
+    (f"{CC} -gsplit-dwarf $S/chain.c -o a; rm *.dwo", ".dwo files"),
+    (f"{DWZ}; rm common", "supplementary debug file"),
+], ids=["dwo", "dwz"])
+def test_missing_part_of_the_debug_information_is_named(user, script, part, options):
+    build(user, script)
+    record(user, "./a", options=["-F", "2500", *options])
+    stacks = Stacks(user)
+    stacks.expect(WITHOUT_INLINED)
+    assert stacks.warnings.count(f"no inlined calls for code in {user.folder}/a: the {part}") == 1
+
+
 def test_mini_debug_info(user):
     build(user, f"""{SPLIT}; objcopy -S -K main -K outer -K leaf -K _start a.debug mini
                     xz mini; objcopy --add-section .gnu_debugdata=mini.xz a; rm a.debug""")

@@ -102,6 +102,9 @@ static void flush(struct pipeline *pipeline, uint64_t patience)
     struct sink *sink = pipeline->options.sink;
     deliver_estimated(pipeline);
     pass_names(pipeline, patience);
+    for (const char *text;
+         pipeline->symbolizer && (text = symbolizer_next_warning(pipeline->symbolizer));)
+        store_warning(sink, text);
     if (sink->flush && !pipeline->has_failed)
         pipeline->has_failed = !sink->flush(sink, &pipeline->error);
     pipeline->flushed_at = monotonic_ns();

@@ -1,6 +1,7 @@
 #include "record/pipeline/symbolizer.h"
 
 #include "base/clock.h"
+#include "binaries/search.h"
 #include "symbols/embedded.h"
 #include "symbols/symbols.h"
 
@@ -16,6 +17,8 @@ struct symbolizer {
     pthread_cond_t has_work, is_idle;
     name_request_vec requests;
     struct name_table ready;
+    VEC(char *) warnings;
+    size_t warnings_taken;
     bool is_busy, finishing;
 };
 
@@ -24,12 +27,14 @@ static void answer(struct symbolizer *symbolizer, struct name_request request)
     struct names given = {.distance = request.distance,
                           .count = 1,
                           .frames = &(struct source_frame){.function = request.function}};
+    struct binary *binary =
+        request.function ? NULL : binaries_get(&symbolizer->binaries, request.key);
+    bool seemed_whole = binary && !binary->missing_debug_part;
     const struct names *names =
-        request.function
-            ? &given
-            : symbols_find(symbolizer->symbols, binaries_get(&symbolizer->binaries, request.key),
-                           request.offset);
+        binary ? symbols_find(symbolizer->symbols, binary, request.offset) : &given;
     pthread_mutex_lock(&symbolizer->lock);
+    if (seemed_whole && binary->missing_debug_part && symbolizer->warnings.count < PROBLEMS_TO_LIST)
+        vec_push(&symbolizer->warnings, binary_describe_missing_part(binary));
     name_table_add(&symbolizer->ready, request.key, request.offset, names);
     pthread_mutex_unlock(&symbolizer->lock);
 }
@@ -113,6 +118,16 @@ bool symbolizer_exchange(struct symbolizer *symbolizer, name_request_vec *reques
     return is_done;
 }
 
+const char *symbolizer_next_warning(struct symbolizer *symbolizer)
+{
+    pthread_mutex_lock(&symbolizer->lock);
+    const char *text = symbolizer->warnings_taken < symbolizer->warnings.count
+                           ? symbolizer->warnings.items[symbolizer->warnings_taken++]
+                           : NULL;
+    pthread_mutex_unlock(&symbolizer->lock);
+    return text;
+}
+
 static void finish(struct symbolizer *symbolizer)
 {
     pthread_mutex_lock(&symbolizer->lock);
@@ -129,6 +144,9 @@ void symbolizer_free(struct symbolizer *symbolizer)
     if (!symbolizer)
         return;
     finish(symbolizer);
+    vec_for_each (warning, &symbolizer->warnings)
+        free(*warning);
+    vec_free(&symbolizer->warnings);
     name_table_free(&symbolizer->ready);
     symbols_close(symbolizer->symbols);
     binaries_free(&symbolizer->binaries);

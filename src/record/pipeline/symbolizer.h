@@ -24,4 +24,6 @@ struct symbolizer *symbolizer_start(const struct binary_sources *sources);
  * message. Returns whether all are answered. */
 bool symbolizer_exchange(struct symbolizer *symbolizer, name_request_vec *requests,
                          uint64_t patience, byte_vec *message);
+/* Each of its warnings once, and otherwise NULL. The text lasts as long as the symbolizer. */
+const char *symbolizer_next_warning(struct symbolizer *symbolizer);
 void symbolizer_free(struct symbolizer *symbolizer);
