@@ -92,23 +92,25 @@ static void apply_name(struct counted_task *task, const struct task_change *chan
 }
 
 /* The kernel reports an exit too when it takes the events from a task. */
-static bool runs_on(const struct counted_task *task, const struct host *host)
+static bool runs_on(const struct counted_task *task, const struct host *host,
+                    struct process_stat *stat)
 {
-    struct process_stat stat;
     return task->process->thread_count == 1 && task->tid == task->process->pid &&
-           process_read_stat(host, task->tid, &stat) && !stat.is_exiting;
+           process_read_stat(host, task->tid, stat) && !stat->is_exiting;
 }
 
 static void apply_exit(struct task_table *table, struct counted_task *task, uint64_t time,
                        const struct host *host)
 {
     struct counted_process *process = task->process;
-    if (task->ended_at || !runs_on(task, host)) {
+    struct process_stat stat;
+    if (task->ended_at || !runs_on(task, host, &stat)) {
         task_table_end(table, task, time);
         return;
     }
     process->is_detached = process->had_children = true;
-    task->clock_ns = process->own_ns + process->reaped_ns;
+    /* The children that it has waited for so far were measured themselves. */
+    task->clock_ns = process->own_ns + stat.reaped_ns;
     task->spawner = 0;
 }
 
