@@ -48,6 +48,7 @@ bool process_read_stat(const struct host *host, pid_t pid, struct process_stat *
         for (size_t i = STAT_PARENT; i < STAT_FIELDS; i++)
             fields[i] = strtoull(rest, &rest, 10);
         *stat = (struct process_stat){
+            .parent = (pid_t)fields[STAT_PARENT],
             .is_exiting = fields[STAT_FLAGS] & PF_EXITING,
             .system_ns = fields[STAT_SYSTEM] * tick,
             .reaped_ns = (fields[STAT_CHILDREN_USER] + fields[STAT_CHILDREN_SYSTEM]) * tick,

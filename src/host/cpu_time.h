@@ -12,6 +12,7 @@ bool process_read_cpu_time(pid_t pid, uint64_t *ns);
 
 struct process_stat {
     char name[16];
+    pid_t parent;
     bool is_exiting; /* its first thread is */
     /* In whole clock ticks. */
     uint64_t system_ns;

@@ -198,19 +198,44 @@ def test_diff_sees_a_slowdown_in_the_kernel(user, shares):
                                              rel=0.04 + old.stolen / 200)
 
 
-@pytest.mark.parametrize("steps", [["long", 400], ["threads", 1200]])
-def test_a_set_id_child_keeps_its_share(root, user, shares, steps):
+@pytest.fixture
+def setid(root, user, shares):
     child = user.folder / "setid"
     shutil.copy(shares, child)
     os.chown(child, 1, 1)
     child.chmod(0o4755)
     if os.statvfs(child).f_flag & os.ST_NOSUID:
         pytest.skip("needs a temporary folder that honours set-id bits")
+
+
+@pytest.mark.parametrize("steps", [["long", 400], ["threads", 1200]])
+def test_a_set_id_child_keeps_its_share(user, shares, setid, steps):
     truth, _ = record(user, "sh", "-c", f"{shares} sleep 1; ./setid {steps[0]} {steps[1]}; "
                       f"{shares} long 100 >&2")
     stacks = folded_whole(user)
     truth.check(stacks["setid", "[unsampled]"], truth.ms["all"], slack=TICK_MS)
     assert samples_in(stacks, "setid") == stacks["setid", "[unsampled]"]
+
+
+def test_a_shell_that_becomes_set_id_counts_no_child_twice(user, shares, setid):
+    truth, _ = record(user, "sh", "-c", f"{shares} long 200; exec ./setid long 100")
+    truth.check(total(folded_whole(user)), truth.ms["long"], slack=3 * TICK_MS)
+
+
+def test_an_orphan_takes_no_time_from_later_processes(user, shares, setid):
+    truth, _ = record(user, "sh", "-c", f"({shares} long 400 &) | cat; sleep 1; "
+                      "for i in $(seq 40); do ./setid long 5; done")
+    # A parent's count of its children is rounded, so that much stays in doubt.
+    assert total(folded_whole(user)) * PERIOD_MS >= 0.98 * truth.ms["all"] - 6 * TICK_MS
+
+
+def test_a_child_that_is_waited_for_late_counts_once(user, shares):
+    truth, _ = record(user, "/usr/bin/python3", "-S", "-c", "import os, time\n"
+                      f"os.posix_spawn('{shares}', ['shares', 'long', '300'], {{}})\n"
+                      "os.waitid(os.P_ALL, 0, os.WEXITED | os.WNOWAIT)\n"
+                      "time.sleep(0.5); os.wait(); print('all', time.process_time_ns(), 0, 0)\n"
+                      "time.sleep(0.1)")
+    truth.check(total(folded_whole(user)), truth.ms["all"], slack=5 * TICK_MS)
 
 
 def test_lost_samples_are_unsampled_and_not_the_kernels(user, shares):

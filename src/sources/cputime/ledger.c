@@ -220,6 +220,7 @@ void ledger_close(struct ledger *ledger, struct counted_task *task, byte_vec *ou
     if (!process->thread_count && process->was_born) {
         ledger->surplus -= (int64_t)total_of(process);
         process->own_ns = process->reaped_ns = 0;
+        debt_add_process(&ledger->debt, process->pid);
     }
     if (!ledger->is_on)
         return;
@@ -292,6 +293,8 @@ static void log_pools(struct ledger *ledger, byte_vec *out)
 
 void ledger_settle(struct ledger *ledger, enum settlement settlement, uint64_t now, byte_vec *out)
 {
+    ledger->surplus +=
+        debt_write_off(&ledger->debt, -ledger->surplus, &ledger->table, ledger->host);
     share_surplus(ledger, settlement, now);
     pools_expire(&ledger->pools, now, settlement != SETTLE_DUE);
     pools_log(&ledger->pools, log_tasks(ledger, out), &ledger->log, out);
@@ -310,4 +313,5 @@ void ledger_free(struct ledger *ledger)
     pools_free(&ledger->pools);
     unsampled_log_writer_free(&ledger->log);
     vec_free(&ledger->gaps);
+    debt_free(&ledger->debt);
 }

@@ -4,6 +4,7 @@
  * what is counted only for a whole process or its parent: each task's last moments and its exit. */
 #pragma once
 
+#include "sources/cputime/debt.h"
 #include "sources/cputime/fine_sampler.h"
 #include "sources/cputime/gaps.h"
 #include "sources/cputime/pools.h"
@@ -21,6 +22,7 @@ struct ledger {
     struct pools pools;
     struct unsampled_log_writer log;
     int64_t surplus, earlier_surplus;
+    struct debt debt;
     uint64_t settled_at, lost_at;
     uint64_t lead_ns; /* of the clocks' readings over the drain, whose samples are yet to come */
     uint64_t recent_ns, recent_tails_ns; /* the caller lets these fade */

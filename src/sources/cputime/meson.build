@@ -1,6 +1,7 @@
 sources += files(
   'clocks.c',
   'cputime.c',
+  'debt.c',
   'fine_sampler.c',
   'gaps.c',
   'ledger.c',
