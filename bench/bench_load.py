@@ -29,7 +29,8 @@ def runnable_threads(bench: Bench) -> Iterator[Figure]:
     bench.folder.chmod(0o777)
     cpus = ["taskset", "-c", ",".join(map(str, sorted(os.sched_getaffinity(0))[:2]))]
     ordinary = ["setpriv", "--reuid=65534", "--regid=65534", "--clear-groups"]
-    for who, prefix, target in ("root", [], 1), ("a user", ordinary, None):
+    for who, target in ("root", 1), ("a user", None):
+        prefix = [] if who == "root" else ordinary
         for threads in 200, 500:
             record = [*cpus, *prefix, uncork, "record", "-fo", who, program, threads, 6000]
             losses = [percent_lost(bench, record) for _ in range(RUNS)]

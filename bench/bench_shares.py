@@ -17,8 +17,9 @@ def short_tasks_cost(bench: Bench) -> Iterator[Figure]:
     for name, every, limit in (("no short threads", 0, 1.25), ("a fifth in short threads", 5, 2),
                                ("all in short threads", 1, 2)):
         bare: Command = [program, ROUNDS, every]
-        commands = [bare, *([bench.uncork, "record", "-qfo", event, "-e", event, "--", *bare]
-                            for event in (plain, "cpu-clock"))]
+        commands = [bare]
+        for event in plain, "cpu-clock":
+            commands.append([bench.uncork, "record", "-qfo", event, "-e", event, "--", *bare])
         runs = [cpu_in_turns(bench, commands) for _ in range(5)]
         before, after = (statistics.median(100 * (run[i] / run[0] - 1) for run in runs)
                          for i in (1, 2))

@@ -53,9 +53,10 @@ def look_cost(bench: Bench) -> Iterator[Figure]:
     """The CPU time that --off-cpu adds to a recording, with the records of switches."""
     program = bench.build("tests/programs/short_waits.c")
     record = [*as_user(bench), "record", "-qf"]
-    for name, command in (("one long sleep", ["sleep", MILLISECONDS / 1000]),
-                          ("short naps", [program, "naps", MILLISECONDS]),
-                          ("20 threads' naps", [program, "pool", MILLISECONDS])):
+    commands: dict[str, Command] = {"one long sleep": ["sleep", str(MILLISECONDS / 1000)],
+                                    "short naps": [program, "naps", MILLISECONDS],
+                                    "20 threads' naps": [program, "pool", MILLISECONDS]}
+    for name, command in commands.items():
         plain, waits = bench.alternate([[*record, *command], [*record, "--off-cpu", *command]], 3)
         yield Figure(f"added by --off-cpu without root, {name}",
                      100 * (waits.cpu - plain.cpu) / waits.wall, "% of a CPU")

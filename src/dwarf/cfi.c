@@ -256,7 +256,7 @@ struct cfi_row cfi_row_at(struct frame_table *table, uint64_t address, const str
         if (row->whereabouts[target] > UNCHANGED && !(target == arch->sp && is_cfa))
             steps[rule.step_count++] = step_for(&run, target, kept);
     }
-    return (struct cfi_row){cfi_rule_keep(rule, steps, kept), run.row_start,
+    return (struct cfi_row){cfi_rule_keep(&rule, steps, kept), run.row_start,
                             run.row_end - run.row_start};
 }
 
@@ -271,9 +271,10 @@ bool cfi_row_starts_at(struct frame_table *table, uint64_t address)
     return find_row(&run, table, address) && run.row_start == address;
 }
 
-const struct cfi_rule *cfi_rule_keep(struct cfi_rule rule, const struct cfi_step *steps,
+const struct cfi_rule *cfi_rule_keep(const struct cfi_rule *draft, const struct cfi_step *steps,
                                      struct interner *kept)
 {
+    struct cfi_rule rule = *draft;
     bool is_plain = true;
     rule.lowest = INT32_MAX;
     rule.highest = INT32_MIN;

@@ -63,6 +63,6 @@ bool cfi_covers(struct frame_table *table, uint64_t address);
 bool cfi_row_starts_at(struct frame_table *table, uint64_t address);
 
 /* Joins a rule and its steps. */
-const struct cfi_rule *cfi_rule_keep(struct cfi_rule rule, const struct cfi_step *steps,
+const struct cfi_rule *cfi_rule_keep(const struct cfi_rule *draft, const struct cfi_step *steps,
                                      struct interner *kept);
 struct cfi_value cfi_expression_keep(struct bytes expression, struct interner *kept);

@@ -38,11 +38,11 @@ static const struct cfi_rule *frame_rule(const struct arch *arch, uint32_t size,
     int32_t frame = (int32_t)MIN(size, INT32_MAX / 2);
     struct cfi_step step = {
         .value.offset = -(pushed ?: frame), .target = arch->return_address, .is_address = true};
-    return cfi_rule_keep((struct cfi_rule){.cfa.offset = frame + pushed,
-                                           .cfa_register = base,
-                                           .return_register = arch->return_address,
-                                           .origin = origin,
-                                           .step_count = pushed || frame},
+    return cfi_rule_keep(&(struct cfi_rule){.cfa.offset = frame + pushed,
+                                            .cfa_register = base,
+                                            .return_register = arch->return_address,
+                                            .origin = origin,
+                                            .step_count = pushed || frame},
                          &step, kept);
 }
 
@@ -61,11 +61,12 @@ static const struct cfi_rule *called_from_c_rule(const struct arch *arch, uint32
     struct cfi_step steps[] = {
         {.value.offset = -arch->word_size, .target = arch->return_address, .is_address = true},
         {.value.offset = -2 * arch->word_size, .target = arch->fp, .is_address = true}};
-    return cfi_rule_keep((struct cfi_rule){.cfa.offset = (int32_t)MIN(size, INT32_MAX / 2) + pushed,
-                                           .cfa_register = arch->sp,
-                                           .return_register = arch->return_address,
-                                           .step_count = COUNT_OF(steps)},
-                         steps, kept);
+    return cfi_rule_keep(
+        &(struct cfi_rule){.cfa.offset = (int32_t)MIN(size, INT32_MAX / 2) + pushed,
+                           .cfa_register = arch->sp,
+                           .return_register = arch->return_address,
+                           .step_count = COUNT_OF(steps)},
+        steps, kept);
 }
 
 static enum rule_origin kind_of_switch(const struct go_function *function)

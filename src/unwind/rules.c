@@ -91,10 +91,10 @@ static const struct cfi_rule *from_signal_return(const struct rule_source *sourc
         steps[i] = (struct cfi_step){{.offset = frame->offset + i * source->arch->word_size},
                                      frame->registers ? frame->registers[i] : i,
                                      .is_address = true};
-    return cfi_rule_keep((struct cfi_rule){.cfa_register = source->arch->sp,
-                                           .return_register = source->arch->pc,
-                                           .is_signal_frame = true,
-                                           .step_count = frame->register_count},
+    return cfi_rule_keep(&(struct cfi_rule){.cfa_register = source->arch->sp,
+                                            .return_register = source->arch->pc,
+                                            .is_signal_frame = true,
+                                            .step_count = frame->register_count},
                          steps, &source->cache->kept);
 }
 

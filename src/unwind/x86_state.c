@@ -238,5 +238,5 @@ const struct cfi_rule *x86_state_return(struct x86_state *state, struct x86_term
             make_step(terms, state->registers[number], cfa, kept, &step))
             steps[rule.step_count++] = step;
     }
-    return cfi_rule_keep(rule, steps, kept);
+    return cfi_rule_keep(&rule, steps, kept);
 }

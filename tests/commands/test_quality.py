@@ -70,7 +70,7 @@ def test_record_and_every_view_give_one_account(anyone, program, options):
     assert sum("of the stacks are truncated" in line for line in said) == 1
     assert sum("has left sleep running" in line for line in said) == 1
     for view in [*VIEWS, ["report", "--quality"], ["report", "--time", "10%"],
-                 ["view", "--no-open"], ["annotate", "--stdio"]]:
+                 ["view", "--no-open"], ["annotate", "--stdio", "-d", "frames"]]:
         assert warnings_in(anyone.uncork(*view)) == said, view
 
     samples, summary = re.search(r"wrote (\d+) samples.*ups?, (.*)\)", result.stderr).groups()

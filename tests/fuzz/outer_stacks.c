@@ -61,7 +61,7 @@ static void take_go_steps(struct snapshot *snapshot, uint64_t sp, struct cursor 
                                 .return_register = machine.arch->return_address,
                                 .origin = RULE_GO_SAVED_SP + (i + choices.left) % 5,
                                 .step_count = 1};
-        require(go_step(&walk, &machine, cfi_rule_keep(rule, &step, &kept)) < STACK_END_COUNT);
+        require(go_step(&walk, &machine, cfi_rule_keep(&rule, &step, &kept)) < STACK_END_COUNT);
     }
     interner_free(&kept);
 }
