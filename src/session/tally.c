@@ -1,5 +1,7 @@
 #include "session/tally.h"
 
+#include "perfdata/extension.h"
+#include "perfdata/unsampled_log.h"
 #include "perfdata/wait.h"
 #include "session/weights.h"
 #include "unwind/stack.h"
@@ -20,7 +22,8 @@ static void tally_sample(struct tally *tally, const struct recorded_event *event
     bool is_wait = event_is_wait(event);
     uint64_t begin = is_wait ? wait_begin(sample) : sample->time;
     uint64_t time = event_microseconds(event, sample->period);
-    tally->first_time = tally->samples++ ? MIN(tally->first_time, begin) : begin;
+    tally->samples++;
+    tally->first_time = MIN(tally->first_time ?: begin, begin);
     tally->last_time = MAX(tally->last_time, sample->time);
     tally->time += time;
     if (is_wait && wait_is_unattributed(sample)) {
@@ -38,6 +41,8 @@ void tally_record(struct tally *tally, const struct record *record, bool has_cut
         tally_sample(tally, record->event, &record->sample, has_cut_marks);
         return;
     }
+    if (is_extension_record(record->header))
+        unsampled_log_widen(record->header, &tally->first_time, &tally->last_time);
     tally->throttles += type == PERF_RECORD_THROTTLE;
     if (type == PERF_RECORD_LOST)
         tally->lost_from_rings += record->body.lost.count;

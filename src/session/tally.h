@@ -8,7 +8,7 @@
 
 struct tally {
     uint64_t samples;
-    uint64_t first_time, last_time; /* that they cover */
+    uint64_t first_time, last_time; /* that they cover, with the time that has no sample */
     /* A tool repeats at the end, by event, what the kernel reported as it went. */
     uint64_t lost_from_rings, lost_by_event;
     uint64_t throttles;

@@ -1,9 +1,7 @@
 #include "record/sinks/file_sink.h"
 
-#include "measure/describe.h"
 #include "perfdata/append.h"
 #include "perfdata/feature.h"
-#include "perfdata/unsampled_log.h"
 
 #define FLUSH_SIZE (256 * KIB)
 
@@ -66,8 +64,6 @@ static void add(struct sink *sink, const struct perf_event_header *header)
 {
     struct file_sink *file = (struct file_sink *)sink;
     struct writer *writer = file->writer;
-    if (is_extension_record(header))
-        unsampled_log_widen(header, &file->first_unsampled, &file->last_unsampled);
     (is_extension_record(header) ? writer_add_plain : writer_add)(writer, header, header->size);
     struct error comes_again_at_next_flush;
     if (writer_backlog(writer) >= FLUSH_SIZE)
@@ -83,8 +79,6 @@ static void add_names(struct sink *sink, struct bytes table)
 static bool rotate(struct sink *sink, const struct rotation *rotation, struct error *error)
 {
     struct file_sink *file = (struct file_sink *)sink;
-    if (rotation->is_last)
-        describe_sample_times(file->stored, file->first_unsampled, file->last_unsampled);
     bool written = !rotation->is_last || writer_finish(file->writer, error);
     sink->size = writer_size(file->writer);
     return written;

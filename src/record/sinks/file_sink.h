@@ -19,8 +19,7 @@ struct file_sink {
     struct destination destination;
     struct writer *writer;
     struct metadata *stored;
-    uint64_t first_unsampled, last_unsampled; /* the times of what has no sample */
-    uint64_t earlier_samples;                 /* those that were appended to */
+    uint64_t earlier_samples; /* those that were appended to */
 };
 
 struct file_sink file_sink_of(struct file_options options, const struct notes *notes);

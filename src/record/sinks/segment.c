@@ -3,7 +3,6 @@
 #include "base/clock.h"
 #include "base/text.h"
 #include "measure/describe.h"
-#include "perfdata/unsampled_log.h"
 
 #include <inttypes.h>
 #include <unistd.h>
@@ -80,10 +79,6 @@ static void notice_frame(struct segment *segment, struct location location)
 static void notice_sample(struct segment *segment, const struct record *record)
 {
     const struct sample *sample = &record->sample;
-    segment->samples++;
-    segment->first_time = MIN(segment->first_time ?: sample->time, sample->time);
-    segment->last_time = MAX(segment->last_time, sample->time);
-
     struct tasks *tasks = &segment->processes.tasks;
     const struct thread *thread = tasks_thread(tasks, sample->pid, sample->tid);
     notice_frame(segment, locate(tasks, thread, record_cpu_mode(sample->misc), sample->ip));
@@ -101,10 +96,9 @@ void segment_add(struct segment *segment, const struct perf_event_header *header
         return;
     (record.event ? writer_add : writer_add_plain)(segment->writer, header, header->size);
     process_snapshot_apply(&segment->processes, &record);
+    tally_record(&segment->tally, &record, true);
     if (header->type == PERF_RECORD_SAMPLE)
         notice_sample(segment, &record);
-    else if (!record.event)
-        unsampled_log_widen(header, &segment->first_time, &segment->last_time);
 }
 
 /* Copies this file's names from those of the whole recording, as far as they have been looked up.
@@ -172,7 +166,7 @@ bool segment_finish(struct segment *segment, const char *reason, struct error *e
     struct segments *all = segment->all;
     vec_for_each (binary, &all->binaries.sources.metadata->binaries)
         metadata_add_binary(&segment->metadata, *binary);
-    describe_sample_times(&segment->metadata, segment->first_time, segment->last_time);
+    describe_sample_times(&segment->metadata, segment->tally.first_time, segment->tally.last_time);
     if (!segment_flush(segment, error) || !writer_finish(segment->writer, error))
         return false;
 
@@ -182,8 +176,8 @@ bool segment_finish(struct segment *segment, const char *reason, struct error *e
         return false;
     }
     all->total_size += writer_size(segment->writer);
-    note(all->options.notes, "wrote %" PRIu64 " sample%s to %s (%s): %s", segment->samples,
-         segment->samples == 1 ? "" : "s", vec_last(&all->paths),
+    note(all->options.notes, "wrote %" PRIu64 " sample%s to %s (%s): %s", segment->tally.samples,
+         segment->tally.samples == 1 ? "" : "s", vec_last(&all->paths),
          format_size(writer_size(segment->writer)).text, reason);
     if (all->options.file_limit && all->paths.count > all->options.file_limit)
         remove_oldest(all);

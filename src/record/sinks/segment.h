@@ -5,6 +5,7 @@
 #include "perfdata/destination.h"
 #include "perfdata/writer.h"
 #include "record/sinks/process_snapshot.h"
+#include "session/tally.h"
 #include "symbols/embedded.h"
 #include "unwind/stack.h"
 
@@ -39,7 +40,7 @@ struct segment {
     struct stack stack;
     VEC(struct map) seen_frames; /* by binary */
     VEC(struct location) unnamed;
-    uint64_t samples, first_time, last_time;
+    struct tally tally;
 };
 
 /* Starts with what `before` knows, if that is not NULL. Returns NULL on failure. */

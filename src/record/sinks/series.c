@@ -20,7 +20,7 @@ static void add(struct sink *sink, const struct perf_event_header *header)
     uint64_t size = writer_size(series->current->writer);
     sink->size = series->segments.total_size + size;
     sink->wants_rotation =
-        series->size_limit && size >= series->size_limit && series->current->samples;
+        series->size_limit && size >= series->size_limit && series->current->tally.samples;
 }
 
 static bool flush(struct sink *sink, struct error *error)
