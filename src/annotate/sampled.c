@@ -42,7 +42,7 @@ sampled_function_vec sampled_functions_find(const struct profile *profile,
     struct map wanted = {0};
     profile_name_functions(profile);
     vec_for_each (bucket, &profile->buckets) {
-        const struct location *frame = &profile->frames.items[bucket->leaf];
+        const struct frame *frame = &profile->frames.items[bucket->leaf];
         if (profile_context(profile, bucket->context)->event != query->event || !frame->binary ||
             (query->binary && frame->binary != query->binary))
             continue;

@@ -38,7 +38,7 @@ struct uncork_recording *uncork_recording_open(const char *path, struct uncork_e
     return NULL;
 }
 
-static void add_frames(struct uncork_recording *recording, const struct location *location)
+static void add_frames(struct uncork_recording *recording, const struct frame *location)
 {
     const struct names *names = frame_names(recording->session.source->symbols, location);
     for (uint32_t i = 0; i < names->count; i++) {
@@ -61,7 +61,7 @@ static bool take_sample(void *context, struct error *error)
     if (!session_next_recorded(session, &sample))
         return false;
 
-    struct location leaf = source_leaf(session->source, &sample);
+    struct frame leaf = source_leaf(session->source, &sample);
     struct truncation truncation;
     const struct stack *stack = session_stack(session, &sample, &truncation);
     vec_for_each (location, &stack->frames)

@@ -116,7 +116,7 @@ static const struct option options[] = {
     FLAG('q', "quiet", report.quiet, "print no headings"),
     FLAG(0, "header", header, "first describe the recording"),
     FLAG(0, "header-only", header_only, "only describe the recording"),
-    FLAG(0, "quality", quality, "list cut stacks and missing names by binary, with their remedies"),
+    FLAG(0, "quality", quality, "list truncated stacks and missing names by binary, with remedies"),
     FLAG(0, "stats", stats, "count the records of each type"),
     FLAG('D', "dump-raw-trace", dump, "print every record as it is stored"),
     FLAG(0, "stdio", as_text, "print text, also on a terminal"),

@@ -200,7 +200,7 @@ static uint32_t function_id(struct encoder *encoder, uint32_t function, const ch
 
 static void add_location(struct encoder *encoder, uint32_t number)
 {
-    const struct location *frame = &encoder->history->profile.frames.items[number];
+    const struct frame *frame = &encoder->history->profile.frames.items[number];
     const struct names *names = profile_names(&encoder->history->profile, number);
     byte_vec *message = &encoder->message;
     pack_number_field(message, LOCATION_ID, number + 1);

@@ -67,7 +67,7 @@ static bool is_wanted_frame(const void *context, uint32_t number)
     return is_same_code(&search->profile->frames.items[number - 1], search->wanted);
 }
 
-static uint32_t number_frame(struct profile_builder *builder, const struct location *frame)
+static uint32_t number_frame(struct profile_builder *builder, const struct frame *frame)
 {
     struct profile *profile = &builder->profile;
     uint64_t hash =
@@ -82,7 +82,7 @@ static uint32_t number_frame(struct profile_builder *builder, const struct locat
 
 static size_t count_shared_frames(const struct profile_builder *builder, const struct stack *stack)
 {
-    const struct location *known = builder->profile.frames.items;
+    const struct frame *known = builder->profile.frames.items;
     size_t most = MIN(builder->last_stack.count, stack->frames.count);
     size_t count = MIN(stack->kept, most);
     while (count < most && is_same_code(&known[builder->last_stack.items[count].frame],
@@ -115,7 +115,7 @@ static uint32_t number_bucket(struct profile_builder *builder, const struct reso
                               uint32_t context)
 {
     struct session *session = builder->profile.session;
-    struct location leaf = session_leaf(session, sample);
+    struct frame leaf = session_leaf(session, sample);
     struct bucket bucket = {.context = context, .leaf = number_frame(builder, &leaf)};
     struct truncation truncation = {0};
     if (leaf.kind == FRAME_KERNEL && !leaf.names)
@@ -155,7 +155,7 @@ struct profile_builder *profile_builder_start(struct session *session,
 {
     struct profile_builder *builder = xmalloc(sizeof *builder);
     *builder = (struct profile_builder){.profile.session = session, .options = *options};
-    struct location truncated = label_frame(&label_truncated);
+    struct frame truncated = label_frame(&label_truncated);
     number_frame(builder, &truncated); /* TRUNCATED_FRAME */
     return builder;
 }

@@ -24,7 +24,7 @@ struct event_totals {
 
 struct profile {
     struct session *session; /* which all here points into */
-    location_vec frames;
+    frame_vec frames;
     struct stack_table stacks;
     VEC(struct context) contexts;
     bucket_vec buckets;

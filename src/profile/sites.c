@@ -1,7 +1,7 @@
 #include "profile/sites.h"
 
 /* Within one input, generated code has no identity but its name. That spares a table of it. */
-static bool has_display_name(const struct profile *profile, const struct location *frame,
+static bool has_display_name(const struct profile *profile, const struct frame *frame,
                              const struct source_frame *source)
 {
     return source->function && frame->binary &&
@@ -27,7 +27,7 @@ void profile_name_functions(const struct profile *profile)
     display_names_settle(&source->display_names);
 }
 
-static struct site site_in(const struct profile *profile, const struct location *frame,
+static struct site site_in(const struct profile *profile, const struct frame *frame,
                            const struct names *names, uint32_t level)
 {
     const struct source_frame *source = &names->frames[level];

@@ -34,7 +34,7 @@ static void put_binary(struct output *out, const struct quality *quality,
 {
     struct binary *binary = entry->binary;
     put_format(out, "%8.2f%% %8.2f%% %7.2f%%  ", percent(entry->samples, quality),
-               percent(binary_quality_cuts(entry), quality), percent(entry->unnamed, quality));
+               percent(binary_quality_truncated(entry), quality), percent(entry->unnamed, quality));
     put_name(out,
              !binary                           ? "[unknown]"
              : binary->key.kind == BINARY_FILE ? binary->path
@@ -42,8 +42,8 @@ static void put_binary(struct output *out, const struct quality *quality,
              0);
     put_char(out, '\n');
     for (enum stack_end end = STACK_WHOLE + 1; end < STACK_END_COUNT; end++)
-        if (entry->cuts[end])
-            put_reason(out, percent(entry->cuts[end], quality), "truncated",
+        if (entry->truncated[end])
+            put_reason(out, percent(entry->truncated[end], quality), "truncated",
                        stack_end_explanation(end));
     if (entry->unnamed)
         put_reason(out, percent(entry->unnamed, quality), "unnamed",
@@ -71,7 +71,7 @@ bool print_quality(struct output *out, struct session *session)
                    " selected samples:\n#\n# Samples Truncated  Unnamed  Binary\n",
                    quality->samples);
     vec_for_each (entry, &quality->by_binary)
-        if (entry->samples || binary_quality_cuts(entry))
+        if (entry->samples || binary_quality_truncated(entry))
             put_binary(out, quality, entry);
     bool has_samples = quality->samples;
     /* The warning would only point here. */

@@ -1,4 +1,5 @@
-/* For each binary, the samples with cut stacks or without names, the reason and the remedy. */
+/* For each binary, the samples with truncated stacks or without names, the reason and the remedy.
+ */
 #pragma once
 
 #include "base/output.h"

@@ -49,7 +49,7 @@ bool coverage_includes(struct coverage coverage, struct sample_source *source,
         return coverage.kernel_stacks || (coverage.kernel_time && sample->values[VALUE_TIME]);
     if (sample->record)
         return true;
-    struct location leaf = source_leaf(source, sample);
+    struct frame leaf = source_leaf(source, sample);
     return frame_label(&leaf) == &label_kernel ? coverage.kernel_time : coverage.unsampled_time;
 }
 
@@ -61,7 +61,7 @@ bool coverage_hides_stack(struct coverage coverage, const struct resolved_sample
 void coverage_trim_stack(struct coverage coverage, const struct resolved_sample *sample,
                          struct stack *stack)
 {
-    location_vec *frames = &stack->frames;
+    frame_vec *frames = &stack->frames;
     if (coverage_hides_stack(coverage, sample)) {
         frames->items[0] = label_frame(&label_kernel);
         frames->count = 1;

@@ -229,8 +229,7 @@ static bool allows_names(const struct filter *filter, const struct names *names)
     return false;
 }
 
-bool filter_shows_frame(struct filter *filter, struct symbols *symbols,
-                        const struct location *frame)
+bool filter_shows_frame(struct filter *filter, struct symbols *symbols, const struct frame *frame)
 {
     if (!allows(&filter->dsos, frame_binary_name(frame)) &&
         !allows(&filter->dsos, frame_binary_path(frame)))

@@ -52,5 +52,4 @@ static inline bool filter_clip(const struct filter *filter, struct resolved_samp
 
 bool filter_shows_thread(const struct filter *filter, const struct thread *thread,
                          const char *name);
-bool filter_shows_frame(struct filter *filter, struct symbols *symbols,
-                        const struct location *frame);
+bool filter_shows_frame(struct filter *filter, struct symbols *symbols, const struct frame *frame);

@@ -35,7 +35,7 @@ static bool next(struct sample_source *source, struct resolved_sample *sample)
     return true;
 }
 
-static struct location resolve(struct folded_source *folded, const struct folded_frame *frame)
+static struct frame resolve(struct folded_source *folded, const struct folded_frame *frame)
 {
     const struct frame_label *label = label_named(frame->name);
     if (label)
@@ -46,12 +46,12 @@ static struct location resolve(struct folded_source *folded, const struct folded
         vec_push(&folded->names, symbols_adopt(folded->source.symbols,
                                                &(struct names){.count = 1, .frames = &function}));
     }
-    return (struct location){.binary = folded->binary,
-                             .names = folded->names.items[id],
-                             .kind = frame->in_kernel ? FRAME_KERNEL : FRAME_NATIVE};
+    return (struct frame){.binary = folded->binary,
+                          .names = folded->names.items[id],
+                          .kind = frame->in_kernel ? FRAME_KERNEL : FRAME_NATIVE};
 }
 
-static struct location find_leaf(struct sample_source *source, const struct resolved_sample *sample)
+static struct frame find_leaf(struct sample_source *source, const struct resolved_sample *sample)
 {
     struct folded_source *folded = (struct folded_source *)source;
     return resolve(folded, &vec_last(&folded->input.frames));

@@ -28,14 +28,14 @@ const struct frame_label *label_named(const char *name)
     return NULL;
 }
 
-const char *frame_binary_name(const struct location *frame)
+const char *frame_binary_name(const struct frame *frame)
 {
     if (frame->kind == FRAME_LABEL)
         return frame_label(frame)->binary_name;
     return frame->binary ? frame->binary->name : NO_BINARY;
 }
 
-const char *frame_binary_path(const struct location *frame)
+const char *frame_binary_path(const struct frame *frame)
 {
     return frame->binary ? frame->binary->path : frame_binary_name(frame);
 }

@@ -23,32 +23,32 @@ extern const struct frame_label label_kernel, label_unsampled;
 /* The label that is shown as `name`, or NULL. */
 const struct frame_label *label_named(const char *name);
 
-static inline struct location label_frame(const struct frame_label *label)
+static inline struct frame label_frame(const struct frame_label *label)
 {
-    return (struct location){.kind = FRAME_LABEL, .names = &label->names};
+    return (struct frame){.kind = FRAME_LABEL, .names = &label->names};
 }
 
 /* NULL for a frame of another kind. */
-static inline const struct frame_label *frame_label(const struct location *frame)
+static inline const struct frame_label *frame_label(const struct frame *frame)
 {
     return frame->kind == FRAME_LABEL ? (const struct frame_label *)frame->names : NULL;
 }
 
-static inline bool frame_lacks_sample(const struct location *frame)
+static inline bool frame_lacks_sample(const struct frame *frame)
 {
     return frame_label(frame) == &label_kernel || frame_label(frame) == &label_unsampled;
 }
 
-static inline const struct names *frame_names(struct symbols *symbols, const struct location *frame)
+static inline const struct names *frame_names(struct symbols *symbols, const struct frame *frame)
 {
     return frame->names ?: symbols_find(symbols, frame->binary, frame->offset);
 }
 
-static inline bool frame_in_kernel(const struct location *frame)
+static inline bool frame_in_kernel(const struct frame *frame)
 {
     return frame->kind == FRAME_LABEL ? frame_label(frame)->in_kernel : frame->kind == FRAME_KERNEL;
 }
 
 /* As perf shows them, in short and in full. Both are "[unknown]" for a frame in no binary. */
-const char *frame_binary_name(const struct location *frame);
-const char *frame_binary_path(const struct location *frame);
+const char *frame_binary_name(const struct frame *frame);
+const char *frame_binary_path(const struct frame *frame);

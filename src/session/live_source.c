@@ -49,7 +49,7 @@ struct sample_source *live_source_open(struct metadata *metadata,
         .resolver.source = {.methods = &methods, .name = "the recorder", .metadata = metadata}};
     bool ok = resolver_init(&live->resolver, &(struct source_options){.symbols = *options}, error);
     source->binaries.sources.downloads = NULL;
-    live->resolver.finder.reads_cut_marks = true;
+    live->resolver.finder.reads_truncation_marks = true;
     if (ok)
         return source;
     source_close(source);

@@ -51,7 +51,7 @@ static struct binary *adopt_binary(struct merge *merge, struct binary *own)
     return *adopted;
 }
 
-static struct location adopt_frame(struct merge *merge, struct location frame)
+static struct frame adopt_frame(struct merge *merge, struct frame frame)
 {
     if (!frame.binary)
         return frame;
@@ -149,7 +149,7 @@ static bool next(struct sample_source *source, struct resolved_sample *sample)
     return false;
 }
 
-static struct location find_leaf(struct sample_source *source, const struct resolved_sample *sample)
+static struct frame find_leaf(struct sample_source *source, const struct resolved_sample *sample)
 {
     struct merge *merge = (struct merge *)source;
     return adopt_frame(merge, source_leaf(current_part(merge), &merge->latest));

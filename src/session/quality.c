@@ -10,21 +10,21 @@ static struct binary_quality *entry_for(struct quality *quality, struct binary *
     return entry;
 }
 
-void quality_add(struct quality *quality, const struct location *leaf, struct truncation truncation,
+void quality_add(struct quality *quality, const struct frame *leaf, struct truncation truncation,
                  uint64_t count)
 {
     quality->samples += count;
     if (leaf->kind != FRAME_LABEL)
         entry_for(quality, leaf->binary)->samples += count;
     if (truncation.end != STACK_WHOLE)
-        entry_for(quality, truncation.binary)->cuts[truncation.end] += count;
+        entry_for(quality, truncation.binary)->truncated[truncation.end] += count;
     vec_push(&quality->unchecked, (struct sampled_place){*leaf, count});
 }
 
 void quality_check_names(struct quality *quality, const struct symbols *symbols)
 {
     vec_for_each (place, &quality->unchecked) {
-        const struct location *leaf = &place->leaf;
+        const struct frame *leaf = &place->leaf;
         const struct names *names =
             leaf->names ?: symbols_peek(symbols, leaf->binary, leaf->offset);
         if (names && !names_outer(names)->function)
@@ -33,17 +33,17 @@ void quality_check_names(struct quality *quality, const struct symbols *symbols)
     quality->unchecked.count = 0;
 }
 
-uint64_t binary_quality_cuts(const struct binary_quality *entry)
+uint64_t binary_quality_truncated(const struct binary_quality *entry)
 {
     uint64_t count = 0;
     for (size_t end = STACK_WHOLE + 1; end < STACK_END_COUNT; end++)
-        count += entry->cuts[end];
+        count += entry->truncated[end];
     return count;
 }
 
 static uint64_t flawed_in(const struct binary_quality *entry)
 {
-    return binary_quality_cuts(entry) + entry->unnamed;
+    return binary_quality_truncated(entry) + entry->unnamed;
 }
 
 static int compare_entries(const void *left, const void *right)
@@ -81,7 +81,7 @@ static void join_generations(struct quality *quality)
         (*first)->samples += entry->samples;
         (*first)->unnamed += entry->unnamed;
         for (size_t end = 0; end < STACK_END_COUNT; end++)
-            (*first)->cuts[end] += entry->cuts[end];
+            (*first)->truncated[end] += entry->truncated[end];
         *entry = (struct binary_quality){0};
     }
     vec_free(&firsts);

@@ -14,12 +14,12 @@ struct truncation {
 struct binary_quality {
     struct binary *binary; /* NULL for addresses in none */
     uint64_t samples;      /* that fell in it */
-    uint64_t cuts[STACK_END_COUNT];
+    uint64_t truncated[STACK_END_COUNT];
     uint64_t unnamed;
 };
 
 struct sampled_place {
-    struct location leaf;
+    struct frame leaf;
     uint64_t samples;
 };
 
@@ -29,7 +29,7 @@ struct quality {
     VEC(struct sampled_place) unchecked; /* waiting for their names */
 };
 
-void quality_add(struct quality *quality, const struct location *leaf, struct truncation truncation,
+void quality_add(struct quality *quality, const struct frame *leaf, struct truncation truncation,
                  uint64_t count);
 /* Counts the samples without a name, among those that were added since the last check and whose
  * names have been looked up. */
@@ -43,6 +43,6 @@ void quality_note(struct quality *quality, const struct symbols *symbols,
                   const struct notes *notes);
 void quality_free(struct quality *quality);
 
-uint64_t binary_quality_cuts(const struct binary_quality *entry);
+uint64_t binary_quality_truncated(const struct binary_quality *entry);
 /* Why code in it has no names, and what to do about that. Takes NULL. */
 const char *missing_name_explanation(const struct binary *binary);

@@ -12,7 +12,7 @@ bool resolver_init(struct resolver *resolver, const struct source_options *optio
     vec_push(&source->origins, &resolver->origin);
     resolver->finder = (struct stack_finder){.tasks = &source->tasks,
                                              .arch = source->arch,
-                                             .reads_cut_marks = source->metadata->is_own,
+                                             .reads_truncation_marks = source->metadata->is_own,
                                              .rules.binaries = &source->binaries};
     return ok;
 }
@@ -43,7 +43,7 @@ bool resolver_take(struct resolver *resolver, const struct record *record,
 {
     struct sample_source *source = &resolver->source;
     const struct sample *stored = &record->sample;
-    tally_record(&source->tally, record, resolver->finder.reads_cut_marks);
+    tally_record(&source->tally, record, resolver->finder.reads_truncation_marks);
     if (record->header->type != PERF_RECORD_SAMPLE) {
         tasks_apply(&source->tasks, record);
         if (source->listener.hear)
@@ -73,8 +73,7 @@ bool resolver_take(struct resolver *resolver, const struct record *record,
     return true;
 }
 
-struct location resolver_find_leaf(struct sample_source *source,
-                                   const struct resolved_sample *sample)
+struct frame resolver_find_leaf(struct sample_source *source, const struct resolved_sample *sample)
 {
     if (!sample->record)
         return label_frame(((struct resolver *)source)->unsampled.label);
@@ -84,9 +83,9 @@ struct location resolver_find_leaf(struct sample_source *source,
     return locate(&source->tasks, sample->thread, record_cpu_mode(stored->misc), stored->ip);
 }
 
-static void add_innermost(struct stack *stack, struct location frame)
+static void add_innermost(struct stack *stack, struct frame frame)
 {
-    location_vec *frames = &stack->frames;
+    frame_vec *frames = &stack->frames;
     vec_reserve(frames, 1);
     memmove(frames->items + 1, frames->items, frames->count++ * sizeof frame);
     frames->items[0] = frame;

@@ -30,6 +30,5 @@ static inline bool resolver_take_unsampled(struct resolver *resolver, uint64_t t
 void resolver_free(struct resolver *resolver);
 
 /* For `struct source_methods`. */
-struct location resolver_find_leaf(struct sample_source *source,
-                                   const struct resolved_sample *sample);
+struct frame resolver_find_leaf(struct sample_source *source, const struct resolved_sample *sample);
 void resolver_find_stack(struct sample_source *source, const struct resolved_sample *sample);

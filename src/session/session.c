@@ -119,11 +119,11 @@ bool session_shows(struct session *session, const struct resolved_sample *sample
         return false;
     if (!filter->dsos.values.count && !filter->symbols.values.count)
         return true;
-    struct location leaf = session_leaf(session, sample);
+    struct frame leaf = session_leaf(session, sample);
     return filter_shows_frame(filter, source->symbols, &leaf);
 }
 
-struct location session_leaf(struct session *session, const struct resolved_sample *sample)
+struct frame session_leaf(struct session *session, const struct resolved_sample *sample)
 {
     if (session->coverage && coverage_hides_stack(*session->coverage, sample))
         return label_frame(&label_kernel);

@@ -41,7 +41,7 @@ bool session_next_recorded(struct session *session, struct resolved_sample *samp
  * does not is hidden, but percentages are still of all samples. */
 bool session_shows(struct session *session, const struct resolved_sample *sample);
 /* Where the latest sample was taken. */
-struct location session_leaf(struct session *session, const struct resolved_sample *sample);
+struct frame session_leaf(struct session *session, const struct resolved_sample *sample);
 /* The latest sample's stack, as far as --max-stack keeps it, and how it was truncated before that.
  * Call it at most once for a sample. */
 const struct stack *session_stack(struct session *session, const struct resolved_sample *sample,

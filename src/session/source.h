@@ -46,8 +46,7 @@ struct source_methods {
     bool (*next)(struct sample_source *source, struct resolved_sample *sample);
     /* These two take the latest sample. The leaf is where it was taken, and needs no unwinding.
      * The second replaces the content of the source's `stack`. */
-    struct location (*find_leaf)(struct sample_source *source,
-                                 const struct resolved_sample *sample);
+    struct frame (*find_leaf)(struct sample_source *source, const struct resolved_sample *sample);
     void (*find_stack)(struct sample_source *source, const struct resolved_sample *sample);
     /* Optional. Notes all that was missing, and fails if the input was damaged. */
     bool (*check)(struct sample_source *source, struct error *error);
@@ -67,8 +66,8 @@ static inline bool source_next(struct sample_source *source, struct resolved_sam
     return source->methods->next(source, sample);
 }
 
-static inline struct location source_leaf(struct sample_source *source,
-                                          const struct resolved_sample *sample)
+static inline struct frame source_leaf(struct sample_source *source,
+                                       const struct resolved_sample *sample)
 {
     return source->methods->find_leaf(source, sample);
 }

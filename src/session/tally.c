@@ -16,7 +16,7 @@
 #define NOTABLE_MICROSECONDS 10000
 
 static void tally_sample(struct tally *tally, const struct recorded_event *event,
-                         const struct sample *sample, bool has_cut_marks)
+                         const struct sample *sample, bool has_truncation_marks)
 {
     const struct perf_event_attr *attr = &event->attr;
     bool is_wait = event_is_wait(event);
@@ -29,16 +29,16 @@ static void tally_sample(struct tally *tally, const struct recorded_event *event
     if (is_wait && wait_is_unattributed(sample)) {
         tally->unattributed_time += time;
     } else if (attr_has_stacks(attr) && !sample_can_be_unwound(sample)) {
-        tally->stacks[chain_end(attr, sample->chain, has_cut_marks)]++;
+        tally->stacks[chain_end(attr, sample->chain, has_truncation_marks)]++;
         tally->has_unchecked_stacks |= !attr_tells_stack_ends(attr);
     }
 }
 
-void tally_record(struct tally *tally, const struct record *record, bool has_cut_marks)
+void tally_record(struct tally *tally, const struct record *record, bool has_truncation_marks)
 {
     uint32_t type = record->header->type;
     if (type == PERF_RECORD_SAMPLE) {
-        tally_sample(tally, record->event, &record->sample, has_cut_marks);
+        tally_sample(tally, record->event, &record->sample, has_truncation_marks);
         return;
     }
     if (is_extension_record(record->header))

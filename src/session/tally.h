@@ -21,7 +21,7 @@ struct tally {
 
 /* Takes records as they are stored. It cannot tell how a stack of raw bytes ends, so whoever
  * unwinds one adds to `stacks`. */
-void tally_record(struct tally *tally, const struct record *record, bool has_cut_marks);
+void tally_record(struct tally *tally, const struct record *record, bool has_truncation_marks);
 uint64_t tally_lost(const struct tally *tally);
 /* In percent of all stacks, rounded to a tenth. */
 double tally_truncated(const struct tally *tally);

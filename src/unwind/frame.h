@@ -9,7 +9,7 @@ enum frame_kind {
     FRAME_LABEL, /* no code, but a name such as [sleeping] */
 };
 
-struct location {
+struct frame {
     uint64_t address;          /* as perf shows it */
     uint64_t offset;           /* of the instruction, in `binary`; without one, the address */
     struct binary *binary;     /* or NULL */
@@ -18,16 +18,16 @@ struct location {
     bool is_after_call; /* `address` is one past `offset` */
 };
 
-typedef VEC(struct location) location_vec;
+typedef VEC(struct frame) frame_vec;
 
 /* Whether two frames are the same code, wherever their processes have loaded it. */
-static inline bool is_same_code(const struct location *a, const struct location *b)
+static inline bool is_same_code(const struct frame *a, const struct frame *b)
 {
     return a->offset == b->offset && a->binary == b->binary && a->names == b->names &&
            a->kind == b->kind;
 }
 
-static inline bool is_same_location(const struct location *a, const struct location *b)
+static inline bool is_same_frame(const struct frame *a, const struct frame *b)
 {
     return a->address == b->address && a->is_after_call == b->is_after_call && is_same_code(a, b);
 }

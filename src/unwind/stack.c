@@ -9,8 +9,7 @@ struct walk {
     const struct mapping *mapping; /* the last one used; the next is often the same */
 };
 
-static inline void place(struct walk *walk, uint64_t address, bool is_after_call,
-                         struct location *at)
+static inline void place(struct walk *walk, uint64_t address, bool is_after_call, struct frame *at)
 {
     bool in_kernel = walk->cpu_mode == PERF_RECORD_MISC_KERNEL;
     uint64_t instruction = address - is_after_call;
@@ -27,10 +26,10 @@ static inline void place(struct walk *walk, uint64_t address, bool is_after_call
     at->kind = in_kernel ? FRAME_KERNEL : FRAME_NATIVE;
 }
 
-struct location locate(const struct tasks *tasks, const struct thread *thread, unsigned cpu_mode,
-                       uint64_t address)
+struct frame locate(const struct tasks *tasks, const struct thread *thread, unsigned cpu_mode,
+                    uint64_t address)
 {
-    struct location location;
+    struct frame location;
     place(&(struct walk){tasks, thread, .cpu_mode = cpu_mode}, address, false, &location);
     return location;
 }
@@ -68,12 +67,11 @@ static void add_chain(struct walk *walk, struct words chain, bool kernel_only)
 }
 
 /* Counts the addresses that end the chain and were the earlier stack's outer callers. */
-static size_t count_same_callers(const location_vec *earlier, struct words chain,
-                                 bool are_after_calls)
+static size_t count_same_callers(const frame_vec *earlier, struct words chain, bool are_after_calls)
 {
     size_t count = 0;
     for (; count < MIN(earlier->count, chain.count); count++) {
-        const struct location *frame = &earlier->items[earlier->count - 1 - count];
+        const struct frame *frame = &earlier->items[earlier->count - 1 - count];
         if (frame->address != chain.items[chain.count - 1 - count] || !frame->binary ||
             frame->is_after_call != are_after_calls || frame->kind != FRAME_NATIVE)
             break;
@@ -104,7 +102,7 @@ static void add_whole_chain(struct walk *walk, struct words chain)
 
 static void set_aside(struct stack *stack, const struct address_space *space)
 {
-    location_vec spare = stack->earlier;
+    frame_vec spare = stack->earlier;
     stack->earlier = stack->frames;
     stack->frames = spare;
     if (stack->space_version != space->version)
@@ -147,16 +145,17 @@ static void add_unwound(struct stack_finder *finder, struct walk *walk,
     keep_outer_frames(stack, same);
 }
 
-static bool ends_in_cut_mark(struct words chain)
+static bool ends_in_truncation_mark(struct words chain)
 {
     uint64_t last = chain.count ? chain.items[chain.count - 1] : 0;
-    return last > CUT_MARK_BASE && last < CUT_MARK_LIMIT;
+    return last > TRUNCATION_MARK_BASE && last < TRUNCATION_MARK_LIMIT;
 }
 
-enum stack_end chain_end(const struct perf_event_attr *attr, struct words chain, bool has_cut_marks)
+enum stack_end chain_end(const struct perf_event_attr *attr, struct words chain,
+                         bool has_truncation_marks)
 {
-    if (has_cut_marks && ends_in_cut_mark(chain)) {
-        uint64_t end = chain.items[chain.count - 1] - CUT_MARK_BASE;
+    if (has_truncation_marks && ends_in_truncation_mark(chain)) {
+        uint64_t end = chain.items[chain.count - 1] - TRUNCATION_MARK_BASE;
         return end < STACK_END_COUNT ? (enum stack_end)end : STACK_BAD_RULE;
     }
     size_t limit = attr->sample_max_stack ?: PERF_MAX_STACK_DEPTH;
@@ -175,8 +174,8 @@ void stack_find(struct stack_finder *finder, const struct thread *thread,
     bool from_branches = has_branch_calls(attr) && sample->branches.count;
     bool from_bytes = sample_can_be_unwound(sample);
     set_aside(stack, thread->space);
-    stack->end = chain_end(attr, chain, finder->reads_cut_marks);
-    chain.count -= finder->reads_cut_marks && ends_in_cut_mark(chain);
+    stack->end = chain_end(attr, chain, finder->reads_truncation_marks);
+    chain.count -= finder->reads_truncation_marks && ends_in_truncation_mark(chain);
 
     if (from_branches || from_bytes)
         add_chain(&walk, chain, true);

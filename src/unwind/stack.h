@@ -7,13 +7,13 @@
 #include "unwind/unwind.h"
 
 struct stack {
-    location_vec frames; /* innermost first; at least one */
+    frame_vec frames; /* innermost first; at least one */
     enum stack_end end;
     size_t kept; /* so many outer frames are known to be those of the last content */
 
     native_frame_vec unwound;
     u64_vec addresses; /* of those */
-    location_vec earlier;
+    frame_vec earlier;
     uint64_t space_version;
 };
 
@@ -21,19 +21,19 @@ struct stack {
 struct stack_finder {
     const struct tasks *tasks;
     const struct arch *arch; /* NULL if the machine cannot be unwound */
-    bool reads_cut_marks;
+    bool reads_truncation_marks;
     struct rule_cache rules;
 };
 
-struct location locate(const struct tasks *tasks, const struct thread *thread, unsigned cpu_mode,
-                       uint64_t address);
+struct frame locate(const struct tasks *tasks, const struct thread *thread, unsigned cpu_mode,
+                    uint64_t address);
 /* Replaces the content of `stack`. */
 void stack_find(struct stack_finder *finder, const struct thread *thread,
                 const struct perf_event_attr *attr, const struct sample *sample,
                 struct stack *stack);
 /* How a stack that is all in its callchain ends, without finding its frames. */
 enum stack_end chain_end(const struct perf_event_attr *attr, struct words chain,
-                         bool has_cut_marks);
+                         bool has_truncation_marks);
 void stack_free(struct stack *stack);
 
 /* Whether an event's samples come with any of the three. */

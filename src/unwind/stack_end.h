@@ -24,9 +24,9 @@ enum stack_end {
     STACK_END_COUNT
 };
 
-/* A cut callchain ends with this address plus the reason. The first page is never mapped. */
-#define CUT_MARK_BASE 0xc00
-#define CUT_MARK_LIMIT 0xd00
+/* A truncated callchain ends with this address plus the reason. The first page is never mapped. */
+#define TRUNCATION_MARK_BASE 0xc00
+#define TRUNCATION_MARK_LIMIT 0xd00
 
 /* What happened, and what to do about it. */
 const char *stack_end_explanation(enum stack_end end);

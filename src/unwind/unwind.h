@@ -23,7 +23,7 @@ typedef VEC(struct native_frame) native_frame_vec;
 struct stack_clues {
     bool went_beyond_copy;
     uint64_t interrupted_sp_at; /* where its last signal frame has the stack pointer; or 0 */
-    uint64_t go_descriptor;     /* if it was cut in Go code, the `g` of that; or 0 */
+    uint64_t go_descriptor;     /* if it was truncated in Go code, the `g` of that; or 0 */
     bool has_go_callback;
 };
 

@@ -8,10 +8,10 @@
 #include "record/same_cpu/same_cpu.h"
 #include "session/tally.h"
 
-/* Reading stops when it has helped no stack for so long. If many were cut meanwhile, it is of no
- * use here, and pauses ever longer. */
+/* Reading stops when it has helped no stack for so long. If many were truncated meanwhile, it is of
+ * no use here, and pauses ever longer. */
 #define TRIAL_TIME (3 * NS_PER_S)
-#define MANY_CUTS 100
+#define MANY_TRUNCATIONS 100
 #define LONGEST_PAUSE (60 * NS_PER_S)
 /* A program that needs it mostly does from the start. */
 #define URGENT_START (250 * NS_PER_MS)
@@ -22,8 +22,8 @@ struct outer_stacks {
     struct same_cpu *same_cpu;
     uint64_t created_at;
     atomic_bool is_on, has_been_on;
-    atomic_uint_least64_t cuts;                 /* of the kinds that reading is for */
-    atomic_uint_least64_t hopeful_cuts, helped; /* in this trial */
+    atomic_uint_least64_t truncations;                 /* of the kinds that reading is for */
+    atomic_uint_least64_t hopeful_truncations, helped; /* in this trial */
 
     /* For the thread that tends it. */
     uint64_t trial_ends_at, pause, pause_ends_at, tidied_at;
@@ -72,7 +72,7 @@ struct outer_stacks *outer_stacks_new(const struct same_cpu_recording *recording
 }
 
 /* A copy that merely stops at an unused page is mended by the drain. */
-static bool is_cut_by_copy(enum stack_end end, const struct stack_clues *clues)
+static bool is_truncated_by_copy(enum stack_end end, const struct stack_clues *clues)
 {
     return end == STACK_COPY_TOO_SMALL || end == STACK_SWITCHED ||
            (end == STACK_COPY_FAILED && clues->interrupted_sp_at);
@@ -113,23 +113,23 @@ enum stack_end outer_stacks_unwind(struct outer_stacks *outer, struct rule_cache
 
     if (end == STACK_WHOLE && clues.went_beyond_copy)
         outer->helped++;
-    if (is_cut_by_copy(end, &clues))
-        outer->cuts++;
-    if ((is_cut_by_copy(end, &clues) || (end == STACK_TOO_DEEP && snapshot)) &&
+    if (is_truncated_by_copy(end, &clues))
+        outer->truncations++;
+    if ((is_truncated_by_copy(end, &clues) || (end == STACK_TOO_DEEP && snapshot)) &&
         learn(outer, &input, end))
-        outer->hopeful_cuts++;
+        outer->hopeful_truncations++;
     return end;
 }
 
 static void start_trial(struct outer_stacks *outer, uint64_t now)
 {
     outer->trial_ends_at = now + TRIAL_TIME;
-    outer->hopeful_cuts = outer->helped = 0;
+    outer->hopeful_truncations = outer->helped = 0;
 }
 
 static void judge_trial(struct outer_stacks *outer, uint64_t now)
 {
-    bool has_failed = !outer->helped && outer->hopeful_cuts >= MANY_CUTS;
+    bool has_failed = !outer->helped && outer->hopeful_truncations >= MANY_TRUNCATIONS;
     outer->pause = has_failed ? MIN(2 * outer->pause + TRIAL_TIME, LONGEST_PAUSE) : 0;
     outer->pause_ends_at = now + outer->pause;
     outer->is_on = outer->helped;
@@ -141,12 +141,12 @@ void outer_stacks_tend(struct outer_stacks *outer, uint64_t time)
     uint64_t now = monotonic_ns();
     if (outer->is_on && now >= outer->trial_ends_at) {
         judge_trial(outer, now);
-    } else if (!outer->is_on && outer->hopeful_cuts && now >= outer->pause_ends_at) {
+    } else if (!outer->is_on && outer->hopeful_truncations && now >= outer->pause_ends_at) {
         outer->is_on = outer->has_been_on = true;
         start_trial(outer, now);
     }
     same_cpu_switch(outer->same_cpu, outer->is_on);
-    if (outer->cuts && now - outer->tidied_at >= TIDYING_INTERVAL) {
+    if (outer->truncations && now - outer->tidied_at >= TIDYING_INTERVAL) {
         same_cpu_tidy(outer->same_cpu, time);
         outer->tidied_at = now;
     }
@@ -162,7 +162,7 @@ void outer_stacks_note(struct outer_stacks *outer, uint64_t samples, const struc
     if (!outer)
         return;
     struct obstacle_count worst = same_cpu_obstacle(outer->same_cpu);
-    if (!is_notable_share(MIN(worst.count, outer->cuts), samples))
+    if (!is_notable_share(MIN(worst.count, outer->truncations), samples))
         return;
     struct obstacle_text text = explain_obstacle(worst.obstacle, outer->host);
     note(notes, "stacks could not be read beyond the kernel's copy: %s; %s.", text.cause,

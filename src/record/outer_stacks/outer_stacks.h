@@ -1,7 +1,7 @@
 /* Unwinds beyond the kernel's copy of a stack: deep stacks, the code that a handler on an alternate
  * stack has interrupted, and Go's goroutines.
  *
- * It costs nothing until a stack is cut. It then learns from the cut where that thread's stacks
+ * It costs nothing until a stack is truncated. It then learns from that where that thread's stacks
  * are, and has the same-CPU read copy them at its later samples, for as long as that helps. */
 #pragma once
 
@@ -18,10 +18,11 @@ enum stack_end outer_stacks_unwind(struct outer_stacks *outer, struct rule_cache
 /* Starts or stops the reading, by the samples up to `time`. One thread calls it, after each round.
  */
 void outer_stacks_tend(struct outer_stacks *outer, uint64_t time);
-/* Whether samples should be unwound soon, since each cut stack may save later ones. Takes NULL. */
+/* Whether samples should be unwound soon, since each truncated stack may save later ones. Takes
+ * NULL. */
 bool outer_stacks_are_urgent(const struct outer_stacks *outer);
 
-/* Once nothing is being unwound: says what has left stacks cut, if that is many of `samples`.
+/* Once nothing is being unwound: says what has left stacks truncated, if that is many of `samples`.
  * Both take NULL. */
 void outer_stacks_note(struct outer_stacks *outer, uint64_t samples, const struct notes *notes);
 void outer_stacks_free(struct outer_stacks *outer);

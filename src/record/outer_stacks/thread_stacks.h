@@ -16,7 +16,7 @@ struct thread_stacks {
     bool has_go_callbacks;
 };
 
-/* Learns from a stack that was cut. Returns whether copying more can help the next ones. */
+/* Learns from a stack that was truncated. Returns whether copying more can help the next ones. */
 bool thread_stacks_learn(struct paused_thread *thread, struct memory_span copy, enum stack_end end,
                          const struct stack_clues *clues);
 /* Copies what the kernel's copy lacks. For Go, the findings are a `struct go_thread`. */

@@ -282,7 +282,7 @@ static void add_frame(struct jit_symbolizer *symbolizer, const struct record *re
 }
 
 void jit_symbolizer_add(struct jit_symbolizer *symbolizer, const struct record *record,
-                        const struct location *frames, size_t count, byte_vec *out)
+                        const struct frame *frames, size_t count, byte_vec *out)
 {
     for (size_t i = 0; i < count; i++)
         if (frames[i].binary && frames[i].binary->key.kind == BINARY_JIT)

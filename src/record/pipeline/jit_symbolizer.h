@@ -30,7 +30,7 @@ void jit_symbolizer_compare_clocks(struct jit_symbolizer *symbolizer, uint64_t r
 void jit_symbolizer_apply(struct jit_symbolizer *symbolizer, struct record *record);
 /* Takes the frames of a sample, and appends to `out` the records that must precede it. */
 void jit_symbolizer_add(struct jit_symbolizer *symbolizer, const struct record *record,
-                        const struct location *frames, size_t count, byte_vec *out);
+                        const struct frame *frames, size_t count, byte_vec *out);
 /* These look once more for the names that are missing, since some runtimes write them only as they
  * end. The first then forgets the process. */
 void jit_symbolizer_release(struct jit_symbolizer *symbolizer, const struct live_process *ended);

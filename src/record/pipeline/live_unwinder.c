@@ -13,7 +13,7 @@ void live_unwinder_init(struct live_unwinder *unwinder, struct mapped_files *hel
         .tasks.binaries = &unwinder->binaries,
         .finder = {.tasks = &unwinder->tasks,
                    .arch = arch_of_host(),
-                   .reads_cut_marks = true,
+                   .reads_truncation_marks = true,
                    .rules = {.binaries = &unwinder->binaries}},
     };
 }
@@ -53,7 +53,7 @@ void live_unwinder_unwind(struct live_unwinder *unwinder, const struct perf_even
     vec_for_each (frame, &unwinder->frames)
         vec_push(chain, frame->pc);
     if (end != STACK_WHOLE)
-        vec_push(chain, CUT_MARK_BASE + end);
+        vec_push(chain, TRUNCATION_MARK_BASE + end);
     sample->chain = (struct words){.items = chain->items, .count = chain->count};
     sample->stack = (struct bytes){0};
     sample->stack_space = 0;

@@ -23,7 +23,7 @@ static void list_binary(struct rewriter *rewriter, const struct binary *binary)
                                                      .cpu_mode = cpu_mode});
 }
 
-static void notice_frame(struct rewriter *rewriter, const struct location *location)
+static void notice_frame(struct rewriter *rewriter, const struct frame *location)
 {
     const struct binary *binary = location->binary;
     if (!binary || binary->key.kind == BINARY_JIT)
@@ -66,7 +66,7 @@ static void add_sample(struct rewriter *rewriter, struct record *record, byte_ve
     }
 
     /* These are the very frames that a reader will find. */
-    struct location ip =
+    struct frame ip =
         locate(&rewriter->unwinder.tasks, thread, record_cpu_mode(sample->misc), sample->ip);
     notice_frame(rewriter, &ip);
     if (!attr_has_stacks(attr) || (!sample->ip && !sample->chain.count))
@@ -105,8 +105,8 @@ static bool take_part_of_wait(struct rewriter *rewriter, struct record *record, 
             look_narrow_registers(&attr, sample);
         live_unwinder_unwind(&rewriter->unwinder, &attr, sample);
         uint64_t *last = &vec_last(&rewriter->unwinder.chain);
-        if (sample_is_look(sample) && *last == CUT_MARK_BASE + STACK_BAD_RULE)
-            *last = CUT_MARK_BASE + STACK_NO_REGISTER;
+        if (sample_is_look(sample) && *last == TRUNCATION_MARK_BASE + STACK_BAD_RULE)
+            *last = TRUNCATION_MARK_BASE + STACK_NO_REGISTER;
     }
     waits_add(&rewriter->waits, record, add_wait,
               &(struct wait_output){.rewriter = rewriter, .out = out});

@@ -37,7 +37,7 @@ struct segment *segment_open(struct segments *segments, struct process_snapshot 
         .processes.tasks.binaries = &segments->binaries,
         .finder = {.tasks = &segment->processes.tasks,
                    .arch = arch_of_host(),
-                   .reads_cut_marks = true,
+                   .reads_truncation_marks = true,
                    .rules = {.binaries = &segments->binaries}},
     };
     metadata_copy(&segment->metadata, segments->binaries.sources.metadata);
@@ -66,7 +66,7 @@ struct segment *segment_open(struct segments *segments, struct process_snapshot 
     return segment;
 }
 
-static void notice_frame(struct segment *segment, struct location location)
+static void notice_frame(struct segment *segment, struct frame location)
 {
     struct map *seen =
         location.binary ? vec_slot(&segment->seen_frames, location.binary->id) : NULL;

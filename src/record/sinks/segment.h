@@ -39,7 +39,7 @@ struct segment {
     struct stack_finder finder;
     struct stack stack;
     VEC(struct map) seen_frames; /* by binary */
-    VEC(struct location) unnamed;
+    VEC(struct frame) unnamed;
     struct tally tally;
 };
 

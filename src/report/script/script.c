@@ -197,7 +197,7 @@ static void put_code(const struct printer *printer)
 {
     const struct script_line *line = &printer->line;
     struct session *session = line->session;
-    struct location leaf = source_leaf(session->source, line->sample);
+    struct frame leaf = source_leaf(session->source, line->sample);
     struct truncation truncation = {0};
     if (shows_stack(printer, line->sample->event))
         truncation = put_stack(line);

@@ -8,8 +8,8 @@
 #define TEXT_COUNT BIT(15)
 #define TEXTS_SIZE (8 * MIB)
 
-static void put_symbol(struct output *out, const struct location *location,
-                       const struct names *names, const char *function, bool with_offset)
+static void put_symbol(struct output *out, const struct frame *location, const struct names *names,
+                       const char *function, bool with_offset)
 {
     put_name(out, function ?: "[unknown]", 0);
     if (function && with_offset) {
@@ -18,7 +18,7 @@ static void put_symbol(struct output *out, const struct location *location,
     }
 }
 
-static void put_dso(const struct script_line *line, const struct location *location)
+static void put_dso(const struct script_line *line, const struct frame *location)
 {
     struct output *out = line->out;
     if (!line_has(line, FIELD_DSO))
@@ -32,7 +32,7 @@ static void put_dso(const struct script_line *line, const struct location *locat
     put_char(out, ')');
 }
 
-static void put_source_line(const struct script_line *line, const struct location *location,
+static void put_source_line(const struct script_line *line, const struct frame *location,
                             const struct source_frame *source)
 {
     if (!line_has(line, FIELD_SOURCE_LINE) || (!location->binary && !location->names))
@@ -46,14 +46,13 @@ static void put_source_line(const struct script_line *line, const struct locatio
 }
 
 /* Names are the costly part, so they are looked up only if shown. */
-static const struct names *names_for(const struct script_line *line,
-                                     const struct location *location)
+static const struct names *names_for(const struct script_line *line, const struct frame *location)
 {
     bool needed = line_has(line, FIELD_SYMBOL) || line_has(line, FIELD_SOURCE_LINE);
-    return frame_names(line->session->source->symbols, needed ? location : &(struct location){0});
+    return frame_names(line->session->source->symbols, needed ? location : &(struct frame){0});
 }
 
-static void put_address_and_symbol(const struct script_line *line, const struct location *location,
+static void put_address_and_symbol(const struct script_line *line, const struct frame *location,
                                    const struct names *names, const char *function)
 {
     put_hex(line->out, location->address, 16);
@@ -63,7 +62,7 @@ static void put_address_and_symbol(const struct script_line *line, const struct 
     }
 }
 
-void put_sampled_place(const struct script_line *line, const struct location *location)
+void put_sampled_place(const struct script_line *line, const struct frame *location)
 {
     const struct names *names = names_for(line, location);
     put_char(line->out, ' ');
@@ -73,7 +72,7 @@ void put_sampled_place(const struct script_line *line, const struct location *lo
 }
 
 /* Prints a line for the function and for each call inlined in it, and returns how many. */
-static uint32_t put_frame(const struct script_line *line, const struct location *location,
+static uint32_t put_frame(const struct script_line *line, const struct frame *location,
                           size_t limit)
 {
     const struct names *names = names_for(line, location);
@@ -91,7 +90,7 @@ static uint32_t put_frame(const struct script_line *line, const struct location 
 }
 
 struct frame_text {
-    struct location location;
+    struct frame location;
     uint64_t fields;
     size_t start;
     uint32_t size, lines;
@@ -104,12 +103,12 @@ static void forget_texts(struct frame_texts *texts)
     texts->all.buffer.count = 0;
 }
 
-static const struct frame_text *text_of(const struct script_line *line, const struct location *at)
+static const struct frame_text *text_of(const struct script_line *line, const struct frame *at)
 {
     struct frame_texts *texts = line->texts;
     struct frame_text *text =
         &texts->by_hash[hash_u64(at->address + (uintptr_t)at->names + line->fields) % TEXT_COUNT];
-    if (text->fields == line->fields && is_same_location(&text->location, at))
+    if (text->fields == line->fields && is_same_frame(&text->location, at))
         return text;
     size_t start = texts->all.buffer.count;
     struct script_line aside = *line;
@@ -177,7 +176,7 @@ struct truncation put_stack(const struct script_line *line)
     /* The same frame that perf shows for the mark in uncork's files, but with a name. */
     if (stack->end != STACK_WHOLE && whole.lines < limit &&
         line->session->source->metadata->is_own) {
-        struct location mark = {.address = CUT_MARK_BASE + stack->end};
+        struct frame mark = {.address = TRUNCATION_MARK_BASE + stack->end};
         put_char(line->out, '\t');
         put_hex(line->out, mark.address, 16);
         put_text(line->out, line_has(line, FIELD_SYMBOL) ? " [truncated]" : "");
@@ -188,10 +187,10 @@ struct truncation put_stack(const struct script_line *line)
 }
 
 /* Data and branches may lie on the other side of the kernel's boundary from the sample. */
-static struct location locate_anywhere(const struct script_line *line, uint64_t address)
+static struct frame locate_anywhere(const struct script_line *line, uint64_t address)
 {
     const struct tasks *tasks = &line->session->source->tasks;
-    struct location location = locate(tasks, line->sample->thread, PERF_RECORD_MISC_USER, address);
+    struct frame location = locate(tasks, line->sample->thread, PERF_RECORD_MISC_USER, address);
     return location.binary || !address
                ? location
                : locate(tasks, line->sample->thread, PERF_RECORD_MISC_KERNEL, address);
@@ -211,7 +210,7 @@ void put_data_address(const struct script_line *line)
         put_hex(line->out, record->sample.address, 16);
         return;
     }
-    struct location location = locate_anywhere(line, record->sample.address);
+    struct frame location = locate_anywhere(line, record->sample.address);
     const struct names *names = names_for(line, &location);
     put_address_and_symbol(line, &location, names, names_outer(names)->function);
     put_dso(line, &location);
@@ -219,7 +218,7 @@ void put_data_address(const struct script_line *line)
 
 static void put_branch_end(const struct script_line *line, uint64_t address)
 {
-    struct location location = locate_anywhere(line, address);
+    struct frame location = locate_anywhere(line, address);
     if (line_has(line, FIELD_BRANCHES)) {
         put_format(line->out, "0x%" PRIx64, address);
     } else if (line_has(line, FIELD_BRANCH_SYMBOLS)) {

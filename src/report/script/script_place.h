@@ -34,7 +34,7 @@ static inline bool line_has(const struct script_line *line, enum script_field fi
     return line->fields & BIT(field);
 }
 
-void put_sampled_place(const struct script_line *line, const struct location *location);
+void put_sampled_place(const struct script_line *line, const struct frame *location);
 /* A line for each frame. Returns how the stack was truncated. */
 struct truncation put_stack(const struct script_line *line);
 void put_data_address(const struct script_line *line);

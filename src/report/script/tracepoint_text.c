@@ -56,7 +56,7 @@ static char *name_kernel_address(void *context, unsigned long long *address, cha
     const struct sampled_thread *sampled = context;
     struct sample_source *source = sampled->source;
     guarded_call_end();
-    struct location location =
+    struct frame location =
         locate(&source->tasks, sampled->thread, PERF_RECORD_MISC_KERNEL, *address);
     const struct names *names = frame_names(source->symbols, &location);
     *address -= names->distance;
