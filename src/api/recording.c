@@ -17,7 +17,7 @@ static bool open_session(void *context, struct error *error)
     struct session_options options = {
         .source.input = {.path = recording->path,
                          .trust_owner = true,
-                         .notes = {keep_note, &recording->warnings}},
+                         .notes = {.say = keep_note, .context = &recording->warnings}},
         .source.symbols = {.inlines = true, .lines = true},
     };
     return session_open(&recording->session, &options, error);
@@ -68,16 +68,16 @@ static bool take_sample(void *context, struct error *error)
         add_frames(recording, location);
     quality_add(&session->quality, &leaf, truncation, 1);
     quality_check_names(&session->quality, session->source->symbols);
-    recording->sample = (struct uncork_sample){sample.event->name,
-                                               sample.thread->name,
-                                               sample.region ? sample.region->path : NULL,
-                                               sample.thread->pid,
-                                               sample.thread->tid,
-                                               sample.cpu,
-                                               sample.end,
-                                               sample.values[VALUE_PERIOD],
-                                               sample.state != THREAD_RUNNING,
-                                               stack->end != STACK_WHOLE};
+    recording->sample = (struct uncork_sample){.event = sample.event->name,
+                                               .thread = sample.thread->name,
+                                               .region = sample.region ? sample.region->path : NULL,
+                                               .pid = sample.thread->pid,
+                                               .tid = sample.thread->tid,
+                                               .cpu = sample.cpu,
+                                               .time = sample.end,
+                                               .period = sample.values[VALUE_PERIOD],
+                                               .is_wait = sample.state != THREAD_RUNNING,
+                                               .is_truncated = stack->end != STACK_WHOLE};
     return true;
 }
 

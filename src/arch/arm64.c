@@ -28,7 +28,8 @@ static bool is_signal_return(struct bytes code)
 }
 
 /* The registers follow a siginfo_t, the start of a ucontext_t, and the fault's address. */
-static const struct signal_frame signal_frame = {is_signal_return, 128 + 176 + 8, 33};
+static const struct signal_frame signal_frame = {
+    .is_return = is_signal_return, .offset = 128 + 176 + 8, .register_count = 33};
 
 static const struct arch_register registers[] = {
     {"x0", 0},   {"x1", 1},   {"x2", 2},   {"x3", 3},   {"x4", 4},   {"x5", 5},   {"x6", 6},

@@ -57,8 +57,10 @@ static bool is_signal_return(struct bytes code)
 }
 
 static const uint8_t saved_registers[] = {8, 9, 10, 11, 12, 13, 14, 15, 5, 4, 6, 3, 1, 0, 2, 7, 16};
-static const struct signal_frame signal_frame = {is_signal_return, 40, COUNT_OF(saved_registers),
-                                                 saved_registers};
+static const struct signal_frame signal_frame = {.is_return = is_signal_return,
+                                                 .offset = 40,
+                                                 .register_count = COUNT_OF(saved_registers),
+                                                 .registers = saved_registers};
 
 static const struct arch_register i386_registers[] = {
     {"AX", 0},  {"BX", 3},  {"CX", 1},  {"DX", 2},     {"SI", 6},  {"DI", 7},

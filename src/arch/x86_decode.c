@@ -135,7 +135,8 @@ static size_t immediate_size(const struct decoder *decoder, char form,
 
 bool x86_decode(struct bytes code, bool is_64_bit, struct x86_instruction *instruction)
 {
-    struct decoder decoder = {cursor_over(code.data, MIN(code.size, SIZE_LIMIT)), is_64_bit};
+    struct decoder decoder = {.code = cursor_over(code.data, MIN(code.size, SIZE_LIMIT)),
+                              .is_64_bit = is_64_bit};
     *instruction = (struct x86_instruction){.base = X86_NO_BASE};
     char form = take_opcode(&decoder, &instruction->opcode);
     instruction->is_wide = is_64_bit ? decoder.rex & REX_W : !decoder.has_short_operand;

@@ -21,7 +21,7 @@ struct search {
 static struct search start_search(struct binaries *binaries, struct binary *binary)
 {
     const struct binary_sources *sources = &binaries->sources;
-    struct search search = {binaries, binary};
+    struct search search = {.binaries = binaries, .binary = binary};
     int root = sources->process_root ? sources->process_root(sources->context, &binary->key) : -1;
     if (root >= 0)
         search.roots[search.root_count++] =

@@ -159,7 +159,7 @@ void complete_words(char *const *words, const struct host *host, struct output *
     while (words[count])
         count++;
     const char *last = count ? words[count - 1] : "";
-    struct completer completer = {last, last, host, out};
+    struct completer completer = {.word = last, .typed = last, .host = host, .out = out};
     const struct command *command = command_named(commands, words[0]);
 
     if (count < 2 || (count == 2 && text_equal(words[0], "help"))) {

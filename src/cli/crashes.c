@@ -76,5 +76,5 @@ void handle_stalls(void)
     struct timeval period = {.tv_usec = STALL_CHECK_MS * 1000L};
     sigaction(SIGPROF, &(struct sigaction){.sa_handler = check_for_stall, .sa_flags = SA_RESTART},
               NULL);
-    setitimer(ITIMER_PROF, &(struct itimerval){period, period}, NULL);
+    setitimer(ITIMER_PROF, &(struct itimerval){.it_interval = period, .it_value = period}, NULL);
 }

@@ -81,10 +81,11 @@ static bool open_side(struct session *session, const text_vec *inputs,
 {
     struct session_options own = settings->session;
     own.source.input.path = inputs->items[0];
-    own.source.input.notes = inputs->count > 1
-                                 ? notes_to_stderr
-                                 : (struct notes){say_with_name, (void *)inputs->items[0]};
-    own.more_paths = (text_vec){inputs->items + 1, inputs->count - 1};
+    own.source.input.notes =
+        inputs->count > 1
+            ? notes_to_stderr
+            : (struct notes){.say = say_with_name, .context = (void *)inputs->items[0]};
+    own.more_paths = (text_vec){.items = inputs->items + 1, .count = inputs->count - 1};
     if (session_open(session, &own, error))
         return true;
     if (error->code == ENOENT) {

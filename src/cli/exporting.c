@@ -23,7 +23,7 @@ static bool parse_label(void *field, const char *text, struct error *error)
         options->host = equals + 1;
         return true;
     }
-    struct label label = {xstrndup(text, (size_t)(equals - text)), equals + 1};
+    struct label label = {.key = xstrndup(text, (size_t)(equals - text)), .value = equals + 1};
     bool is_taken = is_column(label.key);
     vec_for_each (earlier, &options->labels)
         is_taken |= text_equal(earlier->key, label.key);
@@ -74,7 +74,7 @@ static bool show(struct output *out, struct session *session, const void *contex
 int export_history(const struct session_options *session, struct export_job *job)
 {
     struct session_options options = *session;
-    options.source.input.notes = (struct notes){say_once, &job->warnings};
+    options.source.input.notes = (struct notes){.say = say_once, .context = &job->warnings};
     return show_session(&options, job->path, show, job);
 }
 

@@ -86,7 +86,8 @@ static size_t match_name(const struct option_syntax *syntax, const char *typed, 
                             : starts_with(typed, "no-") && matches(option->name, typed + 3));
         if (!plain && !negated)
             continue;
-        *match = (struct match){option, group->offset + option->offset, negated};
+        *match = (struct match){
+            .option = option, .offset = group->offset + option->offset, .negated = negated};
         count++;
         if (whole && plain)
             return 1;
@@ -122,7 +123,8 @@ static struct match match_letter(const struct option_syntax *syntax, char letter
 {
     for_each_option (group, option, syntax)
         if (option->letter == letter)
-            return (struct match){option, group->offset + option->offset, false};
+            return (struct match){
+                .option = option, .offset = group->offset + option->offset, .negated = false};
     return (struct match){0};
 }
 
@@ -152,7 +154,7 @@ static bool parse_letters(struct parser *parser, const char *letters)
 enum options_result options_parse(const struct option_syntax *syntax, char **words, void *settings,
                                   struct error *error)
 {
-    struct parser parser = {syntax, words, settings, error};
+    struct parser parser = {.syntax = syntax, .next = words, .settings = settings, .error = error};
     char **kept = words;
     for (bool options_ended = false; *parser.next;) {
         char *word = *parser.next++;

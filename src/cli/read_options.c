@@ -92,7 +92,7 @@ static const char *usual_input(void)
     if (fstat(STDIN_FILENO, &status) < 0 || !S_ISFIFO(status.st_mode))
         return "perf.data";
     /* cron and other launchers leave an empty pipe there. */
-    struct pollfd input = {STDIN_FILENO, POLLIN};
+    struct pollfd input = {.fd = STDIN_FILENO, .events = POLLIN};
     if (poll(&input, 1, 0) <= 0 || input.revents != POLLHUP || access("perf.data", F_OK) < 0)
         return "-";
     say("standard input is an empty pipe, so perf.data is read");

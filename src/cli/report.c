@@ -222,7 +222,9 @@ static int run(struct invocation *invocation)
 {
     struct settings settings = {
         .session.source.symbols.inlines = true,
-        .report.ranking = {{SORT_COMM, SORT_DSO, SORT_SYMBOL}, 3, .totals = true},
+        .report.ranking = {.keys = {SORT_COMM, SORT_DSO, SORT_SYMBOL},
+                           .key_count = 3,
+                           .totals = true},
         .report.tree.least_percent = 0.5,
     };
     int status;

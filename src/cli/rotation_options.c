@@ -125,8 +125,11 @@ bool rotation_options_apply(struct rotation_options *rotation, struct recorder_o
                             struct error *error)
 {
     const struct file_options *file = &recorder->file;
-    struct segment_options files = {file->path, file->if_exists, file->compression_level,
-                                    rotation->file_limit, recorder->measurement.open.notes};
+    struct segment_options files = {.path = file->path,
+                                    .if_exists = file->if_exists,
+                                    .compression_level = file->compression_level,
+                                    .file_limit = rotation->file_limit,
+                                    .notes = recorder->measurement.open.notes};
     struct sampling_options *sampling = &recorder->sampling;
     struct trigger_options *triggers = &recorder->triggers;
     bool flies = rotation->flight.window_ns;
@@ -152,10 +155,12 @@ bool rotation_options_apply(struct rotation_options *rotation, struct recorder_o
         sampling->has_clock = true;
         sampling->is_sparing = true;           /* it runs for days, and the cost follows the rate */
         files.if_exists = IF_EXISTS_OVERWRITE; /* the plain name is never used */
-        rotation->sink.flight = flight_of(
-            files, (struct flight_options){rotation->flight.window_ns,
-                                           rotation->flight.memory_limit ?: USUAL_FLIGHT_MEMORY,
-                                           sampling->clock, &notes_to_stderr});
+        rotation->sink.flight =
+            flight_of(files, (struct flight_options){.window_ns = rotation->flight.window_ns,
+                                                     .memory_limit = rotation->flight.memory_limit
+                                                                         ?: USUAL_FLIGHT_MEMORY,
+                                                     .clock = sampling->clock,
+                                                     .warnings = &notes_to_stderr});
         recorder->sink = &rotation->sink.flight.sink;
     } else if (switches(rotation) || rotation->stamps_name) {
         rotation->sink.series = series_of(files, rotation->switching.size);

@@ -195,7 +195,7 @@ static int watch(struct invocation *invocation, struct settings *settings)
 static int run(struct invocation *invocation)
 {
     struct settings settings = {.recorder.triggers.interval_ns = USUAL_DELAY,
-                                .ranking = {{SORT_DSO, SORT_SYMBOL}, 2},
+                                .ranking = {.keys = {SORT_DSO, SORT_SYMBOL}, .key_count = 2},
                                 .entries = USUAL_ENTRIES};
     int status;
     if (command_parse(invocation, &settings, &status))

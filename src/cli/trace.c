@@ -99,7 +99,7 @@ static bool start_reader(struct live_trace *live, struct error *error)
     if (pipe2(live->ends, O_CLOEXEC) < 0)
         return fail_errno(error, "cannot make a pipe");
     settings->session.source.input = (struct reader_options){
-        arena_printf(&settings->events.arena, "/proc/self/fd/%d", live->ends[0]),
+        .path = arena_printf(&settings->events.arena, "/proc/self/fd/%d", live->ends[0]),
         .trust_owner = true};
     settings->trace.live = true;
     settings->trace.hidden_pid = getpid();
@@ -130,7 +130,7 @@ static int record_into_reader(struct invocation *invocation, struct live_trace *
         .measurement =
             measurement_options_for(invocation, events, &settings->target, &settings->control),
         .command_line = invocation->command_line,
-        .file = {arena_printf(&settings->events.arena, "/proc/self/fd/%d", live->ends[1]),
+        .file = {.path = arena_printf(&settings->events.arena, "/proc/self/fd/%d", live->ends[1]),
                  .is_read_live = true},
         .ring_size = settings->ring_size,
         .on_finish = on_finish,
@@ -157,7 +157,8 @@ static int record_into_reader(struct invocation *invocation, struct live_trace *
 
 static int trace_live(struct invocation *invocation, struct settings *settings)
 {
-    struct live_trace live = {settings, output_to_fd(STDERR_FILENO, "standard error")};
+    struct live_trace live = {.settings = settings,
+                              .out = output_to_fd(STDERR_FILENO, "standard error")};
     struct event_list events = {0};
     struct error error;
     int status = *invocation->arguments ? STATUS_OWN_FAILURE : STATUS_FAILURE;

@@ -96,7 +96,8 @@ static int profile(struct invocation *invocation, struct settings *settings)
 
 static int run_profile(struct invocation *invocation)
 {
-    struct settings settings = {default_record_settings, .session.source.symbols.inlines = true};
+    struct settings settings = {.record = default_record_settings,
+                                .session.source.symbols.inlines = true};
     struct record_settings *record = &settings.record;
     int status;
     if (command_parse(invocation, &settings, &status))

@@ -57,7 +57,8 @@ void abbreviations_free(struct abbreviations *abbreviations)
 
 struct abbreviations_pass abbreviations_pass_start(const struct debug_section *section)
 {
-    return (struct abbreviations_pass){section_pass_start(section), section->size};
+    return (struct abbreviations_pass){.pass = section_pass_start(section),
+                                       .section_size = section->size};
 }
 
 /* Returns 0 unless the bytes hold a whole one. */

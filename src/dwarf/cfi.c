@@ -202,8 +202,9 @@ static bool find_row(struct run *run, struct frame_table *table, uint64_t addres
 
 struct cfi_value cfi_expression_keep(struct bytes expression, struct interner *kept)
 {
-    return (struct cfi_value){interned(kept, intern(kept, expression.data, expression.size)),
-                              (uint32_t)expression.size};
+    return (struct cfi_value){.expression =
+                                  interned(kept, intern(kept, expression.data, expression.size)),
+                              .size = (uint32_t)expression.size};
 }
 
 static struct cfi_value expression_at(const struct run *run, int64_t distance,
@@ -217,7 +218,9 @@ static struct cfi_step step_for(const struct run *run, uint32_t target, struct i
 {
     enum whereabouts whereabouts = run->row.whereabouts[target];
     int32_t operand = run->row.operands[target];
-    struct cfi_step step = {{0}, target, whereabouts == AT_OFFSET || whereabouts == AT_RESULT};
+    struct cfi_step step = {.value = {0},
+                            .target = target,
+                            .is_address = whereabouts == AT_OFFSET || whereabouts == AT_RESULT};
     if (whereabouts == IN_REGISTER) {
         uint8_t read[] = {DW_OP_bregx, (uint8_t)MIN((uint32_t)operand, REGISTER_LIMIT), 0};
         step.value = cfi_expression_keep((struct bytes){read, sizeof read}, kept);
@@ -256,8 +259,9 @@ struct cfi_row cfi_row_at(struct frame_table *table, uint64_t address, const str
         if (row->whereabouts[target] > UNCHANGED && !(target == arch->sp && is_cfa))
             steps[rule.step_count++] = step_for(&run, target, kept);
     }
-    return (struct cfi_row){cfi_rule_keep(&rule, steps, kept), run.row_start,
-                            run.row_end - run.row_start};
+    return (struct cfi_row){.rule = cfi_rule_keep(&rule, steps, kept),
+                            .start = run.row_start,
+                            .size = run.row_end - run.row_start};
 }
 
 bool cfi_covers(struct frame_table *table, uint64_t address)

@@ -61,7 +61,7 @@ bool entry_read(struct entry *entry, struct position position)
         entry->values[attribute].number += each.constant;
         entry->present |= BIT(attribute);
     }
-    entry->next = (struct position){unit, unit->bytes.left - bytes.left};
+    entry->next = (struct position){.unit = unit, .at = unit->bytes.left - bytes.left};
     return code && !bytes.failed;
 }
 
@@ -77,7 +77,7 @@ struct position entry_sibling(const struct entry *entry)
         return entry->next;
     struct unit *unit = entry->position.unit;
     if (knows_sibling(entry))
-        return (struct position){unit, entry->values[ATTR_SIBLING].number};
+        return (struct position){.unit = unit, .at = entry->values[ATTR_SIBLING].number};
     struct entry below = {.next = entry->next};
     for (size_t depth = 1; depth && below.next.at < unit->bytes.left;) {
         if (!entry_read(&below, below.next))

@@ -90,6 +90,6 @@ struct value take_value(struct cursor *cursor, uint64_t form, struct dialect dia
     if (form == DW_FORM_indirect)
         form = cursor_varint(cursor);
     if (form == DW_FORM_string)
-        return (struct value){form, .text = cursor_text(cursor)};
-    return (struct value){form, .number = take_number_in(cursor, form, dialect)};
+        return (struct value){.form = form, .text = cursor_text(cursor)};
+    return (struct value){.form = form, .number = take_number_in(cursor, form, dialect)};
 }

@@ -138,7 +138,8 @@ static bool read_description(struct frame_table *table, uint64_t offset,
     uint64_t start = frame_table_take_address(table, &entry, family->address_encoding);
     uint64_t size = take_encoded_number(&entry, family->address_encoding, table->word_size);
     cursor_take(&entry, family->has_extras ? cursor_varint(&entry) : 0);
-    *description = (struct frame_description){family, start, start + size, entry};
+    *description = (struct frame_description){
+        .family = family, .start = start, .end = start + size, .instructions = entry};
     return !entry.failed;
 }
 
@@ -157,7 +158,8 @@ static void build_index(struct frame_table *table)
 static struct cursor cursor_at_address(const struct elf_file *file, uint64_t address)
 {
     struct bytes bytes = elf_file_bytes(file, address);
-    return (struct cursor){bytes.data, bytes.size, elf_file_is_swapped(file)};
+    return (struct cursor){
+        .next = bytes.data, .left = bytes.size, .swapped = elf_file_is_swapped(file)};
 }
 
 /* Reads .eh_frame_hdr in the one encoding that linkers write. */
@@ -193,7 +195,8 @@ struct frame_table *frame_table_for_exceptions(const struct elf_file *file)
         return table;
     struct section section = elf_file_section(file, ".eh_frame");
     struct bytes bytes = section_bytes(&section);
-    table->bytes = (struct cursor){bytes.data, bytes.size, elf_file_is_swapped(file)};
+    table->bytes = (struct cursor){
+        .next = bytes.data, .left = bytes.size, .swapped = elf_file_is_swapped(file)};
     table->address = section.header.sh_addr;
     build_index(table);
     return table;

@@ -92,7 +92,7 @@ static bool gather_unit(struct dwarf *dwarf, struct section_pass *pass,
 {
     const struct debug_section *section = &dwarf->sections[DEBUG_INFO];
     uint8_t start[LENGTH_ROOM];
-    struct cursor head = {start, sizeof start, section->is_swapped};
+    struct cursor head = {.next = start, .left = sizeof start, .swapped = section->is_swapped};
     uint8_t offset_size;
     if (!section_pass_read(pass, offset, start, sizeof start))
         return false;
@@ -101,8 +101,10 @@ static bool gather_unit(struct dwarf *dwarf, struct section_pass *pass,
         return false;
     uint8_t *bytes = memcpy(arena_alloc(&dwarf->arena, sizeof start + rest), start, sizeof start);
     return section_pass_read(pass, offset + sizeof start, bytes + sizeof start, rest) &&
-           add_unit(dwarf, offset, (struct cursor){bytes, sizeof start + rest, head.swapped},
-                    abbreviations);
+           add_unit(
+               dwarf, offset,
+               (struct cursor){.next = bytes, .left = sizeof start + rest, .swapped = head.swapped},
+               abbreviations);
 }
 
 void dwarf_gather_units(struct dwarf *dwarf, const u64_vec *offsets)
@@ -127,7 +129,7 @@ static struct unit *gather_early_unit(struct dwarf *dwarf, uint64_t offset)
         offset > dwarf->sections[DEBUG_INFO].size / EARLY_PART)
         return NULL;
     dwarf->early_passes++;
-    dwarf_gather_units(dwarf, &(u64_vec){&offset, 1});
+    dwarf_gather_units(dwarf, &(u64_vec){.items = &offset, .count = 1});
     return map_get(&dwarf->units, offset).pointer;
 }
 
@@ -160,7 +162,7 @@ static struct position position_referred_to(struct unit *unit, struct value refe
 {
     uint64_t offset = reference.number;
     if (is_within_unit(reference.form))
-        return (struct position){unit, offset};
+        return (struct position){.unit = unit, .at = offset};
     bool is_shared = reference.form == DW_FORM_GNU_ref_alt || reference.form == DW_FORM_ref_sup4 ||
                      reference.form == DW_FORM_ref_sup8;
     if (is_shared)
@@ -169,7 +171,7 @@ static struct position position_referred_to(struct unit *unit, struct value refe
         unit = NULL;
     else if (offset - unit->offset >= unit->bytes.left)
         unit = dwarf_unit_around(unit->dwarf, offset);
-    return (struct position){unit, unit ? offset - unit->offset : 0};
+    return (struct position){.unit = unit, .at = unit ? offset - unit->offset : 0};
 }
 
 bool entry_follow(struct entry *entry, enum attribute attribute)

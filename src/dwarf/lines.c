@@ -108,7 +108,8 @@ static void end_sequence(struct run *run)
                                 key_pair((uint32_t)run->first_row, (uint32_t)count)});
     else
         table->rows.count = run->first_row;
-    *run = (struct run){table, {.file = 1, .line = 1}, table->rows.count};
+    *run =
+        (struct run){.table = table, .row = {.file = 1, .line = 1}, .first_row = table->rows.count};
 }
 
 static void run_extended(struct run *run, struct cursor instruction)
@@ -183,7 +184,7 @@ void line_table_read(struct line_table *table, struct unit *unit)
 {
     struct program program = {0};
     struct cursor code = open_table(table, &program, unit);
-    struct run run = {table, {.file = 1, .line = 1}};
+    struct run run = {.table = table, .row = {.file = 1, .line = 1}};
     while (code.left)
         run_instruction(&run, &program, &code);
     ranges_sort(&table->sequences);

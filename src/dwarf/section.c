@@ -87,7 +87,8 @@ struct cursor debug_section_at(struct debug_section *section, uint64_t offset)
 {
     if (section->is_packed)
         inflate_whole(section);
-    struct cursor cursor = {section->bytes.data, section->bytes.size, section->is_swapped};
+    struct cursor cursor = {
+        .next = section->bytes.data, .left = section->bytes.size, .swapped = section->is_swapped};
     cursor_take(&cursor, offset);
     return cursor;
 }

@@ -62,7 +62,7 @@ static void clear_unit_index(struct unit_index *unit)
     map_free(&unit->scopes);
     line_table_free(&unit->lines);
     arena_free(&unit->arena);
-    *unit = (struct unit_index){unit->unit};
+    *unit = (struct unit_index){.unit = unit->unit};
 }
 
 static struct unit_index *index_of_unit(struct source_index *index, const struct range *range)
@@ -71,7 +71,7 @@ static struct unit_index *index_of_unit(struct source_index *index, const struct
     struct unit *unit = range && !known ? dwarf_unit_at(index->dwarf, range->owner) : NULL;
     if (!unit)
         return known;
-    known = arena_copy(&index->arena, &(struct unit_index){unit}, sizeof *known);
+    known = arena_copy(&index->arena, &(struct unit_index){.unit = unit}, sizeof *known);
     map_put_pointer(&index->units, range->owner, known);
     return known;
 }
@@ -116,8 +116,9 @@ static range_vec collect(struct source_index *index, struct unit_index *unit,
             entry.next = entry_sibling(&entry);
     }
     ranges_sort(found);
-    return (range_vec){arena_copy(&unit->arena, found->items, found->count * sizeof *found->items),
-                       found->count};
+    return (range_vec){
+        .items = arena_copy(&unit->arena, found->items, found->count * sizeof *found->items),
+        .count = found->count};
 }
 
 /* Few functions lie inside types or other functions, so those are searched only after a miss. */
@@ -145,11 +146,13 @@ static const struct scope *scope_at(struct source_index *index, struct unit_inde
     scope = arena_alloc(&unit->arena, sizeof *scope);
     map_put_pointer(&unit->scopes, at, scope);
     struct entry entry;
-    if (entry_read(&entry, (struct position){unit_in_full(&index->splits, unit->unit), at}))
-        *scope = (struct scope){function_name(&index->names, &entry),
-                                (uint32_t)entry_number(&entry, ATTR_CALL_FILE, UINT32_MAX),
-                                (uint32_t)entry_number(&entry, ATTR_CALL_LINE, 0),
-                                collect(index, unit, &entry, DW_TAG_inlined_subroutine, false)};
+    if (entry_read(&entry,
+                   (struct position){.unit = unit_in_full(&index->splits, unit->unit), .at = at}))
+        *scope =
+            (struct scope){.name = function_name(&index->names, &entry),
+                           .call_file = (uint32_t)entry_number(&entry, ATTR_CALL_FILE, UINT32_MAX),
+                           .call_line = (uint32_t)entry_number(&entry, ATTR_CALL_LINE, 0),
+                           .calls = collect(index, unit, &entry, DW_TAG_inlined_subroutine, false)};
     return scope;
 }
 
@@ -212,14 +215,17 @@ void source_index_find(struct source_index *index, uint64_t address, bool with_l
     struct source_frame *frame = vec_extend(frames, MAX(depth, 1));
     const struct line_row *row = with_lines ? line_table_find(lines_of(unit), address) : NULL;
     if (row)
-        *frame = (struct source_frame){NULL, line_table_path(&unit->lines, row->file), row->line};
+        *frame = (struct source_frame){
+            .function = NULL, .file = line_table_path(&unit->lines, row->file), .line = row->line};
     for (; depth--; frame++) {
         const struct scope *scope = scopes[depth];
         frame->function = scope->name.text;
         frame->definition = &scope->name.definition;
         if (with_lines && depth)
-            frame[1] = (struct source_frame){NULL, line_table_path(&unit->lines, scope->call_file),
-                                             scope->call_line};
+            frame[1] =
+                (struct source_frame){.function = NULL,
+                                      .file = line_table_path(&unit->lines, scope->call_file),
+                                      .line = scope->call_line};
     }
 }
 

@@ -148,12 +148,12 @@ bool go_table_function(const struct go_table *table, uint64_t address, struct go
     int32_t size = run(table, &function, function.frame_sizes, address);
     if (!name || size < 0)
         return false;
-    *found = (struct go_function){name,
-                                  function.start,
-                                  function.end,
-                                  (uint32_t)size,
-                                  function.flags & FLAG_TOP_FRAME,
-                                  function.flags & FLAG_WRITES_SP};
+    *found = (struct go_function){.name = name,
+                                  .start = function.start,
+                                  .end = function.end,
+                                  .frame_size = (uint32_t)size,
+                                  .starts_stack = function.flags & FLAG_TOP_FRAME,
+                                  .moves_stack = function.flags & FLAG_WRITES_SP};
     return true;
 }
 
@@ -162,7 +162,7 @@ static struct source_frame place(const struct go_table *table, const struct func
 {
     int32_t file = run(table, function, function->files, address);
     int32_t line = run(table, function, function->lines, address);
-    struct source_frame frame = {text_at(table->names, name)};
+    struct source_frame frame = {.function = text_at(table->names, name)};
     if (file >= 0 && line >= 0) {
         uint64_t index = (uint64_t)function->unit + (uint32_t)file;
         frame.file = text_at(table->files, u32_at(table->units, 4 * index));

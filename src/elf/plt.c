@@ -52,7 +52,8 @@ static bool get_relocation(const struct elf_file *file, const struct section *se
         return false;
     struct bytes slot = elf_file_bytes(file, plain.r_offset);
     struct cursor addend = cursor_over(slot.data, slot.size);
-    *relocation = (GElf_Rela){plain.r_offset, plain.r_info, cursor_u32(&addend)};
+    *relocation = (GElf_Rela){
+        .r_offset = plain.r_offset, .r_info = plain.r_info, .r_addend = cursor_u32(&addend)};
     return true;
 }
 

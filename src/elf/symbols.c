@@ -18,8 +18,8 @@ static bool open_symbols(const struct elf_file *file, uint32_t type, struct symb
         if (section.header.sh_type != type)
             continue;
         struct section names = {.handle = elf_getscn(file->elf, section.header.sh_link)};
-        *symbols =
-            (struct symbol_section){elf_getdata(section.handle, NULL), section_bytes(&names)};
+        *symbols = (struct symbol_section){.entries = elf_getdata(section.handle, NULL),
+                                           .names = section_bytes(&names)};
         return symbols->entries && symbols->names.size &&
                !symbols->names.data[symbols->names.size - 1];
     }

@@ -92,7 +92,8 @@ static uint32_t subset_number(struct subset *subset, uint32_t member)
 static uint32_t number_site(void *context, const struct site *site)
 {
     struct writer *writer = context;
-    struct line_frame frame = {functions_number(&writer->functions, site), site->line};
+    struct line_frame frame = {.function = functions_number(&writer->functions, site),
+                               .line = site->line};
     return intern(&writer->frames, &frame, sizeof frame);
 }
 

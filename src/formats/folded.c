@@ -35,8 +35,11 @@ static void print_below(struct folder *folder, const struct flame_node *parent)
 void print_folded(struct output *out, const struct flame *flame)
 {
     size_t count = flame->labels.count;
-    struct folder folder = {out, flame, output_to_memory(), xcalloc(count + 1, sizeof(size_t)),
-                            output_to_memory()};
+    struct folder folder = {.out = out,
+                            .flame = flame,
+                            .labels = output_to_memory(),
+                            .starts = xcalloc(count + 1, sizeof(size_t)),
+                            .line = output_to_memory()};
     for (uint32_t i = 0; i < count; i++) {
         put_escaped(&folder.labels, flame->labels.items[i].text, ESCAPE_FOLDED);
         folder.starts[i + 1] = folder.labels.buffer.count;

@@ -55,7 +55,8 @@ static uint64_t page_time(const struct history *history, uint32_t track, uint64_
 static uint32_t number_context(struct packer *packer, const struct history_sample *sample)
 {
     uint32_t event = packer->event_numbers.items[sample_event(packer->history, sample)->index];
-    struct page_context context = {sample->track, event, sample->region};
+    struct page_context context = {
+        .track = sample->track, .event = event, .region = sample->region};
     return intern(&packer->contexts, &context, sizeof context);
 }
 

@@ -243,7 +243,7 @@ static void add_strings(struct encoder *encoder)
 void print_pprof(struct output *out, const struct history *history,
                  const struct export_options *options)
 {
-    struct encoder encoder = {history, options};
+    struct encoder encoder = {.history = history, .options = options};
     intern_text(&encoder.strings, "");
     add_sample_types(&encoder);
     add_samples(&encoder);

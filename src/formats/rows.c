@@ -25,19 +25,20 @@ static struct row_cells cells_of(const struct history *history, const struct his
     const char *thread =
         *sample_thread_name(history, sample) ? sample_thread_name(history, sample) : "[unnamed]";
     uint64_t time = input->to_wall_clock + (input->has_times ? sample->end : input->last);
-    return (struct row_cells){{
-        {"host", input_host(input, options)},
-        {"time", .number = (int64_t)(time / NS_PER_US)},
-        {"pid", .number = track->pid},
-        {"tid", .number = track->tid},
-        {"thread", text_equal(thread, FOLDED_NAME) ? "" : thread},
-        {"cpu", .number = sample->cpu},
-        {"event", history_value_type(history, sample_event(history, sample)).name},
-        {"region", interned(&history->regions, sample->region)},
-        {"state", thread_state_name(sample->state)},
-        {"weight", .number = (int64_t)MIN(sample_amount(history, sample), INT64_MAX)},
-        {"period", .number = (int64_t)MIN(sample->period, INT64_MAX)},
-    }};
+    return (struct row_cells){
+        .cells = {
+            {"host", input_host(input, options)},
+            {"time", .number = (int64_t)(time / NS_PER_US)},
+            {"pid", .number = track->pid},
+            {"tid", .number = track->tid},
+            {"thread", text_equal(thread, FOLDED_NAME) ? "" : thread},
+            {"cpu", .number = sample->cpu},
+            {"event", history_value_type(history, sample_event(history, sample)).name},
+            {"region", interned(&history->regions, sample->region)},
+            {"state", thread_state_name(sample->state)},
+            {"weight", .number = (int64_t)MIN(sample_amount(history, sample), INT64_MAX)},
+            {"period", .number = (int64_t)MIN(sample->period, INT64_MAX)},
+        }};
 }
 
 /* Each function's name, escaped once rather than for each sample. */

@@ -93,21 +93,27 @@ static struct colour colour_of(const char *name, enum flame_kind kind)
                                              [FLAME_THREAD] = {95, 40},
                                              [FLAME_UNKNOWN] = {0, 0}};
     unsigned shade = (unsigned)checksum(name, strlen(name));
-    return (struct colour){palettes[kind].hue + shade % 20, palettes[kind].saturation,
-                           62 + shade / 20 % 14};
+    return (struct colour){.hue = palettes[kind].hue + shade % 20,
+                           .saturation = palettes[kind].saturation,
+                           .lightness = 62 + shade / 20 % 14};
 }
 
 static void draw(struct svg *svg, const struct flame *flame, const struct flame_node *node,
                  uint64_t start, int depth)
 {
-    struct flame_label label =
-        depth ? flame->labels.items[node->label] : (struct flame_label){"all", FLAME_THREAD};
+    struct flame_label label = depth ? flame->labels.items[node->label]
+                                     : (struct flame_label){.text = "all", .kind = FLAME_THREAD};
     uint64_t size = node->total;
     char details[80];
     snprintf(details, sizeof details, "%" PRIu64 " %s%s, %.2f%%", size, flame->unit,
              size == 1 ? "" : "s", 100.0 * (double)size / (double)svg->width);
     struct colour colour = colour_of(label.text, label.kind);
-    svg_put_frame(svg, &(struct svg_frame){label.text, details, start, size, depth, colour});
+    svg_put_frame(svg, &(struct svg_frame){.name = label.text,
+                                           .details = details,
+                                           .start = start,
+                                           .size = size,
+                                           .depth = depth,
+                                           .colour = colour});
 
     flame_for_each_child (child, flame, node) {
         if (svg_shows(svg, child->total))
@@ -119,7 +125,7 @@ static void draw(struct svg *svg, const struct flame *flame, const struct flame_
 void print_svg(struct output *out, const struct flame *flame, const char *title)
 {
     const struct flame_node *root = flame->nodes.items;
-    struct svg svg = {out, root->total};
+    struct svg svg = {.out = out, .width = root->total};
     svg.rows = height_in_rows(&svg, flame, root);
     char *heading = xasprintf("%s: %s", title, flame->event_name ?: "no samples");
     put_text(out, SVG_FILE_START);

@@ -48,8 +48,9 @@ void describe_vdso(struct metadata *metadata)
     struct elf_file *vdso =
         image.size ? elf_file_adopt(xmemdup(image.data, image.size), image.size) : NULL;
     if (vdso && vdso->build_id.size)
-        metadata_add_binary(
-            metadata, (struct recorded_binary){"[vdso]", vdso->build_id, PERF_RECORD_MISC_USER});
+        metadata_add_binary(metadata, (struct recorded_binary){.path = "[vdso]",
+                                                               .build_id = vdso->build_id,
+                                                               .cpu_mode = PERF_RECORD_MISC_USER});
     elf_file_close(vdso);
 }
 
@@ -256,11 +257,14 @@ bool describe_tracepoints(struct metadata *metadata, const struct event_list *ev
             ok = (list.formats.count || tracefs_find_or_mount(&tracefs, host, error)) &&
                  add_event_formats(&list, &tracefs, event, error);
     if (ok && list.formats.count)
-        tracing_store(metadata, &(struct tracing_files){
-                                    keep(&list, tracefs_read(&tracefs, "events/header_page")),
-                                    keep(&list, tracefs_read(&tracefs, "events/header_event")),
-                                    keep(&list, tracefs_read(&tracefs, "printk_formats")),
-                                    list.formats.items, list.formats.count});
+        tracing_store(
+            metadata,
+            &(struct tracing_files){
+                .header_page = keep(&list, tracefs_read(&tracefs, "events/header_page")),
+                .header_event = keep(&list, tracefs_read(&tracefs, "events/header_event")),
+                .printk_formats = keep(&list, tracefs_read(&tracefs, "printk_formats")),
+                .formats = list.formats.items,
+                .format_count = list.formats.count});
     vec_free(&list.formats);
     interner_free(&list.names);
     arena_free(&list.arena);

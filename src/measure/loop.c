@@ -247,7 +247,7 @@ static void turn(struct loop *loop)
 bool loop_run(struct measurement *measurement, const struct loop_options *options,
               struct error *error)
 {
-    struct loop loop = {measurement, options, error};
+    struct loop loop = {.measurement = measurement, .options = options, .error = error};
     loop.next_tick = options->tick_ns ? options->tick_ns : NEVER;
     for (size_t i = 0; i < options->fd_count; i++)
         vec_push(&loop.watched, (struct pollfd){options->fds[i], POLLIN});

@@ -30,7 +30,7 @@ static bool release_command(struct measurement *measurement, struct error *error
 
 static bool attach_to_client(struct measurement *measurement, pid_t pid)
 {
-    struct target_options client = {.pids = {&pid, 1}};
+    struct target_options client = {.pids = {.items = &pid, .count = 1}};
     struct error error;
     if (target_open(&measurement->target, &client, TARGET_PROCESSES, 0, &measurement->descriptors,
                     &error))

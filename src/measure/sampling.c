@@ -162,8 +162,8 @@ static bool add_waits(struct event_list *events, const struct sampling_options *
     event->attr.sample_period = event->attr.context_switch = 1;
     event->attr.sample_type = PERF_SAMPLE_PERIOD;
     struct sampling_options unwinding = {
-        .stacks = {STACKS_DWARF,
-                   options->stacks.method == STACKS_DWARF ? options->stacks.limit : 0}};
+        .stacks = {.method = STACKS_DWARF,
+                   .limit = options->stacks.method == STACKS_DWARF ? options->stacks.limit : 0}};
     return set_stacks(event, &unwinding, error);
 }
 

@@ -88,7 +88,8 @@ bool earlier_run_open(struct earlier_run *run, const char *path, struct metadata
                       const struct notes *notes, struct error *error)
 {
     *run = (struct earlier_run){
-        reader_open(&(struct reader_options){path, .as_stored = true, .notes = *notes}, error)};
+        .reader = reader_open(
+            &(struct reader_options){.path = path, .as_stored = true, .notes = *notes}, error)};
     if (!run->reader)
         return false;
     const struct metadata *earlier = reader_metadata(run->reader);

@@ -61,7 +61,8 @@ struct bytes extension_content(const struct perf_event_header *header, enum exte
 static void load_message(struct metadata *metadata, uint16_t kind, uint16_t version,
                          struct bytes content)
 {
-    struct cursor cursor = {content.data, content.size, .swapped = metadata->swapped};
+    struct cursor cursor = {
+        .next = content.data, .left = content.size, .swapped = metadata->swapped};
     if (kind == EXTENSION_RUN_START || kind == EXTENSION_RUN_END) {
         metadata->is_own = true;
         metadata->finished = kind == EXTENSION_RUN_END;

@@ -29,7 +29,8 @@ void attr_pack(byte_vec *out, const struct perf_event_attr *attr)
 struct cursor feature_cursor(const struct metadata *metadata, enum feature id)
 {
     struct bytes content = metadata->features[id];
-    return (struct cursor){content.data, content.size, .swapped = metadata->swapped};
+    return (struct cursor){
+        .next = content.data, .left = content.size, .swapped = metadata->swapped};
 }
 
 const char *feature_take_text(struct cursor *cursor)

@@ -52,14 +52,15 @@ static bool recognise(struct bytes file, bool *swapped)
 static struct file_section take_section(struct cursor *cursor)
 {
     uint64_t offset = cursor_u64(cursor);
-    return (struct file_section){offset, cursor_u64(cursor)};
+    return (struct file_section){.offset = offset, .size = cursor_u64(cursor)};
 }
 
 static struct cursor open_section(struct cursor file, struct file_section section)
 {
     cursor_take(&file, section.offset);
     struct bytes content = cursor_bytes(&file, section.size);
-    return (struct cursor){content.data, content.size, file.swapped, file.failed};
+    return (struct cursor){
+        .next = content.data, .left = content.size, .swapped = file.swapped, .failed = file.failed};
 }
 
 /* The bits are in words of the writer's size, which only the ever-present host name gives away. */
@@ -138,7 +139,8 @@ static void locate_records(struct metadata *metadata, struct cursor file,
     uint64_t rest = file.left - offset;
     layout->is_unfinished = data.size == 0;
     layout->is_cut = data.size > rest;
-    layout->records = (struct file_section){offset, data.size ? MIN(data.size, rest) : rest};
+    layout->records =
+        (struct file_section){.offset = offset, .size = data.size ? MIN(data.size, rest) : rest};
     if (!layout->is_unfinished && !layout->is_cut)
         load_features(metadata, file, layout);
 }
@@ -149,14 +151,15 @@ bool header_load(struct bytes bytes, const char *name, struct metadata *metadata
     if (!recognise(bytes, &metadata->swapped))
         return explain_foreign(bytes, name, error);
 
-    struct cursor file = {bytes.data, bytes.size, .swapped = metadata->swapped};
+    struct cursor file = {.next = bytes.data, .left = bytes.size, .swapped = metadata->swapped};
     struct cursor cursor = file;
     struct file_header *header = &metadata->header;
     header->magic = cursor_u64(&cursor);
     header->size = cursor_u64(&cursor);
     metadata->is_pipe = header->size == PIPE_HEADER_SIZE;
     if (metadata->is_pipe) {
-        layout->records = (struct file_section){header->size, bytes.size - header->size};
+        layout->records =
+            (struct file_section){.offset = header->size, .size = bytes.size - header->size};
         return true;
     }
 

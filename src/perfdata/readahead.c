@@ -123,7 +123,7 @@ struct readahead *readahead_start(struct stream *stream)
 {
     struct readahead *readahead = xmalloc(sizeof *readahead);
     *readahead = (struct readahead){.stream = stream,
-                                    .collector = {collect, readahead},
+                                    .collector = {.say = collect, .context = readahead},
                                     .notes = stream->notes,
                                     .lock = PTHREAD_MUTEX_INITIALIZER,
                                     .changed = PTHREAD_COND_INITIALIZER};

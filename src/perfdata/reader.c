@@ -95,7 +95,8 @@ static bool open_folder(struct reader *reader, const char *folder, struct error 
         if (!input_open_bare(input, path, error))
             return false;
         if (input->mapped.size)
-            add_stream(reader, path, (struct file_section){0, input->mapped.size});
+            add_stream(reader, path,
+                       (struct file_section){.offset = 0, .size = input->mapped.size});
     }
 }
 

@@ -80,7 +80,7 @@ static bool join_deferred(struct sequencer *sequencer, struct record *record)
         vec_push(joined, PERF_CONTEXT_USER);
         vec_append(joined, body.deferred.chain.items, body.deferred.chain.count);
     }
-    *chain = (struct words){joined->items, joined->count};
+    *chain = (struct words){.items = joined->items, .count = joined->count};
     return true;
 }
 

@@ -59,7 +59,8 @@ static bool unpack_more(struct stream *stream)
 {
     if (!stream->zstd_has_more)
         return false;
-    ZSTD_outBuffer out = {window_make_room(&stream->unpacked, UNPACK_SIZE), UNPACK_SIZE};
+    ZSTD_outBuffer out = {.dst = window_make_room(&stream->unpacked, UNPACK_SIZE),
+                          .size = UNPACK_SIZE};
     if (ZSTD_isError(ZSTD_decompressStream(stream->zstd, &out, &stream->packed))) {
         lose_zstd_stream(stream);
         return false;
@@ -84,7 +85,7 @@ static void start_unpacking(struct stream *stream, const struct record *record)
     }
     if (!stream->zstd)
         stream->zstd = allocated(ZSTD_createDCtx());
-    stream->packed = (ZSTD_inBuffer){body.next, body.left};
+    stream->packed = (ZSTD_inBuffer){.src = body.next, .size = body.left};
     stream->packed_offset = record->offset;
     stream->allowance += ALLOWANCE_OF_A_BYTE * (int64_t)body.left;
     stream->zstd_has_more = true;

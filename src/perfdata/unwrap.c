@@ -70,9 +70,9 @@ static void unwrap_zstd(struct unwrapper *unwrapper, struct bytes file)
 {
     ZSTD_DCtx *context = allocated(ZSTD_createDCtx());
     ZSTD_DCtx_setParameter(context, ZSTD_d_windowLogMax, LONGEST_ZSTD_WINDOW_LOG);
-    ZSTD_inBuffer in = {file.data, file.size};
+    ZSTD_inBuffer in = {.src = file.data, .size = file.size};
     for (bool more = true; more;) {
-        ZSTD_outBuffer out = {unwrapper->buffer, BUFFER_SIZE};
+        ZSTD_outBuffer out = {.dst = unwrapper->buffer, .size = BUFFER_SIZE};
         size_t wanted = ZSTD_decompressStream(context, &out, &in);
         if (ZSTD_getErrorCode(wanted) == ZSTD_error_memory_allocation)
             allocated(NULL);

@@ -42,7 +42,7 @@ static void pack_step(struct writer *writer, ZSTD_inBuffer in)
     for (size_t left = 1; left && !writer->failure;) {
         vec_reserve(&writer->out, sizeof header + PACKED_RECORD_SIZE);
         uint8_t *record = writer->out.items + writer->out.count;
-        ZSTD_outBuffer out = {record + sizeof header, PACKED_RECORD_SIZE};
+        ZSTD_outBuffer out = {.dst = record + sizeof header, .size = PACKED_RECORD_SIZE};
         left = ZSTD_compressStream2(writer->zstd, &out, &in, mode);
         if (ZSTD_isError(left))
             writer->failure = ENOMEM;
@@ -56,7 +56,8 @@ static void pack_step(struct writer *writer, ZSTD_inBuffer in)
 static void pack_waiting(struct writer *writer)
 {
     if (writer->to_pack.count)
-        pack_step(writer, (ZSTD_inBuffer){writer->to_pack.items, writer->to_pack.count});
+        pack_step(writer,
+                  (ZSTD_inBuffer){.src = writer->to_pack.items, .size = writer->to_pack.count});
     writer->to_pack.count = 0;
 }
 
@@ -116,7 +117,8 @@ static void start_file(struct writer *writer)
 
     header->attrs.offset = out->count;
     vec_for_each (event, &writer->metadata->events) {
-        ids = (struct file_section){ids.offset + ids.size, (*event)->ids.count * 8};
+        ids =
+            (struct file_section){.offset = ids.offset + ids.size, .size = (*event)->ids.count * 8};
         attr_pack(out, &(*event)->attr);
         pack_bytes(out, &ids, sizeof ids);
     }
@@ -235,7 +237,8 @@ static void pack_feature_sections(struct writer *writer)
         section.offset += features[id].data ? sizeof section : 0;
     for (unsigned id = 0; id < FEATURE_LIMIT; id++) {
         if (features[id].data) {
-            section = (struct file_section){section.offset + section.size, features[id].size};
+            section = (struct file_section){.offset = section.offset + section.size,
+                                            .size = features[id].size};
             pack_bytes(&writer->out, &section, sizeof section);
             writer->header.features[id / 64] |= BIT(id % 64);
         }

@@ -20,7 +20,8 @@ uint32_t buckets_number(bucket_vec *buckets, struct index *index, struct bucket 
     uint32_t unused = (uint32_t)buckets->count + 1;
     uint64_t hash = hash_u64(hash_u64(key_pair(wanted.context, wanted.leaf)) + wanted.stack);
     uint32_t number =
-        index_find_or_add(index, hash, is_wanted, &(struct search){buckets->items, wanted}, unused);
+        index_find_or_add(index, hash, is_wanted,
+                          &(struct search){.buckets = buckets->items, .wanted = wanted}, unused);
     if (number == unused) {
         wanted.weight = (struct weight){0};
         vec_push(buckets, wanted);

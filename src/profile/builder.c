@@ -53,9 +53,9 @@ static uint32_t number_context(struct profile_builder *builder,
             return builder->last_context;
     }
     uint32_t unused = (uint32_t)profile->contexts.count + 1;
-    uint32_t number =
-        index_find_or_add(&builder->context_numbers, hash_bytes(&context, sizeof context),
-                          is_wanted_context, &(struct search){profile, &context}, unused);
+    uint32_t number = index_find_or_add(
+        &builder->context_numbers, hash_bytes(&context, sizeof context), is_wanted_context,
+        &(struct search){.profile = profile, .wanted = &context}, unused);
     if (number == unused)
         vec_push(&profile->contexts, context);
     return builder->last_context = number - 1;
@@ -73,8 +73,9 @@ static uint32_t number_frame(struct profile_builder *builder, const struct frame
     uint64_t hash =
         hash_u64(frame->offset + hash_u64((uintptr_t)frame->binary + (uintptr_t)frame->names));
     uint32_t unused = (uint32_t)profile->frames.count + 1;
-    uint32_t number = index_find_or_add(&builder->frame_numbers, hash, is_wanted_frame,
-                                        &(struct search){profile, frame}, unused);
+    uint32_t number =
+        index_find_or_add(&builder->frame_numbers, hash, is_wanted_frame,
+                          &(struct search){.profile = profile, .wanted = frame}, unused);
     if (number == unused)
         vec_push(&profile->frames, *frame);
     return number - 1;

@@ -67,7 +67,7 @@ static double seconds_per_weight(enum unit unit)
 static struct amount amount_of(struct weight weight, double scale)
 {
     double sum = (double)weight.value * scale;
-    return (struct amount){sum, sum * sum / (double)MAX(weight.samples, 1)};
+    return (struct amount){.sum = sum, .squares = sum * sum / (double)MAX(weight.samples, 1)};
 }
 
 static void amount_add(struct amount *amount, struct amount more)
@@ -112,8 +112,8 @@ static void add_profile(struct difference *difference, enum side side, struct se
     double seconds = seconds_per_weight(type.unit);
     double scale = seconds > 0 ? seconds : 1;
     const struct event_totals *totals = &profile->events.items[event->index];
-    struct weight unchosen = {totals->all.samples - totals->chosen.samples,
-                              totals->all.value - totals->chosen.value};
+    struct weight unchosen = {.samples = totals->all.samples - totals->chosen.samples,
+                              .value = totals->all.value - totals->chosen.value};
     struct difference_side *own = &difference->sides[side];
     *own = (struct difference_side){.name = arena_strdup(&difference->arena, session->source->name),
                                     .event = arena_strdup(&difference->arena, type.name),

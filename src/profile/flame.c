@@ -92,7 +92,8 @@ static uint32_t path_for(struct builder *builder, const struct bucket *bucket, u
     while (builder->pending.count) {
         stack = builder->pending.items[--builder->pending.count];
         path = frame_sites_push(&builder->sites, stacks[stack].item, &builder->paths, path);
-        builder->placements[stack] = (struct placement){bucket->context + 1, path};
+        builder->placements[stack] =
+            (struct placement){.context = bucket->context + 1, .path = path};
     }
     return path;
 }

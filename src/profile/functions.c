@@ -24,8 +24,10 @@ static enum function_kind kind_of(const struct site *site)
 
 uint32_t functions_number(struct functions *functions, const struct site *site)
 {
-    struct function function = {site->function ?: label_of(functions, site),
-                                site->binary ? site->binary->name : "", site->file, kind_of(site)};
+    struct function function = {.name = site->function ?: label_of(functions, site),
+                                .binary = site->binary ? site->binary->name : "",
+                                .file = site->file,
+                                .kind = kind_of(site)};
     if (text_equal(function.binary, FOLDED_NAME))
         function.binary = "";
     /* Within a session equal names are one pointer, but binaries of one name are many. */

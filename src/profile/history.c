@@ -45,7 +45,7 @@ static void add_spans(struct builder *builder, const struct region_thread *threa
 
     vec_for_each (interval, &thread->intervals) {
         const char *path = builder->regions.all.items[interval->region]->path;
-        struct span span = {interval->begin, interval->end, track};
+        struct span span = {.begin = interval->begin, .end = interval->end, .track = track};
         if (chosen->times) {
             span.begin = MAX(span.begin, input->first);
             span.end = MIN(span.end, input->last);
@@ -84,7 +84,7 @@ static void end_input(struct builder *builder)
     input->to_wall_clock = find_wall_clock(input, builder->modified);
     regions_free(&builder->regions);
     map_free(&builder->tracks_by_thread);
-    *builder = (struct builder){history};
+    *builder = (struct builder){.history = history};
 }
 
 static void begin_input(struct builder *builder, const struct origin *origin)
@@ -139,9 +139,9 @@ static void add_sample(void *context, const struct resolved_sample *sample, uint
 
 void history_build(struct history *history, struct session *session)
 {
-    *history = (struct history){session};
+    *history = (struct history){.session = session};
     intern_text(&history->regions, "");
-    struct builder builder = {history};
+    struct builder builder = {.history = history};
     profile_build(&history->profile, session,
                   &(struct profile_options){
                       .stacks = true, .comms = true, .on_sample = add_sample, .context = &builder});

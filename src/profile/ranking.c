@@ -112,7 +112,7 @@ static struct row *find_row(struct builder *builder, uint32_t context, uint32_t 
         add_row(builder, (struct row){.section = section, .context = context, .site = site}, ids);
         *known = (uint32_t)ranking->rows.count;
     }
-    *last = (struct last_row){context + 1, *known - 1};
+    *last = (struct last_row){.context = context + 1, .row = *known - 1};
     return &ranking->rows.items[last->row];
 }
 

@@ -70,8 +70,9 @@ uint32_t *repeats_find(struct repeats *repeats, const struct resolved_sample *sa
     uint64_t hash = hash_u64(wanted.ip + hash_u64(key_pair(wanted.callers, context)) +
                              hash_u64(wanted.maps_version));
     uint32_t unused = (uint32_t)repeats->all.count + 1;
-    uint32_t number = index_find_or_add(&repeats->numbers, hash, is_wanted,
-                                        &(struct search){repeats->all.items, &wanted}, unused);
+    uint32_t number =
+        index_find_or_add(&repeats->numbers, hash, is_wanted,
+                          &(struct search){.all = repeats->all.items, .wanted = &wanted}, unused);
     if (number == unused)
         vec_push(&repeats->all, wanted);
     return &repeats->all.items[number - 1].number;

@@ -177,10 +177,10 @@ static void put_page(struct page *page)
 
 void print_comparison_text(struct output *out, const struct comparison *comparison)
 {
-    put_page(&(struct page){out, comparison});
+    put_page(&(struct page){.out = out, .comparison = comparison});
 }
 
 void print_comparison_markdown(struct output *out, const struct comparison *comparison)
 {
-    put_page(&(struct page){out, comparison, .is_markdown = true});
+    put_page(&(struct page){.out = out, .comparison = comparison, .is_markdown = true});
 }

@@ -36,10 +36,10 @@ struct change_text format_change(const struct difference *difference, const stru
     /* One unit for all, and a small one, since most functions are a small part of the whole. */
     double like = MAX(sides[SIDE_OLD].whole.sum, sides[SIDE_NEW].whole.sum) / 10;
     like = quantity == QUANTITY_SECONDS && like < 100 ? MIN(like, 0.5) : like;
-    return (struct change_text){format_quantity(change->values[SIDE_OLD], like, quantity),
-                                format_quantity(change->values[SIDE_NEW], like, quantity),
-                                format_delta(change->delta, like, quantity),
-                                format_quantity(change->margin, like, quantity)};
+    return (struct change_text){.old = format_quantity(change->values[SIDE_OLD], like, quantity),
+                                .new = format_quantity(change->values[SIDE_NEW], like, quantity),
+                                .delta = format_delta(change->delta, like, quantity),
+                                .margin = format_quantity(change->margin, like, quantity)};
 }
 
 static change_vec listed_changes(const struct difference *difference,

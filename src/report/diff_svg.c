@@ -83,9 +83,11 @@ static void link_nodes(struct graph *graph)
 static struct colour colour_of(const struct change *change)
 {
     if (!change_is_clear(change))
-        return (struct colour){0, 0, 88};
+        return (struct colour){.hue = 0, .saturation = 0, .lightness = 88};
     double part = fabs(change->delta) / MAX(change->values[SIDE_OLD], change->values[SIDE_NEW]);
-    return (struct colour){change->delta > 0 ? 8 : 212, 85, 86 - (unsigned)(48 * MIN(part, 0.5))};
+    return (struct colour){.hue = change->delta > 0 ? 8 : 212,
+                           .saturation = 85,
+                           .lightness = 86 - (unsigned)(48 * MIN(part, 0.5))};
 }
 
 static void draw(struct graph *graph, uint32_t stack, uint64_t start, int depth)
@@ -96,8 +98,12 @@ static void draw(struct graph *graph, uint32_t stack, uint64_t start, int depth)
     char details[sizeof text + 32];
     snprintf(details, sizeof details, "%s to %s: %s, error %s", text.old.text, text.new.text,
              text.delta.text, text.margin.text);
-    svg_put_frame(&graph->svg, &(struct svg_frame){name_of(graph->difference, stack), details,
-                                                   start, node->size, depth, colour_of(&change)});
+    svg_put_frame(&graph->svg, &(struct svg_frame){.name = name_of(graph->difference, stack),
+                                                   .details = details,
+                                                   .start = start,
+                                                   .size = node->size,
+                                                   .depth = depth,
+                                                   .colour = colour_of(&change)});
     for (uint32_t child = node->first_child; child; child = graph->nodes[child].next_sibling) {
         draw(graph, child, start, depth + 1);
         start += graph->nodes[child].size;
@@ -107,10 +113,11 @@ static void draw(struct graph *graph, uint32_t stack, uint64_t start, int depth)
 void put_diff_graph(struct output *out, const struct difference *difference, bool is_absolute)
 {
     struct graph graph = {
-        {out, .legend = "Red has grown, blue has shrunk, and grey is within the sampling error. "
-                        "Widths are old and new together."},
-        difference,
-        is_absolute,
+        .svg = {.out = out,
+                .legend = "Red has grown, blue has shrunk, and grey is within the sampling error. "
+                          "Widths are old and new together."},
+        .difference = difference,
+        .is_absolute = is_absolute,
         .count = (uint32_t)MAX(difference->by_stack.count, 1),
     };
     graph.nodes = xcalloc(graph.count, sizeof *graph.nodes);

@@ -77,7 +77,8 @@ void print_hottest(struct output *out, const struct history *history)
         uint32_t stack = functions->stacks.by_stack.items[bucket->stack];
         uint32_t holder = holder_of(functions, stack);
         by_stack[stack] += bucket->weight.value;
-        hot[holder] = (struct hot_function){holder, hot[holder].self + bucket->weight.value};
+        hot[holder] = (struct hot_function){.function = holder,
+                                            .self = hot[holder].self + bucket->weight.value};
     }
     qsort(hot, functions->all.count, sizeof *hot, compare_hottest_first);
     put_rows(out, functions, hot, by_stack, profile->events.items[event->index].chosen.value);

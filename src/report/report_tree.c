@@ -162,7 +162,13 @@ void print_row_tree(struct output *out, const struct ranking *ranking, const str
                                                             : options->order == TREE_CALLER;
     ranking_tree(ranking, row, callers_first, least, tree);
 
-    struct printer printer = {out, ranking, options, tree, whole, least, output_to_memory()};
+    struct printer printer = {.out = out,
+                              .ranking = ranking,
+                              .options = options,
+                              .tree = tree,
+                              .whole = whole,
+                              .least = least,
+                              .prefix = output_to_memory()};
     if (options->style == TREE_FLAT || options->style == TREE_FOLDED)
         print_chains(&printer);
     else

@@ -15,7 +15,11 @@ static bool map(struct ring *ring, int fd, size_t size, bool overwrites)
         mmap(NULL, page + size, PROT_READ | (overwrites ? 0 : PROT_WRITE), MAP_SHARED, fd, 0);
     if (memory == MAP_FAILED)
         return false;
-    *ring = (struct ring){memory, (uint8_t *)memory + page, size, fd, overwrites};
+    *ring = (struct ring){.control = memory,
+                          .data = (uint8_t *)memory + page,
+                          .size = size,
+                          .fd = fd,
+                          .overwrites = overwrites};
     return true;
 }
 

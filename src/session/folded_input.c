@@ -124,7 +124,7 @@ static struct folded_frame frame_named(char *name)
     if (!mark || !starts_with(mark, "_[") || !strchr("kij01", mark[2]) || mark[3] != ']')
         return (struct folded_frame){.name = name};
     *mark = 0;
-    return (struct folded_frame){name, mark[2] == 'k'};
+    return (struct folded_frame){.name = name, .in_kernel = mark[2] == 'k'};
 }
 
 bool folded_next(struct folded_input *input)

@@ -119,7 +119,7 @@ static void end_part(struct merge *merge, struct part *part)
 {
     struct sample_source *own = part->source;
     struct error error;
-    own->notes = (struct notes){note_with_name, merge};
+    own->notes = (struct notes){.say = note_with_name, .context = merge};
     if (!source_check(own, &error))
         error_append(&merge->damage, "%s%s", *merge->damage.message ? "\n" : "", error.message);
     merge->source.tally.samples += own->tally.samples;

@@ -44,7 +44,7 @@ static bool parse_interval(char *text, struct time_range *range)
     char *end = strchrnul(text, ',');
     if (*end)
         *end++ = 0;
-    *range = (struct time_range){0, UINT64_MAX};
+    *range = (struct time_range){.first = 0, .last = UINT64_MAX};
     return (!*text || parse_seconds(text, &range->first)) &&
            (!*end || parse_seconds(end, &range->last)) && range->first <= range->last;
 }

@@ -40,15 +40,19 @@ static void add(struct jit_table *table, uint64_t start, uint64_t size, uint64_t
     if (!*name || !size || size > FUNCTION_SIZE_LIMIT || start + size < start)
         return;
     struct jit_function *function = arena_alloc(&table->arena, sizeof *function);
-    *function = (struct jit_function){start, start + size, time, arena_strdup(&table->arena, name),
-                                      table->count++};
+    *function = (struct jit_function){.start = start,
+                                      .end = start + size,
+                                      .time = time,
+                                      .name = arena_strdup(&table->arena, name),
+                                      .number = table->count++};
     int level = 0;
     while (level + 1 < JIT_LEVEL_COUNT && size > block_size(level + 1))
         level++;
     uint64_t last = (function->end - 1) / block_size(level);
     for (uint64_t block = start / block_size(level); block <= last; block++) {
         struct link *link = arena_alloc(&table->arena, sizeof *link);
-        *link = (struct link){function, sparse_put(&table->blocks[level], block, link)};
+        *link = (struct link){.function = function,
+                              .earlier = sparse_put(&table->blocks[level], block, link)};
     }
 }
 

@@ -35,8 +35,10 @@ static void add_lines(struct kallsyms *kallsyms, char *text)
     for (struct kallsyms_line line; kallsyms_next(&text, &line);) {
         if (!line.address || !strchr("tTwWdDbB", line.type) || *line.name == '$')
             continue;
-        struct kallsyms_entry entry = {(uint32_t)(line.address >> 32), (uint32_t)line.address,
-                                       keep_name(&kallsyms->names, line.name, line.name_size)};
+        struct kallsyms_entry entry = {.address_high = (uint32_t)(line.address >> 32),
+                                       .address_low = (uint32_t)line.address,
+                                       .name =
+                                           keep_name(&kallsyms->names, line.name, line.name_size)};
         vec_push(&kallsyms->entries, entry);
         if (line.name_size > sizeof "_stext")
             continue;

@@ -9,7 +9,7 @@ static struct run_entry make_run(const struct mapping *mappings, size_t count)
     struct mapping_run *run = xmalloc(sizeof *run + count * sizeof *mappings);
     *run = (struct mapping_run){.users = 1, .count = (uint32_t)count};
     memcpy(run->items, mappings, count * sizeof *mappings);
-    return (struct run_entry){mappings->start, run};
+    return (struct run_entry){.start = mappings->start, .run = run};
 }
 
 static void release_runs(struct address_space *space, size_t first, size_t past)
@@ -43,8 +43,10 @@ static struct mapping *keep_below(const struct mapping_run *run, uint64_t addres
 {
     vec_for_each (old, run)
         if (old->start < address)
-            *kept++ =
-                (struct mapping){old->start, MIN(old->end, address), old->offset, old->binary};
+            *kept++ = (struct mapping){.start = old->start,
+                                       .end = MIN(old->end, address),
+                                       .offset = old->offset,
+                                       .binary = old->binary};
     return kept;
 }
 
@@ -54,7 +56,10 @@ static struct mapping *keep_from(const struct mapping_run *run, uint64_t address
     vec_for_each (old, run) {
         uint64_t start = MAX(old->start, address);
         if (start < old->end)
-            *kept++ = (struct mapping){start, old->end, mapping_offset(old, start), old->binary};
+            *kept++ = (struct mapping){.start = start,
+                                       .end = old->end,
+                                       .offset = mapping_offset(old, start),
+                                       .binary = old->binary};
     }
     return kept;
 }

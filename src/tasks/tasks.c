@@ -145,7 +145,10 @@ bool path_names_file(const char *path)
 
 static struct mapping mapping_of(uint64_t start, uint64_t size, struct binary *binary)
 {
-    return (struct mapping){start, start + size < start ? UINT64_MAX : start + size, start, binary};
+    return (struct mapping){.start = start,
+                            .end = start + size < start ? UINT64_MAX : start + size,
+                            .offset = start,
+                            .binary = binary};
 }
 
 static void change(struct tasks *tasks, struct address_space *space, struct mapping mapping)
@@ -156,7 +159,10 @@ static void change(struct tasks *tasks, struct address_space *space, struct mapp
 
 static void map_in_kernel(struct tasks *tasks, const struct mmap_record *mmap)
 {
-    struct binary_key key = {BINARY_MODULE, mmap->path, {mmap->file.build_id}, mmap->start};
+    struct binary_key key = {.kind = BINARY_MODULE,
+                             .path = mmap->path,
+                             .file = {.build_id = mmap->file.build_id},
+                             .base = mmap->start};
     uint64_t size = mmap->size;
     /* The oldest recordings lack the closing bracket. */
     if (starts_with(mmap->path, "[kernel.kallsyms")) {
@@ -183,8 +189,9 @@ struct binary *tasks_jit_binary(struct tasks *tasks, int32_t pid, uint64_t gener
 {
     char perf_map[32];
     snprintf(perf_map, sizeof perf_map, "/tmp/perf-%d.map", pid);
-    return binaries_get(tasks->binaries,
-                        &(struct binary_key){BINARY_JIT, perf_map, .file.generation = generation});
+    return binaries_get(
+        tasks->binaries,
+        &(struct binary_key){.kind = BINARY_JIT, .path = perf_map, .file.generation = generation});
 }
 
 bool is_generated_code(const struct mmap_record *mmap)
@@ -208,17 +215,18 @@ static void map_in_process(struct tasks *tasks, const struct mmap_record *mmap)
 {
     struct address_space *space = tasks_thread(tasks, mmap->pid, mmap->tid)->space;
     struct mapping mapping = mapping_of(mmap->start, mmap->size, NULL);
-    struct binary_key key = {BINARY_MEMORY, mmap->path};
+    struct binary_key key = {.kind = BINARY_MEMORY, .path = mmap->path};
     if (is_generated_code(mmap)) {
         /* Only the recorder gives a generation to memory without an inode. */
         mapping.binary =
             tasks_jit_binary(tasks, mmap->pid, mmap->file.inode ? 0 : mmap->file.generation);
         tasks->has_generated_code = true;
     } else if (path_names_file(mmap->path)) {
-        key = (struct binary_key){BINARY_FILE, mmap->path, mmap->file};
+        key = (struct binary_key){.kind = BINARY_FILE, .path = mmap->path, .file = mmap->file};
         mapping.offset = mmap->offset;
     } else if (text_equal(mmap->path, "[vdso]")) {
-        key = (struct binary_key){BINARY_VDSO, mmap->path, {mmap->file.build_id}};
+        key = (struct binary_key){
+            .kind = BINARY_VDSO, .path = mmap->path, .file = {.build_id = mmap->file.build_id}};
         key.file = is_32_bit_vdso(mmap) ? VDSO_32_BIT : key.file;
         mapping.offset = 0;
     }
@@ -228,7 +236,8 @@ static void map_in_process(struct tasks *tasks, const struct mmap_record *mmap)
 
 static void apply_ksymbol(struct tasks *tasks, const struct ksymbol_record *symbol)
 {
-    struct binary_key key = {BINARY_KERNEL_JIT, symbol->name, .base = symbol->start};
+    struct binary_key key = {
+        .kind = BINARY_KERNEL_JIT, .path = symbol->name, .base = symbol->start};
     bool removed = symbol->flags & PERF_RECORD_KSYMBOL_FLAGS_UNREGISTER;
     change(tasks, &tasks->kernel,
            mapping_of(symbol->start, symbol->size,

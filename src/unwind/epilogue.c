@@ -90,7 +90,7 @@ static bool step(struct explorer *explorer, struct path *path)
     }
     if (opcode == 0xff && instruction.variant == 4) {
         explorer->has_tail_call |=
-            x86_same(path->state.registers[X86_SP], (struct x86_value){X86_SP});
+            x86_same(path->state.registers[X86_SP], (struct x86_value){.term = X86_SP});
         leave(explorer, path,
               jumps_through_slot(explorer, &instruction) ? RULE_FROM_CODE : RULE_FROM_JUMP);
         return false;
@@ -138,8 +138,8 @@ static void explore(struct explorer *explorer, struct path path)
 const struct cfi_rule *epilogue_rule(const struct epilogue_search *search, uint64_t address,
                                      bool is_return_address, struct interner *kept)
 {
-    struct explorer explorer = {search, kept, {search->arch}};
-    struct path path = {address, x86_state_at_start()};
+    struct explorer explorer = {.search = search, .kept = kept, .terms = {.arch = search->arch}};
+    struct path path = {.address = address, .state = x86_state_at_start()};
     uint64_t target;
     if (is_return_address && elf_file_call_before(search->file, search->arch, address, &target))
         pass_call(&explorer, &path, target);
@@ -150,8 +150,11 @@ const struct cfi_rule *epilogue_rule(const struct epilogue_search *search, uint6
 bool epilogue_has_computed_jump(const struct epilogue_search *search, uint64_t function)
 {
     struct interner unused_rules = {0};
-    struct explorer explorer = {search, &unused_rules, {search->arch}, .seeks_tail_call = true};
-    explore(&explorer, (struct path){function, x86_state_at_start()});
+    struct explorer explorer = {.search = search,
+                                .kept = &unused_rules,
+                                .terms = {.arch = search->arch},
+                                .seeks_tail_call = true};
+    explore(&explorer, (struct path){.address = function, .state = x86_state_at_start()});
     interner_free(&unused_rules);
     return explorer.has_tail_call;
 }

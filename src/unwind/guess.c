@@ -16,13 +16,15 @@ static struct caller caller_at(const struct guess *guess, const struct arch *arc
     if (!mapping)
         return (struct caller){0};
     if (mapping->binary->key.kind == BINARY_JIT)
-        return (struct caller){mapping->binary, .is_generated = true};
+        return (struct caller){.binary = mapping->binary, .is_generated = true};
     uint64_t offset = mapping_offset(mapping, address);
     enum return_site site = rule_cache_return_site(guess->rules, mapping->binary, offset, arch);
     if (site == AFTER_NO_CALL &&
         !rule_cache_get(guess->rules, mapping->binary, offset - 1, true, arch)->is_signal_frame)
         return (struct caller){0};
-    return (struct caller){mapping->binary, false, site == AFTER_CALL_WITH_TABLES};
+    return (struct caller){.binary = mapping->binary,
+                           .is_generated = false,
+                           .called_code_with_tables = site == AFTER_CALL_WITH_TABLES};
 }
 
 static struct caller current_caller(const struct machine *machine, const struct guess *guess)

@@ -137,7 +137,7 @@ static void apply_next(struct machine *machine, struct operands *operands, struc
 bool machine_evaluate(struct machine *machine, const struct cfi_value *value, uint64_t cfa,
                       uint64_t *result)
 {
-    struct operands operands = {{cfa}, 1};
+    struct operands operands = {.values = {cfa}, .count = 1};
     struct cursor code = cursor_over(value->expression, value->size);
     while (code.left && !operands.failed)
         apply_next(machine, &operands, &code);

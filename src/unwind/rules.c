@@ -88,9 +88,10 @@ static const struct cfi_rule *from_signal_return(const struct rule_source *sourc
         return NULL;
     struct cfi_step steps[REGISTER_LIMIT];
     for (uint8_t i = 0; i < frame->register_count; i++)
-        steps[i] = (struct cfi_step){{.offset = frame->offset + i * source->arch->word_size},
-                                     frame->registers ? frame->registers[i] : i,
-                                     .is_address = true};
+        steps[i] =
+            (struct cfi_step){.value = {.offset = frame->offset + i * source->arch->word_size},
+                              .target = frame->registers ? frame->registers[i] : i,
+                              .is_address = true};
     return cfi_rule_keep(&(struct cfi_rule){.cfa_register = source->arch->sp,
                                             .return_register = source->arch->pc,
                                             .is_signal_frame = true,
@@ -110,8 +111,10 @@ static const struct cfi_rule *from_code(struct rule_source *source, uint64_t add
         return elf_is_at_plt_jump(file, address)
                    ? plain_frame_rule(source->arch, 0, &source->cache->kept)
                    : NULL;
-    return epilogue_rule(&(struct epilogue_search){file, source->arch, keeps_abi, source},
-                         address + is_in_call, is_in_call, &source->cache->kept)
+    return epilogue_rule(
+               &(struct epilogue_search){
+                   .file = file, .arch = source->arch, .keeps_abi = keeps_abi, .context = source},
+               address + is_in_call, is_in_call, &source->cache->kept)
                ?: near_entry ? &outermost_rule
                              : NULL;
 }
@@ -162,7 +165,7 @@ static struct cfi_row work_out(struct rule_source *source, uint64_t offset, bool
         return (struct cfi_row){0};
     struct cfi_row row = from_tables(source, address);
     if (!row.rule || !is_settled_by(&row, address, is_in_call, source->arch))
-        return (struct cfi_row){look_closer(source, row.rule, address, is_in_call)};
+        return (struct cfi_row){.rule = look_closer(source, row.rule, address, is_in_call)};
     row.start += offset - address;
     return row;
 }
@@ -179,8 +182,8 @@ const struct cfi_rule *rule_cache_get(struct rule_cache *cache, struct binary *b
     if (rule)
         return rule;
 
-    struct cfi_row row =
-        work_out(&(struct rule_source){cache, binary, .arch = arch}, offset, is_in_call);
+    struct cfi_row row = work_out(
+        &(struct rule_source){.cache = cache, .binary = binary, .arch = arch}, offset, is_in_call);
     rule = row.rule ?: &missing_rule;
     if (row.size)
         row_set_add(&rules->rows, offset, row);
@@ -198,7 +201,8 @@ static enum return_site look_before(struct rule_source *source, uint64_t offset)
         return AFTER_NO_CALL;
     if (!target || !has_tables(source, target) || elf_is_at_plt_jump(source->file, target))
         return AFTER_CALL;
-    struct epilogue_search search = {source->file, source->arch, keeps_abi, source};
+    struct epilogue_search search = {
+        .file = source->file, .arch = source->arch, .keeps_abi = keeps_abi, .context = source};
     return arch_is_x86(source->arch) && epilogue_has_computed_jump(&search, target)
                ? AFTER_CALL
                : AFTER_CALL_WITH_TABLES;
@@ -210,7 +214,8 @@ enum return_site rule_cache_return_site(struct rule_cache *cache, struct binary 
     struct map *sites = &vec_slot(&cache->by_binary, binary->id)->return_sites;
     enum return_site source = (enum return_site)map_get(sites, offset).number;
     if (!source) {
-        source = look_before(&(struct rule_source){cache, binary, .arch = arch}, offset);
+        source = look_before(&(struct rule_source){.cache = cache, .binary = binary, .arch = arch},
+                             offset);
         map_put_number(sites, offset, source);
     }
     return source;

@@ -30,7 +30,8 @@ struct frame locate(const struct tasks *tasks, const struct thread *thread, unsi
                     uint64_t address)
 {
     struct frame location;
-    place(&(struct walk){tasks, thread, .cpu_mode = cpu_mode}, address, false, &location);
+    place(&(struct walk){.tasks = tasks, .thread = thread, .cpu_mode = cpu_mode}, address, false,
+          &location);
     return location;
 }
 
@@ -90,11 +91,12 @@ static void add_whole_chain(struct walk *walk, struct words chain)
 {
     struct stack *stack = walk->stack;
     size_t same = count_same_callers(&stack->earlier, chain, true);
-    add_chain(walk, (struct words){chain.items, chain.count - same}, false);
+    add_chain(walk, (struct words){.items = chain.items, .count = chain.count - same}, false);
     if (!same)
         return;
     if (walk->cpu_mode != PERF_RECORD_MISC_USER || walk->at_first) {
-        add_chain(walk, (struct words){chain.items + chain.count - same, same}, false);
+        add_chain(walk, (struct words){.items = chain.items + chain.count - same, .count = same},
+                  false);
         return;
     }
     keep_outer_frames(stack, same);
@@ -138,7 +140,7 @@ static void add_unwound(struct stack_finder *finder, struct walk *walk,
     /* An unwound caller is shown by its call, which ends just before the return address. */
     for (size_t i = 0; i < stack->unwound.count; i++)
         stack->addresses.items[i] = stack->unwound.items[i].pc - (i > 0);
-    struct words chain = {stack->addresses.items, stack->unwound.count};
+    struct words chain = {.items = stack->addresses.items, .count = stack->unwound.count};
     size_t same = count_same_callers(&stack->earlier, chain, false);
     for (size_t i = 0; i < chain.count - same; i++)
         add(walk, chain.items[i], false);
@@ -169,7 +171,11 @@ void stack_find(struct stack_finder *finder, const struct thread *thread,
                 const struct perf_event_attr *attr, const struct sample *sample,
                 struct stack *stack)
 {
-    struct walk walk = {finder->tasks, thread, stack, PERF_RECORD_MISC_USER, .at_first = true};
+    struct walk walk = {.tasks = finder->tasks,
+                        .thread = thread,
+                        .stack = stack,
+                        .cpu_mode = PERF_RECORD_MISC_USER,
+                        .at_first = true};
     struct words chain = sample->chain;
     bool from_branches = has_branch_calls(attr) && sample->branches.count;
     bool from_bytes = sample_can_be_unwound(sample);

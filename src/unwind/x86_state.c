@@ -8,7 +8,7 @@
 #define FIRST_ADDED_TERM (UNKNOWN_TERM + 1)
 #define LOAD_LIMIT 4
 
-static const struct x86_value unknown = {UNKNOWN_TERM};
+static const struct x86_value unknown = {.term = UNKNOWN_TERM};
 
 struct x86_state x86_state_at_start(void)
 {
@@ -26,7 +26,7 @@ static struct x86_value plus(struct x86_value value, int64_t offset)
 static struct x86_value add_term(struct x86_terms *terms, struct x86_value address)
 {
     vec_push(&terms->addresses, address);
-    return (struct x86_value){FIRST_ADDED_TERM + (uint32_t)terms->addresses.count - 1};
+    return (struct x86_value){.term = FIRST_ADDED_TERM + (uint32_t)terms->addresses.count - 1};
 }
 
 static struct x86_value load(const struct x86_state *state, struct x86_terms *terms,
@@ -234,7 +234,7 @@ const struct cfi_rule *x86_state_return(struct x86_state *state, struct x86_term
     for (uint32_t number = 0; number < X86_REGISTER_COUNT; number++) {
         struct cfi_step step = {.target = dwarf_number(arch, number)};
         if (preserved >> number & 1 &&
-            !x86_same(state->registers[number], (struct x86_value){number}) &&
+            !x86_same(state->registers[number], (struct x86_value){.term = number}) &&
             make_step(terms, state->registers[number], cfa, kept, &step))
             steps[rule.step_count++] = step;
     }

@@ -326,7 +326,7 @@ void print_script(struct output *out, struct session *session, const struct scri
     struct frame_texts texts = {.all = output_to_memory()};
     struct printer printer = {.line = {.out = out, .session = session, .texts = &texts},
                               .options = options};
-    session->source->listener = (struct record_listener){hear_record, &printer};
+    session->source->listener = (struct record_listener){.hear = hear_record, .context = &printer};
     for (struct resolved_sample sample; !out->failure && session_next_recorded(session, &sample);)
         if (session_shows(session, &sample))
             print_sample(&printer, &sample);

@@ -114,8 +114,11 @@ static const struct frame_text *text_of(const struct script_line *line, const st
     struct script_line aside = *line;
     aside.out = &texts->all;
     uint32_t lines = put_frame(&aside, at, SIZE_MAX);
-    *text = (struct frame_text){*at, line->fields, start,
-                                (uint32_t)(texts->all.buffer.count - start), lines};
+    *text = (struct frame_text){.location = *at,
+                                .fields = line->fields,
+                                .start = start,
+                                .size = (uint32_t)(texts->all.buffer.count - start),
+                                .lines = lines};
     return text;
 }
 
@@ -137,7 +140,7 @@ static void add_inner_frame(struct frame_texts *texts, const struct frame_text *
         (void)vec_extend(stack, more);
         memmove(stack->items + start + more, stack->items + start, tail.size);
     }
-    tail = (struct text_extent){tail.size + text->size, tail.lines + text->lines};
+    tail = (struct text_extent){.size = tail.size + text->size, .lines = tail.lines + text->lines};
     memcpy(stack->items + stack->count - tail.size, texts->all.buffer.items + text->start,
            text->size);
     vec_push(&texts->tails, tail);

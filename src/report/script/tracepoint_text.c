@@ -69,7 +69,7 @@ void put_tracepoint_fields(struct output *out, struct sample_source *source,
                            const struct resolved_sample *sample, struct tep_event *format)
 {
     struct bytes raw = sample->record->sample.raw;
-    struct sampled_thread sampled = {source, sample->thread};
+    struct sampled_thread sampled = {.source = source, .thread = sample->thread};
     struct tep_record record = {
         .data = (void *)raw.data, .size = (int)raw.size, .cpu = sample->cpu};
     if (tep_find_event_by_record(format->tep, &record) != format)

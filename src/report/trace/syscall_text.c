@@ -14,8 +14,9 @@ bool syscall_sample_read(struct syscall_sample *call, struct tep_event *format, 
                          const struct arch *arch)
 {
     const char *name = format->name;
-    *call = (struct syscall_sample){format, starts_with(name, "sys_enter"),
-                                    text_equal(format->system, "raw_syscalls")};
+    *call = (struct syscall_sample){.format = format,
+                                    .is_entry = starts_with(name, "sys_enter"),
+                                    .is_raw = text_equal(format->system, "raw_syscalls")};
     if (!call->is_raw) {
         if (!text_equal(format->system, "syscalls") ||
             !starts_with(name, call->is_entry ? "sys_enter_" : "sys_exit_"))

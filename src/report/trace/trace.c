@@ -241,7 +241,7 @@ static void hear_record(void *context, const struct record *record)
 void print_trace(struct output *out, struct session *session, const struct trace_options *options)
 {
     struct tracer tracer = {.out = out, .session = session, .options = options};
-    session->source->listener = (struct record_listener){hear_record, &tracer};
+    session->source->listener = (struct record_listener){.hear = hear_record, .context = &tracer};
     while (!out->failure && session_next_recorded(session, &tracer.sample)) {
         trace_sample(&tracer);
         print_ready_lines(&tracer);
