@@ -299,14 +299,16 @@ def test_a_running_process_counts_from_the_attach(anyone, shares, option):
 
 def test_short_tasks_of_a_running_process(user, shares):
     target = user.start(shares, "long", 1, "await", 0, "threads", 1000, "children", 500,
-                        stdin=subprocess.PIPE)
+                        "await", 0, stdin=subprocess.PIPE)
     target.stdout.readline()
     truth = Truth()
     recorder = user.start("uncork", "record", "-p", target.pid, "sh", "-c", "echo; read _",
                           stdin=subprocess.PIPE)
     recorder.stdout.readline()
-    truth.read(target.communicate("\n")[0])
-    recorder.wait()
+    print(file=target.stdin, flush=True)
+    printed = "".join(target.stdout.readline() for _ in range(3))
+    recorder.communicate("\n")
+    truth.read(printed + target.communicate("\n")[0])
     stacks = folded_whole(user)
     truth.check(total(stacks), truth.ms["all"], slack=2 * TICK_MS)
     assert percent(stacks, "thread_work") == pytest.approx(truth.percent("threads"), abs=5)

@@ -239,9 +239,9 @@ static void share_surplus(struct ledger *ledger, enum settlement settlement, uin
         settlement == SETTLE_DUE ? MIN(ledger->surplus, ledger->earlier_surplus) : ledger->surplus;
     if (ledger->counts_processes && sure >= (int64_t)ledger->period) {
         /* A child's whole life turns up in its parent's count, also what was not measured. */
-        double likely = 2 * pools_claimed(&ledger->pools) + TICK_ERROR;
-        if (ledger->is_complete || (double)sure <= likely)
-            pools_share(&ledger->pools, (uint64_t)sure, ledger->settled_at, now);
+        uint64_t likely = (uint64_t)(2 * pools_claimed(&ledger->pools));
+        bool is_measured = ledger->is_complete || (uint64_t)sure <= likely + TICK_ERROR;
+        pools_share(&ledger->pools, is_measured ? (uint64_t)sure : likely, ledger->settled_at, now);
         ledger->surplus -= sure;
     }
     ledger->earlier_surplus = ledger->surplus;
