@@ -62,9 +62,11 @@ static bool fail_to_find(const struct profile *profile, struct session *session,
     const char *longer = NULL;
     vec_for_each (bucket, &profile->buckets) {
         const char *name = site_of_leaf(profile, bucket->leaf).function;
-        if (name)
-            suggestion_offer(&suggestion, name);
-        longer = longer || !name || !strstr(name, symbol) ? longer : name;
+        /* A row such as [kernel] has that very name, but no code. */
+        if (!name || text_equal(name, symbol))
+            continue;
+        suggestion_offer(&suggestion, name);
+        longer = longer || !strstr(name, symbol) ? longer : name;
     }
     error_set(error, 0, "%s has no samples in the code of '%s'; ", session->source->name, symbol);
     if (longer || suggestion.best)
