@@ -93,6 +93,7 @@ static void rotate_if_due(struct recorder *recorder, bool at_once)
     recorder->drainer.findings.met_trigger = false;
     if (!triggers_take(&recorder->triggers, at_once, &rotation))
         return;
+    blocked_sampler_split_waits(&recorder->blocked_sampler, &recorder->round);
     drain_all(recorder);
     pipeline_add_rotation(recorder->pipeline, &rotation);
     recorder->rotations++;

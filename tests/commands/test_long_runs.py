@@ -4,6 +4,7 @@ import re
 import shutil
 import signal
 import subprocess
+import time
 
 import pytest
 
@@ -125,6 +126,32 @@ def test_one_slow_request_among_a_thousand_fires_once_and_shows_its_cause(anyone
     assert len(re.findall(r"request took", said)) == 1 and "more" not in said
     found = folded(anyone, "-i", stamped(anyone)[0], "--region", "request", "--weight", "time")
     assert samples_in(found, "usleep") > 550000 and samples_in(found, "requests", "spike") > 0
+
+
+def microseconds_asleep(user, *names):
+    return samples_in(folded(user, "-i", *names, "--weight", "time"), "[sleeping]")
+
+
+def test_a_snapshot_of_a_stuck_program_has_the_window_of_its_wait(anyone):
+    recorder = anyone.start("uncork", "record", "--flight", "200ms", "--off-cpu", "sh", "-c",
+                            "echo; read _", stdin=subprocess.PIPE)
+    recorder.stdout.readline()
+    time.sleep(0.6)
+    recorder.send_signal(signal.SIGUSR2)
+    wait_until(lambda: stamped(anyone))
+    recorder.communicate("\n")
+    snapshot, last = stamped(anyone)
+    assert 0 < microseconds_asleep(anyone, snapshot) <= 200000
+    assert microseconds_asleep(anyone, last) <= 200000
+
+
+def test_each_file_of_a_series_has_its_part_of_a_long_wait(anyone):
+    began = time.monotonic()
+    anyone.uncork("record", "--switch-output=200ms", "--off-cpu", "sleep", 1)
+    elapsed = time.monotonic() - began
+    parts = [microseconds_asleep(anyone, name) for name in stamped(anyone)]
+    assert sum(part > 0 for part in parts) > 1
+    assert 0.9 < sum(parts) / 1e6 < elapsed
 
 
 def test_triggers_in_a_burst_give_one_file_and_a_crash_another(user, service):

@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "host/namespaces.h"
 #include "perfdata/unsampled_log.h"
+#include "perfdata/wait.h"
 
 #define BLOCK_SIZE (128 * KIB)
 #define FLUSH_SIZE MIB
@@ -114,11 +115,30 @@ static void add(struct sink *sink, const struct perf_event_header *header)
     }
 }
 
-static void copy_record(const struct perf_event_header *header, struct window_times window,
-                        struct segment *segment)
+/* Appends the part of a wait that lies in the window. Returns false for any other record. */
+static bool clip_wait(const struct metadata *stored, const struct perf_event_header *header,
+                      struct window_times window, byte_vec *out)
 {
+    struct record record;
+    struct sample *wait = &record.sample;
+    if (header->type != PERF_RECORD_SAMPLE || !record_decode(stored, header, &record) ||
+        !event_is_wait(record.event))
+        return false;
+    uint64_t begin = MAX(wait_begin(wait), window.start);
+    wait->time = MIN(wait->time, window.end);
+    wait->period = wait->time - MIN(begin, wait->time);
+    if (wait->period)
+        sample_encode(&record.event->attr, wait, out);
+    return true;
+}
+
+static void copy_record(const struct flight *flight, const struct queued *entry, uint64_t until,
+                        struct window_times window, struct segment *segment)
+{
+    const struct perf_event_header *header = &entry->header;
     byte_vec clipped = {0};
-    if (!unsampled_log_clip(header, window.start, window.end, &clipped))
+    if (!clip_wait(flight->segments.binaries.sources.metadata, header, window, &clipped) &&
+        entry->time <= until && !unsampled_log_clip(header, window.start, window.end, &clipped))
         segment_add(segment, header);
     for (size_t at = 0; at < clipped.count; at += header->size) {
         header = (const void *)(clipped.items + at);
@@ -127,14 +147,14 @@ static void copy_record(const struct perf_event_header *header, struct window_ti
     vec_free(&clipped);
 }
 
-static bool copy_queue(const struct record_queue *queue, uint64_t until, struct window_times window,
-                       struct segment *segment, struct error *error)
+static bool copy_queue(const struct flight *flight, const struct record_queue *queue,
+                       uint64_t until, struct window_times window, struct segment *segment,
+                       struct error *error)
 {
     for (struct queue_block *block = queue->first; block; block = block->next) {
         for (size_t at = block->start; at < block->end;
              at += entry_size(&entry_at(block, at)->header))
-            if (entry_at(block, at)->time <= until)
-                copy_record(&entry_at(block, at)->header, window, segment);
+            copy_record(flight, entry_at(block, at), until, window, segment);
         if (writer_backlog(segment->writer) >= FLUSH_SIZE && !segment_flush(segment, error))
             return false;
     }
@@ -166,8 +186,8 @@ static bool rotate(struct sink *sink, const struct rotation *rotation, struct er
                                   .end = rotation->last_trigger};
     struct segment *segment = segment_open(&flight->segments, &flight->before_window, error);
     bool is_copied = segment &&
-                     copy_queue(&flight->region_logs, UINT64_MAX, window, segment, error) &&
-                     copy_queue(&flight->records, window.end, window, segment, error) &&
+                     copy_queue(flight, &flight->region_logs, UINT64_MAX, window, segment, error) &&
+                     copy_queue(flight, &flight->records, window.end, window, segment, error) &&
                      segment_flush(segment, error);
     if (is_copied)
         segment_queue_add(&flight->unfinished, segment, rotation);

@@ -278,15 +278,25 @@ static void look_at_start(struct blocked_sampler *sampler, struct watched_thread
         records->count = before;
 }
 
+static void switch_all_threads(struct blocked_sampler *sampler, uint16_t misc, byte_vec *records)
+{
+    struct sample all = sample_of_now(sampler, 0, LOOKER_ALL_THREADS);
+    size_t start = record_begin(records, PERF_RECORD_SWITCH, misc);
+    record_end_with_id(records, start, &sampler->event->attr, &all);
+}
+
+void blocked_sampler_split_waits(struct blocked_sampler *sampler, byte_vec *records)
+{
+    if (sampler->event && sampler->is_measuring)
+        switch_all_threads(sampler, LOOKER_MISC_SPLIT, records);
+}
+
 void blocked_sampler_note_switch(struct blocked_sampler *sampler, byte_vec *records)
 {
     if (!sampler->event || sampler->is_measuring == event_of_sampler(sampler)->enabled)
         return;
     sampler->is_measuring = !sampler->is_measuring;
-    struct sample all = sample_of_now(sampler, 0, LOOKER_ALL_THREADS);
-    size_t start = record_begin(records, PERF_RECORD_SWITCH,
-                                sampler->is_measuring ? 0 : PERF_RECORD_MISC_SWITCH_OUT);
-    record_end_with_id(records, start, &sampler->event->attr, &all);
+    switch_all_threads(sampler, sampler->is_measuring ? 0 : PERF_RECORD_MISC_SWITCH_OUT, records);
 
     map_for_each (entry, &sampler->threads) {
         struct watched_thread *thread = entry->value.pointer;

@@ -13,6 +13,8 @@
 
 /* The thread of a made-up switch that says that measuring has stopped (out) or started (in). */
 #define LOOKER_ALL_THREADS 0
+/* With this in its misc, it only splits the waits that are under way. */
+#define LOOKER_MISC_SPLIT PERF_RECORD_MISC_SWITCH_OUT_PREEMPT
 /* In a look's misc: the thread was blocked when measuring started, so no switch has told of it. */
 #define LOOK_MISC_AT_START PERF_RECORD_MISC_EXACT_IP
 
@@ -46,6 +48,8 @@ void blocked_sampler_follow(struct blocked_sampler *sampler, const byte_vec *rec
 void blocked_sampler_look(struct blocked_sampler *sampler, byte_vec *records);
 /* Call it whenever the events may have been switched on or off, and at their start and end. */
 void blocked_sampler_note_switch(struct blocked_sampler *sampler, byte_vec *records);
+/* Before a file is closed, so that it gets its part of the waits that have not ended. */
+void blocked_sampler_split_waits(struct blocked_sampler *sampler, byte_vec *records);
 void blocked_sampler_note_refusals(const struct blocked_sampler *sampler,
                                    const struct notes *notes);
 void blocked_sampler_free(struct blocked_sampler *sampler);

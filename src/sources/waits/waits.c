@@ -54,6 +54,15 @@ static void end_wait(const struct waits *waits, struct waiter *waiter, const str
     waiter->is_waiting = waiter->has_stack = false;
 }
 
+static void split_wait(const struct waits *waits, struct waiter *waiter, const struct record *cause,
+                       wait_handler *emit, void *context)
+{
+    struct waiter first_part = *waiter;
+    end_wait(waits, &first_part, cause, emit, context);
+    if (waiter->is_waiting)
+        waiter->sample.time = MAX(waiter->sample.time, cause->sample.time);
+}
+
 /* The scheduler's sample comes just before its switch, and a look some time after. */
 static void take_stack(struct waits *waits, const struct sample *sample)
 {
@@ -110,7 +119,10 @@ static void take_switch(struct waits *waits, const struct record *record, wait_h
 
 void waits_add(struct waits *waits, const struct record *record, wait_handler *emit, void *context)
 {
-    if (record->sample.tid == LOOKER_ALL_THREADS) {
+    if (record->sample.tid == LOOKER_ALL_THREADS && record->header->misc == LOOKER_MISC_SPLIT) {
+        map_for_each (entry, &waits->threads)
+            split_wait(waits, entry->value.pointer, record, emit, context);
+    } else if (record->sample.tid == LOOKER_ALL_THREADS) {
         waits->is_paused = record->header->misc & PERF_RECORD_MISC_SWITCH_OUT;
         map_for_each (entry, &waits->threads) {
             struct waiter *waiter = entry->value.pointer;
