@@ -1,5 +1,6 @@
 #include "session/tally.h"
 
+#include "base/clock.h"
 #include "perfdata/extension.h"
 #include "perfdata/unsampled_log.h"
 #include "perfdata/wait.h"
@@ -48,6 +49,13 @@ void tally_record(struct tally *tally, const struct record *record, bool has_tru
         tally->lost_from_rings += record->body.lost.count;
     else if (type == PERF_RECORD_LOST_SAMPLES)
         tally->lost_by_event += record->body.lost.count;
+}
+
+void tally_unsampled(struct tally *tally, struct bytes message)
+{
+    struct unsampled_log_reader log = unsampled_log_open(message);
+    for (const struct unsampled_span *span; (span = unsampled_log_next(&log));)
+        tally->time += span->count * log.period / NS_PER_US;
 }
 
 uint64_t tally_lost(const struct tally *tally)

@@ -15,13 +15,15 @@ struct tally {
     uint64_t stacks[STACK_END_COUNT];
     /* Nothing tells whether a chain of frame pointers is whole, so it only counts as such. */
     bool has_unchecked_stacks;
-    /* The microseconds of all samples, running or waiting, and of the waits without a stack. */
+    /* The microseconds of all running and waiting, and of the waits without a stack. */
     uint64_t time, unattributed_time;
 };
 
 /* Takes records as they are stored. It cannot tell how a stack of raw bytes ends, so whoever
  * unwinds one adds to `stacks`. */
 void tally_record(struct tally *tally, const struct record *record, bool has_truncation_marks);
+/* Takes a message of perfdata/unsampled_log.h, for that time is part of the whole. */
+void tally_unsampled(struct tally *tally, struct bytes message);
 uint64_t tally_lost(const struct tally *tally);
 /* In percent of all stacks, rounded to a tenth. */
 double tally_truncated(const struct tally *tally);

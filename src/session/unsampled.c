@@ -40,6 +40,7 @@ void unsampled_add(struct unsampled *unsampled, struct sample_source *source, st
     if (log.event >= source->metadata->events.count)
         cursor_fail(&log.cursor);
     unsampled->bytes += message.size;
+    tally_unsampled(&source->tally, message);
     for (const struct unsampled_span *span; (span = unsampled_log_next(&log));) {
         uint64_t parts = MIN(span->count, MOST_PARTS);
         if (unsampled->parts + parts > unsampled->bytes + SPARE_PARTS)

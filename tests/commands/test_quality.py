@@ -2,10 +2,12 @@
 import base64
 import gzip
 import json
+import os
 import re
 
 import pytest
 
+from recordings import folded_whole, percent
 from stacks import CC, Stacks, build, record
 
 COPY_ONLY = ["--call-graph", "dwarf,60000"]
@@ -101,3 +103,13 @@ def test_a_reader_hears_that_the_size_limit_ended_the_recording(user):
     user.uncork("record", "--max-size", "20K", "-F", "5000", "sh", "-c", "while :; do :; done",
                 status=None)
     assert "stopped at the size of --max-size" in user.uncork("report").stderr
+
+
+def test_waits_without_a_stack_are_a_share_of_the_whole_profile(user):
+    copy = "dd if=/dev/zero of=/dev/null bs=1M count=3000 status=none"
+    said = user.uncork("record", "--off-cpu", "taskset", "-c", min(os.sched_getaffinity(0)),
+                       "sh", "-c", f"{copy} & {copy}; wait").stderr
+    warning = re.search(r"([\d.]+)% of the time is in waits without a stack", said)
+    assert warning[0] in user.uncork("report").stderr
+    shown = percent(folded_whole(user), "[unattributed]")
+    assert float(warning[1]) == pytest.approx(shown, abs=0.2)

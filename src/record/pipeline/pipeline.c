@@ -77,6 +77,7 @@ static void deliver(struct pipeline *pipeline, struct bytes records)
         struct record record;
         if (record_decode(options->stored, header, &record))
             tally_record(&pipeline->rewriter.tally, &record, true);
+        tally_unsampled(&pipeline->rewriter.tally, extension_content(header, EXTENSION_UNSAMPLED));
         sink->add(sink, header);
         at += header->size;
     }
