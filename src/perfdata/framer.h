@@ -11,7 +11,9 @@ struct record {
     struct sample sample;               /* the sample, or another record's sample id */
     union sideband body;
     uint64_t offset; /* in its file, when read in file order */
-    bool is_plain;   /* a sample that its event has a mould for */
+    /* Its own, and that of a record shortly after it; see digest.h. 0 if not worked out. */
+    uint32_t digest, coming_digest;
+    bool is_plain; /* a sample that its event has a mould for */
 };
 
 /* Returns the bytes that its fields take, or 0 if it does not fit its event's layout. */

@@ -1,6 +1,7 @@
 sources += files(
   'append.c',
   'destination.c',
+  'digest.c',
   'event_name.c',
   'extension.c',
   'feature.c',

@@ -11,6 +11,7 @@ struct held_record {
     uint64_t time;
     const struct perf_event_header *header;
     void *owner; /* for the caller, to know whose memory it is */
+    uint32_t digest;
 };
 
 typedef VEC(struct held_record) held_vec;

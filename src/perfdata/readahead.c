@@ -14,6 +14,7 @@
 
 struct readahead {
     struct stream *stream;
+    enum digest_kind digests;
     struct record record;
     bool met_extension;
     pthread_t thread;
@@ -67,7 +68,9 @@ static void fill(struct readahead *readahead, struct batch *batch)
             batch->halt = record;
             return;
         }
-        struct held_record held = {.time = time_in_sequence(record), .header = record->header};
+        struct held_record held = {.time = time_in_sequence(record),
+                                   .header = record->header,
+                                   .digest = record_digest(record, readahead->digests)};
         if (!stream_lends(readahead->stream, record))
             copy_into(batch, &held);
         vec_push(&batch->records, held);
@@ -119,10 +122,11 @@ static void pass_on_messages(struct readahead *readahead)
     readahead->messages.count = 0;
 }
 
-struct readahead *readahead_start(struct stream *stream)
+struct readahead *readahead_start(struct stream *stream, enum digest_kind digests)
 {
     struct readahead *readahead = xmalloc(sizeof *readahead);
     *readahead = (struct readahead){.stream = stream,
+                                    .digests = digests,
                                     .collector = {.say = collect, .context = readahead},
                                     .notes = stream->notes,
                                     .lock = PTHREAD_MUTEX_INITIALIZER,

@@ -30,6 +30,7 @@ struct reader {
     struct record stored;        /* its latest, without readahead */
     struct readahead *readahead; /* has the current stream, if set */
     bool may_read_ahead;
+    enum digest_kind digests;
     size_t bytes_since_trim;
 
     struct extension_reader extensions;
@@ -145,7 +146,8 @@ static void take(struct reader *reader, struct stream *stream, const struct reco
     if (record->header->type >= RECORD_FIRST_OF_TOOLS)
         load_tool_record(reader, stream, record);
     uint64_t time = reader->options.as_stored ? record->offset : time_in_sequence(record);
-    struct held_record held = {.time = time, .header = record->header};
+    struct held_record held = {
+        .time = time, .header = record->header, .digest = record_digest(record, reader->digests)};
     sequencer_add(&reader->sequencer, held, stream_lends(stream, record));
 }
 
@@ -181,7 +183,8 @@ static void read_more(struct reader *reader)
 {
     if (reader->may_read_ahead && !reader->readahead &&
         reader->current_stream < reader->streams.count) {
-        reader->readahead = readahead_start(reader->streams.items[reader->current_stream]);
+        reader->readahead =
+            readahead_start(reader->streams.items[reader->current_stream], reader->digests);
         reader->may_read_ahead = reader->readahead;
     }
     if (reader->readahead)
@@ -244,6 +247,11 @@ struct metadata *reader_metadata(struct reader *reader)
 const char *reader_name(const struct reader *reader)
 {
     return reader->name;
+}
+
+void reader_want_digests(struct reader *reader, enum digest_kind kind)
+{
+    reader->digests = kind;
 }
 
 const struct record *reader_next(struct reader *reader)

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/error.h"
-#include "perfdata/framer.h"
+#include "perfdata/digest.h"
 
 struct reader_options {
     const char *path; /* a file, a folder, or "-" */
@@ -20,6 +20,8 @@ struct reader *reader_open(const struct reader_options *options, struct error *e
 struct metadata *reader_metadata(struct reader *reader);
 const char *reader_name(const struct reader *reader);
 
+/* Call it before reading. Most records then bring their digest, and that of one soon to come. */
+void reader_want_digests(struct reader *reader, enum digest_kind kind);
 /* Returns NULL at the end. The record is valid until the next call. */
 const struct record *reader_next(struct reader *reader);
 

@@ -81,6 +81,7 @@ static bool join_deferred(struct sequencer *sequencer, struct record *record)
         vec_append(joined, body.deferred.chain.items, body.deferred.chain.count);
     }
     *chain = (struct words){.items = joined->items, .count = joined->count};
+    record->digest = 0;
     return true;
 }
 
@@ -141,7 +142,10 @@ const struct record *sequencer_next(struct sequencer *sequencer)
         }
         struct held_record held = sequencer->ready.items[sequencer->next];
         /* A record has left the cache again by the time that its turn comes. */
-        record_fetch(vec_ahead(&sequencer->ready, sequencer->next)->header);
+        const struct held_record *coming = vec_ahead(&sequencer->ready, sequencer->next);
+        record_fetch(coming->header);
+        record->digest = held.digest;
+        record->coming_digest = coming->digest;
         /* It was sound when added, but a pipe may have listed another event since. */
         bool sound = record_decode_alike(held.header, record) ||
                      record_decode(sequencer->metadata, held.header, record);

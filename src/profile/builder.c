@@ -32,11 +32,24 @@ static bool is_wanted_context(const void *context, uint32_t number)
                   sizeof(struct context)) == 0;
 }
 
+static bool is_in_context(const struct profile_options *options, const struct context *context,
+                          const struct resolved_sample *sample, uint32_t event)
+{
+    return context->event == event && (!options->comms || context->comm == sample->thread->name) &&
+           (!options->regions || context->region == sample->region) &&
+           (!options->pids || context->pid == sample->thread->pid) &&
+           (!options->tids || context->tid == sample->thread->tid) &&
+           (!options->cpus || context->cpu == sample->cpu);
+}
+
 static uint32_t number_context(struct profile_builder *builder,
                                const struct resolved_sample *sample, uint32_t event)
 {
     const struct profile_options *options = &builder->options;
     struct profile *profile = &builder->profile;
+    if (profile->contexts.count &&
+        is_in_context(options, profile_context(profile, builder->last_context), sample, event))
+        return builder->last_context;
     struct context context = {
         .comm = options->comms ? sample->thread->name : NULL,
         .region = options->regions ? sample->region : NULL,
@@ -45,13 +58,6 @@ static uint32_t number_context(struct profile_builder *builder,
         .cpu = options->cpus ? sample->cpu : 0,
         .event = event,
     };
-    if (profile->contexts.count) {
-        const struct context *last = profile_context(profile, builder->last_context);
-        if (last->comm == context.comm && last->region == context.region &&
-            last->pid == context.pid && last->tid == context.tid && last->cpu == context.cpu &&
-            last->event == event)
-            return builder->last_context;
-    }
     uint32_t unused = (uint32_t)profile->contexts.count + 1;
     uint32_t number = index_find_or_add(
         &builder->context_numbers, hash_bytes(&context, sizeof context), is_wanted_context,
@@ -142,7 +148,7 @@ static void add_sample(struct profile_builder *builder, const struct resolved_sa
     weight_add(&totals->chosen, weight);
 
     uint32_t context = number_context(builder, sample, event);
-    uint32_t *known = repeats_find(&builder->repeats, sample, context, builder->options.stacks);
+    uint32_t *known = repeats_find(&builder->repeats, sample, context, &profile->buckets);
     uint32_t bucket = known && *known ? *known - 1 : number_bucket(builder, sample, context);
     if (known)
         *known = bucket + 1;
@@ -156,6 +162,8 @@ struct profile_builder *profile_builder_start(struct session *session,
 {
     struct profile_builder *builder = xmalloc(sizeof *builder);
     *builder = (struct profile_builder){.profile.session = session, .options = *options};
+    builder->repeats = repeats_for(options->stacks);
+    source_want_digests(session->source, builder->repeats.kind);
     struct frame truncated = label_frame(&label_truncated);
     number_frame(builder, &truncated); /* TRUNCATED_FRAME */
     return builder;

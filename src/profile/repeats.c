@@ -1,26 +1,78 @@
 #include "profile/repeats.h"
 
+#define FIRST_CAPACITY BIT(11)
+#define CAPACITY_LIMIT BIT(19)
 #define CALLERS_SIZE_LIMIT (8 * MIB)
-#define COUNT_LIMIT 200000
 
 struct repeat {
     uint64_t ip, maps_version;
-    uint32_t context, callers;
-    uint32_t source; /* the event and the processor's mode */
-    uint32_t number;
+    const uint64_t *callers;
+    uint32_t caller_count : 24, mode : 8;
+    uint32_t event, context;
+    uint32_t bucket; /* plus one; 0 marks a free slot */
+    uint32_t digest;
 };
 
-struct search {
-    const struct repeat *all, *wanted;
-};
-
-static bool is_wanted(const void *context, uint32_t number)
+struct repeats repeats_for(bool with_stacks)
 {
-    const struct search *search = context;
-    const struct repeat *a = &search->all[number - 1];
-    const struct repeat *b = search->wanted;
-    return a->ip == b->ip && a->callers == b->callers && a->context == b->context &&
-           a->maps_version == b->maps_version && a->source == b->source;
+    return (struct repeats){.kind = with_stacks ? DIGEST_OF_STACK : DIGEST_OF_LEAF};
+}
+
+void repeats_free(struct repeats *repeats)
+{
+    free(repeats->slots);
+    interner_free(&repeats->callers);
+    *repeats = (struct repeats){.kind = repeats->kind};
+}
+
+static void grow(struct repeats *repeats)
+{
+    struct repeat *old = repeats->slots;
+    size_t old_capacity = repeats->capacity;
+    repeats->capacity = MAX(4 * old_capacity, FIRST_CAPACITY);
+    repeats->slots = xcalloc_table(repeats->capacity, sizeof *repeats->slots);
+    size_t mask = repeats->capacity - 1;
+    for (size_t i = 0; i < old_capacity; i++) {
+        if (!old[i].bucket)
+            continue;
+        size_t at = old[i].digest & mask;
+        while (repeats->slots[at].bucket)
+            at = (at + 1) & mask;
+        repeats->slots[at] = old[i];
+    }
+    free(old);
+}
+
+static bool is_crowded(const struct repeats *repeats)
+{
+    return 2 * repeats->count >= repeats->capacity;
+}
+
+static void make_room(struct repeats *repeats, const struct origin *origin)
+{
+    if (repeats->origin != origin || repeats->callers.arena.size > CALLERS_SIZE_LIMIT ||
+        (is_crowded(repeats) && repeats->capacity >= CAPACITY_LIMIT))
+        repeats_free(repeats);
+    if (is_crowded(repeats))
+        grow(repeats);
+    repeats->origin = origin;
+}
+
+/* Waiting for memory would take most of the time. So a coming sample's slot is fetched, and a few
+ * samples later what that slot leads to. */
+static void fetch_ahead(struct repeats *repeats, uint32_t digest, const bucket_vec *buckets)
+{
+    size_t mask = repeats->capacity - 1;
+    uint32_t *earlier = &repeats->coming[repeats->turn++ % SECOND_FETCH_DELAY];
+    const struct repeat *slot = &repeats->slots[*earlier & mask];
+    if (slot->bucket) {
+        __builtin_prefetch(&buckets->items[slot->bucket - 1].weight, 1);
+        for (size_t i = 0; i < MIN(slot->caller_count, 32U); i += 8)
+            __builtin_prefetch(slot->callers + i);
+    }
+    *earlier = digest;
+    __builtin_prefetch(&repeats->slots[digest & mask]);
+    __builtin_prefetch(&repeats->slots[(digest + 1) & mask].digest);
 }
 
 /* A usual callchain starts with the mark of the sample's mode, and then the sample's address. */
@@ -32,55 +84,55 @@ static bool starts_at_leaf(const struct sample *stored)
                (uint64_t)(in_kernel ? PERF_CONTEXT_KERNEL : PERF_CONTEXT_USER);
 }
 
-static uint32_t number_callers(struct repeats *repeats, const struct sample *stored)
-{
-    bool is_usual = starts_at_leaf(stored);
-    size_t skipped = is_usual ? 2 : 0;
-    size_t size = (stored->chain.count - skipped) * sizeof(uint64_t);
-    if (!size)
-        return is_usual;
-    const uint64_t *callers = stored->chain.items + skipped;
-    struct bytes *known = repeats->callers.values.items;
-    if (!known || known[repeats->last_callers].size != size ||
-        memcmp(known[repeats->last_callers].data, callers, size) != 0)
-        repeats->last_callers = intern(&repeats->callers, callers, size);
-    return (repeats->last_callers + 1) << 1 | is_usual;
-}
-
 uint32_t *repeats_find(struct repeats *repeats, const struct resolved_sample *sample,
-                       uint32_t context, bool with_stack)
+                       uint32_t context, const bucket_vec *buckets)
 {
     if (!sample->maps_version)
         return NULL;
-    const struct sample *stored = &sample->record->sample;
-    if (with_stack && (stored->stack_space || stored->branches.count))
-        return NULL;
-    if (repeats->all.count >= COUNT_LIMIT || repeats->callers.arena.size > CALLERS_SIZE_LIMIT ||
-        repeats->origin != sample->origin)
-        repeats_free(repeats);
-    repeats->origin = sample->origin;
+    const struct record *record = sample->record;
+    const struct sample *stored = &record->sample;
+    struct words callers = {0};
+    unsigned mode = record_cpu_mode(stored->misc) << 1;
+    if (repeats->kind == DIGEST_OF_STACK) {
+        if (stored->stack_space || stored->branches.count)
+            return NULL;
+        callers = stored->chain;
+        if (starts_at_leaf(stored)) {
+            callers = (struct words){.items = callers.items + 2, .count = callers.count - 2};
+            mode |= 1;
+        }
+    }
+    make_room(repeats, sample->origin);
+    fetch_ahead(repeats, record->coming_digest, buckets);
 
-    struct repeat wanted = {
+    uint32_t digest = record->digest ?: record_digest(record, repeats->kind);
+    size_t size = callers.count * sizeof *callers.items;
+    size_t mask = repeats->capacity - 1;
+    struct repeat *slot;
+    for (size_t at = digest & mask; (slot = &repeats->slots[at])->bucket; at = (at + 1) & mask) {
+        if (slot->digest != digest || slot->ip != stored->ip || slot->context != context ||
+            slot->event != record->event->index || slot->mode != mode ||
+            slot->caller_count != callers.count ||
+            (size && memcmp(slot->callers, callers.items, size) != 0))
+            continue;
+        /* Maps do not change back, so what was found under the earlier ones can go. */
+        if (slot->maps_version != sample->maps_version)
+            slot->bucket = 0;
+        slot->maps_version = sample->maps_version;
+        return &slot->bucket;
+    }
+    repeats->count++;
+    *slot = (struct repeat){
         .ip = stored->ip,
         .maps_version = sample->maps_version,
+        .callers = size
+                       ? interned(&repeats->callers, intern(&repeats->callers, callers.items, size))
+                       : NULL,
+        .caller_count = (uint32_t)callers.count,
+        .mode = mode,
+        .event = record->event->index,
         .context = context,
-        .callers = with_stack ? number_callers(repeats, stored) : 0,
-        .source = sample->record->event->index << 3 | record_cpu_mode(stored->misc),
+        .digest = digest,
     };
-    uint64_t hash = hash_u64(wanted.ip + hash_u64(key_pair(wanted.callers, context)) +
-                             hash_u64(wanted.maps_version));
-    uint32_t unused = (uint32_t)repeats->all.count + 1;
-    uint32_t number =
-        index_find_or_add(&repeats->numbers, hash, is_wanted,
-                          &(struct search){.all = repeats->all.items, .wanted = &wanted}, unused);
-    if (number == unused)
-        vec_push(&repeats->all, wanted);
-    return &repeats->all.items[number - 1].number;
-}
-
-void repeats_free(struct repeats *repeats)
-{
-    interner_free(&repeats->callers);
-    vec_free(&repeats->all);
-    index_free(&repeats->numbers);
+    return &slot->bucket;
 }

@@ -35,6 +35,11 @@ static bool next(struct sample_source *source, struct resolved_sample *sample)
     return false;
 }
 
+static void want_digests(struct sample_source *source, enum digest_kind kind)
+{
+    reader_want_digests(((struct file_source *)source)->reader, kind);
+}
+
 static bool check_shortage(struct error *error)
 {
     int cause = shortage_take();
@@ -84,6 +89,7 @@ static const struct source_methods methods = {
     .next = next,
     .find_leaf = resolver_find_leaf,
     .find_stack = resolver_find_stack,
+    .want_digests = want_digests,
     .check = check,
     .close = close_file,
 };

@@ -165,6 +165,13 @@ static void find_stack(struct sample_source *source, const struct resolved_sampl
     source->stack.end = own->end;
 }
 
+static void want_digests(struct sample_source *source, enum digest_kind kind)
+{
+    vec_for_each (part, &((struct merge *)source)->parts)
+        if (part->source)
+            source_want_digests(part->source, kind);
+}
+
 static bool check(struct sample_source *source, struct error *error)
 {
     *error = ((struct merge *)source)->damage;
@@ -189,6 +196,7 @@ static const struct source_methods methods = {
     .next = next,
     .find_leaf = find_leaf,
     .find_stack = find_stack,
+    .want_digests = want_digests,
     .check = check,
     .close = close_merge,
 };

@@ -48,6 +48,8 @@ struct source_methods {
      * The second replaces the content of the source's `stack`. */
     struct frame (*find_leaf)(struct sample_source *source, const struct resolved_sample *sample);
     void (*find_stack)(struct sample_source *source, const struct resolved_sample *sample);
+    /* Optional. As reader_want_digests(). */
+    void (*want_digests)(struct sample_source *source, enum digest_kind kind);
     /* Optional. Notes all that was missing, and fails if the input was damaged. */
     bool (*check)(struct sample_source *source, struct error *error);
     /* Optional. Frees what is particular to this kind of source. */
@@ -77,6 +79,12 @@ static inline struct stack *source_stack(struct sample_source *source,
 {
     source->methods->find_stack(source, sample);
     return &source->stack;
+}
+
+static inline void source_want_digests(struct sample_source *source, enum digest_kind kind)
+{
+    if (source->methods->want_digests)
+        source->methods->want_digests(source, kind);
 }
 
 static inline bool source_check(struct sample_source *source, struct error *error)
