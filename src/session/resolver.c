@@ -54,12 +54,14 @@ bool resolver_take(struct resolver *resolver, const struct record *record,
     const struct thread *thread = tasks_thread(&source->tasks, stored->pid, stored->tid);
     if (resolver->unsampled.bytes)
         unsampled_note_sample(&resolver->unsampled, record);
+    /* Every field is named, or the compiler clears the whole first, which is slow. */
     *sample = (struct resolved_sample){
         .origin = &resolver->origin,
         .event = record->event,
         .thread = thread,
         .region = find_region(source, stored),
         .cpu = stored->cpu,
+        .state = THREAD_RUNNING,
         .begin = stored->time,
         .end = stored->time,
         .values = {[VALUE_SAMPLES] = 1,

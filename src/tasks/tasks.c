@@ -69,10 +69,13 @@ static void name_by_number(struct tasks *tasks, struct thread *thread)
 
 struct thread *tasks_thread(struct tasks *tasks, int32_t pid, int32_t tid)
 {
-    struct thread *thread = find_thread(tasks, pid, tid);
+    struct thread *thread = tasks->latest;
+    if (thread && thread->tid == tid && thread->pid == pid)
+        return thread;
+    thread = find_thread(tasks, pid, tid);
     if (!thread->name)
         name_by_number(tasks, thread);
-    return thread;
+    return tasks->latest = thread;
 }
 
 static void apply_comm(struct tasks *tasks, const struct comm_record *comm, uint16_t misc)
@@ -117,6 +120,7 @@ static void free_thread(struct tasks *tasks, struct thread *thread)
 {
     leave_space(tasks, thread);
     free(thread);
+    tasks->latest = NULL;
 }
 
 void tasks_forget_ended(struct tasks *tasks, uint64_t now)

@@ -23,6 +23,7 @@ struct tasks {
     struct address_space kernel;
     struct sparse threads; /* by tid */
     struct sparse spaces;  /* by pid */
+    struct thread *latest; /* found last, and most often the next one wanted */
     uint64_t last_version;
     size_t inherited_size; /* of all spaces. It can grow with the square of the records. */
     struct map cgroup_paths;
