@@ -66,7 +66,7 @@ size_t record_decode(const struct metadata *metadata, const struct perf_event_he
         if (!record->event)
             return 0;
         size_t used = sample_decode(&record->event->attr, header, &record->sample);
-        record->is_plain = used && record->event->mould.words;
+        record->is_plain = used && record->event->layout.words;
         return used;
     }
 

@@ -13,7 +13,7 @@ struct record {
     uint64_t offset; /* in its file, when read in file order */
     /* Its own, and that of a record shortly after it; see digest.h. 0 if not worked out. */
     uint32_t digest, coming_digest;
-    bool is_plain; /* a sample that its event has a mould for */
+    bool is_plain; /* a sample of an event with a fixed layout */
 };
 
 /* Returns the bytes that its fields take, or 0 if it does not fit its event's layout. */
@@ -24,7 +24,7 @@ size_t record_decode(const struct metadata *metadata, const struct perf_event_he
 static inline bool record_decode_alike(const struct perf_event_header *header,
                                        struct record *record)
 {
-    if (!record->is_plain || !sample_decode_alike(&record->event->mould, header, &record->sample))
+    if (!record->is_plain || !sample_decode_alike(&record->event->layout, header, &record->sample))
         return false;
     record->header = header;
     return true;

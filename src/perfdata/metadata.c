@@ -12,7 +12,7 @@ struct recorded_event *metadata_add_event(struct metadata *metadata,
 {
     struct recorded_event *event = arena_alloc(&metadata->arena, sizeof *event);
     event->attr = *attr;
-    event->mould = sample_mould_of(attr);
+    event->layout = sample_layout_of(attr);
     event->name_is_derived = !name;
     event->name =
         name ? arena_strdup(&metadata->arena, name) : derive_event_name(attr, &metadata->arena);

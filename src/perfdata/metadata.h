@@ -6,11 +6,11 @@
 #include "base/build_id.h"
 #include "base/intern.h"
 #include "perfdata/format.h"
-#include "records/mould.h"
+#include "records/layout.h"
 
 struct recorded_event {
     struct perf_event_attr attr;
-    struct sample_mould mould;
+    struct sample_layout layout;
     const char *name;
     bool name_is_derived; /* from the attr, for want of a stored one */
     u64_vec ids;

@@ -1,5 +1,5 @@
 sources += files(
-  'mould.c',
+  'layout.c',
   'record.c',
   'sample.c',
   'sideband.c',

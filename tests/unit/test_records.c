@@ -1,5 +1,5 @@
 /* Encoding and then decoding gives back what went in, for any layout. */
-#include "records/mould.h"
+#include "records/layout.h"
 #include "records/sideband.h"
 #include "unit.h"
 
@@ -144,36 +144,36 @@ static void samples_survive_encoding_and_no_shorter_record_decodes(void **state)
     vec_free(&out);
 }
 
-static void a_mould_decodes_what_is_alike_and_nothing_else(void **state)
+static void a_layout_decodes_what_is_alike_and_nothing_else(void **state)
 {
     const uint64_t needed = PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME;
     const uint64_t ids = PERF_SAMPLE_ID | PERF_SAMPLE_IDENTIFIER;
     uint64_t seed = 1;
     byte_vec out = {0};
-    int moulds = 0;
+    int layouts = 0;
     for (int round = 0; round < ROUNDS; round++) {
         struct perf_event_attr attr = some_attr(&seed);
         attr.sample_type &= ids | PERF_SAMPLE_CPU | PERF_SAMPLE_PERIOD | PERF_SAMPLE_CALLCHAIN |
                             BIT(random_below(&seed, 24));
         attr.sample_type |= needed;
-        struct sample_mould mould = sample_mould_of(&attr);
-        if (!mould.words)
+        struct sample_layout layout = sample_layout_of(&attr);
+        if (!layout.words)
             continue;
-        moulds++;
+        layouts++;
         struct sample found = some_sample(&seed, &attr);
         struct sample wanted = some_sample(&seed, &attr);
         out.count = 0;
         assert_true(sample_encode(&attr, &wanted, &out));
         struct perf_event_header *header = (void *)out.items;
-        assert_int_equal(sample_decode_alike(&mould, header, &found), !(attr.sample_type & ids));
+        assert_int_equal(sample_decode_alike(&layout, header, &found), !(attr.sample_type & ids));
         found.id = wanted.id;
-        assert_true(sample_decode_alike(&mould, header, &found));
+        assert_true(sample_decode_alike(&layout, header, &found));
         assert_same_sample(attr.sample_type, &found, &wanted);
         assert_int_equal(found.misc, wanted.misc);
         for (header->size -= 4; header->size >= sizeof *header; header->size -= 4)
-            assert_false(sample_decode_alike(&mould, header, &found));
+            assert_false(sample_decode_alike(&layout, header, &found));
     }
-    assert_true(moulds > ROUNDS / 4);
+    assert_true(layouts > ROUNDS / 4);
     vec_free(&out);
 }
 
@@ -218,5 +218,5 @@ static void maps_survive_encoding_with_their_sample_id(void **state)
 }
 
 UNIT_TESTS(cmocka_unit_test(samples_survive_encoding_and_no_shorter_record_decodes),
-           cmocka_unit_test(a_mould_decodes_what_is_alike_and_nothing_else),
+           cmocka_unit_test(a_layout_decodes_what_is_alike_and_nothing_else),
            cmocka_unit_test(maps_survive_encoding_with_their_sample_id))
