@@ -26,7 +26,7 @@ def as_user(bench: Bench) -> list[str]:
 
 
 def judge(bench: Bench, command: Command, *options: str) -> tuple[int, int, int]:
-    """Returns the numbers of samples, of cut stacks, and of leaves under the wrong root."""
+    """Returns the numbers of samples, of truncated stacks, and of leaves under the wrong root."""
     uncork = as_user(bench)
     bench.output([*uncork, "record", "-qf", *options, "--", *command])
     total = cut = wrong = 0

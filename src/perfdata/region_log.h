@@ -23,12 +23,17 @@ void region_log_add(struct region_log_writer *log, const struct region_step *ste
 void region_log_flush(struct region_log_writer *log, byte_vec *out);
 void region_log_writer_free(struct region_log_writer *log);
 
-/* Set `cursor` in a zeroed one, and free `names` afterwards. */
+/* Free `names` afterwards. */
 struct region_log_reader {
     struct cursor cursor; /* has failed if the message is damaged */
     text_vec names;
     struct region_step step;
 };
+
+static inline struct region_log_reader region_log_over(struct bytes message)
+{
+    return (struct region_log_reader){.cursor = cursor_over(message.data, message.size)};
+}
 
 /* Returns NULL at the end. A name points into the message. */
 const struct region_step *region_log_next(struct region_log_reader *log);

@@ -88,7 +88,7 @@ void regions_load(struct regions *regions, const struct metadata *metadata)
 {
     while (regions->loaded < metadata->region_logs.count) {
         struct bytes message = metadata->region_logs.items[regions->loaded++];
-        struct region_log_reader log = {.cursor = cursor_over(message.data, message.size)};
+        struct region_log_reader log = region_log_over(message);
         for (const struct region_step *step; (step = region_log_next(&log));)
             regions->is_damaged |= !take_step(regions, step);
         regions->is_damaged |= log.cursor.failed;

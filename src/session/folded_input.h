@@ -9,7 +9,6 @@ struct folded_frame {
     bool in_kernel;
 };
 
-/* Fill `text` in a zeroed one to start. */
 struct folded_input {
     byte_vec text;
     size_t next;
@@ -20,6 +19,12 @@ struct folded_input {
     uint64_t count;
     byte_vec line;
 };
+
+/* Takes over the text. */
+static inline struct folded_input folded_input_over(byte_vec text)
+{
+    return (struct folded_input){.text = text};
+}
 
 enum folded_verdict { FOLDED_SOUND, FOLDED_BROKEN, FOLDED_SOMETHING_ELSE };
 

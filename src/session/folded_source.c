@@ -113,7 +113,7 @@ struct sample_source *folded_source_open(byte_vec text, const struct source_opti
     *folded = (struct folded_source){
         .source = {.methods = &methods, .name = name, .metadata = &folded->metadata},
         .origin.name = name,
-        .input.text = text,
+        .input = folded_input_over(text),
     };
     if (folded_open(&folded->input, name, error) != FOLDED_SOUND ||
         !source_init(source, options, error)) {

@@ -13,7 +13,7 @@ bool resolver_init(struct resolver *resolver, const struct source_options *optio
     resolver->finder = (struct stack_finder){.tasks = &source->tasks,
                                              .arch = source->arch,
                                              .reads_truncation_marks = source->metadata->is_own,
-                                             .rules.binaries = &source->binaries};
+                                             .rules = rule_cache_over(&source->binaries)};
     return ok;
 }
 

@@ -10,7 +10,7 @@ bool source_init(struct sample_source *source, const struct source_options *opti
     source->notes = options->input.notes;
     source->binaries.sources = (struct binary_sources){
         .metadata = source->metadata, .symfs = options->symfs, .downloads = &source->notes};
-    source->tasks.binaries = &source->binaries;
+    source->tasks = tasks_over(&source->binaries);
     regions_load(&source->regions, source->metadata);
     source->symbols = symbols_open(&source->binaries, &options->symbols, error);
     return source->symbols;

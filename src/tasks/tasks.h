@@ -1,5 +1,4 @@
-/* The threads of a recording, their names and their address spaces, as of the last record applied.
- * Set `binaries` in a zeroed one to start. */
+/* A recording's threads, their names and their address spaces, as of the last record applied. */
 #pragma once
 
 #include "base/sparse.h"
@@ -33,6 +32,11 @@ struct tasks {
     bool forgets;
     VEC(struct thread_ending) endings;
 };
+
+static inline struct tasks tasks_over(struct binaries *binaries)
+{
+    return (struct tasks){.binaries = binaries};
+}
 
 /* Takes records in time order, and ignores those that change nothing. */
 void tasks_apply(struct tasks *tasks, const struct record *record);

@@ -1,5 +1,4 @@
-/* The unwind rule for each place in each binary, worked out once and shared by all processes.
- * Set `binaries` in a zeroed cache to start. */
+/* The unwind rule for each place in each binary, worked out once and shared by all processes. */
 #pragma once
 
 #include "binaries/binary.h"
@@ -23,6 +22,11 @@ struct rule_cache {
     VEC(struct binary_rules) by_binary;
     struct interner kept;
 };
+
+static inline struct rule_cache rule_cache_over(struct binaries *binaries)
+{
+    return (struct rule_cache){.binaries = binaries};
+}
 
 /* With `is_in_call`, the offset is one below a return address. Never NULL: for RULE_MISSING,
  * `binary->file` tells whether the binary was found. */

@@ -14,7 +14,7 @@ struct x86_value {
 };
 
 /* The other terms, shared by all paths through the code: the word that lay at an address at the
- * start, or a number that is not known. Set `arch` in a zeroed one. */
+ * start, or a number that is not known. */
 struct x86_terms {
     const struct arch *arch;
     VEC(struct x86_value) addresses;

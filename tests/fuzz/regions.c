@@ -85,7 +85,7 @@ static void require_sound_log(const byte_vec *records)
     for (size_t at = 0; at < records->count;) {
         const struct perf_event_header *header = (const void *)(records->items + at);
         struct bytes content = extension_content(header, EXTENSION_REGIONS);
-        struct region_log_reader log = {cursor_over(content.data, content.size)};
+        struct region_log_reader log = region_log_over(content);
         while (region_log_next(&log)) {
         }
         require(content.size && !log.cursor.failed);

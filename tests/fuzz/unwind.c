@@ -41,7 +41,7 @@ void fuzz_unwind(struct cursor input)
     sample.user_registers.values =
         (struct words){registers, (size_t)__builtin_popcountll(attr.sample_regs_user)};
     struct binaries binaries = {0};
-    struct rule_cache rules = {.binaries = &binaries};
+    struct rule_cache rules = rule_cache_over(&binaries);
     struct address_space space = {0};
     map_binary(&space, &binaries, input);
 

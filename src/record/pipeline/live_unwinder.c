@@ -10,11 +10,11 @@ void live_unwinder_init(struct live_unwinder *unwinder, struct mapped_files *hel
         .binaries.sources = {.mapped_file = mapped_files_find,
                              .process_root = mapped_files_find_root,
                              .context = held},
-        .tasks.binaries = &unwinder->binaries,
+        .tasks = tasks_over(&unwinder->binaries),
         .finder = {.tasks = &unwinder->tasks,
                    .arch = arch_of_host(),
                    .reads_truncation_marks = true,
-                   .rules = {.binaries = &unwinder->binaries}},
+                   .rules = rule_cache_over(&unwinder->binaries)},
     };
 }
 

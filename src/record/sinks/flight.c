@@ -213,7 +213,7 @@ static bool open_flight(struct sink *sink, struct metadata *stored, struct error
 {
     struct flight *flight = (struct flight *)sink;
     flight->segments.binaries.sources.metadata = stored;
-    flight->before_window.tasks.binaries = &flight->segments.binaries;
+    flight->before_window = process_snapshot_over(&flight->segments.binaries);
     /* A folder that cannot be written should show now, not at the moment that matters. */
     struct segment *trial = segment_open(&flight->segments, NULL, error);
     bool possible = trial;

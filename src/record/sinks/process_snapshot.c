@@ -29,7 +29,7 @@ void process_snapshot_apply(struct process_snapshot *processes, const struct rec
     tasks_forget_ended(&processes->tasks, record->sample.time);
 
     struct bytes message = extension_content(record->header, EXTENSION_REGIONS);
-    struct region_log_reader log = {.cursor = cursor_over(message.data, message.size)};
+    struct region_log_reader log = region_log_over(message);
     for (const struct region_step *step; message.size && (step = region_log_next(&log));)
         apply_step(processes, *step);
     vec_free(&log.names);

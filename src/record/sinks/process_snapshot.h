@@ -1,6 +1,5 @@
 /* What a stream of records has said so far about the threads that still run: their names, their
- * maps and the regions that they are in. It lets a file start in the middle of the stream.
- * Set `tasks.binaries` in a zeroed one to start. */
+ * maps and the regions that they are in. It lets a file start in the middle of the stream. */
 #pragma once
 
 #include "tasks/tasks.h"
@@ -10,6 +9,11 @@ struct process_snapshot {
     struct map open_regions;  /* by pid and tid */
     struct interner warnings; /* which every later file repeats */
 };
+
+static inline struct process_snapshot process_snapshot_over(struct binaries *binaries)
+{
+    return (struct process_snapshot){.tasks = tasks_over(binaries)};
+}
 
 void process_snapshot_apply(struct process_snapshot *processes, const struct record *record);
 /* Appends records without times that say the same. `attr` gives their layout. */

@@ -34,11 +34,11 @@ struct segment *segment_open(struct segments *segments, struct process_snapshot 
     struct segment *segment = xmalloc(sizeof *segment);
     *segment = (struct segment){
         .all = segments,
-        .processes.tasks.binaries = &segments->binaries,
+        .processes = process_snapshot_over(&segments->binaries),
         .finder = {.tasks = &segment->processes.tasks,
                    .arch = arch_of_host(),
                    .reads_truncation_marks = true,
-                   .rules = {.binaries = &segments->binaries}},
+                   .rules = rule_cache_over(&segments->binaries)},
     };
     metadata_copy(&segment->metadata, segments->binaries.sources.metadata);
     /* The command may have removed the folder since the first. */

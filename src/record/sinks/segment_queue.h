@@ -1,6 +1,6 @@
 /* Completes files whose frames have not been looked up yet. Their names are found on another
  * thread, while sampling goes on, and all that this took is freed once no file waits. So a recorder
- * that runs for days holds no debug information. Set `warnings` in a zeroed one to start. */
+ * that runs for days holds no debug information. */
 #pragma once
 
 #include "record/pipeline/sink.h"
@@ -13,7 +13,7 @@ struct waiting_segment {
 };
 
 struct segment_queue {
-    const struct notes *warnings;
+    const struct notes *warnings;         /* never NULL */
     const struct binary_sources *sources; /* NULL if files get no names */
     VEC(struct waiting_segment) waiting;  /* oldest first */
     struct symbolizer *symbolizer;
