@@ -3,6 +3,7 @@ import functools
 import os
 import pathlib
 import shutil
+import signal
 import subprocess
 import tempfile
 
@@ -134,6 +135,14 @@ def sole_user(user):
 def anyone(request):
     """Runs the test as root, and again as an ordinary user."""
     return request.getfixturevalue(request.param)
+
+
+def pytest_configure():
+    """Commands would inherit the signals that nohup, or a shell's `&`, has this run ignore.
+    A handler that does nothing is not inherited."""
+    for number in signal.SIGHUP, signal.SIGINT, signal.SIGQUIT:
+        if signal.getsignal(number) == signal.SIG_IGN:
+            signal.signal(number, lambda *_: None)
 
 
 def pytest_unconfigure(config):

@@ -32,8 +32,8 @@ static void check_one_history(uint64_t seed, bool has_rounds)
         }
         u64_vec *ring = &rings[visit % ring_count];
         for (size_t i = 0; i < ring->count && expected.count < RECORD_COUNT; i++) {
-            vec_push(&expected,
-                     (struct held_record){ring->items[i], .owner = arrivals + expected.count});
+            vec_push(&expected, (struct held_record){.time = ring->items[i],
+                                                     .owner = arrivals + expected.count});
             order_add(&order, vec_last(&expected));
         }
         ring->count = 0;
@@ -45,7 +45,10 @@ static void check_one_history(uint64_t seed, bool has_rounds)
 
     vec_sort(&expected, compare_by_time_then_arrival);
     assert_int_equal(ready.count, RECORD_COUNT);
-    assert_memory_equal(ready.items, expected.items, RECORD_COUNT * sizeof *ready.items);
+    for (size_t i = 0; i < RECORD_COUNT; i++) {
+        assert_int_equal(ready.items[i].time, expected.items[i].time);
+        assert_ptr_equal(ready.items[i].owner, expected.items[i].owner);
+    }
     assert_true(!has_rounds || most_waiting < RECORD_COUNT / 10);
     for (size_t i = 0; i < RING_LIMIT; i++)
         vec_free(&rings[i]);
