@@ -123,7 +123,8 @@ export class Timeline {
     const step = duration / columns;
     const columnOf = (/** @type {number} */ at) => Math.min(Math.max(Math.floor((at - start) / step), 0), columns - 1);
     for (let i = 0; i < length; i++) {
-      if (!passes[context[i]] || isWait[profile.stacks.func[stack[i]]] || !shareWithin(samples, i, start, end)) continue;
+      const waits = isWait[profile.stacks.func[stack[i]]];
+      if (!passes[context[i]] || waits || !shareWithin(samples, i, start, end)) continue;
       const {thread} = profile.contexts[context[i]];
       const sums = byThread[thread] || (byThread[thread] = new Float64Array(columns));
       const [first, last] = [columnOf(time[i] - samples.duration[i]), columnOf(time[i])];
