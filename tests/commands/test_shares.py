@@ -322,6 +322,7 @@ def test_pauses_are_left_out(anyone, shares):
     assert not samples_in(stacks, "child")
 
 
+@pytest.mark.alone
 def test_times_and_brief_regions_get_their_part(user, shares):
     truth, _ = record(user, shares, "long", 100, "mixed", 600, "sleep", 100, "kernel", 300)
     for kind in "long", "sleep", "kernel":
