@@ -324,7 +324,7 @@ def test_pauses_are_left_out(anyone, shares):
 
 @pytest.mark.alone
 def test_times_and_brief_regions_get_their_part(user, shares):
-    truth, _ = record(user, shares, "long", 100, "mixed", 600, "sleep", 100, "kernel", 300)
+    truth, _ = record(user, shares, "long", 100, "mixed", 2400, "sleep", 100, "kernel", 300)
     for kind in "long", "sleep", "kernel":
         part = folded_whole(user, "--time", truth.times[kind])
         truth.check(total(part), truth.ms[kind], slack=TICK_MS)

@@ -100,17 +100,19 @@ static void run_tasks(long count, int as_processes)
 
 static void mix(long ns)
 {
+    /* Rounds of one length would fall in step with the sampling period, or the scheduler's. */
+    unsigned seed = 1;
     while (*spent < ns) {
         uncork_region_begin("computing");
-        long_work(MS / 10);
+        long_work(rand_r(&seed) % (MS / 5));
         uncork_region_end("computing");
         long start = *spent;
         uncork_region_begin("reading");
-        kernel_work(MS / 5);
+        kernel_work(rand_r(&seed) % (2 * MS / 5));
         uncork_region_end("reading");
         spent[1] += *spent - start;
         uncork_region_begin("napping");
-        usleep(200);
+        usleep(100 + rand_r(&seed) % 200);
         uncork_region_end("napping");
     }
     printf("reading %ld 0 0\n", spent[1]);

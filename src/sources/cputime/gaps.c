@@ -1,5 +1,7 @@
 #include "sources/cputime/gaps.h"
 
+#include <assert.h>
+
 /* A timer is late by less than this part of its period. */
 #define JITTER_PARTS 32
 
@@ -80,23 +82,38 @@ static uint64_t time_on_cpu(const stretch_vec *stretches, uint64_t time)
     return last->before + MIN(time - last->start, last->length);
 }
 
-/* Takes a gap in time on a CPU, and appends its part in each run. */
+/* Takes a gap in time on a CPU, and appends its part in each run. Every sample stays on the timer's
+ * beat, which tells a region that is shorter than the period from its neighbours. */
 static void spread_over_runs(gap_vec *gaps, struct gap gap, const stretch_vec *stretches)
 {
-    uint64_t given = 0;
-    for (size_t i = vec_rank(stretches, before, gap.start) - 1;
-         i < stretches->count && given < gap.count; i++) {
-        const struct stretch *run = &stretches->items[i];
-        uint64_t end = MIN(run->before + run->length, gap.end);
-        uint64_t due = end == gap.end || i + 1 == stretches->count
-                           ? gap.count
-                           : rounded_share(gap.count, end - gap.start, gap.end - gap.start);
-        uint64_t start = MIN(MAX(gap.start, run->before), end);
-        vec_push(gaps, (struct gap){.start = run->start + start - run->before,
-                                    .end = run->start + end - run->before,
-                                    .count = due - given});
-        given = due;
+    assert(stretches->items);
+    uint64_t step = (gap.end - gap.start) / MAX(gap.count, 1);
+    for (uint64_t beat = gap.start + step / 2, left = gap.count; left;) {
+        const struct stretch *run = &stretches->items[vec_rank(stretches, before, beat) - 1];
+        uint64_t count = left;
+        if (step && run != &vec_last(stretches))
+            count = MIN(left, (run[1].before - beat - 1) / step + 1);
+        uint64_t first = run->start + beat - run->before;
+        uint64_t start = first - MIN(first, step / 2);
+        vec_push(gaps, (struct gap){.start = start, .end = start + count * step, .count = count});
+        beat += count * step;
+        left -= count;
     }
+}
+
+/* A gap that does not lie between two samples takes its beat from the nearest one. */
+static struct gap on_the_beat(struct gap gap, const struct shortfall *shortfall)
+{
+    const u64_vec *times = shortfall->times;
+    bool is_first = times->count && gap.end < times->items[0];
+    if (times->count ? !is_first && gap.start < vec_last(times) : !shortfall->last_sample)
+        return gap;
+    uint64_t period = shortfall->period;
+    uint64_t phase = (is_first ? times->items[0] : shortfall->last_sample) % period;
+    uint64_t middle = gap.start + period - (gap.start + period - phase) % period;
+    gap.start = middle - MIN(middle, period / 2);
+    gap.end = gap.start + gap.count * period;
+    return gap;
 }
 
 static void fill_within_runs(gap_vec *gaps, struct shortfall shortfall)
@@ -113,10 +130,11 @@ static void fill_within_runs(gap_vec *gaps, struct shortfall shortfall)
     vec_for_each (time, shortfall.times)
         *time = time_on_cpu(&stretches, *time);
     shortfall.start = time_on_cpu(&stretches, shortfall.start);
+    shortfall.last_sample = time_on_cpu(&stretches, shortfall.last_sample);
     shortfall.end = before;
     fill_unbroken(&unbroken, shortfall);
     vec_for_each (gap, &unbroken)
-        spread_over_runs(gaps, *gap, &stretches);
+        spread_over_runs(gaps, on_the_beat(*gap, &shortfall), &stretches);
     vec_free(&unbroken);
     vec_free(&stretches);
 }

@@ -20,7 +20,8 @@ static inline uint64_t rounded_share(uint64_t count, uint64_t part, uint64_t who
 struct shortfall {
     uint64_t start, end;
     uint64_t period, count;
-    u64_vec *times; /* of the samples from `start` to `end` */
+    u64_vec *times;       /* of the samples from `start` to `end` */
+    uint64_t last_sample; /* the time of its latest, even from before the start; or 0 */
     /* When the thread was on a CPU, in order and from before `start` on. If this is NULL, its waits
      * cannot be told from its other gaps. */
     const interval_vec *runs;

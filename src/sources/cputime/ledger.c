@@ -34,6 +34,7 @@ void ledger_add_sample(struct ledger *ledger, const struct sample *sample)
         task->sample_times.count = 0;
     }
     vec_push(&task->sample_times, sample->time);
+    task->last_sample_time = MAX(task->last_sample_time, sample->time);
 }
 
 static void reopen(struct counted_task *task, uint64_t now)
@@ -118,6 +119,7 @@ static void log_task(struct ledger *ledger, struct counted_task *task, uint64_t 
                                  .period = ledger->period,
                                  .count = count,
                                  .times = &task->sample_times,
+                                 .last_sample = task->last_sample_time,
                                  .runs = fine_sampler_runs(ledger->fine, task, task->open_since)});
     vec_for_each (gap, &ledger->gaps) {
         uint64_t counts[] = {[UNSAMPLED_KERNEL] = MIN(gap->count, in_kernel),

@@ -38,6 +38,7 @@ struct counted_task {
     bool is_logged;       /* it has had a span */
     uint64_t open_since;  /* when the balance began to build up */
     u64_vec sample_times; /* since then */
+    uint64_t last_sample_time;
 
     uint64_t spawner; /* the number of the one whose events it has, or has inherited; or 0 */
     uint64_t spawner_since;
