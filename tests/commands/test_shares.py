@@ -213,7 +213,8 @@ def test_a_set_id_child_keeps_its_share(user, shares, setid, steps):
     truth, _ = record(user, "sh", "-c", f"{shares} sleep 1; ./setid {steps[0]} {steps[1]}; "
                       f"{shares} long 100 >&2")
     stacks = folded_whole(user)
-    truth.check(stacks["setid", "[unsampled]"], truth.ms["all"], slack=TICK_MS)
+    # Its parent's count is all there is, and the kernel rounds both of its two figures down.
+    truth.check(stacks["setid", "[unsampled]"], truth.ms["all"], slack=2 * TICK_MS)
     assert samples_in(stacks, "setid") == stacks["setid", "[unsampled]"]
 
 
