@@ -52,6 +52,7 @@ static void drain(struct recorder *recorder)
     size_t size_before = recorder->round.count;
     uint64_t began_at = monotonic_ns();
     drainer_drain(&recorder->drainer, pipeline_room(recorder->pipeline), &recorder->round);
+    outer_stacks_suspect(recorder->outer_stacks, recorder->drainer.findings.last_full_copy);
     blocked_sampler_follow(&recorder->blocked_sampler, &recorder->round, size_before);
     cputime_follow(&recorder->cputime, &recorder->round, size_before);
     bool has_news = recorder->round.count > size_before;

@@ -148,6 +148,7 @@ static void watch_load(struct drainer *drainer, uint64_t now)
 
 void drainer_drain(struct drainer *drainer, size_t room, byte_vec *out)
 {
+    drainer->findings.last_full_copy.tid = 0;
     /* Samples first, so that whatever explains one is there by the end of the same visit. */
     for (size_t i = 0; i < drainer->groups.count; i++)
         ring_group_collect(&drainer->groups.items[i], i ? drainer->drained_at : UINT64_MAX,

@@ -38,10 +38,9 @@ static bool touch_pages(pid_t tid, uint64_t pointer, uint64_t start, uint64_t en
     return page > start;
 }
 
-static void touch_stack(struct ring_group *group, const struct record *record)
+static void touch_stack(struct ring_group *group, const struct record *record, uint64_t pointer)
 {
     const struct sample *sample = &record->sample;
-    uint64_t pointer = sampled_stack_pointer(arch_of_host(), &record->event->attr, sample);
     uint64_t end = pointer + sample->stack.size;
     uint64_t key = hash_u64(end / TOUCH_STEP) ^ (uint32_t)sample->tid;
     if (!pointer || map_get(&group->stack_ends, key).number >= group->visits)
@@ -59,10 +58,14 @@ static void touch_stack(struct ring_group *group, const struct record *record)
 static void take_sample_with_stack(struct ring_group *group, struct record *record)
 {
     struct sample *sample = &record->sample;
+    uint64_t pointer = sampled_stack_pointer(arch_of_host(), &record->event->attr, sample);
     if (sample->stack.size < sample->stack_space) {
-        touch_stack(group, record);
+        touch_stack(group, record, pointer);
         if (!group->options->keeps_stack_space)
             trim_stack_space(sample);
+    } else {
+        group->findings.last_full_copy = (struct full_copy){
+            .tid = sample->tid, .start = pointer, .end = pointer + sample->stack.size};
     }
     sample_encode(&record->event->attr, sample, &group->records);
 }
@@ -211,6 +214,9 @@ static void move_findings(struct ring_group_findings *from, struct ring_group_fi
     to->met_trigger |= from->met_trigger;
     from->processes.count = from->dropped.count = 0;
     from->met_trigger = false;
+    if (from->last_full_copy.tid)
+        to->last_full_copy = from->last_full_copy;
+    from->last_full_copy.tid = 0;
 }
 
 static void swap_records(byte_vec *one, byte_vec *other)

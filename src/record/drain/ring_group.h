@@ -20,10 +20,17 @@ struct ring_group_options {
     int realtime_priority;                           /* of a thread; 0 for none */
 };
 
+/* A stack of which the kernel has copied all that it may, so there may be more. */
+struct full_copy {
+    pid_t tid; /* or 0 for none */
+    uint64_t start, end;
+};
+
 /* What groups have met, besides records. */
 struct ring_group_findings {
     pid_vec processes; /* that were sampled, with repeats */
     u64_vec dropped;   /* samples, by event */
+    struct full_copy last_full_copy;
     bool met_trigger;
 };
 

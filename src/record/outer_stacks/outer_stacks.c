@@ -25,8 +25,10 @@ struct outer_stacks {
     atomic_uint_least64_t truncations;                 /* of the kinds that reading is for */
     atomic_uint_least64_t hopeful_truncations, helped; /* in this trial */
 
-    /* For the thread that tends it. */
-    uint64_t trial_ends_at, pause, pause_ends_at, tidied_at;
+    pthread_mutex_t switching; /* for these */
+    uint64_t trial_ends_at, pause, pause_ends_at;
+
+    uint64_t tidied_at;
 };
 
 /* A user who gives a smaller size has set a limit. */
@@ -66,6 +68,7 @@ struct outer_stacks *outer_stacks_new(const struct same_cpu_recording *recording
     struct outer_stacks *outer = xcalloc(1, sizeof *outer);
     outer->host = recording->descriptors->options.host;
     outer->created_at = monotonic_ns();
+    pthread_mutex_init(&outer->switching, NULL);
     outer->same_cpu = same_cpu_new(&(struct same_cpu_options){
         .recording = *recording, .read = read_stacks, .state_size = sizeof(struct thread_stacks)});
     return outer;
@@ -136,8 +139,9 @@ static void judge_trial(struct outer_stacks *outer, uint64_t now)
     start_trial(outer, now);
 }
 
-void outer_stacks_tend(struct outer_stacks *outer, uint64_t time)
+static void switch_reading(struct outer_stacks *outer)
 {
+    pthread_mutex_lock(&outer->switching);
     uint64_t now = monotonic_ns();
     if (outer->is_on && now >= outer->trial_ends_at) {
         judge_trial(outer, now);
@@ -146,7 +150,29 @@ void outer_stacks_tend(struct outer_stacks *outer, uint64_t time)
         start_trial(outer, now);
     }
     same_cpu_switch(outer->same_cpu, outer->is_on);
-    if (outer->truncations && now - outer->tidied_at >= TIDYING_INTERVAL) {
+    pthread_mutex_unlock(&outer->switching);
+}
+
+void outer_stacks_suspect(struct outer_stacks *outer, struct full_copy copy)
+{
+    if (!outer || !copy.tid || outer->is_on)
+        return;
+    struct paused_thread *thread = same_cpu_hold(outer->same_cpu, copy.tid);
+    if (!thread)
+        return;
+    bool is_hopeful = thread_stacks_go_beyond(thread, copy) && paused_thread_open(thread);
+    same_cpu_release(outer->same_cpu, thread);
+    if (is_hopeful) {
+        outer->hopeful_truncations++;
+        switch_reading(outer);
+    }
+}
+
+void outer_stacks_tend(struct outer_stacks *outer, uint64_t time)
+{
+    switch_reading(outer);
+    uint64_t now = monotonic_ns();
+    if (now - outer->tidied_at >= TIDYING_INTERVAL) {
         same_cpu_tidy(outer->same_cpu, time);
         outer->tidied_at = now;
     }

@@ -5,6 +5,7 @@
  * are, and has the same-CPU read copy them at its later samples, for as long as that helps. */
 #pragma once
 
+#include "record/drain/ring_group.h"
 #include "record/same_cpu/readers.h"
 #include "unwind/unwind.h"
 
@@ -15,6 +16,9 @@ struct outer_stacks *outer_stacks_new(const struct same_cpu_recording *recording
 /* The same as unwind(), with what was read at the sample. Takes NULL. Any thread may call it. */
 enum stack_end outer_stacks_unwind(struct outer_stacks *outer, struct rule_cache *rules,
                                    struct unwind_input input, native_frame_vec *frames);
+/* For the drain: starts the reading at once if the stack goes on beyond this copy. The unwinder
+ * would find that out only after it has loaded the program's tables. Takes NULL. */
+void outer_stacks_suspect(struct outer_stacks *outer, struct full_copy copy);
 /* Starts or stops the reading, by the samples up to `time`. One thread calls it, after each round.
  */
 void outer_stacks_tend(struct outer_stacks *outer, uint64_t time);

@@ -64,6 +64,12 @@ static bool is_within_reach(struct paused_thread *thread, uint64_t sp)
            sp > stacks->too_deep_from;
 }
 
+bool thread_stacks_go_beyond(struct paused_thread *thread, struct full_copy copy)
+{
+    const struct thread_stacks *stacks = thread->state;
+    return is_within_reach(thread, copy.start) && stacks->top > copy.end;
+}
+
 bool thread_stacks_learn(struct paused_thread *thread, struct memory_span copy, enum stack_end end,
                          const struct stack_clues *clues)
 {

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "perfdata/framer.h"
+#include "record/drain/ring_group.h"
 #include "record/same_cpu/paused_thread.h"
 #include "runtimes/go_threads.h"
 #include "unwind/unwind.h"
@@ -16,6 +17,8 @@ struct thread_stacks {
     bool has_go_callbacks;
 };
 
+/* Whether the thread's own stack goes on beyond a copy, and within reach. It takes no unwinding. */
+bool thread_stacks_go_beyond(struct paused_thread *thread, struct full_copy copy);
 /* Learns from a stack that was truncated. Returns whether copying more can help the next ones. */
 bool thread_stacks_learn(struct paused_thread *thread, struct memory_span copy, enum stack_end end,
                          const struct stack_clues *clues);

@@ -8,7 +8,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <semaphore.h>
 #include <signal.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -19,8 +18,7 @@
 struct reader {
     struct readers *all;
     pthread_t thread;
-    sem_t has_started;
-    pid_t tid;
+    size_t cpu;
     struct ring_observer ring;
 };
 
@@ -41,6 +39,21 @@ static sigset_t waking_signals(void)
     return set;
 }
 
+static bool suits_readers(const struct descriptors *set, const struct descriptor *descriptor)
+{
+    return attr_suits_readers(&event_of(set, descriptor)->attr);
+}
+
+/* A descriptor signals nobody until it has an owner, so nobody need wait for a reader to start. */
+static void own_descriptors(const struct descriptors *set, size_t cpu)
+{
+    struct f_owner_ex owner = {.type = F_OWNER_TID, .pid = (pid_t)syscall(SYS_gettid)};
+    vec_for_each (descriptor, &set->all)
+        if ((size_t)descriptor->cpu == cpu && suits_readers(set, descriptor) &&
+            fcntl(descriptor->fd, F_SETSIG, WAKING_SIGNAL) == 0)
+            fcntl(descriptor->fd, F_SETOWN_EX, &owner);
+}
+
 static void *run(void *context)
 {
     struct reader *reader = context;
@@ -51,8 +64,7 @@ static void *run(void *context)
     /* That preempts under every scheduler and at any load. */
     if (!options->recording.realtime_priority)
         take_realtime_priority(pthread_self());
-    reader->tid = (pid_t)syscall(SYS_gettid);
-    sem_post(&reader->has_started);
+    own_descriptors(options->recording.descriptors, reader->cpu);
 
     sigset_t waking = waking_signals();
     while (!reader->all->must_stop) {
@@ -67,8 +79,9 @@ static void *run(void *context)
 }
 
 /* Returns an errno. The thread starts on its CPU, and with all signals blocked. */
-static int start_thread(struct reader *reader, size_t cpu)
+static int start_thread(struct reader *reader)
 {
+    size_t cpu = reader->cpu;
     cpu_set_t *only = allocated(CPU_ALLOC(cpu + 1));
     size_t size = CPU_ALLOC_SIZE(cpu + 1);
     CPU_ZERO_S(size, only);
@@ -92,9 +105,9 @@ static struct reader *start_reader(struct readers *readers, const struct ring *r
 {
     struct reader *reader = xcalloc(1, sizeof *reader);
     reader->all = readers;
+    reader->cpu = cpu;
     ring_observer_init(&reader->ring, ring);
-    sem_init(&reader->has_started, 0, 0);
-    int failure = start_thread(reader, cpu);
+    int failure = start_thread(reader);
     if (!failure)
         return reader;
     readers->obstacle = failure == EINVAL ? OBSTACLE_CPUS : OBSTACLE_NO_ROOM;
@@ -109,9 +122,6 @@ static void start_all(struct readers *readers)
         const struct ring *ring = &rings->by_cpu.items[cpu].of[RING_SAMPLES];
         vec_push(&readers->by_cpu, ring->control ? start_reader(readers, ring, cpu) : NULL);
     }
-    vec_for_each (reader, &readers->by_cpu)
-        while (*reader && sem_wait(&(*reader)->has_started) < 0)
-            continue;
 }
 
 void readers_switch(struct readers *readers, bool on)
@@ -122,16 +132,9 @@ void readers_switch(struct readers *readers, bool on)
     readers->are_on = on;
     if (!readers->by_cpu.count)
         start_all(readers);
-    vec_for_each (descriptor, &set->all) {
-        const struct event *event = event_of(set, descriptor);
-        const struct reader *reader = readers->by_cpu.items[descriptor->cpu];
-        if (!reader || !attr_suits_readers(&event->attr))
-            continue;
-        struct f_owner_ex owner = {.type = F_OWNER_TID, .pid = reader->tid};
-        if (fcntl(descriptor->fd, F_SETSIG, WAKING_SIGNAL) == 0 &&
-            fcntl(descriptor->fd, F_SETOWN_EX, &owner) == 0)
+    vec_for_each (descriptor, &set->all)
+        if (suits_readers(set, descriptor))
             fcntl(descriptor->fd, F_SETFL, on ? O_ASYNC : 0);
-    }
 }
 
 void readers_free(struct readers *readers)

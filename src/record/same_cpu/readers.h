@@ -28,8 +28,7 @@ struct reader;
 struct readers {
     struct readers_options options;
     VEC(struct reader *) by_cpu;
-    bool are_on;
-    atomic_bool must_stop;
+    atomic_bool are_on, must_stop;
     enum same_cpu_obstacle obstacle; /* why some CPU has none */
 };
 

@@ -24,10 +24,10 @@ struct same_cpu_options {
 
 /* Starts nothing yet. All that the options point to must outlive it. */
 struct same_cpu *same_cpu_new(const struct same_cpu_options *options);
-/* Starts or stops the reading. Only one thread may call it. */
+/* Starts or stops the reading. One thread at a time may call it. */
 void same_cpu_switch(struct same_cpu *same_cpu, bool on);
 /* Forgets the threads that have had no proved read for seconds, so a number that is used again
- * starts afresh, and the snapshots of samples long before `time`. For the same thread as above. */
+ * starts afresh, and the snapshots of samples long before `time`. */
 void same_cpu_tidy(struct same_cpu *same_cpu, uint64_t time);
 
 /* For changing the client's state between samples. Returns NULL while another holds the thread. */
