@@ -102,9 +102,14 @@ struct elf_file *elf_file_open_head(int fd, uint64_t offset)
 {
     uint8_t head[HEAD_SIZE];
     size_t size = pread_most(fd, head, sizeof head, offset);
-    return size > SELFMAG && memcmp(head, ELFMAG, SELFMAG) == 0
-               ? elf_file_adopt(xmemdup(head, size), size)
-               : NULL;
+    if (size <= SELFMAG || memcmp(head, ELFMAG, SELFMAG) != 0)
+        return NULL;
+    struct elf_file *file = elf_file_adopt(xmemdup(head, size), size);
+    if (file && file->segments.count)
+        return file;
+    /* BOLT and patchelf move the table of segments far into the file. */
+    elf_file_close(file);
+    return elf_file_open_at(fd, offset);
 }
 
 void elf_file_close(struct elf_file *file)

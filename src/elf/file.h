@@ -26,7 +26,7 @@ struct elf_file {
 struct elf_file *elf_file_open(int fd);
 /* One that lies inside another file, from the start of a page. */
 struct elf_file *elf_file_open_at(int fd, uint64_t offset);
-/* Reads one page, so it is quick, and has only the segments and perhaps the build id. */
+/* Mostly reads one page, so it is quick. Only the segments are sure to be there. */
 struct elf_file *elf_file_open_head(int fd, uint64_t offset);
 /* Takes over `image`, which is from malloc. */
 struct elf_file *elf_file_adopt(void *image, size_t size);

@@ -1,6 +1,7 @@
 """Code gets its names and callers wherever it runs from."""
 import pathlib
 import re
+import struct
 
 import pytest
 
@@ -42,14 +43,22 @@ def test_code_that_takes_the_place_of_an_unloaded_library_is_not_that_librarys(u
     assert stacks.count("library_leaf") == 0 and stacks.share(r"\[JIT\] tid \d+") > 0.8
 
 
+def with_segment_table_last(image):
+    """As BOLT and patchelf leave it."""
+    start, size, count = struct.unpack_from("<Q14xHH", image, 32)
+    image += bytes(-len(image) % 8)
+    return image[:32] + struct.pack("<Q", len(image)) + image[40:] + image[start:][:size * count]
+
+
 @pytest.mark.parametrize("options", [[], ["--no-embed"]])
-@pytest.mark.parametrize("outer, flags", [
-    ("archive", ""), ("archive", "-Wl,--build-id=none"), ("a", "")])
-def test_an_elf_file_inside_another_file(user, outer, flags, options):
+@pytest.mark.parametrize("outer, flags, edit", [
+    ("archive", "", with_segment_table_last), ("archive", "-Wl,--build-id=none", bytes),
+    ("a", "", bytes)])
+def test_an_elf_file_inside_another_file(user, outer, flags, edit, options):
     build_both(user, flags)
     before = (user.folder / "a").read_bytes() if outer == "a" else b"PK\3\4"
     before += bytes(-len(before) % 0x10000)
-    (user.folder / "bundle").write_bytes(before + (user.folder / "library.so").read_bytes())
+    (user.folder / "bundle").write_bytes(before + edit((user.folder / "library.so").read_bytes()))
     record(user, "./a", "mapped", "bundle", len(before) + library_entry(user),
            options=["-F", 2500, *options])
     Stacks(user).expect(f"{MAIN}run;library_entry;library_leaf", 0.9)
