@@ -127,7 +127,7 @@ static void put_regions(struct tracer *tracer)
         if (span == history->spans.items || span[-1].track != span->track)
             put_track_name(tracer, "thread_name", track, REGION_TRACK_OFFSET);
         begin_event(tracer, "X", track, REGION_TRACK_OFFSET,
-                    interned(&history->regions, span->region));
+                    history_region_path(history, span->region));
         put_microseconds(tracer, "ts", span->begin - track_input(history, track)->first);
         put_microseconds(tracer, "dur", span->end - span->begin);
         json_string(&tracer->json, "cat", "region");

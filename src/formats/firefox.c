@@ -142,7 +142,7 @@ static void put_markers(const struct writer *writer, struct thread_tables *table
     begin_table(json, "markers", count);
     PUT_COLUMN(
         json, "name", count,
-        intern_text_id(&tables->strings, interned(&writer->history->regions, spans[i].region)));
+        intern_text_id(&tables->strings, history_region_path(writer->history, spans[i].region)));
     PUT_COLUMN(json, "category", count, CATEGORY_OF_REGIONS);
     PUT_COLUMN(json, "phase", count, MARKER_INTERVAL_PHASE);
     json_array(json, "data");

@@ -293,7 +293,10 @@ byte_vec page_data(const struct history *history, const struct export_options *o
 
     put_inputs(&packer);
     put_texts(json, "warnings", options->warnings);
-    put_texts(json, "regions", &history->regions);
+    json_array(json, "regions");
+    for (uint32_t region = 0; region <= history->regions.all.count; region++)
+        json_string(json, NULL, history_region_path(history, region));
+    json_end(json);
     put_threads_and_contexts(&packer);
     put_functions_and_spots(&packer);
     put_excerpts(json, &packer.excerpts, !options->without_source, earliest_recording(history));

@@ -135,7 +135,7 @@ static void add_sample(struct encoder *encoder, const struct history_sample *sum
     add_id_label(encoder, "pid", track->pid);
     add_id_label(encoder, "tid", track->tid);
     add_label(encoder, "event", history_value_type(history, event).name);
-    add_label(encoder, "region", interned(&history->regions, sum->region));
+    add_label(encoder, "region", history_region_path(history, sum->region));
     add_label(encoder, "state", thread_state_name(sum->state));
     vec_for_each (label, &encoder->options->labels)
         add_label(encoder, label->key, label->value);

@@ -34,7 +34,7 @@ static struct row_cells cells_of(const struct history *history, const struct his
             {"thread", text_equal(thread, FOLDED_NAME) ? "" : thread},
             {"cpu", .number = sample->cpu},
             {"event", history_value_type(history, sample_event(history, sample)).name},
-            {"region", interned(&history->regions, sample->region)},
+            {"region", history_region_path(history, sample->region)},
             {"state", thread_state_name(sample->state)},
             {"weight", .number = (int64_t)MIN(sample_amount(history, sample), INT64_MAX)},
             {"period", .number = (int64_t)MIN(sample->period, INT64_MAX)},

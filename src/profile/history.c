@@ -20,12 +20,23 @@ static uint32_t number_track(struct builder *builder, int32_t pid, int32_t tid, 
     uint64_t key = key_pair((uint32_t)pid, (uint32_t)tid);
     uint64_t known = map_get(&builder->tracks_by_thread, key).number;
     if (!known) {
-        vec_push(&history->tracks,
-                 (struct track){name, pid, tid, (uint32_t)history->inputs.count - 1});
+        vec_push(
+            &history->tracks,
+            (struct track){.pid = pid, .tid = tid, .input = (uint32_t)history->inputs.count - 1});
         map_put_number(&builder->tracks_by_thread, key, known = history->tracks.count);
     }
-    history->tracks.items[known - 1].name = name;
+    struct track *track = &history->tracks.items[known - 1];
+    if (track->name != name) {
+        const struct thread *leader = tasks_peek(&history->session->source->tasks, pid);
+        track->name = name;
+        track->process_name = leader && leader->has_name ? leader->name : NULL;
+    }
     return (uint32_t)known - 1;
+}
+
+static uint32_t number_region(struct history *history, const struct region *region)
+{
+    return region ? regions_adopt(&history->regions, region)->index + 1 : 0;
 }
 
 static void add_spans(struct builder *builder, const struct region_thread *thread)
@@ -44,15 +55,15 @@ static void add_spans(struct builder *builder, const struct region_thread *threa
                              tasks_thread(&session->source->tasks, thread->pid, thread->tid)->name);
 
     vec_for_each (interval, &thread->intervals) {
-        const char *path = builder->regions.all.items[interval->region]->path;
+        const struct region *region = builder->regions.all.items[interval->region];
         struct span span = {.begin = interval->begin, .end = interval->end, .track = track};
         if (chosen->times) {
             span.begin = MAX(span.begin, input->first);
             span.end = MIN(span.end, input->last);
         }
-        if (span.begin > span.end || !filter_covers_path(&session->filter, path))
+        if (span.begin > span.end || !filter_covers_region(&session->filter, region))
             continue;
-        span.region = intern_text_id(&history->regions, path);
+        span.region = number_region(history, region);
         vec_push(&history->spans, span);
         input->first = MIN(input->first, span.begin);
         input->last = MAX(input->last, span.end == REGION_NEVER_ENDED ? span.begin : span.end);
@@ -95,7 +106,7 @@ static void begin_input(struct builder *builder, const struct origin *origin)
     end_input(builder);
     struct metadata *about = xcalloc(1, sizeof *about);
     vec_push(&builder->history->inputs,
-             (struct history_input){origin->name, about, .first = UINT64_MAX});
+             (struct history_input){.name = origin->name, .about = about, .first = UINT64_MAX});
     builder->origin = origin->number;
     if (!origin->metadata)
         return;
@@ -119,19 +130,18 @@ static void add_sample(void *context, const struct resolved_sample *sample, uint
 
     struct history_input *input = &vec_last(&history->inputs);
     uint64_t end = sample->end ?: input->last + sample->values[VALUE_SAMPLES] * NS_PER_US;
-    vec_push(
-        &history->samples,
-        (struct history_sample){
-            .begin = sample->end ? sample->begin : end,
-            .end = end,
-            .period = sample->values[VALUE_PERIOD],
-            .weight = session_weigh(history->session, sample),
-            .bucket = bucket,
-            .track = number_track(builder, thread->pid, thread->tid, thread->name),
-            .region = sample->region ? intern_text_id(&history->regions, sample->region->path) : 0,
-            .cpu = sample->cpu,
-            .state = sample->state,
-        });
+    vec_push(&history->samples,
+             (struct history_sample){
+                 .begin = sample->end ? sample->begin : end,
+                 .end = end,
+                 .period = sample->values[VALUE_PERIOD],
+                 .weight = session_weigh(history->session, sample),
+                 .bucket = bucket,
+                 .track = number_track(builder, thread->pid, thread->tid, thread->name),
+                 .region = number_region(history, sample->region),
+                 .cpu = sample->cpu,
+                 .state = sample->state,
+             });
     input->has_times |= sample->end != 0;
     input->first = MIN(input->first, sample->begin);
     input->last = MAX(input->last, end);
@@ -140,7 +150,6 @@ static void add_sample(void *context, const struct resolved_sample *sample, uint
 void history_build(struct history *history, struct session *session)
 {
     *history = (struct history){.session = session};
-    intern_text(&history->regions, "");
     struct builder builder = {.history = history};
     profile_build(&history->profile, session,
                   &(struct profile_options){
@@ -165,7 +174,7 @@ void history_free(struct history *history)
     profile_free(&history->profile);
     functions_free(&history->functions);
     vec_free(&history->tracks);
-    interner_free(&history->regions);
+    regions_free(&history->regions);
     vec_free(&history->samples);
     vec_free(&history->spans);
 }

@@ -15,8 +15,9 @@ struct history_input {
 
 /* A thread of one input. */
 struct track {
-    const char *name; /* its last */
-    int32_t pid, tid; /* -1 if unknown */
+    const char *name;         /* its last */
+    const char *process_name; /* that of its main thread; or NULL */
+    int32_t pid, tid;         /* -1 if unknown */
     uint32_t input;
 };
 
@@ -25,7 +26,8 @@ struct history_sample {
     uint64_t period;
     struct weight weight;
     uint32_t bucket; /* in the profile */
-    uint32_t track, region;
+    uint32_t track;
+    uint32_t region; /* its index plus 1, or 0 for none */
     int32_t cpu;
     enum thread_state state;
 };
@@ -33,7 +35,7 @@ struct history_sample {
 /* One stay in a region. */
 struct span {
     uint64_t begin, end;
-    uint32_t track, region;
+    uint32_t track, region; /* as a sample's */
 };
 
 struct history {
@@ -42,7 +44,7 @@ struct history {
     struct functions functions;
     VEC(struct history_input) inputs;
     VEC(struct track) tracks;
-    struct interner regions;            /* paths; 0 is "", for none */
+    struct regions regions;             /* of all inputs, without their intervals */
     VEC(struct history_sample) samples; /* by input, then by time */
     VEC(struct span) spans;             /* by thread, then by their beginning, outer before inner */
 };
@@ -95,6 +97,12 @@ static inline uint32_t sample_stack(const struct history *history,
                                     const struct history_sample *sample)
 {
     return history->functions.stacks.by_stack.items[sample_bucket(history, sample)->stack];
+}
+
+/* "" for none. */
+static inline const char *history_region_path(const struct history *history, uint32_t region)
+{
+    return region ? history->regions.all.items[region - 1]->path : "";
 }
 
 static inline const struct track *history_track(const struct history *history, size_t number)

@@ -56,18 +56,12 @@ void triggers_fire(struct triggers *triggers, const char *reason)
     triggers->due_at = triggers->options->merges_bursts ? MAX(settled, earliest) : now;
 }
 
-static bool path_ends_in(const char *path, const char *name)
-{
-    size_t before = strlen(path) - MIN(strlen(path), strlen(name));
-    return text_equal(path + before, name) && (!before || path[before - 1] == '/');
-}
-
 void triggers_check_call(void *context, const struct region_call *call)
 {
     struct triggers *triggers = context;
     uint64_t duration = call->end - call->begin;
     vec_for_each (limit, &triggers->options->regions) {
-        if (duration > limit->longest_ns && path_ends_in(call->region->path, limit->name)) {
+        if (duration > limit->longest_ns && region_is_called(call->region, limit->name)) {
             char reason[sizeof triggers->pending.reason];
             snprintf(reason, sizeof reason, "%s took %.1f ms", limit->name,
                      (double)duration / NS_PER_MS);

@@ -125,11 +125,30 @@ void regions_free(struct regions *regions)
     arena_free(&regions->arena);
 }
 
-bool region_path_has(const char *path, const char *name)
+static bool path_ends_with(const struct region *region, const char *text, size_t length)
 {
-    size_t length = strlen(name);
-    for (const char *at = path; length && (at = strstr(at, name)); at++)
-        if ((at == path || at[-1] == '/') && (!at[length] || at[length] == '/'))
-            return true;
-    return false;
+    size_t own = region ? strlen(region->name) : 0;
+    if (!region || own > length || memcmp(text + length - own, region->name, own) != 0)
+        return false;
+    return own == length || (text[length - own - 1] == '/' &&
+                             path_ends_with(region->parent, text, length - own - 1));
+}
+
+bool region_is_called(const struct region *region, const char *name)
+{
+    return path_ends_with(region, name, strlen(name));
+}
+
+bool region_is_within(const struct region *region, const char *name)
+{
+    return region && (region_is_called(region, name) || region_is_within(region->parent, name));
+}
+
+int region_compare(const struct region *a, const struct region *b)
+{
+    if (a->depth > b->depth)
+        return region_compare(a->parent, b) ?: 1;
+    if (a->depth < b->depth)
+        return region_compare(a, b->parent) ?: -1;
+    return a->parent == b->parent ? strcmp(a->name, b->name) : region_compare(a->parent, b->parent);
 }

@@ -8,7 +8,7 @@
 #define REGION_DEPTH_LIMIT 64
 
 struct region {
-    const char *path; /* "outer/inner" */
+    const char *path; /* "outer/inner"; only for showing, since a name may hold a slash too */
     const char *name; /* "inner" */
     const struct region *parent;
     uint32_t index, depth; /* both count from 0 */
@@ -54,5 +54,10 @@ const struct region *regions_add(struct regions *regions, const struct region *p
 const struct region *regions_adopt(struct regions *regions, const struct region *foreign);
 void regions_free(struct regions *regions);
 
-/* Whether `name` is a run of whole parts of `path`: "b" and "a/b" both mean "a/b/c". */
-bool region_path_has(const char *path, const char *name);
+/* Whether `name` is the region's own, or a path that ends with it: "c" and "b/c" both mean "a/b/c".
+ * A slash within a region's own name divides nothing. */
+bool region_is_called(const struct region *region, const char *name);
+/* Whether that holds for the region, which may be NULL, or for one around it. */
+bool region_is_within(const struct region *region, const char *name);
+/* By name, with each region followed by those within it. */
+int region_compare(const struct region *a, const struct region *b);

@@ -1,34 +1,20 @@
 #include "regions/table.h"
 
-#include "base/text.h"
-
-static bool is_called(const char *path, const char *name)
-{
-    return text_equal(path, name) ||
-           (ends_with(path, name) && path[strlen(path) - strlen(name) - 1] == '/');
-}
-
 void region_table_durations(const struct region_table *table, const char *name, u64_vec *durations)
 {
     vec_for_each (totals, &table->totals)
-        if (totals->calls && is_called(totals->region->path, name))
+        if (totals->calls && region_is_called(totals->region, name))
             vec_append(durations, totals->durations.items, totals->durations.count);
-}
-
-static bool lies_within(const struct region *region, const char *name)
-{
-    return region->parent &&
-           (is_called(region->parent->path, name) || lies_within(region->parent, name));
 }
 
 struct region_totals region_table_sum(const struct region_table *table, const char *name)
 {
     struct region_totals sum = {0};
     vec_for_each (totals, &table->totals) {
-        if (!totals->calls || !is_called(totals->region->path, name))
+        if (!totals->calls || !region_is_called(totals->region, name))
             continue;
         sum.calls += totals->calls;
-        if (lies_within(totals->region, name))
+        if (region_is_within(totals->region->parent, name))
             continue;
         sum.total_ns += totals->total_ns;
         for (size_t event = 0; event < totals->counts.count; event++) {

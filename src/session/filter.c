@@ -166,10 +166,10 @@ static bool covers_cpu(const struct filter *filter, int32_t cpu)
     return !filter->cpus.count || cpu < 0 || cpus_contain(&filter->cpus, cpu);
 }
 
-bool filter_covers_path(const struct filter *filter, const char *path)
+bool filter_covers_region(const struct filter *filter, const struct region *region)
 {
     vec_for_each (name, &filter->regions.values)
-        if (region_path_has(path, (const char *)name->data))
+        if (region_is_within(region, (const char *)name->data))
             return true;
     return !filter->regions.values.count;
 }
@@ -180,9 +180,8 @@ static bool covers_region(struct filter *filter, const struct regions *regions,
     if (!filter->regions.values.count || !region)
         return !filter->regions.values.count;
     while (filter->region_verdicts.count <= region->index)
-        vec_push(
-            &filter->region_verdicts,
-            filter_covers_path(filter, regions->all.items[filter->region_verdicts.count]->path));
+        vec_push(&filter->region_verdicts,
+                 filter_covers_region(filter, regions->all.items[filter->region_verdicts.count]));
     return filter->region_verdicts.items[region->index];
 }
 
@@ -251,7 +250,7 @@ bool filter_check_regions(const struct filter *filter, const struct regions *reg
         const char *name = (const char *)value->data;
         bool found = false;
         vec_for_each (region, &regions->all)
-            found |= region_path_has((*region)->path, name);
+            found |= region_is_called(*region, name);
         /* What has a comma was tried both as one name and as a list. */
         if (found || strchr(name, ','))
             continue;
@@ -260,7 +259,7 @@ bool filter_check_regions(const struct filter *filter, const struct regions *reg
                                "or record with --region-fn");
         error_set(error, 0, "the recording has no region '%s'. It has:", name);
         for (size_t i = 0; i < MIN(regions->all.count, LISTED_REGIONS); i++)
-            error_append(error, " %s", regions->all.items[i]->path);
+            error_append(error, "%s %s", i ? "," : "", regions->all.items[i]->path);
         error_append(error, "%s", regions->all.count > LISTED_REGIONS ? " ..." : "");
         return false;
     }

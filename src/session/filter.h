@@ -41,7 +41,7 @@ bool filter_covers(struct filter *filter, const struct regions *regions,
 /* Whether a record that is no sample is of the chosen CPUs and times. */
 bool filter_covers_record(const struct filter *filter, const struct record *record);
 /* Whether a region is a chosen one, or lies within one. */
-bool filter_covers_path(const struct filter *filter, const char *path);
+bool filter_covers_region(const struct filter *filter, const struct region *region);
 
 /* As time_ranges_clip(). */
 static inline bool filter_clip(const struct filter *filter, struct resolved_sample *sample,

@@ -45,6 +45,22 @@ def test_an_interrupted_repeat_is_left_out_of_the_regions(user, regions):
     assert value(rows["outer"]) == pytest.approx(5000, abs=10)
 
 
+def test_a_slash_in_a_name_divides_nothing(user, regions):
+    route = "GET /api/v1/users/list"
+    text = user.uncork("stat", "--per-region", "-epage-faults", regions, "slashes").stderr
+    assert re.findall(r"Region '(.*)'", text) == \
+        ["GET ", "GET //health", "GET /api", "GET /api", route]
+    user.uncork("record", "-e", "page-faults/period=1/", "--call-graph", "fp", regions, "slashes")
+    for name, pages in (route, 100), ("api", 20), ("/health", 30), ("GET //health", 30):
+        rows = user.uncork("export", "--format", "jsonl", "--region", name).stdout.splitlines()
+        assert len(rows) == pytest.approx(pages, abs=4)
+    for part in "list", "v1/users", "health":
+        assert "has no region" in user.uncork("report", "--region", part, status=1).stderr
+    for format in "csv", "firefox", "trace":
+        assert route in user.uncork("export", "--format", format).stdout
+    assert route in user.uncork("report", "--sort", "region").stdout
+
+
 def test_durations(user, regions):
     nap = per_region(user, regions, "naps")[0]["nap"]
     least, median, p99, most = (nap[f"duration-{key}-ns"]
@@ -216,7 +232,7 @@ def test_views_of_regions(user, regions, peer):
     assert len(lines) == samples["outer"] + samples["outer/inner"]
     merged = folded(user, "-i", "perf.data", "-i", "perf.data", "--region", "inner")
     assert sum(merged.values()) == 2 * samples["outer/inner"]
-    assert "It has: outer outer/inner" in user.uncork("report", "--region", "out", status=1).stderr
+    assert "It has: outer, outer/inner" in user.uncork("report", "--region", "out", status=1).stderr
     for perf in peer("perf-6.1"), peer("perf-6.12"):
         assert len(user.run(perf, "script").stdout.splitlines()) == sum(samples.values())
 

@@ -250,6 +250,17 @@ static void scribble(void)
     memset(thread->channel, 0x5a, thread->table_size);
 }
 
+/* The last two differ only in that one has a slash where the other is nested. */
+static void slashes(void)
+{
+    mark("GET /api/v1/users/list", 100);
+    uncork_region_begin("GET ");
+    mark("/health", 30);
+    mark("api", 20);
+    uncork_region_end("GET ");
+    mark("GET /api", 10);
+}
+
 int main(int count, char **words)
 {
     static const struct {
@@ -266,6 +277,7 @@ int main(int count, char **words)
                  {"pauses", pauses},
                  {"flood", flood},
                  {"laps", laps},
+                 {"slashes", slashes},
                  {"reuse", reuse_descriptors},
                  {"scribble", scribble}};
     arguments = words;

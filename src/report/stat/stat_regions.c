@@ -150,16 +150,10 @@ static void print_region(const struct stat_printer *printer, const struct count_
     count_table_free(&table);
 }
 
-/* Each region is followed by those within it. */
-static int compare_paths(const void *left, const void *right)
+static int compare_regions(const void *left, const void *right)
 {
-    const char *a = (*(struct region_totals *const *)left)->region->path;
-    const char *b = (*(struct region_totals *const *)right)->region->path;
-    while (*a && *a == *b) {
-        a++;
-        b++;
-    }
-    return COMPARE(*a == '/' ? 1 : 2 * (uint8_t)*a, *b == '/' ? 1 : 2 * (uint8_t)*b);
+    return region_compare((*(struct region_totals *const *)left)->region,
+                          (*(struct region_totals *const *)right)->region);
 }
 
 bool stat_print_regions(const struct stat_printer *printer, const struct count_table *whole,
@@ -171,7 +165,7 @@ bool stat_print_regions(const struct stat_printer *printer, const struct count_t
     vec_for_each (totals, &regions->totals)
         if (totals->calls)
             vec_push(&called, totals);
-    vec_sort(&called, compare_paths);
+    vec_sort(&called, compare_regions);
     vec_for_each (totals, &called)
         print_region(&without_spread, whole, *totals, MAX(regions->runs, 1));
     output_flush(printer->out);
