@@ -133,6 +133,17 @@ static void draw_blocks(struct screen *screen, uint32_t node)
             draw_blocks(screen, parent->first_child + i);
 }
 
+/* As in the table, a function's own time includes that of the calls inlined into it. */
+static uint64_t weight_held(const struct screen *screen, uint32_t node)
+{
+    const struct call_node *parent = &screen->tree.nodes.items[node];
+    uint64_t weight = parent->self.value;
+    for (uint32_t i = 0; i < parent->child_count; i++)
+        if (site_of(screen, parent->first_child + i)->is_inlined)
+            weight += weight_held(screen, parent->first_child + i);
+    return weight;
+}
+
 static void draw(struct screen *screen, const char *title, const char *message)
 {
     int rows = MAX(terminal_height(screen->terminal) - ROWS_AROUND, 1);
@@ -147,11 +158,13 @@ static void draw(struct screen *screen, const char *title, const char *message)
     struct pen pen = terminal_pen(screen->terminal, -2);
     if (*screen->search.text)
         pen_format(&pen, STYLE_MATCH, " %.2f%% match ", (double)screen->matched * percent);
-    pen_format(&pen, STYLE_PLAIN,
-               " %.2f%% total, %.2f%% self: ", (double)node->total.value * percent,
-               (double)node->self.value * percent);
-    pen_text(&pen, STYLE_HEADING, name_of(screen, screen->selected));
     const struct site *site = site_of(screen, screen->selected);
+    pen_format(&pen, STYLE_PLAIN, " %.2f%% total", (double)node->total.value * percent);
+    if (!site || !site->is_inlined)
+        pen_format(&pen, STYLE_PLAIN, ", %.2f%% self",
+                   (double)weight_held(screen, screen->selected) * percent);
+    pen_text(&pen, STYLE_PLAIN, ": ");
+    pen_text(&pen, STYLE_HEADING, name_of(screen, screen->selected));
     if (site && site->binary)
         pen_format(&pen, STYLE_PLAIN, "%s in %s", site->is_inlined ? " (inlined)" : "",
                    site->binary->name);

@@ -7,6 +7,7 @@ import signal
 
 import pytest
 
+import views
 from harness import ROOT, wait_until
 from recordings import report_rows
 from screen import Screen
@@ -65,6 +66,15 @@ def test_the_flame_graph_is_to_scale_and_zooms(user):
     screen.press("Down", "Down", "Right", "Enter").shows(
         r"^\|main\n\|parse\n\|malloc$", "25.00% total, 10.00% self: parse")
     screen.press("/", "Enter", "BSpace").shows(r"\|draw +\|parse")
+    screen.quits("q", "q")
+
+
+def test_self_in_the_flame_graph_includes_inlined_calls(recorded):
+    own = views.report_rows(recorded)["half"].own
+    screen = Screen(recorded, "uncork report")
+    screen.shows("q quit")
+    screen.press("f", "/", "half", "Enter", "n").shows(f"total, {own:.2f}% self: half")
+    screen.press("Down").shows(r"% total: inner_loop \(inlined\)")
     screen.quits("q", "q")
 
 
