@@ -68,23 +68,30 @@ static const struct option input_options[] = {
     {0},
 };
 
-static void say_with_name(void *name, const char *message)
+/* Where the messages about one side go. */
+struct side_notes {
+    const char *name; /* NULL if the messages name their inputs themselves */
+    struct interner *warnings;
+};
+
+static void say_and_keep(void *context, const char *message)
 {
-    if (strstr(message, name))
-        say("%s", message);
-    else
-        say("%s: %s", (const char *)name, message);
+    const struct side_notes *side = context;
+    char *text = !side->name || strstr(message, side->name)
+                     ? xstrdup(message)
+                     : xasprintf("%s: %s", side->name, message);
+    note(&notes_to_stderr, "%s", text);
+    intern_text(side->warnings, text);
+    free(text);
 }
 
-static bool open_side(struct session *session, const text_vec *inputs,
+static bool open_side(struct session *session, const text_vec *inputs, struct side_notes *notes,
                       const struct settings *settings, struct error *error)
 {
     struct session_options own = settings->session;
     own.source.input.path = inputs->items[0];
-    own.source.input.notes =
-        inputs->count > 1
-            ? notes_to_stderr
-            : (struct notes){.say = say_with_name, .context = (void *)inputs->items[0]};
+    notes->name = inputs->count > 1 ? NULL : inputs->items[0];
+    own.source.input.notes = (struct notes){.say = say_and_keep, .context = notes};
     own.more_paths = (text_vec){.items = inputs->items + 1, .count = inputs->count - 1};
     if (session_open(session, &own, error))
         return true;
@@ -99,17 +106,20 @@ static bool open_side(struct session *session, const text_vec *inputs,
 static void say_what_is_left_out(const struct session *session, struct coverage common)
 {
     const char *name = session->source->name;
+    const struct notes *notes = &session->source->notes;
     struct coverage own = coverage_of(session->source);
     if (!session->source->origins.items[0]->metadata)
         return;
     if (own.waits && !common.waits)
-        say("only %s has waits, so they are left out", name);
+        note(notes, "only %s has waits, so they are left out", name);
     if (own.kernel_time && !common.kernel_time)
-        say("only %s has measured the kernel, so its time there is left out", name);
+        note(notes, "only %s has measured the kernel, so its time there is left out", name);
     else if (own.kernel_stacks && !common.kernel_stacks)
-        say("only %s has stacks in the kernel, so all time there is compared as [kernel]", name);
+        note(notes, "only %s has stacks in the kernel, so all time there is compared as [kernel]",
+             name);
     if (own.unsampled_time && !common.unsampled_time)
-        say("only %s accounts for CPU time without samples, so [unsampled] is left out", name);
+        note(notes, "only %s accounts for CPU time without samples, so [unsampled] is left out",
+             name);
 }
 
 static bool read_side(struct difference *difference, enum side side, struct session *session,
@@ -120,14 +130,18 @@ static bool read_side(struct difference *difference, enum side side, struct sess
     return session_check(session, &damage) ? ok : fail(error, "%s", damage.message);
 }
 
-static bool read_sides(struct difference *difference, const struct settings *settings,
+static bool read_sides(struct difference *difference, struct settings *settings,
                        struct error *error)
 {
     struct session sessions[SIDE_COUNT] = {0};
+    struct side_notes notes[SIDE_COUNT] = {{.warnings = &settings->diff.warnings},
+                                           {.warnings = &settings->diff.warnings}};
     struct coverage common = {0};
     prepare_to_read();
-    bool ok = open_side(&sessions[SIDE_OLD], &settings->inputs[SIDE_OLD], settings, error) &&
-              open_side(&sessions[SIDE_NEW], &settings->inputs[SIDE_NEW], settings, error);
+    bool ok = open_side(&sessions[SIDE_OLD], &settings->inputs[SIDE_OLD], &notes[SIDE_OLD],
+                        settings, error) &&
+              open_side(&sessions[SIDE_NEW], &settings->inputs[SIDE_NEW], &notes[SIDE_NEW],
+                        settings, error);
     if (ok)
         common = coverage_in_common(coverage_of(sessions[SIDE_OLD].source),
                                     coverage_of(sessions[SIDE_NEW].source));
@@ -141,18 +155,20 @@ static bool read_sides(struct difference *difference, const struct settings *set
     return ok;
 }
 
-static bool check_comparable(const struct difference *difference, bool is_absolute,
+static bool check_comparable(const struct difference *difference, struct diff_options *diff,
                              struct error *error)
 {
     const struct difference_side *old = &difference->sides[SIDE_OLD];
     const struct difference_side *new = &difference->sides[SIDE_NEW];
     if (old->is_time ? new->is_time : !new->is_time && difference_is_of_one_event(difference))
         return true;
-    if (is_absolute)
+    if (diff->changes.is_absolute)
         return fail(error, "%s has %s and %s has %s, so only their shares can be compared",
                     old->name, old->event, new->name, new->event);
-    say("warning: comparing shares of %s with shares of %s; --event chooses what to compare",
-        old->event, new->event);
+    struct side_notes both = {.warnings = &diff->warnings};
+    note(&(struct notes){.say = say_and_keep, .context = &both},
+         "warning: comparing shares of %s with shares of %s; --event chooses what to compare",
+         old->event, new->event);
     return true;
 }
 
@@ -189,7 +205,7 @@ static int diff(struct invocation *invocation, struct settings *settings)
     struct difference difference = {0};
     struct error error;
     int status = read_sides(&difference, settings, &error) &&
-                         check_comparable(&difference, settings->diff.changes.is_absolute, &error)
+                         check_comparable(&difference, &settings->diff, &error)
                      ? write_difference(&difference, settings)
                      : report_failure(&error, STATUS_FAILURE);
     difference_free(&difference);
@@ -204,6 +220,7 @@ static int run(struct invocation *invocation)
         status = diff(invocation, &settings);
     vec_free(&settings.inputs[SIDE_OLD]);
     vec_free(&settings.inputs[SIDE_NEW]);
+    interner_free(&settings.diff.warnings);
     session_options_free(&settings.session);
     return status;
 }

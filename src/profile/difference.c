@@ -7,11 +7,18 @@
 struct numbering {
     struct difference *difference;
     enum side side;
+    struct functions functions; /* of that side alone */
 };
+
+static void describe(struct compared_function *function, struct compared_function latest)
+{
+    if (!function->binary || latest.kind != FUNCTION_INLINED)
+        *function = latest;
+}
 
 static uint32_t number_site(void *context, const struct site *site)
 {
-    const struct numbering *numbering = context;
+    struct numbering *numbering = context;
     struct difference *difference = numbering->difference;
     /* Offsets differ between builds, so a binary's nameless code counts as one function. */
     char *label = site->function ? NULL : nameless_site_label(site);
@@ -23,7 +30,14 @@ static uint32_t number_site(void *context, const struct site *site)
     key.binary = intern_text(&difference->copies.texts, key.binary);
     key.input = key_pair(numbering->side, (uint32_t)key.input);
     free(label);
-    return display_names_add(&difference->unmatched, key);
+    uint32_t number = display_names_add(&difference->unmatched, key);
+    uint32_t own = functions_number(&numbering->functions, site);
+    const struct function *shown = &numbering->functions.all.items[own];
+    describe(
+        vec_slot(&difference->about, number),
+        (struct compared_function){.binary = intern_text(&difference->copies.texts, shown->binary),
+                                   .kind = shown->kind});
+    return number;
 }
 
 static bool is_event_of(const struct difference_side *side, const char *name, uint32_t type,
@@ -76,8 +90,9 @@ static void amount_add(struct amount *amount, struct amount more)
     amount->squares += more.squares;
 }
 
-static void add_bucket(struct difference *difference, enum side side, uint32_t leaf, u32_vec *names,
-                       struct amount amount)
+/* Returns its stack. */
+static uint32_t add_bucket(struct difference *difference, enum side side, uint32_t leaf,
+                           u32_vec *names, struct amount amount)
 {
     if (!names->count)
         vec_push(names, leaf);
@@ -86,6 +101,7 @@ static void add_bucket(struct difference *difference, enum side side, uint32_t l
         stack = stack_table_push(&difference->stacks, stack, names->items[depth]);
     amount_add(&vec_slot(&difference->by_stack, stack)->self[side], amount);
     amount_add(&vec_slot(&difference->functions, leaf)->self[side], amount);
+    return stack;
 }
 
 /* Recursion counts once. */
@@ -119,9 +135,12 @@ static void add_profile(struct difference *difference, enum side side, struct se
                                     .event = arena_strdup(&difference->arena, type.name),
                                     .event_type = event->attr.type,
                                     .event_config = event->attr.config,
+                                    .unit = type.unit,
                                     .is_time = seconds > 0,
                                     .samples = totals->all.samples,
                                     .whole = amount_of(unchosen, scale)};
+    if (!session_is_merge(session) && session->source->origins.items[0]->metadata)
+        own->quality = tally_summary(&session->source->tally);
     struct site_stacks stacks;
     u32_vec names = {0};
     struct numbering numbering = {.difference = difference, .side = side};
@@ -133,11 +152,16 @@ static void add_profile(struct difference *difference, enum side side, struct se
         struct amount amount = amount_of(bucket->weight, scale);
         names.count = 0;
         stack_table_list(&stacks.table, stacks.by_stack.items[bucket->stack], &names);
-        add_bucket(difference, side, number_site(&numbering, &leaf), &names, amount);
+        uint32_t function = number_site(&numbering, &leaf);
+        uint32_t stack = add_bucket(difference, side, function, &names, amount);
+        vec_push(&difference->buckets,
+                 (struct compared_bucket){
+                     .stack = stack, .leaf = function, .side = side, .weight = bucket->weight});
         amount_add(&own->whole, amount);
     }
     vec_free(&names);
     site_stacks_free(&stacks);
+    functions_free(&numbering.functions);
 }
 
 static void free_amounts(struct difference *difference)
@@ -145,6 +169,7 @@ static void free_amounts(struct difference *difference)
     vec_free(&difference->functions);
     stack_table_free(&difference->stacks);
     vec_free(&difference->by_stack);
+    vec_free(&difference->about);
 }
 
 static void add_both_sides(struct amount sums[SIDE_COUNT], const struct amount more[SIDE_COUNT])
@@ -166,10 +191,12 @@ static void match_functions(struct difference *difference)
     struct difference old = *difference;
     difference->functions = (function_amounts_vec){0};
     difference->by_stack = (stack_amounts_vec){0};
+    difference->about = (compared_function_vec){0};
     memset(&difference->stacks, 0, sizeof difference->stacks);
     uint32_t *names = xcalloc(difference->unmatched.entries.count, sizeof *names);
     for (uint32_t i = 0; i < difference->unmatched.entries.count; i++) {
         names[i] = name_of(difference, i);
+        describe(vec_slot(&difference->about, names[i]), old.about.items[i]);
         add_both_sides(vec_slot(&difference->functions, names[i])->self,
                        vec_slot(&old.functions, i)->self);
     }
@@ -179,6 +206,10 @@ static void match_functions(struct difference *difference)
         stacks[i] = stack_table_push(&difference->stacks, stacks[node.parent], names[node.item]);
         add_both_sides(vec_slot(&difference->by_stack, stacks[i])->self,
                        vec_slot(&old.by_stack, i)->self);
+    }
+    vec_for_each (bucket, &difference->buckets) {
+        bucket->stack = stacks[bucket->stack];
+        bucket->leaf = names[bucket->leaf];
     }
     free(stacks);
     free(names);
@@ -208,5 +239,6 @@ void difference_free(struct difference *difference)
     name_cache_free(&difference->copies);
     interner_free(&difference->names);
     free_amounts(difference);
+    vec_free(&difference->buckets);
     arena_free(&difference->arena);
 }

@@ -2,7 +2,7 @@
  * binaries may have been rebuilt or renamed in between. A zeroed difference is empty. */
 #pragma once
 
-#include "profile/profile.h"
+#include "profile/functions.h"
 #include "symbols/name_cache.h"
 
 enum side { SIDE_OLD, SIDE_NEW, SIDE_COUNT };
@@ -17,8 +17,10 @@ struct difference_side {
     const char *name, *event;
     uint32_t event_type;
     uint64_t event_config;
+    enum unit unit;
     bool is_time;
     uint64_t samples;
+    struct tally_text quality; /* empty unless it is one recording */
     struct amount whole;
 };
 
@@ -30,6 +32,21 @@ struct stack_amounts {
     struct amount self[SIDE_COUNT];
 };
 
+/* A function as the last side has it, unless it is only inlined there. */
+struct compared_function {
+    const char *binary; /* or "" */
+    enum function_kind kind;
+};
+
+/* Some samples of one side. */
+struct compared_bucket {
+    uint32_t stack;
+    uint32_t leaf; /* the function whose self it adds to */
+    enum side side;
+    struct weight weight;
+};
+
+typedef VEC(struct compared_function) compared_function_vec;
 typedef VEC(struct function_amounts) function_amounts_vec;
 typedef VEC(struct stack_amounts) stack_amounts_vec;
 
@@ -43,6 +60,8 @@ struct difference {
     function_amounts_vec functions; /* by name */
     struct stack_table stacks;      /* of names, without threads */
     stack_amounts_vec by_stack;
+    compared_function_vec about; /* by name */
+    VEC(struct compared_bucket) buckets;
     struct arena arena;
 };
 

@@ -10,6 +10,7 @@ struct diff_options {
     double least_percent; /* of either profile, for a function to be listed */
     bool quiet;           /* no headings */
     bool colour;
+    struct interner warnings; /* that were said while reading, which the page repeats */
 };
 
 void print_diff_text(struct output *out, const struct difference *difference,
