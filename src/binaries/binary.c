@@ -19,7 +19,7 @@ struct binary_key binary_key_unpack(struct cursor *cursor)
 {
     struct binary_key key = {0};
     uint64_t kind = cursor_varint(cursor);
-    key.kind = kind <= BINARY_KERNEL_JIT ? (enum binary_kind)kind : BINARY_MEMORY;
+    key.kind = kind < BINARY_KIND_COUNT ? (enum binary_kind)kind : BINARY_MEMORY;
     key.path = cursor_text(cursor);
     struct bytes id = cursor_bytes(cursor, cursor_varint(cursor));
     if (id.size)

@@ -10,6 +10,7 @@
 
 #define KERNEL_PATH "[kernel.kallsyms]"
 
+/* The numbers are stored in recordings. */
 enum binary_kind {
     BINARY_FILE,
     BINARY_VDSO,
@@ -18,6 +19,8 @@ enum binary_kind {
     BINARY_KERNEL,
     BINARY_MODULE,
     BINARY_KERNEL_JIT, /* one function, such as a BPF program; the path is its name */
+    BINARY_SOURCE,     /* a file of interpreted code; see tasks/interpreted.h */
+    BINARY_KIND_COUNT
 };
 
 /* What tells one binary from another. A place in it is an offset for a file or the vDSO, and
@@ -82,5 +85,11 @@ struct binary_key binary_key_unpack(struct cursor *cursor);
 
 static inline bool binary_is_kernel(const struct binary *binary)
 {
-    return binary->key.kind >= BINARY_KERNEL;
+    return binary->key.kind >= BINARY_KERNEL && binary->key.kind <= BINARY_KERNEL_JIT;
+}
+
+/* Takes NULL. */
+static inline bool binary_is_source(const struct binary *binary)
+{
+    return binary && binary->key.kind == BINARY_SOURCE;
 }

@@ -73,7 +73,7 @@ static int print_one(struct build_id id, const char *owner)
 
 static int run(struct invocation *invocation)
 {
-    struct settings settings = {0};
+    struct settings settings = {.session.source.symbols.keep_interpreter = true};
     int status;
     if (!parse_reading_command(invocation, &settings, &settings.session.source.input, &status))
         return status;

@@ -8,6 +8,8 @@
 #define WAIT_EVENT_NAME "offcpu-time"
 /* In a sample's misc: the thread could have run on. */
 #define WAIT_MISC_PREEMPTED PERF_RECORD_MISC_SWITCH_OUT_PREEMPT
+/* The same: it waited for its interpreter's global lock. */
+#define WAIT_MISC_GIL PERF_RECORD_MISC_SWITCH_OUT
 
 static inline bool event_is_wait(const struct recorded_event *event)
 {

@@ -56,7 +56,7 @@ static uint32_t number_function(struct builder *builder, const struct site *site
                            : site->is_inlined ? FLAME_INLINED
                                               : FLAME_USER;
     uint32_t number = number_text(builder, site->unique_name, kind);
-    if (site->function != site->unique_name)
+    if (site->function != site->unique_name && !binary_is_source(site->binary))
         *vec_slot(&builder->shorter_texts, number) = number_text(builder, site->function, kind) + 1;
     return number;
 }

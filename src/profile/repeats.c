@@ -87,7 +87,8 @@ static bool starts_at_leaf(const struct sample *stored)
 uint32_t *repeats_find(struct repeats *repeats, const struct resolved_sample *sample,
                        uint32_t context, const bucket_vec *buckets)
 {
-    if (!sample->maps_version)
+    if (!sample->maps_version ||
+        (sample->has_leaf_among_callers && repeats->kind == DIGEST_OF_LEAF))
         return NULL;
     const struct record *record = sample->record;
     const struct sample *stored = &record->sample;

@@ -10,6 +10,8 @@ const struct frame_label label_sleeping = {NAMED("[sleeping]"), .binary_name = "
                                            .in_kernel = true, .is_wait = true};
 const struct frame_label label_preempted = {NAMED("[preempted]"), .binary_name = "[preempted]",
                                             .in_kernel = true, .is_wait = true};
+const struct frame_label label_gil = {NAMED("[waiting for the GIL]"), .binary_name = "[sleeping]",
+                                      .in_kernel = true, .is_wait = true};
 const struct frame_label label_unattributed = {NAMED("[unattributed]"),
                                                .binary_name = "[unattributed]", .in_kernel = true};
 const struct frame_label label_truncated = {NAMED("[truncated]"), .binary_name = NO_BINARY};
@@ -19,9 +21,9 @@ const struct frame_label label_unsampled = {NAMED("[unsampled]"), .binary_name =
 
 const struct frame_label *label_named(const char *name)
 {
-    static const struct frame_label *const labels[] = {&label_sleeping,     &label_preempted,
-                                                       &label_unattributed, &label_truncated,
-                                                       &label_kernel,       &label_unsampled};
+    static const struct frame_label *const labels[] = {
+        &label_sleeping,  &label_preempted, &label_gil,      &label_unattributed,
+        &label_truncated, &label_kernel,    &label_unsampled};
     for (size_t i = 0; *name == '[' && i < COUNT_OF(labels); i++)
         if (text_equal(labels[i]->names.frames->function, name))
             return labels[i];

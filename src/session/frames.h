@@ -11,7 +11,7 @@ struct frame_label {
 };
 
 /* The innermost frame of a wait. */
-extern const struct frame_label label_sleeping, label_preempted;
+extern const struct frame_label label_sleeping, label_preempted, label_gil;
 /* Stands for the whole stack of a wait, if that was not seen. */
 extern const struct frame_label label_unattributed;
 /* Stands for the callers that a truncated stack lacks. */

@@ -6,6 +6,7 @@ sources += files(
   'folded_source.c',
   'frames.c',
   'hybrid.c',
+  'interpreter_frames.c',
   'live_source.c',
   'merge.c',
   'merge_event.c',

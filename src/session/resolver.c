@@ -1,6 +1,7 @@
 #include "session/resolver.h"
 
 #include "perfdata/wait.h"
+#include "session/interpreter_frames.h"
 #include "session/weights.h"
 
 bool resolver_init(struct resolver *resolver, const struct source_options *options,
@@ -9,6 +10,7 @@ bool resolver_init(struct resolver *resolver, const struct source_options *optio
     struct sample_source *source = &resolver->source;
     bool ok = source_init(source, options, error);
     resolver->origin = (struct origin){.name = source->name, .metadata = source->metadata};
+    resolver->keeps_interpreter = options->symbols.keep_interpreter;
     vec_push(&source->origins, &resolver->origin);
     resolver->finder = (struct stack_finder){.tasks = &source->tasks,
                                              .arch = source->arch,
@@ -28,6 +30,11 @@ static const struct region *find_region(struct sample_source *source, const stru
 static uint64_t maps_version(const struct tasks *tasks, const struct thread *thread)
 {
     return key_pair((uint32_t)tasks->kernel.version + 1, (uint32_t)thread->space->version);
+}
+
+static bool folds_interpreter(const struct resolver *resolver)
+{
+    return resolver->source.tasks.has_interpreted_code && !resolver->keeps_interpreter;
 }
 
 /* A wait is stored as a sample at its end, with its length as the period. */
@@ -69,20 +76,43 @@ bool resolver_take(struct resolver *resolver, const struct record *record,
                    [VALUE_TIME] = event_microseconds(record->event, stored->period)},
         .record = record,
         .maps_version = maps_version(&source->tasks, thread),
+        .has_leaf_among_callers = folds_interpreter(resolver),
     };
     if (event_is_wait(record->event))
         resolve_wait(sample, stored);
     return true;
 }
 
+static void find_frames(struct resolver *resolver, const struct resolved_sample *sample,
+                        struct stack *stack)
+{
+    const struct record *record = sample->record;
+    stack_find(&resolver->finder, sample->thread, &record->event->attr, &record->sample, stack);
+    if (folds_interpreter(resolver))
+        fold_interpreter_frames(stack);
+}
+
+static const struct frame_label *label_of_wait(const struct resolved_sample *sample)
+{
+    if (sample->state == THREAD_PREEMPTED)
+        return &label_preempted;
+    return sample->record->sample.misc & WAIT_MISC_GIL ? &label_gil : &label_sleeping;
+}
+
 struct frame resolver_find_leaf(struct sample_source *source, const struct resolved_sample *sample)
 {
+    struct resolver *resolver = (struct resolver *)source;
     if (!sample->record)
-        return label_frame(((struct resolver *)source)->unsampled.label);
+        return label_frame(resolver->unsampled.label);
     const struct sample *stored = &sample->record->sample;
     if (sample->state != THREAD_RUNNING)
-        return label_frame(sample->state == THREAD_PREEMPTED ? &label_preempted : &label_sleeping);
-    return locate(&source->tasks, sample->thread, record_cpu_mode(stored->misc), stored->ip);
+        return label_frame(label_of_wait(sample));
+    struct frame leaf =
+        locate(&source->tasks, sample->thread, record_cpu_mode(stored->misc), stored->ip);
+    if (!leaf.is_in_interpreter || !folds_interpreter(resolver))
+        return leaf;
+    find_frames(resolver, sample, &resolver->leaf_stack);
+    return *resolver->leaf_stack.frames.items;
 }
 
 static void add_innermost(struct stack *stack, struct frame frame)
@@ -103,8 +133,7 @@ void resolver_find_stack(struct sample_source *source, const struct resolved_sam
         vec_push(&stack->frames, resolver_find_leaf(source, sample));
         return;
     }
-    stack_find(&((struct resolver *)source)->finder, sample->thread, &record->event->attr,
-               &record->sample, stack);
+    find_frames((struct resolver *)source, sample, stack);
     source->tally.stacks[stack->end] += sample_can_be_unwound(&record->sample);
     if (sample->state == THREAD_RUNNING)
         return;
@@ -116,5 +145,6 @@ void resolver_find_stack(struct sample_source *source, const struct resolved_sam
 void resolver_free(struct resolver *resolver)
 {
     rule_cache_free(&resolver->finder.rules);
+    stack_free(&resolver->leaf_stack);
     unsampled_free(&resolver->unsampled);
 }

@@ -8,6 +8,8 @@ struct resolver {
     struct origin origin;
     struct stack_finder finder;
     struct unsampled unsampled;
+    bool keeps_interpreter;
+    struct stack leaf_stack; /* where a leaf was last sought */
 };
 
 /* As source_init(). */

@@ -44,6 +44,7 @@ struct resolved_sample {
     /* Samples of one origin with the same addresses and the same version of maps have the same
      * frames. It is 0 if the frames do not follow from the record's addresses. */
     uint64_t maps_version;
+    bool has_leaf_among_callers; /* perhaps: so its address alone does not tell the leaf */
 };
 
 static inline const char *thread_state_name(enum thread_state state)

@@ -23,13 +23,14 @@ struct display_group {
 struct function_key function_key(const struct source_frame *frame, const struct binary *binary)
 {
     /* Every program has one, and so has its loader. Their callees tell them apart. */
-    if (!binary || text_equal(frame->function, "_start"))
+    if (!binary || (text_equal(frame->function, "_start") && !binary_is_source(binary)))
         return (struct function_key){.name = frame->function, .binary = ""};
     bool is_generated = binary->key.kind == BINARY_JIT || binary->key.kind == BINARY_KERNEL_JIT;
     return (struct function_key){.name = frame->function,
                                  .definition = frame->definition,
                                  .binary = is_generated ? generated_code : binary->name,
-                                 .input = binary->input};
+                                 .input = binary->input,
+                                 .is_interpreted = binary_is_source(binary)};
 }
 
 struct search {
@@ -53,8 +54,9 @@ static bool is_group(const void *context, uint32_t number)
 static struct name_parts parts_of(const struct display_names *names, const struct function_key *key,
                                   struct arena *arena)
 {
-    return names->inputs == ONE_INPUT ? (struct name_parts){.plain = key->name, .stem = key->name}
-                                      : split_name(key->name, !key->definition, arena);
+    return names->inputs == ONE_INPUT || key->is_interpreted
+               ? (struct name_parts){.plain = key->name, .stem = key->name}
+               : split_name(key->name, !key->definition, arena);
 }
 
 uint32_t display_names_add(struct display_names *names, struct function_key key)
@@ -73,8 +75,8 @@ uint32_t display_names_add(struct display_names *names, struct function_key key)
              (struct display_entry){.key = key,
                                     .name = {.in_binary = key.name, .unique = key.name},
                                     .earlier = group->latest});
-    bool keeps_name =
-        !group->latest && stem == key.name && !(key.definition && key.definition->folded_with);
+    bool keeps_name = !group->latest && stem == key.name && !key.is_interpreted &&
+                      !(key.definition && key.definition->folded_with);
     if (!keeps_name && !group->has_changed)
         vec_push(&names->changed_groups, group_number - 1);
     *group = (struct display_group){.stem = stem, .latest = number, .has_changed = !keeps_name};
@@ -187,6 +189,10 @@ static void name_functions(struct display_names *names, const namesake_vec *grou
     struct output text = output_to_memory();
     vec_for_each (function, &functions) {
         struct member *member = (struct member *)function->function;
+        if (member->entry->key.is_interpreted && column == BINARY_NOT_SHOWN) {
+            function->shows_binary = false;
+            function->path_depth = MAX(function->path_depth, 1);
+        }
         text.buffer.count = 0;
         put_qualified(&text, function);
         const char *name = text_equal(output_text(&text), member->namesake.name)

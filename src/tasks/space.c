@@ -46,6 +46,7 @@ static struct mapping *keep_below(const struct mapping_run *run, uint64_t addres
             *kept++ = (struct mapping){.start = old->start,
                                        .end = MIN(old->end, address),
                                        .offset = old->offset,
+                                       .role = old->role,
                                        .binary = old->binary};
     return kept;
 }
@@ -59,6 +60,7 @@ static struct mapping *keep_from(const struct mapping_run *run, uint64_t address
             *kept++ = (struct mapping){.start = start,
                                        .end = old->end,
                                        .offset = mapping_offset(old, start),
+                                       .role = old->role,
                                        .binary = old->binary};
     }
     return kept;

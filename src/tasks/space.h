@@ -6,10 +6,17 @@
 
 #include "binaries/binary.h"
 
+enum code_role {
+    CODE_ORDINARY,
+    CODE_INTERPRETER, /* the machine code that runs interpreted code */
+    CODE_INTERPRETED,
+};
+
 struct mapping {
     uint64_t start, end;
     uint64_t offset; /* the place in the binary that `start` shows */
     struct binary *binary;
+    enum code_role role;
 };
 
 struct mapping_run {

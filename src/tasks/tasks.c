@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/text.h"
+#include "tasks/interpreted.h"
 
 #include <stdio.h>
 #include <sys/mman.h>
@@ -220,7 +221,13 @@ static void map_in_process(struct tasks *tasks, const struct mmap_record *mmap)
     struct address_space *space = tasks_thread(tasks, mmap->pid, mmap->tid)->space;
     struct mapping mapping = mapping_of(mmap->start, mmap->size, NULL);
     struct binary_key key = {.kind = BINARY_MEMORY, .path = mmap->path};
-    if (is_generated_code(mmap)) {
+    mapping.role = mmap->protection & PROT_INTERPRETER ? CODE_INTERPRETER : CODE_ORDINARY;
+    if (mmap->protection & PROT_INTERPRETED) {
+        key = (struct binary_key){.kind = BINARY_SOURCE, .path = mmap->path, .file = mmap->file};
+        mapping.offset = mmap->offset;
+        mapping.role = CODE_INTERPRETED;
+        tasks->has_interpreted_code = true;
+    } else if (is_generated_code(mmap)) {
         /* Only the recorder gives a generation to memory without an inode. */
         mapping.binary =
             tasks_jit_binary(tasks, mmap->pid, mmap->file.inode ? 0 : mmap->file.generation);

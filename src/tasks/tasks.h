@@ -26,7 +26,7 @@ struct tasks {
     uint64_t last_version;
     size_t inherited_size; /* of all spaces. It can grow with the square of the records. */
     struct map cgroup_paths;
-    bool has_generated_code;
+    bool has_generated_code, has_interpreted_code;
     struct interner names;
     /* For tasks_forget_ended(), and kept only once that has been called. */
     bool forgets;

@@ -6,7 +6,8 @@
 enum frame_kind {
     FRAME_NATIVE, /* machine code in user space, compiled ahead or generated */
     FRAME_KERNEL,
-    FRAME_LABEL, /* no code, but a name such as [sleeping] */
+    FRAME_INTERPRETED, /* a line of a function that an interpreter runs */
+    FRAME_LABEL,       /* no code, but a name such as [sleeping] */
 };
 
 struct frame {
@@ -15,7 +16,8 @@ struct frame {
     struct binary *binary;     /* or NULL */
     const struct names *names; /* if it brings its own, as a label does; otherwise NULL */
     enum frame_kind kind;
-    bool is_after_call; /* `address` is one past `offset` */
+    bool is_after_call;     /* `address` is one past `offset` */
+    bool is_in_interpreter; /* native code that only serves to run interpreted code */
 };
 
 typedef VEC(struct frame) frame_vec;

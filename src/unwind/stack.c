@@ -23,7 +23,11 @@ static inline void place(struct walk *walk, uint64_t address, bool is_after_call
     at->binary = mapping ? mapping->binary : NULL;
     at->is_after_call = mapping && is_after_call;
     at->names = NULL;
-    at->kind = in_kernel ? FRAME_KERNEL : FRAME_NATIVE;
+    enum code_role role = mapping ? mapping->role : CODE_ORDINARY;
+    at->kind = in_kernel                  ? FRAME_KERNEL
+               : role == CODE_INTERPRETED ? FRAME_INTERPRETED
+                                          : FRAME_NATIVE;
+    at->is_in_interpreter = role == CODE_INTERPRETER;
 }
 
 struct frame locate(const struct tasks *tasks, const struct thread *thread, unsigned cpu_mode,
@@ -74,7 +78,7 @@ static size_t count_same_callers(const frame_vec *earlier, struct words chain, b
     for (; count < MIN(earlier->count, chain.count); count++) {
         const struct frame *frame = &earlier->items[earlier->count - 1 - count];
         if (frame->address != chain.items[chain.count - 1 - count] || !frame->binary ||
-            frame->is_after_call != are_after_calls || frame->kind != FRAME_NATIVE)
+            frame->is_after_call != are_after_calls || frame->kind == FRAME_KERNEL)
             break;
     }
     return count;

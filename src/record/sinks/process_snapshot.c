@@ -2,6 +2,7 @@
 
 #include "perfdata/extension.h"
 #include "perfdata/region_log.h"
+#include "tasks/interpreted.h"
 
 #include <sys/mman.h>
 
@@ -51,6 +52,14 @@ static void describe_ksymbol(const struct mapping *mapping, const struct perf_ev
     record_end_with_id(out, start, attr, &(struct sample){0});
 }
 
+static uint32_t protection_of(const struct mapping *mapping)
+{
+    if (mapping->role == CODE_INTERPRETED)
+        return PROT_READ | PROT_INTERPRETED;
+    return PROT_READ | (mapping->binary->key.kind == BINARY_MEMORY ? 0 : PROT_EXEC) |
+           (mapping->role == CODE_INTERPRETER ? PROT_INTERPRETER : 0);
+}
+
 static void describe_mapping(const struct mapping *mapping, int32_t pid, int32_t tid,
                              const struct perf_event_attr *attr, byte_vec *out)
 {
@@ -66,7 +75,7 @@ static void describe_mapping(const struct mapping *mapping, int32_t pid, int32_t
         .size = mapping->end - mapping->start,
         .offset = key->kind == BINARY_KERNEL ? key->base : mapping->offset,
         .file = key->file,
-        .protection = PROT_READ | (key->kind == BINARY_MEMORY ? 0 : PROT_EXEC),
+        .protection = protection_of(mapping),
         .flags = MAP_PRIVATE,
         .path = key->kind == BINARY_JIT ? "//anon" : key->path,
     };

@@ -30,8 +30,9 @@ static bool gather_names(struct segment_queue *queue, struct segment *segment, u
     }
     name_request_vec requests = {0};
     vec_for_each (frame, &segment->unnamed)
-        if (frame->binary->key.kind != BINARY_JIT)
-            vec_push(&requests, (struct name_request){&frame->binary->key, frame->offset});
+        if (frame->binary->key.kind != BINARY_JIT && !binary_is_source(frame->binary))
+            vec_push(&requests,
+                     (struct name_request){.key = &frame->binary->key, .offset = frame->offset});
     segment->unnamed.count = 0;
 
     byte_vec names = {0};
