@@ -28,8 +28,8 @@ struct function_key {
     const char *name;
     const struct definition *definition; /* or NULL */
     const char *binary;                  /* its short name */
-    uint32_t input;                      /* counts up in the order of reading */
-    uint32_t is_interpreted;             /* so its unique name always has its file */
+    uint64_t input;                      /* counts up in the order of reading */
+    uint64_t is_interpreted;             /* so its unique name always has its file */
 };
 
 struct display_name {
