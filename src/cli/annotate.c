@@ -192,7 +192,8 @@ static int annotate(struct invocation *invocation, struct settings *settings)
 
 static int run(struct invocation *invocation)
 {
-    struct settings settings = {.session.source.symbols.inlines = true};
+    struct settings settings = {
+        .session.source.symbols = {.inlines = true, .everyday_names = true}};
     int status;
     if (command_parse(invocation, &settings, &status))
         status = annotate(invocation, &settings);

@@ -11,12 +11,13 @@ struct format {
     const char *endings;    /* of file names, between spaces */
     history_printer *print; /* NULL for those that are drawn from a flame */
     bool has_lines, has_labels;
+    bool is_own_view; /* other tools get the names that perf would give them */
 };
 
 static const struct format formats[] = {
     {"folded", ".folded .collapsed"},
-    {"svg", ".svg"},
-    {"html", ".html .htm", print_page, .has_lines = true, .has_labels = true},
+    {"svg", ".svg", .is_own_view = true},
+    {"html", ".html .htm", print_page, .has_lines = true, .has_labels = true, .is_own_view = true},
     {"pprof", ".pprof .pb.gz .prof", print_pprof, .has_lines = true, .has_labels = true},
     {"firefox", ".firefox.json", print_firefox, .has_lines = true},
     {"speedscope", ".speedscope.json .speedscope", print_speedscope, .has_lines = true},
@@ -109,6 +110,7 @@ static int export(struct invocation *invocation, struct settings *settings)
                            format->name);
     if (format->print == print_pprof && !job->path && isatty(STDOUT_FILENO))
         return usage_error(invocation, "pprof is not text: name a file with -o");
+    settings->session.source.symbols.everyday_names = format->is_own_view;
     if (!format->print)
         return show_session(&settings->session, job->path, show_flame, format);
     job->print = format->print;

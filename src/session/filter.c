@@ -3,6 +3,7 @@
 #include "base/io.h"
 #include "base/text.h"
 #include "session/hybrid.h"
+#include "symbols/everyday.h"
 #include "symbols/qualifiers.h"
 
 #include <fcntl.h>
@@ -115,6 +116,12 @@ bool filter_compile(struct filter *filter, const struct filter_options *options,
               add_names(&events, &options->events, error) &&
               choose_events(filter, &events, metadata, error);
     interner_free(&events);
+    vec_for_each (name, &filter->symbols.values) {
+        char *everyday = everyday_name((const char *)name->data, true).text;
+        if (everyday)
+            intern_text(&filter->everyday_symbols, everyday);
+        free(everyday);
+    }
     filter->drops_samples = options->events.count || options->regions.count || options->cpus ||
                             options->times || options->samples_only;
     filter->samples_only = options->samples_only;
@@ -214,10 +221,21 @@ bool filter_shows_thread(const struct filter *filter, const struct thread *threa
            allows(&filter->comms, name);
 }
 
-static bool allows_names(const struct filter *filter, const struct names *names)
+/* `malloc` and `__GI___libc_malloc` each choose the function in every view. */
+static bool allows_alias(const struct filter *filter, const char *name)
+{
+    char *everyday = everyday_name(name, true).text;
+    bool is_allowed = (everyday && allows(&filter->symbols, everyday)) ||
+                      is_interned(&filter->everyday_symbols, name, strlen(name));
+    free(everyday);
+    return is_allowed;
+}
+
+static bool allows_names(const struct filter *filter, const struct names *names, bool in_kernel)
 {
     for (const struct source_frame *each = names->frames; each <= names_outer(names); each++) {
-        if (allows(&filter->symbols, each->function))
+        if (allows(&filter->symbols, each->function) ||
+            (!in_kernel && each->function && allows_alias(filter, each->function)))
             return true;
         bool is_folded = each->definition && each->definition->folded_with;
         vec_for_each (name, &filter->symbols.values)
@@ -239,7 +257,7 @@ bool filter_shows_frame(struct filter *filter, struct symbols *symbols, const st
     uint64_t verdict = map_get(&filter->name_verdicts, (uintptr_t)names).number;
     if (!verdict)
         map_put_number(&filter->name_verdicts, (uintptr_t)names,
-                       verdict = 1 + allows_names(filter, names));
+                       verdict = 1 + allows_names(filter, names, frame_in_kernel(frame)));
     return verdict - 1;
 }
 
@@ -268,8 +286,9 @@ bool filter_check_regions(const struct filter *filter, const struct regions *reg
 
 void filter_free(struct filter *filter)
 {
-    struct interner *sets[] = {&filter->pids, &filter->tids,    &filter->comms,
-                               &filter->dsos, &filter->symbols, &filter->regions};
+    struct interner *sets[] = {
+        &filter->pids,    &filter->tids,    &filter->comms,           &filter->dsos,
+        &filter->symbols, &filter->regions, &filter->everyday_symbols};
     for (size_t i = 0; i < COUNT_OF(sets); i++)
         interner_free(sets[i]);
     vec_free(&filter->events);

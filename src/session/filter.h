@@ -17,7 +17,8 @@ struct filter_options {
 struct filter {
     bool drops_samples, hides_samples, samples_only;
     struct interner pids, tids, comms, dsos, symbols, regions;
-    VEC(bool) events; /* by index */
+    struct interner everyday_symbols; /* those that are aliases, as symbols/everyday.h has them */
+    VEC(bool) events;                 /* by index */
     cpu_set cpus;
     VEC(time_ranges) times;    /* by origin */
     VEC(bool) region_verdicts; /* by index, as far as they have been asked for */

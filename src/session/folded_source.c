@@ -2,6 +2,7 @@
 
 #include "perfdata/input.h"
 #include "session/folded_input.h"
+#include "symbols/everyday.h"
 
 /* A stack is truncated at this depth, like an unwound one, since views walk it by recursion. */
 #define DEPTH_LIMIT 8192
@@ -13,6 +14,7 @@ struct folded_source {
     struct folded_input input;
     struct binary *binary;
     struct record record;
+    bool has_everyday_names;
     struct interner texts;
     VEC(const struct names *) names; /* by text */
 };
@@ -42,9 +44,13 @@ static struct frame resolve(struct folded_source *folded, const struct folded_fr
         return label_frame(label);
     uint32_t id = intern_text_id(&folded->texts, frame->name);
     if (id == folded->names.count) {
-        struct source_frame function = {.function = frame->name};
+        char *everyday = folded->has_everyday_names && !frame->in_kernel
+                             ? everyday_name(frame->name, false).text
+                             : NULL;
+        struct source_frame function = {.function = everyday ?: frame->name};
         vec_push(&folded->names, symbols_adopt(folded->source.symbols,
                                                &(struct names){.count = 1, .frames = &function}));
+        free(everyday);
     }
     return (struct frame){.binary = folded->binary,
                           .names = folded->names.items[id],
@@ -113,6 +119,7 @@ struct sample_source *folded_source_open(byte_vec text, const struct source_opti
     *folded = (struct folded_source){
         .source = {.methods = &methods, .name = name, .metadata = &folded->metadata},
         .origin.name = name,
+        .has_everyday_names = options->symbols.everyday_names && !options->symbols.keep_mangled,
         .input = folded_input_over(text),
     };
     if (folded_open(&folded->input, name, error) != FOLDED_SOUND ||

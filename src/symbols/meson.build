@@ -2,6 +2,7 @@ sources += files(
   'demangle.c',
   'display_names.c',
   'embedded.c',
+  'everyday.c',
   'file_names.c',
   'folded_code.c',
   'generated.c',
@@ -12,6 +13,8 @@ sources += files(
   'local_names.c',
   'name_cache.c',
   'qualifiers.c',
+  'short_names.c',
+  'shorten.c',
   'stem.c',
   'symbols.c',
 )

@@ -2,10 +2,16 @@
 
 #include "binaries/search.h"
 #include "symbols/demangle.h"
+#include "symbols/everyday.h"
 
 struct cached_binary {
     struct map by_offset;
     uint64_t build; /* 0 until it is needed */
+};
+
+struct cached_name {
+    const char *name;
+    bool is_libc;
 };
 
 const struct names nameless = {.count = 1, .frames = &(const struct source_frame){0}};
@@ -33,12 +39,22 @@ static const struct definition *keep_definition(struct name_cache *cache,
                     intern(&cache->definitions, &definition, sizeof definition));
 }
 
-static const char *keep_demangled(struct name_cache *cache, uint32_t mangled)
+static struct cached_name keep_spelling(struct name_cache *cache,
+                                        const struct symbol_options *options, uint32_t id,
+                                        bool may_be_libc)
 {
-    const char **known = vec_slot(&cache->demangled, mangled);
-    if (!*known) {
-        char *plain = demangle(interned(&cache->texts, mangled));
-        *known = keep_text(cache, plain) ?: interned(&cache->texts, mangled);
+    const char *mangled = interned(&cache->texts, id);
+    if (options->keep_mangled || (!options->everyday_names && !may_be_mangled(mangled)))
+        return (struct cached_name){.name = mangled};
+    struct cached_name *known = vec_slot(&cache->spellings, 2 * (size_t)id + may_be_libc);
+    if (!known->name) {
+        char *plain = demangle(mangled);
+        struct everyday_name everyday = options->everyday_names
+                                            ? everyday_name(plain ?: mangled, may_be_libc)
+                                            : (struct everyday_name){0};
+        *known = (struct cached_name){.name = keep_text(cache, everyday.text ?: plain) ?: mangled,
+                                      .is_libc = everyday.is_libc};
+        free(everyday.text);
         free(plain);
     }
     return *known;
@@ -59,22 +75,32 @@ static bool is_generated(const struct binary *binary)
     return binary->key.kind == BINARY_JIT || binary->key.kind == BINARY_KERNEL_JIT;
 }
 
-/* `own` has what the cache adds to a definition. Its build is 0 for generated code, which needs
- * none. */
-static struct source_frame keep_function(struct name_cache *cache, bool keeps_mangled,
-                                         const struct source_frame *found, struct definition own)
+/* What the cache adds to the functions of a place. */
+struct place_facts {
+    uint64_t start;
+    uint64_t build; /* 0 for generated code, which needs no definitions */
+    bool in_libc;
+};
+
+static struct source_frame keep_function(struct name_cache *cache,
+                                         const struct symbol_options *options,
+                                         const struct source_frame *found, struct place_facts own)
 {
     if (!found->function)
         return (struct source_frame){0};
+    struct definition definition = found->definition ? *found->definition : (struct definition){0};
     uint32_t id = intern_text_id(&cache->texts, found->function);
     const char *mangled = interned(&cache->texts, id);
-    struct source_frame frame = {.function = keeps_mangled || !may_be_mangled(mangled)
-                                                 ? mangled
-                                                 : keep_demangled(cache, id)};
+    /* In a static program, a global name that starts with "__" is still the C library's. */
+    bool may_be_libc = own.in_libc || definition.linkage == LINKAGE_GLOBAL;
+    struct cached_name spelling = keep_spelling(cache, options, id, may_be_libc);
+    struct source_frame frame = {.function = spelling.name};
     if (!own.build)
         return frame;
-    struct definition definition = found->definition ? *found->definition : (struct definition){0};
-    definition.mangled = frame.function == mangled ? NULL : mangled;
+    /* All its aliases, versions and variants are one function. */
+    if (spelling.is_libc)
+        definition = (struct definition){.linkage = LINKAGE_GLOBAL};
+    definition.mangled = frame.function != mangled && may_be_mangled(mangled) ? mangled : NULL;
     definition.start = definition.linkage == LINKAGE_LOCAL_SYMBOL ? own.start : 0;
     definition.build = own.build;
     frame.definition = keep_definition(cache, definition);
@@ -83,7 +109,7 @@ static struct source_frame keep_function(struct name_cache *cache, bool keeps_ma
 
 static const struct names *keep_names(struct name_cache *cache,
                                       const struct symbol_options *options, struct names found,
-                                      struct definition own)
+                                      struct place_facts own)
 {
     if (found.count == 1 && !found.frames->function && !found.frames->file && !found.frames->line)
         return &nameless;
@@ -96,7 +122,7 @@ static const struct names *keep_names(struct name_cache *cache,
             continue;
         /* Without its inlined calls, a function still shows the line that ran. */
         const struct source_frame *place = options->inlines ? frame : found.frames;
-        frames[kept.count] = keep_function(cache, options->keep_mangled, frame, own);
+        frames[kept.count] = keep_function(cache, options, frame, own);
         frames[kept.count].file = keep_text(cache, place->file);
         frames[kept.count++].line = place->line;
     }
@@ -110,10 +136,13 @@ const struct names *name_cache_put(struct name_cache *cache, const struct symbol
     struct cached_binary *cached = vec_slot(&cache->by_binary, binary->id);
     if (!cached->build && !is_generated(binary))
         cached->build = build_of(binaries, binary);
-    const struct names *names =
-        keep_names(cache, options, found,
-                   (struct definition){.start = offset - found.distance - binary->key.base,
-                                       .build = cached->build});
+    /* The kernel and runtimes have conventions of their own. */
+    struct symbol_options own = *options;
+    own.everyday_names &= binary->key.kind == BINARY_FILE || binary->key.kind == BINARY_VDSO;
+    struct place_facts facts = {.start = offset - found.distance - binary->key.base,
+                                .build = cached->build,
+                                .in_libc = own.everyday_names && is_c_library(binary->name)};
+    const struct names *names = keep_names(cache, &own, found, facts);
     map_put_pointer(&cached->by_offset, offset, names);
     return names;
 }
@@ -154,7 +183,7 @@ void name_cache_free(struct name_cache *cache)
     vec_free(&cache->by_binary);
     interner_free(&cache->texts);
     interner_free(&cache->definitions);
-    vec_free(&cache->demangled);
+    vec_free(&cache->spellings);
     interner_free(&cache->adopted_keys);
     vec_free(&cache->adopted);
     arena_free(&cache->arena);

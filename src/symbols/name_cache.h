@@ -8,7 +8,8 @@
 struct name_cache {
     VEC(struct cached_binary) by_binary;
     struct interner texts, definitions;
-    text_vec demangled; /* by the id of a text */
+    VEC(struct cached_name)
+    spellings; /* by twice the id of a text, plus one if it may be of libc */
     struct interner adopted_keys;
     VEC(const struct names *) adopted; /* by key */
     struct arena arena;
@@ -19,7 +20,7 @@ extern const struct names nameless;
 /* NULL if the place has not been put. */
 const struct names *name_cache_get(const struct name_cache *cache, const struct binary *binary,
                                    uint64_t offset);
-/* Demangles the names, and leaves out the inlined calls, as the options say. */
+/* Demangles and respells the names, and leaves out the inlined calls, as the options say. */
 const struct names *name_cache_put(struct name_cache *cache, const struct symbol_options *options,
                                    const struct binaries *binaries, const struct binary *binary,
                                    uint64_t offset, struct names found);

@@ -6,6 +6,7 @@
 struct symbol_options {
     bool inlines, lines; /* each costs time, so ask only for what is shown */
     bool keep_mangled;
+    bool everyday_names;            /* as symbols/everyday.h has them; perf's formats keep perf's */
     bool keep_interpreter;          /* its own frames, among those of the code that it runs */
     const char *kallsyms, *vmlinux; /* or NULL */
 };

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "symbols/demangle.h"
+#include "symbols/everyday.h"
 
 #define PATH_DEPTH_LIMIT 16
 /* The names of folded functions are listed until they take this much room. */
@@ -164,6 +165,9 @@ bool function_is_called(const struct source_frame *function, const char *name)
 {
     const struct definition *definition = function->definition ?: &(struct definition){0};
     if (definition->folded_with && is_folded_with(definition, name))
+        return true;
+    if (function->function && (is_everyday_name_of(name, function->function) ||
+                               is_everyday_name_of(function->function, name)))
         return true;
     if (!function->function || !starts_with(name, function->function))
         return false;

@@ -13,6 +13,7 @@ unit_tests = [
   'jit',
   'kallsyms',
   'many_cpus',
+  'names',
   'order',
   'passes',
   'records',

@@ -1,0 +1,19 @@
+/* Functions under the names that programmers know them by: `malloc` for `__GI___libc_malloc`,
+ * `free` for `cfree@GLIBC_2.2.5`, `memcmp` for `__memcmp_avx2_movbe`, and `std::string`. */
+#pragma once
+
+#include "base/common.h"
+
+struct everyday_name {
+    char *text;   /* to free; NULL if the name is an everyday one already */
+    bool is_libc; /* all that get this name are versions of one function of the C library */
+};
+
+/* Takes a demangled name from user space. A program may have a `__remove` of its own, so that is
+ * `remove` only with `may_be_libc`. */
+struct everyday_name everyday_name(const char *name, bool may_be_libc);
+/* Whether two names differ only in the ways above. */
+bool is_everyday_name_of(const char *everyday, const char *name);
+
+/* Takes a file's name without its folder. The loader and libm count too. */
+bool is_c_library(const char *binary_name);
