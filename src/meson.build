@@ -37,6 +37,7 @@ layers = [
   'compare',
   'formats',
   'report',
+  'report/summary',
   'report/script',
   'report/trace',
   'report/stat',

@@ -31,6 +31,7 @@ class User:
             "PATH": f"{tools}:/usr/bin:/bin:/usr/sbin:/sbin",
             "HOME": str(folder),
             "LC_ALL": "C",
+            "PAGER": "cat",
             "ASAN_OPTIONS": f"exitcode={SANITIZER_STATUS}",
             "TSAN_OPTIONS": f"halt_on_error=1:exitcode={SANITIZER_STATUS}",
             "UBSAN_OPTIONS": f"halt_on_error=1:print_stacktrace=1:exitcode={SANITIZER_STATUS}",

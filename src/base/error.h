@@ -36,6 +36,8 @@ static inline bool failed(void)
 
 /* Starts a note about something that may mislead. */
 #define WARNING_PREFIX "warning: "
+/* Starts one that a run with nothing wrong may give. Only -v and the page show it. */
+#define NOTICE_PREFIX "note: "
 
 struct notes {
     void (*say)(void *context, const char *message); /* NULL drops them */

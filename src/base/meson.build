@@ -18,6 +18,7 @@ sources += files(
   'shortage.c',
   'sparse.c',
   'text.c',
+  'tty.c',
   'workers.c',
 )
 

@@ -67,6 +67,9 @@ void output_flush(struct output *out)
 {
     if (out->fd < 0 || !out->buffer.count)
         return;
+    if (out->divert)
+        out->fd = out->divert();
+    out->divert = NULL;
     /* gcc calls through an atomic pointer without an atomic load. */
     output_writer *current = writer;
     if (!out->failure && !current(out->fd, out->buffer.items, out->buffer.count))

@@ -11,6 +11,8 @@ struct output {
     int failure;      /* the errno of the first failed write */
     const char *name; /* for messages */
     byte_vec buffer;
+    /* Optional. Called before the first write, and returns the descriptor to use instead. */
+    int (*divert)(void);
 };
 
 struct output output_to_fd(int fd, const char *name);

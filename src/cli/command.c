@@ -1,9 +1,8 @@
 #include "cli/command.h"
 
-#include "base/escape.h"
 #include "base/progress.h"
-#include "base/text.h"
 #include "cli/crashes.h"
+#include "cli/pager.h"
 
 #include <errno.h>
 #include <malloc.h>
@@ -11,28 +10,6 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <unistd.h>
-
-static void say_message(void *context, const char *message)
-{
-    struct output out = output_to_fd(STDERR_FILENO, "standard error");
-    put_text(&out, "uncork: ");
-    put_escaped(&out, message, ESCAPE_MESSAGE);
-    put_char(&out, '\n');
-    struct error nowhere_to_report;
-    output_close(&out, &nowhere_to_report);
-}
-
-const struct notes notes_to_stderr = {.say = say_message};
-
-void say(const char *format, ...)
-{
-    char message[4096];
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(message, sizeof message, format, arguments);
-    va_end(arguments);
-    say_message(NULL, message);
-}
 
 int usage_error(const struct invocation *invocation, const char *format, ...)
 {
@@ -51,10 +28,23 @@ int report_failure(const struct error *error, int status)
     return status;
 }
 
+struct output paged_output(void)
+{
+    struct output out = output_to_fd(STDOUT_FILENO, "standard output");
+    pager_attach(&out);
+    return out;
+}
+
 int finish_output(struct output *out, int status)
 {
     struct error error;
-    if (output_close(out, &error))
+    struct error of_pager = {0};
+    bool is_written = output_close(out, &error);
+    bool was_paged = pager_finish(&of_pager);
+    if (*of_pager.message)
+        return report_failure(&of_pager, STATUS_FAILURE);
+    /* Whoever quits a pager early still gets the warnings that follow. */
+    if (is_written || (was_paged && error.code == EPIPE))
         return status;
     /* A reader that has seen enough, as `head` does, deserves no message. */
     return error.code == EPIPE ? 128 + SIGPIPE : report_failure(&error, STATUS_FAILURE);
@@ -72,7 +62,7 @@ static void put_lines(struct output *out, const char *lines, const char *first_p
 
 static int print_help(const struct command *command)
 {
-    struct output out = output_to_fd(STDOUT_FILENO, "standard output");
+    struct output out = paged_output();
     put_lines(&out, command->usage, "Usage: uncork ", "       uncork ", command->name);
     put_format(&out, "\n%s.\n", command->summary);
     options_print(&command->syntax, &out);
@@ -96,12 +86,6 @@ bool command_parse(struct invocation *invocation, void *settings, int *status)
     }
 }
 
-bool is_live_terminal(int fd)
-{
-    const char *terminal = getenv("TERM");
-    return isatty(fd) && !(terminal && text_equal(terminal, "dumb"));
-}
-
 void prepare_to_read(void)
 {
     /* Tables grow by doubling. Mapped apart, they move without a copy and leave no hole. */
@@ -113,10 +97,4 @@ void prepare_to_read(void)
     handle_stalls();
     if (is_live_terminal(STDERR_FILENO))
         progress_begin();
-}
-
-bool wants_colour(int fd)
-{
-    const char *no_colour = getenv("NO_COLOR");
-    return is_live_terminal(fd) && !(no_colour && *no_colour);
 }

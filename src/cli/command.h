@@ -1,6 +1,8 @@
 /* What a subcommand is, and what each of them uses to talk to the user. */
 #pragma once
 
+#include "base/tty.h"
+#include "cli/messages.h"
 #include "cli/options.h"
 #include "host/host.h"
 #include "workload/inheritance.h"
@@ -30,19 +32,15 @@ struct command {
  * should return `*status` at once: after printing its help, or a mistake. */
 bool command_parse(struct invocation *invocation, void *settings, int *status);
 
-/* Prints "uncork: MESSAGE" on stderr, escaped for a terminal. */
-void say(const char *format, ...) PRINTF_LIKE(1);
-extern const struct notes notes_to_stderr;
-
 /* These print, and return the status to exit with. */
 int usage_error(const struct invocation *invocation, const char *format, ...) PRINTF_LIKE(2);
 int report_failure(const struct error *error, int status);
-/* Closes the results. A failed write turns `status` into a failure. */
+
+/* Standard output, through a pager if it is a terminal. */
+struct output paged_output(void);
+/* Closes the results, and waits for their pager. A failed write turns `status` into a failure. */
 int finish_output(struct output *out, int status);
 
-/* Whether `fd` is a terminal that can redraw a line, and whether colour is welcome there. */
-bool is_live_terminal(int fd);
-bool wants_colour(int fd);
 /* Tunes the heap, watches for stalls, and shows the progress of slow work until results reach the
  * terminal. */
 void prepare_to_read(void);

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "cli/commands.h"
+#include "cli/pager.h"
 #include "cli/read_options.h"
 
 #include <errno.h>
@@ -182,6 +183,8 @@ static int write_difference(const struct difference *difference, struct settings
     if (!output_open(&out, settings->path, false, &error))
         return report_failure(&error, STATUS_FAILURE);
     settings->diff.colour = wants_colour(out.fd);
+    settings->diff.columns = terminal_columns(out.fd);
+    pager_attach(&out);
     (format ?: formats)->print(&out, difference, &settings->diff);
     return finish_output(&out, STATUS_OK);
 }
@@ -214,7 +217,8 @@ static int diff(struct invocation *invocation, struct settings *settings)
 
 static int run(struct invocation *invocation)
 {
-    struct settings settings = {.session.source.symbols.inlines = true};
+    struct settings settings = {
+        .session.source.symbols = {.inlines = true, .everyday_names = true}};
     int status;
     if (command_parse(invocation, &settings, &status))
         status = diff(invocation, &settings);

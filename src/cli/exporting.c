@@ -1,7 +1,7 @@
 #include "cli/exporting.h"
 
 #include "base/text.h"
-#include "report/hottest.h"
+#include "report/summary/summary.h"
 
 #include <unistd.h>
 
@@ -65,8 +65,8 @@ static bool show(struct output *out, struct session *session, const void *contex
     job->print(out, &history, &options);
 
     struct output list = output_to_fd(STDOUT_FILENO, "standard output");
-    if (job->lists_hottest)
-        print_hottest(&list, &history);
+    if (job->prints_summary)
+        print_summary(&list, &history, text_columns(list.fd));
     history_free(&history);
     return output_close(&list, error);
 }

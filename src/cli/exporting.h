@@ -9,7 +9,7 @@ struct export_job {
     const char *path; /* NULL for standard output */
     struct export_options options;
     struct interner warnings; /* that have been said, and are not said again */
-    bool lists_hottest;       /* on standard output */
+    bool prints_summary;      /* on standard output */
 };
 
 extern const struct option export_option_table[]; /* struct export_options */

@@ -1,6 +1,7 @@
 #include "base/escape.h"
 #include "base/text.h"
 #include "cli/commands.h"
+#include "cli/pager.h"
 #include "events/catalog.h"
 #include "formats/json.h"
 
@@ -187,6 +188,7 @@ static int run_list(struct invocation *invocation)
     if (!output_open(&lister.out, settings->output, false, &error))
         return report_failure(&error, STATUS_FAILURE);
 
+    pager_attach(&lister.out);
     lister.json = json_to(&lister.out, JSON_SPACED);
     if (settings->json)
         json_array(&lister.json, NULL);

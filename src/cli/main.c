@@ -5,6 +5,7 @@
 #include "cli/completion.h"
 #include "cli/crashes.h"
 #include "cli/description.h"
+#include "cli/pager.h"
 
 #include <fcntl.h>
 #include <malloc.h>
@@ -13,8 +14,9 @@
 static int print_overview(int fd, int status)
 {
     struct output out = output_to_fd(fd, "standard output");
-    put_text(&out,
-             "Usage: uncork COMMAND [OPTIONS]\n\nFind out why a program is slow.\n\nCommands:\n");
+    put_text(
+        &out,
+        "Usage: uncork [--no-pager] COMMAND [OPTIONS]\n\nFind out why a program is slow.\n\nCommands:\n");
     for (const struct command *const *command = commands; *command; command++)
         put_format(&out, "  %-14s%s\n", (*command)->name, (*command)->summary);
     put_text(&out, "\nExample:\n  uncork profile -- ./program\n\n"
@@ -108,11 +110,18 @@ static void prepare_process(struct inheritance *inheritance)
     handle_crashes();
 }
 
+static bool is_pager_option(const char *word)
+{
+    return text_equal(word, "--no-pager") || text_equal(word, "--paginate") ||
+           text_equal(word, "-p");
+}
+
 static int dispatch(struct invocation *invocation, char **words)
 {
-    /* uncork starts no pager, so this option of perf's is always met. */
-    if (*words && text_equal(*words, "--no-pager"))
-        words++;
+    /* perf's --paginate asks for what happens anyway. */
+    for (; *words && is_pager_option(*words); words++)
+        if (text_equal(*words, "--no-pager"))
+            pager_forbid();
     const char *name = *words;
     if (!name)
         return print_overview(STDERR_FILENO, STATUS_USAGE);

@@ -1,6 +1,7 @@
 #include "cli/read_options.h"
 
 #include "base/text.h"
+#include "cli/pager.h"
 
 #include <poll.h>
 #include <sys/stat.h>
@@ -160,8 +161,12 @@ static int view_session(struct session *session, const char *path, session_view 
     }
     if (!output_open(&out, path, false, &error))
         return report_failure(&error, STATUS_FAILURE);
+    pager_attach(&out);
     bool shown = view(&out, session, settings, &error);
     int status = finish_output(&out, STATUS_OK);
+    const struct interner *notices = &session->source->metadata->notices;
+    for (uint32_t i = 0; i < notices->values.count; i++)
+        say(NOTICE_PREFIX "%s", (const char *)interned(notices, i));
     if (status == STATUS_OK && !(shown && session_check(session, &error)))
         return report_failure(&error, STATUS_FAILURE);
     return status;
@@ -187,7 +192,7 @@ int show_reader(const struct reader_options *options, reader_view *view, const v
     struct reader *reader = reader_open(options, &error);
     if (!reader)
         return report_failure(&error, STATUS_FAILURE);
-    struct output out = output_to_fd(STDOUT_FILENO, "standard output");
+    struct output out = paged_output();
     view(&out, reader, settings);
     int status = finish_output(&out, STATUS_OK);
     if (status == STATUS_OK && !reader_check(reader, &error))

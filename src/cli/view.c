@@ -46,8 +46,8 @@ static int view(const struct invocation *invocation, struct settings *settings)
         settings->page = default_page_name();
         job->path = settings->page.text;
     }
-    bool is_file = job->lists_hottest = !text_equal(job->path, "-");
-    settings->session.source.symbols.lines = true;
+    bool is_file = job->prints_summary = !text_equal(job->path, "-");
+    settings->session.source.symbols.lines = settings->session.source.symbols.everyday_names = true;
     int status = export_history(&settings->session, job);
     if (status != STATUS_OK || !is_file)
         return status;
@@ -140,7 +140,7 @@ const struct command view_command = {
 
 const struct command profile_command = {
     .name = "profile",
-    .summary = "Record a program, list its hottest functions and show it in the browser",
+    .summary = "Record a program, say where its time went and show it in the browser",
     .usage = "[OPTIONS] [--] COMMAND [ARGUMENTS]\n[OPTIONS] -p PID",
     .example = "uncork profile -- ./program input.txt",
     .syntax = {(const struct option_group[]){{"The page", profile_options},

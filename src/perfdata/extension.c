@@ -84,6 +84,11 @@ static void load_message(struct metadata *metadata, uint16_t kind, uint16_t vers
     } else if (kind == EXTENSION_WARNING && content.size &&
                metadata->warnings.values.count < WARNING_LIMIT) {
         intern(&metadata->warnings, content.data, content.size);
+    } else if (kind == EXTENSION_NOTICE && content.size &&
+               metadata->notices.values.count < WARNING_LIMIT) {
+        intern(&metadata->notices, content.data, content.size);
+    } else if (kind == EXTENSION_DURATION) {
+        metadata->duration += cursor_u64(&cursor);
     }
 }
 

@@ -12,9 +12,11 @@ enum extension_kind {
     EXTENSION_REGIONS = 8,   /* see perfdata/region_log.h */
     EXTENSION_UNSAMPLED = 9, /* see perfdata/unsampled_log.h */
     EXTENSION_WARNING = 10,  /* the text of one that the recorder gave */
+    EXTENSION_NOTICE = 11,   /* likewise */
+    EXTENSION_DURATION = 12, /* a u64: for how many nanoseconds all CPU time was accounted for */
 };
 
-/* A recording keeps this many different warnings. */
+/* A recording keeps this many different warnings, and as many notices. */
 #define WARNING_LIMIT 32
 
 /* Appends a message, as several records if it is long. */

@@ -111,6 +111,7 @@ void metadata_free(struct metadata *metadata)
     vec_free(&metadata->name_tables);
     vec_free(&metadata->region_logs);
     interner_free(&metadata->warnings);
+    interner_free(&metadata->notices);
     vec_free(&metadata->unsampled_logs);
     if (metadata->tracepoints) {
         tep_unload_plugins(metadata->tracepoint_plugins, metadata->tracepoints);

@@ -44,7 +44,8 @@ struct metadata {
     VEC(struct stored_names) name_tables; /* embedded names, for symbols/embedded.h */
     VEC(struct bytes) region_logs;        /* for perfdata/region_log.h */
     VEC(struct bytes) unsampled_logs;     /* for perfdata/unsampled_log.h */
-    struct interner warnings;             /* of the recorder */
+    struct interner warnings, notices;    /* of the recorder */
+    uint64_t duration; /* in ns, without pauses; 0 unless the samples stand for all CPU time */
 
     struct file_header header; /* as read, in this machine's byte order */
     int64_t modified;          /* the file's time, or 0 */

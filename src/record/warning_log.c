@@ -3,16 +3,23 @@
 #include "base/text.h"
 #include "perfdata/extension.h"
 
+static void keep(struct warning_log *log, const char *message, const char *prefix,
+                 enum extension_kind kind)
+{
+    if (!starts_with(message, prefix))
+        return;
+    message += strlen(prefix);
+    extension_pack(&log->records, kind,
+                   (struct bytes){.data = (const uint8_t *)message, .size = strlen(message)});
+}
+
 static void hear(void *context, const char *message)
 {
     struct warning_log *log = context;
     pthread_mutex_lock(&log->lock);
     note(log->passed_to, "%s", message);
-    if (starts_with(message, WARNING_PREFIX)) {
-        message += strlen(WARNING_PREFIX);
-        extension_pack(&log->records, EXTENSION_WARNING,
-                       (struct bytes){(const uint8_t *)message, strlen(message)});
-    }
+    keep(log, message, WARNING_PREFIX, EXTENSION_WARNING);
+    keep(log, message, NOTICE_PREFIX, EXTENSION_NOTICE);
     pthread_mutex_unlock(&log->lock);
 }
 

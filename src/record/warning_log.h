@@ -1,4 +1,4 @@
-/* Keeps the warnings of a recording for its file, so that whoever reads that hears them too. */
+/* Keeps a recording's warnings and notices for its file, so that its readers hear them too. */
 #pragma once
 
 #include "base/error.h"
@@ -15,6 +15,6 @@ struct warning_log {
 
 /* The log must not move from then on. */
 void warning_log_init(struct warning_log *log, const struct notes *passed_to);
-/* Appends an extension record for each warning since the last call. */
+/* Appends an extension record for each one since the last call. */
 void warning_log_take(struct warning_log *log, byte_vec *out);
 void warning_log_free(struct warning_log *log);

@@ -1,8 +1,13 @@
 #include "report/diff.h"
 
 #include "base/escape.h"
+#include "symbols/short_names.h"
 
 #include <inttypes.h>
+#include <limits.h>
+
+#define FIGURES_WIDTH 52
+#define NARROWEST_NAME 20
 
 #define PAGE_ROWS 500
 
@@ -94,6 +99,10 @@ void print_diff_text(struct output *out, const struct difference *difference,
         put_format(out, "# %s\n#\n# %9s %11s %11s %11s     %s\n", explanation, "Old", "New",
                    "Change", "Error", subject_of(&options->changes));
     change_vec changes = listed_changes(difference, options);
+    struct short_names names = {0};
+    int room = options->columns ? MAX(options->columns - FIGURES_WIDTH, NARROWEST_NAME) : INT_MAX;
+    for (size_t i = 0; i < changes.count && options->columns; i++)
+        short_names_add(&names, changes.items[i].name);
     vec_for_each (change, &changes) {
         struct change_text text = format_change(difference, change, options->changes.is_absolute);
         bool is_clear = change_is_clear(change);
@@ -104,9 +113,10 @@ void print_diff_text(struct output *out, const struct difference *difference,
                                        : "\033[1;34m",
                    text.delta.text, is_coloured ? "\033[m" : "", text.margin.text,
                    is_clear ? '*' : ' ');
-        put_name(out, change->name, 0);
+        put_name(out, short_name(&names, change->name, room), 0);
         put_char(out, '\n');
     }
+    short_names_free(&names);
     vec_free(&changes);
 }
 

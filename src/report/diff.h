@@ -10,6 +10,7 @@ struct diff_options {
     double least_percent; /* of either profile, for a function to be listed */
     bool quiet;           /* no headings */
     bool colour;
+    int columns;              /* that the text must fit; or 0 */
     struct interner warnings; /* that were said while reading, which the page repeats */
 };
 

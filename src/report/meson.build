@@ -5,7 +5,6 @@ sources += files(
   'description.c',
   'diff.c',
   'diff_svg.c',
-  'hottest.c',
   'quality.c',
   'quantity.c',
   'report.c',

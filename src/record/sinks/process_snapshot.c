@@ -24,6 +24,12 @@ static void apply_step(struct process_snapshot *processes, struct region_step st
     }
 }
 
+static void keep_text(struct interner *texts, struct bytes text)
+{
+    if (text.size && texts->values.count < WARNING_LIMIT)
+        intern(texts, text.data, text.size);
+}
+
 void process_snapshot_apply(struct process_snapshot *processes, const struct record *record)
 {
     tasks_apply(&processes->tasks, record);
@@ -35,9 +41,8 @@ void process_snapshot_apply(struct process_snapshot *processes, const struct rec
         apply_step(processes, *step);
     vec_free(&log.names);
 
-    struct bytes warning = extension_content(record->header, EXTENSION_WARNING);
-    if (warning.size && processes->warnings.values.count < WARNING_LIMIT)
-        intern(&processes->warnings, warning.data, warning.size);
+    keep_text(&processes->warnings, extension_content(record->header, EXTENSION_WARNING));
+    keep_text(&processes->notices, extension_content(record->header, EXTENSION_NOTICE));
 }
 
 static void describe_ksymbol(const struct mapping *mapping, const struct perf_event_attr *attr,
@@ -125,6 +130,8 @@ void process_snapshot_describe(struct process_snapshot *processes,
     region_log_writer_free(&log);
     vec_for_each (warning, &processes->warnings.values)
         extension_pack(out, EXTENSION_WARNING, *warning);
+    vec_for_each (notice, &processes->notices.values)
+        extension_pack(out, EXTENSION_NOTICE, *notice);
 }
 
 void process_snapshot_free(struct process_snapshot *processes)
@@ -136,5 +143,6 @@ void process_snapshot_free(struct process_snapshot *processes)
     }
     map_free(&processes->open_regions);
     interner_free(&processes->warnings);
+    interner_free(&processes->notices);
     tasks_free(&processes->tasks);
 }

@@ -6,8 +6,8 @@
 
 struct process_snapshot {
     struct tasks tasks;
-    struct map open_regions;  /* by pid and tid */
-    struct interner warnings; /* which every later file repeats */
+    struct map open_regions;           /* by pid and tid */
+    struct interner warnings, notices; /* which every later file repeats */
 };
 
 static inline struct process_snapshot process_snapshot_over(struct binaries *binaries)

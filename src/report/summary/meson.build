@@ -1,0 +1,9 @@
+sources += files(
+  'heaviest_path.c',
+  'hottest.c',
+  'own_code.c',
+  'summary.c',
+  'table.c',
+  'time_split.c',
+  'waits.c',
+)

@@ -1,0 +1,38 @@
+/* What the parts of the summary share. Each is in the file of its name, and summary.c lists them.
+ */
+#pragma once
+
+#include "base/output.h"
+#include "profile/history.h"
+
+/* Weights of one event, by stack of functions. */
+struct stack_weights {
+    uint64_t *by_stack;
+    uint64_t sum;
+};
+
+struct summary {
+    const struct history *history;
+    const struct recorded_event *event;
+    const struct functions *functions;
+    const struct stack_node *stacks; /* of functions; a caller's number is the lower */
+    size_t stack_count;
+    struct stack_weights running, waiting;
+    bool *is_own; /* by function: whether it is the program's own code */
+    int width;
+};
+
+/* Prints nothing if it has nothing to say. All but the first start with an empty line. */
+typedef void summary_part(struct output *out, const struct summary *summary);
+
+summary_part put_time_split, put_hottest, put_heaviest_path, put_waits;
+
+static inline const struct function *function_on_top(const struct summary *summary, uint32_t stack)
+{
+    return &summary->functions->all.items[summary->stacks[stack].item];
+}
+
+static inline double percent_of(uint64_t part, uint64_t whole)
+{
+    return 100.0 * (double)part / (double)MAX(whole, 1);
+}
