@@ -2,6 +2,7 @@
 #include "cli/commands.h"
 #include "cli/record_options.h"
 #include "cli/record_summary.h"
+#include "record/drain/thread_spec.h"
 
 #include <unistd.h>
 
@@ -46,8 +47,10 @@ static const char *find_contradiction(const struct record_settings *settings, ch
     if (sampling->keeps_stack_bytes && sampling->stacks.method &&
         sampling->stacks.method != STACKS_DWARF)
         return "--no-unwind stores stack bytes, so it goes only with --call-graph dwarf";
+    if (sampling->keeps_stack_bytes && sampling->kernel_stacks_only)
+        return "give either --no-unwind or --kernel-callchains";
     /* perf would take all CPUs; too much to get by forgetting a word. */
-    if (!*command && !settings->control.wait_on &&
+    if (!*command && !settings->control.wait_on && !settings->dry_run &&
         target_kind_of(&settings->target, true) == TARGET_COMMAND)
         return "name a command after --, running processes with -p, or everything with -a";
     return rotation_options_contradiction(&settings->rotation, settings->append);
@@ -68,7 +71,7 @@ static int record(struct invocation *invocation, struct record_settings *setting
     struct recorder_options *options = &settings->recorder;
     struct event_list events = {0};
     struct output log = output_to_fd(STDERR_FILENO, "standard error");
-    struct error error;
+    struct error error = {0};
     int status = *invocation->arguments ? STATUS_OWN_FAILURE : STATUS_USAGE;
 
     options->measurement =
@@ -89,11 +92,15 @@ static int record(struct invocation *invocation, struct record_settings *setting
         settings->quiet || command_may_use_terminal(options) ? NULL : on_progress;
     options->on_finish = on_finish;
     options->context = settings;
+    settings->target.no_inherit |=
+        settings->per_thread && measurement_target_kind(&options->measurement) != TARGET_CPUS;
 
     if (event_options_parse(&settings->events, usual_sampled_event(invocation, &options->sampling),
                             &invocation->host, &events, &error) &&
-        rotation_options_apply(&settings->rotation, options, &error))
-        status = record_measurement(options, &error);
+        rotation_options_apply(&settings->rotation, options, &error) &&
+        (!settings->thread_spec || thread_spec_count(settings->thread_spec, &invocation->host,
+                                                     &options->drain_threads, &error)))
+        status = settings->dry_run ? STATUS_OK : record_measurement(options, &error);
     if (*error.message) {
         clear_status_line();
         report_failure(&error, status);
@@ -150,16 +157,13 @@ const struct command record_command = {
     .summary = "Sample a program, with whole stacks, into a file",
     .usage = "[OPTIONS] [--] COMMAND [ARGUMENTS]\n[OPTIONS] -p PID",
     .example = "uncork record -- ./program input.txt\nuncork record -p 1234 -- sleep 10",
-    .syntax =
-        {(const struct option_group[]){
-             RECORD_OPTION_GROUPS,
-             {"Long runs", rotation_option_table, offsetof(struct record_settings, rotation)},
-             {0}},
-         " -S --snapshot --aux-sample --threads --per-thread "
-         "--aio --affinity --mmap-flush -s --stat -n --no-samples -I --intr-regs --user-regs "
-         "--running-time --transaction --all-cgroups --kcore --synth --buildid-all "
-         "--exclude-perf --strict-freq --dry-run --vmlinux --kernel-callchains --user-callchains "
-         "--sample-identifier --num-thread-synthesize --debuginfod --setup-filter ",
-         .takes_command = true},
+    .syntax = {(const struct option_group[]){
+                   RECORD_OPTION_GROUPS,
+                   {"Long runs", rotation_option_table, offsetof(struct record_settings, rotation)},
+                   {0}},
+               " -S --snapshot --aux-sample --affinity --mmap-flush -n --no-samples "
+               "--running-time --transaction --kcore --exclude-perf --vmlinux "
+               "--num-thread-synthesize --debuginfod --setup-filter ",
+               .takes_command = true},
     .run = run,
 };

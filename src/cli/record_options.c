@@ -1,6 +1,7 @@
 #include "cli/record_options.h"
 
 #include "base/text.h"
+#include "measure/registers.h"
 
 #include <strings.h>
 #include <unistd.h>
@@ -98,10 +99,48 @@ static bool parse_priority(void *field, const char *text, struct error *error)
     return parse_in_range(field, text, sched_get_priority_max(SCHED_FIFO), error);
 }
 
+static bool parse_registers(void *field, const char *text, struct error *error)
+{
+    return register_list_parse(field, text, error);
+}
+
+static bool parse_synth(void *field, const char *text, struct error *error)
+{
+    static const struct {
+        const char *name;
+        unsigned kinds;
+    } words[] = {{"no", 0},
+                 {"none", 0},
+                 {"task", SYNTH_TASKS},
+                 {"mmap", SYNTH_TASKS | SYNTH_MAPS},
+                 {"cgroup", SYNTH_CGROUPS},
+                 {"all", SYNTH_ALL}};
+    unsigned *unsynthesized = field;
+    char *copy = xstrdup(text);
+    bool ok = true;
+    *unsynthesized = SYNTH_ALL;
+    for (char *rest = copy, *word; ok && (word = next_item(&rest, ","));) {
+        size_t i = 0;
+        while (i < COUNT_OF(words) && strcasecmp(words[i].name, word) != 0)
+            i++;
+        ok = i < COUNT_OF(words) ||
+             fail(error, "'%s' is none of no, task, mmap, cgroup and all", word);
+        *unsynthesized &= ok ? ~words[i].kinds : 0;
+    }
+    free(copy);
+    return ok;
+}
+
+static bool parse_thread_spec(void *field, const char *text, struct error *error)
+{
+    return parse_text_option(field, text && *text ? text : "cpu", error);
+}
+
 #define FIELD(member) offsetof(struct sampling_options, member)
 const struct option sampling_option_table[] = {
     OPTION('F', "freq", "HZ", frequency, parse_frequency,
            "samples a second, or `max` (default: 999; with --flight, 499)"),
+    FLAG(0, "strict-freq", is_strict, "fail if the kernel does not allow that many"),
     OPTION('c', "count", "N", period, parse_positive_option, "a sample every N events instead"),
     OPTION_WITH(VALUE_NONE, 'g', NULL, NULL, stacks, want_stacks,
                 "whole stacks; the default, except for tracepoints"),
@@ -109,6 +148,8 @@ const struct option sampling_option_table[] = {
         0, "call-graph", "HOW", stacks, parse_stacks,
         "`dwarf`[,SIZE] unwinds a copy of the stack (default);\n`fp`[,FRAMES] follows frame pointers; `lbr`"),
     OPTION_WITH(VALUE_NONE, 0, "no-call-graph", NULL, stacks, want_no_stacks, "no stacks"),
+    FLAG(0, "user-callchains", user_stacks_only, "only the part of each stack in user space"),
+    FLAG(0, "kernel-callchains", kernel_stacks_only, "only the part in the kernel"),
     FLAG(0, "no-unwind", keeps_stack_bytes, "store registers and stack bytes, as perf does"),
     FLAG('R', "raw-samples", raw, "add raw data; tracepoints always have it"),
     FLAG('d', "data", addresses, "add the address and source of the data"),
@@ -117,6 +158,12 @@ const struct option sampling_option_table[] = {
     {'T', "timestamp", NULL, "add the time, which is the default", parse_ignored_option, 0,
      VALUE_NONE},
     FLAG(0, "sample-cpu", cpus, "add the CPU"),
+    FLAG(0, "sample-identifier", identifiers, "add the event's id even if there is just one"),
+    FLAG(0, "all-cgroups", cgroups, "add the cgroup"),
+    OPTION_WITH(VALUE_ATTACHED, 0, "user-regs", "NAMES", user_registers, parse_registers,
+                "add the registers of user space; ? lists them"),
+    OPTION_WITH(VALUE_ATTACHED, 'I', "intr-regs", "NAMES", interrupt_registers, parse_registers,
+                "add the registers at the interrupt"),
     FLAG(0, "phys-data", physical_addresses, "add the data's physical address"),
     FLAG(0, "data-page-size", data_page_sizes, "add the size of the data's page"),
     FLAG(0, "code-page-size", code_page_sizes, "add the size of the code's page"),
@@ -128,6 +175,11 @@ const struct option sampling_option_table[] = {
     FLAG(0, "off-cpu", waits, "also record where threads wait, and for how long"),
     FLAG(0, "switch-events", switches, "also record context switches"),
     FLAG(0, "namespaces", namespaces, "also record the namespaces of new threads"),
+    FLAG('s', "stat", thread_counts, "also record each thread's counts, for report -T"),
+    FLAG(0, "buildid-all", all_build_ids, "list the build ids of unsampled binaries too"),
+    OPTION(
+        0, "synth", "WHAT", unsynthesized, parse_synth,
+        "what to store of all that was there before:\n`all` (default), `task`, `mmap`, `cgroup` or `no`"),
     {0},
 };
 #undef FIELD
@@ -151,9 +203,14 @@ const struct option record_output_option_table[] = {
            "the ring of each CPU, in pages or as a size"),
     OPTION('r', "realtime", "PRIO", recorder.realtime_priority, parse_priority,
            "drain the rings under SCHED_FIFO"),
+    OPTION_WITH(VALUE_ATTACHED, 0, "threads", "SPEC", thread_spec, parse_thread_spec,
+                "drain with a thread for each `cpu`, `core`, `package` or `numa` node"),
+    FLAG(0, "per-thread", per_thread, "as -i, except on whole CPUs"),
+    FLAG(0, "dry-run", dry_run, "check the options and events, and record nothing"),
     FLAG('q', "quiet", quiet, "print only warnings and errors"),
     OPTION_WITH(VALUE_NONE, 'v', "verbose", NULL, verbosity, parse_count_option,
                 "twice: show each attr that is opened"),
+    ACCEPTED(0, "aio", VALUE_ATTACHED),
     ACCEPTED('N', "no-buildid-cache", VALUE_NONE),
     ACCEPTED('B', "no-buildid", VALUE_NONE),
     ACCEPTED(0, "no-bpf-event", VALUE_NONE),

@@ -12,6 +12,8 @@ struct record_settings {
     text_vec region_functions;
     struct rotation_options rotation;
     bool append, overwrite, no_clobber;
+    const char *thread_spec; /* or NULL */
+    bool per_thread, dry_run;
     bool quiet;
     int verbosity;
     uint64_t status_shown_at;

@@ -2,6 +2,7 @@ sources += files(
   'describe.c',
   'loop.c',
   'measurement.c',
+  'registers.c',
   'sampling.c',
   'signals.c',
 )

@@ -12,6 +12,8 @@
 
 /* What perf copies, and as much as a file can bear for every sample. */
 #define STORED_STACK_SIZE 8192
+/* The kernel lets a stack copy fill its record, and only then adds the registers of -I. */
+#define STACK_COPY_BEFORE_REGISTERS (48 * KIB)
 #define STACK_BYTES (PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER)
 
 bool stack_options_parse(struct stack_options *stacks, const char *text, struct error *error)
@@ -58,15 +60,24 @@ bool branch_filter_parse(uint64_t *type, const char *text, struct error *error)
     return ok;
 }
 
-static uint64_t allowed_frequency(uint64_t wanted, const struct host *host,
-                                  const struct notes *notes)
+/* Returns 0 on failure. */
+static uint64_t choose_frequency(const struct sampling_options *options, const struct host *host,
+                                 const struct notes *notes, struct error *error)
 {
+    uint64_t wanted = options->frequency
+                          ?: options->is_sparing ? SPARING_FREQUENCY
+                                                 : USUAL_FREQUENCY;
     uint64_t limit =
         (uint64_t)host_read_number(host, 100000, "/proc/sys/kernel/perf_event_max_sample_rate");
-    if (wanted > limit && wanted != FREQUENCY_HIGHEST)
-        note(notes, "sampling at %" PRIu64 " Hz, which is kernel.perf_event_max_sample_rate",
-             limit);
-    return MIN(wanted, limit);
+    if (wanted <= limit || wanted == FREQUENCY_HIGHEST)
+        return MAX(MIN(wanted, limit), 1);
+    if (options->is_strict && !options->period) {
+        error_set(error, 0, "%" PRIu64 " Hz is above kernel.perf_event_max_sample_rate", wanted);
+        error_add_remedy(error, "give -F %" PRIu64 " or less, or leave out --strict-freq", limit);
+        return 0;
+    }
+    note(notes, "sampling at %" PRIu64 " Hz, which is kernel.perf_event_max_sample_rate", limit);
+    return MAX(limit, 1);
 }
 
 static void set_rate(struct event *event, const struct sampling_options *options,
@@ -102,8 +113,14 @@ static bool set_stacks(struct event *event, const struct sampling_options *optio
                             ? STACKS_DWARF
                             : STACKS_FRAME_POINTERS;
 
-    if (stacks.method != STACKS_NONE)
+    if (options->kernel_stacks_only && stacks.method == STACKS_DWARF)
+        stacks = (struct stack_options){.method = STACKS_FRAME_POINTERS};
+
+    if (stacks.method != STACKS_NONE) {
         attr->sample_type |= PERF_SAMPLE_CALLCHAIN;
+        attr->exclude_callchain_kernel |= options->user_stacks_only;
+        attr->exclude_callchain_user |= options->kernel_stacks_only;
+    }
     if (stacks.method == STACKS_FRAME_POINTERS && !(event->given & GIVEN_MAX_STACK)) {
         attr->sample_max_stack = (uint16_t)stacks.limit;
     } else if (stacks.method == STACKS_BRANCHES) {
@@ -115,8 +132,10 @@ static bool set_stacks(struct event *event, const struct sampling_options *optio
             return fail(error, "uncork cannot unwind on this processor: use --call-graph fp");
         uint64_t usual = options->keeps_stack_bytes ? STORED_STACK_SIZE : STACK_COPY_LIMIT;
         attr->sample_type |= STACK_BYTES;
-        attr->sample_regs_user = arch_unwind_mask(arch_of_host());
+        attr->sample_regs_user |= arch_unwind_mask(arch_of_host());
         attr->sample_stack_user = (uint32_t)ALIGN_UP(stacks.limit ?: usual, 8);
+        if (options->interrupt_registers)
+            attr->sample_stack_user = MIN(attr->sample_stack_user, STACK_COPY_BEFORE_REGISTERS);
         attr->exclude_callchain_user = 1;
     }
     return true;
@@ -130,7 +149,23 @@ static uint64_t optional_fields(const struct sampling_options *options)
            (options->physical_addresses ? PERF_SAMPLE_PHYS_ADDR : 0) |
            (options->data_page_sizes ? PERF_SAMPLE_DATA_PAGE_SIZE : 0) |
            (options->code_page_sizes ? PERF_SAMPLE_CODE_PAGE_SIZE : 0) |
+           (options->cgroups ? PERF_SAMPLE_CGROUP : 0) |
+           (options->user_registers ? PERF_SAMPLE_REGS_USER : 0) |
+           (options->interrupt_registers ? PERF_SAMPLE_REGS_INTR : 0) |
            (options->branch_type ? PERF_SAMPLE_BRANCH_STACK : 0);
+}
+
+static void set_fields(struct perf_event_attr *attr, const struct sampling_options *options)
+{
+    attr->sample_type |= optional_fields(options);
+    if (attr->type == PERF_TYPE_TRACEPOINT)
+        attr->sample_type |= PERF_SAMPLE_RAW;
+    attr->branch_sample_type = attr->branch_sample_type ?: options->branch_type;
+    attr->sample_regs_user = options->user_registers;
+    attr->sample_regs_intr = options->interrupt_registers;
+    attr->inherit_stat = options->thread_counts;
+    if (options->thread_counts)
+        attr->read_format |= PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING;
 }
 
 /* With :S, a group's leader alone samples, and reads all the members. */
@@ -162,6 +197,7 @@ static bool add_waits(struct event_list *events, const struct sampling_options *
     event->attr.sample_period = event->attr.context_switch = 1;
     event->attr.sample_type = PERF_SAMPLE_PERIOD;
     struct sampling_options unwinding = {
+        .user_stacks_only = options->user_stacks_only,
         .stacks = {.method = STACKS_DWARF,
                    .limit = options->stacks.method == STACKS_DWARF ? options->stacks.limit : 0}};
     return set_stacks(event, &unwinding, error);
@@ -180,6 +216,7 @@ static void add_tracker(struct event_list *events, const struct sampling_options
     /* perf's unwinder finds where a binary starts from its other segments. */
     attr->mmap_data = options->addresses || options->keeps_stack_bytes;
     attr->namespaces = options->namespaces;
+    attr->cgroup = options->cgroups;
     attr->ksymbol = cpu_wide;
 }
 
@@ -187,19 +224,20 @@ bool sampling_configure(struct event_list *events, const struct sampling_options
                         bool cpu_wide, const struct host *host, const struct notes *notes,
                         struct error *error)
 {
-    uint64_t usual = options->is_sparing ? SPARING_FREQUENCY : USUAL_FREQUENCY;
-    uint64_t frequency = allowed_frequency(options->frequency ?: usual, host, notes);
+    uint64_t frequency = choose_frequency(options, host, notes, error);
+    if (!frequency)
+        return false;
+    bool needs_ids = events->all.count > 1 || options->waits || options->identifiers;
     /* All events share these, so any record's sample id can be read before its event is known. */
     uint64_t common = PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME |
-                      (events->all.count > 1 || options->waits ? PERF_SAMPLE_IDENTIFIER : 0);
+                      (needs_ids ? PERF_SAMPLE_IDENTIFIER : 0);
     vec_for_each (event, &events->all) {
         bool is_tracepoint = event->attr.type == PERF_TYPE_TRACEPOINT;
         if (!(event->given & GIVEN_OVERWRITE))
             event->attr.write_backward = options->overwrites;
         if (is_tracepoint || options->raw || options->cpus || cpu_wide || event->cpu_wide)
             common |= PERF_SAMPLE_CPU;
-        event->attr.sample_type |= optional_fields(options) | (is_tracepoint ? PERF_SAMPLE_RAW : 0);
-        event->attr.branch_sample_type = event->attr.branch_sample_type ?: options->branch_type;
+        set_fields(&event->attr, options);
         set_rate(event, options, frequency);
         set_group_reading(events, event);
         if (!set_stacks(event, options, error))
@@ -232,8 +270,10 @@ struct perf_event_attr sampling_stored_attr(const struct event_list *events,
         attr.context_switch = 0;
     }
     if (attr.sample_type & PERF_SAMPLE_STACK_USER && (!options->keeps_stack_bytes || is_wait)) {
-        attr.sample_type &= ~(uint64_t)STACK_BYTES;
-        attr.sample_regs_user = attr.sample_stack_user = attr.exclude_callchain_user = 0;
+        attr.sample_regs_user = is_wait ? 0 : options->user_registers;
+        attr.sample_type &=
+            ~(uint64_t)(attr.sample_regs_user ? PERF_SAMPLE_STACK_USER : STACK_BYTES);
+        attr.sample_stack_user = attr.exclude_callchain_user = 0;
         attr.sample_max_stack = UNWOUND_MAX_STACK;
     }
     attr.write_backward = 0;
@@ -244,6 +284,7 @@ struct perf_event_attr sampling_stored_attr(const struct event_list *events,
         attr.mmap = attr.mmap2 = attr.build_id = attr.comm = attr.comm_exec = attr.task = 1;
         attr.mmap_data = tracker->mmap_data;
         attr.namespaces = tracker->namespaces;
+        attr.cgroup = tracker->cgroup;
         attr.ksymbol = tracker->ksymbol;
     }
     return attr;

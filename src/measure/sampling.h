@@ -28,16 +28,26 @@ bool stack_options_parse(struct stack_options *stacks, const char *text, struct 
 /* A list such as "any_call,u". */
 bool branch_filter_parse(uint64_t *type, const char *text, struct error *error);
 
+/* What ran before the recording, and is described in it unless --synth leaves it out. */
+enum synthesized { SYNTH_TASKS = 1, SYNTH_MAPS = 2, SYNTH_CGROUPS = 4, SYNTH_ALL = 7 };
+
 struct sampling_options {
     uint64_t frequency, period; /* 0 if not given */
     bool is_sparing;            /* if neither is, half the usual rate will do */
+    bool is_strict;             /* fails if the frequency is not allowed */
     struct stack_options stacks;
+    bool user_stacks_only, kernel_stacks_only;
     bool keeps_stack_bytes; /* for a reader to unwind */
     bool stores_period;
     bool overwrites; /* rings keep the newest samples, for events that do not say */
     bool raw, addresses, weights, cpus, physical_addresses, data_page_sizes, code_page_sizes;
+    bool identifiers, cgroups;
+    uint64_t user_registers, interrupt_registers; /* masks */
     bool switches, namespaces;
-    bool waits; /* adds an event for them, just before the tracker */
+    bool thread_counts;     /* each thread leaves its counts when it ends */
+    bool all_build_ids;     /* also of the binaries that have no samples */
+    unsigned unsynthesized; /* of enum synthesized */
+    bool waits;             /* adds an event for them, just before the tracker */
     uint64_t branch_type;
     bool has_clock;
     int clock;

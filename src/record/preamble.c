@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "measure/describe.h"
 #include "perfdata/feature.h"
+#include "record/process/cgroups.h"
 
 #include <stdio.h>
 #include <sys/ioctl.h>
@@ -26,6 +27,8 @@ bool preamble_describe_recording(struct metadata *stored, const struct descripto
         samples_kernel |= !event->attr.exclude_kernel;
     if (samples_kernel)
         synthesize_kernel(&drainer->synthesizer, stored, out);
+    if (sampling->cgroups && !(sampling->unsynthesized & SYNTH_CGROUPS))
+        synthesize_cgroups(&drainer->synthesizer, out);
     describe_vdso(stored);
     return describe_tracepoints(stored, set->events, host, error);
 }

@@ -127,8 +127,8 @@ static bool set_up_drainer(struct recorder *recorder, struct error *error)
     if (!rings_map(&drainer->rings, set, options->ring_size, spare, error))
         return false;
 
-    drainer_divide(drainer,
-                   recorder->has_overwrite_rings ? 1 : threads_for(recorder, CPUS_IN_RING_GROUP));
+    size_t groups = options->drain_threads ?: threads_for(recorder, CPUS_IN_RING_GROUP);
+    drainer_divide(drainer, recorder->has_overwrite_rings ? 1 : groups);
     recorder->drain_interval = drainer_plan_wake_ups(drainer, &recorder->watched);
     return true;
 }
@@ -170,6 +170,7 @@ static bool prepare(struct recorder *recorder, struct error *error)
         &(struct pipeline_options){
             .live = &recorder->live,
             .stored = &recorder->stored,
+            .sampling = &options->sampling,
             .sink = recorder->sink,
             .held = &recorder->held,
             .embeds_names = options->embeds_names,

@@ -31,6 +31,7 @@ struct recorder_options {
     bool sets_up_runtimes;
 
     uint64_t ring_size;    /* 0 to choose one */
+    size_t drain_threads;  /* likewise */
     int realtime_priority; /* 0 for none */
 
     /* Optional. The first runs after each drain, and returns false to stop. The second runs once

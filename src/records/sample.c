@@ -233,6 +233,16 @@ bool sample_encode(const struct perf_event_attr *attr, const struct sample *samp
     return record_end(out, start);
 }
 
+void registers_narrow(struct sampled_registers *registers, uint64_t mask, uint64_t wanted,
+                      uint64_t room[static 64])
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < registers->values.count; i++, mask &= mask - 1)
+        if (wanted & mask & -mask)
+            room[kept++] = registers->values.items[i];
+    registers->values = (struct words){.items = room, .count = kept};
+}
+
 static uint64_t sample_id_fields(const struct perf_event_attr *attr)
 {
     return attr->sample_id_all ? attr->sample_type & SAMPLE_ID_FIELDS : 0;

@@ -55,6 +55,10 @@ size_t sample_decode(const struct perf_event_attr *attr, const struct perf_event
 /* Appends a record; false if it would be too large. */
 bool sample_encode(const struct perf_event_attr *attr, const struct sample *sample, byte_vec *out);
 
+/* Keeps those of the registers of `mask` that are `wanted`. They move into `room`. */
+void registers_narrow(struct sampled_registers *registers, uint64_t mask, uint64_t wanted,
+                      uint64_t room[static 64]);
+
 size_t sample_id_size(const struct perf_event_attr *attr);
 bool sample_id_decode(const struct perf_event_attr *attr, const struct perf_event_header *header,
                       struct sample *sample);

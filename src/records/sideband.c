@@ -153,6 +153,10 @@ bool sideband_encode(const struct perf_event_attr *attr, uint32_t type, const un
         pack_bytes(out, (int32_t[]){task->pid, task->parent_pid, task->tid, task->parent_tid}, 16);
         pack_u64(out, task->time);
         break;
+    case PERF_RECORD_CGROUP:
+        pack_u64(out, body->cgroup.id);
+        pack_text(out, body->cgroup.path);
+        break;
     case PERF_RECORD_LOST:
         pack_u64(out, body->lost.id);
         pack_u64(out, body->lost.count);

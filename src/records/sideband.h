@@ -76,7 +76,7 @@ union sideband {
  * member uses all of its bytes. */
 size_t sideband_decode(const struct perf_event_header *header, union sideband *body);
 
-/* Appends a record of type MMAP, MMAP2, COMM, FORK, EXIT, LOST or LOST_SAMPLES.
+/* Appends a record of type MMAP, MMAP2, COMM, FORK, EXIT, CGROUP, LOST or LOST_SAMPLES.
  * `sample` gives its misc bits and its sample id. */
 bool sideband_encode(const struct perf_event_attr *attr, uint32_t type, const union sideband *body,
                      const struct sample *sample, byte_vec *out);

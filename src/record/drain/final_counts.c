@@ -8,13 +8,15 @@ static uint64_t read_losses(const struct descriptor *descriptor, const struct ev
     const struct event *event = &events->all.items[descriptor->event];
     bool grouped = event->attr.read_format & PERF_FORMAT_GROUP;
     bool has_lost = event->attr.read_format & PERF_FORMAT_LOST;
-    /* Value, id and losses; for a group, its size and then those of each member. */
-    size_t size = (1 + 3 * event_group_size(events, event)) * sizeof(uint64_t);
+    size_t times = event->attr.read_format & PERF_FORMAT_TOTAL_TIME_ENABLED ? 2 : 0;
+    /* Value, times, id and losses; for a group, its size, the times and the rest for each member.
+     */
+    size_t size = (1 + times + 3 * event_group_size(events, event)) * sizeof(uint64_t);
     uint64_t *words = xcalloc(1, size);
     uint64_t lost = 0;
     if (has_lost && (!grouped || event_leads(events, event)) &&
         read_some(descriptor->fd, words, size) > 0)
-        lost = words[grouped + 2];
+        lost = words[grouped + times + 2];
     free(words);
     return lost;
 }

@@ -6,4 +6,5 @@ sources += files(
   'ring_plan.c',
   'rings.c',
   'standby.c',
+  'thread_spec.c',
 )

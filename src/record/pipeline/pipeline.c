@@ -284,6 +284,7 @@ struct pipeline *pipeline_start(const struct pipeline_options *options, struct e
                                   .queue = ROUND_QUEUE_EMPTY,
                                   .progress_lock = PTHREAD_MUTEX_INITIALIZER};
     rewriter_init(&pipeline->rewriter, options->stored, options->held);
+    pipeline->rewriter.sampling = options->sampling;
     pipeline->rewriter.unwinder.outer = options->outer_stacks;
     if (options->unwinding_threads > 1)
         pipeline->pool = unwinder_pool_new(

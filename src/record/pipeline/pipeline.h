@@ -3,6 +3,7 @@
 #pragma once
 
 #include "host/host.h"
+#include "measure/sampling.h"
 #include "record/outer_stacks/outer_stacks.h"
 #include "record/pipeline/sink.h"
 #include "record/process/mapped_files.h"
@@ -12,6 +13,7 @@
 struct pipeline_options {
     const struct metadata *live;
     struct metadata *stored;
+    const struct sampling_options *sampling; /* optional */
     struct sink *sink;
     struct mapped_files *held;
     bool embeds_names;

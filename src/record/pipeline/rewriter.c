@@ -60,6 +60,10 @@ static void add_sample(struct rewriter *rewriter, struct record *record, byte_ve
         live_unwinder_unwind(&rewriter->unwinder, &record->event->attr, sample);
     if (rewriter->unwinder.tasks.has_generated_code)
         name_generated_code(rewriter, thread, attr, record, out);
+    uint64_t registers[64];
+    if (attr->sample_regs_user && attr->sample_regs_user != record->event->attr.sample_regs_user)
+        registers_narrow(&sample->user_registers, record->event->attr.sample_regs_user,
+                         attr->sample_regs_user, registers);
     if (!sample_encode(attr, sample, out)) {
         rewriter->tally.lost_from_rings++;
         return;
@@ -113,6 +117,26 @@ static bool take_part_of_wait(struct rewriter *rewriter, struct record *record, 
     return true;
 }
 
+/* Unwinding needs what --synth leaves out, so it is dropped only here. */
+static bool is_unwanted(const struct sampling_options *sampling, const struct record *record)
+{
+    uint32_t type = record->header->type;
+    bool is_map = type == PERF_RECORD_MMAP2 && record->body.mmap.pid >= 0;
+    unsigned kind = is_map ? SYNTH_MAPS : type == PERF_RECORD_COMM ? SYNTH_TASKS : 0;
+    return sampling && sampling->unsynthesized & kind && !record->sample.time;
+}
+
+static void list_mapped_binary(struct rewriter *rewriter, const struct mmap_record *mmap)
+{
+    struct tasks *tasks = &rewriter->unwinder.tasks;
+    const struct binary *binary =
+        locate(tasks, tasks_thread(tasks, mmap->pid, mmap->tid),
+               mmap->pid < 0 ? PERF_RECORD_MISC_KERNEL : PERF_RECORD_MISC_USER, mmap->start)
+            .binary;
+    if (binary)
+        list_binary(rewriter, binary);
+}
+
 void rewriter_add(struct rewriter *rewriter, struct record *record, byte_vec *out)
 {
     uint32_t type = record->header->type;
@@ -124,6 +148,10 @@ void rewriter_add(struct rewriter *rewriter, struct record *record, byte_vec *ou
     }
     jit_symbolizer_apply(&rewriter->jit, record);
     live_unwinder_apply(&rewriter->unwinder, record);
+    if (is_unwanted(rewriter->sampling, record))
+        return;
+    if (type == PERF_RECORD_MMAP2 && rewriter->sampling && rewriter->sampling->all_build_ids)
+        list_mapped_binary(rewriter, &record->body.mmap);
     if (type == PERF_RECORD_MMAP2)
         sideband_encode(&record->event->attr, type, &record->body, &record->sample, out);
     else

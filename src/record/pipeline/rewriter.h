@@ -2,13 +2,15 @@
  * gain build ids. It also finds out which frames need names. Must not move once set up. */
 #pragma once
 
+#include "measure/sampling.h"
 #include "record/pipeline/jit_symbolizer.h"
 #include "record/pipeline/live_unwinder.h"
 #include "session/tally.h"
 #include "sources/waits/waits.h"
 
 struct rewriter {
-    struct metadata *stored; /* gains each binary that is sampled */
+    struct metadata *stored;                 /* gains each binary that is sampled */
+    const struct sampling_options *sampling; /* optional: says what else to store, or not to */
     struct live_unwinder unwinder;
     struct jit_symbolizer jit;
 

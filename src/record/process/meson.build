@@ -1,4 +1,5 @@
 sources += files(
+  'cgroups.c',
   'file_versions.c',
   'live_process.c',
   'mapped_files.c',
