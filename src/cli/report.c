@@ -5,10 +5,10 @@
 #include "cli/browser_choice.h"
 #include "cli/commands.h"
 #include "cli/read_options.h"
-#include "cli/sort_option.h"
 #include "report/description.h"
 #include "report/quality.h"
 #include "report/script/dump.h"
+#include "report/thread_lists.h"
 #include "tui/browser.h"
 
 #include <unistd.h>
@@ -16,7 +16,7 @@
 struct settings {
     struct session_options session;
     struct report_options report;
-    bool header, header_only, stats, dump, quality;
+    bool header, header_only, stats, dump, quality, tasks, thread_counts;
     bool as_text, as_browser;
 };
 
@@ -94,21 +94,47 @@ static bool parse_separator(void *field, const char *text, struct error *error)
            fail(error, "a separator cannot be empty or hold a dot");
 }
 
+static bool parse_columns(void *field, const char *text, struct error *error)
+{
+    return column_list_parse(field, text, error);
+}
+
+static bool parse_widths(void *field, const char *text, struct error *error)
+{
+    return column_widths_parse(field, text, error);
+}
+
+static bool parse_parent(void *field, const char *text, struct error *error)
+{
+    return parent_pattern_check(text, error) && parse_text_option(field, text, error);
+}
+
 #define FIELD(member) offsetof(struct settings, member)
 static const struct option options[] = {
     OPTION(
-        's', "sort", "KEY,...", report.ranking, parse_sort_option,
-        "`comm`, `pid`, `tid`, `tgid`, `dso`, `sym`, `srcline`, `srcfile`, `cpu`, `region`\n(default: comm,dso,sym)"),
+        's', "sort", "KEY,...", report.columns.sort, parse_columns,
+        "`comm`, `pid`, `tid`, `tgid`, `dso`, `sym`, `srcline`, `srcfile`, `cpu`,\n`region`, `cgroup`, `parent` (default: comm,dso,sym)"),
+    OPTION(
+        'F', "fields", "NAME,...", report.columns.fields, parse_columns,
+        "the columns: keys, `overhead`, `overhead_children`, `overhead_sys`,\n`overhead_us`, `sample`, `period`; + adds to the usual ones"),
+    FLAG('H', "hierarchy", report.as_hierarchy, "nest the rows, with a level for each key"),
+    OPTION('p', "parent", "REGEX", report.ranking.parent.pattern, parse_parent,
+           "also sort by the function in each stack that matches"),
+    FLAG('x', "exclude-other", report.ranking.parent.is_required, "only stacks that have one"),
+    FLAG('U', "hide-unresolved", session.hides_unresolved, "leave out code without a name"),
+    FLAG(0, "full-source-path", report.ranking.full_paths, "show source files with their folders"),
     FLAG_OFF(0, "no-children", report.ranking.totals, "only self time, without that of callees"),
     OPTION_WITH(
         VALUE_IF_PRESENT, 'g', "call-graph", "STYLE,...", report.tree, parse_tree,
         "`graph`, `fractal`, `flat`, `folded` or `none`; `caller` or `callee`; a least percentage"),
     OPTION_WITH(VALUE_NONE, 'G', "inverted", NULL, report.tree.order, parse_inverted,
                 "the same as -g caller"),
-    FLAG('n', "show-nr-samples", report.show_samples, "add a column of sample counts"),
-    FLAG(0, "show-total-period", report.show_period, "add a column of periods"),
+    FLAG('n', "show-nr-samples", report.columns.show_samples, "add a column of sample counts"),
+    FLAG(0, "show-total-period", report.columns.show_period, "add a column of periods"),
     OPTION('t', "field-separator", "SEP", report.separator, parse_separator,
            "put this between columns"),
+    OPTION('w', "column-widths", "N,...", report.columns.widths, parse_widths,
+           "give columns these widths; 0 fits the content"),
     OPTION(0, "percent-limit", "N", report, parse_limit, "leave out what is below N percent"),
     OPTION(0, "percentage", "HOW", report.relative, parse_percentage,
            "`absolute`: shares of all samples (default); `relative`: of the filtered ones"),
@@ -117,6 +143,8 @@ static const struct option options[] = {
     FLAG(0, "header", header, "first describe the recording"),
     FLAG(0, "header-only", header_only, "only describe the recording"),
     FLAG(0, "quality", quality, "list truncated stacks and missing names by binary, with remedies"),
+    FLAG(0, "tasks", tasks, "list the threads, each under the one that started it"),
+    FLAG('T', "threads", thread_counts, "add each thread's counts, from record -s"),
     FLAG(0, "stats", stats, "count the records of each type"),
     FLAG('D', "dump-raw-trace", dump, "print every record as it is stored"),
     FLAG(0, "stdio", as_text, "print text, also on a terminal"),
@@ -144,6 +172,20 @@ static void fold_column(struct output *out, struct report_options *report, enum 
     put_char(out, '\n');
 }
 
+static void show_tables(struct output *out, struct session *session,
+                        const struct report_options *report, bool with_thread_counts)
+{
+    struct thread_counts counts = {0};
+    if (with_thread_counts)
+        thread_counts_listen(&counts, session);
+    if (!print_report(out, session, report))
+        note_no_samples(session);
+    if (with_thread_counts && !print_thread_counts(out, &counts, session))
+        say("%s has no counts of threads. With record -s, each that the command starts leaves them "
+            "when it ends.",
+            session->source->name);
+}
+
 static bool show(struct output *out, struct session *session, const void *context,
                  struct error *error)
 {
@@ -161,6 +203,8 @@ static bool show(struct output *out, struct session *session, const void *contex
     report.ranking.all_as_group &= !report.ranking.groups;
     report.ranking.totals &= has_stacks;
     report.ranking.trees = has_stacks && report.tree.style != TREE_NONE;
+    report.ranking.parent.from_outside =
+        report.tree.order ? report.tree.order == TREE_CALLER : report.ranking.totals;
 
     if (settings->as_browser) {
         report.ranking.trees = has_stacks;
@@ -173,9 +217,15 @@ static bool show(struct output *out, struct session *session, const void *contex
         print_header(out, session->source->metadata);
     if (settings->header_only)
         return true;
+    if (settings->tasks) {
+        print_task_tree(out, session);
+        return true;
+    }
     fold_column(out, &report, SORT_COMM, &session->filter.comms, "comm");
     fold_column(out, &report, SORT_DSO, &session->filter.dsos, "dso");
-    if (!(settings->quality ? print_quality(out, session) : print_report(out, session, &report)))
+    if (!settings->quality)
+        show_tables(out, session, &report, settings->thread_counts);
+    else if (!print_quality(out, session))
         note_no_samples(session);
     return true;
 }
@@ -189,19 +239,29 @@ static bool needs_text(const struct settings *settings)
 {
     const struct report_options *report = &settings->report;
     return settings->as_text || settings->quality || settings->header || settings->header_only ||
-           report->separator || report->quiet || report->ranking.all_as_group ||
-           report->tree.style == TREE_FLAT || report->tree.style == TREE_FOLDED;
+           settings->tasks || settings->thread_counts || report->as_hierarchy ||
+           report->columns.fields.count || report->columns.widths[0] ||
+           !report->ranking.key_count || report->separator || report->quiet ||
+           report->ranking.all_as_group || report->tree.style == TREE_FLAT ||
+           report->tree.style == TREE_FOLDED;
 }
 
 static int report(struct settings *settings)
 {
-    const struct ranking_options *ranking = &settings->report.ranking;
+    struct ranking_options *ranking = &settings->report.ranking;
     struct symbol_options *symbols = &settings->session.source.symbols;
     if (settings->session.more_paths.count &&
-        (settings->stats || settings->dump || settings->header || settings->header_only)) {
-        say("--header, --stats and -D describe one recording: give just one -i");
+        (settings->stats || settings->dump || settings->header || settings->header_only ||
+         settings->tasks || settings->thread_counts)) {
+        say("--header, --stats, --tasks, -T and -D describe one recording: give just one -i");
         return STATUS_USAGE;
     }
+    if (settings->report.as_hierarchy && settings->report.columns.fields.count) {
+        say("give either --hierarchy or --fields");
+        return STATUS_USAGE;
+    }
+    columns_set_keys(&settings->report.columns, ranking);
+    ranking->totals &= !settings->report.as_hierarchy;
     if (settings->stats || settings->dump) {
         settings->session.source.input.as_stored = true;
         return show_reader(&settings->session.source.input, show_records, settings);
@@ -213,7 +273,7 @@ static int report(struct settings *settings)
     /* A merge keeps only the lines that were asked for, and annotating needs them. */
     symbols->lines |= settings->as_browser && settings->session.more_paths.count;
     symbols->inlines &= ranking->totals || settings->report.tree.style != TREE_NONE ||
-                        settings->session.filter.symbols.count;
+                        settings->session.filter.symbols.count || ranking->parent.pattern;
     settings->report.colour = wants_colour(STDOUT_FILENO);
     return show_session(&settings->session, NULL, show, settings);
 }
@@ -222,9 +282,7 @@ static int run(struct invocation *invocation)
 {
     struct settings settings = {
         .session.source.symbols.inlines = true,
-        .report.ranking = {.keys = {SORT_COMM, SORT_DSO, SORT_SYMBOL},
-                           .key_count = 3,
-                           .totals = true},
+        .report.ranking.totals = true,
         .report.tree.least_percent = 0.5,
     };
     int status;
@@ -241,11 +299,11 @@ const struct command report_command = {
     .example = "uncork report --no-children --sort dso,sym --percent-limit 1",
     .syntax = {(const struct option_group[]){
                    {"Output", options}, READING_OPTION_GROUPS(struct settings), {0}},
-               " --gtk --stdio2 -b --branch-stack --branch-history --hierarchy -H -F --fields -p "
-               "--parent -x --exclude-other -T --threads --tasks --mmaps --mem-mode -w "
-               "--column-widths -U --hide-unresolved --symbol-filter --showcpuutilization -I "
+               " --gtk --stdio2 -b --branch-stack --branch-history "
+               "--mmaps --mem-mode "
+               "--symbol-filter --showcpuutilization -I "
                "--show-info --itrace --raw-trace --socket-filter --time-quantum --total-cycles "
-               "--stitch-lbr --full-source-path --ignore-callees -m --modules -v --verbose -M "
+               "--stitch-lbr --ignore-callees -m --modules -v --verbose -M "
                "--disassembler-style --addr2line --asm-raw --disable-order --group-sort-idx --ns "
                "--objdump --percent-type --prefix --prefix-strip --pretty --samples "
                "--show-cpu-utilization --show-on-off-events --show-ref-call-graph --skip-empty "

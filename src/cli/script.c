@@ -20,6 +20,7 @@ static const struct option options[] = {
     OPTION('F', "fields", "[TYPE:]LIST", script.fields, parse_fields,
            "what to print, as in comm,tid,ip,sym; +NAME and -NAME change the default"),
     FLAG('G', "hide-call-graph", script.hide_stacks, "a line for each sample, without its stack"),
+    FLAG(0, "full-source-path", script.full_paths, "show source files with their folders"),
     FLAG(0, "ns", script.nanoseconds, "times in nanoseconds"),
     FLAG(0, "reltime", script.time_from_start, "times since the first sample"),
     FLAG(0, "deltatime", script.time_from_last, "times since the sample before"),
@@ -45,9 +46,7 @@ static bool show(struct output *out, struct session *session, const void *contex
         return false;
     if (settings->header || settings->header_only)
         print_header(out, session->source->metadata);
-    if (!settings->header_only)
-        print_script(out, session, &settings->script);
-    return true;
+    return settings->header_only || print_script(out, session, &settings->script, error);
 }
 
 /* Nothing is added up here, so inputs need no merging, and keep their maps and formats. */
@@ -87,7 +86,7 @@ const struct command script_command = {
                    {"Output", options}, READING_OPTION_GROUPS(struct settings), {0}},
                " -s --script -g --gen-script -l --list -L --Latency -D --dump-raw-trace -a "
                "--all-cpus --itrace --call-trace --call-ret-trace --insn-trace --xed --dlfilter "
-               "--per-event-dump --full-source-path --show-kernel-path -I --show-info "
+               "--per-event-dump --show-kernel-path -I --show-info "
                "--stitch-lbr --addr-range --switch-on --switch-off --graph-function --max-blocks "
                "-v --verbose --debug-mode --addr2line --dlarg --dump-unsorted-raw-trace "
                "--guest-code --guestkallsyms --guestmodules --guestmount --guestvmlinux "

@@ -55,11 +55,18 @@ static bool check_output(struct printing *printing, struct error *error)
     return !printing->out.failure || output_close(&printing->out, error);
 }
 
+/* As in perf, the table is left to whoever reads the pipe. */
+static bool prints_counts(const struct printing *printing)
+{
+    return !printing->settings->quiet &&
+           (!printing->runs.destination.is_pipe || printing->printer.format != STAT_TEXT);
+}
+
 static bool print_interval(void *context, struct error *error)
 {
     struct printing *printing = context;
     explain_once(printing);
-    if (!printing->settings->quiet)
+    if (prints_counts(printing))
         stat_print_interval(&printing->printer, &printing->runs.interval);
     return check_output(printing, error);
 }
@@ -69,7 +76,7 @@ static bool print_totals(void *context, struct error *error)
     struct printing *printing = context;
     const struct stat_settings *settings = printing->settings;
     struct stat_runs *runs = &printing->runs;
-    if (settings->quiet || (settings->schedule.interval_ms && !settings->summary))
+    if (!prints_counts(printing) || (settings->schedule.interval_ms && !settings->summary))
         return true;
     explain_once(printing);
     printing->printer.title = output_text(&runs->title);

@@ -17,6 +17,7 @@ static void put_command_line(struct output *title, const struct metadata *metada
 {
     struct cursor cursor = feature_cursor(metadata, FEATURE_COMMAND_LINE);
     put_char(title, '\'');
+    put_text(title, !cursor.left && metadata->is_pipe ? "pipe" : "");
     for (uint32_t i = 0, count = cursor_u32(&cursor); i < count && !cursor.failed; i++)
         put_format(title, "%s%s", i ? " " : "", feature_take_text(&cursor));
     put_char(title, '\'');
@@ -34,21 +35,22 @@ static bool start_printing(struct replay *replay, struct error *error)
     bool by_thread = options->aggregation == PER_THREAD;
     vec_for_each (count, &file->counts.all)
         if (options->aggregation && (by_thread ? count->tid : count->cpu) < 0)
-            return fail(error, "%s has no counts for each %s; record with %s",
-                        reader_name(file->reader), by_thread ? "thread" : "CPU",
-                        by_thread ? "-p or -t" : "-a or -C");
+            return fail(error, "%s has no counts for each %s; record with %s", file->name,
+                        by_thread ? "thread" : "CPU", by_thread ? "-p or -t" : "-a or -C");
     if (!stat_open_printer(replay->settings, &replay->out, &replay->printer, error))
         return false;
-    put_command_line(&replay->title, reader_metadata(file->reader));
+    put_command_line(&replay->title, file->metadata);
     replay->printer.title = output_text(&replay->title);
     return true;
 }
 
-static bool replay_rounds(struct replay *replay, struct error *error)
+static bool replay_rounds(struct replay *replay, struct reader *reader, struct error *error)
 {
     struct count_reader *file = &replay->file;
+    *file = (struct count_reader){
+        .metadata = reader_metadata(reader), .name = reader_name(reader), .table = &replay->table};
     enum count_reading reading;
-    while ((reading = count_reader_next_round(file, error)) == COUNTS_READ) {
+    while ((reading = count_reader_next_round(file, reader, error)) == COUNTS_READ) {
         if (!replay->rounds++ && !start_printing(replay, error))
             return false;
         count_table_show_interval(&replay->table, &file->counts, &replay->previous);
@@ -61,7 +63,7 @@ static bool replay_rounds(struct replay *replay, struct error *error)
            (replay->rounds || fail(error,
                                    "%s has no counts: 'uncork stat record' stores those, and "
                                    "'uncork report' shows samples",
-                                   reader_name(file->reader)));
+                                   file->name));
 }
 
 static int run_report(struct invocation *invocation)
@@ -77,16 +79,15 @@ static int run_report(struct invocation *invocation)
     settings.input.as_stored = true;
     struct replay replay = {
         .settings = &settings, .out = output_to_memory(), .title = output_to_memory()};
-    replay.file = (struct count_reader){.reader = reader_open(&settings.input, &error),
-                                        .table = &replay.table};
-    bool replayed = replay.file.reader && replay_rounds(&replay, &error);
+    struct reader *reader = reader_open(&settings.input, &error);
+    bool replayed = reader && replay_rounds(&replay, reader, &error);
     status =
         finish_output(&replay.out, replayed ? STATUS_OK : report_failure(&error, STATUS_FAILURE));
     vec_free(&replay.title.buffer);
     vec_free(&replay.previous.all);
     count_table_free(&replay.table);
     count_reader_free(&replay.file);
-    reader_close(replay.file.reader);
+    reader_close(reader);
     return status;
 }
 

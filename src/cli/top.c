@@ -17,6 +17,7 @@ struct settings {
     struct control_options control;
     struct recorder_options recorder;
     struct ranking_options ranking;
+    struct session_options session;
     bool stdio, forgets_at_once;
     uint64_t entries, table_limit;
 };
@@ -41,6 +42,14 @@ static const struct option options[] = {
     OPTION('d', "delay", "SECONDS", recorder.triggers.interval_ns, parse_delay,
            "between updates (default: 2)"),
     OPTION('s', "sort", "KEY,...", ranking, parse_sort_option, "as for report (default: dso,sym)"),
+    FLAG('K', "hide_kernel_symbols", session.hides_kernel, "leave out samples in the kernel"),
+    FLAG('U', "hide_user_symbols", session.hides_user, "leave out samples in user space"),
+    OPTION(0, "comms", "NAME,...", session.filter.comms, parse_text_list_option,
+           "only threads of these names"),
+    OPTION(0, "dsos", "NAME,...", session.filter.dsos, parse_text_list_option,
+           "only samples in these binaries"),
+    OPTION(0, "symbols", "NAME,...", session.filter.symbols, parse_text_list_option,
+           "only samples in these functions"),
     FLAG('z', "zero", forgets_at_once, "show only the samples since the last update"),
     OPTION('m', "mmap-pages", "N", recorder.ring_size, parse_ring_size,
            "the ring of each CPU, in pages or as a size"),
@@ -150,12 +159,13 @@ static int watch(struct invocation *invocation, struct settings *settings)
     settings->ranking.totals |= stacks->method > STACKS_NONE;
     stacks->method = stacks->method ?: settings->ranking.totals ? STACKS_DWARF : STACKS_NONE;
 
-    struct top top = {.list = top_sink_of(settings->ranking, settings->forgets_at_once),
-                      .measured_at = monotonic_ns(),
-                      .showing = {.list = &top.list,
-                                  .entries = settings->entries,
-                                  .table_limit = settings->table_limit},
-                      .held_notes = output_to_memory()};
+    struct top top = {
+        .list = top_sink_of(settings->ranking, &settings->session, settings->forgets_at_once),
+        .measured_at = monotonic_ns(),
+        .showing = {.list = &top.list,
+                    .entries = settings->entries,
+                    .table_limit = settings->table_limit},
+        .held_notes = output_to_memory()};
     struct notes notes = {.say = hold_note, .context = &top};
     struct error error;
     choose_browser(&top.showing.wants_screen, settings->stdio);
@@ -166,6 +176,7 @@ static int watch(struct invocation *invocation, struct settings *settings)
     recorder->command_line = invocation->command_line;
     recorder->sink = &top.list.sink;
     recorder->sampling.cpus = ranking_sorts_by(&settings->ranking, SORT_CPU);
+    recorder->sampling.cgroups = ranking_sorts_by(&settings->ranking, SORT_CGROUP);
     recorder->counts_overwritten = recorder->embeds_names = recorder->sets_up_runtimes = true;
     recorder->triggers.first_interval_ns = MIN(FIRST_DELAY, recorder->triggers.interval_ns);
     recorder->on_progress = on_progress;
@@ -203,6 +214,7 @@ static int run(struct invocation *invocation)
                      ? usage_error(invocation, "top cannot sort by region; record and report can")
                      : watch(invocation, &settings);
     measure_options_free(&settings.events, &settings.target, &settings.control);
+    session_options_free(&settings.session);
     return status;
 }
 
@@ -216,8 +228,8 @@ const struct command top_command = {
                                        {"Events", event_option_table, FIELD(events)},
                                        {"Target", target_option_table, FIELD(target)},
                                        {0}},
-         " --tui -K --hide_kernel_symbols -U --hide_user_symbols -f --count-filter -n "
-         "--show-nr-samples --fields --children --dsos --comms --symbols --percent-limit "
+         " --tui -f --count-filter -n "
+         "--show-nr-samples --fields --children --percent-limit "
          "--hierarchy -b --branch-any -j --branch-filter -k --vmlinux -r --realtime -v --verbose "
          "-D --dump-symtab -H -M --disassembler-style -w --column-widths --addr2line "
          "--all-cgroups --asm-raw --branch-history --demangle-kernel --force --group-sort-idx "

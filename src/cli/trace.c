@@ -1,4 +1,6 @@
+#include "base/clock.h"
 #include "base/io.h"
+#include "base/text.h"
 #include "cli/commands.h"
 #include "cli/read_options.h"
 #include "cli/record_options.h"
@@ -7,6 +9,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <stdatomic.h>
 #include <unistd.h>
 
 struct settings {
@@ -15,9 +18,19 @@ struct settings {
     struct trace_events events;
     struct target_options target;
     struct control_options control;
+    struct stack_options stacks;
     uint64_t ring_size;
     const char *path;
 };
+
+static bool parse_milliseconds(void *field, const char *text, struct error *error)
+{
+    uint64_t thousandfold;
+    if (!parse_seconds(text, &thousandfold))
+        return fail(error, "'%s' is not a number of milliseconds, such as 0.5", text);
+    *(uint64_t *)field = thousandfold / (NS_PER_S / NS_PER_MS);
+    return true;
+}
 
 #define FIELD(member) offsetof(struct settings, member)
 static const struct option options[] = {
@@ -26,6 +39,13 @@ static const struct option options[] = {
         "system calls, as in openat,read* or !futex,\nand tracepoints (default: all system calls)"),
     OPTION(0, "filter", "FILTER", events, parse_trace_filter,
            "keep only these hits of the tracepoints in the -e before"),
+    OPTION(0, "duration", "MS", trace.least_duration, parse_milliseconds,
+           "only calls that take at least this long"),
+    FLAG(0, "failure", trace.only_failures, "only calls that fail"),
+    OPTION(0, "max-events", "N", trace.line_limit, parse_positive_option, "stop after N lines"),
+    OPTION(0, "call-graph", "HOW", stacks, parse_stacks,
+           "add the stack of each, from `dwarf`[,SIZE], `fp` or `lbr`"),
+    OPTION(0, "max-stack", "N", session.max_stack, parse_int_option, "only its innermost N frames"),
     FLAG('s', "summary", trace.summary, "add a summary for each system call"),
     FLAG('S', "with-summary", trace.summary, NULL),
     FLAG(0, "summary-only", trace.summary_only, "print only that summary"),
@@ -79,6 +99,8 @@ struct live_trace {
     pthread_t thread;
     struct error error;
     bool has_failed;
+    atomic_bool has_enough;
+    struct recording_summary summary;
 };
 
 static void *read_live(void *context)
@@ -88,6 +110,11 @@ static void *read_live(void *context)
     live->has_failed = !session_open(&session, &live->settings->session, &live->error);
     if (!live->has_failed)
         print_trace(&live->out, &session, &live->settings->trace);
+    output_flush(&live->out);
+    /* After --max-events the recorder is told to stop, and must not find its pipe broken first. */
+    live->has_enough = !live->has_failed && !live->out.failure;
+    for (struct resolved_sample unwanted; live->has_enough && session_next(&session, &unwanted);)
+        continue;
     session_close(&session);
     close_fd(&live->ends[0]);
     return NULL;
@@ -116,16 +143,20 @@ static bool start_reader(struct live_trace *live, struct error *error)
     return !cause || fail_errno(error, "cannot start a thread");
 }
 
+static bool on_progress(void *context, const struct recording_summary *summary)
+{
+    return !((struct live_trace *)context)->has_enough;
+}
+
 static void on_finish(void *context, const struct recording_summary *summary)
 {
-    *(struct recording_summary *)context = *summary;
+    ((struct live_trace *)context)->summary = *summary;
 }
 
 static int record_into_reader(struct invocation *invocation, struct live_trace *live,
                               struct event_list *events, int failure)
 {
     struct settings *settings = live->settings;
-    struct recording_summary summary = {0};
     struct recorder_options recorder = {
         .measurement =
             measurement_options_for(invocation, events, &settings->target, &settings->control),
@@ -133,9 +164,18 @@ static int record_into_reader(struct invocation *invocation, struct live_trace *
         .file = {.path = arena_printf(&settings->events.arena, "/proc/self/fd/%d", live->ends[1]),
                  .is_read_live = true},
         .ring_size = settings->ring_size,
+        .sampling.stacks = settings->stacks,
+        .on_progress = on_progress,
         .on_finish = on_finish,
-        .context = &summary,
+        .context = live,
     };
+    /* A call has the same stack when it returns, so one copy will do. */
+    vec_for_each (event, &events->all) {
+        if (!text_equal(event->name, "raw_syscalls:sys_exit"))
+            continue;
+        event->given |= GIVEN_CALL_GRAPH;
+        event->call_graph = "no";
+    }
     struct error error;
     int status = record_measurement(&recorder, &error);
     close_fd(&live->ends[1]);
@@ -150,8 +190,8 @@ static int record_into_reader(struct invocation *invocation, struct live_trace *
         return report_failure(&error, status);
     if (live->has_failed)
         return report_failure(&live->error, failure);
-    if (summary.events)
-        warn_about_recording(&summary, &notes_to_stderr);
+    if (live->summary.events)
+        warn_about_recording(&live->summary, &notes_to_stderr);
     return status;
 }
 
@@ -178,6 +218,9 @@ static int trace(struct invocation *invocation, struct settings *settings)
 {
     bool has_target =
         *invocation->arguments || target_kind_of(&settings->target, true) != TARGET_COMMAND;
+    if (settings->session.max_stack && !settings->stacks.method)
+        settings->stacks.method = STACKS_DWARF;
+    settings->trace.shows_stacks = settings->stacks.method > STACKS_NONE;
     if (settings->session.source.input.path && *invocation->arguments)
         return usage_error(invocation, "give either -i or a command");
     if (settings->session.source.input.path)
@@ -190,7 +233,7 @@ static int trace(struct invocation *invocation, struct settings *settings)
 
 static int run(struct invocation *invocation)
 {
-    struct settings settings = {0};
+    struct settings settings = {.session.source.symbols.inlines = true};
     int status;
     if (command_parse(invocation, &settings, &status))
         status = trace(invocation, &settings);
@@ -211,8 +254,8 @@ const struct command trace_command = {
                    {"Target", target_option_table, FIELD(target)},
                    {"Filters", filter_option_table, FIELD(session.filter)},
                    {0}},
-               " --duration --failure -F --pf --syscalls --no-syscalls --call-graph --max-stack "
-               "--min-stack --max-events --filter-pids --sched --errno-summary --expr -D --delay "
+               " -F --pf --syscalls --no-syscalls "
+               "--min-stack --filter-pids --sched --errno-summary --expr -D --delay "
                "--libtraceevent_print --sort-events --tool_stats --print-sample -v --verbose "
                "--force-btf --kernel-syscall-graph --proc-map-timeout --show-on-off-events "
                "--switch-off --switch-on ",

@@ -13,6 +13,7 @@ struct profile_builder {
     struct index context_numbers, frame_numbers, bucket_numbers; /* each plus one */
     struct repeats repeats;
     VEC(struct truncation) truncations; /* by bucket */
+    struct map last_cgroups;            /* by thread */
 
     /* The next sample is mostly in the same context, and its stack mostly starts the same way. */
     uint32_t last_context;
@@ -32,10 +33,21 @@ static bool is_wanted_context(const void *context, uint32_t number)
                   sizeof(struct context)) == 0;
 }
 
+/* Time without a sample goes where its thread's last sample went. */
+static const char *cgroup_of(struct profile_builder *builder, const struct resolved_sample *sample)
+{
+    const struct map *paths = &builder->profile.session->source->tasks.cgroup_paths;
+    uint32_t tid = (uint32_t)sample->thread->tid;
+    if (sample->record && sample->record->sample.cgroup)
+        map_put_number(&builder->last_cgroups, tid, sample->record->sample.cgroup);
+    return map_get(paths, map_get(&builder->last_cgroups, tid).number).pointer;
+}
+
 static bool is_in_context(const struct profile_options *options, const struct context *context,
                           const struct resolved_sample *sample, uint32_t event)
 {
-    return context->event == event && (!options->comms || context->comm == sample->thread->name) &&
+    return context->event == event && !options->cgroups &&
+           (!options->comms || context->comm == sample->thread->name) &&
            (!options->regions || context->region == sample->region) &&
            (!options->pids || context->pid == sample->thread->pid) &&
            (!options->tids || context->tid == sample->thread->tid) &&
@@ -52,6 +64,7 @@ static uint32_t number_context(struct profile_builder *builder,
         return builder->last_context;
     struct context context = {
         .comm = options->comms ? sample->thread->name : NULL,
+        .cgroup = options->cgroups ? cgroup_of(builder, sample) : NULL,
         .region = options->regions ? sample->region : NULL,
         .pid = options->pids ? sample->thread->pid : 0,
         .tid = options->tids ? sample->thread->tid : 0,
@@ -204,6 +217,7 @@ struct profile profile_builder_finish(struct profile_builder *builder)
     stack_table_seal(&builder->profile.stacks);
     add_quality(builder, &builder->profile.session->quality);
     vec_free(&builder->truncations);
+    map_free(&builder->last_cgroups);
     vec_free(&builder->last_stack);
 
     struct profile profile = builder->profile;

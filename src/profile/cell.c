@@ -18,6 +18,8 @@ static const struct {
     [SORT_SOURCE_FILE] = {"srcfile", "Source File"},
     [SORT_CPU] = {"cpu", "CPU"},
     [SORT_REGION] = {"region", "Region"},
+    [SORT_PARENT] = {"parent", "Parent symbol"},
+    [SORT_CGROUP] = {"cgroup", "Cgroup"},
 };
 
 bool sort_key_named(const char *name, enum sort_key *key, struct error *error)
@@ -61,8 +63,9 @@ static void put_symbol(struct output *out, const struct site *site)
 }
 
 void put_cell(struct output *out, enum sort_key key, const struct context *context,
-              const struct site *site, const struct tasks *tasks)
+              const struct site *site, const struct tasks *tasks, bool with_full_paths)
 {
+    const char *file = !site->file ? "??" : with_full_paths ? site->file : base_name(site->file);
     switch (key) {
     case SORT_COMM:
         put_text(out, context->comm);
@@ -79,13 +82,16 @@ void put_cell(struct output *out, enum sort_key key, const struct context *conte
         put_symbol(out, site);
         break;
     case SORT_SOURCE_LINE:
-        put_format(out, "%s:%u", site->file ? base_name(site->file) : "??", site->line);
+        put_format(out, "%s:%u", file, site->line);
         break;
     case SORT_SOURCE_FILE:
-        put_text(out, site->file ? base_name(site->file) : "??");
+        put_text(out, file);
         break;
     case SORT_REGION:
         put_text(out, context->region ? context->region->path : "[none]");
+        break;
+    case SORT_CGROUP:
+        put_text(out, context->cgroup ?: "unknown");
         break;
     default:
         put_format(out, "%.3d", context->cpu);

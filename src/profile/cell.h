@@ -15,6 +15,8 @@ enum sort_key {
     SORT_SOURCE_FILE,
     SORT_CPU,
     SORT_REGION,
+    SORT_PARENT, /* the one whose text put_cell() cannot tell */
+    SORT_CGROUP,
     SORT_KEY_COUNT
 };
 
@@ -26,4 +28,4 @@ bool sort_key_is_of_site(enum sort_key key);
 
 /* Rows whose cells read the same are one row. The text is not escaped. */
 void put_cell(struct output *out, enum sort_key key, const struct context *context,
-              const struct site *site, const struct tasks *tasks);
+              const struct site *site, const struct tasks *tasks, bool with_full_paths);

@@ -8,6 +8,7 @@ sources += files(
   'flame.c',
   'functions.c',
   'history.c',
+  'parent.c',
   'profile.c',
   'ranking.c',
   'repeats.c',

@@ -11,7 +11,7 @@
 
 /* What was running, apart from its code. A field that was not asked for is 0. */
 struct context {
-    const char *comm;
+    const char *comm, *cgroup;
     const struct region *region;
     int32_t pid, tid, cpu;
     uint32_t event; /* that its samples are shown under */

@@ -3,7 +3,7 @@
 /* The row that a site last counted for. Its context is mostly the same the next time. */
 struct last_row {
     uint32_t context; /* plus one */
-    uint32_t row;
+    uint32_t parent, row;
 };
 
 struct builder {
@@ -15,24 +15,38 @@ struct builder {
     u32_vec text_ids[SORT_KEY_COUNT]; /* plus one; by context, or by site */
     VEC(struct last_row) last_rows;   /* by site */
     struct output text;
+    struct parent_finder parents;
+    uint32_t parent; /* the id of its text, for the newest path */
 };
+
+size_t ranking_key_index(const struct ranking_options *options, enum sort_key key)
+{
+    size_t index = 0;
+    while (index < options->key_count && options->keys[index] != key)
+        index++;
+    return index;
+}
 
 bool ranking_sorts_by(const struct ranking_options *options, enum sort_key key)
 {
-    for (size_t i = 0; i < options->key_count; i++)
-        if (options->keys[i] == key)
-            return true;
-    return false;
+    return ranking_key_index(options, key) < options->key_count;
+}
+
+static bool needs_parents(const struct ranking_options *options)
+{
+    return options->parent.is_required || ranking_sorts_by(options, SORT_PARENT);
 }
 
 struct profile_options ranking_needs(const struct ranking_options *options)
 {
     bool tids = ranking_sorts_by(options, SORT_PID) || ranking_sorts_by(options, SORT_TID);
-    return (struct profile_options){.stacks = options->totals || options->trees,
+    return (struct profile_options){.stacks =
+                                        options->totals || options->trees || needs_parents(options),
                                     .comms = ranking_sorts_by(options, SORT_COMM),
                                     .pids = ranking_sorts_by(options, SORT_TGID),
                                     .tids = tids,
                                     .regions = ranking_sorts_by(options, SORT_REGION),
+                                    .cgroups = ranking_sorts_by(options, SORT_CGROUP),
                                     .cpus = ranking_sorts_by(options, SORT_CPU)};
 }
 
@@ -70,12 +84,14 @@ static uint32_t number_cell(struct builder *builder, size_t column, uint32_t con
 {
     struct ranking *ranking = builder->ranking;
     enum sort_key key = ranking->options.keys[column];
+    if (key == SORT_PARENT)
+        return builder->parent;
     size_t owner = sort_key_is_of_site(key) ? site : context;
     uint32_t *known = vec_slot(&builder->text_ids[column], owner);
     if (!*known) {
         builder->text.buffer.count = 0;
         put_cell(&builder->text, key, profile_context(builder->profile, context),
-                 ranking_site(ranking, site), builder->tasks);
+                 ranking_site(ranking, site), builder->tasks, ranking->options.full_paths);
         *known = intern_text_id(&ranking->texts, output_text(&builder->text)) + 1;
     }
     return *known - 1;
@@ -97,7 +113,7 @@ static struct row *find_row(struct builder *builder, uint32_t context, uint32_t 
 {
     struct ranking *ranking = builder->ranking;
     struct last_row *last = vec_slot(&builder->last_rows, site);
-    if (last->context == context + 1)
+    if (last->context == context + 1 && last->parent == builder->parent)
         return &ranking->rows.items[last->row];
 
     uint32_t section = section_of(ranking, profile_context(builder->profile, context)->event);
@@ -112,7 +128,7 @@ static struct row *find_row(struct builder *builder, uint32_t context, uint32_t 
         add_row(builder, (struct row){.section = section, .context = context, .site = site}, ids);
         *known = (uint32_t)ranking->rows.count;
     }
-    *last = (struct last_row){.context = context + 1, .row = *known - 1};
+    *last = (struct last_row){.context = context + 1, .parent = builder->parent, .row = *known - 1};
     return &ranking->rows.items[last->row];
 }
 
@@ -129,6 +145,8 @@ static void visit(struct builder *builder, const struct bucket *bucket, uint32_t
     weight_add(&row->weights[member].total, bucket->weight);
     if (depth == WHOLE_PATH)
         weight_add(&row->weights[member].self, bucket->weight);
+    if (depth == WHOLE_PATH && ranking_site(ranking, site)->in_kernel)
+        row->weights[member].self_in_kernel += bucket->weight.value;
     if (ranking->options.trees && !member)
         vec_push(&row->visits, (struct row_visit){row->last_path - 1, depth});
 }
@@ -137,6 +155,14 @@ static void visit(struct builder *builder, const struct bucket *bucket, uint32_t
 static void add_bucket(struct builder *builder, const struct bucket *bucket, const u32_vec *sites)
 {
     struct ranking *ranking = builder->ranking;
+    if (needs_parents(&ranking->options)) {
+        const char *parent = parent_find(&builder->parents, &ranking->sites, sites);
+        if (!parent && ranking->options.parent.is_required)
+            return;
+        builder->parent = intern_text_id(&ranking->texts, parent ?: "[other]");
+    }
+    uint32_t event = profile_context(builder->profile, bucket->context)->event;
+    weight_add(vec_slot(&ranking->sums, event), bucket->weight);
     struct ranking_path path = {.length = (uint32_t)sites->count, .weight = bucket->weight};
     if (ranking->options.trees && sites->count)
         path.sites = arena_copy(&ranking->arena, sites->items, sites->count * sizeof *sites->items);
@@ -169,11 +195,22 @@ static bucket_vec merge_buckets(const struct builder *builder, const struct site
         struct bucket of_sites = {.context = bucket->context,
                                   .leaf = number_leaf(builder, &stacks->frames, bucket->leaf),
                                   .stack = stacks->by_stack.items[bucket->stack]};
+        *vec_slot(&builder->ranking->site_offsets, of_sites.leaf) =
+            builder->profile->frames.items[bucket->leaf].offset;
         uint32_t number = buckets_number(&merged, &numbers, of_sites);
         weight_add(&merged.items[number].weight, bucket->weight);
     }
     index_free(&numbers);
     return merged;
+}
+
+static void note_offsets(struct ranking *ranking, const struct profile *profile,
+                         const struct frame_sites *sites)
+{
+    for (size_t frame = 0; frame < profile->frames.count; frame++)
+        for (uint32_t at = sites->starts.items[frame]; at < sites->starts.items[frame + 1]; at++)
+            *vec_slot(&ranking->site_offsets, sites->numbers.items[at]) =
+                profile->frames.items[frame].offset;
 }
 
 static int compare_contexts(const void *left, const void *right)
@@ -229,8 +266,11 @@ void ranking_build(struct ranking *ranking, const struct profile *profile,
                               .text = output_to_memory()};
     struct site_stacks stacks;
     site_stacks_build(&stacks, profile, number_site, ranking);
+    note_offsets(ranking, profile, &stacks.frames);
     bucket_vec buckets = merge_buckets(&builder, &stacks);
+    parent_finder_init(&builder.parents, &options->parent);
     add_buckets(&builder, &buckets, &stacks.table);
+    parent_finder_free(&builder.parents);
     vec_free(&buckets);
     site_stacks_free(&stacks);
     vec_free(&builder.last_rows);
@@ -266,7 +306,9 @@ void ranking_free(struct ranking *ranking)
     vec_for_each (row, &ranking->rows)
         vec_free(&row->visits);
     vec_free(&ranking->rows);
+    vec_free(&ranking->sums);
     interner_free(&ranking->sites);
+    vec_free(&ranking->site_offsets);
     vec_free(&ranking->paths);
     interner_free(&ranking->texts);
     arena_free(&ranking->arena);

@@ -5,6 +5,7 @@
 #include "profile/builder.h"
 #include "profile/call_tree.h"
 #include "profile/cell.h"
+#include "profile/parent.h"
 
 struct ranking_options {
     enum sort_key keys[SORT_KEY_COUNT];
@@ -13,14 +14,26 @@ struct ranking_options {
     bool trees;
     bool groups; /* a group's events share their rows */
     bool all_as_group;
+    bool full_paths; /* of source files */
+    struct parent_options parent;
 };
 
+/* The number of keys, for one that is not among them. */
+size_t ranking_key_index(const struct ranking_options *options, enum sort_key key);
 bool ranking_sorts_by(const struct ranking_options *options, enum sort_key key);
 struct profile_options ranking_needs(const struct ranking_options *options);
 
 struct row_weights {
     struct weight self, total;
+    uint64_t self_in_kernel;
 };
+
+static inline void row_weights_add(struct row_weights *sum, const struct row_weights *more)
+{
+    weight_add(&sum->self, more->self);
+    weight_add(&sum->total, more->total);
+    sum->self_in_kernel += more->self_in_kernel;
+}
 
 /* The depth of a sample's own row, whose tree shows the whole stack. */
 #define WHOLE_PATH UINT32_MAX
@@ -49,8 +62,10 @@ struct ranking_path {
 struct ranking {
     struct ranking_options options;
     const struct metadata *metadata;
-    VEC(struct row) rows; /* by section, then heaviest first */
+    VEC(struct row) rows;    /* by section, then heaviest first */
+    VEC(struct weight) sums; /* of the rows, by event */
     struct interner sites;
+    u64_vec site_offsets; /* of one frame for each, in its binary */
     VEC(struct ranking_path) paths;
     struct interner texts;
     struct arena arena;

@@ -30,7 +30,8 @@ static void put_site(const struct printer *printer, uint32_t number)
         put_format(out, "%#" PRIx64, site->offset);
     if (site->file) {
         put_char(out, ' ');
-        put_escaped(out, base_name(site->file), style);
+        put_escaped(out, printer->ranking->options.full_paths ? site->file : base_name(site->file),
+                    style);
     }
     if (site->line)
         put_format(out, ":%u", site->line);

@@ -78,16 +78,36 @@ static bool take_next(struct session *session, struct resolved_sample *sample)
     return true;
 }
 
+static bool has_name(struct session *session, const struct frame *frame)
+{
+    return names_outer(frame_names(session->source->symbols, frame))->function;
+}
+
+static bool hides_places(const struct session_options *options)
+{
+    return options->hides_kernel || options->hides_user || options->hides_unresolved;
+}
+
+static bool is_in_hidden_place(struct session *session, const struct resolved_sample *sample)
+{
+    const struct session_options *options = &session->options;
+    if (!hides_places(options))
+        return false;
+    struct frame leaf = session_leaf(session, sample);
+    return (frame_in_kernel(&leaf) ? options->hides_kernel : options->hides_user) ||
+           (options->hides_unresolved && !has_name(session, &leaf));
+}
+
 bool session_next(struct session *session, struct resolved_sample *sample)
 {
     struct filter *filter = &session->filter;
-    if (!filter->drops_samples && !session->coverage)
+    if (!filter->drops_samples && !session->coverage && !hides_places(&session->options))
         return source_next(session->source, sample);
     while (take_next(session, sample))
         if (filter_covers(filter, &session->source->regions, sample) &&
             (!session->coverage ||
              coverage_includes(*session->coverage, session->source, sample)) &&
-            filter_clip(filter, sample, &session->rest))
+            !is_in_hidden_place(session, sample) && filter_clip(filter, sample, &session->rest))
             return true;
     return false;
 }
@@ -130,6 +150,16 @@ struct frame session_leaf(struct session *session, const struct resolved_sample 
     return source_leaf(session->source, sample);
 }
 
+static void drop_nameless_frames(struct session *session, struct stack *stack)
+{
+    size_t count = 0;
+    vec_for_each (frame, &stack->frames)
+        if (has_name(session, frame))
+            stack->frames.items[count++] = *frame;
+    stack->frames.count = MAX(count, 1);
+    stack->kept = 0;
+}
+
 const struct stack *session_stack(struct session *session, const struct resolved_sample *sample,
                                   struct truncation *truncation)
 {
@@ -137,6 +167,8 @@ const struct stack *session_stack(struct session *session, const struct resolved
     if (session->coverage)
         coverage_trim_stack(*session->coverage, sample, stack);
     *truncation = (struct truncation){.end = stack->end, .binary = vec_last(&stack->frames).binary};
+    if (session->options.hides_unresolved)
+        drop_nameless_frames(session, stack);
     size_t limit = (size_t)session->options.max_stack;
     if (limit && stack->frames.count > limit) {
         stack->frames.count = limit;

@@ -14,6 +14,9 @@ struct session_options {
     struct filter_options filter;
     struct weight_choice weight;
     int max_stack; /* 0 for no limit */
+    /* These leave out samples by where they were taken, as if they had not been. */
+    bool hides_kernel, hides_user;
+    bool hides_unresolved; /* also callers without a name */
 };
 
 struct session {

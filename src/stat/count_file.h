@@ -29,9 +29,10 @@ bool count_writer_add_round(struct count_writer *file, const struct count_table 
 bool count_writer_finish(struct count_writer *file, struct error *error);
 void count_writer_free(struct count_writer *file);
 
-/* The caller sets `reader` and `table`. The table receives the events, names and topology. */
+/* The caller sets the first three. The table receives the events, names and topology. */
 struct count_reader {
-    struct reader *reader;
+    const struct metadata *metadata;
+    const char *name; /* for messages */
     struct count_table *table;
 
     struct count_file_config config;
@@ -39,11 +40,16 @@ struct count_reader {
     struct counts counts; /* of the latest round */
 
     pid_vec tids;
+    bool has_whole_round;
 };
 
-enum count_reading { COUNTS_READ, COUNTS_AT_END, COUNTS_FAILED };
+enum count_reading { COUNTS_READ, COUNTS_NEED_MORE, COUNTS_AT_END, COUNTS_FAILED };
 
-enum count_reading count_reader_next_round(struct count_reader *file, struct error *error);
+enum count_reading count_reader_take(struct count_reader *file, const struct record *record,
+                                     struct error *error);
+/* Takes records until a round is whole. */
+enum count_reading count_reader_next_round(struct count_reader *file, struct reader *reader,
+                                           struct error *error);
 void count_reader_free(struct count_reader *file);
 
 /* The file's numbers. */

@@ -87,7 +87,7 @@ static void load_config(struct count_file_config *config, struct cursor *body)
 
 static struct event *take_event(struct count_reader *file, struct cursor *body)
 {
-    const struct metadata *metadata = reader_metadata(file->reader);
+    const struct metadata *metadata = file->metadata;
     const struct recorded_event *recorded = metadata_event_by_id(metadata, cursor_u64(body));
     load_events(file, metadata);
     return recorded ? &file->events.all.items[recorded->index] : NULL;
@@ -136,8 +136,8 @@ static void load_record(struct count_reader *file, uint32_t type, struct cursor 
         break;
     case RECORD_STAT_CONFIG:
         load_config(&file->config, body);
-        load_events(file, reader_metadata(file->reader));
-        load_topology(reader_metadata(file->reader), &file->table->topology);
+        load_events(file, file->metadata);
+        load_topology(file->metadata, &file->table->topology);
         break;
     case RECORD_EVENT_UPDATE:
         load_update(file, body);
@@ -154,24 +154,32 @@ static void load_record(struct count_reader *file, uint32_t type, struct cursor 
     }
 }
 
-enum count_reading count_reader_next_round(struct count_reader *file, struct error *error)
+enum count_reading count_reader_take(struct count_reader *file, const struct record *record,
+                                     struct error *error)
 {
     file->table->events = &file->events;
-    file->counts.all.count = 0;
-    for (const struct record *record; (record = reader_next(file->reader));) {
-        struct cursor body = record_body(record->header);
-        body.swapped = reader_metadata(file->reader)->swapped;
-        load_record(file, record->header->type, &body);
-        if (body.failed) {
-            error_set(error, 0, "%s is damaged: its %s record at offset %llu makes no sense",
-                      reader_name(file->reader), record_type_name(record->header->type),
-                      (unsigned long long)record->offset);
-            return COUNTS_FAILED;
-        }
-        if (record->header->type == RECORD_STAT_ROUND)
-            return COUNTS_READ;
+    if (file->has_whole_round)
+        file->counts.all.count = 0;
+    struct cursor body = record_body(record->header);
+    body.swapped = file->metadata->swapped;
+    load_record(file, record->header->type, &body);
+    file->has_whole_round = record->header->type == RECORD_STAT_ROUND;
+    if (!body.failed)
+        return file->has_whole_round ? COUNTS_READ : COUNTS_NEED_MORE;
+    error_set(error, 0, "%s is damaged: its %s record at offset %llu makes no sense", file->name,
+              record_type_name(record->header->type), (unsigned long long)record->offset);
+    return COUNTS_FAILED;
+}
+
+enum count_reading count_reader_next_round(struct count_reader *file, struct reader *reader,
+                                           struct error *error)
+{
+    for (const struct record *record; (record = reader_next(reader));) {
+        enum count_reading reading = count_reader_take(file, record, error);
+        if (reading != COUNTS_NEED_MORE)
+            return reading;
     }
-    return reader_check(file->reader, error) ? COUNTS_AT_END : COUNTS_FAILED;
+    return reader_check(reader, error) ? COUNTS_AT_END : COUNTS_FAILED;
 }
 
 void count_reader_free(struct count_reader *file)

@@ -40,9 +40,10 @@ void rows_draw_heading(const struct row_painter *painter, struct pen *pen)
     const char *headings[SORT_KEY_COUNT] = {0};
     for (size_t key = 0; key < options->ranking.key_count; key++)
         headings[key] = sort_key_heading(options->ranking.keys[key]);
-    pen_format(
-        pen, STYLE_HEADING, " %s%s%s", options->ranking.totals ? "Children    Self" : "Overhead",
-        options->show_samples ? "  Samples" : "", options->show_period ? "        Period" : "");
+    pen_format(pen, STYLE_HEADING, " %s%s%s",
+               options->ranking.totals ? "Children    Self" : "Overhead",
+               options->columns.show_samples ? "  Samples" : "",
+               options->columns.show_period ? "        Period" : "");
     draw_cells(painter, headings, STYLE_HEADING, pen);
 }
 
@@ -70,9 +71,9 @@ static void draw_row(const struct row_painter *painter, const struct outline_lin
     if (options->ranking.totals)
         draw_percent(painter, row->weights->total, pen);
     draw_percent(painter, row->weights->self, pen);
-    if (options->show_samples)
+    if (options->columns.show_samples)
         pen_format(pen, STYLE_PLAIN, "%9" PRIu64, row->weights->self.samples);
-    if (options->show_period)
+    if (options->columns.show_period)
         pen_format(pen, STYLE_PLAIN, "%14" PRIu64, row->weights->self.value);
     draw_cells(painter, row->cells, STYLE_PLAIN, pen);
 }

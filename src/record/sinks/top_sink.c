@@ -35,7 +35,7 @@ static bool open_list(struct sink *sink, struct metadata *stored, struct error *
     struct top_sink *list = (struct top_sink *)sink;
     struct sample_source *source =
         live_source_open(stored, &(struct symbol_options){.lines = true}, error);
-    if (!session_open_source(&list->session, source, &(struct session_options){0}, error))
+    if (!session_open_source(&list->session, source, list->filters, error))
         return false;
     list->by_thread = list->ranking;
     list->by_thread.trees = list->ranking.totals;
@@ -101,6 +101,16 @@ static void add_callers(struct adding *adding, const struct row *row)
     }
 }
 
+static void add_hidden(struct top_entries *entries, const struct profile *profile)
+{
+    for (uint32_t event = 0; event < profile->events.count; event++) {
+        const struct event_totals *totals = &profile->events.items[event];
+        struct top_key key = {.event = event, .tid = TOP_HIDDEN};
+        struct top_weight *sum = weight_of(entries, &key, sizeof key);
+        sum->total = sum->self += (double)(totals->all.value - totals->chosen.value);
+    }
+}
+
 static void add_new_samples(struct top_sink *list, struct top_entries *entries)
 {
     struct profile profile = profile_builder_finish(list->builder);
@@ -115,6 +125,7 @@ static void add_new_samples(struct top_sink *list, struct top_entries *entries)
         add_entry(&adding, row, "", *row->weights);
         add_callers(&adding, row);
     }
+    add_hidden(entries, &profile);
     call_tree_free(&adding.tree);
     vec_free(&adding.key.buffer);
     ranking_free(&ranking);
@@ -169,11 +180,13 @@ static void close_list(struct sink *sink)
     session_close(&list->session);
 }
 
-struct top_sink top_sink_of(struct ranking_options ranking, bool forgets_at_once)
+struct top_sink top_sink_of(struct ranking_options ranking, const struct session_options *filters,
+                            bool forgets_at_once)
 {
     return (struct top_sink){
         .sink = {.open = open_list, .add = add, .rotate = rotate, .close = close_list},
         .ranking = ranking,
+        .filters = filters,
         .forgets_at_once = forgets_at_once,
         .lock = PTHREAD_MUTEX_INITIALIZER};
 }

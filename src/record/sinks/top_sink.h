@@ -34,6 +34,9 @@ struct top_view {
     struct interner texts;
 };
 
+/* In place of a thread, for the entry that has all the samples that filters hide. */
+#define TOP_HIDDEN INT32_MIN
+
 /* An entry's key: whose samples, in which row, and reached from which caller. */
 struct top_key {
     uint32_t event;
@@ -58,7 +61,8 @@ struct top_event {
 struct top_sink {
     struct sink sink;
     struct ranking_options ranking; /* its keys, and `totals` for callers */
-    bool forgets_at_once;           /* shows only the samples since the last rotation */
+    const struct session_options *filters;
+    bool forgets_at_once; /* shows only the samples since the last rotation */
 
     struct session session;
     struct ranking_options by_thread; /* the same, with a row for each thread */
@@ -70,7 +74,8 @@ struct top_sink {
     uint64_t rotations;
 };
 
-struct top_sink top_sink_of(struct ranking_options ranking, bool forgets_at_once);
+struct top_sink top_sink_of(struct ranking_options ranking, const struct session_options *filters,
+                            bool forgets_at_once);
 /* How many rotations there have been: a view is out of date once this has changed. */
 uint64_t top_sink_version(struct top_sink *list);
 /* Replaces a view, or fills a zeroed one. Events count from 0. `tid` is a thread, or -1 for all. */

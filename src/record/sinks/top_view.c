@@ -106,6 +106,10 @@ void top_sink_view(struct top_sink *list, uint32_t event, int32_t tid, struct to
         if (key->event != list->events.items[event].index)
             continue;
         all += weight.self;
+        if (key->tid == TOP_HIDDEN) {
+            chosen += tid < 0 ? weight.self : 0;
+            continue;
+        }
         add_to_thread(&viewing, key, weight.self);
         if (tid < 0 || tid == key->tid) {
             chosen += weight.self;

@@ -5,6 +5,7 @@
 #include "perfdata/feature.h"
 #include "report/script/data_source.h"
 #include "report/script/record_text.h"
+#include "report/script/script_counts.h"
 #include "report/script/script_place.h"
 #include "report/script/tracepoint_text.h"
 
@@ -16,6 +17,7 @@ struct printer {
     u64_vec fields_by_event;
     int event_name_width, data_source_width; /* the longest so far */
     uint64_t first_time, last_time;
+    struct script_counts counts;
 };
 
 static bool shows_stack(const struct printer *printer, const struct recorded_event *event)
@@ -317,14 +319,20 @@ static void hear_record(void *context, const struct record *record)
     uint32_t type = record->header->type;
     if (shows_record(printer->options, type))
         print_other_record(printer, record);
-    if (type == RECORD_FINISHED_ROUND && printer->line.session->source->metadata->is_pipe)
+    const struct sample_source *source = printer->line.session->source;
+    script_counts_add(&printer->counts, source->metadata, source->name, record, printer->line.out);
+    if (type == RECORD_FINISHED_ROUND && source->metadata->is_pipe)
         output_flush(printer->line.out);
 }
 
-void print_script(struct output *out, struct session *session, const struct script_options *options)
+bool print_script(struct output *out, struct session *session, const struct script_options *options,
+                  struct error *error)
 {
     struct frame_texts texts = {.all = output_to_memory()};
-    struct printer printer = {.line = {.out = out, .session = session, .texts = &texts},
+    struct printer printer = {.line = {.out = out,
+                                       .session = session,
+                                       .full_paths = options->full_paths,
+                                       .texts = &texts},
                               .options = options};
     session->source->listener = (struct record_listener){.hear = hear_record, .context = &printer};
     for (struct resolved_sample sample; !out->failure && session_next_recorded(session, &sample);)
@@ -333,4 +341,8 @@ void print_script(struct output *out, struct session *session, const struct scri
     session->source->listener = (struct record_listener){0};
     vec_free(&printer.fields_by_event);
     frame_texts_free(&texts);
+    script_counts_free(&printer.counts);
+    if (printer.counts.is_damaged)
+        *error = printer.counts.damage;
+    return !printer.counts.is_damaged;
 }

@@ -38,7 +38,11 @@ static void put_source_line(const struct script_line *line, const struct frame *
     if (!line_has(line, FIELD_SOURCE_LINE) || (!location->binary && !location->names))
         return;
     put_text(line->out, "\n  ");
-    put_name(line->out, source->file ? base_name(source->file) : frame_binary_name(location), 0);
+    put_name(line->out,
+             !source->file      ? frame_binary_name(location)
+             : line->full_paths ? source->file
+                                : base_name(source->file),
+             0);
     if (source->file)
         put_format(line->out, ":%u", source->line);
     else

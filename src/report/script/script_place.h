@@ -26,6 +26,7 @@ struct script_line {
     struct session *session;
     const struct resolved_sample *sample;
     uint64_t fields;
+    bool full_paths; /* of source files */
     struct frame_texts *texts;
 };
 

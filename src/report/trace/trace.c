@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/escape.h"
 #include "report/trace/syscall_text.h"
+#include "report/trace/trace_stack.h"
 #include "report/trace/trace_summary.h"
 
 #include <fnmatch.h>
@@ -17,11 +18,11 @@ enum line_state { LINE_WAITING, LINE_READY, LINE_RETURNED };
 
 struct line {
     struct line *next;
-    struct output text;
+    struct output text, stack;
     uint64_t time, duration, round;
     struct syscall_sample call;
     enum line_state state;
-    bool is_printed; /* while still waiting */
+    bool is_queued;
 };
 
 struct tracer {
@@ -31,6 +32,7 @@ struct tracer {
     const struct trace_options *options;
     struct line *first, *last;
     size_t line_count;
+    uint64_t printed_count;
     struct map calls; /* thread and kind of tracepoint -> the line of the call that it is in */
     struct map counterparts; /* format -> 1 without a counterpart among the events, 2 with one */
     uint64_t start_time, round;
@@ -65,7 +67,13 @@ bool trace_check(const struct session *session, struct error *error)
 static void free_line(struct line *line)
 {
     vec_free(&line->text.buffer);
+    vec_free(&line->stack.buffer);
     free(line);
+}
+
+static bool is_at_limit(const struct tracer *tracer)
+{
+    return tracer->options->line_limit && tracer->printed_count >= tracer->options->line_limit;
 }
 
 static void print_first_line(struct tracer *tracer)
@@ -73,7 +81,7 @@ static void print_first_line(struct tracer *tracer)
     struct line *line = tracer->first;
     struct output *out = tracer->out;
     uint64_t origin = tracer->options->absolute_times ? 0 : tracer->start_time;
-    if (!tracer->options->summary_only) {
+    if (!tracer->options->summary_only && !is_at_limit(tracer)) {
         put_format(out, "%10.3f ", (double)(int64_t)(line->time - origin) / NS_PER_MS);
         if (line->state == LINE_RETURNED)
             put_format(out, "(%6.3f ms): ", (double)line->duration / NS_PER_MS);
@@ -81,10 +89,12 @@ static void print_first_line(struct tracer *tracer)
             put_text(out, "(         ): ");
         put_text(out, output_text(&line->text));
         put_text(out, line->state == LINE_WAITING ? " ...\n" : "\n");
+        put_text(out, output_text(&line->stack));
     }
+    tracer->printed_count++;
     tracer->first = line->next;
     tracer->line_count--;
-    line->is_printed = true;
+    line->is_queued = false;
     if (line->state != LINE_WAITING)
         free_line(line);
 }
@@ -97,17 +107,36 @@ static void print_ready_lines(struct tracer *tracer)
         print_first_line(tracer);
 }
 
+static void queue_line(struct tracer *tracer, struct line *line)
+{
+    *(tracer->first ? &tracer->last->next : &tracer->first) = line;
+    tracer->last = line;
+    tracer->line_count++;
+    line->is_queued = true;
+}
+
+/* Then a call's line is queued only when it has returned, if at all. */
+static bool judges_results(const struct trace_options *options)
+{
+    return options->only_failures || options->least_duration;
+}
+
+static void take_stack(struct tracer *tracer, struct line *line, bool with_kernel)
+{
+    if (!tracer->options->shows_stacks || tracer->options->summary_only)
+        return;
+    put_trace_stack(&line->stack, tracer->session, &tracer->sample, with_kernel);
+}
+
 static struct line *start_line(struct tracer *tracer)
 {
     const struct sample *sample = &tracer->sample.record->sample;
     struct line *line = xmalloc(sizeof *line);
     *line = (struct line){.text = output_to_memory(),
+                          .stack = output_to_memory(),
                           .time = sample->time,
                           .round = tracer->round,
                           .state = LINE_READY};
-    *(tracer->first ? &tracer->last->next : &tracer->first) = line;
-    tracer->last = line;
-    tracer->line_count++;
     tracer->start_time = tracer->start_time ?: sample->time;
     put_name(&line->text, tracer->sample.thread->name, 0);
     put_format(&line->text, "/%d ", sample->tid);
@@ -130,7 +159,7 @@ static void abandon_call(struct tracer *tracer, uint64_t caller)
     start_result(line);
     put_char(&line->text, '?');
     line->state = LINE_READY;
-    if (line->is_printed)
+    if (!line->is_queued)
         free_line(line);
 }
 
@@ -161,11 +190,29 @@ static void enter_call(struct tracer *tracer, const struct syscall_sample *call,
     put_syscall_arguments(&line->text, call, tracer->sample.record->sample.raw);
     put_char(&line->text, ')');
     trace_summary_of(&tracer->summary, call->name)->calls++;
+    take_stack(tracer, line, false);
+    if (!judges_results(tracer->options))
+        queue_line(tracer, line);
     if (has_counterpart(tracer, call)) {
         line->state = LINE_WAITING;
         line->call = *call;
         map_put_pointer(&tracer->calls, caller, line);
+    } else if (!line->is_queued) {
+        free_line(line);
     }
+}
+
+/* Returns the line for a call's result: that of its entry, unless that has been printed. */
+static struct line *line_for_result(struct tracer *tracer, const struct syscall_sample *call,
+                                    struct line *entry)
+{
+    if (entry && (entry->is_queued || judges_results(tracer->options)))
+        return entry;
+    struct line *line = start_line(tracer);
+    put_text(&line->text, has_counterpart(tracer, call) ? "... [continued]: " : "");
+    put_name(&line->text, call->name, 0);
+    put_text(&line->text, "()");
+    return line;
 }
 
 static void leave_call(struct tracer *tracer, const struct syscall_sample *call, uint64_t caller)
@@ -176,12 +223,7 @@ static void leave_call(struct tracer *tracer, const struct syscall_sample *call,
         abandon_call(tracer, caller);
         entry = NULL;
     }
-    struct line *line = entry && !entry->is_printed ? entry : start_line(tracer);
-    if (line != entry) {
-        put_text(&line->text, has_counterpart(tracer, call) ? "... [continued]: " : "");
-        put_name(&line->text, call->name, 0);
-        put_text(&line->text, "()");
-    }
+    struct line *line = line_for_result(tracer, call, entry);
     int64_t result = syscall_result(call, sample->raw);
     start_result(line);
     put_syscall_result(&line->text, result);
@@ -189,14 +231,23 @@ static void leave_call(struct tracer *tracer, const struct syscall_sample *call,
     struct call_totals *totals = trace_summary_of(&tracer->summary, call->name);
     totals->calls += !entry;
     totals->errors += syscall_failed(result);
-    if (!entry)
-        return;
-    line->state = LINE_RETURNED;
-    line->duration = sample->time - entry->time;
-    call_totals_add_duration(totals, line->duration);
-    map_remove(&tracer->calls, caller);
-    if (line != entry)
+    if (entry) {
+        line->state = LINE_RETURNED;
+        line->duration = sample->time - entry->time;
+        call_totals_add_duration(totals, line->duration);
+        map_remove(&tracer->calls, caller);
+    }
+    if (entry && line != entry)
         free_line(entry);
+    if (line->duration < tracer->options->least_duration ||
+        (tracer->options->only_failures && !syscall_failed(result))) {
+        free_line(line);
+        return;
+    }
+    if (!line->stack.buffer.count)
+        take_stack(tracer, line, false);
+    if (!line->is_queued)
+        queue_line(tracer, line);
 }
 
 static void trace_sample(struct tracer *tracer)
@@ -220,6 +271,8 @@ static void trace_sample(struct tracer *tracer)
         put_char(&line->text, '(');
         put_tracepoint_fields(&line->text, session->source, &tracer->sample, format);
         put_char(&line->text, ')');
+        take_stack(tracer, line, true);
+        queue_line(tracer, line);
     } else {
         (call.is_entry ? enter_call : leave_call)(
             tracer, &call, key_pair((uint32_t)record->sample.tid, call.is_raw));
@@ -242,7 +295,8 @@ void print_trace(struct output *out, struct session *session, const struct trace
 {
     struct tracer tracer = {.out = out, .session = session, .options = options};
     session->source->listener = (struct record_listener){.hear = hear_record, .context = &tracer};
-    while (!out->failure && session_next_recorded(session, &tracer.sample)) {
+    while (!out->failure && !is_at_limit(&tracer) &&
+           session_next_recorded(session, &tracer.sample)) {
         trace_sample(&tracer);
         print_ready_lines(&tracer);
     }
