@@ -222,8 +222,11 @@ static struct pipeline_progress record_all_steps(struct machine *machine)
     drainer_divide(drainer, GROUPS);
     assert_true(drainer_start(drainer, &error));
     struct pipeline *pipeline =
-        pipeline_start(&(struct pipeline_options){&machine->live, &machine->stored, &machine->sink,
-                                                  &machine->held, .unwinding_threads = 8},
+        pipeline_start(&(struct pipeline_options){.live = &machine->live,
+                                                  .stored = &machine->stored,
+                                                  .sink = &machine->sink,
+                                                  .held = &machine->held,
+                                                  .unwinding_threads = 8},
                        &error);
     drainer_describe_process(drainer, getpid(), &machine->round);
 
