@@ -5,6 +5,7 @@ sources += files(
   'cell.c',
   'changes.c',
   'difference.c',
+  'fitted_cells.c',
   'flame.c',
   'functions.c',
   'history.c',

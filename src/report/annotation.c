@@ -1,8 +1,11 @@
 #include "report/annotation.h"
 
 #include "base/escape.h"
+#include "base/tty.h"
+#include "symbols/shorten.h"
 
 #include <inttypes.h>
+#include <limits.h>
 
 #define COLUMN_WIDTH 7
 #define HOT_LINES_SHOWN 10
@@ -35,13 +38,17 @@ void put_annotation_code(struct output *out, const struct annotation_line *line)
 }
 
 void put_annotation_title(struct output *out, const struct annotation *annotation,
-                          const char *event, struct weight whole)
+                          const char *event, struct weight whole, int columns)
 {
     const struct sampled_function *function = annotation->function;
-    put_format(out, "%s in %s: %" PRIu64 " sample%s, %.2f%% of %s", function->name,
-               function->binary->name, function->weight.samples,
-               function->weight.samples == 1 ? "" : "s",
-               100.0 * (double)function->weight.value / (double)MAX(whole.value, 1), event);
+    char *rest =
+        xasprintf(" in %s: %" PRIu64 " sample%s, %.2f%% of %s", function->binary->name,
+                  function->weight.samples, function->weight.samples == 1 ? "" : "s",
+                  100.0 * (double)function->weight.value / (double)MAX(whole.value, 1), event);
+    put_shortened(out, function->name,
+                  columns ? MAX(columns - name_width(rest), columns / 2) : INT_MAX, NULL, 0);
+    put_text(out, rest);
+    free(rest);
 }
 
 /* Moves what `text` holds to `out`, as one line. */
@@ -74,7 +81,7 @@ void print_annotation(struct output *out, const struct annotation *annotation, c
                       struct weight whole, const struct annotation_style *style)
 {
     struct output title = output_to_memory();
-    put_annotation_title(&title, annotation, event, whole);
+    put_annotation_title(&title, annotation, event, whole, terminal_columns(out->fd));
     finish_line(out, &title, style->colour ? "\033[1m" : NULL);
     vec_free(&title.buffer);
 

@@ -17,8 +17,8 @@ void put_annotation_shares(struct output *out, const struct annotation *annotati
                            const struct annotation_line *line, bool show_samples);
 void put_annotation_code(struct output *out, const struct annotation_line *line);
 
-/* `whole` is what all of the event's samples weigh. */
+/* `whole` is what all of the event's samples weigh. The name is shortened unless `columns` is 0. */
 void put_annotation_title(struct output *out, const struct annotation *annotation,
-                          const char *event, struct weight whole);
+                          const char *event, struct weight whole, int columns);
 void print_annotation(struct output *out, const struct annotation *annotation, const char *event,
                       struct weight whole, const struct annotation_style *style);

@@ -1,6 +1,7 @@
 #include "tui/annotation.h"
 
 #include "report/annotation.h"
+#include "symbols/short_names.h"
 #include "tui/dialog.h"
 #include "tui/table.h"
 
@@ -77,7 +78,8 @@ static void draw(struct screen *screen)
     int row = 0;
     screen->text.buffer.count = 0;
     put_char(&screen->text, ' ');
-    put_annotation_title(&screen->text, annotation, screen->event, screen->whole);
+    put_annotation_title(&screen->text, annotation, screen->event, screen->whole,
+                         terminal_width(screen->terminal) - 1);
     terminal_line(screen->terminal, row++, STYLE_BAR, output_text(&screen->text));
     if (annotation->warnings.count) {
         struct pen pen = terminal_pen(screen->terminal, row++);
@@ -200,13 +202,18 @@ void browse_annotations(struct terminal *terminal, struct annotator *annotator,
     }
     struct arena arena = {0};
     text_vec items = {0};
+    struct short_names names = {0};
+    vec_for_each (function, functions)
+        short_names_add(&names, function->name);
     vec_for_each (function, functions)
         vec_push(&items,
                  arena_printf(&arena, "%6.2f%%  %s in %s",
                               100.0 * (double)function->weight.value / (double)MAX(whole.value, 1),
-                              function->name, function->binary->name));
+                              short_name(&names, function->name, 2 * terminal_width(terminal) / 3),
+                              function->binary->name));
     for (size_t choice = 0; dialog_choose(terminal, "Annotate which function?", &items, &choice);)
         browse(screen, &functions->items[choice]);
+    short_names_free(&names);
     vec_free(&items);
     arena_free(&arena);
 }

@@ -321,7 +321,7 @@ enum browse_result browse_report(struct session *session, const struct report_op
     annotator_close(&browser.annotator);
     profile_free(&browser.profile);
     vec_free(&browser.warnings.buffer);
-    vec_free(&browser.painter.text.buffer);
+    rows_free(&browser.painter);
     vec_free(&browser.title.buffer);
     return result;
 }

@@ -1,11 +1,13 @@
 #include "tui/flame.h"
 
+#include "base/escape.h"
 #include "tui/dialog.h"
 #include "tui/outline.h"
 #include "tui/search.h"
 
 /* The title above; the selected frame and the keys below. */
 #define ROWS_AROUND 3
+#define NARROWEST_LABEL 16
 
 static const char help[] = "Up Down        Go to the caller, or to the heaviest callee\n"
                            "Left Right     Go to a neighbour, however narrow\n"
@@ -32,6 +34,7 @@ struct screen {
     int first_depth;
     struct search search;
     uint64_t matched;
+    struct short_names names;
     struct output text;
 };
 
@@ -67,6 +70,12 @@ static const char *name_of(struct screen *screen, uint32_t node)
     screen->text.buffer.count = 0;
     put_site_name(&screen->text, site_of(screen, node));
     return output_text(&screen->text);
+}
+
+/* A sliver has room only for the start of the function's own name. */
+static const char *label_of(struct screen *screen, uint32_t node, int width)
+{
+    return short_name(&screen->names, name_of(screen, node), MAX(width, NARROWEST_LABEL));
 }
 
 static void mark_matches(struct screen *screen)
@@ -119,7 +128,7 @@ static bool draw_block(struct screen *screen, uint32_t node)
         return false;
     if (row >= 0) {
         pen_text(&pen, style_of(screen, node), "|");
-        pen_text(&pen, style_of(screen, node), name_of(screen, node));
+        pen_text(&pen, style_of(screen, node), label_of(screen, node, pen.end - pen.column));
         pen_fill(&pen, style_of(screen, node));
     }
     return true;
@@ -164,10 +173,14 @@ static void draw(struct screen *screen, const char *title, const char *message)
         pen_format(&pen, STYLE_PLAIN, ", %.2f%% self",
                    (double)weight_held(screen, screen->selected) * percent);
     pen_text(&pen, STYLE_PLAIN, ": ");
-    pen_text(&pen, STYLE_HEADING, name_of(screen, screen->selected));
-    if (site && site->binary)
-        pen_format(&pen, STYLE_PLAIN, "%s in %s", site->is_inlined ? " (inlined)" : "",
-                   site->binary->name);
+    char *place = site && site->binary ? xasprintf("%s in %s", site->is_inlined ? " (inlined)" : "",
+                                                   site->binary->name)
+                                       : xstrdup("");
+    int room = pen.end - pen.column;
+    pen_text(&pen, STYLE_HEADING,
+             label_of(screen, screen->selected, MAX(room - name_width(place), 2 * room / 3)));
+    pen_text(&pen, STYLE_PLAIN, place);
+    free(place);
     search_draw_footer(&screen->search, screen->terminal, message,
                        "Arrows move  Enter zoom  Esc out  a annotate  / search  ? help  q back");
 }
@@ -227,6 +240,7 @@ void browse_flame(struct terminal *terminal, const struct ranking *ranking, uint
     struct screen screen = {
         .terminal = terminal, .ranking = ranking, .whole = whole, .text = output_to_memory()};
     lay_out(&screen);
+    add_site_names(&screen.names, ranking);
     for (const char *message = NULL;;) {
         draw(&screen, title, message);
         message = NULL;
@@ -241,6 +255,7 @@ void browse_flame(struct terminal *terminal, const struct ranking *ranking, uint
             take_key(&screen, key);
     }
     free(screen.places);
+    short_names_free(&screen.names);
     call_tree_free(&screen.tree);
     vec_free(&screen.text.buffer);
 }

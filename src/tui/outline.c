@@ -146,6 +146,17 @@ void outline_free(struct outline *outline)
     vec_free(&outline->lines);
 }
 
+void add_site_names(struct short_names *names, const struct ranking *ranking)
+{
+    struct output text = output_to_memory();
+    for (uint32_t site = 0; site < ranking->sites.values.count; site++) {
+        text.buffer.count = 0;
+        put_site_name(&text, ranking_site(ranking, site));
+        short_names_add(names, output_text(&text));
+    }
+    vec_free(&text.buffer);
+}
+
 void put_site_name(struct output *out, const struct site *site)
 {
     if (site->function)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "profile/ranking.h"
+#include "symbols/short_names.h"
 
 enum direction { DIRECTION_CALLERS, DIRECTION_CALLEES };
 
@@ -36,3 +37,5 @@ void outline_free(struct outline *outline);
 
 /* Not escaped. */
 void put_site_name(struct output *out, const struct site *site);
+/* Adds those of all its sites. */
+void add_site_names(struct short_names *names, const struct ranking *ranking);

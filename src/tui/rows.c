@@ -1,50 +1,59 @@
 #include "tui/rows.h"
 
-#include "base/escape.h"
-
 #include <inttypes.h>
+#include <limits.h>
 
-/* Deeper lines go no further right, or their names would leave the screen. */
-#define DEEPEST_INDENT 24
+/* Lines are indented by at most this part of the screen, or their names would have no room. */
+#define INDENT_DIVISOR 5
+
+static void forget_names(struct row_painter *painter)
+{
+    fitted_cells_free(&painter->cells);
+    short_names_free(&painter->site_names);
+}
 
 void rows_measure(struct row_painter *painter)
 {
     const struct ranking *ranking = painter->outline->ranking;
-    for (size_t key = 0; key < ranking->options.key_count; key++) {
-        int width = name_width(sort_key_heading(ranking->options.keys[key]));
-        vec_for_each (row, &ranking->rows) {
-            int needed = name_width(row->cells[key]);
-            width = MAX(width, needed);
-        }
-        painter->widths[key] = width;
-    }
+    forget_names(painter);
+    painter->columns = 0;
+    painter->cells = fitted_cells_for(&ranking->options);
+    vec_for_each (row, &ranking->rows)
+        fitted_cells_add(&painter->cells, row->cells);
 }
 
-/* The last cell takes the rest of the row, and the others must leave it some. */
-static void draw_cells(const struct row_painter *painter, const char *const *cells,
-                       enum style style, struct pen *pen)
+void rows_free(struct row_painter *painter)
 {
-    size_t last = painter->outline->ranking->options.key_count - 1;
-    for (size_t key = 0; key < last; key++) {
-        pen_text(pen, style, "  ");
-        pen_cell(pen, style, cells[key],
-                 MIN(painter->widths[key], 2 * pen->end / (2 * (int)last + 5)));
-    }
-    pen_text(pen, style, "  ");
-    pen_text(pen, style, cells[last]);
+    forget_names(painter);
+    vec_free(&painter->text.buffer);
 }
 
-void rows_draw_heading(const struct row_painter *painter, struct pen *pen)
+/* NULL cells are the headings. */
+static void draw_cells(struct row_painter *painter, const char *const *cells, struct pen *pen)
+{
+    const struct ranking_options *ranking = painter->cells.ranking;
+    enum style style = cells ? STYLE_PLAIN : STYLE_HEADING;
+    for (size_t key = 0; key < ranking->key_count; key++) {
+        const char *text = cells ? fitted_cell(&painter->cells, key, cells[key])
+                                 : sort_key_heading(ranking->keys[key]);
+        pen_format(pen, style, "%*s", CELL_SPACING, "");
+        if (key + 1 < ranking->key_count)
+            pen_cell(pen, style, text, painter->cells.columns[key].width);
+        else
+            pen_text(pen, style, text);
+    }
+}
+
+void rows_draw_heading(struct row_painter *painter, struct pen *pen)
 {
     const struct report_options *options = painter->options;
-    const char *headings[SORT_KEY_COUNT] = {0};
-    for (size_t key = 0; key < options->ranking.key_count; key++)
-        headings[key] = sort_key_heading(options->ranking.keys[key]);
+    painter->columns = pen->skip ? INT_MAX : pen->end;
     pen_format(pen, STYLE_HEADING, " %s%s%s",
                options->ranking.totals ? "Children    Self" : "Overhead",
                options->columns.show_samples ? "  Samples" : "",
                options->columns.show_period ? "        Period" : "");
-    draw_cells(painter, headings, STYLE_HEADING, pen);
+    fitted_cells_lay_out(&painter->cells, painter->columns - pen->column);
+    draw_cells(painter, NULL, pen);
 }
 
 static void draw_percent(const struct row_painter *painter, struct weight weight, struct pen *pen)
@@ -62,8 +71,7 @@ static void draw_marker(const struct row_painter *painter, const struct outline_
                                                         : " ");
 }
 
-static void draw_row(const struct row_painter *painter, const struct outline_line *line,
-                     struct pen *pen)
+static void draw_row(struct row_painter *painter, const struct outline_line *line, struct pen *pen)
 {
     const struct report_options *options = painter->options;
     const struct row *row = &painter->outline->ranking->rows.items[line->row];
@@ -75,7 +83,7 @@ static void draw_row(const struct row_painter *painter, const struct outline_lin
         pen_format(pen, STYLE_PLAIN, "%9" PRIu64, row->weights->self.samples);
     if (options->columns.show_period)
         pen_format(pen, STYLE_PLAIN, "%14" PRIu64, row->weights->self.value);
-    draw_cells(painter, row->cells, STYLE_PLAIN, pen);
+    draw_cells(painter, row->cells, pen);
 }
 
 static const char *name_of(struct row_painter *painter, const struct outline_line *line)
@@ -92,12 +100,16 @@ static void draw_branch(struct row_painter *painter, const struct outline_line *
     bool has_place = line->depth > 1 || ranking_sorts_by(&painter->options->ranking, SORT_SYMBOL);
     const char *words[][2] = {
         [DIRECTION_CALLERS] = {"ends in", "from"}, [DIRECTION_CALLEES] = {"starts in", "calls"}};
-    pen_format(pen, STYLE_PLAIN, "%*s", 1 + (int)MIN(line->depth, DEEPEST_INDENT), "");
+    pen_format(pen, STYLE_PLAIN, "%*s", 1 + MIN((int)line->depth, pen->end / INDENT_DIVISOR), "");
     draw_marker(painter, line, pen);
     draw_percent(painter, outline_node(painter->outline, line)->total, pen);
     pen_format(pen, STYLE_ASIDE, " %s ", words[line->direction][has_place]);
-    pen_text(pen, STYLE_PLAIN, name_of(painter, line));
-    pen_text(pen, STYLE_ASIDE, site->is_inlined ? " (inlined)" : site->in_kernel ? " [k]" : "");
+    const char *suffix = site->is_inlined ? " (inlined)" : site->in_kernel ? " [k]" : "";
+    if (!painter->site_names.names.values.count)
+        add_site_names(&painter->site_names, painter->outline->ranking);
+    int room = painter->columns - pen->column - (int)strlen(suffix);
+    pen_text(pen, STYLE_PLAIN, short_name(&painter->site_names, name_of(painter, line), room));
+    pen_text(pen, STYLE_ASIDE, suffix);
 }
 
 void rows_draw_line(struct row_painter *painter, const struct outline_line *line, struct pen *pen)

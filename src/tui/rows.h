@@ -1,6 +1,7 @@
 /* Draws the lines of an outline as the columns of a report. */
 #pragma once
 
+#include "profile/fitted_cells.h"
 #include "report/report.h"
 #include "tui/outline.h"
 #include "tui/search.h"
@@ -11,12 +12,16 @@ struct row_painter {
     const struct report_options *options;
     struct output text;
     uint64_t whole; /* the period that shares are taken of */
-    int widths[SORT_KEY_COUNT];
+    struct fitted_cells cells;
+    struct short_names site_names;
+    int columns; /* that the cells are laid out for */
 };
 
 /* Measures the columns; call it when the ranking has changed. */
 void rows_measure(struct row_painter *painter);
-void rows_draw_heading(const struct row_painter *painter, struct pen *pen);
+void rows_free(struct row_painter *painter);
+/* Names are shortened to fit, unless the pen is scrolled sideways. The heading comes first. */
+void rows_draw_heading(struct row_painter *painter, struct pen *pen);
 void rows_draw_line(struct row_painter *painter, const struct outline_line *line, struct pen *pen);
 bool rows_line_matches(struct row_painter *painter, const struct outline_line *line,
                        const struct search *search);

@@ -16,6 +16,7 @@ struct top_screen {
     size_t event;
 
     struct top_view view;
+    struct top_layout layout;
     uint64_t version;
     int32_t tid;
     bool is_paused, shows_callers, chooses_thread;
@@ -59,9 +60,9 @@ static void draw_line(void *context, size_t index, struct pen *pen)
     struct line line = screen->lines.items[index];
     screen->text.buffer.count = 0;
     if (line.caller)
-        put_top_caller(&screen->text, line.caller);
+        put_top_caller(&screen->text, &screen->layout, line.caller);
     else
-        put_top_row(&screen->text, &screen->list->ranking, &screen->view, line.row);
+        put_top_row(&screen->text, &screen->layout, line.row);
     pen_text(pen, line.caller ? STYLE_ASIDE : style_of_percent(line.row->self),
              output_text(&screen->text));
 }
@@ -82,10 +83,24 @@ static bool thread_matches(void *context, size_t index, const struct search *sea
                         search, ((struct top_screen *)context)->view.threads.items[index - 1].name);
 }
 
+/* Scrolling sideways shows whole names. */
+static int columns_to_fit(const struct top_screen *screen)
+{
+    return screen->rows.scrolled_columns ? 0 : terminal_width(screen->terminal);
+}
+
+static void lay_out(struct top_screen *screen)
+{
+    top_layout_free(&screen->layout);
+    screen->layout =
+        top_layout_of(&screen->list->ranking, &screen->view, SIZE_MAX, columns_to_fit(screen));
+}
+
 static void refresh_view(struct top_screen *screen)
 {
     screen->version = top_sink_version(screen->list);
     top_sink_view(screen->list, (uint32_t)screen->event, screen->tid, &screen->view);
+    lay_out(screen);
     list_lines(screen, NULL);
 }
 
@@ -109,6 +124,8 @@ struct top_screen *top_screen_open(struct terminal *terminal, struct top_sink *l
 
 static void draw(struct top_screen *screen, const struct top_status *status)
 {
+    if (screen->layout.columns != columns_to_fit(screen))
+        lay_out(screen);
     struct output *text = &screen->text;
     text->buffer.count = 0;
     put_text(text, screen->is_paused ? "[paused] " : "");
@@ -121,7 +138,7 @@ static void draw(struct top_screen *screen, const struct top_status *status)
     if (screen->chooses_thread)
         put_text(text, "Overhead      Tid  Thread");
     else
-        put_top_headings(text, &screen->list->ranking, &screen->view);
+        put_top_headings(text, &screen->layout);
     terminal_line(screen->terminal, 1, STYLE_HEADING, output_text(text));
     struct table *table = screen->chooses_thread ? &screen->threads : &screen->rows;
     table_draw(table, screen->terminal, 2);
@@ -188,6 +205,7 @@ void top_screen_close(struct top_screen *screen)
 {
     if (!screen)
         return;
+    top_layout_free(&screen->layout);
     top_view_free(&screen->view);
     vec_free(&screen->lines);
     vec_free(&screen->text.buffer);

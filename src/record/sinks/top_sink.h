@@ -30,7 +30,6 @@ struct top_view {
     size_t event_count;             /* of those that can be viewed */
     VEC(struct top_row) rows;       /* heaviest first */
     VEC(struct top_thread) threads; /* likewise; all of them, even if one is chosen */
-    int widths[SORT_KEY_COUNT];
     struct interner texts;
 };
 

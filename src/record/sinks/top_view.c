@@ -1,8 +1,6 @@
 /* Adds up top's entries, which are by thread, into the rows that are shown. */
 #include "record/sinks/top_sink.h"
 
-#include "base/escape.h"
-
 struct viewing {
     const struct ranking_options *ranking;
     struct top_view *view;
@@ -70,19 +68,14 @@ static int compare_threads(const void *left, const void *right)
                    ((const struct top_thread *)left)->percent);
 }
 
-static void rank(struct top_view *view, const struct ranking_options *ranking, double all,
-                 double chosen)
+static void rank(struct top_view *view, double all, double chosen)
 {
-    for (size_t key = 0; key < ranking->key_count; key++)
-        view->widths[key] = (int)strlen(sort_key_heading(ranking->keys[key]));
     vec_for_each (row, &view->rows) {
         row->self *= 100 / chosen;
         row->total *= 100 / chosen;
         vec_for_each (caller, &row->callers)
             caller->percent *= 100 / chosen;
         vec_sort(&row->callers, compare_callers);
-        for (size_t key = 0; key < ranking->key_count; key++)
-            view->widths[key] = MAX(view->widths[key], name_width(row->cells[key]));
     }
     vec_for_each (thread, &view->threads)
         thread->percent *= 100 / all;
@@ -117,7 +110,7 @@ void top_sink_view(struct top_sink *list, uint32_t event, int32_t tid, struct to
         }
     }
     pthread_mutex_unlock(&list->lock);
-    rank(view, &list->ranking, MAX(all, 0.1), MAX(chosen, 0.1));
+    rank(view, MAX(all, 0.1), MAX(chosen, 0.1));
     interner_free(&viewing.row_numbers);
     map_free(&viewing.thread_numbers);
 }
