@@ -85,7 +85,7 @@ static struct debuginfod_library *load_library(void)
 static bool is_available(struct debuginfod *debuginfod, const struct notes *notes)
 {
     if (!debuginfod->was_tried && debuginfod_is_wanted() && !(debuginfod->library = load_library()))
-        note(notes, "DEBUGINFOD_URLS is set, but libdebuginfod is not installed");
+        note(notes, NOTICE_PREFIX "DEBUGINFOD_URLS is set, but libdebuginfod is not installed");
     debuginfod->was_tried = true;
     return debuginfod->library && !debuginfod->has_given_up;
 }

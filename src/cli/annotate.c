@@ -209,7 +209,7 @@ const struct command annotate_command = {
     .syntax = {(const struct option_group[]){
                    {"Output", options}, READING_OPTION_GROUPS(struct settings), {0}},
                " --gtk --asm-raw --objdump --group --percent-type --show-total-period -m "
-               "--modules -P --full-paths --skip-missing --stdio-color --data-type -v --verbose "
+               "--modules -P --full-paths --skip-missing --stdio-color --data-type "
                "-q --quiet -D --dump-raw-trace --addr2line --insn-stat --itrace --skip-empty "
                "--type-stat "},
     .run = run,

@@ -77,7 +77,7 @@ static bool parse_verbose(void *field, const char *text, struct error *error)
 const struct option verbose_option_table[] = {
     {.letter = 'v',
      .name = "verbose",
-     .help = "also say how the samples were taken, and what this machine\ndoes not allow",
+     .help = "also say how the samples were taken, and what was not allowed",
      .parse = parse_verbose,
      .value = VALUE_NONE},
     {0},

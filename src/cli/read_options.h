@@ -12,12 +12,12 @@ extern const struct option origin_filter_option_table[]; /* struct filter_option
 extern const struct option filter_option_table[];        /* struct filter_options */
 
 /* The usual groups of a command whose settings have `struct session_options session`. */
-#define READING_OPTION_GROUPS(settings)                                              \
-    {"Input", inputs_option_table, offsetof(settings, session)},                     \
-        {"Names", symbol_option_table, offsetof(settings, session)},                 \
-        {"Filters", origin_filter_option_table, offsetof(settings, session.filter)}, \
-    {                                                                                \
-        NULL, filter_option_table, offsetof(settings, session.filter)                \
+#define READING_OPTION_GROUPS(settings)                                                        \
+    {"Input", inputs_option_table, offsetof(settings, session)}, {NULL, verbose_option_table}, \
+        {"Names", symbol_option_table, offsetof(settings, session)},                           \
+        {"Filters", origin_filter_option_table, offsetof(settings, session.filter)},           \
+    {                                                                                          \
+        NULL, filter_option_table, offsetof(settings, session.filter)                          \
     }
 
 /* As command_parse(), for a command that takes no other words. Sets the default input. */

@@ -76,7 +76,7 @@ static int record(struct invocation *invocation, struct record_settings *setting
 
     options->measurement =
         measurement_options_for(invocation, &events, &settings->target, &settings->control);
-    options->measurement.open.log = settings->verbosity > 1 ? &log : NULL;
+    options->measurement.open.log = verbosity() > 1 ? &log : NULL;
     settings->notes = (struct notes){.say = say_and_keep, .context = settings};
     options->measurement.open.notes = &settings->notes;
     if (settings->quiet)

@@ -208,8 +208,6 @@ const struct option record_output_option_table[] = {
     FLAG(0, "per-thread", per_thread, "as -i, except on whole CPUs"),
     FLAG(0, "dry-run", dry_run, "check the options and events, and record nothing"),
     FLAG('q', "quiet", quiet, "print only warnings and errors"),
-    OPTION_WITH(VALUE_NONE, 'v', "verbose", NULL, verbosity, parse_count_option,
-                "twice: show each attr that is opened"),
     ACCEPTED(0, "aio", VALUE_ATTACHED),
     ACCEPTED('N', "no-buildid-cache", VALUE_NONE),
     ACCEPTED('B', "no-buildid", VALUE_NONE),

@@ -15,7 +15,6 @@ struct record_settings {
     const char *thread_spec; /* or NULL */
     bool per_thread, dry_run;
     bool quiet;
-    int verbosity;
     uint64_t status_shown_at;
     struct notes notes;
     struct interner *warnings; /* optional: gains those that are said */
@@ -29,7 +28,7 @@ extern const struct option sampling_option_table[], record_output_option_table[]
     {"Events", event_option_table, offsetof(struct record_settings, events)},                    \
         {"Samples", sampling_option_table, offsetof(struct record_settings, recorder.sampling)}, \
         {"Target", target_option_table, offsetof(struct record_settings, target)},               \
-        {"Output", record_output_option_table},                                                  \
+        {"Output", record_output_option_table}, {NULL, verbose_option_table},                    \
     {                                                                                            \
         "Control", control_option_table, offsetof(struct record_settings, control)               \
     }

@@ -50,10 +50,6 @@ static void put_event_names(struct output *out, const struct event_list *events)
 void print_recording_summary(const struct recording_summary *summary)
 {
     struct tally tally = summary->progress.tally;
-    const struct event *first = summary->events->all.items;
-    if (first->implicit && event_is_clock(first) && !starts_with(first->written_name, "cpu-clock"))
-        say("this machine has no cycle counter to sample, so cpu-clock was sampled");
-
     struct output line = output_to_memory();
     put_format(&line, "%s %" PRIu64 " sample%s of ", summary->destination ? "wrote" : "took",
                tally.samples, tally.samples == 1 ? "" : "s");

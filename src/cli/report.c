@@ -270,10 +270,12 @@ static int report(struct settings *settings)
         ranking_sorts_by(ranking, SORT_SOURCE_LINE) || ranking_sorts_by(ranking, SORT_SOURCE_FILE);
     if (!choose_browser(&settings->as_browser, needs_text(settings)))
         return STATUS_FAILURE;
+    symbols->everyday_names = settings->as_browser;
     /* A merge keeps only the lines that were asked for, and annotating needs them. */
     symbols->lines |= settings->as_browser && settings->session.more_paths.count;
     symbols->inlines &= ranking->totals || settings->report.tree.style != TREE_NONE ||
                         settings->session.filter.symbols.count || ranking->parent.pattern;
+    settings->report.is_verbose = verbosity();
     settings->report.colour = wants_colour(STDOUT_FILENO);
     return show_session(&settings->session, NULL, show, settings);
 }
@@ -303,7 +305,7 @@ const struct command report_command = {
                "--mmaps --mem-mode "
                "--symbol-filter --showcpuutilization -I "
                "--show-info --itrace --raw-trace --socket-filter --time-quantum --total-cycles "
-               "--stitch-lbr --ignore-callees -m --modules -v --verbose -M "
+               "--stitch-lbr --ignore-callees -m --modules -M "
                "--disassembler-style --addr2line --asm-raw --disable-order --group-sort-idx --ns "
                "--objdump --percent-type --prefix --prefix-strip --pretty --samples "
                "--show-cpu-utilization --show-on-off-events --show-ref-call-graph --skip-empty "

@@ -88,7 +88,7 @@ const struct command script_command = {
                "--all-cpus --itrace --call-trace --call-ret-trace --insn-trace --xed --dlfilter "
                "--per-event-dump --show-kernel-path -I --show-info "
                "--stitch-lbr --addr-range --switch-on --switch-off --graph-function --max-blocks "
-               "-v --verbose --debug-mode --addr2line --dlarg --dump-unsorted-raw-trace "
+               "--debug-mode --addr2line --dlarg --dump-unsorted-raw-trace "
                "--guest-code --guestkallsyms --guestmodules --guestmount --guestvmlinux "
                "--list-dlfilters --show-on-off-events --stop-bt "},
     .run = run,

@@ -225,12 +225,14 @@ const struct command top_command = {
     .example = "uncork top -g -p 1234",
     .syntax =
         {(const struct option_group[]){{"View", options},
+                                       {NULL, verbose_option_table},
                                        {"Events", event_option_table, FIELD(events)},
                                        {"Target", target_option_table, FIELD(target)},
+
                                        {0}},
          " --tui -f --count-filter -n "
          "--show-nr-samples --fields --children --percent-limit "
-         "--hierarchy -b --branch-any -j --branch-filter -k --vmlinux -r --realtime -v --verbose "
+         "--hierarchy -b --branch-any -j --branch-filter -k --vmlinux -r --realtime "
          "-D --dump-symtab -H -M --disassembler-style -w --column-widths --addr2line "
          "--all-cgroups --asm-raw --branch-history --demangle-kernel --force --group-sort-idx "
          "--ignore-callees --ignore-vmlinux --kallsyms --max-stack --namespaces "

@@ -250,13 +250,14 @@ const struct command trace_command = {
     .example = "sudo uncork trace -s -e openat,read -- ls",
     .syntax = {(const struct option_group[]){
                    {"Output", options},
+                   {NULL, verbose_option_table},
                    {"Recording", input_option_table, FIELD(session.source.input)},
                    {"Target", target_option_table, FIELD(target)},
                    {"Filters", filter_option_table, FIELD(session.filter)},
                    {0}},
                " -F --pf --syscalls --no-syscalls "
                "--min-stack --filter-pids --sched --errno-summary --expr -D --delay "
-               "--libtraceevent_print --sort-events --tool_stats --print-sample -v --verbose "
+               "--libtraceevent_print --sort-events --tool_stats --print-sample "
                "--force-btf --kernel-syscall-graph --proc-map-timeout --show-on-off-events "
                "--switch-off --switch-on ",
                .takes_command = true},

@@ -112,6 +112,9 @@ static const char *const loss_without[FEATURES] = {
     [FEATURE_BRANCH_INDEX] = "does not report the index of branch records",
 };
 
+/* uncork asks for these by itself, and an older kernel's recording is as good without them. */
+#define HARMLESS_LOSSES (BIT(FEATURE_LOST_COUNT) | BIT(FEATURE_BUILD_ID) | BIT(FEATURE_TEXT_POKE))
+
 static void drop_feature(struct perf_event_attr *attr, enum feature feature, unsigned given)
 {
     switch (feature) {
@@ -280,14 +283,19 @@ static void report_fallbacks(struct event_list *list, const struct open_attempt 
     vec_for_each (other, &list->all)
         user_only_is_news &= !other->user_only;
 
-    if (attempt->became_clock && !attempt->event.implicit)
+    if (attempt->became_clock && attempt->event.implicit)
+        note(notes,
+             NOTICE_PREFIX "this machine has no cycle counter to sample, so cpu-clock was sampled");
+    else if (attempt->became_clock)
         note(notes, "this machine cannot sample %s, so cpu-clock is sampled", attempt->event.name);
     if (user_only_is_news)
-        note(notes, "only user space is measured; for the kernel too, run as root or after: "
-                    "sudo sysctl kernel.perf_event_paranoid=1");
+        note(notes,
+             NOTICE_PREFIX "only user space is measured; for the kernel too, run as root or after: "
+                           "sudo sysctl kernel.perf_event_paranoid=1");
     for (enum feature feature = 0; feature < FEATURES; feature++)
         if (attempt->dropped & ~list->reported_losses & BIT(feature) && loss_without[feature])
-            note(notes, "this kernel %s", loss_without[feature]);
+            note(notes, "%sthis kernel %s", HARMLESS_LOSSES & BIT(feature) ? NOTICE_PREFIX : "",
+                 loss_without[feature]);
     list->reported_losses |= attempt->dropped;
 }
 

@@ -6,6 +6,7 @@
 #include "base/workers.h"
 #include "measure/describe.h"
 #include "measure/loop.h"
+#include "perfdata/extension.h"
 #include "record/drain/drainer.h"
 #include "record/drain/final_counts.h"
 #include "record/drain/priority.h"
@@ -321,9 +322,18 @@ static void warn_of_shortage(struct recorder *recorder)
              strerror(shortage));
 }
 
+/* With it, a reader can tell for how long no thread ran. */
+static void add_duration(struct recorder *recorder, uint64_t duration)
+{
+    if (recorder->cputime.event && recorder->summary.destination)
+        extension_pack(&recorder->round, EXTENSION_DURATION,
+                       (struct bytes){.data = (const uint8_t *)&duration, .size = sizeof duration});
+}
+
 static bool finish(struct recorder *recorder, struct error *error)
 {
     const struct notes *notes = &recorder->warnings.notes;
+    uint64_t duration = measurement_measured_ns(&recorder->measurement);
     struct rotation last;
     triggers_fire(&recorder->triggers, describe_ending(&recorder->measurement));
     triggers_take(&recorder->triggers, true, &last);
@@ -342,6 +352,7 @@ static bool finish(struct recorder *recorder, struct error *error)
              "warning: %" PRIu64 " records about threads and maps were lost, so some samples lack "
              "names or callers. Drain sooner with -r 1.",
              lost_task_records);
+    add_duration(recorder, duration);
     warn_of_shortage(recorder);
     warning_log_take(&recorder->warnings, &recorder->round);
     pipeline_add_round(recorder->pipeline, &recorder->round);

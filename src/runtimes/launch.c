@@ -197,6 +197,7 @@ static void add_flags(struct launch *launch, const struct runtime *runtime, cons
         vec_append(&launch->words, words->items + 1, words->count - 1);
         vec_push(&launch->words, NULL);
         note(notes,
+             NOTICE_PREFIX
              "adding the flags with which %s names its functions (--no-runtime-setup adds none)",
              runtime->name);
         return;

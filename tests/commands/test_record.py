@@ -47,7 +47,7 @@ def test_an_interpreters_stacks_reach_its_entry(anyone):
 
 
 def test_the_summary_names_the_event_and_its_limits(anyone, stacks):
-    summary = anyone.uncork("record", stacks, "plain", 50).stderr
+    summary = anyone.uncork("record", "-v", stacks, "plain", 50).stderr
     assert re.search(r"samples of (cycles|cpu-clock)(:u)? to perf.data \([\d.]+ KB, \d+ wake-ups?, "
                      r"[\d.]+% whole stacks, 0 lost\)", summary)
     assert ("only user space" in summary) == (":u" in summary)

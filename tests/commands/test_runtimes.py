@@ -8,7 +8,7 @@ import pytest
 
 from handmade import save_one_sample_in
 from harness import PEERS, ROOT, wait_until
-from stacks import SOURCES, Stacks, build, need, record, x86_only
+from stacks import SOURCES, Stacks, build, need, x86_only
 
 NODE_PROGRAM = ROOT / "bench/workloads/server_like.js"
 OWN_JS = r"[^;]*(handleRequest|makeRows) [^;]*server_like\.js[^;]*"
@@ -23,6 +23,11 @@ def outer():
 print(os.getpid())
 outer()
 """
+
+
+def record(user, *command, options=("-F", "2500"), **more):
+    """With -v, which tells what was done to a runtime."""
+    return user.uncork("record", "-v", *options, "--", *command, **more)
 
 
 def map_of(pid):
