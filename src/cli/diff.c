@@ -6,6 +6,7 @@
 #include "cli/read_options.h"
 
 #include <errno.h>
+#include <sys/stat.h>
 
 static const struct format {
     const char *name, *extension;
@@ -20,6 +21,7 @@ static const struct format {
 struct settings {
     struct session_options session;
     text_vec inputs[SIDE_COUNT];
+    text_vec further; /* each is compared with the old side too */
     struct diff_options diff;
     const struct format *format;
     const char *path;
@@ -81,7 +83,8 @@ static void say_and_keep(void *context, const char *message)
     char *text = !side->name || strstr(message, side->name)
                      ? xstrdup(message)
                      : xasprintf("%s: %s", side->name, message);
-    note(&notes_to_stderr, "%s", text);
+    if (!is_interned(side->warnings, text, strlen(text)))
+        note(&notes_to_stderr, "%s", text);
     intern_text(side->warnings, text);
     free(text);
 }
@@ -131,28 +134,39 @@ static bool read_side(struct difference *difference, enum side side, struct sess
     return session_check(session, &damage) ? ok : fail(error, "%s", damage.message);
 }
 
-static bool read_sides(struct difference *difference, struct settings *settings,
+/* One side of one difference. */
+struct reading {
+    struct session session;
+    struct side_notes notes;
+};
+
+/* The old side is read once for each new one. All are compared in what all have measured. */
+static bool read_sides(struct difference *differences, size_t count, struct settings *settings,
                        struct error *error)
 {
-    struct session sessions[SIDE_COUNT] = {0};
-    struct side_notes notes[SIDE_COUNT] = {{.warnings = &settings->diff.warnings},
-                                           {.warnings = &settings->diff.warnings}};
+    struct reading *readings = xcalloc(count * SIDE_COUNT, sizeof *readings);
     struct coverage common = {0};
+    bool ok = true;
     prepare_to_read();
-    bool ok = open_side(&sessions[SIDE_OLD], &settings->inputs[SIDE_OLD], &notes[SIDE_OLD],
-                        settings, error) &&
-              open_side(&sessions[SIDE_NEW], &settings->inputs[SIDE_NEW], &notes[SIDE_NEW],
-                        settings, error);
-    if (ok)
-        common = coverage_in_common(coverage_of(sessions[SIDE_OLD].source),
-                                    coverage_of(sessions[SIDE_NEW].source));
-    for (enum side side = SIDE_OLD; side < SIDE_COUNT; side++) {
-        sessions[side].coverage = &common;
-        if (ok)
-            say_what_is_left_out(&sessions[side], common);
-        ok = ok && read_side(difference, side, &sessions[side], error);
-        session_close(&sessions[side]);
+    for (size_t i = 0; ok && i < count * SIDE_COUNT; i++) {
+        enum side side = i % SIDE_COUNT;
+        text_vec inputs = settings->inputs[side];
+        if (side == SIDE_NEW && i > SIDE_NEW)
+            inputs = (text_vec){.items = &settings->further.items[i / SIDE_COUNT - 1], .count = 1};
+        readings[i].notes.warnings = &settings->diff.warnings;
+        ok = open_side(&readings[i].session, &inputs, &readings[i].notes, settings, error);
+        struct coverage own = ok ? coverage_of(readings[i].session.source) : common;
+        common = i ? coverage_in_common(common, own) : own;
     }
+    for (size_t i = 0; i < count * SIDE_COUNT; i++) {
+        struct session *session = &readings[i].session;
+        session->coverage = &common;
+        if (ok)
+            say_what_is_left_out(session, common);
+        ok = ok && read_side(&differences[i / SIDE_COUNT], i % SIDE_COUNT, session, error);
+        session_close(session);
+    }
+    free(readings);
     return ok;
 }
 
@@ -173,11 +187,17 @@ static bool check_comparable(const struct difference *difference, struct diff_op
     return true;
 }
 
-static int write_difference(const struct difference *difference, struct settings *settings)
+static const struct format *choose_format(const struct settings *settings)
 {
     const struct format *format = settings->format;
     for (size_t i = 0; !format && settings->path && i < COUNT_OF(formats); i++)
         format = ends_with(settings->path, formats[i].extension) ? &formats[i] : NULL;
+    return format ?: formats;
+}
+
+static int write_differences(const struct difference *differences, size_t count,
+                             struct settings *settings)
+{
     struct output out;
     struct error error;
     if (!output_open(&out, settings->path, false, &error))
@@ -185,8 +205,36 @@ static int write_difference(const struct difference *difference, struct settings
     settings->diff.colour = wants_colour(out.fd);
     settings->diff.columns = terminal_columns(out.fd);
     pager_attach(&out);
-    (format ?: formats)->print(&out, difference, &settings->diff);
+    if (count > 1)
+        print_diff_of_several(&out, differences, count, &settings->diff);
+    else
+        choose_format(settings)->print(&out, differences, &settings->diff);
     return finish_output(&out, STATUS_OK);
+}
+
+static int compare_inputs(struct settings *settings)
+{
+    size_t count = 1 + settings->further.count;
+    struct difference *differences = xcalloc(count, sizeof *differences);
+    struct error error;
+    bool ok = read_sides(differences, count, settings, &error);
+    for (size_t i = 0; ok && i < count; i++)
+        ok = check_comparable(&differences[i], &settings->diff, &error);
+    int status = ok ? write_differences(differences, count, settings)
+                    : report_failure(&error, STATUS_FAILURE);
+    for (size_t i = 0; i < count; i++)
+        difference_free(&differences[i]);
+    free(differences);
+    return status;
+}
+
+static bool can_be_read_again(const text_vec *paths)
+{
+    struct stat status;
+    vec_for_each (path, paths)
+        if (text_equal(*path, "-") || (stat(*path, &status) == 0 && S_ISFIFO(status.st_mode)))
+            return false;
+    return true;
 }
 
 static int diff(struct invocation *invocation, struct settings *settings)
@@ -198,21 +246,18 @@ static int diff(struct invocation *invocation, struct settings *settings)
         vec_push(&inputs[SIDE_OLD], *words ? *words++ : "perf.data.old");
     if (!inputs[SIDE_NEW].count)
         vec_push(&inputs[SIDE_NEW], *words ? *words++ : "perf.data");
-    if (*words)
-        return usage_error(invocation, "unexpected '%s'; --old and --new merge several", *words);
-    for (enum side side = SIDE_OLD; side < SIDE_COUNT; side++)
-        vec_for_each (input, &inputs[side])
+    while (*words)
+        vec_push(&settings->further, *words++);
+    if (settings->further.count && choose_format(settings) != formats)
+        return usage_error(invocation, "a graph shows two sides; --old and --new merge several");
+    if (settings->further.count && !can_be_read_again(&inputs[SIDE_OLD]))
+        return usage_error(invocation, "of three or more inputs, the first cannot be a pipe");
+    const text_vec *lists[] = {&inputs[SIDE_OLD], &inputs[SIDE_NEW], &settings->further};
+    for (size_t i = 0; i < COUNT_OF(lists); i++)
+        vec_for_each (input, lists[i])
             if (is_same_file(*input, settings->path))
                 return usage_error(invocation, "%s is an input: give another name with -o", *input);
-
-    struct difference difference = {0};
-    struct error error;
-    int status = read_sides(&difference, settings, &error) &&
-                         check_comparable(&difference, &settings->diff, &error)
-                     ? write_difference(&difference, settings)
-                     : report_failure(&error, STATUS_FAILURE);
-    difference_free(&difference);
-    return status;
+    return compare_inputs(settings);
 }
 
 static int run(struct invocation *invocation)
@@ -224,6 +269,7 @@ static int run(struct invocation *invocation)
         status = diff(invocation, &settings);
     vec_free(&settings.inputs[SIDE_OLD]);
     vec_free(&settings.inputs[SIDE_NEW]);
+    vec_free(&settings.further);
     interner_free(&settings.diff.warnings);
     session_options_free(&settings.session);
     return status;
@@ -231,8 +277,8 @@ static int run(struct invocation *invocation)
 
 const struct command diff_command = {
     .name = "diff",
-    .summary = "Show which functions changed between two recordings",
-    .usage = "[OPTIONS] [OLD [NEW]]",
+    .summary = "Show which functions changed between recordings",
+    .usage = "[OPTIONS] [OLD [NEW...]]",
     .example = "uncork diff before.data after.data\n"
                "uncork diff --by time -o change.html before.data after.data",
     .syntax = {(const struct option_group[]){

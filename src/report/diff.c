@@ -12,7 +12,7 @@
 #define PAGE_ROWS 500
 
 static const char *const side_names[] = {"Old", "New"};
-static const char explanation[] =
+const char diff_explanation[] =
     "Error is the sampling error at 95% confidence, and * marks a change beyond it.";
 
 static const char page_start[] =
@@ -47,29 +47,33 @@ struct change_text format_change(const struct difference *difference, const stru
                                 .margin = format_quantity(change->margin, like, quantity)};
 }
 
+bool change_is_listed(const struct difference *difference, const struct change *change,
+                      const struct diff_options *options)
+{
+    bool is_listed = false;
+    for (enum side side = SIDE_OLD; side < SIDE_COUNT; side++) {
+        double whole = options->changes.is_absolute ? difference->sides[side].whole.sum : 100;
+        is_listed |= change->values[side] >= options->least_percent / 100 * whole;
+    }
+    return is_listed;
+}
+
 static change_vec listed_changes(const struct difference *difference,
                                  const struct diff_options *options)
 {
     change_vec changes = changes_list(difference, &options->changes);
     size_t kept = 0;
-    vec_for_each (change, &changes) {
-        bool is_listed = false;
-        for (enum side side = SIDE_OLD; side < SIDE_COUNT; side++) {
-            double whole = options->changes.is_absolute ? difference->sides[side].whole.sum : 100;
-            is_listed |= change->values[side] >= options->least_percent / 100 * whole;
-        }
-        if (is_listed)
+    vec_for_each (change, &changes)
+        if (change_is_listed(difference, change, options))
             changes.items[kept++] = *change;
-    }
     changes.count = kept;
     return changes;
 }
 
-static void put_side(struct output *out, const struct difference *difference, enum side side,
-                     enum escape_style style)
+void put_diff_side(struct output *out, const struct difference *difference, enum side side,
+                   enum escape_style style)
 {
     const struct difference_side *own = &difference->sides[side];
-    put_format(out, "%s: ", side_names[side]);
     put_escaped(out, own->name, style);
     put_format(out, ", %" PRIu64 " samples of ", own->samples);
     put_escaped(out, own->event, style);
@@ -82,22 +86,35 @@ static void put_side(struct output *out, const struct difference *difference, en
                    100 * (own->whole.sum / difference->sides[SIDE_OLD].whole.sum - 1));
 }
 
-static const char *subject_of(const struct change_options *options)
+const char *diff_subject(const struct change_options *options)
 {
     return options->totals ? "Function, with its callees" : "Function";
+}
+
+void put_diff_change(struct output *out, const struct change *change,
+                     const struct change_text *text, bool colour)
+{
+    bool is_clear = change_is_clear(change);
+    bool is_coloured = is_clear && colour;
+    put_format(out, " %s%11s%s %11s  %c",
+               !is_coloured        ? ""
+               : change->delta > 0 ? "\033[1;31m"
+                                   : "\033[1;34m",
+               text->delta.text, is_coloured ? "\033[m" : "", text->margin.text,
+               is_clear ? '*' : ' ');
 }
 
 void print_diff_text(struct output *out, const struct difference *difference,
                      const struct diff_options *options)
 {
     for (enum side side = SIDE_OLD; side < SIDE_COUNT && !options->quiet; side++) {
-        put_text(out, "# ");
-        put_side(out, difference, side, ESCAPE_TERMINAL);
+        put_format(out, "# %s: ", side_names[side]);
+        put_diff_side(out, difference, side, ESCAPE_TERMINAL);
         put_char(out, '\n');
     }
     if (!options->quiet)
-        put_format(out, "# %s\n#\n# %9s %11s %11s %11s     %s\n", explanation, "Old", "New",
-                   "Change", "Error", subject_of(&options->changes));
+        put_format(out, "# %s\n#\n# %9s %11s %11s %11s     %s\n", diff_explanation, "Old", "New",
+                   "Change", "Error", diff_subject(&options->changes));
     change_vec changes = listed_changes(difference, options);
     struct short_names names = {0};
     int room = options->columns ? MAX(options->columns - FIGURES_WIDTH, NARROWEST_NAME) : INT_MAX;
@@ -105,14 +122,9 @@ void print_diff_text(struct output *out, const struct difference *difference,
         short_names_add(&names, changes.items[i].name);
     vec_for_each (change, &changes) {
         struct change_text text = format_change(difference, change, options->changes.is_absolute);
-        bool is_clear = change_is_clear(change);
-        bool is_coloured = is_clear && options->colour;
-        put_format(out, "%11s %11s %s%11s%s %11s  %c  ", text.old.text, text.new.text,
-                   !is_coloured        ? ""
-                   : change->delta > 0 ? "\033[1;31m"
-                                       : "\033[1;34m",
-                   text.delta.text, is_coloured ? "\033[m" : "", text.margin.text,
-                   is_clear ? '*' : ' ');
+        put_format(out, "%11s %11s", text.old.text, text.new.text);
+        put_diff_change(out, change, &text, options->colour);
+        put_text(out, "  ");
         put_name(out, short_name(&names, change->name, room), 0);
         put_char(out, '\n');
     }
@@ -138,13 +150,13 @@ void print_diff_html(struct output *out, const struct difference *difference,
 {
     put_text(out, page_start);
     for (enum side side = SIDE_OLD; side < SIDE_COUNT; side++) {
-        put_text(out, "<p>");
-        put_side(out, difference, side, ESCAPE_XML);
+        put_format(out, "<p>%s: ", side_names[side]);
+        put_diff_side(out, difference, side, ESCAPE_XML);
         put_text(out, "</p>\n");
     }
     put_diff_graph(out, difference, options->changes.is_absolute);
     put_format(out, "<p>%s</p>\n<table>\n<tr><th>Old<th>New<th>Change<th>Error<th>%s\n",
-               explanation, subject_of(&options->changes));
+               diff_explanation, diff_subject(&options->changes));
     change_vec changes = listed_changes(difference, options);
     for (size_t i = 0; i < MIN(changes.count, PAGE_ROWS); i++)
         put_html_row(out, &changes.items[i],

@@ -1,7 +1,7 @@
 /* The changes between two profiles: as a table, as a flame graph, or as a page with both. */
 #pragma once
 
-#include "base/output.h"
+#include "base/escape.h"
 #include "profile/changes.h"
 #include "report/quantity.h"
 
@@ -20,13 +20,26 @@ void print_diff_svg(struct output *out, const struct difference *difference,
                     const struct diff_options *options);
 void print_diff_html(struct output *out, const struct difference *difference,
                      const struct diff_options *options);
+/* Takes differences that all have the same old side. */
+void print_diff_of_several(struct output *out, const struct difference *differences, size_t count,
+                           const struct diff_options *options);
 
-/* What the three share. */
+/* What these share. */
+extern const char diff_explanation[];
+
 struct change_text {
     struct quantity_text old, new, delta, margin;
 };
 
 struct change_text format_change(const struct difference *difference, const struct change *change,
                                  bool is_absolute);
+bool change_is_listed(const struct difference *difference, const struct change *change,
+                      const struct diff_options *options);
+const char *diff_subject(const struct change_options *options);
+void put_diff_side(struct output *out, const struct difference *difference, enum side side,
+                   enum escape_style style);
+/* The columns of the change, its error and its mark. */
+void put_diff_change(struct output *out, const struct change *change,
+                     const struct change_text *text, bool colour);
 /* The graph without the start of a file. */
 void put_diff_graph(struct output *out, const struct difference *difference, bool is_absolute);

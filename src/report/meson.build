@@ -1,13 +1,18 @@
 sources += files(
   'annotation.c',
+  'columns.c',
   'comparison_json.c',
   'comparison_text.c',
   'description.c',
   'diff.c',
+  'diff_several.c',
   'diff_svg.c',
+  'hierarchy.c',
   'quality.c',
   'quantity.c',
   'report.c',
   'report_tree.c',
+  'section.c',
+  'thread_lists.c',
   'top_text.c',
 )

@@ -114,7 +114,7 @@ def test_different_events_have_no_absolute_change(user):
 def test_mistakes_lose_nothing(user):
     write(user, old={"a": 1}, new={"a": 2}, empty={"a": 0})
     assert "is an input" in user.uncork("diff", "-o", "new", "old", "new", status=2).stderr
-    assert "unexpected 'old'" in user.uncork("diff", "old", "new", "old", status=2).stderr
+    assert "cannot be a pipe" in user.uncork("diff", "-", "new", "old", status=2).stderr
     assert "cannot open absent" in user.uncork("diff", "-o", "new", "old", "absent",
                                                status=1).stderr
     assert "empty has no samples" in user.uncork("diff", "old", "empty", status=1).stderr
