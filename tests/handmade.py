@@ -3,7 +3,7 @@ import os
 import struct
 
 IP, TID, TIME, READ, CALLCHAIN, ID, CPU, PERIOD = 1, 2, 4, 16, 32, 64, 128, 256
-STACK_USER, IDENTIFIER = 1 << 13, 1 << 16
+RAW, STACK_USER, IDENTIFIER = 1 << 10, 1 << 13, 1 << 16
 USUAL = IP | TID | TIME | PERIOD
 KERNEL, USER = 1, 2
 IN_KERNEL, IN_USER, DEFERRED = (marker % 2**64 for marker in (-128, -512, -640))
@@ -50,13 +50,15 @@ class Recording:
         read, chain = values.get("read", ()), values.get("chain", ())
         parts[READ] = self.pack(f"{len(read)}Q", *read)
         parts[CALLCHAIN] = self.pack(f"{len(chain) + 1}Q", len(chain), *chain)
+        raw = values.get("raw", b"") + bytes(4)
+        parts[RAW] = self.pack("I", len(raw)) + raw
         stack = values.get("stack", b"")
         size = self.pack("Q", len(stack))
         parts[STACK_USER] = size + stack + size if stack else size
         return b"".join(parts[field] for field in order if chosen & field)
 
     def sample(self, time, ip=0x1000, tid=10, id=0, misc=USER, **values):
-        order = IDENTIFIER, IP, TID, TIME, ID, CPU, PERIOD, READ, CALLCHAIN, STACK_USER
+        order = IDENTIFIER, IP, TID, TIME, ID, CPU, PERIOD, READ, CALLCHAIN, RAW, STACK_USER
         self.record(9, self.fields(order, id, time=time, ip=ip, tid=tid, **values), misc)
 
     def sideband(self, kind, body, time, tid=10, misc=0):

@@ -45,12 +45,39 @@ static const char *module_name(const char *path, struct arena *arena)
     return name;
 }
 
-static void give_names(struct binary *binary, struct arena *arena)
+/* Of the entries for kernel code, those that are no modules are the kernel. */
+static void learn_listed_paths(struct binaries *binaries)
 {
-    const char *path = binary->key.path;
-    binary->path = binary->key.kind == BINARY_KERNEL ? KERNEL_PATH : path;
-    if (binary->key.kind == BINARY_MODULE) {
+    const struct metadata *metadata = binaries->sources.metadata;
+    while (metadata && binaries->listed_count < metadata->binaries.count) {
+        const struct recorded_binary *listed = &metadata->binaries.items[binaries->listed_count++];
+        if (listed->cpu_mode != PERF_RECORD_MISC_KERNEL)
+            continue;
+        const char *name = module_name(listed->path, &binaries->arena);
+        if (intern_text_id(&binaries->listed_names, *name == '[' ? name : KERNEL_PATH) ==
+            binaries->listed_paths.count)
+            vec_push(&binaries->listed_paths, listed->path);
+    }
+}
+
+static const char *listed_path(struct binaries *binaries, const char *name)
+{
+    learn_listed_paths(binaries);
+    return is_interned(&binaries->listed_names, name, strlen(name))
+               ? binaries->listed_paths.items[intern_text_id(&binaries->listed_names, name)]
+               : name;
+}
+
+static void give_names(struct binaries *binaries, struct binary *binary)
+{
+    struct arena *arena = &binaries->arena;
+    const char *path = binary->path = binary->key.path;
+    if (binary->key.kind == BINARY_KERNEL) {
+        binary->name = KERNEL_PATH;
+        binary->path = listed_path(binaries, binary->name);
+    } else if (binary->key.kind == BINARY_MODULE) {
         binary->name = module_name(path, arena);
+        binary->path = listed_path(binaries, binary->name);
     } else if (binary->key.kind == BINARY_JIT) {
         const char *pid = path + strcspn(path, "0123456789");
         binary->name = arena_printf(arena, "[JIT] tid %.*s", (int)strcspn(pid, "."), pid);
@@ -72,7 +99,7 @@ struct binary *binaries_get(struct binaries *binaries, const struct binary_key *
     binary->id = id;
     binary->key = *key;
     binary->key.path = arena_strdup(&binaries->arena, key->path);
-    give_names(binary, &binaries->arena);
+    give_names(binaries, binary);
     vec_push(&binaries->all, binary);
     return binary;
 }
@@ -88,6 +115,8 @@ void binaries_free(struct binaries *binaries)
     debuginfod_close(&binaries->debuginfod);
     vec_free(&binaries->all);
     vec_free(&binaries->packed_key);
+    vec_free(&binaries->listed_paths);
+    interner_free(&binaries->listed_names);
     interner_free(&binaries->keys);
     arena_free(&binaries->arena);
 }

@@ -70,6 +70,10 @@ struct binaries {
     struct binary_sources sources;
     VEC(struct binary *) all;
     struct interner keys;
+    /* The paths in the recording's table of build ids, by the name of the kernel or module. */
+    struct interner listed_names;
+    text_vec listed_paths;
+    size_t listed_count; /* of its entries that were looked at */
     byte_vec packed_key; /* the last one sought */
     struct debuginfod debuginfod;
     struct arena arena;

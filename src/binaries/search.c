@@ -37,8 +37,8 @@ bool binaries_from_this_kernel(const struct binaries *binaries)
 {
     struct build_id recorded = listed_build_id(binaries, KERNEL_PATH);
     vec_for_each (binary, &binaries->all)
-        if ((*binary)->key.kind == BINARY_KERNEL && (*binary)->key.file.build_id.size)
-            recorded = (*binary)->key.file.build_id;
+        if ((*binary)->key.kind == BINARY_KERNEL && binary_build_id(binaries, *binary).size)
+            recorded = binary_build_id(binaries, *binary);
     struct build_id running = kernel_build_id(&(struct host){0});
     return recorded.size && running.size ? build_id_equal(&recorded, &running)
                                          : from_this_host(binaries->sources.metadata);

@@ -26,6 +26,23 @@ struct build_id kernel_build_id(const struct host *host)
     return read_build_id(host_open(host, O_RDONLY, "/sys/kernel/notes"));
 }
 
+static int compare_by_start(const void *left, const void *right)
+{
+    return COMPARE(((const struct kernel_module *)left)->start,
+                   ((const struct kernel_module *)right)->start);
+}
+
+/* From Linux 6.4 the address is that of a module's code, but the size includes its data, which
+ * lies elsewhere. */
+static void end_each_at_next(kernel_module_vec *modules)
+{
+    vec_sort(modules, compare_by_start);
+    for (size_t i = 1; i < modules->count; i++) {
+        struct kernel_module *below = &modules->items[i - 1];
+        below->size = MIN(below->size, modules->items[i].start - below->start);
+    }
+}
+
 void kernel_modules(const struct host *host, kernel_module_vec *modules, struct arena *arena)
 {
     char *text = host_read(host, "/proc/modules");
@@ -42,6 +59,7 @@ void kernel_modules(const struct host *host, kernel_module_vec *modules, struct 
             host_open(host, O_RDONLY, "/sys/module/%s/notes/.note.gnu.build-id", fields[0]));
         vec_push(modules, module);
     }
+    end_each_at_next(modules);
     free(text);
 }
 

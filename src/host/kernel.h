@@ -14,7 +14,7 @@ struct kernel_module {
 
 typedef VEC(struct kernel_module) kernel_module_vec;
 
-/* Appends those whose address this user may see. */
+/* Fills an empty list with those whose address this user may see, in that order. None overlaps. */
 void kernel_modules(const struct host *host, kernel_module_vec *modules, struct arena *arena);
 
 struct kallsyms_line {

@@ -4,12 +4,14 @@
 #include "base/text.h"
 #include "base/workers.h"
 #include "perfdata/extension.h"
+#include "perfdata/feature.h"
 #include "perfdata/header.h"
 #include "perfdata/input.h"
 #include "perfdata/readahead.h"
 #include "perfdata/sequencer.h"
 #include "perfdata/stream.h"
 #include "perfdata/tracing.h"
+#include "perfdata/wait.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -127,6 +129,34 @@ static void load_extensions(struct reader *reader)
     reader->extensions_are_loaded = true;
 }
 
+/* perf takes the made-up time of a sum of waits for that of its last sample. */
+static void mend_sample_times(struct reader *reader)
+{
+    static const struct notes unheard;
+    struct cursor stored = feature_cursor(&reader->metadata, FEATURE_SAMPLE_TIME);
+    cursor_u64(&stored);
+    if (cursor_u64(&stored) < WAIT_SUM_TIME || reader->metadata.is_pipe)
+        return;
+    uint64_t times[2] = {0};
+    vec_for_each (input, &reader->inputs) {
+        struct file_section all = {.size = input->mapped.size};
+        struct stream *stream =
+            stream_over(reader, input, NULL,
+                        input == reader->inputs.items ? reader->layout.records : all, &unheard);
+        for (struct record record = {0}; stream_next(stream, &record);) {
+            uint64_t time =
+                record.header->type == PERF_RECORD_SAMPLE ? wait_end(&record.sample) : 0;
+            times[0] = time ? MIN(times[0] ?: time, time) : times[0];
+            times[1] = MAX(times[1], time);
+        }
+        stream_close(stream);
+    }
+    for (size_t i = 0; reader->metadata.swapped && i < COUNT_OF(times); i++)
+        times[i] = bswap_64(times[i]);
+    feature_load(&reader->metadata, FEATURE_SAMPLE_TIME,
+                 (struct bytes){(const uint8_t *)times, sizeof times});
+}
+
 static void load_tool_record(struct reader *reader, struct stream *stream,
                              const struct record *record)
 {
@@ -234,6 +264,7 @@ struct reader *reader_open(const struct reader_options *options, struct error *e
         reader_close(reader);
         return NULL;
     }
+    mend_sample_times(reader);
     read_preamble(reader);
     reader->may_read_ahead = is_worth_reading_ahead(reader);
     return reader;

@@ -129,6 +129,7 @@ static void add_sample(void *context, const struct resolved_sample *sample, uint
         regions_load(&builder->regions, sample->origin->metadata);
 
     struct history_input *input = &vec_last(&history->inputs);
+    /* What has no time, such as one of perf's sums of waits, follows what came before. */
     uint64_t end = sample->end ?: input->last + sample->values[VALUE_SAMPLES] * NS_PER_US;
     vec_push(&history->samples,
              (struct history_sample){
@@ -143,7 +144,8 @@ static void add_sample(void *context, const struct resolved_sample *sample, uint
                  .state = sample->state,
              });
     input->has_times |= sample->end != 0;
-    input->first = MIN(input->first, sample->begin);
+    if (sample->end || !input->has_times)
+        input->first = MIN(input->first, sample->begin);
     input->last = MAX(input->last, end);
 }
 

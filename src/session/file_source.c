@@ -2,6 +2,7 @@
 
 #include "base/shortage.h"
 #include "binaries/search.h"
+#include "perfdata/wait.h"
 #include "session/resolver.h"
 
 #define INHERITED_MAPS_LIMIT (256 * MIB)
@@ -74,6 +75,8 @@ static bool check(struct sample_source *source, struct error *error)
                     source->name);
     if (((struct resolver *)source)->unsampled.is_damaged)
         return fail(error, "%s is damaged where it lists the time without samples", source->name);
+    if (((struct resolver *)source)->raw_wait.is_damaged)
+        return fail(error, "%s is damaged in some of its waits, which were skipped", source->name);
     return !source->regions.is_damaged ||
            fail(error, "%s is damaged where it lists regions", source->name);
 }
@@ -94,6 +97,14 @@ static const struct source_methods methods = {
     .close = close_file,
 };
 
+/* perf's attr says neither that its waits have stacks, nor where those are cut. */
+static void describe_perf_waits(struct metadata *metadata)
+{
+    vec_for_each (event, &metadata->events)
+        if (!metadata->is_own && event_is_wait(*event))
+            (*event)->attr.sample_max_stack = PERF_WAIT_MAX_STACK;
+}
+
 struct sample_source *file_source_open(struct reader *reader, const struct source_options *options,
                                        struct error *error)
 {
@@ -103,6 +114,7 @@ struct sample_source *file_source_open(struct reader *reader, const struct sourc
                                                      .name = reader_name(reader),
                                                      .metadata = reader_metadata(reader)},
                                  .reader = reader};
+    describe_perf_waits(source->metadata);
     if (resolver_init(&file->resolver, options, error))
         return source;
     source_close(source);

@@ -11,6 +11,7 @@ sources += files(
   'merge.c',
   'merge_event.c',
   'quality.c',
+  'raw_wait.c',
   'resolver.c',
   'session.c',
   'source.c',

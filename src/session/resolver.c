@@ -42,6 +42,7 @@ static void resolve_wait(struct resolved_sample *sample, const struct sample *st
 {
     sample->state = stored->misc & WAIT_MISC_PREEMPTED ? THREAD_PREEMPTED : THREAD_SLEEPING;
     sample->begin = wait_begin(stored);
+    sample->end = wait_end(stored);
     sample->maps_version = 0;
 }
 
@@ -49,6 +50,10 @@ bool resolver_take(struct resolver *resolver, const struct record *record,
                    struct resolved_sample *sample)
 {
     struct sample_source *source = &resolver->source;
+    if (record->sample.raw.size && event_is_wait(record->event) &&
+        !(record = raw_wait_unpack(&resolver->raw_wait, record, &source->tasks,
+                                   source->metadata->swapped)))
+        return false;
     const struct sample *stored = &record->sample;
     tally_record(&source->tally, record, resolver->finder.reads_truncation_marks);
     if (record->header->type != PERF_RECORD_SAMPLE) {
@@ -147,4 +152,5 @@ void resolver_free(struct resolver *resolver)
     rule_cache_free(&resolver->finder.rules);
     stack_free(&resolver->leaf_stack);
     unsampled_free(&resolver->unsampled);
+    raw_wait_free(&resolver->raw_wait);
 }

@@ -1,6 +1,7 @@
 /* Resolves the kernel's records into samples: the part that files and live streams share. */
 #pragma once
 
+#include "session/raw_wait.h"
 #include "session/unsampled.h"
 
 struct resolver {
@@ -8,6 +9,7 @@ struct resolver {
     struct origin origin;
     struct stack_finder finder;
     struct unsampled unsampled;
+    struct raw_wait raw_wait;
     bool keeps_interpreter;
     struct stack leaf_stack; /* where a leaf was last sought */
 };

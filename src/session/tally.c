@@ -24,8 +24,10 @@ static void tally_sample(struct tally *tally, const struct recorded_event *event
     uint64_t begin = is_wait ? wait_begin(sample) : sample->time;
     uint64_t time = event_microseconds(event, sample->period);
     tally->samples++;
-    tally->first_time = MIN(tally->first_time ?: begin, begin);
-    tally->last_time = MAX(tally->last_time, sample->time);
+    if (!is_wait || wait_end(sample)) {
+        tally->first_time = MIN(tally->first_time ?: begin, begin);
+        tally->last_time = MAX(tally->last_time, sample->time);
+    }
     tally->time += time;
     if (is_wait && wait_is_unattributed(sample)) {
         tally->unattributed_time += time;

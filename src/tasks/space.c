@@ -91,6 +91,17 @@ void space_map(struct address_space *space, struct mapping mapping)
     replace_runs(space, first, last + 1, rewritten, (size_t)(end - rewritten));
 }
 
+const struct mapping *space_next(const struct address_space *space, uint64_t address)
+{
+    for (size_t at = run_at(space, address); at < space->runs.count; at++) {
+        const struct mapping_run *run = space->runs.items[at].run;
+        size_t rank = vec_rank(run, start, address);
+        if (rank < run->count)
+            return &run->items[rank];
+    }
+    return NULL;
+}
+
 void space_copy(struct address_space *to, const struct address_space *from)
 {
     space_clear(to);

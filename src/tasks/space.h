@@ -43,6 +43,8 @@ struct address_space {
 
 /* Replaces what it overlaps, as mmap does. A mapping without a binary only removes. */
 void space_map(struct address_space *space, struct mapping mapping);
+/* The lowest mapping that starts above `address`, or NULL. It is valid until the space changes. */
+const struct mapping *space_next(const struct address_space *space, uint64_t address);
 void space_copy(struct address_space *to, const struct address_space *from);
 /* Also frees its memory. */
 void space_clear(struct address_space *space);

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/text.h"
+#include "perfdata/extension.h"
 #include "tasks/interpreted.h"
 
 #include <stdio.h>
@@ -162,6 +163,20 @@ static void change(struct tasks *tasks, struct address_space *space, struct mapp
     space->version = ++tasks->last_version;
 }
 
+/* From Linux 6.4 a module's size includes data that lies elsewhere, so its range may cover other
+ * code. Its own is in one piece, and ends where the next starts, whichever is listed first. */
+static void map_module(struct tasks *tasks, struct mapping module)
+{
+    const struct mapping *other = space_find(&tasks->kernel, module.start);
+    if (other && other->binary->key.kind == BINARY_MODULE)
+        change(tasks, &tasks->kernel, (struct mapping){.start = module.start, .end = other->end});
+    for (uint64_t at = module.start;
+         (other = space_next(&tasks->kernel, at)) && other->start < module.end; at = other->start)
+        if (other->start == other->binary->key.base)
+            module.end = other->start;
+    change(tasks, &tasks->kernel, module);
+}
+
 static void map_in_kernel(struct tasks *tasks, const struct mmap_record *mmap)
 {
     struct binary_key key = {.kind = BINARY_MODULE,
@@ -178,11 +193,14 @@ static void map_in_kernel(struct tasks *tasks, const struct mmap_record *mmap)
         return;
     }
     struct mapping mapping = mapping_of(mmap->start, size, binaries_get(tasks->binaries, &key));
+    if (key.kind == BINARY_MODULE) {
+        map_module(tasks, mapping);
+        return;
+    }
 
     /* The kernel's range may be given as all memory, before or after its modules. */
     struct address_space before = {0};
-    if (key.kind == BINARY_KERNEL)
-        space_copy(&before, &tasks->kernel);
+    space_copy(&before, &tasks->kernel);
     change(tasks, &tasks->kernel, mapping);
     space_for_each (other, &before)
         if (other->binary->key.kind != BINARY_KERNEL)
@@ -281,6 +299,11 @@ void tasks_apply(struct tasks *tasks, const struct record *record)
         break;
     case PERF_RECORD_EXIT:
         apply_exit(tasks, &record->body.task, record->sample.time);
+        break;
+    case RECORD_EVENT_TYPE:
+        /* An appended run lists the kernel's code again, and may be from another boot. */
+        if (is_run_start(record->header))
+            change(tasks, &tasks->kernel, (struct mapping){.end = UINT64_MAX});
         break;
     default:
         break;

@@ -211,8 +211,10 @@ void stack_free(struct stack *stack)
 
 bool attr_has_stacks(const struct perf_event_attr *attr)
 {
+    bool has_chain_in_payload = attr->type == PERF_TYPE_SOFTWARE &&
+                                attr->config == PERF_COUNT_SW_BPF_OUTPUT && attr->sample_max_stack;
     return attr->sample_type & (PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_STACK_USER) ||
-           has_branch_calls(attr);
+           has_branch_calls(attr) || has_chain_in_payload;
 }
 
 bool attr_tells_stack_ends(const struct perf_event_attr *attr)
