@@ -26,6 +26,8 @@ layers = [
   'stat',
   'sources/waits',
   'sources/cputime',
+  'sources/heap/shim',
+  'sources/heap',
   'record/process',
   'runtimes',
   'record/drain',

@@ -83,6 +83,15 @@ bool parse_ring_size(void *field, const char *text, struct error *error)
     return true;
 }
 
+static bool parse_heap(void *field, const char *text, struct error *error)
+{
+    struct heap_options *heap = field;
+    *heap = (struct heap_options){.is_on = true};
+    return !text ||
+           (parse_size(text, &heap->interval) && heap->interval && heap->interval <= BIT(40)) ||
+           fail(error, "'%s' is not a size from 1 to 1T, such as 64K", text);
+}
+
 static bool parse_in_range(int *value, const char *text, int highest, struct error *error)
 {
     return (parse_int_option(value, text, error) && *value <= highest) ||
@@ -173,6 +182,9 @@ const struct option sampling_option_table[] = {
            "add the last branches of these kinds, as in any_call,u"),
     {'k', "clockid", "CLOCK", "take times from this clock, such as `monotonic`", parse_clock},
     FLAG(0, "off-cpu", waits, "also record where threads wait, and for how long"),
+    OPTION_WITH(VALUE_ATTACHED, 0, "heap", "BYTES", heap, parse_heap,
+                "also sample allocations, and follow them until they are freed;\n"
+                "one in so many bytes, or with 1 all (default: from 1K, growing to 512K)"),
     FLAG(0, "switch-events", switches, "also record context switches"),
     FLAG(0, "namespaces", namespaces, "also record the namespaces of new threads"),
     FLAG('s', "stat", thread_counts, "also record each thread's counts, for report -T"),

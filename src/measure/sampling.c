@@ -3,6 +3,7 @@
 #include "arch/arch.h"
 #include "base/text.h"
 #include "events/open.h"
+#include "perfdata/heap_log.h"
 #include "perfdata/wait.h"
 #include "unwind/stack.h"
 
@@ -203,6 +204,18 @@ static bool add_waits(struct event_list *events, const struct sampling_options *
     return set_stacks(event, &unwinding, error);
 }
 
+/* The kernel only gives it an id. Its samples come from sources/heap/heap_source.h. */
+static void add_heap(struct event_list *events)
+{
+    struct event *event =
+        event_list_add(events, HEAP_EVENT_NAME, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_DUMMY);
+    event->implicit = true;
+    event->given = GIVEN_NAME;
+    event->attr = dummy_attr();
+    event->attr.sample_period = 1;
+    event->attr.sample_type = PERF_SAMPLE_ADDR | PERF_SAMPLE_PERIOD | PERF_SAMPLE_RAW;
+}
+
 static void add_tracker(struct event_list *events, const struct sampling_options *options,
                         bool cpu_wide)
 {
@@ -227,7 +240,8 @@ bool sampling_configure(struct event_list *events, const struct sampling_options
     uint64_t frequency = choose_frequency(options, host, notes, error);
     if (!frequency)
         return false;
-    bool needs_ids = events->all.count > 1 || options->waits || options->identifiers;
+    bool needs_ids =
+        events->all.count > 1 || options->waits || options->heap.is_on || options->identifiers;
     /* All events share these, so any record's sample id can be read before its event is known. */
     uint64_t common = PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME |
                       (needs_ids ? PERF_SAMPLE_IDENTIFIER : 0);
@@ -245,6 +259,8 @@ bool sampling_configure(struct event_list *events, const struct sampling_options
     }
     events->all.items->attr.context_switch = options->switches;
 
+    if (options->heap.is_on)
+        add_heap(events);
     if (options->waits && !add_waits(events, options, cpu_wide, error))
         return false;
     add_tracker(events, options, cpu_wide);
@@ -274,6 +290,11 @@ struct perf_event_attr sampling_stored_attr(const struct event_list *events,
         attr.sample_type &=
             ~(uint64_t)(attr.sample_regs_user ? PERF_SAMPLE_STACK_USER : STACK_BYTES);
         attr.sample_stack_user = attr.exclude_callchain_user = 0;
+        attr.sample_max_stack = UNWOUND_MAX_STACK;
+    }
+    if (options->heap.is_on && event + 1 + options->waits == tracker_of(events)) {
+        attr.config = PERF_COUNT_SW_BPF_OUTPUT;
+        attr.sample_type ^= PERF_SAMPLE_RAW | PERF_SAMPLE_WEIGHT | PERF_SAMPLE_CALLCHAIN;
         attr.sample_max_stack = UNWOUND_MAX_STACK;
     }
     attr.write_backward = 0;

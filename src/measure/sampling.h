@@ -31,6 +31,11 @@ bool branch_filter_parse(uint64_t *type, const char *text, struct error *error);
 /* What ran before the recording, and is described in it unless --synth leaves it out. */
 enum synthesized { SYNTH_TASKS = 1, SYNTH_MAPS = 2, SYNTH_CGROUPS = 4, SYNTH_ALL = 7 };
 
+struct heap_options {
+    bool is_on;        /* adds an event for it, before that of waits */
+    uint64_t interval; /* the mean bytes between samples; 0 lets it grow with the heap's churn */
+};
+
 struct sampling_options {
     uint64_t frequency, period; /* 0 if not given */
     bool is_sparing;            /* if neither is, half the usual rate will do */
@@ -48,6 +53,7 @@ struct sampling_options {
     bool all_build_ids;     /* also of the binaries that have no samples */
     unsigned unsynthesized; /* of enum synthesized */
     bool waits;             /* adds an event for them, just before the tracker */
+    struct heap_options heap;
     uint64_t branch_type;
     bool has_clock;
     int clock;

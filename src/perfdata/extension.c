@@ -78,6 +78,9 @@ static void load_message(struct metadata *metadata, uint16_t kind, uint16_t vers
     } else if (kind == EXTENSION_REGIONS && content.size) {
         content.data = arena_copy(&metadata->arena, content.data, content.size);
         vec_push(&metadata->region_logs, content);
+    } else if (kind == EXTENSION_HEAP && content.size) {
+        content.data = arena_copy(&metadata->arena, content.data, content.size);
+        vec_push(&metadata->heap_logs, content);
     } else if (kind == EXTENSION_UNSAMPLED && content.size) {
         content.data = arena_copy(&metadata->arena, content.data, content.size);
         vec_push(&metadata->unsampled_logs, content);

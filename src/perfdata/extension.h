@@ -14,6 +14,7 @@ enum extension_kind {
     EXTENSION_WARNING = 10,  /* the text of one that the recorder gave */
     EXTENSION_NOTICE = 11,   /* likewise */
     EXTENSION_DURATION = 12, /* a u64: for how many nanoseconds all CPU time was accounted for */
+    EXTENSION_HEAP = 13,     /* see perfdata/heap_log.h */
 };
 
 /* A recording keeps this many different warnings, and as many notices. */

@@ -7,6 +7,7 @@ sources += files(
   'feature.c',
   'framer.c',
   'header.c',
+  'heap_log.c',
   'input.c',
   'metadata.c',
   'order.c',

@@ -44,6 +44,7 @@ struct metadata {
     VEC(struct stored_names) name_tables; /* embedded names, for symbols/embedded.h */
     VEC(struct bytes) region_logs;        /* for perfdata/region_log.h */
     VEC(struct bytes) unsampled_logs;     /* for perfdata/unsampled_log.h */
+    VEC(struct bytes) heap_logs;          /* for perfdata/heap_log.h */
     struct interner warnings, notices;    /* of the recorder */
     uint64_t duration; /* in ns, without pauses; 0 unless the samples stand for all CPU time */
 

@@ -15,6 +15,7 @@
 #include "record/warning_log.h"
 #include "runtimes/perf_maps.h"
 #include "sources/cputime/cputime.h"
+#include "sources/heap/heap_source.h"
 #include "sources/waits/blocked_sampler.h"
 
 #include <inttypes.h>
@@ -39,6 +40,8 @@ struct recorder {
     struct drainer drainer;
     struct blocked_sampler blocked_sampler;
     struct cputime cputime;
+    struct heap_source heap;
+    struct heap_tracker heap_tracker;
     struct outer_stacks *outer_stacks;
     struct pipeline *pipeline;
     fd_vec watched;
@@ -65,6 +68,7 @@ static void drain(struct recorder *recorder)
     }
     blocked_sampler_look(&recorder->blocked_sampler, &recorder->round);
     cputime_update(&recorder->cputime, began_at, &recorder->round);
+    heap_source_drain(&recorder->heap, pipeline_room(recorder->pipeline), &recorder->round);
     warning_log_take(&recorder->warnings, &recorder->round);
     recorder->summary.wake_ups += has_news;
     /* What an overwrite ring holds can be of any age, and must be ordered with all the rest. */
@@ -83,6 +87,7 @@ static void drain_all(struct recorder *recorder)
 {
     settle_cputime(recorder);
     drainer_take_all_next(&recorder->drainer);
+    heap_source_take_all_next(&recorder->heap, &recorder->warnings.notes, &recorder->round);
     drain(recorder);
     pipeline_add_round(recorder->pipeline, &recorder->round);
 }
@@ -155,6 +160,11 @@ static bool prepare(struct recorder *recorder, struct error *error)
     if (!describes_late)
         describe_hardware(&recorder->stored, host);
     describe_events(&recorder->live, &measurement->descriptors, NULL);
+    heap_source_start(&recorder->heap, &recorder->live);
+    if (options->sampling.heap.is_on) {
+        recorder->held.own_path = SHIM_PATH;
+        recorder->held.own_file = recorder->heap.preload.shim;
+    }
     if (!set_up_drainer(recorder, error) || !set_up_looks(recorder, error) ||
         !preamble_describe_recording(&recorder->stored, &measurement->descriptors,
                                      &options->sampling, options->command_line, &recorder->drainer,
@@ -180,6 +190,7 @@ static bool prepare(struct recorder *recorder, struct error *error)
             .size_limit = options->size_limit,
             .unwinding_threads = threads_for(recorder, CPUS_FOR_UNWINDER),
             .host = describes_late ? host : NULL,
+            .heap = options->sampling.heap.is_on ? &recorder->heap_tracker : NULL,
             .outer_stacks = recorder->outer_stacks},
         error);
     if (!recorder->pipeline || !take_priority(options->realtime_priority, error) ||
@@ -230,6 +241,7 @@ static enum loop_verdict on_wake(void *context, struct error *error)
 static enum loop_verdict on_switch(void *context, struct error *error)
 {
     struct recorder *recorder = context;
+    heap_source_note_switch(&recorder->heap, recorder->events);
     /* The rings tell of the threads that were started during a pause. */
     if (recorder->blocked_sampler.event)
         drain(recorder);
@@ -359,6 +371,7 @@ static bool finish(struct recorder *recorder, struct error *error)
     struct pipeline *pipeline = recorder->pipeline;
     recorder->pipeline = NULL;
     bool ok = pipeline_finish(pipeline, &last, &recorder->summary.progress, error);
+    heap_tracker_note(&recorder->heap_tracker, notes);
     outer_stacks_note(recorder->outer_stacks, recorder->summary.progress.tally.samples, notes);
     warn_of_shortage(recorder); /* while the last names were looked up */
     return ok;
@@ -388,6 +401,8 @@ static void free_recorder(struct recorder *recorder)
     drainer_free(&recorder->drainer);
     blocked_sampler_free(&recorder->blocked_sampler);
     cputime_free(&recorder->cputime);
+    heap_source_close(&recorder->heap);
+    heap_tracker_free(&recorder->heap_tracker);
     metadata_free(&recorder->live);
     metadata_free(&recorder->stored);
     vec_free(&recorder->watched);
@@ -418,6 +433,7 @@ int record_measurement(const struct recorder_options *options, struct error *err
     if (!sampling_configure(measuring.events, &options->sampling,
                             measurement_target_kind(&measuring) == TARGET_CPUS, measuring.open.host,
                             measuring.open.notes, error) ||
+        !heap_source_open(&recorder.heap, &options->sampling, &measuring, error) ||
         !triggers_open(&recorder.triggers, &options->triggers, options->sampling.clock, error) ||
         (sink->prepare && !sink->prepare(sink, error))) {
         free_recorder(&recorder);

@@ -44,6 +44,8 @@ static _Noreturn void run_child(const struct workload_options *options, int cork
         dup2(options->streams[fd], fd);
     if (options->variable)
         putenv((char *)options->variable);
+    for (char *const *more = options->more_variables; more && *more; more++)
+        putenv(*more);
 
     if (options->closes_early) {
         close_as_exec_would(cork);

@@ -23,7 +23,8 @@ struct workload_options {
     bool stdout_to_stderr;
     bool closes_early;    /* while corked, it has none of the descriptors that close on exec */
     const char *variable; /* "NAME=VALUE" to add to its environment, or NULL */
-    const int *streams;   /* its standard input, output and error; NULL for uncork's own */
+    char *const *more_variables; /* optional; ends with NULL */
+    const int *streams;          /* its standard input, output and error; NULL for uncork's own */
 
     /* Optional. Runs in the child once it is released, and may exec something else. */
     void (*before_exec)(const void *context);

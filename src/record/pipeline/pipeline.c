@@ -98,10 +98,26 @@ static void deliver_estimated(struct pipeline *pipeline)
     vec_free(&records);
 }
 
+/* These never cause a rotation, so a file has the fate of all blocks up to its end. */
+static void deliver_heap_log(struct pipeline *pipeline)
+{
+    byte_vec *records = &pipeline->options.heap->records;
+    for (size_t at = 0; at < records->count && !pipeline->has_failed;) {
+        const struct perf_event_header *header = (const void *)(records->items + at);
+        pipeline->options.sink->add(pipeline->options.sink, header);
+        at += header->size;
+    }
+    records->count = 0;
+}
+
 static void flush(struct pipeline *pipeline, uint64_t patience)
 {
     struct sink *sink = pipeline->options.sink;
     deliver_estimated(pipeline);
+    if (pipeline->options.heap) {
+        heap_tracker_flush(pipeline->options.heap);
+        deliver_heap_log(pipeline);
+    }
     pass_names(pipeline, patience);
     for (const char *text;
          pipeline->symbolizer && (text = symbolizer_next_warning(pipeline->symbolizer));)
@@ -285,6 +301,7 @@ struct pipeline *pipeline_start(const struct pipeline_options *options, struct e
                                   .progress_lock = PTHREAD_MUTEX_INITIALIZER};
     rewriter_init(&pipeline->rewriter, options->stored, options->held);
     pipeline->rewriter.sampling = options->sampling;
+    pipeline->rewriter.heap = options->heap;
     pipeline->rewriter.unwinder.outer = options->outer_stacks;
     if (options->unwinding_threads > 1)
         pipeline->pool = unwinder_pool_new(

@@ -8,6 +8,7 @@
 #include "record/pipeline/sink.h"
 #include "record/process/mapped_files.h"
 #include "session/tally.h"
+#include "sources/heap/tracker.h"
 
 /* The pipeline has the use of `stored` and `sink` until it has finished. */
 struct pipeline_options {
@@ -23,6 +24,7 @@ struct pipeline_options {
     size_t unwinding_threads;
     const struct host *host;           /* if its hardware is yet to be described */
     struct outer_stacks *outer_stacks; /* optional */
+    struct heap_tracker *heap;         /* optional; the pipeline's until it has finished */
 };
 
 #define PIPELINE_IS_FULL "recording stopped at the size of --max-size"

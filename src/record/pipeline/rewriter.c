@@ -137,10 +137,45 @@ static void list_mapped_binary(struct rewriter *rewriter, const struct mmap_reco
         list_binary(rewriter, binary);
 }
 
+/* The stack starts in the shim. What is left of it starts within the program's call. */
+static void drop_shim_frames(struct live_unwinder *unwinder, struct sample *sample)
+{
+    const struct thread *thread = tasks_thread(&unwinder->tasks, sample->pid, sample->tid);
+    uint64_t *chain = unwinder->chain.items;
+    size_t count = unwinder->chain.count;
+    const struct mapping *shim = space_find(thread->space, chain[1]);
+    size_t first = 1;
+    while (first + 1 < count && chain[first + 1] >= TRUNCATION_MARK_LIMIT &&
+           mapping_holds(shim, chain[first]))
+        first++;
+    chain[first - 1] = PERF_CONTEXT_USER;
+    sample->ip = chain[first] -= first > 1;
+    sample->chain = (struct words){.items = chain + first - 1, .count = count - first + 1};
+}
+
+/* Returns false for a record that is not from the shim. */
+static bool take_heap_entry(struct rewriter *rewriter, struct record *record, byte_vec *out)
+{
+    static const struct perf_event_attr registers = {.sample_regs_user = HEAP_REGISTER_MASK};
+    struct sample *sample = &record->sample;
+    if (record->header->type != PERF_RECORD_SAMPLE ||
+        !event_is_heap(rewriter->stored->events.items[record->event->index])) {
+        heap_tracker_notice(rewriter->heap, record);
+        return false;
+    }
+    if (heap_tracker_add(rewriter->heap, sample)) {
+        live_unwinder_unwind(&rewriter->unwinder, &registers, sample);
+        drop_shim_frames(&rewriter->unwinder, sample);
+        add_sample(rewriter, record, out);
+    }
+    return true;
+}
+
 void rewriter_add(struct rewriter *rewriter, struct record *record, byte_vec *out)
 {
     uint32_t type = record->header->type;
-    if (take_part_of_wait(rewriter, record, out))
+    if ((rewriter->heap && take_heap_entry(rewriter, record, out)) ||
+        take_part_of_wait(rewriter, record, out))
         return;
     if (type == PERF_RECORD_SAMPLE) {
         add_sample(rewriter, record, out);

@@ -6,6 +6,7 @@
 #include "record/pipeline/jit_symbolizer.h"
 #include "record/pipeline/live_unwinder.h"
 #include "session/tally.h"
+#include "sources/heap/tracker.h"
 #include "sources/waits/waits.h"
 
 struct rewriter {
@@ -21,6 +22,7 @@ struct rewriter {
     VEC(struct map) seen_frames; /* by binary */
     struct stack stack;
     struct waits waits;
+    struct heap_tracker *heap; /* optional */
 };
 
 void rewriter_init(struct rewriter *rewriter, struct metadata *stored, struct mapped_files *held);

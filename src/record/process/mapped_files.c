@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/io.h"
+#include "base/text.h"
 #include "binaries/search.h"
 #include "elf/mapped.h"
 #include "host/namespaces.h"
@@ -9,6 +10,7 @@
 #include "record/process/open_mapped.h"
 #include "symbols/jit.h"
 
+#include <fcntl.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -63,7 +65,8 @@ static void hold(struct mapped_files *held, const struct mmap_record *mapping,
 {
     if (get(held, mapping->path, file).is_open)
         return;
-    int fd = open_file(mapping);
+    bool is_own = held->own_path && text_equal(mapping->path, held->own_path);
+    int fd = is_own ? fcntl(held->own_file, F_DUPFD_CLOEXEC, 0) : open_file(mapping);
     if (fd >= 0 && !can_afford_descriptor(fd))
         close_fd(&fd);
     if (fd < 0)

@@ -15,6 +15,9 @@ struct mapped_files {
     VEC(struct mapped_file) files; /* by key */
     uint64_t copied_size;          /* of their versions; the drainer's */
     clockid_t clock;               /* of the records */
+    /* Optional, and set before any use: a file in uncork's own memory that processes map. */
+    const char *own_path;
+    int own_file;
     struct moved_texts moved;
     struct process_table processes;
 };

@@ -60,14 +60,13 @@ static uint64_t oldest_time(const struct record_queue *queue)
     return queue->first ? entry_at(queue->first, queue->first->start)->time : UINT64_MAX;
 }
 
-/* What a record says about threads outlasts it. */
+/* What a record says about threads and the heap outlasts it. */
 static void expire_oldest(struct flight *flight, struct record_queue *queue)
 {
     struct queue_block *block = queue->first;
     const struct perf_event_header *header = &entry_at(block, block->start)->header;
     struct record record;
-    if (header->type != PERF_RECORD_SAMPLE &&
-        record_decode(flight->segments.binaries.sources.metadata, header, &record))
+    if (record_decode(flight->segments.binaries.sources.metadata, header, &record))
         process_snapshot_apply(&flight->before_window, &record);
     queue->size -= entry_size(header);
     block->start += entry_size(header);
@@ -106,7 +105,8 @@ static void add(struct sink *sink, const struct perf_event_header *header)
     enqueue(record.event ? &flight->records : &flight->region_logs, time, header);
 
     /* A program that stays in the kernel may go without any other records. */
-    if (!extension_content(header, EXTENSION_UNSAMPLED).size)
+    if (!extension_content(header, EXTENSION_UNSAMPLED).size &&
+        !extension_content(header, EXTENSION_HEAP).size)
         time = flight->latest;
     expire_before(flight, window_start(flight, time - MIN(time, SLACK_NS)));
     while (flight->records.size + flight->region_logs.size > flight->options.memory_limit) {
@@ -184,11 +184,14 @@ static bool rotate(struct sink *sink, const struct rotation *rotation, struct er
 
     struct window_times window = {.start = MAX(start, flight->crowded_out_until),
                                   .end = rotation->last_trigger};
+    flight->before_window.heap.time = window.start;
     struct segment *segment = segment_open(&flight->segments, &flight->before_window, error);
     bool is_copied = segment &&
                      copy_queue(flight, &flight->region_logs, UINT64_MAX, window, segment, error) &&
-                     copy_queue(flight, &flight->records, window.end, window, segment, error) &&
-                     segment_flush(segment, error);
+                     copy_queue(flight, &flight->records, window.end, window, segment, error);
+    if (is_copied && !rotation->is_last)
+        segment_end_heap(segment, window.end);
+    is_copied = is_copied && segment_flush(segment, error);
     if (is_copied)
         segment_queue_add(&flight->unfinished, segment, rotation);
     else

@@ -1,6 +1,7 @@
 sources += files(
   'file_sink.c',
   'flight.c',
+  'heap_snapshot.c',
   'process_snapshot.c',
   'segment.c',
   'segment_queue.c',

@@ -34,6 +34,7 @@ void process_snapshot_apply(struct process_snapshot *processes, const struct rec
 {
     tasks_apply(&processes->tasks, record);
     tasks_forget_ended(&processes->tasks, record->sample.time);
+    heap_snapshot_apply(&processes->heap, record);
 
     struct bytes message = extension_content(record->header, EXTENSION_REGIONS);
     struct region_log_reader log = region_log_over(message);
@@ -144,5 +145,6 @@ void process_snapshot_free(struct process_snapshot *processes)
     map_free(&processes->open_regions);
     interner_free(&processes->warnings);
     interner_free(&processes->notices);
+    heap_snapshot_free(&processes->heap);
     tasks_free(&processes->tasks);
 }

@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/text.h"
 #include "measure/describe.h"
+#include "perfdata/heap_log.h"
 
 #include <inttypes.h>
 #include <unistd.h>
@@ -59,8 +60,12 @@ struct segment *segment_open(struct segments *segments, struct process_snapshot 
                                              .compression_level = options->compression_level});
     writer_start_run(segment->writer);
     byte_vec records = {0};
-    if (before)
+    if (before) {
         process_snapshot_describe(before, &segment->metadata.events.items[0]->attr, &records);
+        size_t without_heap = records.count;
+        heap_snapshot_describe(&before->heap, &segment->metadata, &before->tasks, &records);
+        segment->carried_size = records.count - without_heap;
+    }
     add_all(segment, &records);
     vec_free(&records);
     return segment;
@@ -99,6 +104,15 @@ void segment_add(struct segment *segment, const struct perf_event_header *header
     tally_record(&segment->tally, &record, true);
     if (header->type == PERF_RECORD_SAMPLE)
         notice_sample(segment, &record);
+}
+
+void segment_end_heap(struct segment *segment, uint64_t time)
+{
+    byte_vec record = {0};
+    if (segment->processes.heap.has_heap)
+        heap_log_pack((struct heap_step){.kind = HEAP_FILE_ENDS, .time = time}, &record);
+    add_all(segment, &record);
+    vec_free(&record);
 }
 
 /* Copies this file's names from those of the whole recording, as far as they have been looked up.

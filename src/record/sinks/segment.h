@@ -35,6 +35,7 @@ struct segment {
     struct destination destination; /* commit it for the file to show under PATH while it grows */
     struct writer *writer;
     struct process_snapshot processes;
+    size_t carried_size; /* of the heap that it starts with */
 
     struct stack_finder finder;
     struct stack stack;
@@ -47,6 +48,8 @@ struct segment {
 struct segment *segment_open(struct segments *segments, struct process_snapshot *before,
                              struct error *error);
 void segment_add(struct segment *segment, const struct perf_event_header *header);
+/* For a file that ends while the recording goes on: its heap is that of this moment. */
+void segment_end_heap(struct segment *segment, uint64_t time);
 bool segment_flush(struct segment *segment, struct error *error);
 /* Completes the file, and gives it its final name. */
 bool segment_finish(struct segment *segment, const char *reason, struct error *error);

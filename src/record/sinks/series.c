@@ -19,8 +19,9 @@ static void add(struct sink *sink, const struct perf_event_header *header)
     segment_add(series->current, header);
     uint64_t size = writer_size(series->current->writer);
     sink->size = series->segments.total_size + size;
-    sink->wants_rotation =
-        series->size_limit && size >= series->size_limit && series->current->tally.samples;
+    sink->wants_rotation = series->size_limit &&
+                           size >= series->size_limit + series->current->carried_size &&
+                           series->current->tally.samples;
 }
 
 static bool flush(struct sink *sink, struct error *error)
@@ -32,6 +33,8 @@ static bool rotate(struct sink *sink, const struct rotation *rotation, struct er
 {
     struct series *series = (struct series *)sink;
     struct segment *finished = series->current;
+    if (!rotation->is_last)
+        segment_end_heap(finished, finished->processes.heap.time);
     if (!segment_finish(finished, rotation->reason, error))
         return false;
     sink->size = series->segments.total_size;

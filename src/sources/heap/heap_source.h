@@ -1,0 +1,40 @@
+/* The part of --heap that runs in the event loop. It takes the shim's entries from the channel, and
+ * wraps them in samples of the heap event, so that the pipeline orders them with all other records.
+ * A zeroed one is off, and then these do nothing. */
+#pragma once
+
+#include "measure/measurement.h"
+#include "measure/sampling.h"
+#include "perfdata/framer.h"
+#include "sources/heap/channel.h"
+#include "sources/heap/preload.h"
+
+struct heap_source {
+    struct heap_channel channel;
+    struct preload preload;
+    const struct recorded_event *event; /* as it is before rewriting */
+    size_t most_room;                   /* that the pipeline has had */
+    bool takes_all;
+    uint64_t samples; /* since the first interval was last raised */
+
+    struct map pids; /* of the processes that have written, and may still run */
+    uint64_t resident, started_at, next_look_at;
+};
+
+/* Before the measurement is opened. Adds to the command's environment. Close it even after a
+ * failure. */
+bool heap_source_open(struct heap_source *source, const struct sampling_options *sampling,
+                      struct measurement_options *measuring, struct error *error);
+void heap_source_start(struct heap_source *source, const struct metadata *live);
+/* Allocations are sampled only while the heap event is enabled. Frees always count. */
+void heap_source_note_switch(struct heap_source *source, const struct event_list *events);
+/* Leaves the program waiting while the pipeline, which has that much room, is far behind. */
+void heap_source_drain(struct heap_source *source, size_t room, byte_vec *out);
+/* Has the next drain take all, whatever the room. Warns of what was lost since the last call. */
+void heap_source_take_all_next(struct heap_source *source, const struct notes *notes,
+                               byte_vec *out);
+void heap_source_close(struct heap_source *source);
+
+/* An entry may be longer than a record. Each part has its offset as its address, and the size of
+ * the whole as its period. */
+#define HEAP_PART_SIZE (56 * KIB)

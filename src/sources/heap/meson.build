@@ -1,0 +1,7 @@
+sources += files(
+  'channel.c',
+  'heap_source.c',
+  'mapping_tree.c',
+  'preload.c',
+  'tracker.c',
+)

@@ -1,0 +1,80 @@
+/* Anonymous mappings. They are few and large, and can be unmapped in parts, so all are recorded. */
+#include "sources/heap/shim/next.h"
+#include "sources/heap/shim/sampler.h"
+#include "sources/heap/shim/writer.h"
+
+#include <sys/auxv.h>
+
+/* An allocator's own mappings hold blocks that are counted already. */
+static struct heap_shared *channel_for(const void *caller)
+{
+    next_find_basics();
+    return sampler.is_in_allocator || is_in_replacement(caller) ? NULL : writer_channel();
+}
+
+static uint64_t in_whole_pages(size_t size)
+{
+    return ALIGN_UP(size, getauxval(AT_PAGESZ));
+}
+
+static struct heap_unmapping unmapping_of(const struct heap_shared *channel, void *address,
+                                          size_t size)
+{
+    return (struct heap_unmapping){.address = (uintptr_t)address,
+                                   .size = in_whole_pages(size),
+                                   .before = channel ? channel->next_id : 0};
+}
+
+static void write_change(struct heap_shared *channel, enum heap_entry_kind kind, void *address,
+                         size_t size, struct heap_unmapping unmapped)
+{
+    struct heap_call call = {.address = (uintptr_t)address,
+                             .size = in_whole_pages(size),
+                             .interval = 1,
+                             .unmapped = unmapped};
+    if (kind != HEAP_ENTRY_UNMAP && channel->state != HEAP_PAUSED)
+        write_call(kind, channel->next_id++, &call);
+    else if (unmapped.size)
+        write_call(HEAP_ENTRY_UNMAP, 0, &call);
+}
+
+INTERPOSE(void *, mmap,
+          (void *wanted, size_t size, int protection, int flags, int fd, off_t offset))
+{
+    struct heap_shared *channel = channel_for(__builtin_return_address(0));
+    struct heap_unmapping replaced = unmapping_of(channel, wanted, flags & MAP_FIXED ? size : 0);
+    void *address = next.mmap(wanted, size, protection, flags, fd, offset);
+    /* Without access it only reserves addresses. */
+    bool is_memory = flags & MAP_ANONYMOUS && protection != PROT_NONE;
+    if (channel && address != MAP_FAILED)
+        write_change(channel, is_memory ? HEAP_ENTRY_MAP : HEAP_ENTRY_UNMAP, address, size,
+                     replaced);
+    return address;
+}
+
+__attribute__((visibility("default"),
+               alias("mmap"))) extern __typeof__(shim_mmap) shim_mmap64 __asm__("mmap64");
+
+INTERPOSE(int, munmap, (void *address, size_t size))
+{
+    struct heap_shared *channel = channel_for(__builtin_return_address(0));
+    struct heap_unmapping unmapped = unmapping_of(channel, address, size);
+    int result = next.munmap(address, size);
+    if (channel && result == 0)
+        write_change(channel, HEAP_ENTRY_UNMAP, NULL, 0, unmapped);
+    return result;
+}
+
+INTERPOSE(void *, mremap, (void *old, size_t old_size, size_t size, int flags, ...))
+{
+    va_list rest;
+    va_start(rest, flags);
+    void *wanted = flags & ~MREMAP_MAYMOVE ? va_arg(rest, void *) : NULL;
+    va_end(rest);
+    struct heap_shared *channel = channel_for(__builtin_return_address(0));
+    struct heap_unmapping unmapped = unmapping_of(channel, old, old_size);
+    void *address = next.mremap(old, old_size, size, flags, wanted);
+    if (channel && address != MAP_FAILED)
+        write_change(channel, HEAP_ENTRY_REMAP, address, size, unmapped);
+    return address;
+}
