@@ -1,9 +1,11 @@
 #include "elf/symbols.h"
 
 #include "arch/x86_decode.h"
+#include "base/cursor.h"
 #include "base/text.h"
 
 #define UNSIZED_FUNCTION_LIMIT (64 * KIB)
+#define LONGEST_HASH_CHAIN 32
 
 struct symbol_section {
     Elf_Data *entries;
@@ -134,6 +136,39 @@ static uint64_t find_defined(const struct elf_file *file, uint32_t type, const c
 uint64_t elf_symbol_address(const struct elf_file *file, const char *name)
 {
     return find_defined(file, SHT_SYMTAB, name);
+}
+
+/* Returns the index of the first symbol that may have that name, or 0. Others like it follow. */
+static uint32_t find_hash_bucket(const struct elf_file *file, struct bytes table, const char *name)
+{
+    uint32_t hash = 5381;
+    for (; *name; name++)
+        hash = hash * 33 + (uint8_t)*name;
+    struct cursor cursor = {
+        .next = table.data, .left = table.size, .swapped = elf_file_is_swapped(file)};
+    uint32_t buckets = cursor_u32(&cursor);
+    cursor_u32(&cursor);
+    uint32_t filter_words = cursor_u32(&cursor);
+    cursor_u32(&cursor);
+    cursor_take_array(&cursor, filter_words, file->header.e_ident[EI_CLASS] == ELFCLASS64 ? 8 : 4);
+    cursor_take_array(&cursor, hash % MAX(buckets, 1), sizeof(uint32_t));
+    return cursor_u32(&cursor);
+}
+
+uint64_t elf_export_address(const struct elf_file *file, const char *name)
+{
+    struct section hashes = elf_file_section(file, ".gnu.hash");
+    if (!hashes.handle)
+        return find_defined(file, SHT_DYNSYM, name);
+    uint32_t first = find_hash_bucket(file, section_bytes(&hashes), name);
+    struct symbol_section symbols;
+    GElf_Sym symbol;
+    if (first && first < INT32_MAX - LONGEST_HASH_CHAIN && open_symbols(file, SHT_DYNSYM, &symbols))
+        for (int i = 0;
+             i < LONGEST_HASH_CHAIN && gelf_getsym(symbols.entries, (int)first + i, &symbol); i++)
+            if (symbol.st_shndx != SHN_UNDEF && text_equal(name_of(&symbols, &symbol), name))
+                return symbol.st_value;
+    return 0;
 }
 
 bool elf_exports(const struct elf_file *file, const char *name)

@@ -114,6 +114,19 @@ static char *read_thread_stat(const struct host *host, pid_t tid)
     return host_read(host, "/proc/%d/task/%d/stat", tid, tid);
 }
 
+bool thread_read_place(const struct host *host, pid_t tid, struct thread_place *place)
+{
+    enum { PROCESSOR_AFTER_STATE = 36 };
+    char *stat = read_thread_stat(host, tid);
+    const char *name_end = stat ? strrchr(stat, ')') : NULL;
+    bool is_there = name_end && name_end[1];
+    if (is_there)
+        *place = (struct thread_place){.cpu = (int)number_at(name_end + 2, PROCESSOR_AFTER_STATE),
+                                       .is_runnable = name_end[2] == 'R'};
+    free(stat);
+    return is_there;
+}
+
 bool add_process_times(const struct host *host, pid_t pid, struct cpu_times *times)
 {
     return add_stat_times(host_read(host, "/proc/%d/stat", pid), true, times);

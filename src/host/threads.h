@@ -32,6 +32,13 @@ struct thread_activity {
 
 bool thread_read_activity(const struct host *host, pid_t tid, struct thread_activity *activity);
 
+struct thread_place {
+    int cpu; /* that it runs on, waits for, or last ran on */
+    bool is_runnable;
+};
+
+bool thread_read_place(const struct host *host, pid_t tid, struct thread_place *place);
+
 struct cpu_times {
     uint64_t user_ns, system_ns;
 };

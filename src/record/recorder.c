@@ -42,7 +42,9 @@ struct recorder {
     struct cputime cputime;
     struct heap_source heap;
     struct heap_tracker heap_tracker;
+    struct same_cpu *same_cpu;
     struct outer_stacks *outer_stacks;
+    struct interpreters *interpreters;
     struct pipeline *pipeline;
     fd_vec watched;
     uint64_t drain_interval;
@@ -56,6 +58,8 @@ static void drain(struct recorder *recorder)
     size_t size_before = recorder->round.count;
     uint64_t began_at = monotonic_ns();
     drainer_drain(&recorder->drainer, pipeline_room(recorder->pipeline), &recorder->round);
+    if (recorder->interpreters)
+        interpreters_tend(recorder->interpreters, &recorder->round);
     outer_stacks_suspect(recorder->outer_stacks, recorder->drainer.findings.last_full_copy);
     blocked_sampler_follow(&recorder->blocked_sampler, &recorder->round, size_before);
     cputime_follow(&recorder->cputime, &recorder->round, size_before);
@@ -151,6 +155,32 @@ static bool set_up_looks(struct recorder *recorder, struct error *error)
     return true;
 }
 
+static void follow_interpreters(void *interpreters, const struct record *record)
+{
+    interpreters_follow(interpreters, record);
+}
+
+static void set_up_same_cpu(struct recorder *recorder)
+{
+    const struct descriptors *set = &recorder->measurement.descriptors;
+    recorder->same_cpu = same_cpu_new(
+        &(struct same_cpu_recording){.descriptors = set,
+                                     .live = &recorder->live,
+                                     .rings = &recorder->drainer.rings,
+                                     .realtime_priority = recorder->options->realtime_priority});
+    recorder->outer_stacks = outer_stacks_new(recorder->same_cpu, set);
+    recorder->interpreters =
+        interpreters_new(&(struct interpreters_options){.same_cpu = recorder->same_cpu,
+                                                        .descriptors = set,
+                                                        .held = &recorder->held,
+                                                        .notes = &recorder->warnings.notes});
+    if (!recorder->interpreters)
+        return;
+    recorder->drainer.on_task_record = follow_interpreters;
+    recorder->drainer.context = recorder->interpreters;
+    vec_push(&recorder->watched, interpreters_descriptor(recorder->interpreters));
+}
+
 static bool prepare(struct recorder *recorder, struct error *error)
 {
     const struct recorder_options *options = recorder->options;
@@ -172,11 +202,7 @@ static bool prepare(struct recorder *recorder, struct error *error)
         (recorder->sink->open && !recorder->sink->open(recorder->sink, &recorder->stored, error)))
         return false;
     if (!options->sampling.keeps_stack_bytes)
-        recorder->outer_stacks = outer_stacks_new(
-            &(struct same_cpu_recording){.descriptors = &measurement->descriptors,
-                                         .live = &recorder->live,
-                                         .rings = &recorder->drainer.rings,
-                                         .realtime_priority = options->realtime_priority});
+        set_up_same_cpu(recorder);
     recorder->pipeline = pipeline_start(
         &(struct pipeline_options){
             .live = &recorder->live,
@@ -191,12 +217,16 @@ static bool prepare(struct recorder *recorder, struct error *error)
             .unwinding_threads = threads_for(recorder, CPUS_FOR_UNWINDER),
             .host = describes_late ? host : NULL,
             .heap = options->sampling.heap.is_on ? &recorder->heap_tracker : NULL,
+            .same_cpu = recorder->same_cpu,
+            .interpreters = recorder->interpreters,
             .outer_stacks = recorder->outer_stacks},
         error);
     if (!recorder->pipeline || !take_priority(options->realtime_priority, error) ||
         !drainer_start(&recorder->drainer, error))
         return false;
     preamble_describe_target(measurement, &recorder->drainer, &recorder->round);
+    if (interpreters_were_met(recorder->interpreters))
+        interpreters_tend(recorder->interpreters, &recorder->round);
     cputime_start(&recorder->cputime, measurement, &recorder->live,
                   options->sampling.keeps_stack_bytes);
     cputime_follow(&recorder->cputime, &recorder->round, 0);
@@ -372,6 +402,7 @@ static bool finish(struct recorder *recorder, struct error *error)
     recorder->pipeline = NULL;
     bool ok = pipeline_finish(pipeline, &last, &recorder->summary.progress, error);
     heap_tracker_note(&recorder->heap_tracker, notes);
+    interpreters_note(recorder->interpreters);
     outer_stacks_note(recorder->outer_stacks, recorder->summary.progress.tally.samples, notes);
     warn_of_shortage(recorder); /* while the last names were looked up */
     return ok;
@@ -397,6 +428,8 @@ static void free_recorder(struct recorder *recorder)
     if (recorder->sink->close)
         recorder->sink->close(recorder->sink);
     triggers_close(&recorder->triggers);
+    same_cpu_free(recorder->same_cpu);
+    interpreters_free(recorder->interpreters);
     outer_stacks_free(recorder->outer_stacks);
     drainer_free(&recorder->drainer);
     blocked_sampler_free(&recorder->blocked_sampler);

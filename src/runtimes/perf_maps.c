@@ -14,7 +14,6 @@ static const struct {
     const char *name, *programs, *flag;
 } needing_a_flag[] = {
     {.name = "Node", .programs = "node?(js)", .flag = "--perf-basic-prof"},
-    {.name = "Python", .programs = "python?(3|3.1[2-9]*|3.[2-9][0-9]*)", .flag = "-X perf"},
 };
 
 void runtimes_set_up(struct runtimes *runtimes, struct workload_options *workload,
@@ -64,6 +63,7 @@ static void meet_jvm(struct runtimes *runtimes, struct process_table *held,
         ask_jvm(runtimes, held, process, notes);
     if (answers && has_map(process))
         note(notes,
+             NOTICE_PREFIX
              "asked the JVM %d to name its functions; whole stacks need it started with "
              "-XX:+PreserveFramePointer",
              process->pid);

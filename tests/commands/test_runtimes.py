@@ -273,4 +273,6 @@ def test_python_that_the_user_has_set_up_is_named(root, python):
     result = record(root, python, "-c", PYTHON_PROGRAM, env={"PYTHONPERFSUPPORT": "1"})
     map_of(result.stdout).unlink()
     chain = "_start;.*;py::<module>:<string>;.*;py::outer:<string>;.*;py::inner:<string>"
-    Stacks(root).expect(chain, 0.7)
+    Stacks(root, "--native").expect(chain, 0.7)
+    once = r"_start;.*;<module> \(<string>\);outer \(<string>\);inner \(<string>\)"
+    Stacks(root).expect(once, 0.5)

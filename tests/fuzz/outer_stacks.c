@@ -86,8 +86,8 @@ void fuzz_outer_stacks(struct cursor input)
                                        .user_registers.values = {registers, COUNT_OF(registers)},
                                        .stack = copy.bytes,
                                        .stack_space = copy.bytes.size + (kind & 1)}};
-    struct paused_thread *thread =
-        paused_thread_new(getpid(), CLOCK_MONOTONIC, sizeof(struct thread_stacks));
+    struct paused_thread *thread = paused_thread_new(getpid(), CLOCK_MONOTONIC);
+    thread->state = &(struct thread_stacks){0};
     struct snapshot snapshot = {0};
     require(paused_thread_open(thread));
     thread_stacks_learn(thread, copy, kind / 4 % STACK_END_COUNT,

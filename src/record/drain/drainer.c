@@ -59,6 +59,13 @@ bool drainer_start(struct drainer *drainer, struct error *error)
     return true;
 }
 
+static void follow(struct drainer *drainer, const struct record *record)
+{
+    mapped_files_follow(drainer->held, record);
+    if (drainer->on_task_record)
+        drainer->on_task_record(drainer->context, record);
+}
+
 static void take_description(struct drainer *drainer, const byte_vec *records, size_t start)
 {
     for (size_t at = start; at < records->count;) {
@@ -66,7 +73,7 @@ static void take_description(struct drainer *drainer, const byte_vec *records, s
         struct record record;
         drainer->thread_count += header->type == PERF_RECORD_COMM;
         if (record_decode(drainer->options.live, header, &record))
-            mapped_files_follow(drainer->held, &record);
+            follow(drainer, &record);
         at += header->size;
     }
 }
@@ -117,7 +124,7 @@ static void follow_processes(struct drainer *drainer, const byte_vec *records)
         drainer->thread_count +=
             (header->type == PERF_RECORD_FORK) - (header->type == PERF_RECORD_EXIT);
         process_table_apply(&drainer->held->processes, &record);
-        mapped_files_follow(drainer->held, &record);
+        follow(drainer, &record);
         if (header->type == PERF_RECORD_FORK && drainer->options.lists_processes)
             vec_push(&drainer->findings.processes, record.body.task.parent_pid);
     }

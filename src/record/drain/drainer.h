@@ -18,6 +18,9 @@ struct drainer {
     struct ring_group_options options;
     struct synthesizer synthesizer;
     struct mapped_files *held;
+    /* Optional. Gets each record about tasks, in time order, after `held`. */
+    void (*on_task_record)(void *context, const struct record *record);
+    void *context;
     struct rings rings;
 
     VEC(struct ring_group) groups; /* the first has no thread, but the caller's */

@@ -1,11 +1,8 @@
 #include "record/outer_stacks/outer_stacks.h"
 
 #include "base/clock.h"
-#include "base/text.h"
 #include "measure/sampling.h"
-#include "perfdata/wait.h"
 #include "record/outer_stacks/thread_stacks.h"
-#include "record/same_cpu/same_cpu.h"
 #include "session/tally.h"
 
 /* Reading stops when it has helped no stack for so long. If many were truncated meanwhile, it is of
@@ -15,11 +12,10 @@
 #define LONGEST_PAUSE (60 * NS_PER_S)
 /* A program that needs it mostly does from the start. */
 #define URGENT_START (250 * NS_PER_MS)
-#define TIDYING_INTERVAL (500 * NS_PER_MS)
 
 struct outer_stacks {
     const struct host *host;
-    struct same_cpu *same_cpu;
+    struct same_cpu_client *client;
     uint64_t created_at;
     atomic_bool is_on, has_been_on;
     atomic_uint_least64_t truncations;                 /* of the kinds that reading is for */
@@ -27,25 +23,12 @@ struct outer_stacks {
 
     pthread_mutex_t switching; /* for these */
     uint64_t trial_ends_at, pause, pause_ends_at;
-
-    uint64_t tidied_at;
 };
 
 /* A user who gives a smaller size has set a limit. */
 static bool suits(const struct perf_event_attr *attr)
 {
     return attr->sample_stack_user == STACK_COPY_LIMIT && attr_suits_readers(attr);
-}
-
-/* Each read is a context switch, so it would change what these events measure. Waits are
- * timed, not counted, so they change no more than the program does. */
-static bool samples_the_scheduler(const struct event *event)
-{
-    if (starts_with(event->name, WAIT_EVENT_NAME))
-        return false;
-    return event->attr.context_switch ||
-           event_is(event, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CONTEXT_SWITCHES) ||
-           (event->tracepoint && starts_with(event->tracepoint, "sched:"));
 }
 
 static void read_stacks(void *context, struct paused_thread *thread, const struct record *record,
@@ -55,22 +38,21 @@ static void read_stacks(void *context, struct paused_thread *thread, const struc
         thread_stacks_copy(thread, record, snapshot);
 }
 
-struct outer_stacks *outer_stacks_new(const struct same_cpu_recording *recording)
+struct outer_stacks *outer_stacks_new(struct same_cpu *same_cpu,
+                                      const struct descriptors *descriptors)
 {
     bool has_use = false;
-    vec_for_each (event, &recording->descriptors->events->all) {
-        if (samples_the_scheduler(event))
-            return NULL;
-        has_use |= suits(&event->attr);
-    }
+    vec_for_each (event, &descriptors->events->all)
+        has_use |= suits(&event->attr) && same_cpu_can_read(same_cpu, &event->attr);
     if (!has_use)
         return NULL;
     struct outer_stacks *outer = xcalloc(1, sizeof *outer);
-    outer->host = recording->descriptors->options.host;
+    outer->host = descriptors->options.host;
     outer->created_at = monotonic_ns();
     pthread_mutex_init(&outer->switching, NULL);
-    outer->same_cpu = same_cpu_new(&(struct same_cpu_options){
-        .recording = *recording, .read = read_stacks, .state_size = sizeof(struct thread_stacks)});
+    outer->client = same_cpu_add_client(
+        same_cpu, &(struct same_cpu_client_options){.read = read_stacks,
+                                                    .state_size = sizeof(struct thread_stacks)});
     return outer;
 }
 
@@ -85,7 +67,7 @@ static bool is_truncated_by_copy(enum stack_end end, const struct stack_clues *c
 static bool learn(struct outer_stacks *outer, const struct unwind_input *input, enum stack_end end)
 {
     const struct sample *sample = input->sample;
-    struct paused_thread *thread = same_cpu_hold(outer->same_cpu, sample->tid);
+    struct paused_thread *thread = same_cpu_hold(outer->client, sample->tid);
     if (!thread)
         return false;
     struct memory_span copy = {.address = sampled_stack_pointer(input->arch, input->attr, sample),
@@ -93,7 +75,7 @@ static bool learn(struct outer_stacks *outer, const struct unwind_input *input, 
     bool is_hopeful = paused_thread_open(thread)
                           ? thread_stacks_learn(thread, copy, end, input->clues)
                           : thread->obstacle == OBSTACLE_ENDED;
-    same_cpu_release(outer->same_cpu, thread);
+    same_cpu_release(outer->client, thread);
     return is_hopeful;
 }
 
@@ -103,7 +85,7 @@ enum stack_end outer_stacks_unwind(struct outer_stacks *outer, struct rule_cache
     if (!outer || !suits(input.attr))
         return unwind(rules, &input, frames);
     struct snapshot *snapshot =
-        outer->has_been_on ? same_cpu_take(outer->same_cpu, input.sample) : NULL;
+        outer->has_been_on ? same_cpu_take(outer->client, input.sample) : NULL;
     struct stack_clues clues = {0};
     input.clues = &clues;
     if (snapshot) {
@@ -112,7 +94,7 @@ enum stack_end outer_stacks_unwind(struct outer_stacks *outer, struct rule_cache
     }
     enum stack_end end = unwind(rules, &input, frames);
     if (snapshot)
-        same_cpu_give_back(outer->same_cpu, snapshot);
+        same_cpu_give_back(outer->client, snapshot);
 
     if (end == STACK_WHOLE && clues.went_beyond_copy)
         outer->helped++;
@@ -139,7 +121,7 @@ static void judge_trial(struct outer_stacks *outer, uint64_t now)
     start_trial(outer, now);
 }
 
-static void switch_reading(struct outer_stacks *outer)
+void outer_stacks_tend(struct outer_stacks *outer)
 {
     pthread_mutex_lock(&outer->switching);
     uint64_t now = monotonic_ns();
@@ -149,7 +131,7 @@ static void switch_reading(struct outer_stacks *outer)
         outer->is_on = outer->has_been_on = true;
         start_trial(outer, now);
     }
-    same_cpu_switch(outer->same_cpu, outer->is_on);
+    same_cpu_switch(outer->client, outer->is_on);
     pthread_mutex_unlock(&outer->switching);
 }
 
@@ -157,24 +139,14 @@ void outer_stacks_suspect(struct outer_stacks *outer, struct full_copy copy)
 {
     if (!outer || !copy.tid || outer->is_on)
         return;
-    struct paused_thread *thread = same_cpu_hold(outer->same_cpu, copy.tid);
+    struct paused_thread *thread = same_cpu_hold(outer->client, copy.tid);
     if (!thread)
         return;
     bool is_hopeful = thread_stacks_go_beyond(thread, copy) && paused_thread_open(thread);
-    same_cpu_release(outer->same_cpu, thread);
+    same_cpu_release(outer->client, thread);
     if (is_hopeful) {
         outer->hopeful_truncations++;
-        switch_reading(outer);
-    }
-}
-
-void outer_stacks_tend(struct outer_stacks *outer, uint64_t time)
-{
-    switch_reading(outer);
-    uint64_t now = monotonic_ns();
-    if (now - outer->tidied_at >= TIDYING_INTERVAL) {
-        same_cpu_tidy(outer->same_cpu, time);
-        outer->tidied_at = now;
+        outer_stacks_tend(outer);
     }
 }
 
@@ -187,7 +159,7 @@ void outer_stacks_note(struct outer_stacks *outer, uint64_t samples, const struc
 {
     if (!outer)
         return;
-    struct obstacle_count worst = same_cpu_obstacle(outer->same_cpu);
+    struct obstacle_count worst = same_cpu_obstacle(outer->client);
     if (!is_notable_share(MIN(worst.count, outer->truncations), samples))
         return;
     struct obstacle_text text = explain_obstacle(worst.obstacle, outer->host);
@@ -197,8 +169,5 @@ void outer_stacks_note(struct outer_stacks *outer, uint64_t samples, const struc
 
 void outer_stacks_free(struct outer_stacks *outer)
 {
-    if (!outer)
-        return;
-    same_cpu_free(outer->same_cpu);
     free(outer);
 }

@@ -6,12 +6,12 @@
 #pragma once
 
 #include "record/drain/ring_group.h"
-#include "record/same_cpu/readers.h"
+#include "record/same_cpu/same_cpu.h"
 #include "unwind/unwind.h"
 
-/* Returns NULL if the recording has no use for it. All that it points to must outlive it.
- */
-struct outer_stacks *outer_stacks_new(const struct same_cpu_recording *recording);
+/* Returns NULL if the recording has no use for it. It is freed after `same_cpu`. */
+struct outer_stacks *outer_stacks_new(struct same_cpu *same_cpu,
+                                      const struct descriptors *descriptors);
 
 /* The same as unwind(), with what was read at the sample. Takes NULL. Any thread may call it. */
 enum stack_end outer_stacks_unwind(struct outer_stacks *outer, struct rule_cache *rules,
@@ -19,9 +19,9 @@ enum stack_end outer_stacks_unwind(struct outer_stacks *outer, struct rule_cache
 /* For the drain: starts the reading at once if the stack goes on beyond this copy. The unwinder
  * would find that out only after it has loaded the program's tables. Takes NULL. */
 void outer_stacks_suspect(struct outer_stacks *outer, struct full_copy copy);
-/* Starts or stops the reading, by the samples up to `time`. One thread calls it, after each round.
+/* Starts or stops the reading, by the samples so far. One thread calls it, after each round.
  */
-void outer_stacks_tend(struct outer_stacks *outer, uint64_t time);
+void outer_stacks_tend(struct outer_stacks *outer);
 /* Whether samples should be unwound soon, since each truncated stack may save later ones. Takes
  * NULL. */
 bool outer_stacks_are_urgent(const struct outer_stacks *outer);

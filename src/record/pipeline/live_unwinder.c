@@ -10,6 +10,7 @@ void live_unwinder_init(struct live_unwinder *unwinder, struct mapped_files *hel
         .binaries.sources = {.mapped_file = mapped_files_find,
                              .process_root = mapped_files_find_root,
                              .context = held},
+        .writer.binaries = &unwinder->binaries,
         .tasks = tasks_over(&unwinder->binaries),
         .finder = {.tasks = &unwinder->tasks,
                    .arch = arch_of_host(),
@@ -34,35 +35,69 @@ static size_t room_for_frames(const struct sample *sample)
     return words < limit ? limit - words : 1;
 }
 
+/* Makes the sample's callchain of its first `kept` addresses and the unwinder's frames. */
+static void write_chain(struct live_unwinder *unwinder, const struct perf_event_attr *attr,
+                        struct sample *sample, size_t kept, enum stack_end end)
+{
+    u64_vec *chain = &unwinder->chain;
+    chain->count = 0;
+    vec_append(chain, sample->chain.items, kept);
+    vec_push(chain, PERF_CONTEXT_USER);
+    sample->chain.count = kept;
+    size_t limit = chain->count + room_for_frames(sample);
+    end = chain_writer_write(
+        &unwinder->writer,
+        &(struct unwound_sample){
+            .attr = attr,
+            .sample = sample,
+            .space = tasks_thread(&unwinder->tasks, sample->pid, sample->tid)->space,
+            .frames = &unwinder->frames,
+            .end = end},
+        chain);
+    if (chain->count > limit) {
+        chain->count = limit;
+        end = STACK_TOO_DEEP;
+    }
+    if (end != STACK_WHOLE)
+        vec_push(chain, TRUNCATION_MARK_BASE + end);
+    sample->chain = (struct words){.items = chain->items, .count = chain->count};
+}
+
 void live_unwinder_unwind(struct live_unwinder *unwinder, const struct perf_event_attr *attr,
                           struct sample *sample)
 {
     const struct thread *thread = tasks_thread(&unwinder->tasks, sample->pid, sample->tid);
-    u64_vec *chain = &unwinder->chain;
-    chain->count = 0;
-    vec_append(chain, sample->chain.items, sample->chain.count);
-    vec_push(chain, PERF_CONTEXT_USER);
     struct unwind_input input = {
         .arch = unwinder->finder.arch, .space = thread->space, .attr = attr, .sample = sample};
     enum stack_end end =
         outer_stacks_unwind(unwinder->outer, &unwinder->finder.rules, input, &unwinder->frames);
-    if (unwinder->frames.count > room_for_frames(sample)) {
-        unwinder->frames.count = room_for_frames(sample);
-        end = STACK_TOO_DEEP;
-    }
-    vec_for_each (frame, &unwinder->frames)
-        vec_push(chain, frame->pc);
-    if (end != STACK_WHOLE)
-        vec_push(chain, TRUNCATION_MARK_BASE + end);
-    sample->chain = (struct words){.items = chain->items, .count = chain->count};
+    write_chain(unwinder, attr, sample, sample->chain.count, end);
     sample->stack = (struct bytes){0};
     sample->stack_space = 0;
+}
+
+void live_unwinder_complete(struct live_unwinder *unwinder, const struct perf_event_attr *attr,
+                            struct sample *sample)
+{
+    if (!interpreters_were_met(unwinder->writer.interpreters))
+        return;
+    size_t kept = 0;
+    while (kept < sample->chain.count && sample->chain.items[kept] != (uint64_t)PERF_CONTEXT_USER)
+        kept++;
+    unwinder->frames.count = 0;
+    for (size_t i = kept + 1; i < sample->chain.count; i++)
+        /* Code without frame pointers leads the kernel to any number at all. */
+        if (!is_interpreted_address(sample->chain.items[i]))
+            vec_push(&unwinder->frames, (struct native_frame){.pc = sample->chain.items[i]});
+    if (unwinder->frames.count)
+        write_chain(unwinder, attr, sample, kept, chain_end(attr, sample->chain, false));
 }
 
 void live_unwinder_free(struct live_unwinder *unwinder)
 {
     vec_free(&unwinder->frames);
     vec_free(&unwinder->chain);
+    chain_writer_free(&unwinder->writer);
     rule_cache_free(&unwinder->finder.rules);
     tasks_free(&unwinder->tasks);
     binaries_free(&unwinder->binaries);

@@ -2,6 +2,7 @@
  * at a time, and must not move once set up. */
 #pragma once
 
+#include "record/interpreters/chains.h"
 #include "record/outer_stacks/outer_stacks.h"
 #include "record/process/mapped_files.h"
 #include "unwind/stack.h"
@@ -12,6 +13,7 @@ struct live_unwinder {
     struct binaries binaries;
     struct tasks tasks;
     struct stack_finder finder;
+    struct chain_writer writer;
     native_frame_vec frames;
     u64_vec chain;
 };
@@ -22,6 +24,9 @@ void live_unwinder_apply(struct live_unwinder *unwinder, struct record *record);
 /* Replaces a sample's stack bytes by a callchain, which lasts until the next call. */
 void live_unwinder_unwind(struct live_unwinder *unwinder, const struct perf_event_attr *attr,
                           struct sample *sample);
+/* Adds the interpreted frames to a callchain that the kernel has made, in the same way. */
+void live_unwinder_complete(struct live_unwinder *unwinder, const struct perf_event_attr *attr,
+                            struct sample *sample);
 void live_unwinder_free(struct live_unwinder *unwinder);
 
 static inline bool is_stored_unwound(const struct sample *sample,

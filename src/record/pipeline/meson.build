@@ -1,4 +1,5 @@
 sources += files(
+  'interpreted_symbolizer.c',
   'jit_symbolizer.c',
   'live_unwinder.c',
   'pipeline.c',

@@ -36,15 +36,10 @@ struct pipeline {
     struct pipeline_progress progress;
 };
 
-static void pass_names(struct pipeline *pipeline, uint64_t patience)
+static void store_names(struct pipeline *pipeline, byte_vec *table)
 {
     struct sink *sink = pipeline->options.sink;
     struct metadata *stored = pipeline->options.stored;
-    byte_vec *table = &pipeline->scratch;
-    table->count = 0;
-    if (pipeline->symbolizer)
-        symbolizer_exchange(pipeline->symbolizer, &pipeline->rewriter.new_frames, patience, table);
-    pipeline->rewriter.new_frames.count = 0;
     if (table->count && sink->add_names)
         sink->add_names(sink, packed(table));
     else if (table->count)
@@ -53,6 +48,21 @@ static void pass_names(struct pipeline *pipeline, uint64_t patience)
                      .bytes = {.data = arena_copy(&stored->arena, table->items, table->count),
                                .size = table->count},
                      .version = NAMES_VERSION});
+    table->count = 0;
+}
+
+static void pass_names(struct pipeline *pipeline, uint64_t patience)
+{
+    struct rewriter *rewriter = &pipeline->rewriter;
+    byte_vec *table = &pipeline->scratch;
+    table->count = 0;
+    if (rewriter->interpreted.names.entries.count)
+        name_table_finish(&rewriter->interpreted.names, table);
+    store_names(pipeline, table);
+    if (pipeline->symbolizer)
+        symbolizer_exchange(pipeline->symbolizer, &rewriter->new_frames, patience, table);
+    rewriter->new_frames.count = 0;
+    store_names(pipeline, table);
 }
 
 static void rotate(struct pipeline *pipeline, const struct rotation *rotation);
@@ -201,7 +211,9 @@ static void take_round(struct pipeline *pipeline, struct round *round)
     round_queue_release(&pipeline->queue, round);
     write_ready(pipeline);
     if (pipeline->options.outer_stacks)
-        outer_stacks_tend(pipeline->options.outer_stacks, pipeline->rewriter.tally.last_time);
+        outer_stacks_tend(pipeline->options.outer_stacks);
+    if (pipeline->options.same_cpu)
+        same_cpu_tidy(pipeline->options.same_cpu, pipeline->rewriter.tally.last_time);
     if (rotation)
         rotate(pipeline, rotation);
     pipeline->rotations += rotation != NULL;
@@ -303,10 +315,12 @@ struct pipeline *pipeline_start(const struct pipeline_options *options, struct e
     pipeline->rewriter.sampling = options->sampling;
     pipeline->rewriter.heap = options->heap;
     pipeline->rewriter.unwinder.outer = options->outer_stacks;
+    rewriter_use_interpreters(&pipeline->rewriter, options->interpreters);
     if (options->unwinding_threads > 1)
         pipeline->pool = unwinder_pool_new(
             &(struct unwinder_pool_options){.live = options->live,
                                             .outer = options->outer_stacks,
+                                            .interpreters = options->interpreters,
                                             .stored = options->stored,
                                             .held = options->held,
                                             .keeps_ended_threads = options->keeps_ended_threads},

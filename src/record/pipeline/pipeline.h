@@ -4,6 +4,7 @@
 
 #include "host/host.h"
 #include "measure/sampling.h"
+#include "record/interpreters/interpreters.h"
 #include "record/outer_stacks/outer_stacks.h"
 #include "record/pipeline/sink.h"
 #include "record/process/mapped_files.h"
@@ -22,9 +23,11 @@ struct pipeline_options {
     bool estimates_waits;     /* their stacks come from looks; see sources/waits/estimator.h */
     uint64_t size_limit;      /* 0 for none */
     size_t unwinding_threads;
-    const struct host *host;           /* if its hardware is yet to be described */
-    struct outer_stacks *outer_stacks; /* optional */
-    struct heap_tracker *heap;         /* optional; the pipeline's until it has finished */
+    const struct host *host;   /* if its hardware is yet to be described */
+    struct same_cpu *same_cpu; /* optional, as are its clients */
+    struct outer_stacks *outer_stacks;
+    struct interpreters *interpreters;
+    struct heap_tracker *heap; /* optional; the pipeline's until it has finished */
 };
 
 #define PIPELINE_IS_FULL "recording stopped at the size of --max-size"

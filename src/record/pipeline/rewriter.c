@@ -1,5 +1,6 @@
 #include "record/pipeline/rewriter.h"
 
+#include "base/clock.h"
 #include "perfdata/wait.h"
 #include "sources/waits/blocked_sampler.h"
 
@@ -11,6 +12,15 @@ void rewriter_init(struct rewriter *rewriter, struct metadata *stored, struct ma
             jit_symbolizer_of(&held->processes, &rewriter->unwinder.tasks, &rewriter->new_frames),
     };
     live_unwinder_init(&rewriter->unwinder, held);
+}
+
+void rewriter_use_interpreters(struct rewriter *rewriter, struct interpreters *interpreters)
+{
+    rewriter->unwinder.writer.interpreters = interpreters;
+    rewriter->interpreted = (struct interpreted_symbolizer){.interpreters = interpreters,
+                                                            .processes = rewriter->jit.table,
+                                                            .tasks = &rewriter->unwinder.tasks,
+                                                            .generation = clock_ns(CLOCK_REALTIME)};
 }
 
 static void list_binary(struct rewriter *rewriter, const struct binary *binary)
@@ -26,7 +36,7 @@ static void list_binary(struct rewriter *rewriter, const struct binary *binary)
 static void notice_frame(struct rewriter *rewriter, const struct frame *location)
 {
     const struct binary *binary = location->binary;
-    if (!binary || binary->key.kind == BINARY_JIT)
+    if (!binary || binary->key.kind == BINARY_JIT || binary_is_source(binary))
         return;
     struct map *seen = vec_slot(&rewriter->seen_frames, binary->id);
     bool is_left = rewriter->leaves_names_for_later &&
@@ -58,6 +68,9 @@ static void add_sample(struct rewriter *rewriter, struct record *record, byte_ve
     const struct thread *thread = tasks_thread(&rewriter->unwinder.tasks, sample->pid, sample->tid);
     if (is_stored_unwound(sample, stored))
         live_unwinder_unwind(&rewriter->unwinder, &record->event->attr, sample);
+    else if (!(record->event->attr.sample_type & PERF_SAMPLE_STACK_USER))
+        live_unwinder_complete(&rewriter->unwinder, &record->event->attr, sample);
+    interpreted_symbolizer_add(&rewriter->interpreted, record, out);
     if (rewriter->unwinder.tasks.has_generated_code)
         name_generated_code(rewriter, thread, attr, record, out);
     uint64_t registers[64];
@@ -220,6 +233,7 @@ void rewriter_free(struct rewriter *rewriter)
         map_free(seen);
     vec_free(&rewriter->seen_frames);
     vec_free(&rewriter->new_frames);
+    interpreted_symbolizer_free(&rewriter->interpreted);
     jit_symbolizer_free(&rewriter->jit);
     stack_free(&rewriter->stack);
     waits_free(&rewriter->waits);

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "measure/sampling.h"
+#include "record/pipeline/interpreted_symbolizer.h"
 #include "record/pipeline/jit_symbolizer.h"
 #include "record/pipeline/live_unwinder.h"
 #include "session/tally.h"
@@ -14,6 +15,7 @@ struct rewriter {
     const struct sampling_options *sampling; /* optional: says what else to store, or not to */
     struct live_unwinder unwinder;
     struct jit_symbolizer jit;
+    struct interpreted_symbolizer interpreted;
 
     struct tally tally; /* the caller adds the records that it stores */
     name_request_vec new_frames;
@@ -26,6 +28,8 @@ struct rewriter {
 };
 
 void rewriter_init(struct rewriter *rewriter, struct metadata *stored, struct mapped_files *held);
+/* Takes NULL. */
+void rewriter_use_interpreters(struct rewriter *rewriter, struct interpreters *interpreters);
 /* Takes records in time order, and appends each to `out` as it is to be stored. */
 void rewriter_add(struct rewriter *rewriter, struct record *record, byte_vec *out);
 /* Lets go of the processes that ended well before that time, up to which it has had all records. */

@@ -34,6 +34,7 @@ struct unwinder_pool *unwinder_pool_new(const struct unwinder_pool_options *opti
     vec_for_each (worker, &pool->all) {
         live_unwinder_init(&worker->unwinder, options->held);
         worker->unwinder.outer = options->outer;
+        worker->unwinder.writer.interpreters = options->interpreters;
     }
     return pool;
 }

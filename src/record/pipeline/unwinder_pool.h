@@ -5,13 +5,15 @@
 
 #include "perfdata/metadata.h"
 #include "perfdata/order.h"
+#include "record/interpreters/interpreters.h"
 #include "record/outer_stacks/outer_stacks.h"
 #include "record/process/mapped_files.h"
 
 struct unwinder_pool_options {
     const struct metadata *live, *stored;
     struct mapped_files *held;
-    struct outer_stacks *outer; /* optional */
+    struct outer_stacks *outer;        /* optional */
+    struct interpreters *interpreters; /* optional */
     bool keeps_ended_threads;
 };
 

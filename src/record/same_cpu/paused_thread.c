@@ -14,32 +14,26 @@
 /* A range that starts within a page ends in one more. */
 #define PAGE_LIMIT (PAUSED_COPY_LIMIT / SMALLEST_PAGE + 1)
 
-struct paused_thread *paused_thread_new(pid_t tid, int clock, size_t state_size)
+struct paused_thread *paused_thread_new(pid_t tid, int clock)
 {
-    struct paused_thread thread = {.tid = tid,
-                                   .state = xcalloc(1, state_size),
-                                   .clock = clock,
-                                   .useful_at = monotonic_ns(),
-                                   .page_map = -1};
+    struct paused_thread thread = {
+        .tid = tid, .clock = clock, .useful_at = monotonic_ns(), .page_map = -1};
     return xmemdup(&thread, sizeof thread);
 }
 
-static int open_page_map(pid_t tid)
+static enum same_cpu_obstacle obstacle_from_errno(void)
 {
-    return host_open(&(struct host){0}, O_RDONLY, "/proc/%d/pagemap", tid);
+    return errno == ESRCH || errno == ENOENT ? OBSTACLE_ENDED
+           : errno == EACCES                 ? OBSTACLE_REFUSED
+                                             : OBSTACLE_NO_ROOM;
 }
 
 static enum same_cpu_obstacle try_to_open(struct paused_thread *thread)
 {
     if (!may_read_memory(thread->tid))
         return errno == ESRCH ? OBSTACLE_ENDED : OBSTACLE_REFUSED;
-    thread->page_map = open_page_map(thread->tid);
-    if (thread->page_map >= 0 && switch_log_open(&thread->switches, thread->tid, thread->clock))
-        return OBSTACLE_NONE;
-    close_fd(&thread->page_map);
-    return errno == ESRCH || errno == ENOENT ? OBSTACLE_ENDED
-           : errno == EACCES                 ? OBSTACLE_REFUSED
-                                             : OBSTACLE_NO_ROOM;
+    return switch_log_open(&thread->switches, thread->tid, thread->clock) ? OBSTACLE_NONE
+                                                                          : obstacle_from_errno();
 }
 
 bool paused_thread_open(struct paused_thread *thread)
@@ -53,11 +47,16 @@ bool paused_thread_open(struct paused_thread *thread)
 static bool read_page_map(struct paused_thread *thread, uint64_t first, size_t count,
                           uint64_t *entries)
 {
+    if (thread->page_map < 0)
+        thread->page_map = host_open(&(struct host){0}, O_RDONLY, "/proc/%d/pagemap", thread->tid);
+    if (thread->page_map < 0) {
+        thread->obstacle = obstacle_from_errno();
+        return false;
+    }
     size_t size = count * sizeof *entries;
     if (pread_most(thread->page_map, entries, size, first * sizeof *entries) == size)
         return true;
     close_fd(&thread->page_map);
-    thread->page_map = open_page_map(thread->tid);
     return false;
 }
 
@@ -140,6 +139,7 @@ void paused_thread_free(struct paused_thread *thread)
     close_fd(&thread->page_map);
     switch_log_close(&thread->switches);
     vec_free(&thread->last_read);
-    free(thread->state);
+    for (size_t i = 0; i < COUNT_OF(thread->states); i++)
+        free(thread->states[i]);
     free(thread);
 }

@@ -12,11 +12,14 @@
 #define PAUSED_READ_LIMIT 4096
 #define PAUSED_COPY_LIMIT (4 * MIB)
 
+#define SAME_CPU_CLIENT_LIMIT 4
+
 struct paused_thread {
     pid_t tid;
-    void *state; /* the client's; zeroed at first */
+    void *state; /* of the client that has it; zeroed at first */
 
     /* The rest is for this folder. */
+    void *states[SAME_CPU_CLIENT_LIMIT];
     int clock;
     bool is_held;
     uint64_t useful_at;
@@ -26,7 +29,7 @@ struct paused_thread {
     byte_vec last_read;
 };
 
-struct paused_thread *paused_thread_new(pid_t tid, int clock, size_t state_size);
+struct paused_thread *paused_thread_new(pid_t tid, int clock);
 /* Opens what reading it takes, unless that is done. Returns false if it cannot be read. */
 bool paused_thread_open(struct paused_thread *thread);
 /* Its live memory, for following pointers. */

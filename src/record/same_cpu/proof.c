@@ -4,10 +4,17 @@
 #include "record/same_cpu/proof.h"
 
 #include "base/clock.h"
+#include "host/namespaces.h"
+#include "host/threads.h"
+
+#include <sched.h>
+#include <sys/resource.h>
 
 #define LONGEST_DELAY (60 * NS_PER_US)
 #define TOLERATED_PERCENT 160
 #define MEDIAN_STEPS 32
+/* From a switch until the reader looks at the clock. */
+#define WAKING_TIME (5 * NS_PER_US)
 
 /* The median is followed in small steps toward each delay. */
 static bool is_usual(atomic_uint_least64_t *median, uint64_t delay)
@@ -18,12 +25,38 @@ static bool is_usual(atomic_uint_least64_t *median, uint64_t delay)
     return delay * 100 <= before * TOLERATED_PERCENT;
 }
 
-bool proves_read(struct proof *proof, const struct switch_log *switches,
+static long count_own_switches(void)
+{
+    struct rusage usage = {0};
+    getrusage(RUSAGE_THREAD, &usage);
+    return usage.ru_nvcsw + usage.ru_nivcsw;
+}
+
+struct proof_start proof_begin(const struct proof *proof, const struct switch_log *switches)
+{
+    if (switch_log_is_open(switches))
+        return (struct proof_start){0};
+    long own_switches = count_own_switches();
+    return (struct proof_start){.time = record_clock_ns(proof->clock),
+                                .own_switches = own_switches};
+}
+
+/* A thread has not run if it is still on a CPU that the reader has had to itself. */
+static struct last_switch infer_last_switch(struct proof_start start, const struct sample *sample)
+{
+    struct thread_place place;
+    bool has_stayed = thread_read_place(&(struct host){0}, sample->tid, &place) &&
+                      place.cpu == sched_getcpu() && count_own_switches() == start.own_switches;
+    return (struct last_switch){.time = MAX(start.time - WAKING_TIME, sample->time),
+                                .is_out = has_stayed,
+                                .was_preempted = has_stayed && place.is_runnable};
+}
+
+bool proves_read(struct proof *proof, struct proof_start start, const struct switch_log *switches,
                  const struct sample *sample)
 {
-    if (!switch_log_is_open(switches))
-        return false;
-    struct last_switch last = switch_log_last(switches);
+    struct last_switch last =
+        start.time ? infer_last_switch(start, sample) : switch_log_last(switches);
     uint64_t delay = last.time - sample->time;
     if (!last.is_out || delay > LONGEST_DELAY)
         return false;

@@ -31,6 +31,12 @@ bool attr_suits_readers(const struct perf_event_attr *attr)
            (attr->type == PERF_TYPE_SOFTWARE ? is_clock : !is_hit);
 }
 
+bool attr_samples_waits(const struct perf_event_attr *attr)
+{
+    return attr->type == PERF_TYPE_SOFTWARE && attr->config == PERF_COUNT_SW_CONTEXT_SWITCHES &&
+           attr->context_switch && !attr->write_backward;
+}
+
 static sigset_t waking_signals(void)
 {
     sigset_t set;
@@ -39,9 +45,12 @@ static sigset_t waking_signals(void)
     return set;
 }
 
-static bool suits_readers(const struct descriptors *set, const struct descriptor *descriptor)
+/* The least state in which an event wakes readers; READERS_OFF if it never does. */
+static enum readers_state state_for(const struct perf_event_attr *attr)
 {
-    return attr_suits_readers(&event_of(set, descriptor)->attr);
+    return attr_suits_readers(attr)   ? READERS_ON
+           : attr_samples_waits(attr) ? READERS_AT_WAITS_TOO
+                                      : READERS_OFF;
 }
 
 /* A descriptor signals nobody until it has an owner, so nobody need wait for a reader to start. */
@@ -49,9 +58,37 @@ static void own_descriptors(const struct descriptors *set, size_t cpu)
 {
     struct f_owner_ex owner = {.type = F_OWNER_TID, .pid = (pid_t)syscall(SYS_gettid)};
     vec_for_each (descriptor, &set->all)
-        if ((size_t)descriptor->cpu == cpu && suits_readers(set, descriptor) &&
+        if ((size_t)descriptor->cpu == cpu && state_for(&event_of(set, descriptor)->attr) &&
             fcntl(descriptor->fd, F_SETSIG, WAKING_SIGNAL) == 0)
             fcntl(descriptor->fd, F_SETOWN_EX, &owner);
+}
+
+static bool decode_at(struct reader *reader, uint64_t position, struct record *record)
+{
+    const struct perf_event_header *header = ring_observer_record(&reader->ring, position);
+    return header && record_decode(reader->all->options.recording.live, header, record);
+}
+
+static void offer(const struct readers *readers, const struct record *record)
+{
+    enum readers_state needed = state_for(&record->event->attr);
+    if (needed && readers->state >= needed)
+        readers->options.on_sample(readers->options.context, record);
+}
+
+/* Where waits are sampled, so is the switch to the reader, just after the sample that woke it. */
+static void take_samples(struct reader *reader)
+{
+    struct newest_samples samples = ring_observer_look(&reader->ring);
+    struct record record;
+    if (!decode_at(reader, samples.last, &record))
+        return;
+    pid_t tid = record.sample.tid;
+    bool is_wait = attr_samples_waits(&record.event->attr);
+    offer(reader->all, &record);
+    if (is_wait && decode_at(reader, samples.before, &record) && record.sample.tid == tid &&
+        attr_suits_readers(&record.event->attr))
+        offer(reader->all, &record);
 }
 
 static void *run(void *context)
@@ -69,11 +106,7 @@ static void *run(void *context)
     sigset_t waking = waking_signals();
     while (!reader->all->must_stop) {
         sigwaitinfo(&waking, NULL);
-        const struct perf_event_header *header = ring_observer_newest_sample(&reader->ring);
-        struct record record;
-        if (header && record_decode(options->recording.live, header, &record) &&
-            attr_suits_readers(&record.event->attr))
-            options->on_sample(options->context, &record);
+        take_samples(reader);
     }
     return NULL;
 }
@@ -124,22 +157,24 @@ static void start_all(struct readers *readers)
     }
 }
 
-void readers_switch(struct readers *readers, bool on)
+void readers_switch(struct readers *readers, enum readers_state state)
 {
     const struct descriptors *set = readers->options.recording.descriptors;
-    if (on == readers->are_on)
+    if (state == readers->state)
         return;
-    readers->are_on = on;
+    readers->state = state;
     if (!readers->by_cpu.count)
         start_all(readers);
-    vec_for_each (descriptor, &set->all)
-        if (suits_readers(set, descriptor))
-            fcntl(descriptor->fd, F_SETFL, on ? O_ASYNC : 0);
+    vec_for_each (descriptor, &set->all) {
+        enum readers_state needed = state_for(&event_of(set, descriptor)->attr);
+        if (needed)
+            fcntl(descriptor->fd, F_SETFL, state >= needed ? O_ASYNC : 0);
+    }
 }
 
 void readers_free(struct readers *readers)
 {
-    readers_switch(readers, false);
+    readers_switch(readers, READERS_OFF);
     readers->must_stop = true;
     vec_for_each (each, &readers->by_cpu) {
         struct reader *reader = *each;

@@ -20,8 +20,11 @@ static const struct perf_event_header *header_at(const struct ring_observer *obs
 }
 
 /* Near the ring's end a record is copied even if it does not wrap, since its size may change. */
-static const struct perf_event_header *record_at(struct ring_observer *observer, uint64_t position)
+const struct perf_event_header *ring_observer_record(struct ring_observer *observer,
+                                                     uint64_t position)
 {
+    if (position == NO_SAMPLE)
+        return NULL;
     const struct perf_event_header *header = header_at(observer, position);
     size_t before_wrap = observer->size - (position & (observer->size - 1));
     if (before_wrap >= sizeof observer->joined)
@@ -33,20 +36,22 @@ static const struct perf_event_header *record_at(struct ring_observer *observer,
     return (const void *)observer->joined;
 }
 
-const struct perf_event_header *ring_observer_newest_sample(struct ring_observer *observer)
+struct newest_samples ring_observer_look(struct ring_observer *observer)
 {
     uint64_t head = load_head(observer);
     uint64_t at = observer->position;
-    uint64_t newest = head;
+    const struct newest_samples none = {.last = NO_SAMPLE, .before = NO_SAMPLE};
+    struct newest_samples newest = none;
     observer->position = head;
     if (head - at > observer->size)
-        return NULL;
+        return none;
     while (at < head) {
         struct perf_event_header header = *header_at(observer, at);
         if (header.size < sizeof header || header.size % sizeof(uint64_t))
-            return NULL;
-        newest = header.type == PERF_RECORD_SAMPLE ? at : newest;
+            return none;
+        if (header.type == PERF_RECORD_SAMPLE)
+            newest = (struct newest_samples){.last = at, .before = newest.last};
         at += header.size;
     }
-    return newest < head ? record_at(observer, newest) : NULL;
+    return newest;
 }

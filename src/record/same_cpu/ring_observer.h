@@ -12,7 +12,17 @@ struct ring_observer {
 };
 
 void ring_observer_init(struct ring_observer *observer, const struct ring *ring);
-/* Returns the last sample that has come since the last call, or NULL. Nothing keeps the kernel from
+
+#define NO_SAMPLE UINT64_MAX
+
+/* Where the last two lie that have come since the last look. */
+struct newest_samples {
+    uint64_t last, before;
+};
+
+struct newest_samples ring_observer_look(struct ring_observer *observer);
+/* Returns NULL for NO_SAMPLE. The record lasts until the next call. Nothing keeps the kernel from
  * overwriting it once it is drained, so the caller must find out afterwards whether it was quick.
  */
-const struct perf_event_header *ring_observer_newest_sample(struct ring_observer *observer);
+const struct perf_event_header *ring_observer_record(struct ring_observer *observer,
+                                                     uint64_t position);

@@ -2,28 +2,44 @@
 
 #include "base/clock.h"
 #include "base/map.h"
+#include "perfdata/wait.h"
 #include "record/same_cpu/proof.h"
 
 #include <unistd.h>
 
 #define IDLE_TIME (5 * NS_PER_S)
 #define SNAPSHOT_LIFE NS_PER_S
+#define TIDYING_INTERVAL (500 * NS_PER_MS)
 #define THREAD_LIMIT 4096
 #define WAITING_SIZE_LIMIT (128 * MIB)
 
+struct same_cpu_client {
+    struct same_cpu *all;
+    struct same_cpu_client_options options;
+    atomic_bool is_on;
+
+    /* These are under the lock of `all`. */
+    struct map proved; /* snapshots, by snapshot_key() */
+    uint64_t failures[OBSTACLE_COUNT];
+};
+
+typedef VEC(struct snapshot *) snapshot_vec;
+
 struct same_cpu {
-    struct same_cpu_options options;
-    struct readers readers;
+    struct same_cpu_client clients[SAME_CPU_CLIENT_LIMIT];
+    size_t client_count;
     pid_t own_pid;
-    int clock;
+    bool is_ruled_out;
     struct proof proof;
+    uint64_t tidied_at;
+
+    pthread_mutex_t switching;
+    struct readers readers;
 
     pthread_mutex_t lock; /* for the rest; nothing slow is done under it */
     struct map threads;   /* by tid */
-    struct map proved;    /* snapshots, by snapshot_key() */
-    size_t waiting_size;  /* of their buffers */
-    VEC(struct snapshot *) spare;
-    uint64_t failures[OBSTACLE_COUNT];
+    size_t waiting_size;  /* of the buffers of proved snapshots */
+    snapshot_vec spare;
 };
 
 static uint64_t snapshot_key(int32_t tid, uint64_t time)
@@ -31,12 +47,17 @@ static uint64_t snapshot_key(int32_t tid, uint64_t time)
     return time ^ (uint64_t)(uint32_t)tid << 40;
 }
 
-struct paused_thread *same_cpu_hold(struct same_cpu *same_cpu, pid_t tid)
+static size_t size_of(const struct snapshot *snapshot)
+{
+    return snapshot->bytes.capacity + snapshot->findings.capacity;
+}
+
+static struct paused_thread *hold(struct same_cpu *same_cpu, pid_t tid)
 {
     pthread_mutex_lock(&same_cpu->lock);
     struct paused_thread *thread = map_get(&same_cpu->threads, (uint32_t)tid).pointer;
     if (!thread && same_cpu->threads.count < THREAD_LIMIT) {
-        thread = paused_thread_new(tid, same_cpu->clock, same_cpu->options.state_size);
+        thread = paused_thread_new(tid, same_cpu->proof.clock);
         map_put_pointer(&same_cpu->threads, (uint32_t)tid, thread);
     }
     if (thread && thread->is_held)
@@ -47,16 +68,30 @@ struct paused_thread *same_cpu_hold(struct same_cpu *same_cpu, pid_t tid)
     return thread;
 }
 
-void same_cpu_release(struct same_cpu *same_cpu, struct paused_thread *thread)
+static void hand_to(struct same_cpu_client *client, struct paused_thread *thread)
 {
-    pthread_mutex_lock(&same_cpu->lock);
-    same_cpu->failures[thread->obstacle]++;
+    void **state = &thread->states[client - client->all->clients];
+    thread->state = *state = *state ?: xcalloc(1, client->options.state_size);
+}
+
+struct paused_thread *same_cpu_hold(struct same_cpu_client *client, pid_t tid)
+{
+    struct paused_thread *thread = hold(client->all, tid);
+    if (thread)
+        hand_to(client, thread);
+    return thread;
+}
+
+void same_cpu_release(struct same_cpu_client *client, struct paused_thread *thread)
+{
+    pthread_mutex_lock(&client->all->lock);
+    client->failures[thread->obstacle]++;
     thread->is_held = false;
-    pthread_mutex_unlock(&same_cpu->lock);
+    pthread_mutex_unlock(&client->all->lock);
 }
 
 /* Returns NULL if too many are waiting to be taken. */
-static struct snapshot *get_snapshot(struct same_cpu *same_cpu)
+static struct snapshot *get_snapshot(struct same_cpu *same_cpu, const struct sample *sample)
 {
     pthread_mutex_lock(&same_cpu->lock);
     bool has_room = same_cpu->waiting_size < WAITING_SIZE_LIMIT;
@@ -65,99 +100,182 @@ static struct snapshot *get_snapshot(struct same_cpu *same_cpu)
                                     ? same_cpu->spare.items[--same_cpu->spare.count]
                                     : xcalloc(1, sizeof *snapshot);
     pthread_mutex_unlock(&same_cpu->lock);
+    if (snapshot) {
+        snapshot->tid = sample->tid;
+        snapshot->time = sample->time;
+    }
     return snapshot;
 }
 
-void same_cpu_give_back(struct same_cpu *same_cpu, struct snapshot *snapshot)
+void same_cpu_give_back(struct same_cpu_client *client, struct snapshot *snapshot)
 {
     snapshot_clear(snapshot);
-    pthread_mutex_lock(&same_cpu->lock);
-    vec_push(&same_cpu->spare, snapshot);
-    pthread_mutex_unlock(&same_cpu->lock);
+    pthread_mutex_lock(&client->all->lock);
+    vec_push(&client->all->spare, snapshot);
+    pthread_mutex_unlock(&client->all->lock);
 }
 
-static bool keep(struct same_cpu *same_cpu, struct snapshot *snapshot, bool is_proved)
+static bool is_empty(const struct snapshot *snapshot)
+{
+    return !snapshot->parts.count && !snapshot->findings.count;
+}
+
+/* Keeps the snapshot or gives it back. With the lock held. */
+static void settle(struct same_cpu_client *client, struct snapshot *snapshot, bool is_proved)
 {
     uint64_t key = snapshot_key(snapshot->tid, snapshot->time);
-    pthread_mutex_lock(&same_cpu->lock);
-    bool is_kept = is_proved && !map_get(&same_cpu->proved, key).pointer;
-    if (is_kept) {
-        map_put_pointer(&same_cpu->proved, key, snapshot);
-        same_cpu->waiting_size += snapshot->bytes.capacity;
+    client->failures[OBSTACLE_LATE] += !is_empty(snapshot) && !is_proved;
+    if (is_proved && !is_empty(snapshot) && !map_get(&client->proved, key).pointer) {
+        map_put_pointer(&client->proved, key, snapshot);
+        client->all->waiting_size += size_of(snapshot);
+    } else {
+        snapshot_clear(snapshot);
+        vec_push(&client->all->spare, snapshot);
     }
-    same_cpu->failures[OBSTACLE_LATE] += !is_proved;
-    pthread_mutex_unlock(&same_cpu->lock);
-    return is_kept;
+}
+
+void same_cpu_keep(struct same_cpu_client *client, const struct sample *sample,
+                   struct bytes findings)
+{
+    struct snapshot *snapshot = get_snapshot(client->all, sample);
+    if (!snapshot)
+        return;
+    vec_append(&snapshot->findings, findings.data, findings.size);
+    pthread_mutex_lock(&client->all->lock);
+    struct paused_thread *thread = map_get(&client->all->threads, (uint32_t)sample->tid).pointer;
+    if (thread)
+        thread->useful_at = monotonic_ns();
+    settle(client, snapshot, true);
+    pthread_mutex_unlock(&client->all->lock);
+}
+
+/* Returns whether any has read something. */
+static bool let_clients_read(struct same_cpu *same_cpu, struct paused_thread *thread,
+                             const struct record *record, struct snapshot **snapshots)
+{
+    bool is_wait = attr_samples_waits(&record->event->attr);
+    bool has_read = false;
+    for (size_t i = 0; i < same_cpu->client_count; i++) {
+        struct same_cpu_client *client = &same_cpu->clients[i];
+        if (!client->is_on || (is_wait && !client->options.reads_at_waits) ||
+            !(snapshots[i] = get_snapshot(same_cpu, &record->sample)))
+            continue;
+        hand_to(client, thread);
+        client->options.read(client->options.context, thread, record, snapshots[i]);
+        has_read |= !is_empty(snapshots[i]);
+    }
+    return has_read;
 }
 
 static void read_at_sample(void *context, const struct record *record)
 {
     struct same_cpu *same_cpu = context;
     const struct sample *sample = &record->sample;
-    if (sample->tid <= 0 || sample->pid == same_cpu->own_pid)
+    struct paused_thread *thread =
+        sample->tid > 0 && sample->pid != same_cpu->own_pid ? hold(same_cpu, sample->tid) : NULL;
+    if (!thread)
         return;
-    struct snapshot *snapshot = get_snapshot(same_cpu);
-    struct paused_thread *thread = snapshot ? same_cpu_hold(same_cpu, sample->tid) : NULL;
-    if (thread) {
-        snapshot->tid = sample->tid;
-        snapshot->time = sample->time;
-        same_cpu->options.read(same_cpu->options.context, thread, record, snapshot);
-        bool has_read = snapshot->parts.count || snapshot->findings.count;
-        bool is_proved = has_read && proves_read(&same_cpu->proof, &thread->switches, sample);
-        if (is_proved)
-            thread->useful_at = monotonic_ns();
-        same_cpu_release(same_cpu, thread);
-        if (has_read && keep(same_cpu, snapshot, is_proved))
-            return;
+    struct snapshot *snapshots[SAME_CPU_CLIENT_LIMIT] = {0};
+    struct proof_start start = proof_begin(&same_cpu->proof, &thread->switches);
+    bool has_read = let_clients_read(same_cpu, thread, record, snapshots);
+    bool is_proved = has_read && proves_read(&same_cpu->proof, start, &thread->switches, sample);
+    if (has_read)
+        paused_thread_open(thread); /* later proofs are quicker with its switch log */
+
+    pthread_mutex_lock(&same_cpu->lock);
+    for (size_t i = 0; i < same_cpu->client_count; i++) {
+        if (!snapshots[i])
+            continue;
+        same_cpu->clients[i].failures[thread->obstacle] += !is_proved;
+        settle(&same_cpu->clients[i], snapshots[i], is_proved);
     }
-    if (snapshot)
-        same_cpu_give_back(same_cpu, snapshot);
+    if (is_proved)
+        thread->useful_at = monotonic_ns();
+    thread->is_held = false;
+    pthread_mutex_unlock(&same_cpu->lock);
 }
 
-struct same_cpu *same_cpu_new(const struct same_cpu_options *options)
+/* Each read is a context switch, so it would change what these events measure. Waits are
+ * timed, not counted, so they change no more than the program does. */
+static bool samples_the_scheduler(const struct event *event)
+{
+    if (starts_with(event->name, WAIT_EVENT_NAME))
+        return false;
+    return event->attr.context_switch ||
+           event_is(event, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CONTEXT_SWITCHES) ||
+           (event->tracepoint && starts_with(event->tracepoint, "sched:"));
+}
+
+struct same_cpu *same_cpu_new(const struct same_cpu_recording *recording)
 {
     struct same_cpu *same_cpu = xmalloc(sizeof *same_cpu);
     *same_cpu = (struct same_cpu){
-        .options = *options,
-        .readers.options = {.recording = options->recording,
+        .readers.options = {.recording = *recording,
                             .on_sample = read_at_sample,
                             .context = same_cpu},
         .own_pid = getpid(),
-        .clock = options->recording.live->events.items[0]->attr.clockid,
+        .proof.clock = recording->live->events.items[0]->attr.clockid,
+        .switching = PTHREAD_MUTEX_INITIALIZER,
         .lock = PTHREAD_MUTEX_INITIALIZER,
     };
+    vec_for_each (event, &recording->descriptors->events->all)
+        same_cpu->is_ruled_out |= samples_the_scheduler(event);
     return same_cpu;
 }
 
-void same_cpu_switch(struct same_cpu *same_cpu, bool on)
+bool same_cpu_can_read(const struct same_cpu *same_cpu, const struct perf_event_attr *attr)
 {
-    readers_switch(&same_cpu->readers, on);
+    return !same_cpu->is_ruled_out && attr_suits_readers(attr);
 }
 
-static void remove_proved(struct same_cpu *same_cpu, const struct snapshot *snapshot)
+struct same_cpu_client *same_cpu_add_client(struct same_cpu *same_cpu,
+                                            const struct same_cpu_client_options *options)
 {
-    map_remove(&same_cpu->proved, snapshot_key(snapshot->tid, snapshot->time));
-    same_cpu->waiting_size -= snapshot->bytes.capacity;
+    if (same_cpu->client_count == SAME_CPU_CLIENT_LIMIT)
+        abort();
+    struct same_cpu_client *client = &same_cpu->clients[same_cpu->client_count++];
+    *client = (struct same_cpu_client){.all = same_cpu, .options = *options};
+    return client;
 }
 
-struct snapshot *same_cpu_take(struct same_cpu *same_cpu, const struct sample *sample)
+void same_cpu_switch(struct same_cpu_client *client, bool on)
 {
-    pthread_mutex_lock(&same_cpu->lock);
+    struct same_cpu *same_cpu = client->all;
+    if (on == client->is_on || same_cpu->is_ruled_out)
+        return;
+    pthread_mutex_lock(&same_cpu->switching);
+    client->is_on = on;
+    enum readers_state wanted = READERS_OFF;
+    for (const struct same_cpu_client *each = same_cpu->clients;
+         each < same_cpu->clients + same_cpu->client_count; each++)
+        if (each->is_on)
+            wanted = each->options.reads_at_waits ? READERS_AT_WAITS_TOO : MAX(wanted, READERS_ON);
+    readers_switch(&same_cpu->readers, wanted);
+    pthread_mutex_unlock(&same_cpu->switching);
+}
+
+static void remove_proved(struct same_cpu_client *client, const struct snapshot *snapshot)
+{
+    map_remove(&client->proved, snapshot_key(snapshot->tid, snapshot->time));
+    client->all->waiting_size -= size_of(snapshot);
+}
+
+struct snapshot *same_cpu_take(struct same_cpu_client *client, const struct sample *sample)
+{
+    pthread_mutex_lock(&client->all->lock);
     struct snapshot *snapshot =
-        map_get(&same_cpu->proved, snapshot_key(sample->tid, sample->time)).pointer;
+        map_get(&client->proved, snapshot_key(sample->tid, sample->time)).pointer;
     if (snapshot && snapshot->tid == sample->tid)
-        remove_proved(same_cpu, snapshot);
+        remove_proved(client, snapshot);
     else
         snapshot = NULL;
-    pthread_mutex_unlock(&same_cpu->lock);
+    pthread_mutex_unlock(&client->all->lock);
     return snapshot;
 }
 
-static void forget(struct same_cpu *same_cpu, uint64_t useful_before, uint64_t sampled_before,
-                   bool frees_spare)
+static void forget_threads(struct same_cpu *same_cpu, uint64_t useful_before)
 {
     VEC(struct paused_thread *) threads = {0};
-    VEC(struct snapshot *) snapshots = {0};
     pthread_mutex_lock(&same_cpu->lock);
     map_for_each (entry, &same_cpu->threads) {
         struct paused_thread *thread = entry->value.pointer;
@@ -166,54 +284,76 @@ static void forget(struct same_cpu *same_cpu, uint64_t useful_before, uint64_t s
     }
     vec_for_each (thread, &threads)
         map_remove(&same_cpu->threads, (uint32_t)(*thread)->tid);
-    map_for_each (entry, &same_cpu->proved) {
-        struct snapshot *snapshot = entry->value.pointer;
-        if (snapshot->time < sampled_before)
-            vec_push(&snapshots, snapshot);
+    pthread_mutex_unlock(&same_cpu->lock);
+
+    vec_for_each (thread, &threads) {
+        for (size_t i = 0; i < same_cpu->client_count; i++)
+            if ((*thread)->states[i] && same_cpu->clients[i].options.free_state)
+                same_cpu->clients[i].options.free_state((*thread)->states[i]);
+        paused_thread_free(*thread);
     }
-    vec_for_each (snapshot, &snapshots)
-        remove_proved(same_cpu, *snapshot);
-    while (frees_spare && same_cpu->spare.count)
+    vec_free(&threads);
+}
+
+static void forget_snapshots(struct same_cpu *same_cpu, uint64_t sampled_before)
+{
+    snapshot_vec snapshots = {0};
+    pthread_mutex_lock(&same_cpu->lock);
+    for (struct same_cpu_client *client = same_cpu->clients;
+         client < same_cpu->clients + same_cpu->client_count; client++) {
+        size_t first = snapshots.count;
+        map_for_each (entry, &client->proved)
+            if (((struct snapshot *)entry->value.pointer)->time < sampled_before)
+                vec_push(&snapshots, entry->value.pointer);
+        for (size_t i = first; i < snapshots.count; i++)
+            remove_proved(client, snapshots.items[i]);
+    }
+    while (same_cpu->readers.state == READERS_OFF && same_cpu->spare.count)
         vec_push(&snapshots, same_cpu->spare.items[--same_cpu->spare.count]);
     pthread_mutex_unlock(&same_cpu->lock);
 
-    vec_for_each (thread, &threads)
-        paused_thread_free(*thread);
     vec_for_each (snapshot, &snapshots) {
         snapshot_free(*snapshot);
         free(*snapshot);
     }
-    vec_free(&threads);
     vec_free(&snapshots);
 }
 
 void same_cpu_tidy(struct same_cpu *same_cpu, uint64_t time)
 {
     uint64_t now = monotonic_ns();
-    forget(same_cpu, now - MIN(now, IDLE_TIME), time - MIN(time, SNAPSHOT_LIFE),
-           !same_cpu->readers.are_on);
+    if (now - same_cpu->tidied_at < TIDYING_INTERVAL)
+        return;
+    same_cpu->tidied_at = now;
+    forget_threads(same_cpu, now - MIN(now, IDLE_TIME));
+    forget_snapshots(same_cpu, time - MIN(time, SNAPSHOT_LIFE));
 }
 
-struct obstacle_count same_cpu_obstacle(struct same_cpu *same_cpu)
+struct obstacle_count same_cpu_obstacle(struct same_cpu_client *client)
 {
+    struct same_cpu *same_cpu = client->all;
     /* Nobody counts the samples on a CPU without a reader. */
     if (same_cpu->readers.obstacle)
         return (struct obstacle_count){.obstacle = same_cpu->readers.obstacle, .count = UINT64_MAX};
     struct obstacle_count worst = {0};
     pthread_mutex_lock(&same_cpu->lock);
     for (enum same_cpu_obstacle each = OBSTACLE_REFUSED; each < OBSTACLE_COUNT; each++)
-        if (same_cpu->failures[each] > worst.count)
-            worst = (struct obstacle_count){.obstacle = each, .count = same_cpu->failures[each]};
+        if (client->failures[each] > worst.count)
+            worst = (struct obstacle_count){.obstacle = each, .count = client->failures[each]};
     pthread_mutex_unlock(&same_cpu->lock);
     return worst;
 }
 
 void same_cpu_free(struct same_cpu *same_cpu)
 {
+    if (!same_cpu)
+        return;
     readers_free(&same_cpu->readers);
-    forget(same_cpu, UINT64_MAX, UINT64_MAX, true);
+    forget_threads(same_cpu, UINT64_MAX);
+    forget_snapshots(same_cpu, UINT64_MAX);
+    for (size_t i = 0; i < same_cpu->client_count; i++)
+        map_free(&same_cpu->clients[i].proved);
     map_free(&same_cpu->threads);
-    map_free(&same_cpu->proved);
     vec_free(&same_cpu->spare);
     free(same_cpu);
 }

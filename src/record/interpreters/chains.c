@@ -1,0 +1,95 @@
+#include "record/interpreters/chains.h"
+
+#include "binaries/search.h"
+#include "perfdata/wait.h"
+#include "runtimes/merge.h"
+
+static const struct detected_binary *detect(struct chain_writer *writer, struct binary *binary)
+{
+    struct detected_binary **known = vec_slot(&writer->detected, binary->id);
+    if (!*known)
+        *known = detect_interpreter(binary_file(writer->binaries, binary), binary->path)
+                     ?: xcalloc(1, sizeof **known);
+    return *known;
+}
+
+/* Returns the runtime whose loop is among the frames, or NULL. */
+static const struct runtime *find_roles(struct chain_writer *writer,
+                                        const struct unwound_sample *unwound)
+{
+    const struct runtime *runtime = NULL;
+    const struct mapping *mapping = NULL;
+    writer->roles.count = 0;
+    vec_for_each (frame, unwound->frames) {
+        uint64_t instruction = frame->pc - (frame != unwound->frames->items);
+        if (!mapping_holds(mapping, instruction))
+            mapping = space_find(unwound->space, instruction);
+        enum native_role role = NATIVE_OTHER;
+        if (mapping && mapping->role == CODE_INTERPRETER) {
+            const struct detected_binary *binary = detect(writer, mapping->binary);
+            uint64_t address = detected_address(binary, mapping_offset(mapping, instruction));
+            role =
+                ranges_hold(&binary->interpreter.loop, address) ? NATIVE_LOOP : NATIVE_INTERPRETER;
+            runtime = role == NATIVE_LOOP ? binary->interpreter.runtime : runtime;
+        }
+        vec_push(&writer->roles, (uint8_t)role);
+    }
+    return runtime;
+}
+
+static uint64_t address_of_unknown(struct interpreters *interpreters, const struct runtime *runtime)
+{
+    return function_table_add(interpreters_functions(interpreters),
+                              (struct interpreted_function){.name = runtime->unknown_function,
+                                                            .file = runtime->unknown_file});
+}
+
+/* Returns false, and appends nothing, if the sample ran no interpreted code. */
+static bool write_merged(struct chain_writer *writer, const struct unwound_sample *unwound,
+                         u64_vec *chain)
+{
+    struct interpreters *interpreters = writer->interpreters;
+    struct interpreted_stack *interpreted = &writer->interpreted;
+    enum interpreted_reading reading =
+        interpreters_take(interpreters, unwound->attr, unwound->sample, interpreted);
+    if (reading == READING_NOT_TRIED)
+        return false;
+    const struct runtime *runtime = find_roles(writer, unwound);
+    struct native_stack native = {.frames = unwound->frames->items,
+                                  .roles = writer->roles.items,
+                                  .count = unwound->frames->count,
+                                  .is_whole = unwound->end == STACK_WHOLE};
+    uint64_t unknown =
+        reading == READING_FAILED && runtime ? address_of_unknown(interpreters, runtime) : 0;
+    if (reading == READING_FAILED && !unknown)
+        return false;
+    if (unknown)
+        merge_unknown(&native, unknown, chain);
+    else
+        merge_frames(&native, interpreted, chain);
+    if (!unknown && interpreted->waits_for_lock)
+        unwound->sample->misc |= WAIT_MISC_GIL;
+    if (attr_suits_readers(unwound->attr))
+        interpreters_count(interpreters, runtime, !unknown);
+    return true;
+}
+
+enum stack_end chain_writer_write(struct chain_writer *writer, const struct unwound_sample *unwound,
+                                  u64_vec *chain)
+{
+    writer->interpreted.is_too_deep = false;
+    if (!interpreters_were_met(writer->interpreters) || !unwound->frames->count ||
+        !write_merged(writer, unwound, chain))
+        vec_for_each (frame, unwound->frames)
+            vec_push(chain, frame->pc);
+    return writer->interpreted.is_too_deep ? STACK_TOO_DEEP : unwound->end;
+}
+
+void chain_writer_free(struct chain_writer *writer)
+{
+    vec_for_each (binary, &writer->detected)
+        detected_binary_free(*binary);
+    vec_free(&writer->detected);
+    vec_free(&writer->interpreted.frames);
+    vec_free(&writer->roles);
+}

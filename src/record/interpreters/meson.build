@@ -1,0 +1,6 @@
+sources += files(
+  'chains.c',
+  'detection.c',
+  'interpreters.c',
+  'processes.c',
+)

@@ -1,0 +1,10 @@
+sources += files(
+  'code.c',
+  'detect.c',
+  'frames.c',
+  'layout.c',
+  'lines.c',
+  'objects.c',
+  'python.c',
+  'scopes.c',
+)
