@@ -20,6 +20,7 @@ static bool open_session(void *context, struct error *error)
                          .notes = {.say = keep_note, .context = &recording->warnings}},
         .source.symbols = {.inlines = true, .lines = true},
     };
+    options.keeps_freed = true;
     return session_open(&recording->session, &options, error);
 }
 

@@ -52,7 +52,9 @@ const struct option symbol_option_table[] = {
     OPTION(0, "max-stack", "N", max_stack, parse_int_option, "keep the innermost N frames"),
     OPTION(
         0, "weight", "WHAT", weight, parse_weight,
-        "what a sample counts for: `samples`, `period`, or `time` in\nmicroseconds, running and waiting (the default after --off-cpu)"),
+        "what a sample counts for: `samples`, `period`, or `time` in\nmicroseconds, running and waiting (the default after --off-cpu);\n"
+        "after --heap, the bytes that are `live` at the end (default) or at the\n"
+        "`peak`, those `allocated`, or the number of `allocations`"),
     OPTION(0, "symfs", "FOLDER", source.symfs, parse_text_option,
            "look for binaries under this folder"),
     OPTION(0, "kallsyms", "FILE", source.symbols.kallsyms, parse_text_option,
@@ -133,7 +135,10 @@ bool parse_merging_command(struct invocation *invocation, void *settings,
 void note_no_samples(const struct session *session)
 {
     const char *name = session->source->name;
-    if (session->source->tally.samples)
+    if (session->heap.origin && !session->filter.hides_samples)
+        say("no sampled block of %s counts under this weight; try --weight peak or allocated",
+            name);
+    else if (session->source->tally.samples)
         say("no sample of %s passes the filters", name);
     else
         say("%s has no samples. Record for longer, or at a higher rate (-F).", name);

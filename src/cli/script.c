@@ -54,6 +54,7 @@ static int show_each(const struct settings *settings)
 {
     struct session_options one = settings->session;
     one.more_paths = (text_vec){0};
+    one.keeps_freed = !one.weight.is_given;
     int status = show_session(&one, NULL, show, settings);
     vec_for_each (path, &settings->session.more_paths) {
         one.source.input.path = *path;

@@ -116,8 +116,8 @@ static void put_samples(const struct writer *writer, struct thread_tables *table
     struct json *json = writer->json;
     const struct history *history = writer->history;
     const struct history_sample *samples = history->samples.items;
-    bool is_time =
-        writer->event && history_value_type(history, writer->event).unit == UNIT_MICROSECONDS;
+    enum unit unit = writer->event ? history_value_type(history, writer->event).unit : UNIT_SAMPLES;
+    bool is_time = unit == UNIT_MICROSECONDS;
     u32_vec missing = {0};
     begin_table(json, "samples", numbers->count);
     PUT_COLUMN(json, "stack", numbers->count,
@@ -126,7 +126,10 @@ static void put_samples(const struct writer *writer, struct thread_tables *table
     vec_for_each (number, numbers)
         json_scaled(json, NULL, samples[*number].end - start, 6);
     json_end(json);
-    json_string(json, "weightType", is_time ? "tracing-ms" : "samples");
+    json_string(json, "weightType",
+                is_time              ? "tracing-ms"
+                : unit == UNIT_BYTES ? "bytes"
+                                     : "samples");
     json_array(json, "weight");
     vec_for_each (number, numbers)
         json_scaled(json, NULL, sample_amount(history, &samples[*number]), is_time ? 3 : 0);

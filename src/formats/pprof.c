@@ -43,6 +43,16 @@ struct encoder {
     struct interner function_ids;
     struct map mapping_ids; /* by binary */
     u32_vec events;         /* those with a value of their own, after the count of samples */
+    const struct recorded_event *heap; /* its values come last; or NULL */
+    bool counts_samples;
+};
+
+/* As Go names them. */
+enum heap_value { ALLOC_OBJECTS, ALLOC_SPACE, INUSE_OBJECTS, INUSE_SPACE, HEAP_VALUES };
+
+struct sum {
+    struct history_sample sample;
+    uint64_t heap[HEAP_VALUES];
 };
 
 static void pack_number_field(byte_vec *out, unsigned field, uint64_t value)
@@ -78,22 +88,45 @@ static void add_sample_type(struct encoder *encoder, const char *type, const cha
     move_into(&encoder->profile, PROFILE_SAMPLE_TYPE, &encoder->message);
 }
 
+static enum value_index heap_weight(const struct encoder *encoder)
+{
+    return weights_of(&encoder->history->session->weights, encoder->heap->index)->value;
+}
+
+static void add_heap_types(struct encoder *encoder)
+{
+    static const char *const names[] = {"alloc_objects", "alloc_space", "inuse_objects",
+                                        "inuse_space"};
+    for (enum heap_value value = 0; value < HEAP_VALUES; value++)
+        add_sample_type(encoder, names[value], value % 2 ? "bytes" : "count");
+    enum value_index weight = heap_weight(encoder);
+    pack_text_field(encoder, &encoder->profile, PROFILE_DEFAULT_SAMPLE_TYPE,
+                    names[weight == VALUE_ALLOCATIONS ? ALLOC_OBJECTS
+                          : weight == VALUE_ALLOCATED ? ALLOC_SPACE
+                                                      : INUSE_SPACE]);
+}
+
 static void add_sample_types(struct encoder *encoder)
 {
     static const char *const units[] = {"count", "count", "nanoseconds", "microseconds"};
     const struct history *history = encoder->history;
-    add_sample_type(encoder, FOLDED_EVENT, "count");
+    encoder->heap = profile_heap_event(&history->profile);
+    encoder->counts_samples = !encoder->heap || history->blocks.count < history->samples.count;
+    if (encoder->counts_samples)
+        add_sample_type(encoder, FOLDED_EVENT, "count");
     vec_for_each (entry, &history->session->source->metadata->events) {
         const struct recorded_event *event = *entry;
         struct value_type type = history_value_type(history, event);
         if (!history->profile.events.items[event->index].chosen.samples ||
-            text_equal(type.name, FOLDED_EVENT))
+            text_equal(type.name, FOLDED_EVENT) || event == encoder->heap)
             continue;
-        if (!encoder->events.count)
+        if (!encoder->events.count && !encoder->heap)
             pack_text_field(encoder, &encoder->profile, PROFILE_DEFAULT_SAMPLE_TYPE, type.name);
         vec_push(&encoder->events, event->index);
         add_sample_type(encoder, type.name, units[type.unit]);
     }
+    if (encoder->heap)
+        add_heap_types(encoder);
 }
 
 static void add_label(struct encoder *encoder, const char *key, const char *text)
@@ -114,7 +147,8 @@ static void add_id_label(struct encoder *encoder, const char *key, int32_t id)
     move_into(&encoder->message, SAMPLE_LABEL, &encoder->inner);
 }
 
-static void add_sample(struct encoder *encoder, const struct history_sample *sum)
+static void add_sample(struct encoder *encoder, const struct history_sample *sum,
+                       const uint64_t *heap)
 {
     const struct history *history = encoder->history;
     const struct stack_node *nodes = history->profile.stacks.nodes.items;
@@ -123,9 +157,12 @@ static void add_sample(struct encoder *encoder, const struct history_sample *sum
     move_into(&encoder->message, SAMPLE_LOCATION_ID, &encoder->inner);
 
     const struct recorded_event *event = sample_event(history, sum);
-    pack_varint(&encoder->inner, sum->weight.samples);
+    if (encoder->counts_samples)
+        pack_varint(&encoder->inner, event == encoder->heap ? 0 : sum->weight.samples);
     vec_for_each (index, &encoder->events)
         pack_varint(&encoder->inner, *index == event->index ? sum->weight.value : 0);
+    for (enum heap_value value = 0; encoder->heap && value < HEAP_VALUES; value++)
+        pack_varint(&encoder->inner, heap[value]);
     move_into(&encoder->message, SAMPLE_VALUE, &encoder->inner);
 
     const struct track *track = history_track(history, sum->track);
@@ -134,7 +171,8 @@ static void add_sample(struct encoder *encoder, const struct history_sample *sum
     add_label(encoder, "thread", text_equal(thread, FOLDED_NAME) ? "" : thread);
     add_id_label(encoder, "pid", track->pid);
     add_id_label(encoder, "tid", track->tid);
-    add_label(encoder, "event", history_value_type(history, event).name);
+    add_label(encoder, "event",
+              event == encoder->heap ? event->name : history_value_type(history, event).name);
     add_label(encoder, "region", history_region_path(history, sum->region));
     add_label(encoder, "state", thread_state_name(sum->state));
     vec_for_each (label, &encoder->options->labels)
@@ -142,20 +180,33 @@ static void add_sample(struct encoder *encoder, const struct history_sample *sum
     move_into(&encoder->profile, PROFILE_SAMPLE, &encoder->message);
 }
 
+static void add_block(const struct encoder *encoder, struct sum *sum,
+                      const struct history_block *block)
+{
+    uint64_t held = heap_weight(encoder) == VALUE_PEAK ? block->peak : block->live;
+    sum->heap[ALLOC_OBJECTS] += block->allocations;
+    sum->heap[ALLOC_SPACE] += block->allocated;
+    sum->heap[INUSE_OBJECTS] += held ? block->objects : 0;
+    sum->heap[INUSE_SPACE] += held;
+}
+
 static void add_samples(struct encoder *encoder)
 {
     struct interner numbers = {0};
-    VEC(struct history_sample) sums = {0};
+    VEC(struct sum) sums = {0};
+    const struct history_block *block = encoder->history->blocks.items;
     vec_for_each (sample, &encoder->history->samples) {
         uint32_t key[] = {sample->bucket, sample->track, sample->region};
         uint32_t number = intern(&numbers, key, sizeof key);
         if (number < sums.count)
-            weight_add(&sums.items[number].weight, sample->weight);
+            weight_add(&sums.items[number].sample.weight, sample->weight);
         else
-            vec_push(&sums, *sample);
+            vec_push(&sums, (struct sum){.sample = *sample});
+        if (sample_event(encoder->history, sample) == encoder->heap)
+            add_block(encoder, &sums.items[number], block++);
     }
     vec_for_each (sum, &sums)
-        add_sample(encoder, sum);
+        add_sample(encoder, &sum->sample, sum->heap);
     vec_free(&sums);
     interner_free(&numbers);
 }

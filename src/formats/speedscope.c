@@ -6,6 +6,7 @@ static const char *unit_of(const struct history *history, const struct recorded_
     enum unit unit = weights_single_unit(&history->session->weights, event->index);
     return unit == UNIT_NANOSECONDS    ? "nanoseconds"
            : unit == UNIT_MICROSECONDS ? "microseconds"
+           : unit == UNIT_BYTES        ? "bytes"
                                        : "none";
 }
 

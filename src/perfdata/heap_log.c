@@ -32,6 +32,8 @@ void heap_log_add(struct heap_log_writer *log, struct heap_step step, byte_vec *
     pack_difference(&log->message, step.time, log->last.time);
     pack_difference(&log->message, step.id, log->last.id);
     pack_varint(&log->message, step.bytes);
+    if (step.kind == HEAP_ALLOCATED)
+        pack_varint(&log->message, step.size);
     log->last = step;
     if (log->message.count >= MESSAGE_SIZE)
         heap_log_flush(log, out);
@@ -64,5 +66,6 @@ const struct heap_step *heap_log_next(struct heap_log_reader *log)
     log->step.time += take_difference(cursor);
     log->step.id += take_difference(cursor);
     log->step.bytes = cursor_varint(cursor);
+    log->step.size = kind == HEAP_ALLOCATED ? cursor_varint(cursor) : 0;
     return cursor->failed ? NULL : &log->step;
 }

@@ -22,7 +22,7 @@ static inline bool event_is_heap(const struct recorded_event *event)
 bool metadata_has_heap(const struct metadata *metadata);
 
 enum heap_step_kind {
-    HEAP_ALLOCATED, /* a block, which stands for so many bytes */
+    HEAP_ALLOCATED, /* a block of that size, which stands for so many bytes */
     HEAP_RELEASED,  /* so many of those */
     HEAP_ABANDONED, /* its process has ended without freeing it */
     HEAP_RESIDENT,  /* so many bytes of all processes are in memory */
@@ -34,7 +34,7 @@ enum heap_step_kind {
 
 struct heap_step {
     enum heap_step_kind kind;
-    uint64_t time, id, bytes; /* 0 where the kind has no use for them */
+    uint64_t time, id, bytes, size; /* 0 where the kind has no use for them */
 };
 
 /* A zeroed one is ready. */

@@ -52,8 +52,9 @@ struct metadata {
     int64_t modified;          /* the file's time, or 0 */
     bool swapped;              /* features are in the other byte order */
     bool is_pipe;
-    bool is_own;   /* made by uncork, so truncated stacks are marked */
-    bool finished; /* uncork's last run wrote its closing record */
+    bool is_streamed; /* it is read only once, so its extension records come in their turn */
+    bool is_own;      /* made by uncork, so truncated stacks are marked */
+    bool finished;    /* uncork's last run wrote its closing record */
 
     struct tep_handle *tracepoints; /* parsed on first use */
     struct tep_plugin_list *tracepoint_plugins;

@@ -77,6 +77,7 @@ static bool open_main_file(struct reader *reader, const char *path, struct error
             input_read_text(input, name, reader->options.text, error);
         return false;
     }
+    reader->metadata.is_streamed = input->fd >= 0;
     reader->metadata.modified = input->modified;
     add_stream(reader, name, reader->layout.records);
     return true;

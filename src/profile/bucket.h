@@ -8,6 +8,7 @@ struct bucket {
     uint32_t context; /* a number in the profile's `contexts` */
     uint32_t leaf;    /* the frame that was sampled */
     uint32_t stack;   /* of frames; 0 without stacks */
+    float variance;   /* of the weight's value, for the heap */
     struct weight weight;
 };
 

@@ -166,6 +166,8 @@ static void add_sample(struct profile_builder *builder, const struct resolved_sa
     if (known)
         *known = bucket + 1;
     weight_add(&profile->buckets.items[bucket].weight, weight);
+    if (session->has_heap)
+        profile->buckets.items[bucket].variance += (float)session_variance(session, sample);
     if (builder->options.on_sample)
         builder->options.on_sample(builder->options.context, sample, bucket);
 }

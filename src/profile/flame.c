@@ -105,7 +105,7 @@ static void weigh_paths(struct builder *builder, uint32_t event)
     uint32_t *roots = xcalloc(profile->contexts.count, sizeof *roots); /* plus one */
     vec_for_each (bucket, &profile->buckets) {
         const struct context *context = profile_context(profile, bucket->context);
-        uint64_t weight = weights_single(&profile->session->weights, bucket->weight);
+        uint64_t weight = weights_single(&profile->session->weights, event, bucket->weight);
         if (context->event != event || !weight)
             continue;
         roots[bucket->context] = roots[bucket->context] ?: root_for(builder, context) + 1;
@@ -222,7 +222,11 @@ static void grow_tree(struct flame *flame, struct builder *builder)
 
 static const char *unit_name(enum unit unit)
 {
-    return unit == UNIT_SAMPLES ? "sample" : unit == UNIT_MICROSECONDS ? "microsecond" : "event";
+    static const char *const names[] = {
+        [UNIT_SAMPLES] = "sample",    [UNIT_EVENTS] = "event",
+        [UNIT_NANOSECONDS] = "event", [UNIT_MICROSECONDS] = "microsecond",
+        [UNIT_BYTES] = "byte",        [UNIT_ALLOCATIONS] = "allocation"};
+    return names[unit];
 }
 
 void flame_build(struct flame *flame, struct session *session)

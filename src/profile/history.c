@@ -118,6 +118,19 @@ static void begin_input(struct builder *builder, const struct origin *origin)
             feature_load(about, kept[i], origin->metadata->features[kept[i]]);
 }
 
+static void add_block(struct history *history, const struct resolved_sample *sample)
+{
+    vec_push(&history->blocks,
+             (struct history_block){.sample = (uint32_t)history->samples.count,
+                                    .number = heap_block_number(&history->session->heap, sample),
+                                    .live = sample->values[VALUE_LIVE],
+                                    .peak = sample->values[VALUE_PEAK],
+                                    .allocated = sample->values[VALUE_ALLOCATED],
+                                    .allocations = sample->values[VALUE_ALLOCATIONS],
+                                    .objects = heap_objects(sample),
+                                    .doubt = heap_variance(sample, 1)});
+}
+
 static void add_sample(void *context, const struct resolved_sample *sample, uint32_t bucket)
 {
     struct builder *builder = context;
@@ -128,6 +141,8 @@ static void add_sample(void *context, const struct resolved_sample *sample, uint
     if (sample->origin->metadata)
         regions_load(&builder->regions, sample->origin->metadata);
 
+    if (sample->record && event_is_heap(sample->event))
+        add_block(history, sample);
     struct history_input *input = &vec_last(&history->inputs);
     /* What has no time, such as one of perf's sums of waits, follows what came before. */
     uint64_t end = sample->end ?: input->last + sample->values[VALUE_SAMPLES] * NS_PER_US;
@@ -178,6 +193,7 @@ void history_free(struct history *history)
     vec_free(&history->tracks);
     regions_free(&history->regions);
     vec_free(&history->samples);
+    vec_free(&history->blocks);
     vec_free(&history->spans);
 }
 

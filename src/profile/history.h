@@ -32,6 +32,15 @@ struct history_sample {
     enum thread_state state;
 };
 
+/* All that a sample of the heap counts for, whichever weight was chosen. */
+struct history_block {
+    uint32_t sample;
+    uint32_t number; /* in the session's heap, plus one; or 0 */
+    uint64_t live, peak, allocated, allocations;
+    uint64_t objects; /* as `allocations`, but also if they came before its file begins */
+    double doubt;     /* a value of it, squared and times this, is its variance */
+};
+
 /* One stay in a region. */
 struct span {
     uint64_t begin, end;
@@ -46,6 +55,7 @@ struct history {
     VEC(struct track) tracks;
     struct regions regions;             /* of all inputs, without their intervals */
     VEC(struct history_sample) samples; /* by input, then by time */
+    VEC(struct history_block) blocks;   /* in the order of their samples */
     VEC(struct span) spans;             /* by thread, then by their beginning, outer before inner */
 };
 
@@ -62,7 +72,10 @@ void history_split_free(samples_by_track *split);
 static inline uint64_t sample_amount(const struct history *history,
                                      const struct history_sample *sample)
 {
-    return weights_single(&history->session->weights, sample->weight);
+    const struct profile *profile = &history->profile;
+    uint32_t context = profile->buckets.items[sample->bucket].context;
+    return weights_single(&history->session->weights, profile_context(profile, context)->event,
+                          sample->weight);
 }
 
 static inline const struct bucket *sample_bucket(const struct history *history,

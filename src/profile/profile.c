@@ -1,11 +1,20 @@
 #include "profile/profile.h"
 
+const struct recorded_event *profile_heap_event(const struct profile *profile)
+{
+    const struct session *session = profile->session;
+    vec_for_each (event, &session->source->metadata->events)
+        if (session->heap.origin && event_is_heap(*event))
+            return *event;
+    return NULL;
+}
+
 const struct recorded_event *profile_first_event(const struct profile *profile)
 {
     struct session *session = profile->session;
-    const struct recorded_event *chosen = NULL;
+    const struct recorded_event *chosen = profile_heap_event(profile);
     vec_for_each (event, &session->source->metadata->events) {
-        if (!profile->events.items[(*event)->index].chosen.samples)
+        if (*event == chosen || !profile->events.items[(*event)->index].chosen.samples)
             continue;
         if (chosen) {
             note(&session->source->notes,

@@ -31,7 +31,9 @@ struct profile {
     VEC(struct event_totals) events; /* one for each of the source's */
 };
 
-/* The first event with chosen samples, or NULL. Notes it if there are others. */
+/* NULL unless the heap is shown. It may still have no samples, if all was freed. */
+const struct recorded_event *profile_heap_event(const struct profile *profile);
+/* The heap, or else the first event with chosen samples, or NULL. Notes it if there are others. */
 const struct recorded_event *profile_first_event(const struct profile *profile);
 void profile_free(struct profile *profile);
 

@@ -143,6 +143,7 @@ static void visit(struct builder *builder, const struct bucket *bucket, uint32_t
         return;
     row->last_path = (uint32_t)ranking->paths.count;
     weight_add(&row->weights[member].total, bucket->weight);
+    row->weights[member].variance += bucket->variance;
     if (depth == WHOLE_PATH)
         weight_add(&row->weights[member].self, bucket->weight);
     if (depth == WHOLE_PATH && ranking_site(ranking, site)->in_kernel)
@@ -199,6 +200,7 @@ static bucket_vec merge_buckets(const struct builder *builder, const struct site
             builder->profile->frames.items[bucket->leaf].offset;
         uint32_t number = buckets_number(&merged, &numbers, of_sites);
         weight_add(&merged.items[number].weight, bucket->weight);
+        merged.items[number].variance += bucket->variance;
     }
     index_free(&numbers);
     return merged;

@@ -26,6 +26,7 @@ struct profile_options ranking_needs(const struct ranking_options *options);
 struct row_weights {
     struct weight self, total;
     uint64_t self_in_kernel;
+    float variance; /* of `total`, for the heap */
 };
 
 static inline void row_weights_add(struct row_weights *sum, const struct row_weights *more)
@@ -33,6 +34,7 @@ static inline void row_weights_add(struct row_weights *sum, const struct row_wei
     weight_add(&sum->self, more->self);
     weight_add(&sum->total, more->total);
     sum->self_in_kernel += more->self_in_kernel;
+    sum->variance += more->variance;
 }
 
 /* The depth of a sample's own row, whose tree shows the whole stack. */

@@ -9,9 +9,14 @@
 static const struct {
     const char *name, *heading;
 } measures[MEASURE_COUNT] = {
-    [MEASURE_TOTAL] = {"overhead_children", "Children"}, [MEASURE_SELF] = {"overhead", "Overhead"},
-    [MEASURE_KERNEL] = {"overhead_sys", "sys"},          [MEASURE_USER] = {"overhead_us", "usr"},
-    [MEASURE_SAMPLES] = {"sample", "Samples"},           [MEASURE_PERIOD] = {"period", "Period"},
+    [MEASURE_TOTAL] = {"overhead_children", "Children"},
+    [MEASURE_SELF] = {"overhead", "Overhead"},
+    [MEASURE_KERNEL] = {"overhead_sys", "sys"},
+    [MEASURE_USER] = {"overhead_us", "usr"},
+    [MEASURE_SAMPLES] = {"sample", "Samples"},
+    [MEASURE_PERIOD] = {"period", "Period"},
+    [MEASURE_ESTIMATE] = {NULL, "Estimate"},
+    [MEASURE_ERROR] = {NULL, "Error"},
 };
 
 const char *measure_heading(enum measure measure)
@@ -23,6 +28,7 @@ uint64_t measure_of(const struct row_weights *weights, enum measure measure)
 {
     switch (measure) {
     case MEASURE_TOTAL:
+    case MEASURE_ESTIMATE:
         return weights->total.value;
     case MEASURE_KERNEL:
         return weights->self_in_kernel;
@@ -30,6 +36,8 @@ uint64_t measure_of(const struct row_weights *weights, enum measure measure)
         return weights->self.value - weights->self_in_kernel;
     case MEASURE_SAMPLES:
         return weights->self.samples;
+    case MEASURE_ERROR:
+        return (uint64_t)margin_of_error(weights->variance);
     default:
         return weights->self.value;
     }
@@ -70,7 +78,7 @@ static bool column_named(const char *name, struct column *column, struct error *
         return true;
     }
     const char *best = NULL;
-    for (enum measure measure = 0; measure < MEASURE_COUNT; measure++) {
+    for (enum measure measure = 0; measures[measure].name; measure++) {
         const char *whole = measures[measure].name;
         error_append(error, " %s", whole);
         if (strncasecmp(whole, name, strlen(name)) == 0 &&

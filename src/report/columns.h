@@ -11,6 +11,9 @@ enum measure {
     MEASURE_USER,
     MEASURE_SAMPLES,
     MEASURE_PERIOD,
+    /* A heap's table has these after its shares. They go with its first share. */
+    MEASURE_ESTIMATE,
+    MEASURE_ERROR,
     MEASURE_COUNT
 };
 

@@ -28,8 +28,13 @@ static void put_title(const struct report_section *section, struct session *sess
         put_text(out, i ? ", " : "");
         put_name(out, session_value_type(session, first + i).name, 0);
     }
-    put_format(out, "%s'\n# Event count (approx.): %" PRIu64 "\n#\n", is_group ? " }" : "",
-               sum.value);
+    put_format(out, "%s'\n# Event count (approx.): %" PRIu64 "\n", is_group ? " }" : "", sum.value);
+    if (value_is_of_heap(section->weight->value))
+        put_text(out,
+                 section->options->ranking.totals
+                     ? "# An Estimate is that of Children, and its Error is at 95% confidence.\n"
+                     : "# An Error is at 95% confidence.\n");
+    put_text(out, "#\n");
 }
 
 static void put_heading_line(const struct report_section *section, bool as_dots)
@@ -148,6 +153,7 @@ uint64_t print_report(struct output *out, struct session *session,
                                                .options = options,
                                                .ranking = &ranking,
                                                .totals = profile.events.items + event,
+                                               .weight = weights_of(&session->weights, event),
                                                .event_count = ranking_section_size(&ranking, event),
                                                .rows = ranking.rows.items + first,
                                                .row_count = past - first},

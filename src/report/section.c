@@ -1,6 +1,7 @@
 #include "report/section.h"
 
 #include "base/escape.h"
+#include "base/text.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -51,10 +52,25 @@ static int width_to_fit(const struct report_section *section, size_t position)
     return widest;
 }
 
+static struct column_list with_estimates(struct column_list usual)
+{
+    struct column_list list = {0};
+    for (size_t i = 0; i < usual.count; i++) {
+        if (usual.items[i].is_key || !measure_is_share(usual.items[i].measure)) {
+            column_list_add(&list, (struct column){.measure = MEASURE_ESTIMATE});
+            column_list_add(&list, (struct column){.measure = MEASURE_ERROR});
+        }
+        column_list_add(&list, usual.items[i]);
+    }
+    return list;
+}
+
 void section_lay_out(struct report_section *section)
 {
     const struct report_options *options = section->options;
     section->columns = columns_shown(&options->columns, &options->ranking);
+    if (value_is_of_heap(section->weight->value) && !options->columns.fields.replaces_usual)
+        section->columns = with_estimates(section->columns);
     for (size_t i = 0; i < section->columns.count; i++)
         section->widths[i] = options->columns.widths[i] ?: width_to_fit(section, i);
 }
@@ -79,6 +95,9 @@ void put_section_measure(struct report_section *section, size_t position,
         const char *text = number;
         if (is_share)
             text = format_share(&section->last_shares[measure], percent);
+        else if (measure >= MEASURE_ESTIMATE && section->weight->type.unit == UNIT_BYTES &&
+                 !section->options->separator)
+            snprintf(number, sizeof number, " %.30s", format_size(value).text);
         else
             snprintf(number, sizeof number, " %" PRIu64, value);
 

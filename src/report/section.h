@@ -9,6 +9,7 @@ struct report_section {
     const struct ranking *ranking;
     const struct event_totals *totals; /* of each event */
     uint32_t event_count;
+    const struct event_weight *weight; /* of the first */
     struct row *rows;
     size_t row_count;
 

@@ -1,10 +1,12 @@
 #include "session/coverage.h"
 
+#include "perfdata/heap_log.h"
 #include "perfdata/wait.h"
 
 static struct coverage coverage_of_recording(const struct metadata *metadata)
 {
-    struct coverage coverage = {.unsampled_time = metadata->unsampled_logs.count};
+    struct coverage coverage = {.heap = metadata_has_heap(metadata),
+                                .unsampled_time = metadata->unsampled_logs.count};
     vec_for_each (event, &metadata->events) {
         if (event_is_wait(*event))
             coverage.waits = true;
@@ -17,8 +19,11 @@ static struct coverage coverage_of_recording(const struct metadata *metadata)
 
 struct coverage coverage_of(const struct sample_source *source)
 {
-    struct coverage coverage = {
-        .waits = true, .kernel_stacks = true, .kernel_time = true, .unsampled_time = true};
+    struct coverage coverage = {.heap = true,
+                                .waits = true,
+                                .kernel_stacks = true,
+                                .kernel_time = true,
+                                .unsampled_time = true};
     vec_for_each (origin, &source->origins)
         if ((*origin)->metadata)
             coverage = coverage_in_common(coverage, coverage_of_recording((*origin)->metadata));
@@ -27,7 +32,8 @@ struct coverage coverage_of(const struct sample_source *source)
 
 struct coverage coverage_in_common(struct coverage a, struct coverage b)
 {
-    return (struct coverage){.waits = a.waits && b.waits,
+    return (struct coverage){.heap = a.heap && b.heap,
+                             .waits = a.waits && b.waits,
                              .kernel_stacks = a.kernel_stacks && b.kernel_stacks,
                              .kernel_time = a.kernel_time && b.kernel_time,
                              .unsampled_time = a.unsampled_time && b.unsampled_time};
@@ -44,6 +50,8 @@ bool coverage_includes(struct coverage coverage, struct sample_source *source,
 {
     if (sample->state != THREAD_RUNNING)
         return coverage.waits;
+    if (sample->record && event_is_heap(sample->event))
+        return coverage.heap;
     /* Only time is accounted for without samples, and not other events. */
     if (ran_in_kernel(sample))
         return coverage.kernel_stacks || (coverage.kernel_time && sample->values[VALUE_TIME]);

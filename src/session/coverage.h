@@ -5,6 +5,7 @@
 #include "session/source.h"
 
 struct coverage {
+    bool heap;
     bool waits;
     bool kernel_stacks;
     bool kernel_time;    /* with stacks, or as [kernel] */

@@ -1,6 +1,7 @@
 #include "session/heap.h"
 
 #include "perfdata/feature.h"
+#include "session/heap_peak.h"
 
 #include <math.h>
 
@@ -12,7 +13,10 @@ static void add_change(struct heap *heap, const struct heap_step *step)
     if (step->kind == HEAP_ALLOCATED ? number : !number)
         return;
     if (!number) {
-        vec_push(&heap->blocks, (struct heap_block){0});
+        vec_push(&heap->blocks,
+                 (struct heap_block){.chance = step->size < step->bytes
+                                                   ? (float)step->size / (float)step->bytes
+                                                   : 1});
         map_put_number(&heap->numbers, step->id, number = heap->blocks.count);
     }
     vec_push(&heap->changes, (struct heap_change){.time = step->time,
@@ -57,37 +61,12 @@ static void put_in_order(struct heap *heap, uint64_t first, const time_ranges *t
     vec_for_each (change, &heap->changes) {
         struct heap_block *block = &heap->blocks.items[change->block];
         change->time = MAX(change->time, MAX(first, block->allocated_at));
-        if (change->kind == HEAP_ALLOCATED)
-            *block = (struct heap_block){.allocated_at = change->time,
-                                         .is_chosen = time_ranges_contain(times, change->time)};
-    }
-    vec_sort(&heap->changes, compare_changes);
-}
-
-/* Leaves in `live` what each block holds after so many changes. Returns how many changes lead to
- * the highest sum, of which only the chosen blocks are a part. */
-static size_t replay(struct heap *heap, size_t count, bool keeps_abandoned)
-{
-    uint64_t sum = 0;
-    uint64_t highest = 0;
-    size_t count_at_highest = 0;
-    vec_for_each (block, &heap->blocks)
-        block->live = 0;
-    for (size_t i = 0; i < count; i++) {
-        const struct heap_change *change = &heap->changes.items[i];
-        struct heap_block *block = &heap->blocks.items[change->block];
-        uint64_t before = block->live;
-        if (change->kind == HEAP_ALLOCATED)
-            block->live = change->bytes;
-        else if (change->kind == HEAP_RELEASED || !keeps_abandoned)
-            block->live -= MIN(change->bytes, block->live);
-        sum += block->is_chosen ? block->live - before : 0;
-        if (sum > highest && (i + 1 == count || change[1].time != change->time)) {
-            highest = sum;
-            count_at_highest = i + 1;
+        if (change->kind == HEAP_ALLOCATED) {
+            block->allocated_at = change->time;
+            block->is_chosen = time_ranges_contain(times, change->time);
         }
     }
-    return count_at_highest;
+    vec_sort(&heap->changes, compare_changes);
 }
 
 static uint64_t last_sample_time(const struct heap *heap, const struct metadata *metadata)
@@ -116,13 +95,8 @@ void heap_load(struct heap *heap, const struct origin *origin, const time_ranges
     heap->counts_abandoned = !ends_early && file.last == UINT64_MAX;
     heap->changes.count = vec_rank(&heap->changes, time, heap->last_time);
 
-    size_t count_at_peak = replay(heap, heap->changes.count, false);
-    heap->peak_time =
-        count_at_peak ? heap->changes.items[count_at_peak - 1].time : heap->first_time;
-    replay(heap, count_at_peak, false);
-    vec_for_each (block, &heap->blocks)
-        block->peak = block->live;
-    replay(heap, heap->changes.count, heap->counts_abandoned);
+    heap_find_peak(heap);
+    heap_replay(heap, heap->changes.count, heap->counts_abandoned);
 }
 
 uint32_t heap_block_number(const struct heap *heap, const struct resolved_sample *sample)

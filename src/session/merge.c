@@ -208,6 +208,7 @@ static void add_parts(struct merge *merge, const source_vec *sources, bool of_re
         if ((origin.metadata != NULL) != of_recordings)
             continue;
         origin.name = arena_strdup(&merge->metadata.arena, origin.name);
+        merge->metadata.is_streamed |= origin.metadata && origin.metadata->is_streamed;
         origin.number = (uint32_t)merge->parts.count;
         vec_push(&merge->parts, (struct part){.source = *source, .origin = origin});
         adopt_events(merge, &vec_last(&merge->parts));

@@ -5,6 +5,8 @@ sources += files(
   'folded_input.c',
   'folded_source.c',
   'frames.c',
+  'heap.c',
+  'heap_peak.c',
   'hybrid.c',
   'interpreter_frames.c',
   'live_source.c',

@@ -9,6 +9,11 @@ enum value_index {
     VALUE_SAMPLES, /* 1, unless it stands for several, as a line of folded text does */
     VALUE_PERIOD,  /* in its event's unit */
     VALUE_TIME,    /* in microseconds; 0 if its event tells no time */
+    /* Estimates, for a sample of the heap. A session sets them; see session/heap.h. */
+    VALUE_LIVE,      /* the bytes that are held at the end */
+    VALUE_PEAK,      /* those that are held when the heap is largest */
+    VALUE_ALLOCATED, /* in bytes */
+    VALUE_ALLOCATIONS,
     VALUE_COUNT
 };
 

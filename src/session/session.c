@@ -65,6 +65,7 @@ bool session_open_source(struct session *session, struct sample_source *source,
             error_prepend(error, "%s: ", (*origin)->name);
         return false;
     }
+    session->has_heap = metadata_has_heap(source->metadata);
     return weights_init(&session->weights, options->weight, !chooses_kind_of_core(&options->filter),
                         source->metadata, error);
 }
@@ -98,16 +99,35 @@ static bool is_in_hidden_place(struct session *session, const struct resolved_sa
            (options->hides_unresolved && !has_name(session, &leaf));
 }
 
+/* A weight that is given chooses between the heap and the rest, unless --event does. */
+static bool weigh_heap(struct session *session, struct resolved_sample *sample)
+{
+    const struct session_options *options = &session->options;
+    bool is_heap = sample->record && event_is_heap(sample->event);
+    if (options->weight.is_given && !options->filter.events.count &&
+        is_heap != value_is_of_heap(options->weight.value))
+        return false;
+    if (!is_heap)
+        return true;
+    if (session->heap.origin != sample->origin)
+        heap_load(&session->heap, sample->origin,
+                  &session->filter.times.items[sample->origin->number]);
+    heap_weigh(&session->heap, sample);
+    return options->keeps_freed || session_weigh(session, sample).value;
+}
+
 bool session_next(struct session *session, struct resolved_sample *sample)
 {
     struct filter *filter = &session->filter;
-    if (!filter->drops_samples && !session->coverage && !hides_places(&session->options))
+    if (!filter->drops_samples && !session->has_heap && !session->coverage &&
+        !hides_places(&session->options))
         return source_next(session->source, sample);
     while (take_next(session, sample))
         if (filter_covers(filter, &session->source->regions, sample) &&
             (!session->coverage ||
              coverage_includes(*session->coverage, session->source, sample)) &&
-            !is_in_hidden_place(session, sample) && filter_clip(filter, sample, &session->rest))
+            !is_in_hidden_place(session, sample) && filter_clip(filter, sample, &session->rest) &&
+            (!session->has_heap || !sample->origin->metadata || weigh_heap(session, sample)))
             return true;
     return false;
 }
@@ -183,6 +203,8 @@ bool session_check(struct session *session, struct error *error)
     struct sample_source *source = session->source;
     quality_note(&session->quality, source->symbols, &source->notes);
     return source_check(source, error) &&
+           (!session->heap.is_damaged ||
+            fail(error, "%s is damaged where it lists frees", source->name)) &&
            (session_is_merge(session) ||
             filter_check_regions(&session->filter, &source->regions, error));
 }
@@ -190,6 +212,7 @@ bool session_check(struct session *session, struct error *error)
 void session_close(struct session *session)
 {
     quality_free(&session->quality);
+    heap_free(&session->heap);
     weights_free(&session->weights);
     filter_free(&session->filter);
     source_close(session->source);

@@ -4,6 +4,7 @@
 
 #include "session/coverage.h"
 #include "session/filter.h"
+#include "session/heap.h"
 #include "session/quality.h"
 #include "session/source.h"
 #include "session/weights.h"
@@ -13,7 +14,8 @@ struct session_options {
     text_vec more_paths; /* inputs to merge with the first */
     struct filter_options filter;
     struct weight_choice weight;
-    int max_stack; /* 0 for no limit */
+    bool keeps_freed; /* the heap's samples that count for nothing under that weight */
+    int max_stack;    /* 0 for no limit */
     /* These leave out samples by where they were taken, as if they had not been. */
     bool hides_kernel, hides_user;
     bool hides_unresolved; /* also callers without a name */
@@ -26,6 +28,8 @@ struct session {
     struct weights weights;
     const struct coverage *coverage; /* optional: all that it lacks is left out */
     struct quality quality;          /* views add the samples that they show */
+    bool has_heap;
+    struct heap heap; /* of the latest input with one */
     /* What is left of a span that goes on past one of the chosen times, if it has an origin. */
     struct resolved_sample rest;
 };
@@ -60,6 +64,14 @@ static inline struct weight session_weigh(struct session *session,
     enum value_index value = weights_of(&session->weights, sample->event->index)->value;
     return (struct weight){.samples = sample->values[VALUE_SAMPLES],
                            .value = sample->values[value]};
+}
+
+/* What the sample adds to the variance of a sum, if it is of the heap; otherwise 0. */
+static inline double session_variance(struct session *session, const struct resolved_sample *sample)
+{
+    return session->has_heap && sample->record && event_is_heap(sample->event)
+               ? heap_variance(sample, session_weigh(session, sample).value)
+               : 0;
 }
 
 static inline struct value_type session_value_type(struct session *session, uint32_t event)

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/text.h"
+#include "perfdata/heap_log.h"
 #include "perfdata/wait.h"
 #include "session/hybrid.h"
 
@@ -38,10 +39,15 @@ static const struct {
     const char *name;
     enum unit unit;
     bool (*is_told_by)(const struct recorded_event *event); /* NULL if every event tells it */
+    const char *title; /* that its event is shown as, or NULL */
 } values[VALUE_COUNT] = {
     [VALUE_SAMPLES] = {"samples", UNIT_SAMPLES},
     [VALUE_PERIOD] = {"period", UNIT_EVENTS},
     [VALUE_TIME] = {"time", UNIT_MICROSECONDS, tells_time},
+    [VALUE_LIVE] = {"live", UNIT_BYTES, event_is_heap, "live heap"},
+    [VALUE_PEAK] = {"peak", UNIT_BYTES, event_is_heap, "peak heap"},
+    [VALUE_ALLOCATED] = {"allocated", UNIT_BYTES, event_is_heap, "allocated bytes"},
+    [VALUE_ALLOCATIONS] = {"allocations", UNIT_ALLOCATIONS, event_is_heap, "allocations"},
 };
 
 bool weight_choice_parse(struct weight_choice *choice, const char *name, struct error *error)
@@ -54,6 +60,16 @@ bool weight_choice_parse(struct weight_choice *choice, const char *name, struct 
     for (size_t i = 0; i < VALUE_COUNT; i++)
         error_append(error, "%s %s", !i ? "" : i + 1 < VALUE_COUNT ? "," : " and", values[i].name);
     return false;
+}
+
+static bool check_heap(enum value_index value, const struct metadata *metadata, struct error *error)
+{
+    if (!metadata_has_heap(metadata))
+        return fail(error, "this recording has no heap: for --weight %s, record with --heap",
+                    values[value].name);
+    return value >= VALUE_ALLOCATED || !metadata->is_streamed ||
+           fail(error, "--weight %s needs to know how the recording ends: save it to a file first",
+                values[value].name);
 }
 
 bool weights_init(struct weights *weights, struct weight_choice choice, bool joins_cores,
@@ -73,17 +89,23 @@ bool weights_init(struct weights *weights, struct weight_choice choice, bool joi
     bool is_by_time = choice.is_given && choice.value == VALUE_TIME;
     weights->clock = is_by_time ? clock ?: waits : NULL;
     weights_add_events(weights);
+    if (choice.is_given && value_is_of_heap(choice.value))
+        return check_heap(choice.value, metadata, error);
     return !is_by_time || weights->clock ||
            fail(error, "no event of this recording tells time: for --weight time, "
                        "record cpu-clock, cycles at a frequency, or --off-cpu");
 }
 
-/* An event that does not tell the chosen value keeps its period. */
+/* An event that does not tell the chosen value keeps its period, and the heap what is live. */
 static enum value_index value_for(const struct weights *weights, const struct recorded_event *event)
 {
     enum value_index chosen = weights->choice.value;
     bool is_told = !values[chosen].is_told_by || values[chosen].is_told_by(event);
-    return weights->choice.is_given && is_told ? chosen : VALUE_PERIOD;
+    if (weights->choice.is_given && is_told)
+        return chosen;
+    if (event_is_heap(event))
+        return weights->metadata->is_streamed ? VALUE_ALLOCATED : VALUE_LIVE;
+    return VALUE_PERIOD;
 }
 
 static enum unit unit_of(enum value_index value, const struct recorded_event *event)
@@ -98,6 +120,7 @@ static void weigh_by(struct event_weight *weight, enum value_index value)
 {
     weight->value = value;
     weight->type.unit = unit_of(value, weight->shown_as);
+    weight->type.name = values[value].title ?: weight->type.name;
 }
 
 /* Kinds of core run at different speeds, so their cycles add up only as time. An event that is
@@ -137,7 +160,8 @@ void weights_add_events(struct weights *weights)
 
 enum unit weights_single_unit(struct weights *weights, uint32_t event)
 {
-    return weights->choice.is_given ? weights_of(weights, event)->type.unit : UNIT_SAMPLES;
+    return weights_single_is_value(weights, event) ? weights_of(weights, event)->type.unit
+                                                   : UNIT_SAMPLES;
 }
 
 void weights_free(struct weights *weights)

@@ -4,7 +4,14 @@
 #include "base/error.h"
 #include "session/sample.h"
 
-enum unit { UNIT_SAMPLES, UNIT_EVENTS, UNIT_NANOSECONDS, UNIT_MICROSECONDS };
+enum unit {
+    UNIT_SAMPLES,
+    UNIT_EVENTS,
+    UNIT_NANOSECONDS,
+    UNIT_MICROSECONDS,
+    UNIT_BYTES,
+    UNIT_ALLOCATIONS
+};
 
 struct value_type {
     const char *name; /* of the event, as views show it */
@@ -21,6 +28,11 @@ static inline void weight_add(struct weight *sum, struct weight more)
 {
     sum->samples += more.samples;
     sum->value += more.value;
+}
+
+static inline bool value_is_of_heap(enum value_index value)
+{
+    return value >= VALUE_LIVE;
 }
 
 /* What --weight asks for. A zeroed one asks for nothing. */
@@ -50,7 +62,7 @@ struct weights {
 };
 
 /* With `joins_cores`, the events of a hybrid processor's kinds of core are shown as one. Fails if
- * time is wanted and no event tells it. */
+ * no event tells the chosen value. */
 bool weights_init(struct weights *weights, struct weight_choice choice, bool joins_cores,
                   const struct metadata *metadata, struct error *error);
 void weights_free(struct weights *weights);
@@ -66,10 +78,15 @@ static inline const struct event_weight *weights_of(struct weights *weights, uin
 }
 
 /* Where a stack gets just one number, as in folded text, that is its samples unless a value has
- * been chosen. */
-static inline uint64_t weights_single(const struct weights *weights, struct weight weight)
+ * been chosen, or they are of the heap. */
+static inline bool weights_single_is_value(struct weights *weights, uint32_t event)
 {
-    return weights->choice.is_given ? weight.value : weight.samples;
+    return weights->choice.is_given || value_is_of_heap(weights_of(weights, event)->value);
+}
+
+static inline uint64_t weights_single(struct weights *weights, uint32_t event, struct weight weight)
+{
+    return weights_single_is_value(weights, event) ? weight.value : weight.samples;
 }
 
 enum unit weights_single_unit(struct weights *weights, uint32_t event);

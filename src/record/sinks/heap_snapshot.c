@@ -5,7 +5,7 @@
 
 struct held_block {
     struct perf_event_header *sample; /* or NULL */
-    uint64_t bytes;
+    uint64_t bytes, size;
     bool is_logged, is_gone;
 };
 
@@ -41,6 +41,7 @@ static void apply_step(struct heap_snapshot *snapshot, const struct heap_step *s
         return;
     struct held_block *block = block_of(snapshot, step->id);
     block->is_logged = true;
+    block->size = step->size ?: block->size;
     block->bytes =
         step->kind == HEAP_ALLOCATED ? step->bytes : block->bytes - MIN(step->bytes, block->bytes);
     block->is_gone = step->kind != HEAP_ALLOCATED && !block->bytes;
@@ -97,11 +98,13 @@ void heap_snapshot_describe(const struct heap_snapshot *snapshot, const struct m
         const struct held_block *block = entry->value.pointer;
         carry_sample_over(block, stored, tasks, time, out);
         if (block->is_logged)
-            heap_log_add(
-                &log,
-                (struct heap_step){
-                    .kind = HEAP_ALLOCATED, .time = time, .id = entry->key, .bytes = block->bytes},
-                out);
+            heap_log_add(&log,
+                         (struct heap_step){.kind = HEAP_ALLOCATED,
+                                            .time = time,
+                                            .id = entry->key,
+                                            .bytes = block->bytes,
+                                            .size = block->size},
+                         out);
         if (block->is_gone)
             heap_log_add(&log,
                          (struct heap_step){.kind = HEAP_RELEASED, .time = time, .id = entry->key},

@@ -190,9 +190,11 @@ static bool take_call(struct heap_tracker *tracker, struct heap_process *process
     make_sample(tracker, entry, sample);
     uint64_t bytes = sample->weight ? sample->period : 0;
     map_put_number(&process->blocks, entry->id, bytes + 1);
-    log_step(tracker,
-             (struct heap_step){
-                 .kind = HEAP_ALLOCATED, .time = entry->time, .id = entry->id, .bytes = bytes});
+    log_step(tracker, (struct heap_step){.kind = HEAP_ALLOCATED,
+                                         .time = entry->time,
+                                         .id = entry->id,
+                                         .bytes = bytes,
+                                         .size = sample->weight});
     return true;
 }
 
