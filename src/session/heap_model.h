@@ -8,6 +8,7 @@ struct heap_block {
     uint64_t allocated_at;
     uint64_t live, peak; /* the bytes that it holds at the end, and at the peak (heap_peak.h) */
     float chance;        /* with which it was sampled */
+    uint8_t fold;        /* for heap_peak.h */
     bool is_chosen;      /* it was allocated within the chosen times */
 };
 

@@ -10,10 +10,13 @@ struct summit {
     size_t changes; /* that lead to it */
 };
 
-/* FOLDS for none. */
-static size_t fold_of(const struct heap *heap, size_t block)
+/* Taken in turns, the folds would rise and fall together. A sure block gets FOLDS. */
+static void choose_folds(struct heap *heap)
 {
-    return heap->blocks.items[block].chance >= SURE_CHANCE ? FOLDS : block % FOLDS;
+    for (size_t i = 0; i < heap->blocks.count; i++) {
+        struct heap_block *block = &heap->blocks.items[i];
+        block->fold = block->chance >= SURE_CHANCE ? FOLDS : checksum(&i, sizeof i) % FOLDS;
+    }
 }
 
 /* Of equal heights the last counts, for the fold itself may have grown until then. */
@@ -24,7 +27,7 @@ static void find_summits(struct heap *heap, struct summit *summits)
     heap_replay(heap, 0, false);
     for (size_t i = 0; i < heap->changes.count; i++) {
         const struct heap_change *change = &heap->changes.items[i];
-        size_t own = fold_of(heap, change->block);
+        size_t own = heap->blocks.items[change->block].fold;
         uint64_t growth =
             heap->blocks.items[change->block].is_chosen ? heap_apply(heap, change) : 0;
         sums[own] += growth;
@@ -44,11 +47,10 @@ static void take_summits(struct heap *heap, const struct summit *summits)
 {
     for (size_t fold = 0; fold < FOLDS; fold++) {
         heap_replay(heap, summits[fold].changes, false);
-        for (size_t i = 0; i < heap->blocks.count; i++) {
-            struct heap_block *block = &heap->blocks.items[i];
-            size_t own = fold_of(heap, i);
-            block->peak += own == FOLDS ? block->live : own == fold ? FOLDS * block->live : 0;
-        }
+        vec_for_each (block, &heap->blocks)
+            block->peak += block->fold == FOLDS  ? block->live
+                           : block->fold == fold ? FOLDS * block->live
+                                                 : 0;
     }
     vec_for_each (block, &heap->blocks)
         block->peak /= FOLDS;
@@ -84,6 +86,7 @@ static bool take_end_if_higher(struct heap *heap)
 void heap_find_peak(struct heap *heap)
 {
     struct summit summits[FOLDS] = {0};
+    choose_folds(heap);
     find_summits(heap, summits);
     take_summits(heap, summits);
     size_t changes = take_end_if_higher(heap) ? changes_before_end(heap) : summits->changes;
