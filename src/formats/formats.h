@@ -16,6 +16,7 @@ struct export_options {
     const char *host;                /* replaces the recorded names; or NULL */
     bool without_source;             /* the page does not quote hot lines */
     const struct interner *warnings; /* for the page */
+    const struct interner *notices;  /* likewise, what is no cause for alarm; or NULL */
 };
 
 typedef void history_printer(struct output *out, const struct history *history,
