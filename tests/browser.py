@@ -1,12 +1,17 @@
-"""Headless Chromium, for pages that are files."""
+"""Headless Chromium and Firefox, for pages that are files."""
 import base64
 import contextlib
+import json
 import os
+import pathlib
 import shutil
+import subprocess
+import tempfile
 
 import pytest
 
 from harness import PEERS, wait_until
+from marionette import Marionette
 
 
 @contextlib.contextmanager
@@ -28,6 +33,35 @@ def chromium():
     service = webdriver.chrome.service.Service(shutil.which("chromedriver"))
     with webdriver.Chrome(service=service, options=options) as driver:
         yield driver
+
+
+@contextlib.contextmanager
+def firefox():
+    from selenium import webdriver
+    preferences = {"marionette.port": 0, "network.dns.disabled": True, "network.proxy.type": 0,
+                   "network.captive-portal-service.enabled": False,
+                   "network.connectivity-service.enabled": False}
+    with tempfile.TemporaryDirectory() as folder:
+        pathlib.Path(folder, "user.js").write_text("".join(
+            f'user_pref("{name}", {json.dumps(value)});\n' for name, value in preferences.items()))
+        command = [shutil.which("firefox-esr") or "firefox", "--headless", "--marionette",
+                   "--no-remote", "--profile", folder]
+        with subprocess.Popen(command, env={**os.environ, "HOME": folder},
+                              stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as process:
+            try:
+                port = pathlib.Path(folder, "MarionetteActivePort")
+                wait_until(lambda: port.exists() and port.read_text())
+                with webdriver.Remote(Marionette(int(port.read_text()))) as driver:
+                    driver.set_window_size(1400, 1000)
+                    # Firefox keeps no log for WebDriver. Page.visit() also listens for errors.
+                    driver.get_log = lambda kind: []
+                    yield driver
+            finally:
+                process.terminate()
+
+
+def chosen_browser():
+    return firefox() if os.environ.get("UNCORK_BROWSER") == "firefox" else chromium()
 
 
 def from_npm(path):

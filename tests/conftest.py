@@ -9,7 +9,7 @@ import tempfile
 
 import pytest
 
-from browser import chromium
+from browser import chosen_browser
 from harness import BUILD, PEERS, ROOT, User, wait_until
 
 pytest_plugins = ["skips", "workers"]
@@ -61,16 +61,23 @@ def program(scratch):
 
 @pytest.fixture(scope="session")
 def running_browser():
-    with chromium() as driver:
+    with chosen_browser() as driver:
         yield driver
 
 
 @pytest.fixture
 def browser(running_browser):
-    """Headless Chromium, on an empty page and with an empty log."""
+    """A headless browser, on an empty page and with an empty log."""
     running_browser.get("about:blank")
     running_browser.get_log("browser")
     return running_browser
+
+
+@pytest.fixture
+def page(browser):
+    from pages import Page
+    yield (page := Page(browser))
+    assert not page.errors()
 
 
 def log_in(request, scratch, tools, as_root):

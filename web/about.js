@@ -4,7 +4,7 @@ import {byId, make} from './dom.js';
 import {formatCounted} from './format.js';
 
 /** @param {import('./profile.js').Profile} profile */
-export function describeProfile({title, inputs, warnings}) {
+export function describeProfile({title, inputs, warnings, notices}) {
   byId('title', HTMLElement).textContent = byId('title', HTMLElement).title = title;
   const badge = byId('warning-badge', HTMLElement);
   badge.textContent = `⚠ ${formatCounted(warnings.length, 'warning')}`;
@@ -12,6 +12,7 @@ export function describeProfile({title, inputs, warnings}) {
   byId('warnings', HTMLElement).replaceChildren(...warnings.length
     ? warnings.map((text) => make('p', 'warning', text))
     : [make('p', 'muted', 'No warnings.')]);
+  byId('notices', HTMLElement).replaceChildren(...notices.map((text) => make('p', 'notice', text)));
   for (const {name, facts} of inputs) {
     const rows = Object.entries(facts).flatMap(([key, value]) => [make('dt', '', key), make('dd', '', value)]);
     byId('inputs', HTMLElement).append(make('h2', '', name), make('dl', '', ...rows));
@@ -20,7 +21,7 @@ export function describeProfile({title, inputs, warnings}) {
 
 /**
  * The option that selects the same time in uncork's other views; "" for several inputs.
- * @param {import('./main.js').Scene} scene
+ * @param {import('./scene.js').Scene} scene
  */
 export function timeOption({profile: {inputs, duration}, state}) {
   if (inputs.length !== 1) return '';

@@ -30,7 +30,7 @@ export function withBar(element, share) {
 
 /**
  * A function's name, after the colour of its kind.
- * @param {import('./profile.js').Func} func
+ * @param {{name: string, kind: string}} func
  */
 export function functionLabel({name, kind}) {
   const label = make('span', 'function', make('i', `swatch ${kind}`), make('span', 'name', name));
@@ -39,53 +39,53 @@ export function functionLabel({name, kind}) {
   return label;
 }
 
-/**
- * The style sheet holds all colours, those of the canvases too.
- * @param {string} name
- */
-export function themeValue(name) {
-  return getComputedStyle(document.documentElement).getPropertyValue(`--${name}`).trim();
+/** @param {string} className @param {() => void} action @param {(Node | string)[]} children */
+export function makeButton(className, action, ...children) {
+  const button = make('button', className, ...children);
+  button.addEventListener('click', action);
+  return button;
 }
 
 /**
- * Sizes and clears a canvas, for drawing in CSS pixels.
- * @param {HTMLCanvasElement} canvas @param {number} width @param {number} height
+ * A large number, between its title and a remark.
+ * @param {string} title @param {Node | string} value @param {string} remark
  */
-export function prepareCanvas(canvas, width, height) {
-  canvas.width = Math.round(width * devicePixelRatio);
-  canvas.height = Math.round(height * devicePixelRatio);
-  canvas.style.width = `${width}px`;
-  canvas.style.height = `${height}px`;
-  const pen = /** @type {CanvasRenderingContext2D} */ (canvas.getContext('2d'));
-  pen.scale(devicePixelRatio, devicePixelRatio);
-  pen.font = `12px ${themeValue('sans')}`;
-  pen.textBaseline = 'middle';
-  return pen;
+export function makeFigure(title, value, remark) {
+  return make('div', 'figure', make('span', 'muted', title), make('b', '', value), make('span', 'muted', remark));
 }
 
 /**
- * Writes as much of a text as fits.
- * @param {CanvasRenderingContext2D} pen @param {string} text
- * @param {number} x @param {number} y @param {number} room
+ * -1 or 1 for the first or the second of two keys, and otherwise 0.
+ * @param {KeyboardEvent} event @param {string} back @param {string} forward
  */
-export function drawFitted(pen, text, x, y, room) {
-  if (room < 16) return;
-  let shown = text;
-  let length = text.length;
-  for (let width; length > 0 && (width = pen.measureText(shown).width) > room;) {
-    length = Math.min(length - 1, Math.floor(length * room / width));
-    shown = `${text.slice(0, length)}…`;
-  }
-  if (length > 0) pen.fillText(shown, x, y);
+export function directionOf({key, altKey, ctrlKey, metaKey}, back, forward) {
+  return altKey || ctrlKey || metaKey ? 0 : Number(key === forward) - Number(key === back);
 }
 
-/** @param {MouseEvent} event @param {(Node | string)[]} content Nothing hides it. */
-export function showTooltip(event, content) {
+/**
+ * Scrolls no further than it takes to show what lies between two heights, or else the first.
+ * @param {HTMLElement} scroller @param {number} top @param {number} bottom
+ */
+export function scrollToShow(scroller, top, bottom) {
+  scroller.scrollTop = Math.min(top, Math.max(scroller.scrollTop, bottom - scroller.clientHeight));
+}
+
+/** @param {number} value @param {number} least @param {number} most */
+export function clamp(value, least, most) {
+  return Math.max(Math.min(value, most), least);
+}
+
+export function hideTooltip() {
+  byId('tooltip', HTMLElement).hidden = true;
+}
+
+/** @param {{clientX: number, clientY: number}} point @param {(Node | string)[]} content Nothing hides it. */
+export function showTooltip(point, content) {
   const tooltip = byId('tooltip', HTMLElement);
   tooltip.hidden = !content.length;
   tooltip.replaceChildren(...content);
-  const left = Math.min(event.clientX + 14, innerWidth - tooltip.offsetWidth - 8);
-  const fitsBelow = event.clientY + 18 + tooltip.offsetHeight < innerHeight;
-  const top = event.clientY + (fitsBelow ? 18 : -8 - tooltip.offsetHeight);
+  const left = Math.min(point.clientX + 14, innerWidth - tooltip.offsetWidth - 8);
+  const fitsBelow = point.clientY + 18 + tooltip.offsetHeight < innerHeight;
+  const top = point.clientY + (fitsBelow ? 18 : -8 - tooltip.offsetHeight);
   tooltip.style.transform = `translate(${Math.max(left, 0)}px, ${top}px)`;
 }

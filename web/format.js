@@ -4,7 +4,7 @@ const WITH_COMMAS = new Intl.NumberFormat('en-US');
 
 /** @param {number} count */
 export function formatCount(count) {
-  return WITH_COMMAS.format(count);
+  return WITH_COMMAS.format(Math.round(count));
 }
 
 /** @param {number} count @param {string} noun */
@@ -17,21 +17,42 @@ export function formatShare(part, whole) {
   return `${(whole ? 100 * part / whole : 0).toFixed(2)}%`;
 }
 
-/** @param {number} microseconds @param {number} digits */
-export function formatDuration(microseconds, digits = 3) {
-  const [scale, unit] = microseconds >= 1e6 ? [1e6, 's'] : microseconds >= 1e3 ? [1e3, 'ms'] : [1, 'µs'];
-  return `${Number((microseconds / scale).toPrecision(digits))} ${unit}`;
+/** @param {number} value @param {[number, string][]} units The largest first. @param {number} digits */
+function formatScaled(value, units, digits) {
+  const [scale, unit] = units.find(([size]) => Math.abs(value) >= size) || units[units.length - 1];
+  return value ? `${Number((value / scale).toPrecision(digits))} ${unit}` : '0';
 }
 
-/** @param {number} weight @param {import('./profile.js').SampledEvent['unit']} unit */
+/** @param {number} microseconds */
+export function formatDuration(microseconds, digits = 3) {
+  return formatScaled(microseconds, [[1e6, 's'], [1e3, 'ms'], [1, 'µs'], [1e-3, 'ns']], digits);
+}
+
+/** @param {number} bytes */
+export function formatBytes(bytes) {
+  return formatScaled(bytes, [[2 ** 30, 'GB'], [2 ** 20, 'MB'], [2 ** 10, 'KB'], [1, 'B']], 3);
+}
+
+/** @param {number} weight @param {import('./profile.js').Unit} unit */
 export function formatWeight(weight, unit) {
   if (unit === 'ns' || unit === 'us') return formatDuration(unit === 'ns' ? weight / 1000 : weight);
-  return formatCounted(weight, unit.slice(0, -1));
+  return unit === 'bytes' ? formatBytes(weight) : formatCounted(Math.round(weight), unit.slice(0, -1));
+}
+
+/** @param {import('./profile.js').Profile} profile @param {number} input */
+function inputSuffix({inputs}, input) {
+  return inputs.length > 1 ? ` · ${inputs[input].name}` : '';
 }
 
 /** @param {import('./profile.js').Profile} profile @param {number} index */
-export function formatThread({threads, inputs}, index) {
-  const {name, tid, input} = threads[index];
-  if (tid < 0) return inputs[input].name;
-  return `${name} ${tid}${inputs.length > 1 ? ` · ${inputs[input].name}` : ''}`;
+export function formatThread(profile, index) {
+  const {name, pid, tid, input} = profile.threads[index];
+  if (tid < 0 && pid <= 0) return profile.inputs[input].name;
+  return (tid < 0 ? `ended tasks of ${pid}` : `${name} ${tid}`) + inputSuffix(profile, input);
+}
+
+/** @param {import('./profile.js').Profile} profile @param {number} index */
+export function formatProcess(profile, index) {
+  const {name, pid, input} = profile.processes[index];
+  return `${name} ${pid}${inputSuffix(profile, input)}`;
 }

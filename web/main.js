@@ -1,86 +1,70 @@
-// Holds the state, wires the controls to it, and shows each change in every view.
+// Holds the state, handles the keys that work everywhere, and shows each change in every panel.
 
-import {describeProfile, timeOption} from './about.js';
-import {showDetails} from './details.js';
-import {byId} from './dom.js';
-import {FlameGraph} from './flame.js';
-import {formatCounted, formatDuration, formatShare, formatThread} from './format.js';
+import {describeProfile} from './about.js';
+import {Address} from './address.js';
+import {Details} from './details.js';
+import {byId, hideTooltip} from './dom.js';
+import {FlameGraph, zoomKeysOf} from './flame.js';
+import {Header} from './header.js';
+import {linksOf} from './links.js';
+import {Menus} from './menus.js';
 import {unpackProfile} from './profile.js';
-import {findFunctions, SampleSelection} from './selection.js';
-import {formatState, parseState, VIEWS, WHOLE_TIME} from './state.js';
-import {FunctionTable} from './table.js';
+import {sceneOf} from './scene.js';
+import {SearchBox} from './search.js';
+import {Splitters} from './splitters.js';
+import {ALL_THREADS, formatState, libraryFolding, parseState, PREFERENCES, recursionFolding} from './state.js';
+import {VIEWS, WHOLE_TIME} from './state.js';
+import {Table} from './table.js';
 import {Timeline} from './timeline.js';
+import {Verdict} from './verdict.js';
 
-/**
- * @typedef {import('./profile.js').Profile} Profile
- * @typedef {import('./state.js').State} State
- *
- * @typedef {object} Scene A part that did not change is the same object as before.
- * @property {Profile} profile
- * @property {State} state
- * @property {SampleSelection} selection
- * @property {boolean[] | null} matches Of the search, by function.
- */
+/** @typedef {import('./state.js').State} State */
 
-const MENUS = /** @type {const} */ (['thread', 'event', 'region']);
-const FILTERS = /** @type {const} */ ([...MENUS, 'from', 'to']);
+/** Those that change the layout come before those that measure it. */
+const PANELS = [Splitters, Header, Menus, SearchBox, Verdict, Timeline, Table, FlameGraph, Details];
 const PREFERS_DARK = matchMedia('(prefers-color-scheme: dark)');
 
-/** @param {Profile} profile @param {State} state @param {Scene} [before] @returns {Scene} */
-function sceneOf(profile, state, before) {
-  return {
-    profile,
-    state,
-    selection: before && FILTERS.every((key) => state[key] === before.state[key])
-      ? before.selection : new SampleSelection(profile, state),
-    matches: before && state.search === before.state.search
-      ? before.matches : state.search ? findFunctions(profile, state.search) : null,
-  };
-}
-
 class Page {
-  /** @param {Profile} profile */
+  /** @param {import('./profile.js').Profile} profile */
   constructor(profile) {
-    this.scene = sceneOf(profile, parseState(location.hash, profile));
-    this.update = this.update.bind(this);
-    this.search = byId('search', HTMLInputElement);
-    this.panels = [Timeline, FlameGraph, FunctionTable].map((Panel) => new Panel(this.scene, this.update));
-    this.pendingSave = 0;
+    const links = linksOf(profile);
+    const {state, missing} = parseState(location.hash, profile, links);
+    this.scene = sceneOf(profile, links, state);
+    this.address = new Address();
+    this.panels = PANELS.map((Panel) => new Panel(this.scene, (change, run) => this.update(change, run)));
     describeProfile(profile);
-    this.wireMenus();
-    this.wireButtons();
+    byId('reset-zoom', HTMLElement).addEventListener('click', () => this.update(this.noZoom()));
+    byId('magnify', HTMLElement).addEventListener('click', () => this.magnify());
+    byId('theme', HTMLElement).addEventListener('click', () => this.switchTheme());
+    byId('search', HTMLElement).addEventListener('blur', () => this.address.endRun());
     addEventListener('keydown', (event) => this.onKey(event));
-    addEventListener('hashchange', () => this.show(parseState(location.hash, profile)));
+    addEventListener('hashchange', () => this.followAddress());
     addEventListener('resize', () => this.show(this.scene.state));
     PREFERS_DARK.addEventListener('change', () => this.show(this.scene.state));
+    this.tellMissing(missing);
+    this.show(state);
   }
 
-  wireMenus() {
-    const {profile} = this.scene;
-    const choices = {
-      thread: [new Option('All threads', '-1'),
-        ...profile.threads.map((_, i) => new Option(formatThread(profile, i), String(i)))],
-      event: profile.events.map(({name}, i) => new Option(name, String(i))),
-      region: profile.regions.map((path, i) => new Option(path || 'All regions', String(i))),
-    };
-    for (const key of MENUS) {
-      const menu = byId(key, HTMLSelectElement);
-      for (const choice of choices[key]) menu.add(choice);
-      menu.hidden = key === 'region' && profile.regions.length < 2;
-      menu.addEventListener('change', () => this.update({[key]: Number(menu.value)}));
-    }
-    this.search.addEventListener('input', () => this.update({search: this.search.value}, {isPassing: true}));
+  /** @param {string[]} names */
+  tellMissing(names) {
+    const notice = byId('missing', HTMLElement);
+    notice.hidden = !names.length;
+    notice.textContent = `This link names ${names.map((name) => `“${name}”`).join(' and ')}, which this profile lacks.`;
   }
 
-  wireButtons() {
-    /** @param {string} id @param {() => void} action */
-    const onClick = (id, action) => byId(id, HTMLElement).addEventListener('click', action);
-    for (const view of VIEWS) onClick(`show-${view}`, () => this.update({view, zoom: ''}));
-    onClick('warning-badge', () => this.update({view: 'about'}));
-    onClick('reset-zoom', () => this.update({zoom: ''}));
-    onClick('range', () => this.update(WHOLE_TIME));
-    onClick('magnify', () => this.magnify());
-    onClick('theme', () => this.switchTheme());
+  followAddress() {
+    const {profile, links, state: before} = this.scene;
+    const {state, missing} = parseState(location.hash, profile, links);
+    const kept = PREFERENCES.filter((key) => before[key] && before[key] !== state[key]);
+    this.address.forget();
+    hideTooltip();
+    this.tellMissing(missing);
+    this.show({...state, ...Object.fromEntries(kept.map((key) => [key, before[key]]))});
+    if (kept.length) this.address.amend(formatState(this.scene.state, links));
+  }
+
+  noZoom() {
+    return Object.fromEntries(zoomKeysOf(this.scene.state).map((key) => [key, '']));
   }
 
   magnify() {
@@ -89,84 +73,85 @@ class Page {
   }
 
   focusView() {
-    byId(this.scene.state.view === 'functions' ? 'table-scroller' : 'flame', HTMLElement).focus();
+    const {view} = this.scene.state;
+    const isOnTable = view === 'functions' || view === 'regions';
+    byId(view === 'about' ? 'about' : isOnTable ? 'table-scroller' : 'flame', HTMLElement).focus();
   }
 
   switchTheme() {
     this.update({theme: document.documentElement.dataset.theme === 'dark' ? 'light' : 'dark'});
   }
 
+  /** Undoes the first of these that is in force. */
+  escape() {
+    const folds = byId('folds', HTMLDetailsElement);
+    if (folds.open) {
+      folds.open = false;
+      return;
+    }
+    const state = /** @type {Record<string, unknown>} */ (this.scene.state);
+    const steps = [{search: ''}, this.noZoom(), WHOLE_TIME, ALL_THREADS, {region: 0, waits: ''}, {func: -1}];
+    byId('search', HTMLElement).blur();
+    hideTooltip();
+    this.update(steps.find((step) => Object.entries(step).some(([key, value]) => state[key] !== value)) || {});
+  }
+
   /** @param {KeyboardEvent} event */
   onKey(event) {
     const {key, target} = event;
-    const {state} = this.scene;
-    const hasModifier = event.ctrlKey || event.metaKey || event.altKey;
+    const {profile, state, subject} = this.scene;
+    const isTyping = target === byId('search', HTMLElement) || target instanceof HTMLSelectElement;
+    const view = key === '?' ? 'about' : VIEWS[Number(key) - 1];
     if (key === 'Escape') {
       event.preventDefault();
-      this.search.blur();
-      this.update(state.search ? {search: ''} : state.zoom ? {zoom: ''} : WHOLE_TIME);
-    } else if (target instanceof HTMLInputElement || target instanceof HTMLSelectElement || hasModifier) {
+      this.escape();
+    } else if (isTyping || event.ctrlKey || event.metaKey || event.altKey) {
       return;
     } else if (key === '/') {
       event.preventDefault();
-      this.search.select();
+      byId('search', HTMLInputElement).focus();
+      byId('search', HTMLInputElement).select();
     } else if (key.startsWith('Arrow') && target === document.body) {
       this.focusView();
     } else if (key === 'z') {
       this.magnify();
     } else if (key === 't') {
       this.switchTheme();
-    } else if (key === '?' || VIEWS[Number(key) - 1]) {
-      this.update({view: VIEWS[Number(key) - 1] || 'about', zoom: ''});
+    } else if (key === 'r') {
+      this.update(recursionFolding(state).toggled);
+    } else if (key === 'l' && subject >= 0 && profile.functions[subject].binary) {
+      this.update(libraryFolding(state, profile.functions[subject].binary).toggled);
+    } else if (view && !byId(`show-${view}`, HTMLElement).hidden) {
+      this.update({view});
       this.focusView();
     }
   }
 
-  /** @param {Partial<State>} change @param {{isPassing: boolean}} [how] */
-  update(change, how) {
-    this.show({...this.scene.state, ...change});
-    const fragment = formatState(this.scene.state);
-    // Browsers refuse to change the address as often as a held key repeats.
-    if (how && how.isPassing) this.pendingSave = setTimeout(() => history.replaceState(null, '', fragment), 150);
-    else if (fragment !== (location.hash || '#')) history.pushState(null, '', fragment);
+  /** @param {Partial<State>} change */
+  update(change, run = '') {
+    const {state, links} = this.scene;
+    const isOtherFunction = change.func !== undefined && change.func !== state.func;
+    this.tellMissing([]);
+    this.show({...state, ...isOtherFunction && {callers: '', callees: ''}, ...change});
+    const fragment = formatState(this.scene.state, links);
+    if (PREFERENCES.some((key) => key in change)) this.address.amend(fragment);
+    else this.address.step(fragment, run);
   }
 
   /** @param {State} state */
   show(state) {
-    clearTimeout(this.pendingSave);
-    this.scene = sceneOf(this.scene.profile, state, this.scene);
+    this.scene = sceneOf(this.scene.profile, this.scene.links, state, this.scene);
     document.documentElement.dataset.theme = state.theme || (PREFERS_DARK.matches ? 'dark' : 'light');
     document.body.dataset.view = state.view;
-    this.showControls();
+    document.body.classList.toggle('no-graph', !zoomKeysOf(state).length);
     for (const panel of this.panels) panel.show(this.scene);
-    showDetails(this.scene, this.update);
-  }
-
-  showControls() {
-    const {profile, state, selection, matches} = this.scene;
-    for (const key of MENUS) byId(key, HTMLSelectElement).value = String(state[key]);
-    for (const view of VIEWS) {
-      byId(`show-${view}`, HTMLElement).setAttribute('aria-pressed', String(view === state.view));
-    }
-    if (this.search.value !== state.search) this.search.value = state.search;
-    byId('matched', HTMLElement).textContent =
-      matches ? formatShare(selection.weightThrough(matches), selection.weight) : '';
-
-    const end = Math.min(state.to, profile.duration);
-    const length = end > state.from ? ` in ${formatDuration(end - state.from)}` : '';
-    byId('summary', HTMLElement).textContent = formatCounted(selection.samples, 'sample') + length;
-    const range = byId('range', HTMLElement);
-    range.hidden = state.from === WHOLE_TIME.from && state.to === WHOLE_TIME.to;
-    byId('magnify', HTMLElement).hidden = state.from === state.left && state.to === state.right;
-    range.textContent = `${formatDuration(state.from, 4)} – ${formatDuration(end, 4)}  ✕`;
-    range.title = timeOption(this.scene);
   }
 }
 
 unpackProfile(byId('data', HTMLScriptElement).text).then((profile) => {
-  const page = new Page(profile);
-  page.show(page.scene.state);
+  new Page(profile);
   performance.mark('usable');
 }).catch((error) => {
+  delete document.body.dataset.view;
   byId('loading', HTMLElement).textContent = `This page is damaged, or this browser is too old for it: ${error}`;
 });

@@ -4,8 +4,19 @@ embed = find_program('../scripts/embed')
 # Each module comes after those that it imports.
 page_script = custom_target(
   input: [
-    'format.js', 'dom.js', 'profile.js', 'state.js', 'selection.js', 'tree.js', 'flame.js',
-    'timeline.js', 'table.js', 'details.js', 'about.js', 'main.js',
+    'format.js', 'dom.js', 'canvas.js',
+    # The profile, and what is worked out from it.
+    'columns.js', 'stacks.js', 'profile.js', 'links.js', 'state.js', 'selection.js',
+    'comparison.js', 'calls.js', 'scene.js',
+    # The flame graph.
+    'tree.js', 'flame_layout.js', 'flame_drawing.js', 'flame.js',
+    # The timeline.
+    'track.js', 'span_tracks.js', 'thread_tracks.js',
+    'timeline_drawing.js', 'timeline.js',
+    # The other panels.
+    'listings.js', 'table.js', 'source.js', 'function_details.js', 'call_details.js', 'details.js',
+    'verdict.js', 'about.js', 'header.js', 'menus.js', 'search.js', 'splitters.js',
+    'address.js', 'main.js',
   ],
   output: 'page_script.js',
   command: [find_program('../scripts/join-modules'), '@INPUT@'],

@@ -1,35 +1,46 @@
-// Unpacks the profile that src/formats/page_data.c put into the page.
+// Unpacks the profile that src/formats/page.h put into the page.
+
+import {ColumnReader} from './columns.js';
+import {linkStacks} from './stacks.js';
 
 /**
- * @typedef {'user' | 'inlined' | 'kernel' | 'unknown' | 'waiting'} Kind
+ * @typedef {'user' | 'inlined' | 'interpreted' | 'generated' | 'kernel' | 'unknown' | 'waiting'} Kind
+ * @typedef {'ns' | 'us' | 'events' | 'samples' | 'bytes'} Unit
  * @typedef {{name: string, binary: string, kind: Kind}} Func
- * @typedef {{name: string, pid: number, tid: number, input: number}} Thread
+ * @typedef {{name: string, processName: string, pid: number, tid: number, input: number}} Thread
+ * @typedef {{name: string, pid: number, input: number, threads: number[]}} Process
+ * @typedef {{name: string, parent: number, depth: number, names: string[]}} Region
+ *   `names` lead from the outermost region to this one. Region 0 stands for none, and has depth 0.
  * @typedef {{thread: number, event: number, region: number}} Context
- * @typedef {{name: string, unit: 'ns' | 'us' | 'events' | 'samples'}} SampledEvent
+ * @typedef {{name: string, unit: Unit, tick: number}} SampledEvent
+ *   `tick` is the time that a sample stands for, or 0 if the event does not tell.
  * @typedef {{name: string, start: string, facts: Record<string, string>}} Input
- * @typedef {{path: string, changed: boolean, lines: Record<string, string>}} SourceFile
+ * @typedef {{path: string, absence: string, lines: Record<string, string>}} SourceFile
+ *   `absence` says why there are no lines.
+ *
+ * @typedef {object} Compared Events 0 and 1 are the old and the new side.
+ * @property {boolean} isAbsolute
+ * @property {boolean} withCallees
+ * @property {boolean} isOfOneUnit
+ * @property {number} leastPercent
+ * @property {{samples: number, sum: number, squares: number}[]} wholes
+ *   These include what a filter has hidden. Times are in seconds.
  *
  * @typedef {object} Description
  * @property {string} title
  * @property {number} duration Times are microseconds since the start of their input; 0 if unknown.
  * @property {Input[]} inputs
  * @property {string[]} warnings
+ * @property {string[]} notices
  * @property {SampledEvent[]} events
  * @property {Thread[]} threads
- * @property {string[]} regions Paths such as "outer/inner". The first, "", stands for none.
+ * @property {Region[]} regions
  * @property {Context[]} contexts
  * @property {Func[]} functions
  * @property {SourceFile[]} files
  * @property {number[][]} spots For each sampled instruction: function, file and line, for the
  *   function that holds it and then for each inlined call.
- *
- * @typedef {object} Stacks A stack is its parent and one more function. 0 is the empty stack.
- * @property {number} length
- * @property {Uint32Array} parent Always the lower number.
- * @property {Uint32Array} func
- * @property {Uint32Array} firstChild
- * @property {Uint32Array} nextSibling
- * @property {Uint8Array} isOutermost Whether its function is not among its callers.
+ * @property {Compared | null} comparison
  *
  * @typedef {object} Samples
  * @property {number} length
@@ -40,93 +51,42 @@
  * @property {Uint32Array} spot
  * @property {Float64Array} count
  * @property {Float64Array} weight
+ * @property {Uint32Array} holder The stack without the inlined calls at its end.
  *
- * @typedef {object} Spans A thread's stay in a region or, where the region is 0, its wait.
+ * @typedef {object} Spans A call of a region or, where the region is 0, a wait.
  * @property {number} length
  * @property {Uint32Array} thread
  * @property {Uint32Array} region
+ * @property {Uint32Array} state For a wait, 1 is sleeping and 2 is preempted.
  * @property {Float64Array} start
  * @property {Float64Array} duration
  *
- * @typedef {Description & {stacks: Stacks, samples: Samples, spans: Spans}} Profile
+ * @typedef {object} Unpacked
+ * @property {import('./stacks.js').Stacks} stacks
+ * @property {Samples} samples
+ * @property {Spans} spans
+ * @property {Process[]} processes The busiest first, and so are the threads of each.
+ *
+ * @typedef {Description & Unpacked} Profile
  */
 
-class ColumnReader {
-  /** @param {Uint8Array} bytes */
-  constructor(bytes) {
-    this.bytes = bytes;
-    this.next = 0;
-  }
+/** What a page may leave out. */
+const EMPTY_DESCRIPTION = {duration: 0, notices: [], threads: [], regions: [], files: [], comparison: null};
 
-  // An unsigned LEB128 number. Shifts would cut it to 32 bits.
-  number() {
-    let value = 0;
-    for (let scale = 1; ; scale *= 128) {
-      const byte = this.bytes[this.next++];
-      value += (byte & 127) * scale;
-      if (!(byte & 128)) return value;
-    }
-  }
-
-  /** @param {number} length */
-  indexes(length) {
-    const column = new Uint32Array(length);
-    for (let i = 0; i < length; i++) column[i] = this.number();
-    return column;
-  }
-
-  /**
-   * Each is stored as its difference from the one before, with the sign in the lowest bit.
-   * @param {number} length
-   */
-  amounts(length) {
-    const column = new Float64Array(length);
-    for (let i = 0, value = 0; i < length; i++) {
-      const step = this.number();
-      column[i] = value += step % 2 ? -(step - 1) / 2 : step / 2;
-    }
-    return column;
-  }
-}
-
-/** @param {Stacks} stacks @param {number} functionCount */
-function markOutermost({parent, func, firstChild, nextSibling, isOutermost}, functionCount) {
-  const open = new Uint32Array(functionCount);
-  for (let stack = firstChild[0]; stack;) {
-    isOutermost[stack] = open[func[stack]]++ ? 0 : 1;
-    let next = firstChild[stack];
-    for (; stack && !next; stack = parent[stack]) {
-      open[func[stack]]--;
-      next = nextSibling[stack];
-    }
-    stack = next;
-  }
-}
-
-/** @param {ColumnReader} reader @param {number} functionCount @returns {Stacks} */
+/** @param {ColumnReader} reader @param {number} functionCount */
 function readStacks(reader, functionCount) {
   const length = reader.number();
-  const stacks = {
-    length,
-    parent: reader.indexes(length),
-    func: reader.indexes(length),
-    firstChild: new Uint32Array(length),
-    nextSibling: new Uint32Array(length),
-    isOutermost: new Uint8Array(length),
-  };
-  for (let stack = 1; stack < length; stack++) {
-    const parent = stacks.parent[stack] = stack - stacks.parent[stack];
-    stacks.nextSibling[stack] = stacks.firstChild[parent];
-    stacks.firstChild[parent] = stack;
-  }
-  markOutermost(stacks, functionCount);
-  return stacks;
+  const parent = reader.indexes(length).map((distance, stack) => stack - distance);
+  return linkStacks(parent, reader.indexes(length), functionCount);
 }
 
-/** @param {ColumnReader} reader @returns {Samples} */
-function readSamples(reader) {
+/**
+ * @param {ColumnReader} reader @param {import('./stacks.js').Stacks} stacks @param {number[][]} spots
+ * @returns {Samples}
+ */
+function readSamples(reader, {parent, func}, spots) {
   const length = reader.number();
-  return {
+  const samples = {
     length,
     context: reader.indexes(length),
     time: reader.amounts(length),
@@ -135,7 +95,15 @@ function readSamples(reader) {
     spot: reader.indexes(length),
     count: reader.amounts(length),
     weight: reader.amounts(length),
+    holder: new Uint32Array(length),
   };
+  const holders = Uint32Array.from(spots, (spot) => spot[0]);
+  for (let i = 0; i < length; i++) {
+    let stack = samples.stack[i];
+    while (stack && func[stack] !== holders[samples.spot[i]]) stack = parent[stack];
+    samples.holder[i] = stack || samples.stack[i];
+  }
+  return samples;
 }
 
 /** @param {ColumnReader} reader @returns {Spans} */
@@ -145,9 +113,39 @@ function readSpans(reader) {
     length,
     thread: reader.indexes(length),
     region: reader.indexes(length),
+    state: reader.indexes(length),
     start: reader.amounts(length),
-    duration: reader.amounts(length),
+    duration: reader.amounts(length).map((nanoseconds) => nanoseconds / 1000),
   };
+}
+
+/** @param {{name: string, parent: number}[]} listed */
+function nestRegions(listed) {
+  /** @type {Region[]} */
+  const regions = [{name: '', parent: 0, depth: 0, names: []}];
+  for (const {name, parent} of listed) {
+    regions.push({name, parent, depth: regions[parent].depth + 1, names: [...regions[parent].names, name]});
+  }
+  return regions;
+}
+
+/** @param {Description} description @param {Samples} samples */
+function groupThreads({threads, contexts}, samples) {
+  const counts = new Float64Array(threads.length);
+  for (let i = 0; i < samples.length; i++) {
+    if (!samples.duration[i]) counts[contexts[samples.context[i]].thread] += samples.count[i];
+  }
+  /** @type {Map<string, Process & {count: number}>} */
+  const processes = new Map();
+  for (const thread of Array.from(threads.keys()).sort((a, b) => counts[b] - counts[a])) {
+    const {name, processName, pid, tid, input} = threads[thread];
+    const process = processes.get(`${input} ${pid}`) || {name: processName || name, pid, input, threads: [], count: 0};
+    processes.set(`${input} ${pid}`, process);
+    if (tid === pid) process.name = name;
+    process.threads.push(thread);
+    process.count += counts[thread];
+  }
+  return Array.from(processes.values()).sort((a, b) => b.count - a.count);
 }
 
 /** @param {string} base64 @returns {Promise<Profile>} */
@@ -161,8 +159,19 @@ export async function unpackProfile(base64) {
 
   const end = bytes.indexOf(0);
   /** @type {Description} */
-  const description = JSON.parse(new TextDecoder().decode(bytes.subarray(0, end)));
+  const description = {...EMPTY_DESCRIPTION, ...JSON.parse(new TextDecoder().decode(bytes.subarray(0, end)))};
+  for (const func of description.functions) {
+    if (func.kind === 'user' && func.binary.startsWith('[JIT]')) func.kind = 'generated';
+  }
   const reader = new ColumnReader(bytes.subarray(end + 1));
   const stacks = readStacks(reader, description.functions.length);
-  return {...description, stacks, samples: readSamples(reader), spans: readSpans(reader)};
+  const samples = readSamples(reader, stacks, description.spots);
+  return {
+    ...description,
+    regions: nestRegions(description.regions),
+    processes: groupThreads(description, samples),
+    stacks,
+    samples,
+    spans: readSpans(reader),
+  };
 }

@@ -1,8 +1,16 @@
 // Adds up the samples that pass the filters. Every view shows one such selection.
 
+import {addUpCallees} from './stacks.js';
+
 /**
  * @typedef {import('./profile.js').Profile} Profile
  * @typedef {import('./state.js').State} State
+ *
+ * @typedef {object} SampleFilter
+ * @property {boolean[]} passes By context.
+ * @property {number} from
+ * @property {number} to
+ * @property {Float64Array} weight What each sample counts for.
  */
 
 /**
@@ -10,9 +18,27 @@
  * @param {Profile} profile @param {State} state
  */
 export function contextsOf({contexts, regions}, state) {
-  const wanted = regions[state.region];
-  const inRegion = regions.map((path) => !wanted || `${path}/`.startsWith(`${wanted}/`));
-  return contexts.map((context) => context.event === state.event && inRegion[context.region]);
+  /** @type {boolean[]} */
+  const isInside = [];
+  regions.forEach(({parent}, region) => isInside.push(region === state.region || (region > 0 && isInside[parent])));
+  return contexts.map((context) => context.event === state.event && isInside[context.region]);
+}
+
+/**
+ * Which threads are chosen, by themselves or by their process.
+ * @param {Profile} profile @param {State} state
+ */
+export function threadsOf({threads, processes}, state) {
+  const ofProcess = state.process >= 0 ? processes[state.process].threads : [];
+  const chosen = new Set(state.thread >= 0 ? [state.thread] : ofProcess);
+  return threads.map((_, thread) => !chosen.size || chosen.has(thread));
+}
+
+/** @param {Profile} profile @param {State} state @returns {SampleFilter} */
+export function filterOf(profile, state) {
+  const threads = threadsOf(profile, state);
+  const passes = contextsOf(profile, state).map((fits, i) => fits && threads[profile.contexts[i].thread]);
+  return {passes, from: state.from, to: state.to, weight: profile.samples.weight};
 }
 
 /**
@@ -29,53 +55,47 @@ function addTo(sums, key, weight) {
   if (weight) sums.set(key, (sums.get(key) || 0) + weight);
 }
 
-/** @param {Map<number, number>} sums */
-function heaviestFirst(sums) {
-  return Array.from(sums, ([func, weight]) => ({func, weight})).sort((a, b) => b.weight - a.weight);
-}
-
 export class SampleSelection {
-  /** @param {Profile} profile @param {State} state */
-  constructor(profile, state) {
-    this.profile = profile;
-    this.unit = profile.events[state.event].unit;
-    this.samples = 0;
-    this.stackSelf = new Float64Array(profile.stacks.length);
-    this.spotWeight = new Float64Array(profile.spots.length);
-    // As in `uncork report`, an inlined call's own time is that of the function that holds it.
-    this.self = new Float64Array(profile.functions.length);
-    this.selfSamples = new Float64Array(profile.functions.length);
-    this.total = new Float64Array(profile.functions.length);
-    this.addSamples(state);
-
-    const {length, parent, func, isOutermost} = profile.stacks;
-    this.stackTotal = this.stackSelf.slice();
-    for (let stack = length - 1; stack > 0; stack--) {
-      this.stackTotal[parent[stack]] += this.stackTotal[stack];
-      if (isOutermost[stack]) this.total[func[stack]] += this.stackTotal[stack];
+  /** @param {Profile} profile @param {import('./stacks.js').Folding} folding @param {SampleFilter} filter */
+  constructor(profile, folding, {passes, from, to, weight}) {
+    const {samples, functions} = profile;
+    const [own, held, heldSamples] = [0, 0, 0].map(() => new Float64Array(profile.stacks.length));
+    const {length, context, stack, holder, spot, count} = samples;
+    const spotWeight = new Float64Array(profile.spots.length);
+    for (let i = 0; i < length; i++) {
+      const share = passes[context[i]] ? shareWithin(samples, i, from, to) : 0;
+      if (!share) continue;
+      own[stack[i]] += weight[i] * share;
+      held[holder[i]] += weight[i] * share;
+      heldSamples[holder[i]] += Math.ceil(count[i] * share);
+      spotWeight[spot[i]] += weight[i] * share;
     }
+
+    this.spots = profile.spots;
+    this.spotWeight = spotWeight;
+    this.stacks = folding.stacks;
+    /** Of the samples that have exactly this stack. */
+    this.stackOwn = folding.gather(own);
+    /** As in `uncork report`, self includes the inlined calls of a function, and they have none. */
+    this.stackSelf = folding.gather(held);
+    this.stackTotal = addUpCallees(this.stacks, this.stackOwn);
     this.weight = this.stackTotal[0] || 0;
+    this.samples = 0;
+    this.self = new Float64Array(functions.length);
+    this.selfSamples = new Float64Array(functions.length);
+    this.total = new Float64Array(functions.length);
+    this.addUpFunctions(folding.gather(heldSamples));
   }
 
-  /** @param {State} state */
-  addSamples(state) {
-    const {contexts, spots, samples} = this.profile;
-    const {length, context, stack, spot, count, weight} = samples;
-    const passes = contextsOf(this.profile, state).map(
-      (fits, i) => fits && (state.thread < 0 || contexts[i].thread === state.thread));
-    const spotSamples = new Float64Array(spots.length);
-    for (let i = 0; i < length; i++) {
-      const share = passes[context[i]] ? shareWithin(samples, i, state.from, state.to) : 0;
-      if (!share) continue;
-      this.stackSelf[stack[i]] += weight[i] * share;
-      this.spotWeight[spot[i]] += weight[i] * share;
-      spotSamples[spot[i]] += Math.ceil(count[i] * share);
+  /** @param {Float64Array} stackSamples */
+  addUpFunctions(stackSamples) {
+    const {length, func, isOutermost} = this.stacks;
+    for (let stack = 1; stack < length; stack++) {
+      this.samples += stackSamples[stack];
+      this.selfSamples[func[stack]] += stackSamples[stack];
+      this.self[func[stack]] += this.stackSelf[stack];
+      if (isOutermost[stack]) this.total[func[stack]] += this.stackTotal[stack];
     }
-    spots.forEach(([holder], i) => {
-      this.self[holder] += this.spotWeight[i];
-      this.selfSamples[holder] += spotSamples[i];
-      this.samples += spotSamples[i];
-    });
   }
 
   /**
@@ -83,12 +103,12 @@ export class SampleSelection {
    * @param {boolean[]} marked
    */
   weightThrough(marked) {
-    const {length, parent, func} = this.profile.stacks;
+    const {length, parent, func} = this.stacks;
     const isBelow = new Uint8Array(length);
     let weight = 0;
     for (let stack = 1; stack < length; stack++) {
       isBelow[stack] = isBelow[parent[stack]] || Number(marked[func[stack]]);
-      if (isBelow[stack]) weight += this.stackSelf[stack];
+      if (isBelow[stack]) weight += this.stackOwn[stack];
     }
     return weight;
   }
@@ -98,14 +118,15 @@ export class SampleSelection {
    * @param {number} callee
    */
   callers(callee) {
-    const {length, parent, func, isOutermost} = this.profile.stacks;
+    const {length, parent, func, isOutermost} = this.stacks;
+    /** @type {Map<number, number>} */
     const sums = new Map();
     for (let stack = 1; stack < length; stack++) {
       if (func[stack] === callee && isOutermost[stack] && parent[stack]) {
         addTo(sums, func[parent[stack]], this.stackTotal[stack]);
       }
     }
-    return heaviestFirst(sums);
+    return sums;
   }
 
   /**
@@ -113,16 +134,17 @@ export class SampleSelection {
    * @param {number} caller
    */
   callees(caller) {
-    const {length, parent, func} = this.profile.stacks;
+    const {length, parent, func} = this.stacks;
     const callee = new Int32Array(length).fill(-1);
+    /** @type {Map<number, number>} */
     const sums = new Map();
     for (let stack = 1; stack < length; stack++) {
       const above = parent[stack];
       if (func[stack] === caller || !above) continue;
       callee[stack] = func[above] === caller ? func[stack] : callee[above];
-      if (callee[stack] >= 0) addTo(sums, callee[stack], this.stackSelf[stack]);
+      if (callee[stack] >= 0) addTo(sums, callee[stack], this.stackOwn[stack]);
     }
-    return heaviestFirst(sums);
+    return sums;
   }
 
   /**
@@ -132,7 +154,7 @@ export class SampleSelection {
   lines(wanted) {
     /** @type {Map<number, Map<number, number>>} */
     const files = new Map();
-    this.profile.spots.forEach((spot, i) => {
+    this.spots.forEach((spot, i) => {
       let at = spot.length - 3;
       while (at >= 0 && spot[at] !== wanted) at -= 3;
       if (at < 0 || !spot[at + 2] || !this.spotWeight[i]) return;
@@ -141,22 +163,5 @@ export class SampleSelection {
       files.set(spot[at + 1], lines);
     });
     return files;
-  }
-}
-
-/**
- * Names such as "operator()" and "[truncated]" are meant literally; anything else may be a pattern.
- * Case matters only if the text has a capital.
- * @param {Profile} profile @param {string} text @returns {boolean[]} by function
- */
-export function findFunctions({functions}, text) {
-  const ignoresCase = text === text.toLowerCase();
-  const literally = functions.map(({name}) => (ignoresCase ? name.toLowerCase() : name).includes(text));
-  if (literally.includes(true)) return literally;
-  try {
-    const pattern = new RegExp(text, ignoresCase ? 'i' : '');
-    return functions.map(({name}) => pattern.test(name));
-  } catch (error) {
-    return literally;
   }
 }

@@ -1,40 +1,29 @@
-// The table of functions. It grows as it is scrolled, so its length costs nothing.
+// The table. It grows as it is scrolled, so its length costs nothing.
 
-import {byId, functionLabel, make, withBar} from './dom.js';
-import {formatCount, formatShare} from './format.js';
+import {byId, clamp, directionOf, make} from './dom.js';
+import {listingOf} from './listings.js';
 
-/** @typedef {import('./main.js').Scene} Scene */
+/** @typedef {import('./scene.js').Scene} Scene */
 
 const ROWS_AT_ONCE = 100;
+const MOST_ROWS_TO_REVEAL = 2000;
 
-/** @param {Scene} scene @returns {(a: number, b: number) => number} */
-function comparison({profile: {functions}, selection: {self, total, selfSamples}, state}) {
-  const column = state.sort.replace('-', '');
-  const sign = column === state.sort ? 1 : -1;
-  if (column === 'name' || column === 'binary') {
-    const {compare} = new Intl.Collator('en');
-    return (a, b) => sign * compare(functions[a][column], functions[b][column]) || self[b] - self[a];
-  }
-  const values = column === 'self' ? self : column === 'total' ? total : selfSamples;
-  return (a, b) => sign * (values[a] - values[b]) || total[b] - total[a];
-}
-
-export class FunctionTable {
+export class Table {
   /** @param {Scene} scene @param {import('./state.js').Update} update */
   constructor(scene, update) {
-    this.scene = scene;
     this.update = update;
     this.scroller = byId('table-scroller', HTMLElement);
-    this.body = byId('functions', HTMLTableSectionElement);
-    this.headings = Array.from(this.scroller.querySelectorAll('th'));
+    this.body = byId('rows', HTMLTableSectionElement);
+    this.listing = listingOf(scene);
     /** @type {number[]} */
     this.order = [];
+    /**
+     * What the rows were made from.
+     * @type {unknown[]}
+     */
+    this.sources = [];
+    this.revealed = '';
 
-    for (const heading of this.headings) {
-      const {sort: first = ''} = heading.dataset;
-      const reversed = first.startsWith('-') ? first.slice(1) : `-${first}`;
-      heading.addEventListener('click', () => update({sort: this.scene.state.sort === first ? reversed : first}));
-    }
     this.scroller.addEventListener('scroll', () => {
       const {scrollTop, clientHeight, scrollHeight} = this.scroller;
       if (scrollTop + 2 * clientHeight > scrollHeight) this.addRows();
@@ -44,50 +33,77 @@ export class FunctionTable {
 
   /** @param {Scene} scene */
   show(scene) {
-    const before = this.scene;
-    const {profile, selection, matches, state} = this.scene = scene;
-    if (!this.order.length || selection !== before.selection || matches !== before.matches ||
-        state.sort !== before.state.sort) {
-      this.order = Array.from(profile.functions.keys())
-        .filter((func) => (selection.total[func] || selection.self[func]) && (!matches || matches[func]))
-        .sort(comparison(scene));
-      this.body.replaceChildren();
-      this.addRows();
-    }
-    for (const heading of this.headings) {
-      const isSorted = state.sort.replace('-', '') === String(heading.dataset.sort).replace('-', '');
-      heading.setAttribute('aria-sort', !isSorted ? 'none' : state.sort[0] === '-' ? 'descending' : 'ascending');
-    }
-    Array.from(this.body.rows).forEach((row, i) => row.classList.toggle('chosen', this.order[i] === state.func));
+    const {selection, matches, state} = scene;
+    const {chosen} = this.listing = listingOf(scene);
+    const sources = [state.sort, ...state.view === 'regions' ? ['regions', null] : [selection, matches]];
+    if (sources.some((source, i) => source !== this.sources[i])) this.fill(state.sort);
+    this.sources = sources;
+
+    // A function that was chosen in a graph leaves the top of the table in view.
+    const place = this.order.indexOf(chosen);
+    const revealed = ['functions', 'regions'].includes(state.view) ? `${state.view} ${chosen}` : '';
+    if (revealed && revealed !== this.revealed && place >= 0 && place < MOST_ROWS_TO_REVEAL) this.reveal(place);
+    this.revealed = revealed;
+    Array.from(this.body.rows).forEach((row, i) => row.classList.toggle('chosen', i === place));
+  }
+
+  /** @param {string} wanted */
+  fill(wanted) {
+    const {columns, rows, emptyText} = this.listing;
+    const columnOf = (/** @type {string} */ sort) => columns.find(({key}) => sort === key || sort === `-${key}`);
+    const sort = columnOf(wanted) ? wanted : this.listing.sort;
+    const {value} = columnOf(sort) || columns[0];
+    const sign = sort.startsWith('-') ? -1 : 1;
+    const {compare} = new Intl.Collator('en');
+    this.order = rows().map((row) => ({row, by: value(row)}))
+      .sort((a, b) => sign * (typeof a.by === 'string' ? compare(a.by, String(b.by)) : a.by - Number(b.by)))
+      .map(({row}) => row);
+
+    const focused = Array.from(this.scroller.querySelectorAll('th')).findIndex((th) => th.matches(':focus-within'));
+    const headings = columns.map((column) => this.heading(column, sort));
+    byId('headings', HTMLElement).replaceChildren(...headings);
+    if (focused >= 0 && headings[focused]) headings[focused].getElementsByTagName('button')[0].focus();
+    byId('table-empty', HTMLElement).textContent = this.order.length ? '' : emptyText;
+    this.body.replaceChildren();
+    this.addRows();
+    this.scroller.scrollTop = 0;
+  }
+
+  /** @param {import('./listings.js').Column} column @param {string} sort */
+  heading({key, title, className = '', hint = ''}, sort) {
+    const [first, second] = className.includes('number') ? [`-${key}`, key] : [key, `-${key}`];
+    const heading = make('th', className, make('button', '', title));
+    heading.title = hint;
+    heading.dataset.sort = key;
+    heading.setAttribute('aria-sort', sort === key ? 'ascending' : sort === `-${key}` ? 'descending' : 'none');
+    heading.addEventListener('click', () => this.update({sort: sort === first ? second : first}));
+    return heading;
   }
 
   addRows() {
-    const {profile, selection, state} = this.scene;
-    /** @param {number} weight */
-    const shareCell = (weight) =>
-      withBar(make('td', 'number', formatShare(weight, selection.weight)), weight / selection.weight);
+    const {columns, chosen} = this.listing;
     const shown = this.body.rows.length;
-    for (const func of this.order.slice(shown, shown + ROWS_AT_ONCE)) {
-      const row = make('tr', func === state.func ? 'chosen' : '',
-        shareCell(selection.self[func]),
-        shareCell(selection.total[func]),
-        make('td', 'number muted', formatCount(selection.selfSamples[func])),
-        make('td', '', functionLabel(profile.functions[func])),
-        make('td', 'muted', profile.functions[func].binary));
-      row.addEventListener('click', () => this.update({func}));
-      this.body.append(row);
+    for (const row of this.order.slice(shown, shown + ROWS_AT_ONCE)) {
+      const element = make('tr', row === chosen ? 'chosen' : '', ...columns.map(({cell}) => cell(row)));
+      element.addEventListener('click', () => this.update(this.listing.choice(row)));
+      this.body.append(element);
     }
+  }
+
+  /** @param {number} place */
+  reveal(place) {
+    while (place >= this.body.rows.length) this.addRows();
+    this.body.rows[place].scrollIntoView({block: 'nearest'});
   }
 
   /** @param {KeyboardEvent} event */
   onKey(event) {
-    const direction = Number(event.key === 'ArrowDown') - Number(event.key === 'ArrowUp');
-    if (!direction || !this.order.length) return;
+    const direction = directionOf(event, 'ArrowUp', 'ArrowDown');
+    const entersRow = event.key === 'Enter' && event.target === this.scroller;
+    if (!(direction || entersRow) || !this.order.length) return;
     event.preventDefault();
-    const wanted = this.order.indexOf(this.scene.state.func) + direction;
-    const place = Math.min(Math.max(wanted, 0), this.order.length - 1);
-    while (place >= this.body.rows.length) this.addRows();
-    this.body.rows[place].scrollIntoView({block: 'nearest'});
-    this.update({func: this.order[place]}, {isPassing: true});
+    const place = clamp(this.order.indexOf(this.listing.chosen) + direction, 0, this.order.length - 1);
+    this.update(this.listing.choice(this.order[place]), 'row');
+    this.reveal(place);
   }
 }

@@ -4,9 +4,17 @@
 #include "cli/commands.h"
 #include "cli/pager.h"
 #include "cli/read_options.h"
+#include "formats/page_comparison.h"
 
 #include <errno.h>
 #include <sys/stat.h>
+
+static void print_diff_html(struct output *out, const struct difference *difference,
+                            const struct diff_options *options)
+{
+    print_comparison_page(out, difference, &options->changes, options->least_percent,
+                          &options->warnings);
+}
 
 static const struct format {
     const char *name, *extension;
@@ -175,7 +183,7 @@ static bool check_comparable(const struct difference *difference, struct diff_op
 {
     const struct difference_side *old = &difference->sides[SIDE_OLD];
     const struct difference_side *new = &difference->sides[SIDE_NEW];
-    if (old->is_time ? new->is_time : !new->is_time && difference_is_of_one_event(difference))
+    if (difference_is_of_one_unit(difference))
         return true;
     if (diff->changes.is_absolute)
         return fail(error, "%s has %s and %s has %s, so only their shares can be compared",

@@ -1,6 +1,6 @@
-/* The page: the viewer in web/, and the profile as text that cannot be mistaken for markup. */
+#include "formats/page.h"
+
 #include "base/escape.h"
-#include "formats/page_data.h"
 #include "formats/writing.h"
 
 #define BASE64_LINE 120
@@ -15,7 +15,7 @@ static const char script[] = {
 #include <page_script.inc>
     0};
 
-/* In short lines, which mail leaves alone. */
+/* Text that cannot be mistaken for markup, in short lines that mail leaves alone. */
 static void put_base64(struct output *out, const byte_vec *bytes)
 {
     static const char digits[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
@@ -31,23 +31,75 @@ static void put_base64(struct output *out, const byte_vec *bytes)
     }
 }
 
-void print_page(struct output *out, const struct history *history,
-                const struct export_options *options)
+void page_begin(struct page *page, const char *title)
 {
-    byte_vec data = page_data(history, options);
-    byte_vec compressed = gzipped(&data);
-    char *title = history_title(history);
+    *page = (struct page){.data = output_to_memory(), .title = title};
+    page->json = json_to(&page->data, JSON_COMPACT);
+    json_object(&page->json, NULL);
+    json_string(&page->json, "title", title);
+}
+
+void page_end(struct page *page, struct output *out)
+{
+    json_end(&page->json);
+    put_char(&page->data, '\0');
+    put_bytes(&page->data, page->columns.items, page->columns.count);
+    byte_vec compressed = gzipped(&page->data.buffer);
     put_text(out, "<!DOCTYPE html>\n<html lang=\"en\">\n<meta charset=\"utf-8\">\n"
                   "<meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; "
                   "script-src 'unsafe-inline'; style-src 'unsafe-inline'\">\n"
                   "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n"
                   "<title>");
-    put_escaped(out, title, ESCAPE_XML);
+    put_escaped(out, page->title, ESCAPE_XML);
     put_format(out, " - uncork</title>\n<style>\n%s</style>\n<body>\n%s", style, body);
     put_text(out, "<script id=\"data\" type=\"text/plain\">");
     put_base64(out, &compressed);
     put_format(out, "\n</script>\n<script type=\"module\">\n%s</script>\n</html>\n", script);
-    free(title);
     vec_free(&compressed);
-    vec_free(&data);
+    vec_free(&page->data.buffer);
+    vec_free(&page->columns);
+}
+
+void page_put_texts(struct page *page, const char *key, const struct interner *texts)
+{
+    json_array(&page->json, key);
+    for (uint32_t i = 0; texts && i < texts->values.count; i++)
+        json_string(&page->json, NULL, interned(texts, i));
+    json_end(&page->json);
+}
+
+void page_put_event(struct page *page, struct value_type type, double tick)
+{
+    static const char *const units[] = {[UNIT_SAMPLES] = "samples",
+                                        [UNIT_EVENTS] = "events",
+                                        [UNIT_NANOSECONDS] = "ns",
+                                        [UNIT_MICROSECONDS] = "us"};
+    json_object(&page->json, NULL);
+    json_string(&page->json, "name", type.name);
+    json_string(&page->json, "unit", units[type.unit]);
+    json_double(&page->json, "tick", tick);
+    json_end(&page->json);
+}
+
+void page_put_function(struct page *page, const struct function *function)
+{
+    json_object(&page->json, NULL);
+    json_string(&page->json, "name", function->name);
+    json_string(&page->json, "binary", function->binary);
+    json_string(&page->json, "kind", function_kind_name(function->kind));
+    json_end(&page->json);
+}
+
+void page_pack_stacks(struct page *page, const struct stack_table *table)
+{
+    pack_varint(&page->columns, table->nodes.count);
+    PACK_INDEXES(page, node, &table->nodes, (size_t)(node - table->nodes.items) - node->parent);
+    PACK_INDEXES(page, node, &table->nodes, node->item);
+}
+
+void page_pack_amount(struct page *page, uint64_t amount)
+{
+    uint64_t last = page->last_amount;
+    pack_varint(&page->columns, amount >= last ? (amount - last) << 1 : (last - amount) << 1 | 1);
+    page->last_amount = amount;
 }

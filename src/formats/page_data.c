@@ -1,14 +1,9 @@
-#include "formats/page_data.h"
-
+/* Puts a history into the page. */
 #include "base/clock.h"
-#include "base/pack.h"
-#include "base/text.h"
 #include "formats/excerpts.h"
+#include "formats/page.h"
+#include "formats/page_inputs.h"
 #include "formats/writing.h"
-#include "perfdata/feature.h"
-
-#include <inttypes.h>
-#include <stdio.h>
 
 struct page_context {
     uint32_t track, event, region;
@@ -16,35 +11,14 @@ struct page_context {
 
 struct packer {
     const struct history *history;
-    const struct export_options *options;
-    struct json json;
-    byte_vec columns;
+    struct page page;
     const struct functions *functions;
     u32_vec event_numbers; /* by index; only events with samples have one */
     struct interner contexts;
     struct interner spots; /* of function, file and line, from the outermost in */
     u32_vec spot_by_frame; /* + 1 */
     struct excerpts excerpts;
-    uint64_t last_amount;
 };
-
-/* Packs `value` for each `item` of a vector. */
-#define PACK_INDEXES(packer, item, vec, value) \
-    vec_for_each (item, vec)                   \
-    pack_varint(&(packer)->columns, value)
-#define PACK_AMOUNTS(packer, item, vec, value) \
-    do {                                       \
-        (packer)->last_amount = 0;             \
-        vec_for_each (item, vec)               \
-            pack_amount(packer, value);        \
-    } while (0)
-
-static void pack_amount(struct packer *packer, uint64_t amount)
-{
-    uint64_t last = packer->last_amount;
-    pack_varint(&packer->columns, amount >= last ? (amount - last) << 1 : (last - amount) << 1 | 1);
-    packer->last_amount = amount;
-}
 
 static uint64_t page_time(const struct history *history, uint32_t track, uint64_t time)
 {
@@ -80,149 +54,98 @@ static uint32_t number_spot(struct packer *packer, const struct history_sample *
     return *known - 1;
 }
 
-static void pack_stacks(struct packer *packer)
-{
-    const struct stack_table *table = &packer->functions->stacks.table;
-    pack_varint(&packer->columns, table->nodes.count);
-    PACK_INDEXES(packer, node, &table->nodes, (size_t)(node - table->nodes.items) - node->parent);
-    PACK_INDEXES(packer, node, &table->nodes, node->item);
-}
-
 static void pack_samples(struct packer *packer)
 {
     const struct history *history = packer->history;
-    pack_varint(&packer->columns, history->samples.count);
-    PACK_INDEXES(packer, sample, &history->samples, number_context(packer, sample));
-    PACK_AMOUNTS(packer, sample, &history->samples, page_time(history, sample->track, sample->end));
-    PACK_AMOUNTS(packer, sample, &history->samples,
+    struct page *page = &packer->page;
+    pack_varint(&page->columns, history->samples.count);
+    PACK_INDEXES(page, sample, &history->samples, number_context(packer, sample));
+    PACK_AMOUNTS(page, sample, &history->samples, page_time(history, sample->track, sample->end));
+    PACK_AMOUNTS(page, sample, &history->samples,
                  page_time(history, sample->track, sample->end) -
                      page_time(history, sample->track, sample->begin));
-    PACK_INDEXES(packer, sample, &history->samples, sample_stack(history, sample));
-    PACK_INDEXES(packer, sample, &history->samples, number_spot(packer, sample));
-    PACK_AMOUNTS(packer, sample, &history->samples, sample->weight.samples);
-    PACK_AMOUNTS(packer, sample, &history->samples, sample->weight.value);
+    PACK_INDEXES(page, sample, &history->samples, sample_stack(history, sample));
+    PACK_INDEXES(page, sample, &history->samples, number_spot(packer, sample));
+    PACK_AMOUNTS(page, sample, &history->samples, sample->weight.samples);
+    PACK_AMOUNTS(page, sample, &history->samples, sample->weight.value);
 }
 
-static void pack_spans(struct packer *packer)
+static void pack_spans(struct page *page, const struct history *history)
 {
-    const struct history *history = packer->history;
-    VEC(struct span) spans = {0};
-    vec_append(&spans, history->spans.items, history->spans.count);
-    vec_for_each (sample, &history->samples)
+    struct stay {
+        struct span span;
+        enum thread_state state;
+    };
+    VEC(struct stay) stays = {0};
+    vec_for_each (span, &history->spans)
+        vec_push(&stays, (struct stay){.span = *span, .state = THREAD_RUNNING});
+    vec_for_each (sample, &history->samples) {
+        struct span wait = {.begin = sample->begin, .end = sample->end, .track = sample->track};
         if (sample->state != THREAD_RUNNING)
-            vec_push(
-                &spans,
-                (struct span){.begin = sample->begin, .end = sample->end, .track = sample->track});
-    pack_varint(&packer->columns, spans.count);
-    PACK_INDEXES(packer, span, &spans, span->track);
-    PACK_INDEXES(packer, span, &spans, span->region);
-    PACK_AMOUNTS(packer, span, &spans, page_time(history, span->track, span->begin));
-    PACK_AMOUNTS(packer, span, &spans, (span->end - span->begin) / NS_PER_US);
-    vec_free(&spans);
+            vec_push(&stays, (struct stay){.span = wait, .state = sample->state});
+    }
+    pack_varint(&page->columns, stays.count);
+    PACK_INDEXES(page, stay, &stays, stay->span.track);
+    PACK_INDEXES(page, stay, &stays, stay->span.region);
+    PACK_INDEXES(page, stay, &stays, stay->state);
+    PACK_AMOUNTS(page, stay, &stays, page_time(history, stay->span.track, stay->span.begin));
+    PACK_AMOUNTS(page, stay, &stays, stay->span.end - stay->span.begin);
+    vec_free(&stays);
 }
 
-static void put_event(struct json *json, const char *name, const char *unit)
+/* The mean microseconds that one of the event's samples of running code stands for. */
+static double tick_of(const struct history *history, const struct recorded_event *event)
 {
-    json_object(json, NULL);
-    json_string(json, "name", name);
-    json_string(json, "unit", unit);
-    json_end(json);
+    uint64_t period = 0;
+    uint64_t samples = 0;
+    vec_for_each (sample, &history->samples) {
+        if (sample->state == THREAD_RUNNING && sample_event(history, sample) == event) {
+            period += sample->period;
+            samples += sample->weight.samples;
+        }
+    }
+    return samples ? (double)event_microseconds(event, period / samples) : 0;
 }
 
 static void put_events(struct packer *packer)
 {
-    static const char *const units[] = {"samples", "events", "ns", "us"};
     const struct history *history = packer->history;
-    struct json *json = &packer->json;
+    struct page *page = &packer->page;
     uint32_t count = 0;
-    json_array(json, "events");
+    json_array(&page->json, "events");
     vec_for_each (event, &history->session->source->metadata->events) {
         vec_push(&packer->event_numbers, count);
         if (!history->profile.events.items[(*event)->index].chosen.samples)
             continue;
-        put_event(json, history_value_type(history, *event).name,
-                  units[history_value_type(history, *event).unit]);
+        page_put_event(page, history_value_type(history, *event), tick_of(history, *event));
         count++;
     }
     if (!count)
-        put_event(json, "no samples", "samples");
-    json_end(json);
+        page_put_event(page, (struct value_type){.name = "no samples", .unit = UNIT_SAMPLES}, 0);
+    json_end(&page->json);
 }
 
-static void put_fact(struct json *json, const char *key, const char *value)
+static void put_regions(struct json *json, const struct history *history)
 {
-    if (!*value)
-        return;
-    json_key(json, key);
-    json_string(json, NULL, value);
-}
-
-static void put_facts(struct json *json, const struct history_input *input,
-                      const struct export_options *options)
-{
-    char *command = input_command_line(input, false);
-    put_fact(json, "Command", command);
-    free(command);
-    char text[64];
-    struct tm date;
-    time_t start = (time_t)((input->first + input->to_wall_clock) / NS_PER_S);
-    if (input->has_times && gmtime_r(&start, &date) &&
-        strftime(text, sizeof text, "%F %T UTC", &date))
-        put_fact(json, "Recorded", text);
-    put_fact(json, "Host", input_host(input, options));
-    put_fact(json, "Kernel", feature_text(input->about, FEATURE_OS_RELEASE));
-    put_fact(json, "Architecture", feature_text(input->about, FEATURE_ARCH));
-    put_fact(json, "Processor", feature_text(input->about, FEATURE_CPU_DESCRIPTION));
-    struct cursor cpus = feature_cursor(input->about, FEATURE_CPU_COUNT);
-    cursor_u32(&cpus); /* those that could be online */
-    snprintf(text, sizeof text, "%u", cursor_u32(&cpus));
-    put_fact(json, "CPUs", cpus.failed ? "" : text);
-    struct cursor memory = feature_cursor(input->about, FEATURE_TOTAL_MEMORY);
-    if (memory.left)
-        put_fact(json, "Memory", format_size(cursor_u64(&memory) * KIB).text);
-    vec_for_each (label, &options->labels)
-        put_fact(json, label->key, label->value);
-}
-
-static void put_inputs(struct packer *packer)
-{
-    struct json *json = &packer->json;
-    const struct session *session = packer->history->session;
-    uint64_t duration = 0;
-    json_array(json, "inputs");
-    vec_for_each (input, &packer->history->inputs) {
+    json_array(json, "regions");
+    vec_for_each (region, &history->regions.all) {
         json_object(json, NULL);
-        json_string(json, "name", input->name);
-        json_string_format(json, "start", "%" PRIu64, input->first);
-        json_object(json, "facts");
-        put_facts(json, input, packer->options);
-        if (!session_is_merge(session) && session->source->origins.items[0]->metadata)
-            json_string(json, "Quality", tally_summary(&session->source->tally).text);
+        json_string(json, "name", (*region)->name);
+        json_unsigned(json, "parent", (*region)->parent ? (*region)->parent->index + 1 : 0);
         json_end(json);
-        json_end(json);
-        if (input->has_times)
-            duration = MAX(duration, (input->last - input->first) / NS_PER_US + 1);
     }
-    json_end(json);
-    json_unsigned(json, "duration", duration);
-}
-
-static void put_texts(struct json *json, const char *key, const struct interner *texts)
-{
-    json_array(json, key);
-    for (uint32_t i = 0; i < texts->values.count; i++)
-        json_string(json, NULL, interned(texts, i));
     json_end(json);
 }
 
 static void put_threads_and_contexts(struct packer *packer)
 {
-    struct json *json = &packer->json;
+    struct json *json = &packer->page.json;
     json_array(json, "threads");
     for (size_t i = 0; i < packer->history->tracks.count; i++) {
         const struct track *track = history_track(packer->history, i);
         json_object(json, NULL);
         json_string(json, "name", track->name);
+        json_string(json, "processName", track->process_name ?: "");
         json_signed(json, "pid", track->pid);
         json_signed(json, "tid", track->tid);
         json_unsigned(json, "input", track->input);
@@ -243,16 +166,10 @@ static void put_threads_and_contexts(struct packer *packer)
 
 static void put_functions_and_spots(struct packer *packer)
 {
-    struct json *json = &packer->json;
+    struct json *json = &packer->page.json;
     json_array(json, "functions");
-    for (size_t i = 0; i < packer->functions->all.count; i++) {
-        const struct function *function = &packer->functions->all.items[i];
-        json_object(json, NULL);
-        json_string(json, "name", function->name);
-        json_string(json, "binary", function->binary);
-        json_string(json, "kind", function_kind_name(function->kind));
-        json_end(json);
-    }
+    vec_for_each (function, &packer->functions->all)
+        page_put_function(&packer->page, function);
     json_end(json);
     json_array(json, "spots");
     for (uint32_t i = 0; i < packer->spots.values.count; i++) {
@@ -274,41 +191,32 @@ static int64_t earliest_recording(const struct history *history)
     return earliest;
 }
 
-byte_vec page_data(const struct history *history, const struct export_options *options)
+void print_page(struct output *out, const struct history *history,
+                const struct export_options *options)
 {
-    struct output data = output_to_memory();
-    struct packer packer = {.history = history,
-                            .options = options,
-                            .json = json_to(&data, JSON_COMPACT),
-                            .functions = &history->functions};
-    struct json *json = &packer.json;
+    struct packer packer = {.history = history, .functions = &history->functions};
+    struct page *page = &packer.page;
     char *title = history_title(history);
-    json_object(json, NULL);
-    json_string(json, "title", title);
-    free(title);
+    page_begin(page, title);
     put_events(&packer);
-    pack_stacks(&packer);
+    page_pack_stacks(page, &history->functions.stacks.table);
     pack_samples(&packer);
-    pack_spans(&packer);
+    pack_spans(page, history);
 
-    put_inputs(&packer);
-    put_texts(json, "warnings", options->warnings);
-    json_array(json, "regions");
-    for (uint32_t region = 0; region <= history->regions.all.count; region++)
-        json_string(json, NULL, history_region_path(history, region));
-    json_end(json);
+    put_page_inputs(&page->json, history, options);
+    page_put_texts(page, "warnings", options->warnings);
+    page_put_texts(page, "notices", options->notices);
+    put_regions(&page->json, history);
     put_threads_and_contexts(&packer);
     put_functions_and_spots(&packer);
-    put_excerpts(json, &packer.excerpts, !options->without_source, earliest_recording(history));
-    json_end(json);
-    put_char(&data, '\0');
-    put_bytes(&data, packer.columns.items, packer.columns.count);
+    put_excerpts(&page->json, &packer.excerpts, !options->without_source,
+                 earliest_recording(history));
+    page_end(page, out);
 
-    vec_free(&packer.columns);
+    free(title);
     vec_free(&packer.event_numbers);
     vec_free(&packer.spot_by_frame);
     interner_free(&packer.contexts);
     interner_free(&packer.spots);
     excerpts_free(&packer.excerpts);
-    return data.buffer;
 }

@@ -54,6 +54,13 @@ bool difference_is_of_one_event(const struct difference *difference)
                        new->event_config);
 }
 
+bool difference_is_of_one_unit(const struct difference *difference)
+{
+    bool is_time = difference->sides[SIDE_OLD].is_time;
+    return is_time == difference->sides[SIDE_NEW].is_time &&
+           (is_time || difference_is_of_one_event(difference));
+}
+
 /* The old side's event if it has samples here too, and otherwise the first that has. */
 static const struct recorded_event *choose_event(const struct difference *difference,
                                                  const struct profile *profile)

@@ -69,4 +69,6 @@ struct difference {
 bool difference_read(struct difference *difference, enum side side, struct session *session,
                      struct error *error);
 bool difference_is_of_one_event(const struct difference *difference);
+/* Whether amounts can be compared, and not only shares. */
+bool difference_is_of_one_unit(const struct difference *difference);
 void difference_free(struct difference *difference);

@@ -9,24 +9,9 @@
 #define FIGURES_WIDTH 52
 #define NARROWEST_NAME 20
 
-#define PAGE_ROWS 500
-
 static const char *const side_names[] = {"Old", "New"};
 const char diff_explanation[] =
     "Error is the sampling error at 95% confidence, and * marks a change beyond it.";
-
-static const char page_start[] =
-    "<!DOCTYPE html>\n<html lang=\"en\">\n<meta charset=\"utf-8\">\n"
-    "<meta name=\"viewport\" content=\"width=device-width\">\n<title>uncork diff</title>\n<style>\n"
-    "body { font: 14px system-ui, sans-serif; color: #1c1c1c; background: #fff; margin: 1.5em }\n"
-    "p, table { margin: 0.5em 1% }\n"
-    "table { border-collapse: collapse; font-variant-numeric: tabular-nums }\n"
-    "th, td { padding: 3px 12px; text-align: right; white-space: nowrap }\n"
-    "th, td { border-bottom: 1px solid #e4e4e4 }\n"
-    "tr :last-child { text-align: left; white-space: normal; overflow-wrap: anywhere }\n"
-    ".more :nth-child(3) { color: #b42318; font-weight: 600 }\n"
-    ".less :nth-child(3) { color: #1a4f9c; font-weight: 600 }\n"
-    "</style>\n";
 
 static enum quantity quantity_of(const struct difference_side *side)
 {
@@ -70,13 +55,12 @@ static change_vec listed_changes(const struct difference *difference,
     return changes;
 }
 
-void put_diff_side(struct output *out, const struct difference *difference, enum side side,
-                   enum escape_style style)
+void put_diff_side(struct output *out, const struct difference *difference, enum side side)
 {
     const struct difference_side *own = &difference->sides[side];
-    put_escaped(out, own->name, style);
+    put_escaped(out, own->name, ESCAPE_TERMINAL);
     put_format(out, ", %" PRIu64 " samples of ", own->samples);
-    put_escaped(out, own->event, style);
+    put_escaped(out, own->event, ESCAPE_TERMINAL);
     if (own->is_time || own->whole.sum != (double)own->samples)
         put_format(out, ", %s",
                    format_quantity(own->whole.sum, own->whole.sum, quantity_of(own)).text);
@@ -109,7 +93,7 @@ void print_diff_text(struct output *out, const struct difference *difference,
 {
     for (enum side side = SIDE_OLD; side < SIDE_COUNT && !options->quiet; side++) {
         put_format(out, "# %s: ", side_names[side]);
-        put_diff_side(out, difference, side, ESCAPE_TERMINAL);
+        put_diff_side(out, difference, side);
         put_char(out, '\n');
     }
     if (!options->quiet)
@@ -129,41 +113,5 @@ void print_diff_text(struct output *out, const struct difference *difference,
         put_char(out, '\n');
     }
     short_names_free(&names);
-    vec_free(&changes);
-}
-
-static void put_html_row(struct output *out, const struct change *change, struct change_text text)
-{
-    bool is_clear = change_is_clear(change);
-    put_format(out, "<tr class=\"%s\"><td>%s<td>%s<td>%s%s<td>&plusmn;%s<td>",
-               !is_clear           ? "unclear"
-               : change->delta > 0 ? "more"
-                                   : "less",
-               text.old.text, text.new.text, text.delta.text, is_clear ? " *" : "",
-               text.margin.text);
-    put_escaped(out, change->name, ESCAPE_XML);
-    put_char(out, '\n');
-}
-
-void print_diff_html(struct output *out, const struct difference *difference,
-                     const struct diff_options *options)
-{
-    put_text(out, page_start);
-    for (enum side side = SIDE_OLD; side < SIDE_COUNT; side++) {
-        put_format(out, "<p>%s: ", side_names[side]);
-        put_diff_side(out, difference, side, ESCAPE_XML);
-        put_text(out, "</p>\n");
-    }
-    put_diff_graph(out, difference, options->changes.is_absolute);
-    put_format(out, "<p>%s</p>\n<table>\n<tr><th>Old<th>New<th>Change<th>Error<th>%s\n",
-               diff_explanation, diff_subject(&options->changes));
-    change_vec changes = listed_changes(difference, options);
-    for (size_t i = 0; i < MIN(changes.count, PAGE_ROWS); i++)
-        put_html_row(out, &changes.items[i],
-                     format_change(difference, &changes.items[i], options->changes.is_absolute));
-    put_text(out, "</table>\n");
-    if (changes.count > PAGE_ROWS)
-        put_format(out, "<p>%zu smaller changes are left out.</p>\n", changes.count - PAGE_ROWS);
-    put_text(out, "</html>\n");
     vec_free(&changes);
 }

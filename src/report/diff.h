@@ -1,7 +1,7 @@
-/* The changes between two profiles: as a table, as a flame graph, or as a page with both. */
+/* The changes between two profiles: as a table, or as a flame graph. */
 #pragma once
 
-#include "base/escape.h"
+#include "base/output.h"
 #include "profile/changes.h"
 #include "report/quantity.h"
 
@@ -18,8 +18,6 @@ void print_diff_text(struct output *out, const struct difference *difference,
                      const struct diff_options *options);
 void print_diff_svg(struct output *out, const struct difference *difference,
                     const struct diff_options *options);
-void print_diff_html(struct output *out, const struct difference *difference,
-                     const struct diff_options *options);
 /* Takes differences that all have the same old side. */
 void print_diff_of_several(struct output *out, const struct difference *differences, size_t count,
                            const struct diff_options *options);
@@ -36,10 +34,7 @@ struct change_text format_change(const struct difference *difference, const stru
 bool change_is_listed(const struct difference *difference, const struct change *change,
                       const struct diff_options *options);
 const char *diff_subject(const struct change_options *options);
-void put_diff_side(struct output *out, const struct difference *difference, enum side side,
-                   enum escape_style style);
+void put_diff_side(struct output *out, const struct difference *difference, enum side side);
 /* The columns of the change, its error and its mark. */
 void put_diff_change(struct output *out, const struct change *change,
                      const struct change_text *text, bool colour);
-/* The graph without the start of a file. */
-void put_diff_graph(struct output *out, const struct difference *difference, bool is_absolute);

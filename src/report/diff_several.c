@@ -47,10 +47,10 @@ static void put_headings(struct output *out, const struct difference *difference
                          const struct diff_options *options)
 {
     put_text(out, "# Old: ");
-    put_diff_side(out, differences, SIDE_OLD, ESCAPE_TERMINAL);
+    put_diff_side(out, differences, SIDE_OLD);
     for (size_t i = 0; i < count; i++) {
         put_format(out, "\n# New %zu: ", i + 1);
-        put_diff_side(out, &differences[i], SIDE_NEW, ESCAPE_TERMINAL);
+        put_diff_side(out, &differences[i], SIDE_NEW);
     }
     put_format(out, "\n# %s\n#\n# %9s", diff_explanation, "Old");
     for (size_t i = 0; i < count; i++) {

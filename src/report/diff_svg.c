@@ -110,8 +110,10 @@ static void draw(struct graph *graph, uint32_t stack, uint64_t start, int depth)
     }
 }
 
-void put_diff_graph(struct output *out, const struct difference *difference, bool is_absolute)
+void print_diff_svg(struct output *out, const struct difference *difference,
+                    const struct diff_options *options)
 {
+    bool is_absolute = options->changes.is_absolute;
     struct graph graph = {
         .svg = {.out = out,
                 .legend = "Red has grown, blue has shrunk, and grey is within the sampling error. "
@@ -126,17 +128,11 @@ void put_diff_graph(struct output *out, const struct difference *difference, boo
     char *heading =
         xasprintf("From %s to %s, %s", difference->sides[SIDE_OLD].name,
                   difference->sides[SIDE_NEW].name, is_absolute ? "absolute" : "by share");
+    put_text(out, SVG_FILE_START);
     svg_begin(&graph.svg, heading);
     if (graph.svg.width)
         draw(&graph, 0, 0, 0);
     svg_end(&graph.svg);
     free(heading);
     free(graph.nodes);
-}
-
-void print_diff_svg(struct output *out, const struct difference *difference,
-                    const struct diff_options *options)
-{
-    put_text(out, SVG_FILE_START);
-    put_diff_graph(out, difference, options->changes.is_absolute);
 }

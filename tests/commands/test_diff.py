@@ -7,7 +7,6 @@ from xml.etree import ElementTree
 
 import pytest
 
-from browser import chromium
 from harness import ROOT
 from views import folded
 
@@ -88,19 +87,6 @@ def test_the_graph_colours_changes_and_keeps_what_has_gone(user):
     assert frames == {"all": (100, "hsl(0"), "main": (75, "hsl(212"), "same": (50, "hsl(0"),
                       "gone": (25, "hsl(212"), HOSTILE.replace("\x1b", "\\x1b"): (25, "hsl(8")}
     assert "\x1b" not in user.uncork("diff", "old", "new").stdout
-
-
-def test_the_page_zooms_and_keeps_names_as_text(user):
-    write(user, old={"main;a": 900, "main;b": 100}, new={"main;a": 100, HOSTILE: 900})
-    user.uncork("diff", "-o", "change.html", "old", "new")
-    with chromium() as page:
-        page.get((user.folder / "change.html").as_uri())
-        assert not page.find_elements("css selector", "img")
-        assert page.find_element("css selector", "tr.more").text.endswith(HOSTILE[:-4] + "\\x1b[2J")
-        frame = page.find_elements("css selector", ".frame")[-1]
-        frame.find_element("css selector", "rect").click()
-        assert frame.get_dom_attribute("width") == "100%"
-        assert not page.get_log("browser")
 
 
 def test_different_events_have_no_absolute_change(user):

@@ -1,4 +1,4 @@
-"""The page and the SVG in headless Chromium, with their numbers held against report's."""
+"""The page and the SVG in a headless browser, with their numbers held against report's."""
 import os
 import re
 import shutil
@@ -7,100 +7,8 @@ import pytest
 
 from handmade import Recording, waiting_recording
 from harness import ROOT, wait_until
-from views import MARKUP, Row, folded, record_phases, record_split, report_rows, totals
-
-webdriver = pytest.importorskip("selenium.webdriver")
-Keys = webdriver.Keys
-
-FRAME_HEIGHT = 20
-LABEL_WIDTH = 190
-STACKS = "main;parse;lex 30\nmain;parse;alloc 20\nmain;run;run;alloc 40\nmain;run 10\n"
-
-
-class Page:
-    def __init__(self, browser):
-        self.browser = browser
-
-    def open(self, user, *options, fragment="", **how):
-        user.uncork("export", "-o", "page.html", *options, **how)
-        self.visit((user.folder / "page.html").as_uri() + fragment)
-
-    def visit(self, address):
-        self.browser.get("about:blank")
-        self.browser.get(address)
-        wait_until(lambda: self.run("return performance.getEntriesByName('usable').length"))
-
-    def run(self, script, *arguments):
-        return self.browser.execute_script(script, *arguments)
-
-    def find(self, selector):
-        return self.browser.find_element("css selector", selector)
-
-    def texts(self, selector):
-        return self.run("return [...document.querySelectorAll(arguments[0])]"
-                        ".map(element => element.textContent)", selector)
-
-    def text(self, selector):
-        return self.texts(selector)[0]
-
-    def rows(self):
-        cells = self.run("return [...document.querySelectorAll('#functions tr')]"
-                         ".map(row => [...row.cells].map(cell => cell.innerText))")
-        return {name.replace("\ninlined", " (inlined)"):
-                Row(float(total[:-1]), float(own[:-1]), int(samples.replace(",", "")))
-                for own, total, samples, name, _ in cells}
-
-    def hot_lines(self):
-        """Each one's share, number and text, the hottest first: a prologue is sampled at times."""
-        lines = self.run("return [...document.querySelectorAll('.line.hot')]"
-                         ".map(line => [...line.children].map(cell => cell.textContent))")
-        return sorted(((float(share[:-1]), int(number), text) for share, number, text in lines),
-                      reverse=True)
-
-    def frame(self):
-        """The share and the name of the frame that was last clicked or moved to."""
-        return self.text("#flame-status .share"), self.text("#flame-status .name")
-
-    def neighbours(self, kind):
-        return dict(zip(self.texts(f".{kind} .name"), self.texts(f".{kind} .number")))
-
-    def pointer_at(self, selector, x, y, actions=None):
-        box = self.find(selector).rect
-        actions = actions or webdriver.ActionChains(self.browser, duration=0)
-        actions.w3c_actions.pointer_action.move_to_location(int(box["x"] + x), int(box["y"] + y))
-        return actions
-
-    def click_frame(self, across, depth):
-        x = across * self.find("#flame").rect["width"]
-        self.pointer_at("#flame", x, (depth + 0.5) * FRAME_HEIGHT).click().perform()
-
-    def drag_time(self, start, end):
-        width = self.find("#timeline").rect["width"] - LABEL_WIDTH
-        actions = self.pointer_at("#timeline", LABEL_WIDTH + start * width, 35).click_and_hold()
-        self.pointer_at("#timeline", LABEL_WIDTH + end * width, 35, actions).release().perform()
-
-    def press(self, *keys):
-        webdriver.ActionChains(self.browser).send_keys(*keys).perform()
-
-    def choose(self, menu, start):
-        options = self.find(menu).find_elements("css selector", "option")
-        next(option for option in options if option.text.startswith(start)).click()
-
-    def pixels(self, canvas, colour):
-        """How many have the first colour of that name in the style sheet."""
-        return self.run("""
-            const [id, name] = arguments, canvas = document.querySelector(id);
-            const hex = getComputedStyle(canvas).getPropertyValue('--' + name).trim().slice(1, 7);
-            const {data} = canvas.getContext('2d').getImageData(0, 0, canvas.width, canvas.height);
-            const wanted = parseInt('ff' + hex.match(/../g).reverse().join(''), 16);
-            return new Uint32Array(data.buffer).filter(pixel => pixel === wanted).length""",
-                        canvas, colour)
-
-
-@pytest.fixture
-def page(browser):
-    yield Page(browser)
-    assert [entry for entry in browser.get_log("browser") if entry["level"] == "SEVERE"] == []
+from pages import FRAME_HEIGHT, STACKS, Keys
+from views import MARKUP, folded, record_phases, record_split, report_rows, totals
 
 
 def assert_agrees(page, user, names, *filters):
@@ -136,10 +44,13 @@ def test_source_is_quoted_only_while_it_is_true(user, page):
     page.open(user)
     assert page.hot_lines()[0][2] == "    inner_loop(5000000);"
     page.open(user, "--no-source")
-    assert set(page.texts(".line code")) == {""}
+    assert set(page.texts(".line code")) == {""} and "--no-source" in page.text(".absence")
     os.utime(source, (2**32, 2**32))
     page.open(user)
-    assert set(page.texts(".line code")) == {""} and "has changed" in page.text(".source")
+    assert set(page.texts(".line code")) == {""} and "has changed" in page.text(".absence")
+    os.remove(source)
+    page.open(user)
+    assert f"{source} is left out, because the file was not found" in page.text(".absence")
 
 
 def test_dragging_over_the_timeline_restricts_every_view(user, program, page):
@@ -147,27 +58,26 @@ def test_dragging_over_the_timeline_restricts_every_view(user, program, page):
     page.open(user)
     everything = page.rows()
     page.drag_time(0.98, 0.45)
-    chosen = page.find("#range").get_attribute("title").split()
+    chosen = page.time_option()
     assert_agrees(page, user, ["main", "second_phase"], *chosen)
     rows = page.rows()
     assert rows != everything
     page.press("/", "second_phase")
     assert page.text("#matched") == f"{rows['second_phase'].total:.2f}%"
     page.press(Keys.ESCAPE, "2", Keys.ARROW_DOWN)
-    stacks = folded(user, "--weight", "period", *chosen)
-    spinning = sum(weight for stack, weight in stacks.items() if stack.endswith(";spin"))
-    assert page.frame()[1] == "spin"
-    assert float(page.frame()[0][:-1]) == pytest.approx(100 * spinning / stacks.total(), abs=0.011)
+    hottest = next(iter(rows))
+    assert page.frame() == (f"{rows[hottest].own:.2f}%", hottest), "bottom up starts with self"
+    assert page.text(".figure b") == page.frame()[0] and rows["spin (inlined)"].own == 0
     page.visit(page.browser.current_url)
     assert page.rows() == rows
 
     page.press("z")
     page.drag_time(0.3, 0.7)
-    narrower = page.find("#range").get_attribute("title").split()
+    narrower = page.time_option()
     (start, end), (first, last) = (map(float, times[1].split(",")) for times in (chosen, narrower))
     assert (first - start) / (end - start) == pytest.approx(0.3, abs=0.02)
     page.press(Keys.ARROW_RIGHT)
-    moved = page.find("#range").get_attribute("title").split()[1].split(",")
+    moved = page.time_option()[1].split(",")
     assert float(moved[1]) == pytest.approx(last + (end - start) / 20, abs=1e-5)
     page.press(Keys.ESCAPE)
     assert page.rows() == everything
@@ -178,9 +88,9 @@ def test_filters_regions_and_waits(anyone, program, page):
     page.open(anyone)
     assert_agrees(page, anyone, ["main", "first_phase", "beside"])
     assert page.rows()["[sleeping]"].own > 0
-    assert page.pixels("#timeline", "waiting") > 100 and page.pixels("#timeline", "region") > 0
+    assert page.pixels("#timeline", "sleeping") > 100 and page.pixels("#timeline", "region") > 0
     for region in "outer", "outer/inner":
-        page.choose("#region", region)
+        page.choose("#region", region.replace("/", " › "))
         assert_agrees(page, anyone, ["main", "second_phase"], "--region", region)
     page.choose("#region", "All")
     page.choose("#thread", "helper")
@@ -245,7 +155,9 @@ def test_keys_bottom_up_neighbours_and_sorting(user, page):
     assert list(page.rows()) == ["alloc", "lex", "main", "parse", "run"]
     page.find("[data-sort=name]").click()
     page.press("3", Keys.ARROW_DOWN)
-    assert page.text("#details h2") == "lex" and not page.find("#flame").is_displayed()
+    assert page.text("#details h2") == "lex"
+    page.press(Keys.ESCAPE)
+    assert not page.find("#flame").rect["height"]
     light = page.find("body").value_of_css_property("background-color")
     page.press("t")
     assert page.find("body").value_of_css_property("background-color") != light
