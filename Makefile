@@ -8,7 +8,7 @@ WORKERS ?= 2
 export PYTHONDONTWRITEBYTECODE = 1
 
 .PHONY: all demo test test-sanitized test-threads test-guest test-arm64 compile-arm64
-.PHONY: fuzz bench lint format clean
+.PHONY: test-firefox fuzz bench lint format clean
 .PHONY: place install uninstall deb baselines test-install test-fresh test-clients test-release
 .NOTPARALLEL:
 
@@ -103,6 +103,11 @@ test-fresh:
 test-clients:
 	@scripts/install-clients
 	@UNCORK_CLIENTS=1 $(MAKE) --no-print-directory test TESTS=tests/commands/test_clients.py
+
+test-firefox:
+	@scripts/install-packages firefox
+	@UNCORK_BROWSER=firefox $(MAKE) --no-print-directory test WORKERS=0 \
+		TESTS="$(wildcard tests/commands/test_page*.py)"
 
 bench: all
 	@scripts/install-packages bench
