@@ -3,13 +3,14 @@
 #include "base/text.h"
 #include "profile/sites.h"
 #include "symbols/qualifiers.h"
+#include "symbols/shorten.h"
 
 static bool has_name(const struct profile *profile, uint32_t frame, const char *name)
 {
     for (uint32_t level = 0; name && level < profile_names(profile, frame)->count; level++) {
         struct site site = site_at(profile, frame, level);
         if (text_equal(site.function, name) || text_equal(site.unique_name, name) ||
-            function_is_called(site.source, name))
+            function_is_called(site.source, name) || can_be_shortened_to(site.function, name))
             return true;
     }
     return !name;

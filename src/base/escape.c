@@ -68,13 +68,28 @@ static const char *end_of_plain_ascii(const char *text)
     return text;
 }
 
+/* The East Asian scripts and the emoji take two columns. wcwidth() would depend on the locale. */
+static int character_width(const uint8_t *text, size_t length)
+{
+    static const uint32_t wide[][2] = {{0x1100, 0x115f},   {0x2e80, 0xa4cf},  {0xac00, 0xd7a3},
+                                       {0xf900, 0xfaff},   {0xfe30, 0xfe6f},  {0xff00, 0xff60},
+                                       {0x1f300, 0x1faff}, {0x20000, 0x3fffd}};
+    uint32_t code = *text & (0x7fU >> length);
+    for (size_t i = 1; i < length; i++)
+        code = code << 6 | (text[i] & 0x3fU);
+    for (size_t i = 0; i < COUNT_OF(wide) && length > 2; i++)
+        if (code >= wide[i][0] && code <= wide[i][1])
+            return 2;
+    return 1;
+}
+
 int name_width(const char *text)
 {
     const char *rest = end_of_plain_ascii(text);
     int width = (int)(rest - text);
     for (const uint8_t *next = (const uint8_t *)rest; *next;) {
         size_t length = printable_length(next);
-        width += length ? 1 : (int)strlen("\\x00");
+        width += length ? character_width(next, length) : (int)strlen("\\x00");
         next += MAX(length, 1);
     }
     return width;

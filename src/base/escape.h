@@ -18,5 +18,5 @@ void put_escaped(struct output *out, const char *text, enum escape_style style);
 
 /* Escapes for a terminal and pads to `width` columns: on the right if it is negative. */
 void put_name(struct output *out, const char *text, int width);
-/* The columns that put_name() needs, counting one for each character. */
+/* The columns that put_name() needs. */
 int name_width(const char *text);

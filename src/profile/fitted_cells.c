@@ -9,20 +9,32 @@
 
 struct fitted_cells fitted_cells_for(const struct ranking_options *ranking)
 {
-    return (struct fitted_cells){.ranking = ranking, .text = output_to_memory()};
+    return (struct fitted_cells){
+        .ranking = ranking, .name = output_to_memory(), .text = output_to_memory()};
 }
 
-/* Where room is short, "[i] name" stands for "[.] name (inlined)". */
-static const char *tight_form(struct fitted_cells *fitted, size_t column, const char *cell)
+/* Of a symbol only the name is shortened. "[i] name" then stands for "[.] name (inlined)". */
+struct cell_parts {
+    char mark[sizeof USER_MARK];
+    const char *name; /* lasts until the next cell is split */
+};
+
+static struct cell_parts split_cell(struct fitted_cells *fitted, size_t column, const char *cell)
 {
-    if (fitted->ranking->keys[column] != SORT_SYMBOL || !starts_with(cell, USER_MARK) ||
-        !ends_with(cell + strlen(USER_MARK), INLINED_SUFFIX))
-        return cell;
-    cell += strlen(USER_MARK);
-    fitted->text.buffer.count = 0;
-    put_text(&fitted->text, "[i] ");
-    put_bytes(&fitted->text, cell, strlen(cell) - strlen(INLINED_SUFFIX));
-    return output_text(&fitted->text);
+    struct cell_parts parts = {.name = cell};
+    size_t mark_length = strlen(USER_MARK);
+    if (fitted->ranking->keys[column] != SORT_SYMBOL || *cell != '[' ||
+        strnlen(cell, mark_length) < mark_length)
+        return parts;
+    memcpy(parts.mark, cell, mark_length);
+    parts.name += mark_length;
+    if (text_equal(parts.mark, USER_MARK) && ends_with(parts.name, INLINED_SUFFIX)) {
+        parts.mark[1] = 'i';
+        fitted->name.buffer.count = 0;
+        put_bytes(&fitted->name, parts.name, strlen(parts.name) - strlen(INLINED_SUFFIX));
+        parts.name = output_text(&fitted->name);
+    }
+    return parts;
 }
 
 void fitted_cells_add(struct fitted_cells *fitted, const char *const *cells)
@@ -30,7 +42,7 @@ void fitted_cells_add(struct fitted_cells *fitted, const char *const *cells)
     for (size_t i = 0; i < fitted->ranking->key_count; i++) {
         struct fitted_column *column = &fitted->columns[i];
         column->wanted = MAX(column->wanted, name_width(cells[i]));
-        short_names_add(&column->names, tight_form(fitted, i, cells[i]));
+        short_names_add(&column->names, split_cell(fitted, i, cells[i]).name);
     }
 }
 
@@ -61,14 +73,20 @@ void fitted_cells_lay_out(struct fitted_cells *fitted, int room)
 const char *fitted_cell(struct fitted_cells *fitted, size_t column, const char *cell)
 {
     struct fitted_column *own = &fitted->columns[column];
-    return own->wanted <= own->width
-               ? cell
-               : short_name(&own->names, tight_form(fitted, column, cell), own->width);
+    if (own->wanted <= own->width)
+        return cell;
+    struct cell_parts parts = split_cell(fitted, column, cell);
+    fitted->text.buffer.count = 0;
+    put_text(&fitted->text, parts.mark);
+    put_text(&fitted->text,
+             short_name(&own->names, parts.name, own->width - (int)strlen(parts.mark)));
+    return output_text(&fitted->text);
 }
 
 void fitted_cells_free(struct fitted_cells *fitted)
 {
     for (size_t i = 0; i < SORT_KEY_COUNT; i++)
         short_names_free(&fitted->columns[i].names);
+    vec_free(&fitted->name.buffer);
     vec_free(&fitted->text.buffer);
 }

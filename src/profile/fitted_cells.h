@@ -15,7 +15,7 @@ struct fitted_column {
 struct fitted_cells {
     const struct ranking_options *ranking;
     struct fitted_column columns[SORT_KEY_COUNT];
-    struct output text;
+    struct output name, text; /* scratch */
 };
 
 struct fitted_cells fitted_cells_for(const struct ranking_options *ranking);

@@ -31,7 +31,7 @@ static void open_libm(void)
 }
 
 /* uncork's own C library serves as the list of such names. A search of libm goes on into libc. */
-static bool is_public(const char *name)
+bool is_libc_function(const char *name)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, open_libm);
@@ -78,7 +78,7 @@ static const char *public_name(char *alias, bool may_be_libc)
         return NULL;
     name = name ?: alias + strspn(alias, "_");
     may_be_libc |= drop_processor(name);
-    return may_be_libc && is_public(name) ? name : NULL;
+    return may_be_libc && is_libc_function(name) ? name : NULL;
 }
 
 static void replace_all(char *text, const char *old, const char *new)

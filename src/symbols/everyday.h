@@ -15,5 +15,7 @@ struct everyday_name everyday_name(const char *name, bool may_be_libc);
 /* Whether two names differ only in the ways above. */
 bool is_everyday_name_of(const char *everyday, const char *name);
 
+/* Whether programs can call a function of the C library by that name. */
+bool is_libc_function(const char *name);
 /* Takes a file's name without its folder. The loader and libm count too. */
 bool is_c_library(const char *binary_name);

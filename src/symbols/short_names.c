@@ -7,7 +7,7 @@
 #include <stdio.h>
 
 /* Names that this many words do not tell apart get numbers. */
-#define MOST_KEPT_WORDS 3
+#define MOST_KEPT_WORDS 4
 
 struct entry {
     const char *name, *text;
@@ -59,7 +59,11 @@ static void keep_first_difference(struct fitting *fitting, struct entry *alike, 
 {
     size_t at = common_length(alike[0].name, alike[count - 1].name);
     for (struct entry *entry = alike; entry < alike + count; entry++) {
-        entry->kept[entry->kept_count++] = word_around(entry->name, at);
+        /* The scope is needed only if what it leads to has not told them apart. */
+        struct name_span word = word_around(entry->name, at, true);
+        if (entry->kept_count && entry->kept[entry->kept_count - 1].start == word.start)
+            word = word_around(entry->name, at, false);
+        entry->kept[entry->kept_count++] = word;
         fit(fitting, entry, "");
     }
 }

@@ -4,9 +4,11 @@
 #include "base/text.h"
 
 #include <ctype.h>
+#include <fnmatch.h>
+#include <langinfo.h>
+#include <locale.h>
+#include <pthread.h>
 
-#define GAP "..."
-#define GAP_WIDTH 3
 /* Each cut measures the name again, and a name can be very long. */
 #define MOST_CUTS 48
 #define LONGEST_WORD 20
@@ -29,6 +31,24 @@ struct draft {
     struct output text;
 };
 
+static const char *gap_text = "...";
+
+static void choose_gap(void)
+{
+    locale_t locale = newlocale(LC_CTYPE_MASK, "", NULL);
+    if (locale && text_equal(nl_langinfo_l(CODESET, locale), "UTF-8"))
+        gap_text = "…";
+    if (locale)
+        freelocale(locale);
+}
+
+static const char *gap(void)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, choose_gap);
+    return gap_text;
+}
+
 static bool is_in_word(char byte)
 {
     return isalnum((unsigned char)byte) || byte == '_' || byte == '$' || byte & 0x80;
@@ -39,16 +59,26 @@ static bool continues_character(char byte)
     return (byte & 0xc0) == 0x80;
 }
 
-struct name_span word_around(const char *name, size_t at)
+static size_t end_of_word(const char *name, size_t start, size_t at)
+{
+    while (at - start < LONGEST_WORD && is_in_word(name[at]))
+        at++;
+    return at;
+}
+
+struct name_span word_around(const char *name, size_t at, bool skips_scopes)
 {
     size_t start = at;
-    size_t end = at + !!name[at];
     while (start && is_in_word(name[start - 1]) && at - start < LONGEST_WORD / 2)
         start--;
-    /* A scope alone tells little: "std::string" is better than "std". */
-    while (end - start < LONGEST_WORD && is_in_word(name[at]) &&
-           (is_in_word(name[end]) || name[end] == ':'))
-        end++;
+    /* A sign goes with the word before it, as in "char*", or else with the one after. */
+    size_t end = at + !!name[at];
+    if (name[at] && (is_in_word(name[at]) || start == at))
+        end = end_of_word(name, start, end);
+    while (skips_scopes && starts_with(name + end, "::") && is_in_word(name[end + 2])) {
+        start = end + 2;
+        end = end_of_word(name, start, start);
+    }
     while (start && continues_character(name[start]))
         start--;
     while (continues_character(name[end]))
@@ -134,6 +164,10 @@ static void find_cuts(struct draft *draft)
             uint32_t close = closing(draft, at);
             add_cut(draft, name[at] == '(' ? CUT_PARAMETERS : CUT_ARGUMENTS, at + 1, close);
             at = close;
+        } else if (starts_with(name + at, ".so.")) {
+            add_cut(draft, CUT_FOLDERS, at + strlen(".so"),
+                    at + (uint32_t)strcspn(name + at, " )]"));
+            at += (uint32_t)strcspn(name + at, " )]") - 1;
         } else if (name[at] == '/') {
             const char *slash = memrchr(name + at, '/', strcspn(name + at, " <(["));
             uint32_t last = (uint32_t)(slash - name);
@@ -176,8 +210,8 @@ static int spell(struct draft *draft)
         bool is_dropped = draft->fates[start] == DROPPED;
         for (end = start; end < draft->length && (draft->fates[end] == DROPPED) == is_dropped;)
             end++;
-        if (is_dropped && end - start > GAP_WIDTH)
-            put_text(&draft->text, GAP);
+        if (is_dropped && (int)(end - start) > name_width(gap()))
+            put_text(&draft->text, gap());
         else
             put_bytes(&draft->text, draft->name + start, end - start);
     }
@@ -226,6 +260,24 @@ static void squeeze(struct draft *draft, int width, enum fate which)
     }
 }
 
+static struct draft draft_of(const char *name)
+{
+    uint32_t length = (uint32_t)strlen(name);
+    struct draft draft = {.name = name,
+                          .length = length,
+                          .fates = xcalloc(length + 1, 1),
+                          .text = output_to_memory()};
+    find_cuts(&draft);
+    return draft;
+}
+
+static void draft_free(struct draft *draft)
+{
+    free(draft->fates);
+    vec_free(&draft->cuts);
+    vec_free(&draft->text.buffer);
+}
+
 void put_shortened(struct output *out, const char *name, int width, const struct name_span *kept,
                    size_t kept_count)
 {
@@ -233,25 +285,53 @@ void put_shortened(struct output *out, const char *name, int width, const struct
         put_text(out, name);
         return;
     }
-    if (width <= GAP_WIDTH) {
+    if (width <= name_width(gap())) {
         put_repeated(out, '.', width);
         return;
     }
-    uint32_t length = (uint32_t)strlen(name);
-    struct draft draft = {
-        .name = name, .length = length, .fates = xcalloc(length, 1), .text = output_to_memory()};
+    struct draft draft = draft_of(name);
     for (size_t i = 0; i < kept_count; i++)
         memset(draft.fates + kept[i].start, KEPT, kept[i].end - kept[i].start);
 
-    find_cuts(&draft);
     vec_sort(&draft.cuts, compare_cuts);
     for (size_t i = 0; i < MIN(draft.cuts.count, MOST_CUTS) && spell(&draft) > width; i++)
         drop(&draft, draft.cuts.items[i].span.start, draft.cuts.items[i].span.end, SHOWN);
     squeeze(&draft, width, SHOWN);
     squeeze(&draft, width, KEPT);
-    put_text(out, spell(&draft) <= width ? output_text(&draft.text) : GAP);
+    put_text(out, spell(&draft) <= width ? output_text(&draft.text) : gap());
+    draft_free(&draft);
+}
 
-    free(draft.fates);
-    vec_free(&draft.cuts);
-    vec_free(&draft.text.buffer);
+void put_bare_name(struct output *out, const char *name)
+{
+    struct draft draft = draft_of(name);
+    vec_for_each (cut, &draft.cuts) {
+        uint32_t bracket = cut->kind <= CUT_PARAMETERS;
+        drop(&draft, cut->span.start - bracket, MIN(cut->span.end + bracket, draft.length), SHOWN);
+    }
+    for (uint32_t at = 0; at < draft.length; at++)
+        if (draft.fates[at] == SHOWN)
+            put_char(&draft.text, name[at]);
+    const char *rest = output_text(&draft.text);
+    for (const char *scope; (scope = strstr(rest, "::")) && scope[2];)
+        rest = scope + 2;
+    put_text(out, *rest ? rest : name);
+    draft_free(&draft);
+}
+
+bool can_be_shortened_to(const char *name, const char *text)
+{
+    struct output pattern = output_to_memory();
+    bool has_gap = false;
+    while (*text) {
+        size_t gap_size =
+            starts_with(text, "...") || starts_with(text, "…") ? 3 : 0; /* bytes, in both */
+        has_gap |= gap_size;
+        put_text(&pattern, gap_size ? "*" : strchr("*?[\\", *text) ? "\\" : "");
+        put_bytes(&pattern, text, !gap_size);
+        text += MAX(gap_size, 1);
+    }
+    bool matches = has_gap && fnmatch(output_text(&pattern), name, 0) == 0;
+    vec_free(&pattern.buffer);
+    return matches;
 }

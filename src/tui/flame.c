@@ -1,13 +1,14 @@
 #include "tui/flame.h"
 
 #include "base/escape.h"
+#include "symbols/shorten.h"
 #include "tui/dialog.h"
 #include "tui/outline.h"
 #include "tui/search.h"
 
 /* The title above; the selected frame and the keys below. */
 #define ROWS_AROUND 3
-#define NARROWEST_LABEL 16
+#define NARROWEST_LABEL 28
 
 static const char help[] = "Up Down        Go to the caller, or to the heaviest callee\n"
                            "Left Right     Go to a neighbour, however narrow\n"
@@ -35,7 +36,7 @@ struct screen {
     struct search search;
     uint64_t matched;
     struct short_names names;
-    struct output text;
+    struct output text, bare_name;
 };
 
 static void lay_out(struct screen *screen)
@@ -72,10 +73,15 @@ static const char *name_of(struct screen *screen, uint32_t node)
     return output_text(&screen->text);
 }
 
-/* A sliver has room only for the start of the function's own name. */
+/* A narrow block has room only for the start of the function's own name. */
 static const char *label_of(struct screen *screen, uint32_t node, int width)
 {
-    return short_name(&screen->names, name_of(screen, node), MAX(width, NARROWEST_LABEL));
+    const char *name = name_of(screen, node);
+    if (width >= NARROWEST_LABEL || name_width(name) <= width)
+        return short_name(&screen->names, name, width);
+    screen->bare_name.buffer.count = 0;
+    put_bare_name(&screen->bare_name, name);
+    return output_text(&screen->bare_name);
 }
 
 static void mark_matches(struct screen *screen)
@@ -237,8 +243,11 @@ static void take_key(struct screen *screen, int key)
 void browse_flame(struct terminal *terminal, const struct ranking *ranking, uint64_t whole,
                   const char *title, site_action *annotate, void *context)
 {
-    struct screen screen = {
-        .terminal = terminal, .ranking = ranking, .whole = whole, .text = output_to_memory()};
+    struct screen screen = {.terminal = terminal,
+                            .ranking = ranking,
+                            .whole = whole,
+                            .text = output_to_memory(),
+                            .bare_name = output_to_memory()};
     lay_out(&screen);
     add_site_names(&screen.names, ranking);
     for (const char *message = NULL;;) {
@@ -257,5 +266,6 @@ void browse_flame(struct terminal *terminal, const struct ranking *ranking, uint
     free(screen.places);
     short_names_free(&screen.names);
     call_tree_free(&screen.tree);
+    vec_free(&screen.bare_name.buffer);
     vec_free(&screen.text.buffer);
 }

@@ -126,7 +126,7 @@ def test_annotate_follows_jumps(recorded):
 
 def test_resizing_and_scrolling(user):
     screen = browse(user, "".join(f"f{i:03}{'x' * 70}end {200 - i}\n" for i in range(100)))
-    screen.shows(r"f020x+\.\.\.x+end$", without="f021")
+    screen.shows(r"f020x+…x+end$", without="f021")
     screen.press("End").shows("f099", without="f078")
     screen.press("Home", ">", ">", ">").shows("f000x+end")
     screen.press("<", "<", "<").resize(140, 40).shows("f036x+end\n Enter open", without="f037")

@@ -5,6 +5,12 @@
 #include "symbols/shorten.h"
 #include "unit.h"
 
+/* Before the first name is shortened, so that the ellipsis is in ASCII. */
+__attribute__((constructor)) static void leave_the_locale(void)
+{
+    setenv("LC_ALL", "C", true);
+}
+
 static void aliases_get_their_everyday_names(void **state)
 {
     static const char *const cases[][2] = {
@@ -67,6 +73,7 @@ static void the_least_telling_parts_go_first(void **state)
         {"github.com/some/one/store.(*Cache).Get", 25, ".../store.(*Cache).Get"},
         {"int com.example.shop.Cart.total(int)", 26, "int ...Cart.total(int)"},
         {"parse (src/compiler/front/lexer.c)", 20, "parse (.../lexer.c)"},
+        {"libstdc++.so.6.0.30", 15, "libstdc++.so..."},
         {"a_very_long_name_of_a_c_function", 15, "a_very...nction"},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
@@ -77,11 +84,22 @@ static void the_least_telling_parts_go_first(void **state)
     }
 }
 
+static void a_bare_name_is_the_last_word(void **state)
+{
+    struct output out = output_to_memory();
+    put_bare_name(&out, "std::map<int, a::b>::find<c::d>(e::f)");
+    put_bare_name(&out, " <a::Vec<T> as b::Clone>::clone");
+    assert_string_equal(output_text(&out), "findclone");
+    vec_free(&out.buffer);
+}
+
 static void names_keep_what_tells_them_apart(void **state)
 {
     static const char *const cases[][2] = {
-        {"Table<std::allocator<char>, Apple, std::less<void> >::find", "Table<...Apple...>::find"},
-        {"Table<std::allocator<char>, Pear, std::less<void> >::find", "Table<...Pear...>::find"},
+        {"Table<std::allocator<char>, fruit::Apple, std::less<void> >::find",
+         "Table<...Apple...>::find"},
+        {"Table<std::allocator<char>, tree::Pear, std::less<void> >::find",
+         "Table<...Pear...>::find"},
         {"Other<std::allocator<char>, Pear, std::less<void> >::find", "Other<...>::find"},
     };
     struct short_names set = {0};
@@ -120,6 +138,7 @@ static void any_names_fit_and_stay_distinct(void **state)
 {
     for (uint64_t round = 0, seed = 1; round < 40; round++) {
         struct arena arena = {0};
+        struct output scratch = output_to_memory();
         struct short_names set = {0};
         for (int i = 0; i < 100; i++)
             short_names_add(&set, random_name(&seed, &arena));
@@ -129,16 +148,19 @@ static void any_names_fit_and_stay_distinct(void **state)
                 const char *text = short_name(&set, interned(&set.names, id), width);
                 assert_in_range(name_width(text), 0, width);
                 assert_true(intern_text_id(&seen, text) == id || width < 8);
+                put_bare_name(&scratch, text);
                 free(everyday_name(text, true).text);
             }
             interner_free(&seen);
         }
         short_names_free(&set);
+        vec_free(&scratch.buffer);
         arena_free(&arena);
     }
 }
 
-UNIT_TESTS(cmocka_unit_test(aliases_get_their_everyday_names),
+UNIT_TESTS(cmocka_unit_test(a_bare_name_is_the_last_word),
+           cmocka_unit_test(aliases_get_their_everyday_names),
            cmocka_unit_test(the_least_telling_parts_go_first),
            cmocka_unit_test(names_keep_what_tells_them_apart),
            cmocka_unit_test(any_names_fit_and_stay_distinct))
