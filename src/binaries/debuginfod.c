@@ -142,8 +142,9 @@ char *debuginfod_fetch(struct debuginfod *debuginfod, enum debuginfod_kind kind,
         off_t size = lseek(result, 0, SEEK_END);
         close(result);
         if (current.done)
-            note(notes, "downloaded %s%s (%s)", current.what, name,
-                 format_size((uint64_t)size).text);
+            /* A download that was slow enough to be announced is also seen to end. */
+            note(notes, "%sdownloaded %s%s (%s)", current.reported_at == start ? NOTICE_PREFIX : "",
+                 current.what, name, format_size((uint64_t)size).text);
         return path;
     }
     if (current.timed_out || result == -ETIME || result == -ECONNREFUSED ||

@@ -109,15 +109,25 @@ static bool select_functions(struct selection *selection, const struct profile *
     return selection->functions.count || fail(error, "no function reaches the --percent-limit");
 }
 
+/* Nearly every recording has some functions of the system whose code or source is not at hand. */
 static void say_warnings(struct interner *by_kind)
 {
-    for (struct interner *texts = by_kind; texts < by_kind + WARNING_KIND_COUNT; texts++) {
-        for (uint32_t i = 0; i < MIN(texts->values.count, WARNINGS_OF_A_KIND); i++)
-            say("warning: %s", (const char *)interned(texts, i));
-        if (texts->values.count > WARNINGS_OF_A_KIND)
-            say("and %zu more like that", texts->values.count - WARNINGS_OF_A_KIND);
-        interner_free(texts);
+    size_t said = 0;
+    size_t left_out = 0;
+    for (enum warning_kind kind = 0; kind < WARNING_KIND_COUNT; kind++) {
+        bool may_mislead = kind == WARNING_NEWER_SOURCE;
+        for (uint32_t i = 0; i < by_kind[kind].values.count; i++) {
+            if (!verbosity() && (may_mislead ? i >= WARNINGS_OF_A_KIND : said > 0)) {
+                left_out++;
+                continue;
+            }
+            say("warning: %s", (const char *)interned(&by_kind[kind], i));
+            said++;
+        }
+        interner_free(&by_kind[kind]);
     }
+    if (left_out)
+        say("and %zu more about other functions or sources, which -v lists", left_out);
 }
 
 /* Fails if there was nothing to show but titles. */

@@ -57,7 +57,7 @@ static bool show(struct output *out, struct session *session, const void *contex
     struct history history;
     struct error damage;
     history_build(&history, session);
-    if (!history.samples.count)
+    if (!history.samples.count && !(job->prints_summary && is_idle_run(&history)))
         note_no_samples(session);
     if (!session_check(session, &damage))
         intern_text(warnings, damage.message);

@@ -69,7 +69,7 @@ void say(const char *format, ...)
     say_message(NULL, message);
 }
 
-static bool parse_verbose(void *field, const char *text, struct error *error)
+bool parse_verbose_option(void *field, const char *text, struct error *error)
 {
     return parse_count_option(&verbose_flags, text, error);
 }
@@ -78,7 +78,7 @@ const struct option verbose_option_table[] = {
     {.letter = 'v',
      .name = "verbose",
      .help = "also say how the samples were taken, and what was not allowed",
-     .parse = parse_verbose,
+     .parse = parse_verbose_option,
      .value = VALUE_NONE},
     {0},
 };

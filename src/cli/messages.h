@@ -10,6 +10,7 @@ extern const struct notes notes_to_stderr;
 
 /* For the option groups of a command: -v, which fills no field. */
 extern const struct option verbose_option_table[];
+option_parser parse_verbose_option; /* for a -v with other help */
 /* How often it was given. */
 int verbosity(void);
 

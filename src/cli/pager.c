@@ -42,9 +42,19 @@ static int close_and_wait(void)
     return status;
 }
 
-/* A pager that outlived uncork would fight the shell for the terminal. */
+static bool is_pager_running(void)
+{
+    siginfo_t ending = {0};
+    return waitid(P_PID, (id_t)pager.pid, &ending, WEXITED | WNOHANG | WNOWAIT) == 0 &&
+           !ending.si_pid;
+}
+
+/* Ctrl-C is the pager's, which stops a search with it. A pager that outlived uncork would fight the
+ * shell for the terminal. */
 static void end_with_pager(int number)
 {
+    if (number == SIGINT && is_pager_running())
+        return;
     if (number == SIGTERM)
         kill(pager.pid, number);
     close_and_wait();
@@ -115,8 +125,6 @@ bool pager_finish(struct error *error)
 {
     if (!pager.pid)
         return false;
-    /* Ctrl-C is now the pager's, which stops a search with it. */
-    signal(SIGINT, SIG_IGN);
     int status = close_and_wait();
     for (size_t i = 0; i < COUNT_OF(ending_signals); i++)
         sigaction(ending_signals[i], &pager.usual_actions[i], NULL);

@@ -32,7 +32,7 @@ static void on_finish(void *context, const struct recording_summary *summary)
     if (!settings->quiet) {
         if (settings->recorder.on_progress)
             clear_status_line();
-        print_recording_summary(summary);
+        print_recording_summary(summary, settings->is_brief);
     }
     warn_about_recording(summary, &settings->notes);
 }

@@ -18,6 +18,7 @@ struct record_settings {
     uint64_t status_shown_at;
     struct notes notes;
     struct interner *warnings; /* optional: gains those that are said */
+    bool is_brief;             /* the closing line leaves out what -v adds to it */
     bool is_recorded;          /* set once a file is complete */
 };
 

@@ -47,7 +47,7 @@ static void put_event_names(struct output *out, const struct event_list *events)
         put_format(out, " and %zu more events", count - EVENTS_TO_NAME);
 }
 
-void print_recording_summary(const struct recording_summary *summary)
+void print_recording_summary(const struct recording_summary *summary, bool is_brief)
 {
     struct tally tally = summary->progress.tally;
     struct output line = output_to_memory();
@@ -58,9 +58,11 @@ void print_recording_summary(const struct recording_summary *summary)
         put_format(&line, " to %s", summary->destination);
     if (summary->earlier_samples)
         put_format(&line, ", after %" PRIu64 " earlier ones", summary->earlier_samples);
-    put_format(&line, " (%s, %" PRIu64 " wake-up%s, ", format_size(summary->progress.size).text,
-               summary->wake_ups, summary->wake_ups == 1 ? "" : "s");
-    say("%s%s)", output_text(&line), tally_summary(&tally).text);
+    put_format(&line, " (%s", format_size(summary->progress.size).text);
+    if (!is_brief)
+        put_format(&line, ", %" PRIu64 " wake-up%s, %s", summary->wake_ups,
+                   summary->wake_ups == 1 ? "" : "s", tally_summary(&tally).text);
+    say("%s)", output_text(&line));
     vec_free(&line.buffer);
 }
 

@@ -18,7 +18,7 @@ struct printing {
 static void log_counts(void *context)
 {
     struct printing *printing = context;
-    if (!printing->settings->verbosity)
+    if (!verbosity())
         return;
     vec_for_each (count, &printing->runs.counts.all) {
         put_escaped(&printing->log, printing->events.all.items[count->event].name, ESCAPE_TERMINAL);
@@ -38,8 +38,7 @@ static void explain_once(struct printing *printing)
     counts_note_hidden(&printing->runs.counts, &printing->events, &notes_to_stderr);
 
     /* A script that reads its values from stderr sees "<not supported>", and wants no prose. */
-    if (printing->printer.format != STAT_TEXT && printing->out.fd == STDERR_FILENO &&
-        !settings->verbosity)
+    if (printing->printer.format != STAT_TEXT && printing->out.fd == STDERR_FILENO && !verbosity())
         return;
     const char *latest = "";
     vec_for_each (event, &printing->events.all) {
@@ -108,7 +107,7 @@ static struct run_options run_options_for(struct invocation *invocation, struct 
     const struct stat_settings *settings = printing->settings;
     struct measurement_options measurement = measurement_options_for(
         invocation, &printing->events, &settings->target, &settings->control);
-    measurement.open.log = settings->verbosity > 1 ? &printing->log : NULL;
+    measurement.open.log = verbosity() > 1 ? &printing->log : NULL;
     if (settings->quiet)
         measurement.open.notes = measurement.announcements = NULL;
     if (settings->per_region)

@@ -84,7 +84,11 @@ static const struct option format_options[] = {
     CHOICE('B', "big-num", big_numbers, big_numbers_on, "separate thousands, in any locale"),
     CHOICE(0, "no-big-num", big_numbers, big_numbers_off, "do not, in any locale"),
     OPTION(0, "log-fd", "N", log_fd, parse_int_option, "print to descriptor N, not to stderr"),
-    CHOICE('v', "verbose", verbosity, parse_count_option, "show raw counts; -vv shows attrs too"),
+    {.letter = 'v',
+     .name = "verbose",
+     .help = "show raw counts and notices; -vv shows attrs too",
+     .parse = parse_verbose_option,
+     .value = VALUE_NONE},
     FLAG(0, "quiet", quiet, "print nothing but errors"),
     {0},
 };

@@ -30,7 +30,6 @@ struct stat_settings {
     const char *output;
     bool append;
     int log_fd;
-    int verbosity;
     bool quiet;
 
     const char *recording;       /* the file of `stat record`, or NULL */

@@ -251,14 +251,17 @@ static struct probe_totals read_totals(const struct probes *probes)
     return probe_totals_read(&probes->plan, probes->leaders.items, probes->leaders.count);
 }
 
+#define NOTABLE_COST_PERCENT 2
+
 static void note_cost(const struct probes *probes, const struct probe_totals *totals)
 {
     double share = probe_totals_share(&(struct probe_totals){0}, totals, 0);
     if (share && probes->options.tells_cost)
         note(probes->options.notes,
-             "the probes of --region-fn took about %.1f%% of the program's CPU time: %" PRIu64
+             "%sthe probes of --region-fn took about %.1f%% of the program's CPU time: %" PRIu64
              " hits of %.1f us",
-             100 * share, totals->hits, (double)totals->cost_ns / (double)totals->hits / NS_PER_US);
+             100 * share < NOTABLE_COST_PERCENT ? NOTICE_PREFIX : "", 100 * share, totals->hits,
+             (double)totals->cost_ns / (double)totals->hits / NS_PER_US);
 }
 
 static void note_shortfalls(const struct probes *probes, const struct probe_totals *totals)

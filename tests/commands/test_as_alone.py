@@ -19,7 +19,7 @@ COMMANDS = ["record -o ../data", "record --off-cpu --flight 1s -o ../data",
 TRACE = "trace -o ../trace"
 # What profile and top print themselves; anything else that is added to the output counts.
 OWN_OUTPUT = {"top": r"(?m)^\S+: \d+ samples, \d+ lost.*\n(.+\n)*\n",
-              "profile": r"(?m)^\n( *Self .*\n(.*\n)*)?\Z"}
+              "profile": r"(?m)^\n((\d+% running|No samples in)\b.*\n(.*\n)*)?\Z"}
 
 
 @pytest.fixture(scope="module")

@@ -172,10 +172,10 @@ def test_debuginfod(user):
             f"rm -rf probe; DEBUGINFOD_CACHE_PATH=probe debuginfod-find {kind} {BUILD_ID}",
             env=server, status=None).returncode)
     (user.folder / "a").unlink()
-    stacks = Stacks(user, env=server)
+    stacks = Stacks(user, "-v", env=server)
     stacks.expect(CHAIN)
     assert re.search("downloaded the debug file of a ", stacks.warnings)
-    assert "download" not in Stacks(user, env=server).warnings
+    assert "download" not in Stacks(user, "-v", env=server).warnings
 
 
 def test_debuginfod_that_never_answers_is_given_up_once(user):

@@ -151,5 +151,5 @@ def test_the_flight_recorder_takes_a_dear_probe_off(anyone, hot):
 
 def test_it_stays_if_it_is_cheap_or_allowed(user, hot):
     for options in ["--region-fn", "report"], ["--region-fn", "serve", "--max-probe-cost", "100%"]:
-        said = user.uncork("record", "--flight", "1s", *options, hot, 7).stderr
+        said = user.uncork("record", "-v", "--flight", "1s", *options, hot, 7).stderr
         assert "of the program's CPU time: " in said and " off" not in said

@@ -1,6 +1,8 @@
 /* From the outermost of the program's own functions, down through the heaviest callee of each. */
+#include "base/text.h"
 #include "report/summary/part.h"
 #include "report/summary/table.h"
+#include "symbols/stem.h"
 
 #define MOST_ROWS 7
 /* The path ends where no callee has this much of its caller's time, or of all. */
@@ -16,7 +18,45 @@ struct path_node {
 struct own_tree {
     struct stack_table table;
     VEC(struct path_node) nodes;
+    uint32_t *stand_ins; /* by function: the first of its clones, or of its tiers in a JIT */
+    struct arena arena;
 };
+
+static struct name_parts parts_of(struct own_tree *tree, const struct function *function)
+{
+    return split_name(function->name, starts_with(function->binary, "[JIT]"), &tree->arena);
+}
+
+static void choose_stand_ins(struct own_tree *tree, const struct summary *summary)
+{
+    struct interner names = {0};
+    struct map firsts = {0}; /* plus one */
+    tree->stand_ins = xcalloc(summary->functions->all.count, sizeof *tree->stand_ins);
+    for (uint32_t number = 0; number < summary->functions->all.count; number++) {
+        const struct function *function = &summary->functions->all.items[number];
+        if (!summary->is_own[number])
+            continue;
+        uint64_t key = key_pair(intern_text_id(&names, parts_of(tree, function).plain),
+                                intern_text_id(&names, function->binary));
+        if (!map_get(&firsts, key).number)
+            map_put_number(&firsts, key, number + 1);
+        tree->stand_ins[number] = (uint32_t)map_get(&firsts, key).number - 1;
+    }
+    map_free(&firsts);
+    interner_free(&names);
+}
+
+/* A runtime gets from the program's code to a library's through these. */
+static bool only_passes_on(const struct function *function)
+{
+    static const char *const starts[] = {
+        "Builtins_CEntry", "Builtins_Call",       "Builtins_Interpreter", "Builtins_JS",
+        "_PyEval_",        "PyObject_Vectorcall", "_PyObject_MakeTpCall"};
+    for (size_t i = 0; i < COUNT_OF(starts); i++)
+        if (starts_with(function->name, starts[i]))
+            return true;
+    return function->kind == FUNCTION_INLINED;
+}
 
 /* Recursion returns to where the function already is. */
 static uint32_t push_once(struct stack_table *table, uint32_t path, uint32_t function)
@@ -35,11 +75,11 @@ static void add_stacks(struct own_tree *tree, const struct summary *summary)
     } *paths = xcalloc(summary->stack_count, sizeof *paths);
     for (uint32_t stack = 1; stack < summary->stack_count; stack++) {
         struct stack_node node = summary->stacks[stack];
-        enum function_kind kind = function_on_top(summary, stack)->kind;
         __auto_type path = paths[node.parent];
         if (summary->is_own[node.item])
-            path.own = path.exit = push_once(&tree->table, path.own, node.item);
-        else if (path.own && path.own == path.exit && kind != FUNCTION_INLINED)
+            path.own = path.exit = push_once(&tree->table, path.own, tree->stand_ins[node.item]);
+        else if (path.own && path.own == path.exit &&
+                 !only_passes_on(function_on_top(summary, stack)))
             path.exit = stack_table_push(&tree->table, path.own, node.item);
         paths[stack] = path;
         vec_slot(&tree->nodes, path.exit)->total += summary->running.by_stack[stack];
@@ -71,15 +111,28 @@ static u32_vec descend(const struct own_tree *tree, uint64_t whole)
     return path;
 }
 
-static const char *place_of(const struct function *function)
+static void add_row(struct summary_table *table, struct own_tree *tree,
+                    const struct summary *summary, uint32_t node)
 {
-    const char *slash = function->file ? strrchr(function->file, '/') : NULL;
-    return slash ? slash + 1 : function->file ?: function->binary;
+    uint32_t number = tree->table.nodes.items[node].item;
+    const struct function *function = &summary->functions->all.items[number];
+    const char *figures = arena_printf(
+        &table->arena, " %6.2f%%", percent_of(tree->nodes.items[node].total, summary->running.sum));
+    struct name_parts parts = parts_of(tree, function);
+    if (!summary->is_own[number])
+        summary_table_add(table, figures, function->name, function->binary);
+    else if (parts.file)
+        summary_table_add(table, figures, parts.stem,
+                          arena_printf(&table->arena, "%s:%u", base_name(parts.file), parts.line));
+    else
+        summary_table_add(table, figures, parts.plain,
+                          function->file ? base_name(function->file) : function->binary);
 }
 
 void put_heaviest_path(struct output *out, const struct summary *summary)
 {
     struct own_tree tree = {0};
+    choose_stand_ins(&tree, summary);
     add_stacks(&tree, summary);
     add_up(&tree);
     u32_vec path = descend(&tree, summary->running.sum);
@@ -94,14 +147,12 @@ void put_heaviest_path(struct output *out, const struct summary *summary)
                               arena_printf(&table.arena, "(%zu more calls)", left_out), "");
             i += left_out;
         }
-        uint32_t number = tree.table.nodes.items[path.items[i]].item;
-        const struct function *function = &summary->functions->all.items[number];
-        double percent = percent_of(tree.nodes.items[path.items[i]].total, summary->running.sum);
-        summary_table_add(&table, arena_printf(&table.arena, " %6.2f%%", percent), function->name,
-                          summary->is_own[number] ? place_of(function) : function->binary);
+        add_row(&table, &tree, summary, path.items[i]);
     }
     summary_table_finish(&table, out, summary->width);
     vec_free(&path);
+    free(tree.stand_ins);
+    arena_free(&tree.arena);
     vec_free(&tree.nodes);
     stack_table_free(&tree.table);
 }

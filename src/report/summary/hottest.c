@@ -53,8 +53,8 @@ void put_hottest(struct output *out, const struct summary *summary)
 
     struct summary_table table = {0};
     bool has_waits = summary->waiting.sum;
-    summary_table_add(&table, "    Self    Total",
-                      has_waits ? "Function, of the CPU time" : "Function", "Binary");
+    summary_table_add(&table, "    Self    Total", has_waits ? "Function that runs" : "Function",
+                      "Binary");
     size_t count = MIN(has_waits ? MOST_ROWS_BESIDE_WAITS : MOST_ROWS, functions->all.count);
     for (size_t i = 0; i < count && hot[i].self; i++) {
         const struct function *function = &functions->all.items[hot[i].function];

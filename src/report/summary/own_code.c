@@ -4,7 +4,7 @@
 #include "symbols/everyday.h"
 
 /* From the least likely to be what the user can change. */
-enum owner { OWNER_UNSEEN, OWNER_SYSTEM, OWNER_LIBRARY, OWNER_PROGRAM };
+enum owner { OWNER_UNSEEN, OWNER_LIBC, OWNER_SYSTEM, OWNER_LIBRARY, OWNER_PROGRAM };
 
 /* Each list ends with NULL. */
 static const char *const library_folders[] = {"/usr/lib", "/lib", "/usr/local/lib", "/nix/store/",
@@ -27,7 +27,7 @@ static const char *const foreign_scopes[] = {
     "std::",     "__gnu_cxx::",  "__cxxabiv1::",    "boost::",  "core::",
     "alloc::",   "hashbrown::",  "__rust",          "runtime.", "syscall.",
     "internal/", "operator new", "operator delete", NULL};
-static const char *const start_up[] = {"_start", "__libc_", "_dl_", NULL};
+static const char *const libc_internals[] = {"__", "_int_", "_IO_", "_dl_", "start_thread", NULL};
 
 static bool is_one_of(const char *text, const char *const *list,
                       bool (*matches)(const char *text, const char *item))
@@ -63,43 +63,80 @@ static bool is_foreign_generated(const char *name)
     return is_foreign;
 }
 
-static enum owner owner_of(const struct site *site)
+/* What is known of a binary's functions as a whole. */
+struct binary_traits {
+    struct map has_sources; /* of the program, by the name of a binary */
+    bool is_static;
+};
+
+static struct binary_traits survey(const struct functions *functions)
+{
+    struct binary_traits traits = {.is_static = true};
+    vec_for_each (function, &functions->all) {
+        traits.is_static &= !is_c_library(function->binary);
+        if (function->file && !is_one_of(function->file, foreign_places, contains))
+            map_put_number(&traits.has_sources, (uintptr_t)function->binary, true);
+    }
+    return traits;
+}
+
+static bool is_in_libc(const struct function *function, const struct binary_traits *traits)
+{
+    return is_c_library(function->binary) ||
+           (traits->is_static && !function->file &&
+            (is_one_of(function->name, libc_internals, starts_with) ||
+             is_libc_function(function->name)));
+}
+
+static enum owner owner_of(const struct site *site, const struct function *function,
+                           const struct binary_traits *traits)
 {
     const struct binary *binary = site->binary;
     const char *name = site->function;
-    if (!name || !binary || site->label || site->in_kernel || binary->key.kind == BINARY_VDSO ||
-        is_c_library(binary->name) || is_one_of(name, start_up, starts_with) ||
-        ends_with(name, "@plt"))
+    if (!name || !binary || site->label || site->in_kernel)
         return OWNER_SYSTEM;
+    bool is_file = binary->key.kind == BINARY_FILE;
+    if (binary->key.kind == BINARY_VDSO || (is_file && is_in_libc(function, traits)))
+        return OWNER_LIBC;
     /* Rust's "<alloc::string::String as Clone>::clone" goes by its type. */
-    if (is_one_of(name + strspn(name, "<&"), foreign_scopes, starts_with))
+    if (text_equal(name, "_start") || ends_with(name, "@plt") ||
+        is_one_of(name + strspn(name, "<&"), foreign_scopes, starts_with))
         return OWNER_SYSTEM;
+    /* What a program with debug information has none for was built elsewhere and linked in. */
+    bool is_linked_in =
+        !function->file && map_get(&traits->has_sources, (uintptr_t)function->binary).number;
     if (is_one_of(site->file, foreign_places, contains) ||
-        (binary->key.kind == BINARY_FILE && is_foreign_file(binary)) ||
+        (is_file && (is_linked_in || is_foreign_file(binary))) ||
+        (binary->key.kind == BINARY_SOURCE && is_one_of(binary->path, foreign_places, contains)) ||
         (binary->key.kind == BINARY_JIT && is_foreign_generated(name)))
         return OWNER_LIBRARY;
     return OWNER_PROGRAM;
 }
 
-bool *find_own_code(const struct history *history)
+struct ownership find_ownership(const struct history *history)
 {
     const struct profile *profile = &history->profile;
-    size_t count = history->functions.all.count;
-    enum owner *owners = xcalloc(count, sizeof *owners);
+    const struct functions *functions = &history->functions;
+    struct binary_traits traits = survey(functions);
+    enum owner *owners = xcalloc(functions->all.count, sizeof *owners);
     enum owner best = OWNER_LIBRARY;
     for (uint32_t frame = 0; frame < profile->frames.count; frame++) {
         for (uint32_t level = 0; level < profile_names(profile, frame)->count; level++) {
-            enum owner *owner = &owners[functions_at(&history->functions, frame, level)];
-            if (*owner)
+            uint32_t number = functions_at(functions, frame, level);
+            if (owners[number])
                 continue;
             struct site site = site_at(profile, frame, level);
-            *owner = owner_of(&site);
-            best = MAX(best, *owner);
+            owners[number] = owner_of(&site, &functions->all.items[number], &traits);
+            best = MAX(best, owners[number]);
         }
     }
-    bool *is_own = xcalloc(count, sizeof *is_own);
-    for (size_t i = 0; i < count; i++)
-        is_own[i] = owners[i] == best;
+    struct ownership ownership = {.is_own = xcalloc(functions->all.count, sizeof(bool)),
+                                  .is_libc = xcalloc(functions->all.count, sizeof(bool))};
+    for (size_t i = 0; i < functions->all.count; i++) {
+        ownership.is_own[i] = owners[i] == best;
+        ownership.is_libc[i] = owners[i] == OWNER_LIBC;
+    }
     free(owners);
-    return is_own;
+    map_free(&traits.has_sources);
+    return ownership;
 }

@@ -4,6 +4,12 @@
 
 #include "profile/history.h"
 
-/* Returns a verdict for each function, to free. If no function passes, as when the program is an
- * interpreter or a thin front for its libraries, all but the C library's do. */
-bool *find_own_code(const struct history *history);
+/* Verdicts by function, which the caller frees. */
+struct ownership {
+    /* If no function passes, as when the program is an interpreter or a thin front for its
+     * libraries, all do but those of the C library and the language's own. */
+    bool *is_own;
+    bool *is_libc;
+};
+
+struct ownership find_ownership(const struct history *history);

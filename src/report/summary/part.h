@@ -18,12 +18,15 @@ struct summary {
     const struct stack_node *stacks; /* of functions; a caller's number is the lower */
     size_t stack_count;
     struct stack_weights running, waiting;
-    bool *is_own; /* by function: whether it is the program's own code */
+    const bool *is_own, *is_libc; /* by function; see own_code.h */
     int width;
 };
 
 /* Prints nothing if it has nothing to say. All but the first start with an empty line. */
 typedef void summary_part(struct output *out, const struct summary *summary);
+
+/* For a run that was too brief or too idle to have a sample. */
+void put_idle_run(struct output *out, const struct metadata *metadata);
 
 summary_part put_time_split, put_hottest, put_heaviest_path, put_waits;
 

@@ -3,7 +3,17 @@
 #include "report/summary/own_code.h"
 #include "report/summary/part.h"
 
-static summary_part *const parts[] = {put_time_split, put_hottest, put_heaviest_path, put_waits};
+static void put_other_events(struct output *out, const struct summary *summary)
+{
+    size_t count = 0;
+    vec_for_each (totals, &summary->history->profile.events)
+        count += totals->chosen.samples > 0;
+    if (count > 1)
+        put_format(out, "\nThis is the first of %zu events. The page has all of them.\n", count);
+}
+
+static summary_part *const parts[] = {put_time_split, put_hottest, put_heaviest_path, put_waits,
+                                      put_other_events};
 
 static const struct recorded_event *first_event(const struct profile *profile)
 {
@@ -30,6 +40,13 @@ static void weigh_stacks(struct summary *summary)
     }
 }
 
+bool is_idle_run(const struct history *history)
+{
+    const struct sample_source *source = history->session->source;
+    return source->metadata->duration && !history->samples.count && !source->tally.samples &&
+           !tally_lost(&source->tally);
+}
+
 void print_summary(struct output *out, const struct history *history, int width)
 {
     struct summary summary = {.history = history,
@@ -38,14 +55,19 @@ void print_summary(struct output *out, const struct history *history, int width)
                               .stacks = history->functions.stacks.table.nodes.items,
                               .stack_count = history->functions.stacks.table.nodes.count,
                               .width = width};
+    if (is_idle_run(history))
+        put_idle_run(out, history->session->source->metadata);
     if (!summary.event)
         return;
     weigh_stacks(&summary);
-    summary.is_own = find_own_code(history);
+    struct ownership ownership = find_ownership(history);
+    summary.is_own = ownership.is_own;
+    summary.is_libc = ownership.is_libc;
     for (size_t i = 0; i < COUNT_OF(parts); i++)
         parts[i](out, &summary);
     put_char(out, '\n');
-    free(summary.is_own);
+    free(ownership.is_own);
+    free(ownership.is_libc);
     free(summary.running.by_stack);
     free(summary.waiting.by_stack);
 }

@@ -2,14 +2,20 @@
 #include "base/clock.h"
 #include "base/escape.h"
 #include "base/text.h"
+#include "perfdata/wait.h"
 #include "report/quantity.h"
 #include "report/summary/part.h"
 #include "symbols/shorten.h"
 
 #include <inttypes.h>
 
+#define WIDTH_WITH_SECONDS 80
 #define NOTABLE_IDLE_PERCENT 25
+/* After so many periods without a sample, a program has not just been missed. */
+#define PERIODS_TO_TELL 20
 #define NOTABLE_IDLE (50 * NS_PER_MS)
+
+static const char advice_for_waits[] = "To see which functions wait, profile with --off-cpu.\n";
 
 /* In nanoseconds or, for an event that tells no time, in its own unit. */
 struct split {
@@ -109,13 +115,46 @@ static struct split split_time(const struct summary *summary)
 }
 
 static void put_share(struct output *out, const struct split *split, uint64_t amount,
-                      const char *what)
+                      const char *what, bool with_seconds)
 {
     double seconds = (double)amount / NS_PER_S;
     put_format(out, "%.0f%% %s",
                percent_of(amount, split->running + split->kernel + split->waiting), what);
-    if (split->is_time && amount)
+    if (with_seconds && amount)
         put_format(out, " (%s)", format_quantity(seconds, seconds, QUANTITY_SECONDS).text);
+}
+
+static void put_shares(struct output *out, const struct split *split, bool with_seconds)
+{
+    put_share(out, split, split->running, split->is_time ? "running" : "in user space",
+              with_seconds);
+    if (split->knows_kernel) {
+        put_text(out, ", ");
+        put_share(out, split, split->kernel, "in the kernel", with_seconds);
+    }
+    if (split->waits) {
+        put_text(out, ", ");
+        put_share(out, split, split->waiting, "waiting", with_seconds);
+    }
+}
+
+void put_idle_run(struct output *out, const struct metadata *metadata)
+{
+    uint64_t duration = metadata->duration;
+    uint64_t period = UINT64_MAX;
+    vec_for_each (event, &metadata->events) {
+        const struct perf_event_attr *attr = &(*event)->attr;
+        uint64_t own = attr->freq ? NS_PER_S / MAX(attr->sample_freq, 1) : attr->sample_period;
+        if (event_microseconds(*event, NS_PER_S) && own && !event_is_wait(*event))
+            period = MIN(period, own);
+    }
+    double seconds = (double)duration / NS_PER_S;
+    bool has_waited = duration >= NOTABLE_IDLE && duration / PERIODS_TO_TELL >= period;
+    put_format(out, "\nNo samples in %s: the program %s.\n%s\n",
+               format_quantity(seconds, seconds, QUANTITY_SECONDS).text,
+               has_waited ? "was waiting nearly all the time" : "was too brief",
+               has_waited ? advice_for_waits
+                          : "Let it run for longer, or raise the rate with -F.\n");
 }
 
 void put_time_split(struct output *out, const struct summary *summary)
@@ -131,18 +170,10 @@ void put_time_split(struct output *out, const struct summary *summary)
         put_text(out, ": ");
         vec_free(&name.buffer);
     }
-    put_share(out, &split, split.running, split.is_time ? "running" : "in user space");
-    if (split.knows_kernel) {
-        put_text(out, ", ");
-        put_share(out, &split, split.kernel, "in the kernel");
-    }
-    if (split.waits) {
-        put_text(out, ", ");
-        put_share(out, &split, split.waiting, "waiting");
-    }
+    put_shares(out, &split, split.is_time && summary->width >= WIDTH_WITH_SECONDS);
     put_char(out, '\n');
     if (split.waits == WAITS_INFERRED && split.waiting >= NOTABLE_IDLE &&
         percent_of(split.waiting, split.running + split.kernel + split.waiting) >=
             NOTABLE_IDLE_PERCENT)
-        put_text(out, "To see which functions wait, profile with --off-cpu.\n");
+        put_text(out, advice_for_waits);
 }

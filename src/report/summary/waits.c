@@ -3,7 +3,6 @@
 #include "report/quantity.h"
 #include "report/summary/part.h"
 #include "report/summary/table.h"
-#include "symbols/everyday.h"
 
 #define MOST_ROWS 5
 #define LEAST_PERCENT 0.1
@@ -41,7 +40,7 @@ static struct wait_place place_of(const struct summary *summary, uint32_t stack)
             own = function->name;
         else if (outside || !is_user_code(function))
             continue;
-        else if (is_c_library(function->binary))
+        else if (summary->is_libc[summary->stacks[stack].item])
             call = function->name;
         else
             outside = function->name;
