@@ -63,7 +63,7 @@ static void meet_jvm(struct runtimes *runtimes, struct process_table *held,
         ask_jvm(runtimes, held, process, notes);
     if (answers && has_map(process))
         note(notes,
-             NOTICE_PREFIX
+             NOTICE_PREFIX NOTICE_PREFIX
              "asked the JVM %d to name its functions; whole stacks need it started with "
              "-XX:+PreserveFramePointer",
              process->pid);

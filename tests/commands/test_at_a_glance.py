@@ -60,7 +60,7 @@ def test_annotate_takes_a_shortened_name(shop):
 
 def test_the_browser_and_diff_fit_too(user, shop):
     screen = Screen(with_recording(user, shop),
-                    "uncork report; uncork --no-pager diff -q --percent-limit 5 perf.data perf.data")
+                    "uncork report; uncork diff -q --percent-limit 5 perf.data perf.data")
     screen.shows(APPLE + "$", PEAR + "$", r"\] __libc_start_main$")
     screen.resize(100, 24).press("q").shows(r"^ +[\d.]+%.*" + APPLE + "$", "restored, status 0")
 
@@ -124,12 +124,12 @@ def test_a_run_with_nothing_wrong_says_two_lines_at_most(anyone, program):
         assert not re.search("only user space|cycle counter", "".join(said))
 
 
-def test_notices_are_kept_for_verbose_and_the_page(user, program):
-    if user.run("cat", "/proc/sys/kernel/perf_event_paranoid").stdout.strip() != "2":
-        pytest.skip("needs a kernel that lets a user sample only user space")
-    said = user.uncork("profile", "-v", program("examples/known_split.c"), 1).stderr
-    assert said.count("note: only user space is measured") == 1
-    assert "note: only user space is measured" in user.uncork("report", "-v").stderr
+def test_notices_are_kept_for_verbose(anyone, program):
+    said = anyone.uncork("profile", "-v", program("examples/known_split.c"), 1).stderr
+    notices = re.findall("uncork: note: .*", said)
+    assert ("only user space" in "".join(notices)) == ("cpu-clock:u" in said)
+    assert ("no cycle counter" in "".join(notices)) == ("of cpu-clock to" in said)
+    assert re.findall("uncork: note: .*", anyone.uncork("report", "-v").stderr) == notices
 
 
 def test_less_is_the_usual_pager_and_gets_ctrl_c(user):

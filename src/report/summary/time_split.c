@@ -15,7 +15,7 @@
 #define PERIODS_TO_TELL 20
 #define NOTABLE_IDLE (50 * NS_PER_MS)
 
-static const char advice_for_waits[] = "To see which functions wait, profile with --off-cpu.\n";
+static const char advice_for_waits[] = "--off-cpu shows where it waits, or that it lacks a CPU.\n";
 
 /* In nanoseconds or, for an event that tells no time, in its own unit. */
 struct split {
