@@ -83,6 +83,8 @@ static bool parse_user(void *field, const char *text, struct error *error)
 #define FIELD(member) offsetof(struct target_options, member)
 const struct option target_option_table[] = {
     OPTION('p', "pid", "PIDS", pids, parse_ids, "running processes, with all their threads"),
+    FLAG(0, "descendants", descendants,
+         "also the children that those already have, as profile does"),
     OPTION('t', "tid", "TIDS", tids, parse_ids, "running threads"),
     {'u', "uid", "USER", "all running processes of a user", parse_user},
     FLAG('a', "all-cpus", all_cpus, "everything on every CPU"),

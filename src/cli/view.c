@@ -86,6 +86,7 @@ static int profile(struct invocation *invocation, struct settings *settings)
     }
     if (text_equal(*recording, "-"))
         return usage_error(invocation, "the recording is read again, so -o must name a file");
+    settings->record.target.descendants &= !settings->record.target.tids.count;
     settings->record.warnings = &settings->job.warnings;
     int status = record_as_set(invocation, &settings->record);
     if (!settings->record.is_recorded)
@@ -100,6 +101,7 @@ static int run_profile(struct invocation *invocation)
                                 .session.source.symbols.inlines = true};
     struct record_settings *record = &settings.record;
     int status;
+    record->target.descendants = true;
     if (command_parse(invocation, &settings, &status))
         status = profile(invocation, &settings);
     record_settings_free(record);

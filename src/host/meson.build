@@ -1,6 +1,7 @@
 sources += files(
   'cpu_time.c',
   'cpus.c',
+  'descendants.c',
   'host.c',
   'kernel.c',
   'maps.c',

@@ -154,6 +154,12 @@ static uint64_t alarm_time(const struct loop *loop)
     return alarm && *alarm ? *alarm - loop->measurement->started_at : NEVER;
 }
 
+static uint64_t left_out_time(const struct measurement *measurement)
+{
+    uint64_t due_at = measurement->target.left_out.due_at;
+    return due_at ? due_at - MIN(due_at, measurement->started_at) : NEVER;
+}
+
 static void keep_time(struct loop *loop)
 {
     struct measurement *measurement = loop->measurement;
@@ -166,6 +172,8 @@ static void keep_time(struct loop *loop)
             measurement->ending = ENDING_FAILURE;
     }
     signals_keep_time(measurement, now);
+    if (left_out_time(measurement) <= now)
+        left_out_read(&measurement->target.left_out);
     if (!measurement->ending && time_limit(loop) <= now)
         measurement->ending = ENDING_STOP;
     if (!measurement->ending && alarm_time(loop) <= now)
@@ -189,6 +197,7 @@ static void sleep_until_needed(struct loop *loop)
 
     uint64_t deadline = MIN(MIN(next_switch_time(loop), loop->next_tick), time_limit(loop));
     deadline = MIN(MIN(deadline, alarm_time(loop)), signals_deadline(measurement));
+    deadline = MIN(deadline, left_out_time(measurement));
     uint64_t now = monotonic_ns() - measurement->started_at;
     if (marks_patience(&measurement->marks) != NEVER)
         deadline = MIN(deadline, now + marks_patience(&measurement->marks));
@@ -266,6 +275,8 @@ bool loop_run(struct measurement *measurement, const struct loop_options *option
     if (measurement->has_rendezvous)
         rendezvous_hang_up(&measurement->rendezvous);
     marks_finish(&measurement->marks, measurement->options.open.notes);
+    if (!measurement->options.hides_left_out)
+        left_out_warn(&measurement->target.left_out, measurement->options.open.notes);
     run_hook(&loop, options->on_end);
     if (loop.stopped_by)
         channel_answer(loop.stopped_by, measurement->ending != ENDING_FAILURE);

@@ -30,7 +30,8 @@ static bool release_command(struct measurement *measurement, struct error *error
 
 static bool attach_to_client(struct measurement *measurement, pid_t pid)
 {
-    struct target_options client = {.pids = {.items = &pid, .count = 1}};
+    struct target_options client = {.pids = {.items = &pid, .count = 1},
+                                    .descendants = measurement->options.target->descendants};
     struct error error;
     if (target_open(&measurement->target, &client, TARGET_PROCESSES, 0, &measurement->descriptors,
                     &error))
@@ -123,7 +124,7 @@ static bool watch_functions(struct measurement *measurement, struct error *error
 {
     const struct target *target = &measurement->target;
     const struct open_options *open = &measurement->options.open;
-    if (target->kind == TARGET_PROCESSES && target->pids.count == 1)
+    if (target->kind == TARGET_PROCESSES && target->named_count == 1)
         return marks_watch_functions(&measurement->marks, target->pids.items[0], false, open->host,
                                      open->notes, error);
     if (target->kind != TARGET_COMMAND)

@@ -18,6 +18,7 @@ struct measurement_options {
     /* Gets, without a prefix, the lines that perf prints too: "Events enabled", evlist's answer. */
     const struct notes *announcements;
     struct region_options regions;
+    bool hides_left_out; /* gives no warning about the busy children that -p does not follow */
 };
 
 enum ending {

@@ -57,8 +57,10 @@ static bool read_target_times(const struct measurement *measurement, struct cpu_
         return !target->cgroups.count &&
                (target->cpus.count ? known : add_cpu_times(host, -1, times));
     default:
-        vec_for_each (pid, &measurement->target.pids)
-            known &= add_process_times(host, *pid, times);
+        /* A descendant that has ended has left its times with its parent. */
+        for (size_t i = 0; i < measurement->target.pids.count; i++)
+            known &= add_process_times(host, measurement->target.pids.items[i], times) ||
+                     (target->descendants && i >= measurement->target.named_count);
         return known;
     }
 }

@@ -25,7 +25,7 @@ void put_stat_title(struct output *title, const struct measurement *measurement)
         put_char(title, '\'');
         break;
     case TARGET_PROCESSES:
-        put_ids(title, "process id '", pids->items, pids->count);
+        put_ids(title, "process id '", pids->items, measurement->target.named_count);
         break;
     case TARGET_THREADS:
         put_ids(title, "thread id '", target->tids.items, target->tids.count);

@@ -9,6 +9,7 @@
 
 #include "base/clock.h"
 #include "base/map.h"
+#include "host/descendants.h"
 #include "workload/inheritance_probe.h"
 
 #include <errno.h>
@@ -24,6 +25,8 @@ struct attach {
     const struct host *host;
     const pid_vec *pids; /* or NULL for all processes of `uid` */
     uid_t uid;
+    pid_vec *trees; /* optional: `pids`, which each listing extends by their descendants */
+    size_t named_count;
 
     struct map tried;  /* the threads that were opened directly, or passed over for good */
     pid_vec unsettled; /* of those, the ones that may still be creating a thread without events */
@@ -49,6 +52,18 @@ static bool open_thread(struct descriptors *set, pid_t tid, struct error *error)
     return true;
 }
 
+/* Only a process that the user named must be measurable. */
+static bool is_named(const struct attach *attach, pid_t tid)
+{
+    struct thread_status status;
+    if (!attach->trees || !thread_read_status(attach->host, tid, &status))
+        return attach->pids && !attach->trees;
+    for (size_t i = 0; i < attach->named_count; i++)
+        if (attach->pids->items[i] == status.pid)
+            return true;
+    return false;
+}
+
 static bool adopt(struct attach *attach, pid_t tid, struct error *error)
 {
     map_put_number(&attach->tried, (uint64_t)tid, 1);
@@ -57,7 +72,7 @@ static bool adopt(struct attach *attach, pid_t tid, struct error *error)
     if (!open_thread(attach->set, tid, error)) {
         if (attach->probes)
             inheritance_probes_withdraw(attach->probes, tid);
-        bool refused = !attach->pids && (error->code == EACCES || error->code == EPERM);
+        bool refused = (error->code == EACCES || error->code == EPERM) && !is_named(attach, tid);
         attach->refused += refused;
         return refused || error->code == ESRCH;
     }
@@ -133,6 +148,8 @@ static pid_vec list_threads(const struct attach *attach)
     pid_vec of_user = {0};
     if (!attach->pids)
         processes_of_user(attach->host, attach->uid, &of_user);
+    if (attach->trees)
+        add_descendants(attach->host, attach->trees);
     pid_vec tids = {0};
     vec_for_each (pid, attach->pids ? attach->pids : &of_user)
         if (*pid != getpid())
@@ -243,6 +260,13 @@ static bool run_attach(struct attach attach, struct error *error)
 bool attach_to_processes(struct descriptors *set, const pid_vec *pids, struct error *error)
 {
     return run_attach((struct attach){.set = set, .pids = pids}, error);
+}
+
+bool attach_to_process_trees(struct descriptors *set, pid_vec *pids, struct error *error)
+{
+    return run_attach(
+        (struct attach){.set = set, .pids = pids, .trees = pids, .named_count = pids->count},
+        error);
 }
 
 bool attach_to_user(struct descriptors *set, uid_t uid, struct error *error)

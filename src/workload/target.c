@@ -74,6 +74,8 @@ bool target_prepare_events(const struct target_options *options, enum target_kin
     }
     if (options->pids.count && options->tids.count)
         return fail(error, "give either -p or -t");
+    if (options->descendants && options->tids.count)
+        return fail(error, "--descendants follows processes: give -p, not -t");
     if (kind != TARGET_CPUS && options->cgroups.count)
         return fail(error, "-G measures a cgroup on whole CPUs, so it excludes -p, -t, -u and -w");
     return check_cpus(&options->cpus, host, error) && assign_cgroups(options, events, error);
@@ -139,8 +141,14 @@ static bool open_running(struct target *target, const struct target_options *opt
     vec_for_each (id, ids)
         if (!follow(target, *id, host, error))
             return false;
-    return target->kind == TARGET_PROCESSES ? attach_to_processes(set, &target->pids, error)
-                                            : attach_to_threads(set, ids, error);
+    target->named_count = target->pids.count;
+    if (target->kind == TARGET_THREADS)
+        return attach_to_threads(set, ids, error);
+    if (options->descendants)
+        return attach_to_process_trees(set, &target->pids, error);
+    if (!options->no_inherit)
+        left_out_begin(&target->left_out, host, &target->pids);
+    return attach_to_processes(set, &target->pids, error);
 }
 
 bool target_open(struct target *target, const struct target_options *options, enum target_kind kind,
@@ -177,4 +185,5 @@ void target_close(struct target *target)
         target_drop_lifeline(target, 0);
     vec_free(&target->lifelines);
     vec_free(&target->pids);
+    left_out_free(&target->left_out);
 }

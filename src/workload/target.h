@@ -2,7 +2,7 @@
 #pragma once
 
 #include "events/descriptors.h"
-#include "host/threads.h"
+#include "workload/left_out.h"
 
 /* As the user gave it. A zeroed one means the command, or every CPU if there is no command. */
 struct target_options {
@@ -14,6 +14,7 @@ struct target_options {
     cpu_set cpus;
     VEC(char *) cgroups; /* one for all events, or one for each, where "" is none */
     bool no_inherit;
+    bool descendants; /* of `pids`, also those that run already */
 };
 
 void target_options_free(struct target_options *options);
@@ -34,8 +35,10 @@ struct lifeline {
 
 struct target {
     enum target_kind kind;
-    pid_vec pids; /* the processes that were attached to, or that hold the threads */
+    pid_vec pids;       /* the processes that were attached to, or that hold the threads */
+    size_t named_count; /* the first so many of those; the others are their descendants */
     VEC(struct lifeline) lifelines;
+    struct left_out left_out;
 };
 
 /* Opens the events, switched off. `command` is the corked command's pid, if that is the target. */

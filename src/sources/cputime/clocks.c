@@ -42,6 +42,7 @@ static void read_process(struct ledger *ledger, struct counted_process *process,
     process->has_run = true;
     if (is_there && !process->has_reading)
         process->first_system_ns = stat.system_ns;
+    process->parent = stat.parent ?: process->parent;
     if (is_there)
         ledger_credit_process(ledger, process, own_ns, stat.reaped_ns);
     if (process->is_detached)

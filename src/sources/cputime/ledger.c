@@ -219,7 +219,9 @@ void ledger_close(struct ledger *ledger, struct counted_task *task, byte_vec *ou
 {
     /* Its parent's count will include all of it. */
     struct counted_process *process = task->process;
-    if (!process->thread_count && process->was_born) {
+    bool has_counted_parent =
+        process->was_born || map_get(&ledger->table.processes, (uint32_t)process->parent).pointer;
+    if (!process->thread_count && has_counted_parent) {
         ledger->surplus -= (int64_t)total_of(process);
         process->own_ns = process->reaped_ns = 0;
         debt_add_process(&ledger->debt, process->pid);

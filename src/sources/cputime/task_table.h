@@ -9,6 +9,7 @@
 
 struct counted_process {
     pid_t pid;
+    pid_t parent; /* as procfs last told it; or 0 */
     size_t thread_count;
     bool was_born;      /* during the measurement, so that its clocks started at 0 */
     bool had_threads;   /* more than one */
