@@ -185,6 +185,8 @@ const struct option sampling_option_table[] = {
     OPTION_WITH(VALUE_ATTACHED, 0, "heap", "BYTES", heap, parse_heap,
                 "also sample allocations, and follow them until they are freed;\n"
                 "one in so many bytes, or with 1 all (default: from 1K, growing to 512K)"),
+    FLAG(0, "latency", latency, "also record how many threads run, to find what is serial"),
+    FLAG(0, "no-cmdlines", omits_command_lines, "store no command lines of processes"),
     FLAG(0, "switch-events", switches, "also record context switches"),
     FLAG(0, "namespaces", namespaces, "also record the namespaces of new threads"),
     FLAG('s', "stat", thread_counts, "also record each thread's counts, for report -T"),

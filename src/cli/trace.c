@@ -164,7 +164,7 @@ static int record_into_reader(struct invocation *invocation, struct live_trace *
         .file = {.path = arena_printf(&settings->events.arena, "/proc/self/fd/%d", live->ends[1]),
                  .is_read_live = true},
         .ring_size = settings->ring_size,
-        .sampling.stacks = settings->stacks,
+        .sampling = {.stacks = settings->stacks, .omits_command_lines = true},
         .on_progress = on_progress,
         .on_finish = on_finish,
         .context = live,

@@ -257,7 +257,7 @@ bool sampling_configure(struct event_list *events, const struct sampling_options
         if (!set_stacks(event, options, error))
             return false;
     }
-    events->all.items->attr.context_switch = options->switches;
+    events->all.items->attr.context_switch = options->switches || options->latency;
 
     if (options->heap.is_on)
         add_heap(events);

@@ -49,6 +49,8 @@ struct sampling_options {
     bool identifiers, cgroups;
     uint64_t user_registers, interrupt_registers; /* masks */
     bool switches, namespaces;
+    bool latency; /* switches too, and a mark at each pause */
+    bool omits_command_lines;
     bool thread_counts;     /* each thread leaves its counts when it ends */
     bool all_build_ids;     /* also of the binaries that have no samples */
     unsigned unsynthesized; /* of enum synthesized */

@@ -1,5 +1,6 @@
 sources += files(
   'append.c',
+  'command_log.c',
   'destination.c',
   'digest.c',
   'event_name.c',

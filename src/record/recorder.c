@@ -12,6 +12,7 @@
 #include "record/drain/priority.h"
 #include "record/drain/ring_plan.h"
 #include "record/preamble.h"
+#include "record/process/command_lines.h"
 #include "record/warning_log.h"
 #include "runtimes/perf_maps.h"
 #include "sources/cputime/cputime.h"
@@ -40,6 +41,7 @@ struct recorder {
     struct drainer drainer;
     struct blocked_sampler blocked_sampler;
     struct cputime cputime;
+    struct command_lines command_lines;
     struct heap_source heap;
     struct heap_tracker heap_tracker;
     struct same_cpu *same_cpu;
@@ -58,6 +60,7 @@ static void drain(struct recorder *recorder)
     size_t size_before = recorder->round.count;
     uint64_t began_at = monotonic_ns();
     drainer_drain(&recorder->drainer, pipeline_room(recorder->pipeline), &recorder->round);
+    command_lines_follow(&recorder->command_lines, &recorder->round, size_before);
     if (recorder->interpreters)
         interpreters_tend(recorder->interpreters, &recorder->round);
     outer_stacks_suspect(recorder->outer_stacks, recorder->drainer.findings.last_full_copy);
@@ -231,6 +234,10 @@ static bool prepare(struct recorder *recorder, struct error *error)
                   options->sampling.keeps_stack_bytes);
     cputime_follow(&recorder->cputime, &recorder->round, 0);
     enum target_kind kind = measurement->target.kind;
+    if (!options->sampling.omits_command_lines)
+        recorder->command_lines = (struct command_lines){.host = host, .live = &recorder->live};
+    if (kind != TARGET_COMMAND) /* which until its exec has uncork's own */
+        command_lines_follow(&recorder->command_lines, &recorder->round, 0);
     if (options->sets_up_runtimes && kind != TARGET_USER && kind != TARGET_COMMAND)
         vec_for_each (pid, &measurement->target.pids)
             runtimes_meet(&recorder->runtimes, &recorder->held.processes, *pid,
@@ -272,6 +279,9 @@ static enum loop_verdict on_switch(void *context, struct error *error)
 {
     struct recorder *recorder = context;
     heap_source_note_switch(&recorder->heap, recorder->events);
+    if (recorder->options->sampling.latency && !recorder->events->all.items->enabled &&
+        !recorder->measurement.ending)
+        synthesize_pause(&recorder->drainer.synthesizer, &recorder->round);
     /* The rings tell of the threads that were started during a pause. */
     if (recorder->blocked_sampler.event)
         drain(recorder);
@@ -434,6 +444,7 @@ static void free_recorder(struct recorder *recorder)
     drainer_free(&recorder->drainer);
     blocked_sampler_free(&recorder->blocked_sampler);
     cputime_free(&recorder->cputime);
+    command_lines_free(&recorder->command_lines);
     heap_source_close(&recorder->heap);
     heap_tracker_free(&recorder->heap_tracker);
     metadata_free(&recorder->live);

@@ -1,5 +1,6 @@
 sources += files(
   'cgroups.c',
+  'command_lines.c',
   'file_versions.c',
   'live_process.c',
   'mapped_files.c',

@@ -3,8 +3,10 @@
 #include "binaries/binary.h"
 #include "host/kernel.h"
 #include "host/maps.h"
+#include "host/namespaces.h"
 #include "host/threads.h"
 #include "record/process/moved_text.h"
+#include "session/parallelism.h"
 
 #include <sys/mman.h>
 
@@ -54,6 +56,16 @@ void synthesize_process(const struct synthesizer *synthesizer, pid_t pid, byte_v
     vec_free(&mappings);
     free(maps);
     vec_free(&tids);
+}
+
+void synthesize_pause(const struct synthesizer *synthesizer, byte_vec *out)
+{
+    const struct perf_event_attr *attr = synthesizer->attr;
+    size_t start = record_begin(out, PERF_RECORD_SWITCH, PERF_RECORD_MISC_SWITCH_OUT);
+    record_end_with_id(out, start, attr,
+                       &(struct sample){.pid = EVERY_THREAD,
+                                        .tid = EVERY_THREAD,
+                                        .time = record_clock_ns(attr->clockid)});
 }
 
 static void add_kernel_map(const struct synthesizer *synthesizer, struct mmap_record mapping,

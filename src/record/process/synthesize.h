@@ -16,6 +16,8 @@ void synthesize_name(const struct synthesizer *synthesizer, pid_t pid, pid_t tid
                      byte_vec *out);
 /* Its threads' names and its maps, as far as it is still there and this user may see them. */
 void synthesize_process(const struct synthesizer *synthesizer, pid_t pid, byte_vec *out);
+/* Says that from now on no thread is known to be running. This one has a time. */
+void synthesize_pause(const struct synthesizer *synthesizer, byte_vec *out);
 /* The kernel and its modules. Lists the kernel's build id in `metadata`. */
 void synthesize_kernel(const struct synthesizer *synthesizer, struct metadata *metadata,
                        byte_vec *out);

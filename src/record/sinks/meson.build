@@ -1,4 +1,5 @@
 sources += files(
+  'command_snapshot.c',
   'file_sink.c',
   'flight.c',
   'heap_snapshot.c',

@@ -35,6 +35,7 @@ void process_snapshot_apply(struct process_snapshot *processes, const struct rec
     tasks_apply(&processes->tasks, record);
     tasks_forget_ended(&processes->tasks, record->sample.time);
     heap_snapshot_apply(&processes->heap, record);
+    command_snapshot_apply(&processes->commands, &processes->tasks, record);
 
     struct bytes message = extension_content(record->header, EXTENSION_REGIONS);
     struct region_log_reader log = region_log_over(message);
@@ -120,6 +121,12 @@ void process_snapshot_describe(struct process_snapshot *processes,
     space_for_each (mapping, &processes->tasks.kernel)
         describe_mapping(mapping, -1, 0, attr, out);
     describe_threads(&processes->tasks, attr, out);
+    command_snapshot_describe(&processes->commands, &processes->tasks, out);
+    map_for_each (entry, &processes->tasks.cgroup_paths)
+        sideband_encode(
+            attr, PERF_RECORD_CGROUP,
+            &(union sideband){.cgroup = {.id = entry->key, .path = entry->value.pointer}},
+            &(struct sample){0}, out);
 
     struct region_log_writer log = {0};
     map_for_each (entry, &processes->open_regions) {
@@ -145,6 +152,7 @@ void process_snapshot_free(struct process_snapshot *processes)
     map_free(&processes->open_regions);
     interner_free(&processes->warnings);
     interner_free(&processes->notices);
+    command_snapshot_free(&processes->commands);
     heap_snapshot_free(&processes->heap);
     tasks_free(&processes->tasks);
 }

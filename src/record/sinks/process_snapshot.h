@@ -2,12 +2,14 @@
  * maps and the regions that they are in. It lets a file start in the middle of the stream. */
 #pragma once
 
+#include "record/sinks/command_snapshot.h"
 #include "record/sinks/heap_snapshot.h"
 #include "tasks/tasks.h"
 
 struct process_snapshot {
     struct tasks tasks;
     struct heap_snapshot heap;
+    struct command_snapshot commands;
     struct map open_regions;           /* by pid and tid */
     struct interner warnings, notices; /* which every later file repeats */
 };
