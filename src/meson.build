@@ -19,6 +19,7 @@ layers = [
   'disassembly',
   'probes',
   'regions',
+  'import',
   'session',
   'profile',
   'annotate',

@@ -1,6 +1,7 @@
 #include "annotate/annotation.h"
 
 #include "annotate/code.h"
+#include "annotate/relocate.h"
 #include "base/text.h"
 
 #include <inttypes.h>
@@ -247,8 +248,15 @@ void annotation_build(struct annotation *annotation, struct annotator *annotator
 
     /* The recording has the names, so only this annotation needs to report a missing binary. */
     enum binary_problem problem = function->binary->problem;
-    uint64_t offset = function->hits.items->offset;
-    if (!function->binary->is_several_builds)
+    const struct sampled_function *placed =
+        function->binary->is_several_builds ? NULL
+        : function->binary->lacks_offsets
+            ? relocate_function(function, &annotator->session->source->binaries, annotator->symbols,
+                                &annotation->arena)
+            : function;
+    annotation->function = placed ?: function;
+    uint64_t offset = annotation->function->hits.items->offset;
+    if (placed)
         builder.extent = symbols_extent(annotator->symbols, function->binary, offset);
     builder.address_to_offset = offset - builder.extent.place;
     list_code(&builder);

@@ -16,6 +16,9 @@ static const char *why_absent(const struct binary *binary)
     if (binary->problem == BINARY_CHANGED)
         return "the binary has changed since the recording. Record again, or give the old build "
                "with --symfs FOLDER";
+    if (binary->lacks_offsets && binary->file)
+        return "the binary on this machine has no such function there, so it is another build or "
+               "has lost its symbols. Give the recorded one with --symfs FOLDER";
     return binary->file ? "the binary has lost its symbols. Install its debug file"
                         : "the binary is not on this machine. --symfs FOLDER reads a copy";
 }

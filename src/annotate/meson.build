@@ -1,6 +1,7 @@
 sources += files(
   'annotation.c',
   'code.c',
+  'relocate.c',
   'sampled.c',
   'sources.c',
 )

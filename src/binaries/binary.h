@@ -43,6 +43,7 @@ struct binary {
     uint32_t id;             /* counts up from 0 */
     uint32_t input;          /* of merged recordings, the first that had it */
     bool is_several_builds;  /* of merged recordings, so its offsets mean nothing */
+    bool lacks_offsets;      /* known from text, whose frames have only their addresses */
 
     /* For binaries/search.h and debug_files.h. */
     bool sought_file, sought_debug_file;

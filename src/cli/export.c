@@ -85,11 +85,13 @@ static bool show_flame(struct output *out, struct session *session, const void *
 {
     const struct format *format = context;
     struct flame flame;
-    flame_build(&flame, session);
-    if (text_equal(format->name, "svg"))
+    if (text_equal(format->name, "svg")) {
+        flame_build(&flame, session);
         print_svg(out, &flame, base_name(session->source->name));
-    else
+    } else {
+        flame_build_folded(&flame, session);
         print_folded(out, &flame);
+    }
     if (!flame.event_name)
         note_no_samples(session);
     flame_free(&flame);

@@ -4,4 +4,5 @@
 #include "base/output.h"
 #include "profile/flame.h"
 
+/* Takes a flame from flame_build_folded(). */
 void print_folded(struct output *out, const struct flame *flame);

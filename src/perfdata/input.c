@@ -188,12 +188,12 @@ void input_read_text(struct input *input, const char *name, byte_vec *text, stru
         error_set_errno(error, "cannot read %s", name);
     else if (got && input->fd >= 0)
         error_set(error, 0,
-                  "%s is not a recording, and is past the 256 MB that folded text may have in a "
+                  "%s is not a recording, and is past the 256 MB that text may have in a "
                   "pipe. Save it to a file, and give that with -i.",
                   name);
     else if (got)
         error_set(error, 0,
-                  "%s is not a recording, and is past the 1 GB that folded text may have. "
+                  "%s is not a recording, and is past the 1 GB that text may have. "
                   "Split it, and give each part with -i.",
                   name);
     if (got || !input_check(input, error))

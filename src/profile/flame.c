@@ -1,5 +1,6 @@
 #include "profile/flame.h"
 
+#include "base/escape.h"
 #include "base/text.h"
 #include "profile/builder.h"
 #include "profile/sites.h"
@@ -21,6 +22,8 @@ struct weighted_path {
 
 struct builder {
     struct flame *flame;
+    bool is_folded;
+    struct output escaped;
     struct profile profile;
     struct frame_sites sites;
     struct placement *placements; /* by stack */
@@ -35,6 +38,11 @@ struct builder {
 static uint32_t number_text(struct builder *builder, const char *text, enum flame_kind kind)
 {
     struct flame *flame = builder->flame;
+    if (builder->is_folded) {
+        builder->escaped.buffer.count = 0;
+        put_escaped(&builder->escaped, text, ESCAPE_FOLDED);
+        text = output_text(&builder->escaped);
+    }
     uint32_t number = intern_text_id(&flame->texts, text);
     if (number == flame->labels.count)
         vec_push(&flame->labels, (struct flame_label){interned(&flame->texts, number), kind});
@@ -229,10 +237,11 @@ static const char *unit_name(enum unit unit)
     return names[unit];
 }
 
-void flame_build(struct flame *flame, struct session *session)
+static void build(struct flame *flame, struct session *session, bool is_folded)
 {
     *flame = (struct flame){.unit = unit_name(UNIT_SAMPLES)};
-    struct builder builder = {.flame = flame};
+    struct builder builder = {
+        .flame = flame, .is_folded = is_folded, .escaped = output_to_memory()};
     profile_build(&builder.profile, session,
                   &(struct profile_options){.stacks = true, .comms = true});
     builder.sites = frame_sites_find(&builder.profile, number_site, &builder);
@@ -254,6 +263,17 @@ void flame_build(struct flame *flame, struct session *session)
     vec_free(&builder.pending);
     vec_free(&builder.nameless_texts);
     vec_free(&builder.shorter_texts);
+    vec_free(&builder.escaped.buffer);
+}
+
+void flame_build(struct flame *flame, struct session *session)
+{
+    build(flame, session, false);
+}
+
+void flame_build_folded(struct flame *flame, struct session *session)
+{
+    build(flame, session, true);
 }
 
 void flame_free(struct flame *flame)

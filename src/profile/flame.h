@@ -28,6 +28,8 @@ struct flame {
 
 /* Reads the session to its end. Of several events it takes the first, and notes that. */
 void flame_build(struct flame *flame, struct session *session);
+/* The same with ESCAPE_FOLDED applied to the labels, so that two which that makes equal are one. */
+void flame_build_folded(struct flame *flame, struct session *session);
 void flame_free(struct flame *flame);
 
 #define flame_for_each_child(child, flame, node)                                      \

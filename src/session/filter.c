@@ -2,6 +2,7 @@
 
 #include "base/io.h"
 #include "base/text.h"
+#include "import/lines.h"
 #include "session/hybrid.h"
 #include "symbols/everyday.h"
 #include "symbols/qualifiers.h"
@@ -10,7 +11,6 @@
 
 #define LISTED_REGIONS 20
 #define FILE_PREFIX "file://"
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
 static bool add_file(struct interner *set, const char *path, struct error *error)
 {

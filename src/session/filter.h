@@ -16,6 +16,7 @@ struct filter_options {
 /* An empty set lets all pass. */
 struct filter {
     bool drops_samples, hides_samples, samples_only;
+    bool has_dropped_sums; /* of waits, which have no time to be chosen by */
     struct interner pids, tids, comms, dsos, symbols, regions;
     struct interner everyday_symbols; /* those that are aliases, as symbols/everyday.h has them */
     VEC(bool) events;                 /* by index */
@@ -45,10 +46,13 @@ bool filter_covers_record(const struct filter *filter, const struct record *reco
 bool filter_covers_region(const struct filter *filter, const struct region *region);
 
 /* As time_ranges_clip(). */
-static inline bool filter_clip(const struct filter *filter, struct resolved_sample *sample,
+static inline bool filter_clip(struct filter *filter, struct resolved_sample *sample,
                                struct resolved_sample *rest)
 {
-    return time_ranges_clip(&filter->times.items[sample->origin->number], sample, rest);
+    const time_ranges *times = &filter->times.items[sample->origin->number];
+    bool drops_sum = times->count && !sample->end && sample->state != THREAD_RUNNING;
+    filter->has_dropped_sums |= drops_sum;
+    return !drops_sum && time_ranges_clip(times, sample, rest);
 }
 
 bool filter_shows_thread(const struct filter *filter, const struct thread *thread,

@@ -1,16 +1,13 @@
 #include "session/folded_source.h"
 
 #include "perfdata/input.h"
-#include "session/folded_input.h"
 #include "symbols/everyday.h"
-
-/* A stack is truncated at this depth, like an unwound one, since views walk it by recursion. */
-#define DEPTH_LIMIT 8192
 
 struct folded_source {
     struct sample_source source;
     struct origin origin;
     struct metadata metadata;
+    struct lines lines;
     struct folded_input input;
     struct binary *binary;
     struct record record;
@@ -69,15 +66,37 @@ static void find_stack(struct sample_source *source, const struct resolved_sampl
     struct stack *stack = &source->stack;
     size_t left = folded->input.frames.count;
     stack->frames.count = 0;
-    while (left && stack->frames.count < DEPTH_LIMIT)
+    while (left && stack->frames.count < TEXT_DEPTH_LIMIT)
         vec_push(&stack->frames, resolve(folded, &folded->input.frames.items[--left]));
     stack->end = left ? STACK_TOO_DEEP : STACK_WHOLE;
+}
+
+static bool check(struct sample_source *source, struct error *error)
+{
+    const struct folded_input *input = &((struct folded_source *)source)->input;
+    if (folded_has_two_counts(input))
+        note(
+            &source->notes,
+            "each line of %s has two counts, as from difffolded. These results are for the second.",
+            source->name);
+    else if (2 * input->double_count > input->stack_count + 1)
+        note(&source->notes,
+             WARNING_PREFIX "most lines of %s end in two numbers. Not all do, so the first was "
+                            "taken for part of a name.",
+             source->name);
+    if (input->power)
+        note(&source->notes, "the counts of %s were multiplied by %.12Lg, to make them whole",
+             source->name, input->scale);
+    else if (input->counts.decimals)
+        note(&source->notes, "the counts of %s were rounded to whole numbers", source->name);
+    return true;
 }
 
 static void close_folded(struct sample_source *source)
 {
     struct folded_source *folded = (struct folded_source *)source;
     folded_close(&folded->input);
+    lines_free(&folded->lines);
     interner_free(&folded->texts);
     vec_free(&folded->names);
     metadata_free(&folded->metadata);
@@ -87,6 +106,7 @@ static const struct source_methods methods = {
     .next = next,
     .find_leaf = find_leaf,
     .find_stack = find_stack,
+    .check = check,
     .close = close_folded,
 };
 
@@ -110,26 +130,42 @@ static void make_stand_ins(struct folded_source *folded)
                                   &(struct binary_key){.kind = BINARY_MEMORY, .path = FOLDED_NAME});
 }
 
-struct sample_source *folded_source_open(byte_vec text, const struct source_options *options,
-                                         struct error *error)
+struct sample_source *folded_source_open(struct lines lines, struct folded_input input,
+                                         const struct source_options *options, struct error *error)
 {
     const char *name = input_display_name(options->input.path);
     struct folded_source *folded = xmalloc(sizeof *folded);
     struct sample_source *source = &folded->source;
     *folded = (struct folded_source){
         .source = {.methods = &methods, .name = name, .metadata = &folded->metadata},
-        .origin.name = name,
+        .origin = {.name = name, .folded = &folded->input, .lacks_periods = true},
         .has_everyday_names = options->symbols.everyday_names && !options->symbols.keep_mangled,
-        .input = folded_input_over(text),
+        .lines = lines,
+        .input = input,
     };
-    if (folded_open(&folded->input, name, error) != FOLDED_SOUND ||
-        !source_init(source, options, error)) {
+    if (!source_init(source, options, error)) {
         source_close(source);
         return NULL;
     }
-    if (folded->input.has_fractions)
-        note(&source->notes, "the counts of %s were rounded to whole numbers", name);
     vec_push(&source->origins, &folded->origin);
+    folded_share_scale(&source, 1);
     make_stand_ins(folded);
     return source;
+}
+
+void folded_share_scale(struct sample_source *const *sources, size_t count)
+{
+    VEC(struct folded_input *) inputs = {0};
+    struct folded_counts all = {0};
+    for (size_t i = 0; i < count; i++)
+        vec_for_each (origin, &sources[i]->origins)
+            if ((*origin)->folded)
+                vec_push(&inputs, (*origin)->folded);
+    vec_for_each (input, &inputs) {
+        all.total += (*input)->counts.total;
+        all.decimals = MAX(all.decimals, (*input)->counts.decimals);
+    }
+    vec_for_each (input, &inputs)
+        folded_set_scale(*input, all);
+    vec_free(&inputs);
 }

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "binaries/search.h"
+#include "import/folded_input.h"
 #include "session/merge_event.h"
 
 struct part {
@@ -46,6 +47,7 @@ static struct binary *adopt_binary(struct merge *merge, struct binary *own)
     *adopted = is_known ? all->all.items[id] : binaries_get(all, &key);
     if (!is_known)
         (*adopted)->input = (uint32_t)merge->current;
+    (*adopted)->lacks_offsets |= own->lacks_offsets;
     (*adopted)->is_several_builds |=
         !build_id_equal(&(*adopted)->key.file.build_id, &key.file.build_id);
     return *adopted;
@@ -85,16 +87,20 @@ static const struct thread *adopt_thread(struct merge *merge, const struct threa
     return thread;
 }
 
-/* A count of folded text weighs as much as the recordings' average sample. */
+/* A count of text without periods weighs as much as the recordings' average sample. */
 static void adopt_values(struct merge *merge, struct resolved_sample *sample)
 {
     uint64_t *sums = merge->first_event_sums;
     uint64_t count = sample->values[VALUE_SAMPLES];
+    struct folded_input *folded = sample->origin->folded;
+    long double scale = folded && sums[VALUE_SAMPLES] ? folded_undo_scale(folded) : 1;
     for (enum value_index value = 0; value < VALUE_COUNT && !sample->event->index; value++) {
-        if (sample->origin->metadata)
+        if (!sample->origin->lacks_periods) {
             sums[value] += sample->values[value];
-        else
-            sample->values[value] = count * (sums[value] / MAX(sums[VALUE_SAMPLES], 1) ?: 1);
+        } else if (folded || sums[VALUE_SAMPLES]) {
+            uint64_t scaled = count * (sums[value] / MAX(sums[VALUE_SAMPLES], 1) ?: 1);
+            sample->values[value] = (uint64_t)((long double)scaled / scale + 0.5L) ?: 1;
+        }
     }
 }
 
@@ -133,6 +139,7 @@ static void end_part(struct merge *merge, struct part *part)
     source_close(own);
     part->source = NULL;
     part->origin.metadata = NULL;
+    part->origin.folded = NULL;
 }
 
 static bool next(struct sample_source *source, struct resolved_sample *sample)
@@ -201,11 +208,16 @@ static const struct source_methods methods = {
     .close = close_merge,
 };
 
-static void add_parts(struct merge *merge, const source_vec *sources, bool of_recordings)
+/* Text without periods comes after the recordings: by then it is known what a sample weighs. */
+enum turn { TURN_RECORDINGS, TURN_WITHOUT_PERIODS, TURN_FOLDED, TURN_COUNT };
+
+static void add_parts(struct merge *merge, const source_vec *sources, enum turn turn)
 {
     vec_for_each (source, sources) {
         struct origin origin = *(*source)->origins.items[0];
-        if ((origin.metadata != NULL) != of_recordings)
+        if (turn != (origin.folded          ? TURN_FOLDED
+                     : origin.lacks_periods ? TURN_WITHOUT_PERIODS
+                                            : TURN_RECORDINGS))
             continue;
         origin.name = arena_strdup(&merge->metadata.arena, origin.name);
         merge->metadata.is_streamed |= origin.metadata && origin.metadata->is_streamed;
@@ -224,9 +236,8 @@ struct sample_source *merge_open(const source_vec *parts, const struct source_op
                                      .name = arena_printf(&merge->metadata.arena, "%s and %zu more",
                                                           parts->items[0]->name, parts->count - 1),
                                      .metadata = &merge->metadata};
-    /* Folded text goes last: by then it is known how much one of its counts should weigh. */
-    add_parts(merge, parts, true);
-    add_parts(merge, parts, false);
+    for (enum turn turn = 0; turn < TURN_COUNT; turn++)
+        add_parts(merge, parts, turn);
     vec_for_each (part, &merge->parts)
         vec_push(&source->origins, &part->origin);
     if (source_init(source, options, error))

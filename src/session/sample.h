@@ -28,6 +28,9 @@ struct origin {
     const char *name;
     const struct metadata *metadata; /* NULL for folded text, which has no times or threads */
     uint32_t number;                 /* counts up from 0, in the order of reading */
+    struct folded_input *folded;     /* of folded text, while it is open */
+    bool is_script_text;             /* so a tracepoint's payload is its fields as text */
+    bool lacks_periods, lacks_pids;  /* as text may */
 };
 
 /* Its frames cost time to find, so a view asks its source for them only if it shows them. The

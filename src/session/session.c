@@ -3,6 +3,7 @@
 #include "session/file_source.h"
 #include "session/folded_source.h"
 #include "session/merge.h"
+#include "session/text_source.h"
 
 static struct sample_source *open_input(struct source_options options, const char *path,
                                         struct error *error)
@@ -14,7 +15,7 @@ static struct sample_source *open_input(struct source_options options, const cha
     if (reader)
         return file_source_open(reader, &options, error);
     if (text.count)
-        return folded_source_open(text, &options, error);
+        return text_source_open(text, &options, error);
     vec_free(&text);
     return NULL;
 }
@@ -29,11 +30,13 @@ static struct sample_source *open_inputs(const struct session_options *options, 
     vec_push(&parts, source);
     for (size_t i = 0; source && i < options->more_paths.count; i++)
         vec_push(&parts, source = open_input(options->source, options->more_paths.items[i], error));
-    if (source)
+    if (source) {
+        folded_share_scale(parts.items, parts.count);
         source = merge_open(&parts, &options->source, error);
-    else
+    } else {
         vec_for_each (part, &parts)
             source_close(*part);
+    }
     vec_free(&parts);
     return source;
 }
@@ -59,6 +62,11 @@ bool session_open_source(struct session *session, struct sample_source *source,
     if (!source || !filter_compile(&session->filter, &options->filter, source->metadata, error))
         return false;
     vec_for_each (origin, &source->origins) {
+        if ((*origin)->lacks_pids && options->filter.pids.count)
+            note(&source->notes,
+                 WARNING_PREFIX "%s has one id for each sample, so --pid finds only a process's "
+                                "first thread. Print it with 'perf script -F +pid'.",
+                 (*origin)->name);
         if (filter_add_origin(&session->filter, &options->filter, *origin, error))
             continue;
         if (session_is_merge(session) && (*origin)->metadata)
@@ -202,6 +210,9 @@ bool session_check(struct session *session, struct error *error)
 {
     struct sample_source *source = session->source;
     quality_note(&session->quality, source->symbols, &source->notes);
+    if (session->filter.has_dropped_sums)
+        note(&source->notes, WARNING_PREFIX
+             "--time leaves out the waits that perf added up, for they have no time.");
     return source_check(source, error) &&
            (!session->heap.is_damaged ||
             fail(error, "%s is damaged where it lists frees", source->name)) &&

@@ -1,4 +1,4 @@
-/* Where resolved samples come from: a file, folded text, a merge of those, or a running recorder.
+/* Where resolved samples come from: a file, a text, a merge of those, or a running recorder.
  * Each of these has a `struct sample_source` as its first member. */
 #pragma once
 
@@ -8,6 +8,10 @@
 #include "session/tally.h"
 #include "symbols/display_names.h"
 #include "unwind/stack.h"
+
+/* A stack from text is truncated at this depth, like an unwound one, since views walk it by
+ * recursion. */
+#define TEXT_DEPTH_LIMIT 8192
 
 struct source_options {
     struct reader_options input;

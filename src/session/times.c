@@ -118,8 +118,6 @@ static struct resolved_sample split_at(struct resolved_sample *sample, uint64_t 
 bool time_ranges_clip(const time_ranges *ranges, struct resolved_sample *sample,
                       struct resolved_sample *rest)
 {
-    if (ranges->count && !sample->end && sample->state != THREAD_RUNNING)
-        return false;
     if (!ranges->count || sample->begin == sample->end)
         return time_ranges_contain(ranges, sample->end);
     size_t rank = vec_rank(ranges, first, sample->begin);

@@ -75,6 +75,13 @@ const struct names *symbols_adopt(struct symbols *symbols, const struct names *n
     return name_cache_adopt(&symbols->cache, names);
 }
 
+const struct names *symbols_supply(struct symbols *symbols, const struct binary *binary,
+                                   uint64_t offset, struct names names)
+{
+    return name_cache_put(&symbols->cache, &symbols->options, symbols->binaries, binary, offset,
+                          names);
+}
+
 bool symbols_are_past_limit(const struct symbols *symbols)
 {
     return symbols->embedded.is_past_limit;

@@ -21,6 +21,9 @@ const struct names *symbols_peek(const struct symbols *symbols, const struct bin
 /* A copy of names from elsewhere, which is then as good as a result of symbols_find(). Equal names
  * get the same copy. */
 const struct names *symbols_adopt(struct symbols *symbols, const struct names *names);
+/* Takes names that an input gives for a place, and treats them as the options say. */
+const struct names *symbols_supply(struct symbols *symbols, const struct binary *binary,
+                                   uint64_t offset, struct names names);
 /* Whether names that the recording holds were left out for their size. */
 bool symbols_are_past_limit(const struct symbols *symbols);
 /* Says that the kernel's names will be wanted later. */

@@ -209,6 +209,13 @@ static void put_code(const struct printer *printer)
     quality_check_names(&session->quality, session->source->symbols);
 }
 
+static void put_printed_fields(struct output *out, struct bytes fields)
+{
+    char *text = fields.size ? xstrndup((const char *)fields.data, fields.size) : NULL;
+    put_name(out, text ?: "", 0);
+    free(text);
+}
+
 static void print_sample(struct printer *printer, const struct resolved_sample *sample)
 {
     const struct script_line *line = &printer->line;
@@ -218,7 +225,7 @@ static void print_sample(struct printer *printer, const struct resolved_sample *
     choose_fields(printer, record->event);
     if (!line->fields)
         return;
-    put_origin(printer, record, sample->thread->name, sample->end);
+    put_origin(printer, record, sample->thread->name, sample->end ?: record->sample.time);
     if (line_has(line, FIELD_PERIOD)) {
         put_unsigned(line->out,
                      session->options.weight.is_given ? session_weigh(session, sample).value
@@ -234,6 +241,8 @@ static void print_sample(struct printer *printer, const struct resolved_sample *
         line_has(line, FIELD_TRACE) ? sample_tracepoint(session->source, sample) : NULL;
     if (format)
         put_tracepoint_fields(line->out, session->source, sample, format);
+    else if (line_has(line, FIELD_TRACE) && sample->origin->is_script_text)
+        put_printed_fields(line->out, record->sample.raw);
     put_memory_access(printer, record);
     if (line_has(line, FIELD_CGROUP)) {
         const char *path =
