@@ -55,6 +55,7 @@ test-sanitized:
 
 THREADED_TESTS = tests/unit/test_many_cpus.c tests/commands/test_races.py \
 	tests/commands/test_outer_stacks.py::test_as_root_and_with_several_unwinders \
+	tests/commands/test_python.py::test_several_unwinders_at_once \
 	tests/commands/test_large_recordings.py tests/commands/test_progress.py \
 	tests/commands/test_kernel_names.py tests/commands/test_load.py
 test-threads:
@@ -112,6 +113,7 @@ test-firefox:
 bench: all
 	@scripts/install-packages bench
 	@scripts/install-peers || echo "The rows that need a missing peer will be skipped."
+	@scripts/install-pythons || echo "The rows that need a missing Python will be skipped."
 	@$(PYTHON) bench/run.py $(BUILD)/uncork $(BENCHMARKS)
 
 lint: all

@@ -52,6 +52,9 @@ enum {
     PYTHON_BYTES_OFFSET = 16,
 };
 
+/* The bits of a string's state, from its kind on. */
+enum { PYTHON_STRING_KIND = 7, PYTHON_STRING_IS_COMPACT = 8, PYTHON_STRING_IS_ASCII = 16 };
+
 /* These count back from the end of the GIL. */
 enum { PYTHON_GIL_HOLDER_OFFSET = 200, PYTHON_GIL_LOCKED_OFFSET = 192 };
 

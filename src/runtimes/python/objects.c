@@ -3,9 +3,6 @@
 /* A longer one is no name and no table. */
 #define LENGTH_LIMIT (64 * MIB)
 
-/* The bits of a string's state, from its kind on. */
-enum { KIND_MASK = 7, IS_COMPACT = 8, IS_ASCII = 16 };
-
 static struct python_string read_content(const struct python_memory *python, uint64_t address,
                                          struct python_string string, size_t limit)
 {
@@ -27,14 +24,14 @@ struct python_string python_read_str(const struct python_memory *python, uint64_
     uint32_t state =
         (uint32_t)int_at(fields, PYTHON_STRING_STATE_OFFSET) >> layout->string.kind_shift;
     struct python_string string = {.length = word_at(fields, PYTHON_SIZE_OFFSET),
-                                   .width = state & KIND_MASK};
+                                   .width = state & PYTHON_STRING_KIND};
     if (__builtin_popcount(string.width) != 1)
         return (struct python_string){0};
     /* An instance of a subclass points to its characters. */
-    uint64_t characters = !(state & IS_COMPACT)
+    uint64_t characters = !(state & PYTHON_STRING_IS_COMPACT)
                               ? python_field(python, address, layout->string.compact_size)
-                          : state & IS_ASCII ? address + layout->string.ascii_size
-                                             : address + layout->string.compact_size;
+                          : state & PYTHON_STRING_IS_ASCII ? address + layout->string.ascii_size
+                                                           : address + layout->string.compact_size;
     return read_content(python, characters, string, limit);
 }
 
