@@ -5,6 +5,7 @@ Only functions whose names start with `packs` call deflate, and only those with 
 """
 import asyncio
 import functools
+import gc
 import os
 import random
 import sys
@@ -92,6 +93,8 @@ def regenerates(seen=set()):
         seen.add((id(code), name))
         exec(code)
         del code
+    if "t" in sys.abiflags:  # without the GIL, only the collector frees code
+        gc.collect()
     return len(seen) > len({address for address, _ in seen})
 
 
@@ -111,6 +114,7 @@ def in_thread():
 
 
 def main():
+    gc.freeze()
     for way in Table, Table.Row.dedupe, consumes, sorts, größe_日本_𠀋, recurses, alternates:
         repeat(way)
     repeat(regenerates)
