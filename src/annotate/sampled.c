@@ -51,8 +51,9 @@ sampled_function_vec sampled_functions_find(const struct profile *profile,
         if (!names_outer(names)->function)
             continue;
         const char *name = site_of_leaf(profile, bucket->leaf).function;
+        bool has_offsets = !frame->binary->is_several_builds && !frame->binary->lacks_offsets;
         uint64_t key[] = {frame->binary->id, (uintptr_t)name,
-                          frame->binary->is_several_builds ? 0 : frame->offset - names->distance};
+                          has_offsets ? frame->offset - names->distance : 0};
         uint32_t number = intern(&numbers, key, sizeof key);
         struct sampled_function *function = vec_slot(&functions, number);
         function->binary = frame->binary;

@@ -5,6 +5,8 @@
 #include "cli/pager.h"
 #include "cli/read_options.h"
 #include "formats/page_comparison.h"
+#include "session/folded_source.h"
+#include "session/merge.h"
 
 #include <errno.h>
 #include <sys/stat.h>
@@ -153,6 +155,7 @@ static bool read_sides(struct difference *differences, size_t count, struct sett
                        struct error *error)
 {
     struct reading *readings = xcalloc(count * SIDE_COUNT, sizeof *readings);
+    source_vec sources = {0};
     struct coverage common = {0};
     bool ok = true;
     prepare_to_read();
@@ -165,7 +168,11 @@ static bool read_sides(struct difference *differences, size_t count, struct sett
         ok = open_side(&readings[i].session, &inputs, &readings[i].notes, settings, error);
         struct coverage own = ok ? coverage_of(readings[i].session.source) : common;
         common = i ? coverage_in_common(common, own) : own;
+        vec_push(&sources, readings[i].session.source);
     }
+    if (ok)
+        folded_share_scale(sources.items, sources.count);
+    vec_free(&sources);
     for (size_t i = 0; i < count * SIDE_COUNT; i++) {
         struct session *session = &readings[i].session;
         session->coverage = &common;

@@ -10,7 +10,6 @@
 const char *script_frame_skip_address(const char *line)
 {
     line += strspn(line, BLANKS);
-    line += starts_with(line, "0x") ? 2 : 0;
     size_t digits = strspn(line, HEX_DIGITS);
     return digits && digits <= ADDRESS_WIDTH && (!line[digits] || is_blank(line[digits]))
                ? line + digits
@@ -78,7 +77,7 @@ struct script_frame script_frame_parse(char *text, bool in_stack)
     struct script_frame frame = {0};
     cut_end(text);
     char *address = text + strspn(text, BLANKS);
-    char *rest = take_hex(address + (starts_with(address, "0x") ? 2 : 0), &frame.address);
+    char *rest = take_hex(address, &frame.address);
     /* perf puts just one blank before the name, so any more are part of it. */
     bool is_as_printed = *text == '\t' && rest == text + 1 + ADDRESS_WIDTH;
     char *function = rest + (is_as_printed ? *rest != 0 : strspn(rest, BLANKS));

@@ -84,7 +84,7 @@ static bool is_time(const struct word *word)
 
 static bool is_event(const struct word *word)
 {
-    return length_of(word) > 1 && word->end[-1] == ':';
+    return length_of(word) > 1 && word->end[-1] == ':' && !starts_with(word->start, RECORD_PREFIX);
 }
 
 static bool is_hex(const struct word *word)
@@ -247,11 +247,16 @@ size_t event_base_length(struct bytes name)
     return length && text[length - 1] == ':' ? length - 1 : name.size;
 }
 
+/* "sched:sched_switch", but neither libpfm's "INST_RETIRED:ANY" nor a breakpoint, "mem:0x10". */
 bool event_is_tracepoint(struct bytes name)
 {
-    name.size = event_base_length(name);
-    return name.size && memchr(name.data, ':', name.size) && !memchr(name.data, '/', name.size) &&
-           !memmem(name.data, name.size, ":0x", 3);
+    size_t length = event_base_length(name);
+    size_t system = 0;
+    while (system < length && name.data[system] != ':' && name.data[system] != '/' &&
+           !isupper(name.data[system]))
+        system++;
+    return system + 1 < length && name.data[system] == ':' &&
+           !(system == strlen("mem") && !memcmp(name.data, "mem", system));
 }
 
 enum likeness { LIKE_NOTHING, LIKE_A_NUMBER, LIKE_AN_ADDRESS_AND_MORE, LIKE_A_PLACE };
@@ -273,8 +278,8 @@ static const struct word *find_place(struct span rest, bool has_trace)
         if (!is_address(word))
             continue;
         /* perf sets the address apart from a tracepoint's fields by one more blank. */
-        bool is_padded = word->start - word[word > rest.first ? -1 : 0].end > 1;
-        enum likeness likeness = has_trace && is_padded ? LIKE_A_PLACE : likeness_of(word, past);
+        bool is_padded = has_trace && is_blank(word->start[-2]);
+        enum likeness likeness = is_padded ? LIKE_A_PLACE : likeness_of(word, past);
         if (likeness > best)
             found = word;
         best = MAX(best, likeness);
@@ -348,7 +353,10 @@ struct script_head head_parse(struct head_parser *parser, const char *line)
     } else {
         rest = divide_without_time(&head, &origin, is_padded ? line : limit);
     }
-    take_origin(&head, &origin, parser->has_ids && head.fields & (HEAD_TIME | HEAD_EVENT));
+    /* Text that has lost its padding has lost the blank at the end of its lines too. */
+    bool may_lack_padding =
+        head.fields & HEAD_EVENT || (time && !is_padded && !ends_with(line, " "));
+    take_origin(&head, &origin, parser->has_ids && may_lack_padding);
     take_rest(&head, rest);
     if (origin.past > all.first)
         set_comm(&head, line, (struct span){all.first, origin.past});

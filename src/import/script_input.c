@@ -108,6 +108,12 @@ static void add_frame(struct script_input *input, size_t inlined_calls)
     extend_frame(input);
 }
 
+/* A source line, or the fields that come after a stack. Only branches may start without a blank. */
+static bool may_follow_frame(const char *line)
+{
+    return is_blank(*line) || strstr(line, "/-/") || strstr(line, "/X/");
+}
+
 /* A blank line ends a stack only where no head does, for some editors double the breaks. */
 static void take_stack(struct script_input *input)
 {
@@ -126,7 +132,8 @@ static void take_stack(struct script_input *input)
                                   has_binaries && !line_ends_with(line, ")");
             has_binaries = line_ends_with(line, ")") && !line_ends_with(line, INLINED_MARK);
             inlined_calls = line_ends_with(line, INLINED_MARK) ? inlined_calls + 1 : 0;
-        } else if (!follows_frame || !is_blank(*line->text) || is_anchored(input, line->text)) {
+        } else if (!follows_frame || !may_follow_frame(line->text) ||
+                   is_anchored(input, line->text)) {
             break;
         } else if (script_is_source_line(line->text)) {
             extend_frame(input);
