@@ -88,6 +88,7 @@ static int profile(struct invocation *invocation, struct settings *settings)
         return usage_error(invocation, "the recording is read again, so -o must name a file");
     settings->record.target.descendants &= !settings->record.target.tids.count;
     settings->record.warnings = &settings->job.warnings;
+    settings->record.is_brief = !verbosity();
     int status = record_as_set(invocation, &settings->record);
     if (!settings->record.is_recorded)
         return status;

@@ -103,7 +103,8 @@ static struct split split_time(const struct summary *summary)
         else
             split.running += amount;
     }
-    split.knows_kernel |= split.kernel || (split.is_time && whole_duration(summary));
+    split.knows_kernel |=
+        split.kernel || (split.is_time && history->session->source->metadata->duration);
     if (split.waiting) {
         split.waits = WAITS_RECORDED;
     } else if (split.is_time && whole_duration(summary)) {
