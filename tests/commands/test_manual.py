@@ -11,7 +11,7 @@ from manual import PAGES, anchors, blocks, code_spans, links, name_of, prose
 
 NOT_RUN = "not run: "
 EXCERPT_WORD = re.compile(r"\w+\.c:\d+|[A-Za-z_]{3,}")  # no numbers, nor units that vary with them
-UNDESCRIBED_OPTIONS = {"--help", "--describe", "--complete", "--build-options"}
+UNDESCRIBED_OPTIONS = {"--no-pager", "--help", "--describe", "--complete", "--build-options"}
 OTHERS_OPTIONS = {"--threads", "--perf-basic-prof", "--interpreted-frames-native-stack",
                   "--jitless", "--require", "--snapshot-blob", "--cap-add"}
 

@@ -1,5 +1,6 @@
 /* Where names come from: perf maps, jitdump files, debug information, and the tables that a
  * recording carries. */
+#include "base/escape.h"
 #include "base/io.h"
 #include "dwarf/source.h"
 #include "fuzz.h"
@@ -9,6 +10,7 @@
 #include "symbols/jit.h"
 #include "symbols/name_cache.h"
 #include "symbols/qualifiers.h"
+#include "symbols/short_names.h"
 
 #include <unistd.h>
 #include <zstd.h>
@@ -78,9 +80,9 @@ static void require_display_names(const struct embedded_names *embedded, struct 
     for (size_t id = 0; id < embedded->by_binary.count; id++) {
         const struct binary *binary = binaries->all.items[id];
         map_for_each (place, &embedded->by_binary.items[id]) {
-            const struct source_frame *function =
-                names_outer(name_cache_put(&cache, &(struct symbol_options){0}, binaries, binary,
-                                           place->key, *(struct names *)place->value.pointer));
+            const struct source_frame *function = names_outer(
+                name_cache_put(&cache, &(struct symbol_options){.everyday_names = true}, binaries,
+                               binary, place->key, *(struct names *)place->value.pointer));
             if (!function->function)
                 continue;
             struct function_key key = function_key(function, binary);
@@ -90,9 +92,14 @@ static void require_display_names(const struct embedded_names *embedded, struct 
         }
     }
     display_names_settle(&all);
+    struct short_names fitted = {0};
     for (uint32_t i = 0; i < all.entries.count; i++)
-        require(strlen(display_name(&all, i).in_binary) + strlen(display_name(&all, i).unique) <
-                UINT32_MAX);
+        short_names_add(&fitted, display_name(&all, i).unique);
+    for (uint32_t i = 0; i < all.entries.count; i++) {
+        require(strlen(display_name(&all, i).in_binary) < UINT32_MAX);
+        require(name_width(short_name(&fitted, display_name(&all, i).unique, 12)) <= 12);
+    }
+    short_names_free(&fitted);
     display_names_free(&all);
     name_cache_free(&cache);
 }

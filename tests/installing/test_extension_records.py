@@ -12,8 +12,10 @@ from marking import INCLUDE
 from recordings import folded, folded_whole, stored_records
 
 RUN_START, FEATURE, NAMES, RUN_END, REGIONS, UNSAMPLED, WARNING = 1, 2, 3, 4, 8, 9, 10
+NOTICE, DURATION = 11, 12
 SPELT_OUT = {(kind, 1) for kind in (RUN_START, FEATURE, NAMES, RUN_END, REGIONS, UNSAMPLED)}
 SPELT_OUT |= {(WARNING, 1), (NAMES, 2)}
+SPELT_OUT |= {(NOTICE, 1), (DURATION, 1)}
 MAGIC = b"\0uncork\0"
 
 NAMES_1 = (
@@ -142,6 +144,27 @@ def test_warning_version_1(user):
     store(user, recording.as_file())
     done = user.uncork("report", "--quality")
     assert "the recorder said this" in done.stdout + done.stderr
+
+
+def test_notice_version_1(user):
+    recording = version_1()
+    add_message(recording, NOTICE, b"it was cloudy")
+    store(user, recording.as_file())
+    assert "cloudy" not in user.uncork("report").stderr
+    assert "uncork: note: it was cloudy\n" in user.uncork("report", "-v").stderr
+
+
+@pytest.mark.parametrize("order", "<>")
+def test_duration_version_1(user, order):
+    """Two threads run for 4 ms each, of which 2 ms at once, in a run of 10 ms."""
+    recording = Recording(order).event()
+    for tid, start in (10, 1), (11, 3):
+        for time in range(start, start + 4):
+            recording.sample(time * 10**6, 0x1100, tid=tid, period=10**6)
+    add_message(recording, DURATION, recording.pack("Q", 10**7))
+    store(user, recording.as_file())
+    assert "67% running (8.00 ms), 0% in the kernel, 33% waiting (4.00 ms)\n" in \
+        user.uncork("view").stdout
 
 
 def test_a_run_without_its_end(user):
