@@ -74,6 +74,8 @@ static bool show(struct output *out, struct session *session, const void *contex
 int export_history(const struct session_options *session, struct export_job *job)
 {
     struct session_options options = *session;
+    /* These show every weight of the heap at once. */
+    options.keeps_freed = job->print == print_page || job->print == print_pprof;
     options.source.input.notes = (struct notes){.say = say_once, .context = &job->warnings};
     return show_session(&options, job->path, show, job);
 }

@@ -8,9 +8,9 @@
  * none is not taken for certainty. */
 static double variance_of(struct amount part, const struct difference_side *side, bool is_absolute)
 {
-    double typical = side->whole.sum / (double)side->samples;
+    double typical = side->typical;
     double inside = part.squares + typical * typical;
-    if (is_absolute)
+    if (is_absolute || side->whole.sum <= 0)
         return inside;
     double outside = MAX(side->whole.squares - part.squares, 0) + typical * typical;
     double share = (part.sum + typical) / (side->whole.sum + 2 * typical);
@@ -25,7 +25,8 @@ struct change change_between(const struct difference *difference, const struct a
     double variance = 0;
     for (enum side side = SIDE_OLD; side < SIDE_COUNT; side++) {
         const struct difference_side *own = &difference->sides[side];
-        change.values[side] = amounts[side].sum * (is_absolute ? 1 : 100 / own->whole.sum);
+        change.values[side] =
+            amounts[side].sum * (is_absolute || own->whole.sum <= 0 ? 1 : 100 / own->whole.sum);
         variance += variance_of(amounts[side], own, is_absolute);
     }
     change.delta = change.values[SIDE_NEW] - change.values[SIDE_OLD];

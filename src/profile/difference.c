@@ -61,11 +61,13 @@ bool difference_is_of_one_unit(const struct difference *difference)
            (is_time || difference_is_of_one_event(difference));
 }
 
-/* The old side's event if it has samples here too, and otherwise the first that has. */
+/* The heap; or the old side's event if it has samples here too; or the first that has. */
 static const struct recorded_event *choose_event(const struct difference *difference,
                                                  const struct profile *profile)
 {
     const struct recorded_event *first = NULL;
+    if (profile_heap_event(profile))
+        return profile_heap_event(profile);
     vec_for_each (event, &profile->session->source->metadata->events) {
         if (!profile->events.items[(*event)->index].all.value)
             continue;
@@ -144,6 +146,7 @@ static void add_profile(struct difference *difference, enum side side, struct se
                                     .event_config = event->attr.config,
                                     .unit = type.unit,
                                     .is_time = seconds > 0,
+                                    .is_heap = event_is_heap(event),
                                     .samples = totals->all.samples,
                                     .whole = amount_of(unchosen, scale)};
     if (!session_is_merge(session) && session->source->origins.items[0]->metadata)
@@ -157,6 +160,10 @@ static void add_profile(struct difference *difference, enum side side, struct se
             continue;
         struct site leaf = site_of_leaf(profile, bucket->leaf);
         struct amount amount = amount_of(bucket->weight, scale);
+        if (own->is_heap) {
+            amount.squares = bucket->variance;
+            own->typical += bucket->variance;
+        }
         names.count = 0;
         stack_table_list(&stacks.table, stacks.by_stack.items[bucket->stack], &names);
         uint32_t function = number_site(&numbering, &leaf);
@@ -166,6 +173,9 @@ static void add_profile(struct difference *difference, enum side side, struct se
                      .stack = stack, .leaf = function, .side = side, .weight = bucket->weight});
         amount_add(&own->whole, amount);
     }
+    /* For a heap, that is the distance between samples, which is 0 if all were taken. */
+    own->typical = own->is_heap ? own->typical / MAX(own->whole.sum, 1)
+                                : own->whole.sum / (double)own->samples;
     vec_free(&names);
     site_stacks_free(&stacks);
     functions_free(&numbering.functions);

@@ -18,7 +18,8 @@ struct difference_side {
     uint32_t event_type;
     uint64_t event_config;
     enum unit unit;
-    bool is_time;
+    bool is_time, is_heap;
+    double typical; /* what a sample adds */
     uint64_t samples;
     struct tally_text quality; /* empty unless it is one recording */
     struct amount whole;

@@ -15,7 +15,9 @@ const char diff_explanation[] =
 
 static enum quantity quantity_of(const struct difference_side *side)
 {
-    return side->is_time ? QUANTITY_SECONDS : QUANTITY_COUNT;
+    return side->is_time              ? QUANTITY_SECONDS
+           : side->unit == UNIT_BYTES ? QUANTITY_BYTES
+                                      : QUANTITY_COUNT;
 }
 
 struct change_text format_change(const struct difference *difference, const struct change *change,
@@ -64,7 +66,8 @@ void put_diff_side(struct output *out, const struct difference *difference, enum
     if (own->is_time || own->whole.sum != (double)own->samples)
         put_format(out, ", %s",
                    format_quantity(own->whole.sum, own->whole.sum, quantity_of(own)).text);
-    if (side == SIDE_NEW && difference_is_of_one_event(difference) &&
+    if (side == SIDE_NEW && difference->sides[SIDE_OLD].whole.sum > 0 &&
+        difference_is_of_one_event(difference) &&
         own->is_time == difference->sides[SIDE_OLD].is_time)
         put_format(out, " (%+.1f%%)",
                    100 * (own->whole.sum / difference->sides[SIDE_OLD].whole.sum - 1));

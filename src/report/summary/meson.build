@@ -1,4 +1,5 @@
 sources += files(
+  'heap.c',
   'heaviest_path.c',
   'hottest.c',
   'own_code.c',

@@ -12,13 +12,16 @@ static void put_other_events(struct output *out, const struct summary *summary)
         put_format(out, "\nThis is the first of %zu events. The page has all of them.\n", count);
 }
 
-static summary_part *const parts[] = {put_time_split, put_hottest, put_heaviest_path, put_waits,
-                                      put_other_events};
+static summary_part *const parts[] = {put_time_split, put_hottest,      put_heaviest_path,
+                                      put_waits,      put_other_events, NULL};
+
+/* The heap has taken most of the screen. */
+static summary_part *const parts_after_heap[] = {put_time_split, put_waits, NULL};
 
 static const struct recorded_event *first_event(const struct profile *profile)
 {
     vec_for_each (event, &profile->session->source->metadata->events)
-        if (profile->events.items[(*event)->index].chosen.samples)
+        if (profile->events.items[(*event)->index].chosen.samples && !event_is_heap(*event))
             return *event;
     return NULL;
 }
@@ -57,14 +60,18 @@ void print_summary(struct output *out, const struct history *history, int width)
                               .width = width};
     if (is_idle_run(history))
         put_idle_run(out, history->session->source->metadata);
-    if (!summary.event)
+    if (!summary.event && !history->blocks.count)
         return;
-    weigh_stacks(&summary);
     struct ownership ownership = find_ownership(history);
     summary.is_own = ownership.is_own;
     summary.is_libc = ownership.is_libc;
-    for (size_t i = 0; i < COUNT_OF(parts); i++)
-        parts[i](out, &summary);
+    put_heap(out, &summary);
+    if (summary.event) {
+        weigh_stacks(&summary);
+        for (summary_part *const *part = history->blocks.count ? parts_after_heap : parts; *part;
+             part++)
+            (*part)(out, &summary);
+    }
     put_char(out, '\n');
     free(ownership.is_own);
     free(ownership.is_libc);
