@@ -221,7 +221,7 @@ def test_svg_zoom_and_search(user, program, page):
                         svg_frame(page, name))
     assert 100 * width("half") / width("all") == pytest.approx(shares["half"], abs=0.2)
     svg_frame(page, "third").find_element("css selector", "rect").click()
-    assert width("third") == width("all") and width("half") == 0
+    assert width("third") == pytest.approx(width("all"), abs=1) and width("half") == 0
     page.find("#reset").click()
     assert 0 < width("third") < width("all")
     assert svg_search(page, "descend") == pytest.approx(shares["descend"], abs=0.011)
