@@ -17,6 +17,7 @@ import {bottomUpTree, neighbourTrees, topDownTree} from './tree.js';
 const ROWS_AROUND = 3;
 const TRUNK_SHARE = 2 / 3;
 const SHORTEST_TRUNK = 12;
+const SLIVER_SHARE = 0.05;
 /** When one of these changes, or the zoom, the cursor goes to what matters then. */
 const AIMING_KEYS = /** @type {const} */ (['search', 'func', 'fold', 'recursion']);
 
@@ -71,7 +72,7 @@ export class FlameGraph {
     const isAiming = aim !== this.aim && !this.isMovingCursor;
     this.aim = aim;
     this.zoomed = this.trees.map((tree) => tree.follow(state[tree.zoomKey]));
-    if (isAiming || !this.cursor) this.cursor = this.findWhatMatters();
+    if (isAiming || !this.cursor) this.cursor = this.findWhatMatters(isNewGraph);
     if (isNewGraph && graph === 'zoom' && !this.cursor.parent) this.cursor = this.endOfTrunk(this.cursor);
     this.layOut(this.cursor, isAiming || isNewGraph || isStale);
     this.showStatus(this.cursor);
@@ -91,8 +92,11 @@ export class FlameGraph {
     if (isNewGraph) [this.scroller.scrollTop, this.layout] = [0, null];
   }
 
-  /** A match of the search, the chosen function, or else the frame that is zoomed to. */
-  findWhatMatters() {
+  /**
+   * A match of the search, the chosen function, or else the frame that is zoomed to.
+   * @param {boolean} isNewGraph
+   */
+  findWhatMatters(isNewGraph) {
     const {state, matches, subject, comparison} = this.scene;
     const layout = new FlameLayout(this.zoomed, this.scroller.clientWidth, null);
     /** @param {(node: FlameNode) => unknown} isWanted */
@@ -111,7 +115,10 @@ export class FlameGraph {
     if (state.view === 'bottom-up' && !zoomed.parent) {
       return widest(({func, depth}) => func === subject && depth === 1) || zoomed;
     }
-    return widest(({func}) => func === subject) || (!zoomed.parent && locate()) || zoomed;
+    const frame = widest(({func}) => func === subject) || (!zoomed.parent && locate()) || zoomed;
+    // A graph that opened far down, on a sliver, would look empty.
+    const isFarDown = (frame.depth - zoomed.depth) * FRAME_HEIGHT > this.scroller.clientHeight;
+    return isNewGraph && isFarDown && frame.weight < SLIVER_SHARE * zoomed.weight ? zoomed : frame;
   }
 
   /**

@@ -58,14 +58,16 @@ function drawCallout(pen, colour, {row, x, width}, name, room) {
 export function drawFrames(pen, scene, boxes, cursor, room) {
   const {profile: {functions}, selection, matches, state} = scene;
   const colour = themeColours();
+  // The graph of one function is what the search was for, so all of it keeps its colours.
+  const marked = matches && matches.ranked.length && state.view !== 'functions' ? matches.byFunction : null;
   const folded = new Set(splitNames(state.fold));
   for (const {node, row, x, width, isAboveZoom} of boxes) {
     const func = functions[node.func];
     const y = row * FRAME_HEIGHT;
-    const isFaded = !func || (matches && matches.ranked.length && !matches.byFunction[node.func]);
+    const isFaded = !func || (marked && !marked[node.func]);
     pen.globalAlpha = isAboveZoom && !isFaded ? 0.4 : 1;
     pen.fillStyle = isFaded ? colour('faded') : colour(...colourOf(scene, node));
-    pen.fillRect(x, y, width > 2 ? width - 1 : width, FRAME_HEIGHT - 1);
+    pen.fillRect(x, y, width > 2 ? width - 1 : marked && !isFaded ? 2 : width, FRAME_HEIGHT - 1);
     pen.globalAlpha = 1;
     pen.fillStyle = colour(isFaded ? 'muted' : isAboveZoom ? 'text' : 'frame-text');
     const name = !func ? (selection.samples ? 'all' : 'no samples here')

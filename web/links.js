@@ -36,7 +36,7 @@ function functionLinks(functions) {
   const names = functions.map(({name, kind}) => (kind === 'inlined' ? `${name} (inlined)` : name));
   const counts = new Map();
   for (const name of names) counts.set(name, (counts.get(name) || 0) + 1);
-  return names.map((name, i) => (counts.get(name) > 1 ? `${name} in ${functions[i].binary}` : name));
+  return names.map((name, i) => (counts.get(name) > 1 ? `${name} @ ${functions[i].binary}` : name));
 }
 
 /** @param {Profile} profile @returns {Links} */
@@ -51,14 +51,21 @@ export function linksOf({functions, threads, processes, events, regions}) {
 }
 
 /**
+ * A name without what a compiler may decide otherwise the next time: a clone's suffix, and in generated
+ * code the tier and the line.
+ * @param {string} name
+ */
+function stemOf(name) {
+  return name.replace(/(\.(part|isra|constprop|llvm)\.\d+)+$/, '').replace(/^JS:[~^*+]?(.*?)(:\d+)*$/, '$1');
+}
+
+/**
  * Which of some functions a link means, or -1. Since the link was made, the function may have become
  * inlined, or have gained or lost a namesake.
  * @param {Profile} profile @param {Links} links @param {number[]} candidates @param {string} link
  */
 export function placeOfLink({functions}, links, candidates, link) {
   const exact = candidates.findIndex((func) => links.func[func] === link);
-  return exact >= 0 ? exact : candidates.findIndex((func) => {
-    const {name} = functions[func];
-    return link.startsWith(name) && /^( \(inlined\))?( in .*)?$/.test(link.slice(name.length));
-  });
+  const stem = stemOf(link.replace(/( \(inlined\))?( @ .*)?$/, ''));
+  return exact >= 0 ? exact : candidates.findIndex((func) => stemOf(functions[func].name) === stem);
 }

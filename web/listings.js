@@ -102,9 +102,16 @@ function changeListing(scene, comparison) {
 }
 
 /** @param {Scene} scene @returns {Listing} */
-function callListing({calls, state}) {
+function callListing({profile, calls, state}) {
   const {groups} = calls;
   const format = (/** @type {number} */ value) => formatDuration(value);
+  /** @param {import('./calls.js').CallGroup} group */
+  const label = ({name, waits, region}) => {
+    const outer = profile.regions[region].names.slice(0, -1);
+    const element = functionLabel({name, kind: waits || 'region'});
+    if (outer.length) element.append(make('span', 'tag outer', `in ${outer.join(' › ')}`));
+    return element;
+  };
   return {
     columns: [
       numberColumn('calls', 'Count', (row) => groups[row].spans.length, formatCount, 'number minor'),
@@ -116,7 +123,7 @@ function callListing({calls, state}) {
         key: 'region',
         title: groups.some(({region}) => region) ? 'Region' : 'Wait',
         value: (row) => groups[row].fullName,
-        cell: (row) => make('td', '', functionLabel({name: groups[row].fullName, kind: groups[row].waits || 'region'})),
+        cell: (row) => make('td', '', label(groups[row])),
       },
     ],
     rows: () => Array.from(groups.keys()),

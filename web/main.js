@@ -42,7 +42,9 @@ class Page {
     addEventListener('resize', () => this.show(this.scene.state));
     PREFERS_DARK.addEventListener('change', () => this.show(this.scene.state));
     this.tellMissing(missing);
-    this.show(state);
+    const [slowest] = this.scene.comparison && !location.hash ? this.scene.comparison.slower : [];
+    this.show(slowest === undefined ? state : {...state, view: 'functions', func: slowest});
+    if (slowest !== undefined) history.replaceState(null, '', formatState(this.scene.state, links));
   }
 
   /** @param {string[]} names */
@@ -91,7 +93,8 @@ class Page {
     }
     const state = /** @type {Record<string, unknown>} */ (this.scene.state);
     const steps = [{search: ''}, this.noZoom(), WHOLE_TIME, ALL_THREADS, {region: 0, waits: ''}, {func: -1}];
-    byId('search', HTMLElement).blur();
+    const focused = document.activeElement;
+    if (focused instanceof HTMLInputElement || focused instanceof HTMLSelectElement) focused.blur();
     hideTooltip();
     this.update(steps.find((step) => Object.entries(step).some(([key, value]) => state[key] !== value)) || {});
   }

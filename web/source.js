@@ -6,11 +6,12 @@ import {formatShare} from './format.js';
 /** @typedef {import('./scene.js').Scene} Scene */
 
 const MOST_HOT_LINES = 12;
+const MOST_BARE_LINES = 4;
 const LINES_AROUND = 2;
 
 /** @param {Scene} scene @param {import('./profile.js').SourceFile} file @param {Map<number, number>} weights */
 function sourceListing({selection}, {path, absence, lines}, weights) {
-  const hottest = Array.from(weights).sort((a, b) => b[1] - a[1]).slice(0, MOST_HOT_LINES);
+  const hottest = Array.from(weights).sort((a, b) => b[1] - a[1]).slice(0, absence ? MOST_BARE_LINES : MOST_HOT_LINES);
   const shown = new Set(hottest.map(([line]) => line));
   for (const [hot] of hottest) {
     for (let line = hot - LINES_AROUND; line <= hot + LINES_AROUND; line++) {

@@ -27,7 +27,7 @@ function formatPercent(share) {
 class Activity {
   /** @param {Scene} scene @param {Ruler} ruler */
   constructor({profile, state}, ruler) {
-    const {length, context, time, stack, count, weight} = profile.samples;
+    const {length, context, time, duration, stack, count, weight} = profile.samples;
     const {unit, tick} = profile.events[state.event];
     const passes = contextsOf(profile, state);
     const isWait = profile.functions.map(({kind}) => kind === 'waiting');
@@ -41,7 +41,7 @@ class Activity {
     const idle = new Series(ruler, this.columns);
     const byThread = this.byThread = profile.threads.map(() => idle);
     for (let i = 0; i < length; i++) {
-      if (!passes[context[i]] || isWait[profile.stacks.func[stack[i]]]) continue;
+      if (!passes[context[i]] || duration[i] || isWait[profile.stacks.func[stack[i]]]) continue;
       const {thread} = profile.contexts[context[i]];
       const series = byThread[thread] === idle ? (byThread[thread] = this.series()) : byThread[thread];
       if (this.isTime) series.cover(time[i] - (weight[i] * microseconds || count[i] * tick), time[i]);

@@ -9,14 +9,17 @@ import {byId, functionLabel, make, makeButton} from './dom.js';
 
 const MOST_NAMED = 4;
 
-/** @param {Scene} scene @param {Comparison} comparison */
-function wholeChange({profile: {events}}, comparison) {
+/** @param {Scene} scene @param {Comparison} comparison @param {import('./state.js').Update} update */
+function wholeChange({profile: {events}}, comparison, update) {
   const {wholes, isOfOneUnit} = comparison.compared;
   const [before, after] = wholes.map(({sum}, side) => `${comparison.formatAmount(sum, side)} ${events[side].name}`);
   const percent = 100 * (wholes[1].sum / wholes[0].sum - 1);
   const text = !isOfOneUnit ? `${before} → ${after}`
     : `${comparison.formatAmount(wholes[0].sum, 0)} → ${after} (${percent < 0 ? '' : '+'}${percent.toFixed(1)}%)`;
-  return [make('dt', '', 'In all'), make('dd', '', text)];
+  // Shares hide a function that took nearly all the time before, too.
+  const offer = isOfOneUnit && !comparison.isAbsolute
+    ? [makeButton('chip', () => update({by: 'time'}), 'The same work? Compare amounts, not shares')] : [];
+  return [make('dt', '', 'In all'), make('dd', '', text, ...offer)];
 }
 
 export class Verdict {
@@ -34,7 +37,7 @@ export class Verdict {
     this.shown = comparison;
     /** @param {string} title @param {number[]} functions */
     const row = (title, functions) => [make('dt', '', title), make('dd', '', ...functions.slice(0, MOST_NAMED).map(
-      (func) => makeButton('culprit', () => this.update({func}),
+      (func) => makeButton('culprit', () => this.update({view: 'functions', func}),
         comparison.deltaLabel(comparison.changes[func]), functionLabel(profile.functions[func]))))];
     const [more, less] = unit === 'events' || unit === 'bytes' ? ['More', 'Less'] : ['Slower', 'Faster'];
     const {slower, faster, ranked, changes} = comparison;
@@ -45,6 +48,6 @@ export class Verdict {
         : grown.length ? row('Larger share', grown)
           : [make('dt', '', more), make('dd', 'muted', nothing)],
       ...faster.length ? row(less, faster) : [],
-      ...wholeChange(scene, comparison));
+      ...wholeChange(scene, comparison, this.update));
   }
 }

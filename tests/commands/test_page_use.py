@@ -46,6 +46,9 @@ def test_what_matters_is_in_view_and_links_hold_names(user, page):
     assert page.frame()[1] == page.text("#details h2") == "level60"
     assert {"level60", "left", "right"} < set(page.names_in_view())
     assert not page.find("#missing").text
+    page.open(user, input="main;JS:*work a.js:9:1;f.part.0 1\nmain;JS:*work a.js:9:1;g 3\n",
+              fragment="#zoom=main;JS:~work a.js:3:1;f")
+    assert page.frame() == ("25.00%", "f.part.0")
     page.open(user, input=STACKS, fragment=link)
     assert "“level60”, which this profile lacks" in page.find("#missing").text
 
@@ -59,7 +62,7 @@ def test_a_row_gives_its_merged_callers_and_sorting_starts_at_the_top(user, page
     page.run("document.getElementById('table-scroller').scrollTop = 900")
     page.find("[data-sort=total]").click()
     assert page.run("return document.getElementById('table-scroller').scrollTop") == 0
-    page.find(f"#rows tr:nth-child({list(page.rows()).index('malloc') + 1})").click()
+    page.find(f"#rows tr:nth-child({list(page.rows()).index('malloc') + 1}) .name").click()
     assert page.frame() == ("10.00%", "malloc")
     assert page.names_in_view() == ["new", "grow", "malloc", "brk"]
     page.run("document.getElementById('flame').focus()")
@@ -236,7 +239,8 @@ def test_a_comparison_is_led_by_what_got_slower(user, page):
     assert page.texts("#verdict dt") == ["Slower", "Faster", "In all"]
     assert page.texts("#verdict .name") == ["slow", MARKUP, "gone"], "`same` grew only in share"
     assert page.frame()[1] == page.text("#details h2") == "slow" and "slow" in page.names_in_view()
-    assert not page.texts("img")
+    page.press("1")
+    assert "slow" in page.names_in_view() and not page.texts("img")
     assert_changes_agree(page, user, "old", "new")
     page.choose("#by", "By count")
     page.choose("#of", "With callees")
