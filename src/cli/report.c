@@ -113,10 +113,12 @@ static bool parse_parent(void *field, const char *text, struct error *error)
 static const struct option options[] = {
     OPTION(
         's', "sort", "KEY,...", report.columns.sort, parse_columns,
-        "`comm`, `pid`, `tid`, `tgid`, `dso`, `sym`, `srcline`, `srcfile`, `cpu`,\n`region`, `cgroup`, `parent` (default: comm,dso,sym)"),
+        "`comm`, `pid`, `tid`, `tgid`, `dso`, `sym`, `srcline`, `srcfile`, `cpu`,\n`region`, `cgroup`, `parent`, `cmdline`, `parallelism`\n(default: comm,dso,sym)"),
     OPTION(
         'F', "fields", "NAME,...", report.columns.fields, parse_columns,
-        "the columns: keys, `overhead`, `overhead_children`, `overhead_sys`,\n`overhead_us`, `sample`, `period`; + adds to the usual ones"),
+        "the columns: keys, `overhead`, `overhead_children`, `overhead_sys`,\n`overhead_us`, `latency`, `sample`, `period`; + adds to the usual ones"),
+    FLAG(0, "latency", report.columns.by_latency,
+         "rank by what is serial; the same as --weight latency"),
     FLAG('H', "hierarchy", report.as_hierarchy, "nest the rows, with a level for each key"),
     OPTION('p', "parent", "REGEX", report.ranking.parent.pattern, parse_parent,
            "also sort by the function in each stack that matches"),
@@ -172,6 +174,14 @@ static void fold_column(struct output *out, struct report_options *report, enum 
     put_char(out, '\n');
 }
 
+static bool has_command_lines(const struct session *session)
+{
+    vec_for_each (origin, &session->source->origins)
+        if ((*origin)->processes && (*origin)->processes->has_lines)
+            return true;
+    return false;
+}
+
 static void show_tables(struct output *out, struct session *session,
                         const struct report_options *report, bool with_thread_counts)
 {
@@ -180,6 +190,8 @@ static void show_tables(struct output *out, struct session *session,
         thread_counts_listen(&counts, session);
     if (!print_report(out, session, report))
         note_no_samples(session);
+    if (ranking_sorts_by(&report->ranking, SORT_COMMAND_LINE) && !has_command_lines(session))
+        say("%s has no command lines, so processes go by their names", session->source->name);
     if (with_thread_counts && !print_thread_counts(out, &counts, session))
         say("%s has no counts of threads. With record -s, each that the command starts leaves them "
             "when it ends.",
@@ -200,6 +212,9 @@ static bool show(struct output *out, struct session *session, const void *contex
     }
     if (ranking_sorts_by(&report.ranking, SORT_CPU) && !has_cpus)
         return fail(error, "the samples do not tell their CPU: record with --sample-cpu");
+    if (ranking_sorts_by(&report.ranking, SORT_PARALLELISM) &&
+        !session_check_parallelism(session, error))
+        return false;
     report.ranking.all_as_group &= !report.ranking.groups;
     report.ranking.totals &= has_stacks;
     report.ranking.trees = has_stacks && report.tree.style != TREE_NONE;
@@ -246,6 +261,18 @@ static bool needs_text(const struct settings *settings)
            report->tree.style == TREE_FOLDED;
 }
 
+/* The option, the weight and the column each imply the others. */
+static bool settle_latency(struct settings *settings)
+{
+    struct column_choice *columns = &settings->report.columns;
+    struct weight_choice *weight = &settings->session.weight;
+    bool is_wanted = columns->by_latency || columns_need_latency(columns);
+    if (is_wanted && !weight->is_given)
+        *weight = (struct weight_choice){.is_given = true, .value = VALUE_LATENCY};
+    columns->by_latency = weight->is_given && weight->value == VALUE_LATENCY;
+    return columns->by_latency || !is_wanted;
+}
+
 static int report(struct settings *settings)
 {
     struct ranking_options *ranking = &settings->report.ranking;
@@ -258,6 +285,10 @@ static int report(struct settings *settings)
     }
     if (settings->report.as_hierarchy && settings->report.columns.fields.count) {
         say("give either --hierarchy or --fields");
+        return STATUS_USAGE;
+    }
+    if (!settle_latency(settings)) {
+        say("give either --latency or another --weight");
         return STATUS_USAGE;
     }
     columns_set_keys(&settings->report.columns, ranking);

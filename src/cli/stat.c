@@ -110,6 +110,9 @@ static struct run_options run_options_for(struct invocation *invocation, struct 
     measurement.open.log = verbosity() > 1 ? &printing->log : NULL;
     if (settings->quiet)
         measurement.open.notes = measurement.announcements = NULL;
+    /* A script that reads its values from stderr wants no prose. */
+    measurement.hides_left_out =
+        printing->printer.format != STAT_TEXT && printing->out.fd == STDERR_FILENO;
     if (settings->per_region)
         measurement.regions =
             (struct region_options){.functions = settings->region_functions, .counts = true};

@@ -204,16 +204,25 @@ static int watch(struct invocation *invocation, struct settings *settings)
     return status;
 }
 
+static const char *key_for_recordings(const struct ranking_options *ranking)
+{
+    return ranking_sorts_by(ranking, SORT_REGION)         ? "region"
+           : ranking_sorts_by(ranking, SORT_COMMAND_LINE) ? "cmdline"
+           : ranking_sorts_by(ranking, SORT_PARALLELISM)  ? "parallelism"
+                                                          : NULL;
+}
+
 static int run(struct invocation *invocation)
 {
     struct settings settings = {.recorder.triggers.interval_ns = USUAL_DELAY,
                                 .ranking = {.keys = {SORT_DSO, SORT_SYMBOL}, .key_count = 2},
                                 .entries = USUAL_ENTRIES};
     int status;
-    if (command_parse(invocation, &settings, &status))
-        status = ranking_sorts_by(&settings.ranking, SORT_REGION)
-                     ? usage_error(invocation, "top cannot sort by region; record and report can")
+    if (command_parse(invocation, &settings, &status)) {
+        const char *key = key_for_recordings(&settings.ranking);
+        status = key ? usage_error(invocation, "top cannot sort by %s; record and report can", key)
                      : watch(invocation, &settings);
+    }
     measure_options_free(&settings.events, &settings.target, &settings.control);
     session_options_free(&settings.session);
     return status;

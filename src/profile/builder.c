@@ -46,7 +46,8 @@ static const char *cgroup_of(struct profile_builder *builder, const struct resol
 static bool is_in_context(const struct profile_options *options, const struct context *context,
                           const struct resolved_sample *sample, uint32_t event)
 {
-    return context->event == event && !options->cgroups &&
+    return context->event == event && !options->cgroups && !options->programs &&
+           (!options->parallelism || context->parallelism == sample->parallelism) &&
            (!options->comms || context->comm == sample->thread->name) &&
            (!options->regions || context->region == sample->region) &&
            (!options->pids || context->pid == sample->thread->pid) &&
@@ -62,10 +63,13 @@ static uint32_t number_context(struct profile_builder *builder,
     if (profile->contexts.count &&
         is_in_context(options, profile_context(profile, builder->last_context), sample, event))
         return builder->last_context;
+    const struct program *program = options->programs ? sample_program(sample) : NULL;
     struct context context = {
-        .comm = options->comms ? sample->thread->name : NULL,
+        .comm = options->comms || (options->programs && !program) ? sample->thread->name : NULL,
         .cgroup = options->cgroups ? cgroup_of(builder, sample) : NULL,
         .region = options->regions ? sample->region : NULL,
+        .program = program,
+        .parallelism = options->parallelism ? sample->parallelism : 0,
         .pid = options->pids ? sample->thread->pid : 0,
         .tid = options->tids ? sample->thread->tid : 0,
         .cpu = options->cpus ? sample->cpu : 0,
@@ -156,6 +160,7 @@ static void add_sample(struct profile_builder *builder, const struct resolved_sa
     struct weight weight = session_weigh(session, sample);
     struct event_totals *totals = vec_slot(&profile->events, event);
     weight_add(&totals->all, weight);
+    totals->all_undivided += sample->values[VALUE_PERIOD];
     if (!session_shows(session, sample))
         return;
     weight_add(&totals->chosen, weight);
@@ -177,6 +182,9 @@ struct profile_builder *profile_builder_start(struct session *session,
 {
     struct profile_builder *builder = xmalloc(sizeof *builder);
     *builder = (struct profile_builder){.profile.session = session, .options = *options};
+    builder->options.parallelism |= session_weighs_latency(session);
+    if (options->programs)
+        session_follow_processes(session);
     builder->repeats = repeats_for(options->stacks);
     source_want_digests(session->source, builder->repeats.kind);
     struct frame truncated = label_frame(&label_truncated);

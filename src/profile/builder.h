@@ -5,7 +5,7 @@
 #include "profile/profile.h"
 
 struct profile_options {
-    bool stacks, comms, pids, tids, cpus, regions, cgroups;
+    bool stacks, comms, pids, tids, cpus, regions, cgroups, programs, parallelism;
     /* Optional. Runs for each chosen sample, with the number of its bucket. */
     void (*on_sample)(void *context, const struct resolved_sample *sample, uint32_t bucket);
     void *context;

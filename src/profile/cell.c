@@ -20,6 +20,8 @@ static const struct {
     [SORT_REGION] = {"region", "Region"},
     [SORT_PARENT] = {"parent", "Parent symbol"},
     [SORT_CGROUP] = {"cgroup", "Cgroup"},
+    [SORT_COMMAND_LINE] = {"cmdline", "Command Line"},
+    [SORT_PARALLELISM] = {"parallelism", "Parallelism"},
 };
 
 bool sort_key_named(const char *name, enum sort_key *key, struct error *error)
@@ -49,6 +51,16 @@ static void put_task(struct output *out, const struct tasks *tasks, int32_t tid)
 {
     const struct thread *thread = tasks_peek(tasks, tid);
     put_format(out, "%7d:%s", tid, thread ? thread->name : "");
+}
+
+/* As in ps, a process without one has its name in brackets. */
+static void put_command_line(struct output *out, const struct context *context)
+{
+    const struct program *program = context->program;
+    if (program && program->line)
+        put_text(out, program->line);
+    else
+        put_format(out, "[%s]", program ? program->name ?: "unknown" : context->comm);
 }
 
 static void put_symbol(struct output *out, const struct site *site)
@@ -89,6 +101,12 @@ void put_cell(struct output *out, enum sort_key key, const struct context *conte
         break;
     case SORT_REGION:
         put_text(out, context->region ? context->region->path : "[none]");
+        break;
+    case SORT_COMMAND_LINE:
+        put_command_line(out, context);
+        break;
+    case SORT_PARALLELISM:
+        put_unsigned(out, context->parallelism, (int)strlen(keys[key].heading));
         break;
     case SORT_CGROUP:
         put_text(out, context->cgroup ?: "unknown");

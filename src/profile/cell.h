@@ -17,6 +17,8 @@ enum sort_key {
     SORT_REGION,
     SORT_PARENT, /* the one whose text put_cell() cannot tell */
     SORT_CGROUP,
+    SORT_COMMAND_LINE,
+    SORT_PARALLELISM,
     SORT_KEY_COUNT
 };
 

@@ -92,6 +92,14 @@ static void end_input(struct builder *builder)
     for (size_t i = first_span; i < history->spans.count; i++)
         history->spans.items[i].end = MIN(history->spans.items[i].end, input->last);
     input->first = MIN(input->first, input->last);
+    const struct filter *filter = &history->session->filter;
+    process_tree_add(&history->processes,
+                     &(struct process_tree_input){.processes = input->processes,
+                                                  .number = (uint32_t)history->inputs.count - 1,
+                                                  .first = input->first,
+                                                  .last = input->last,
+                                                  .is_filtered = filter->drops_samples ||
+                                                                 filter->hides_samples});
     input->to_wall_clock = find_wall_clock(input, builder->modified);
     regions_free(&builder->regions);
     map_free(&builder->tracks_by_thread);
@@ -105,8 +113,10 @@ static void begin_input(struct builder *builder, const struct origin *origin)
         FEATURE_CPU_DESCRIPTION, FEATURE_COMMAND_LINE, FEATURE_TOTAL_MEMORY, FEATURE_CLOCK_DATA};
     end_input(builder);
     struct metadata *about = xcalloc(1, sizeof *about);
-    vec_push(&builder->history->inputs,
-             (struct history_input){.name = origin->name, .about = about, .first = UINT64_MAX});
+    vec_push(&builder->history->inputs, (struct history_input){.name = origin->name,
+                                                               .processes = origin->processes,
+                                                               .about = about,
+                                                               .first = UINT64_MAX});
     builder->origin = origin->number;
     if (!origin->metadata)
         return;
@@ -143,6 +153,7 @@ static void add_sample(void *context, const struct resolved_sample *sample, uint
 
     if (sample->record && event_is_heap(sample->event))
         add_block(history, sample);
+    process_tree_count(&history->processes, history->session, sample);
     struct history_input *input = &vec_last(&history->inputs);
     /* What has no time, such as one of perf's sums of waits, follows what came before. */
     uint64_t end = sample->end ?: input->last + sample->values[VALUE_SAMPLES] * NS_PER_US;
@@ -168,6 +179,7 @@ void history_build(struct history *history, struct session *session)
 {
     *history = (struct history){.session = session};
     struct builder builder = {.history = history};
+    session_follow_processes(session);
     profile_build(&history->profile, session,
                   &(struct profile_options){
                       .stacks = true, .comms = true, .on_sample = add_sample, .context = &builder});
@@ -191,6 +203,7 @@ void history_free(struct history *history)
     profile_free(&history->profile);
     functions_free(&history->functions);
     vec_free(&history->tracks);
+    process_tree_free(&history->processes);
     regions_free(&history->regions);
     vec_free(&history->samples);
     vec_free(&history->blocks);

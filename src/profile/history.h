@@ -3,10 +3,12 @@
 #pragma once
 
 #include "profile/functions.h"
+#include "profile/process_tree.h"
 
 struct history_input {
     const char *name;
-    struct metadata *about; /* only its features; none for folded text */
+    const struct processes *processes; /* or NULL */
+    struct metadata *about;            /* only its features; none for folded text */
     /* Without times, samples are laid end to end, a microsecond for each count. */
     bool has_times;
     uint64_t first, last;
@@ -53,6 +55,7 @@ struct history {
     struct functions functions;
     VEC(struct history_input) inputs;
     VEC(struct track) tracks;
+    struct process_tree processes;
     struct regions regions;             /* of all inputs, without their intervals */
     VEC(struct history_sample) samples; /* by input, then by time */
     VEC(struct history_block) blocks;   /* in the order of their samples */

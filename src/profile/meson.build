@@ -10,6 +10,7 @@ sources += files(
   'functions.c',
   'history.c',
   'parent.c',
+  'process_tree.c',
   'profile.c',
   'ranking.c',
   'repeats.c',

@@ -13,6 +13,8 @@
 struct context {
     const char *comm, *cgroup;
     const struct region *region;
+    const struct program *program; /* even if asked for, NULL where only `comm` is known */
+    uint64_t parallelism;          /* always there by latency; as wide as leaves no padding */
     int32_t pid, tid, cpu;
     uint32_t event; /* that its samples are shown under */
 };
@@ -20,6 +22,8 @@ struct context {
 struct event_totals {
     struct weight all;    /* also of the samples that a filter hides */
     struct weight chosen; /* of those in the buckets */
+    /* By latency: the periods of `all`, before they were divided. */
+    uint64_t all_undivided;
 };
 
 struct profile {

@@ -47,6 +47,8 @@ struct profile_options ranking_needs(const struct ranking_options *options)
                                     .tids = tids,
                                     .regions = ranking_sorts_by(options, SORT_REGION),
                                     .cgroups = ranking_sorts_by(options, SORT_CGROUP),
+                                    .programs = ranking_sorts_by(options, SORT_COMMAND_LINE),
+                                    .parallelism = ranking_sorts_by(options, SORT_PARALLELISM),
                                     .cpus = ranking_sorts_by(options, SORT_CPU)};
 }
 
@@ -132,9 +134,25 @@ static struct row *find_row(struct builder *builder, uint32_t context, uint32_t 
     return &ranking->rows.items[last->row];
 }
 
+/* What a bucket adds to the row of its leaf. */
+static struct row_weights weights_of_bucket(const struct builder *builder,
+                                            const struct bucket *bucket)
+{
+    uint64_t undivided = bucket->weight.value;
+    if (session_weighs_latency(builder->profile->session))
+        undivided *= MAX(profile_context(builder->profile, bucket->context)->parallelism, 1);
+    return (struct row_weights){
+        .self = bucket->weight,
+        .total = bucket->weight,
+        .self_undivided = undivided,
+        .total_undivided = undivided,
+        .self_in_kernel = ranking_site(builder->ranking, bucket->leaf)->in_kernel ? undivided : 0,
+        .variance = bucket->variance};
+}
+
 /* Counts the newest path for a row, unless it has been. */
 static void visit(struct builder *builder, const struct bucket *bucket, uint32_t site,
-                  uint32_t depth)
+                  uint32_t depth, const struct row_weights *weights)
 {
     struct ranking *ranking = builder->ranking;
     struct row *row = find_row(builder, bucket->context, site);
@@ -142,12 +160,7 @@ static void visit(struct builder *builder, const struct bucket *bucket, uint32_t
     if (row->last_path == ranking->paths.count)
         return;
     row->last_path = (uint32_t)ranking->paths.count;
-    weight_add(&row->weights[member].total, bucket->weight);
-    row->weights[member].variance += bucket->variance;
-    if (depth == WHOLE_PATH)
-        weight_add(&row->weights[member].self, bucket->weight);
-    if (depth == WHOLE_PATH && ranking_site(ranking, site)->in_kernel)
-        row->weights[member].self_in_kernel += bucket->weight.value;
+    row_weights_add(&row->weights[member], weights);
     if (ranking->options.trees && !member)
         vec_push(&row->visits, (struct row_visit){row->last_path - 1, depth});
 }
@@ -163,17 +176,20 @@ static void add_bucket(struct builder *builder, const struct bucket *bucket, con
         builder->parent = intern_text_id(&ranking->texts, parent ?: "[other]");
     }
     uint32_t event = profile_context(builder->profile, bucket->context)->event;
-    weight_add(vec_slot(&ranking->sums, event), bucket->weight);
+    struct row_weights own = weights_of_bucket(builder, bucket);
+    struct row_weights of_caller = {
+        .total = own.total, .total_undivided = own.total_undivided, .variance = own.variance};
+    row_weights_add(vec_slot(&ranking->sums, event), &own);
     struct ranking_path path = {.length = (uint32_t)sites->count, .weight = bucket->weight};
     if (ranking->options.trees && sites->count)
         path.sites = arena_copy(&ranking->arena, sites->items, sites->count * sizeof *sites->items);
     vec_push(&ranking->paths, path);
 
-    visit(builder, bucket, bucket->leaf, WHOLE_PATH);
+    visit(builder, bucket, bucket->leaf, WHOLE_PATH, &own);
     for (uint32_t depth = path.length; ranking->options.totals && depth--;) {
         const struct site *site = ranking_site(ranking, sites->items[depth]);
         if (site->label != &label_truncated || ranking_sorts_by(&ranking->options, SORT_SYMBOL))
-            visit(builder, bucket, sites->items[depth], depth);
+            visit(builder, bucket, sites->items[depth], depth, &of_caller);
     }
 }
 

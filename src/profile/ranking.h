@@ -25,14 +25,18 @@ struct profile_options ranking_needs(const struct ranking_options *options);
 
 struct row_weights {
     struct weight self, total;
-    uint64_t self_in_kernel;
-    float variance; /* of `total`, for the heap */
+    /* The same as those values, except by latency: then the periods before they were divided. */
+    uint64_t self_undivided, total_undivided;
+    uint64_t self_in_kernel; /* of the first of those */
+    float variance;          /* of `total`, for the heap */
 };
 
 static inline void row_weights_add(struct row_weights *sum, const struct row_weights *more)
 {
     weight_add(&sum->self, more->self);
     weight_add(&sum->total, more->total);
+    sum->self_undivided += more->self_undivided;
+    sum->total_undivided += more->total_undivided;
     sum->self_in_kernel += more->self_in_kernel;
     sum->variance += more->variance;
 }
@@ -64,8 +68,8 @@ struct ranking_path {
 struct ranking {
     struct ranking_options options;
     const struct metadata *metadata;
-    VEC(struct row) rows;    /* by section, then heaviest first */
-    VEC(struct weight) sums; /* of the rows, by event */
+    VEC(struct row) rows;         /* by section, then heaviest first */
+    VEC(struct row_weights) sums; /* of the rows, by event */
     struct interner sites;
     u64_vec site_offsets; /* of one frame for each, in its binary */
     VEC(struct ranking_path) paths;

@@ -9,6 +9,8 @@
 static const struct {
     const char *name, *heading;
 } measures[MEASURE_COUNT] = {
+    [MEASURE_LATENCY_TOTAL] = {"latency_children", "Children"},
+    [MEASURE_LATENCY] = {"latency", "Latency"},
     [MEASURE_TOTAL] = {"overhead_children", "Children"},
     [MEASURE_SELF] = {"overhead", "Overhead"},
     [MEASURE_KERNEL] = {"overhead_sys", "sys"},
@@ -27,19 +29,23 @@ const char *measure_heading(enum measure measure)
 uint64_t measure_of(const struct row_weights *weights, enum measure measure)
 {
     switch (measure) {
-    case MEASURE_TOTAL:
+    case MEASURE_LATENCY_TOTAL:
     case MEASURE_ESTIMATE:
         return weights->total.value;
+    case MEASURE_LATENCY:
+        return weights->self.value;
+    case MEASURE_TOTAL:
+        return weights->total_undivided;
     case MEASURE_KERNEL:
         return weights->self_in_kernel;
     case MEASURE_USER:
-        return weights->self.value - weights->self_in_kernel;
+        return weights->self_undivided - weights->self_in_kernel;
     case MEASURE_SAMPLES:
         return weights->self.samples;
     case MEASURE_ERROR:
         return (uint64_t)margin_of_error(weights->variance);
     default:
-        return weights->self.value;
+        return weights->self_undivided;
     }
 }
 
@@ -135,6 +141,16 @@ static struct column_list sort_columns(const struct column_choice *choice)
     return list;
 }
 
+bool columns_need_latency(const struct column_choice *choice)
+{
+    struct column_list all = choice->sort;
+    add_all(&all, &choice->fields);
+    for (size_t i = 0; i < all.count; i++)
+        if (!all.items[i].is_key && measure_is_latency(all.items[i].measure))
+            return true;
+    return false;
+}
+
 void columns_set_keys(const struct column_choice *choice, struct ranking_options *ranking)
 {
     struct column_list list = sort_columns(choice);
@@ -165,7 +181,9 @@ struct column_list columns_shown(const struct column_choice *choice,
     struct column_list all = {0};
     struct column_list sort = sort_columns(choice);
     bool is_usual = !choice->fields.replaces_usual;
-    add_measure_if(&all, is_usual && ranking->totals, MEASURE_TOTAL);
+    add_measure_if(&all, is_usual && ranking->totals,
+                   choice->by_latency ? MEASURE_LATENCY_TOTAL : MEASURE_TOTAL);
+    add_measure_if(&all, is_usual && choice->by_latency, MEASURE_LATENCY);
     add_measure_if(&all, is_usual, MEASURE_SELF);
     add_measure_if(&all, is_usual && choice->show_samples, MEASURE_SAMPLES);
     add_measure_if(&all, is_usual && choice->show_period, MEASURE_PERIOD);

@@ -5,6 +5,8 @@
 
 /* What a column of numbers shows. */
 enum measure {
+    MEASURE_LATENCY_TOTAL,
+    MEASURE_LATENCY,
     MEASURE_TOTAL,
     MEASURE_SELF,
     MEASURE_KERNEL,
@@ -39,12 +41,15 @@ void column_list_add(struct column_list *list, struct column column);
 struct column_choice {
     struct column_list sort, fields;
     bool show_samples, show_period;
+    bool by_latency;
     int widths[COLUMN_LIMIT]; /* by position; 0 to fit the content */
 };
 
 /* Takes a list such as "10,0,20". */
 bool column_widths_parse(int widths[COLUMN_LIMIT], const char *text, struct error *error);
 
+/* Whether --sort or --fields names a column of latency. */
+bool columns_need_latency(const struct column_choice *choice);
 /* Sets the keys that tell rows apart. */
 void columns_set_keys(const struct column_choice *choice, struct ranking_options *ranking);
 /* From left to right. A key that the ranking lacks is left out. */
@@ -53,6 +58,11 @@ struct column_list columns_shown(const struct column_choice *choice,
 /* Changes the order of one section's rows, if --fields calls for it. */
 void columns_sort_rows(const struct column_choice *choice, const struct ranking_options *ranking,
                        struct row *rows, size_t count);
+
+static inline bool measure_is_latency(enum measure measure)
+{
+    return measure < MEASURE_TOTAL;
+}
 
 static inline bool measure_is_share(enum measure measure)
 {

@@ -138,8 +138,11 @@ uint64_t print_report(struct output *out, struct session *session,
         add_details(&ranking);
     uint64_t chosen = 0;
     for (size_t i = 0; i < profile.events.count; i++) {
-        profile.events.items[i].chosen = *vec_slot(&ranking.sums, i);
-        chosen += profile.events.items[i].chosen.samples;
+        struct event_totals *totals = &profile.events.items[i];
+        const struct row_weights *sum = vec_slot(&ranking.sums, i);
+        totals->chosen = sum->self;
+        totals->all_undivided = options->relative ? sum->self_undivided : totals->all_undivided;
+        chosen += sum->self.samples;
     }
     if (!options->quiet)
         put_format(out, "#\n# Total Lost Samples: %" PRIu64 "\n#\n",

@@ -8,6 +8,8 @@
 
 #define PERCENT_WIDTH 8
 #define NUMBER_WIDTH 12
+/* A linker's command line would push the next column out of sight. */
+#define WIDEST_COMMAND_LINE 120
 #define HOT_PERCENT 5.0
 #define WARM_PERCENT 0.5
 
@@ -17,14 +19,19 @@ struct weight section_whole(const struct report_section *section, uint32_t event
     return section->options->relative ? totals->chosen : totals->all;
 }
 
-static double percent_of(const struct report_section *section, uint32_t event, uint64_t value)
+static double percent_of(const struct report_section *section, uint32_t event, enum measure measure,
+                         uint64_t value)
 {
-    return 100.0 * (double)value / (double)MAX(section_whole(section, event).value, 1);
+    bool is_undivided = section->weight->value == VALUE_LATENCY && !measure_is_latency(measure);
+    uint64_t whole =
+        is_undivided ? section->totals[event].all_undivided : section_whole(section, event).value;
+    return 100.0 * (double)value / (double)MAX(whole, 1);
 }
 
 bool section_is_below_limit(const struct report_section *section, const struct row_weights *weights)
 {
-    return percent_of(section, 0, weights->total.value) < section->options->least_percent;
+    return percent_of(section, 0, MEASURE_LATENCY_TOTAL, weights->total.value) <
+           section->options->least_percent;
 }
 
 const char *section_heading(const struct report_section *section, size_t position)
@@ -33,7 +40,8 @@ const char *section_heading(const struct report_section *section, size_t positio
     struct column column = section->columns.items[position];
     if (column.is_key)
         return sort_key_heading(column.key);
-    bool follows_total = options->ranking.totals && !options->columns.fields.replaces_usual;
+    bool follows_total = options->ranking.totals && !options->columns.fields.replaces_usual &&
+                         !options->columns.by_latency;
     return column.measure == MEASURE_SELF && follows_total ? "Self"
                                                            : measure_heading(column.measure);
 }
@@ -49,7 +57,7 @@ static int width_to_fit(const struct report_section *section, size_t position)
         int width = name_width(section->rows[i].cells[index]);
         widest = MAX(widest, width);
     }
-    return widest;
+    return column.key == SORT_COMMAND_LINE ? MIN(widest, WIDEST_COMMAND_LINE) : widest;
 }
 
 static struct column_list with_estimates(struct column_list usual)
@@ -90,7 +98,7 @@ void put_section_measure(struct report_section *section, size_t position,
     bool is_share = measure_is_share(measure);
     for (uint32_t event = 0; event < section->event_count; event++) {
         uint64_t value = measure_of(&weights[event], measure);
-        double percent = percent_of(section, event, value);
+        double percent = percent_of(section, event, measure, value);
         char number[32];
         const char *text = number;
         if (is_share)

@@ -3,6 +3,7 @@
 #include "base/shortage.h"
 #include "binaries/search.h"
 #include "perfdata/wait.h"
+#include "session/parallelism.h"
 #include "session/resolver.h"
 
 #define INHERITED_MAPS_LIMIT (256 * MIB)
@@ -11,6 +12,8 @@ struct file_source {
     struct resolver resolver;
     struct reader *reader;
     const struct record *held; /* read, but later than some time that has no sample */
+    struct parallelism parallelism;
+    bool has_damaged_commands;
 };
 
 static bool has_too_many_maps(const struct sample_source *source)
@@ -18,7 +21,7 @@ static bool has_too_many_maps(const struct sample_source *source)
     return source->tasks.inherited_size > INHERITED_MAPS_LIMIT;
 }
 
-static bool next(struct sample_source *source, struct resolved_sample *sample)
+static bool resolve_next(struct sample_source *source, struct resolved_sample *sample)
 {
     struct file_source *file = (struct file_source *)source;
     while (!has_too_many_maps(source) && (file->held = file->held ?: reader_next(file->reader))) {
@@ -28,9 +31,23 @@ static bool next(struct sample_source *source, struct resolved_sample *sample)
         file->held = NULL;
         if (resolver_take(&file->resolver, record, sample))
             return true;
+        processes_apply(file->resolver.origin.processes, record);
+        if (file->parallelism.is_recorded)
+            parallelism_apply(&file->parallelism, record);
     }
-    if (resolver_take_unsampled(&file->resolver, UINT64_MAX, sample))
+    return resolver_take_unsampled(&file->resolver, UINT64_MAX, sample);
+}
+
+static bool next(struct sample_source *source, struct resolved_sample *sample)
+{
+    struct file_source *file = (struct file_source *)source;
+    if (resolve_next(source, sample)) {
+        if (file->parallelism.is_recorded)
+            parallelism_weigh(&file->parallelism, sample);
         return true;
+    }
+    file->has_damaged_commands =
+        !processes_finish(file->resolver.origin.processes, source->metadata);
     /* Names are looked up next, and can use this memory. */
     resolver_free(&file->resolver);
     return false;
@@ -77,6 +94,8 @@ static bool check(struct sample_source *source, struct error *error)
         return fail(error, "%s is damaged where it lists the time without samples", source->name);
     if (((struct resolver *)source)->raw_wait.is_damaged)
         return fail(error, "%s is damaged in some of its waits, which were skipped", source->name);
+    if (((struct file_source *)source)->has_damaged_commands)
+        return fail(error, "%s is damaged where it lists command lines", source->name);
     return !source->regions.is_damaged ||
            fail(error, "%s is damaged where it lists regions", source->name);
 }
@@ -85,6 +104,7 @@ static void close_file(struct sample_source *source)
 {
     struct file_source *file = (struct file_source *)source;
     resolver_free(&file->resolver);
+    parallelism_free(&file->parallelism);
     reader_close(file->reader);
 }
 
@@ -115,8 +135,11 @@ struct sample_source *file_source_open(struct reader *reader, const struct sourc
                                                      .metadata = reader_metadata(reader)},
                                  .reader = reader};
     describe_perf_waits(source->metadata);
-    if (resolver_init(&file->resolver, options, error))
+    file->parallelism.is_recorded = has_switch_records(source->metadata);
+    if (resolver_init(&file->resolver, options, error)) {
+        file->resolver.origin.processes = source->processes = xcalloc(1, sizeof *source->processes);
         return source;
+    }
     source_close(source);
     return NULL;
 }

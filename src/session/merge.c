@@ -190,6 +190,7 @@ static void close_merge(struct sample_source *source)
     struct merge *merge = (struct merge *)source;
     vec_for_each (part, &merge->parts) {
         source_close(part->source);
+        processes_free(part->origin.processes);
         vec_free(&part->events);
     }
     vec_free(&merge->parts);
@@ -221,6 +222,7 @@ static void add_parts(struct merge *merge, const source_vec *sources, enum turn 
             continue;
         origin.name = arena_strdup(&merge->metadata.arena, origin.name);
         merge->metadata.is_streamed |= origin.metadata && origin.metadata->is_streamed;
+        (*source)->processes = NULL; /* views use them after the part is closed */
         origin.number = (uint32_t)merge->parts.count;
         vec_push(&merge->parts, (struct part){.source = *source, .origin = origin});
         adopt_events(merge, &vec_last(&merge->parts));

@@ -11,6 +11,7 @@ sources += files(
   'live_source.c',
   'merge.c',
   'merge_event.c',
+  'parallelism.c',
   'quality.c',
   'raw_wait.c',
   'resolver.c',

@@ -3,6 +3,7 @@
 #include "session/file_source.h"
 #include "session/folded_source.h"
 #include "session/merge.h"
+#include "session/parallelism.h"
 #include "session/text_source.h"
 
 static struct sample_source *open_input(struct source_options options, const char *path,
@@ -73,9 +74,28 @@ bool session_open_source(struct session *session, struct sample_source *source,
             error_prepend(error, "%s: ", (*origin)->name);
         return false;
     }
+    if (session_weighs_latency(session) && !session_check_parallelism(session, error))
+        return false;
     session->has_heap = metadata_has_heap(source->metadata);
     return weights_init(&session->weights, options->weight, !chooses_kind_of_core(&options->filter),
                         source->metadata, error);
+}
+
+void session_follow_processes(struct session *session)
+{
+    vec_for_each (origin, &session->source->origins)
+        if ((*origin)->processes)
+            (*origin)->processes->are_followed = true;
+}
+
+bool session_check_parallelism(const struct session *session, struct error *error)
+{
+    vec_for_each (origin, &session->source->origins)
+        if (!(*origin)->processes || !has_switch_records((*origin)->metadata))
+            return fail(error,
+                        "%s does not tell how many threads were running: record with --latency",
+                        (*origin)->name);
+    return true;
 }
 
 static bool take_next(struct session *session, struct resolved_sample *sample)

@@ -40,6 +40,10 @@ bool session_open(struct session *session, const struct session_options *options
 /* The same over a source that is open already, which it takes over. */
 bool session_open_source(struct session *session, struct sample_source *source,
                          const struct session_options *options, struct error *error);
+/* Call it before reading, for sample_program(). */
+void session_follow_processes(struct session *session);
+/* Fails unless every input tells how many threads were running. */
+bool session_check_parallelism(const struct session *session, struct error *error);
 /* Gives the next sample of the chosen events, CPUs, times and regions. */
 bool session_next(struct session *session, struct resolved_sample *sample);
 /* The same, but only those that have a record. */
@@ -77,6 +81,11 @@ static inline double session_variance(struct session *session, const struct reso
 static inline struct value_type session_value_type(struct session *session, uint32_t event)
 {
     return weights_of(&session->weights, event)->type;
+}
+
+static inline bool session_weighs_latency(const struct session *session)
+{
+    return session->options.weight.is_given && session->options.weight.value == VALUE_LATENCY;
 }
 
 static inline bool session_is_merge(const struct session *session)

@@ -25,6 +25,7 @@ void source_close(struct sample_source *source)
     display_names_free(&source->display_names);
     symbols_close(source->symbols);
     tasks_free(&source->tasks);
+    processes_free(source->processes);
     binaries_free(&source->binaries);
     vec_free(&source->origins);
     if (source->methods->close)

@@ -38,8 +38,9 @@ struct sample_source {
     struct symbols *symbols;
     struct display_names display_names; /* of the functions that views have met */
     struct tasks tasks;
-    struct regions regions;  /* whole once a file is open; a pipe's grow as it is read */
-    const struct arch *arch; /* NULL if uncork does not know its registers */
+    struct processes *processes; /* those of its origin, unless a merge has taken them over */
+    struct regions regions;      /* whole once a file is open; a pipe's grow as it is read */
+    const struct arch *arch;     /* NULL if uncork does not know its registers */
 
     struct tally tally;
     struct stack stack; /* the last that was asked for */

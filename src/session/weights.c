@@ -35,6 +35,11 @@ uint64_t event_microseconds(const struct recorded_event *event, uint64_t period)
     return (ns + NS_PER_US / 2) / NS_PER_US;
 }
 
+static bool is_of_running_code(const struct recorded_event *event)
+{
+    return !event_is_wait(event) && !event_is_heap(event);
+}
+
 static const struct {
     const char *name;
     enum unit unit;
@@ -44,6 +49,7 @@ static const struct {
     [VALUE_SAMPLES] = {"samples", UNIT_SAMPLES},
     [VALUE_PERIOD] = {"period", UNIT_EVENTS},
     [VALUE_TIME] = {"time", UNIT_MICROSECONDS, tells_time},
+    [VALUE_LATENCY] = {"latency", UNIT_EVENTS, is_of_running_code},
     [VALUE_LIVE] = {"live", UNIT_BYTES, event_is_heap, "live heap"},
     [VALUE_PEAK] = {"peak", UNIT_BYTES, event_is_heap, "peak heap"},
     [VALUE_ALLOCATED] = {"allocated", UNIT_BYTES, event_is_heap, "allocated bytes"},
@@ -112,8 +118,9 @@ static enum unit unit_of(enum value_index value, const struct recorded_event *ev
 {
     if (text_equal(event->name, FOLDED_EVENT))
         return UNIT_SAMPLES;
-    return value == VALUE_PERIOD && event_counts_nanoseconds(event) ? UNIT_NANOSECONDS
-                                                                    : values[value].unit;
+    return (value == VALUE_PERIOD || value == VALUE_LATENCY) && event_counts_nanoseconds(event)
+               ? UNIT_NANOSECONDS
+               : values[value].unit;
 }
 
 static void weigh_by(struct event_weight *weight, enum value_index value)

@@ -1,4 +1,6 @@
 sources += files(
+  'brief_command.c',
+  'processes.c',
   'space.c',
   'tasks.c',
 )

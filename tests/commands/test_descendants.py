@@ -58,6 +58,7 @@ def test_their_time_is_not_put_down_to_the_parent(user, measure):
 
 
 def test_idle_children_and_machine_formats_get_no_warning(user, measure):
+    assert "busy" not in measure("stat", "-x,", "-e", "task-clock")
     idle = user.start("sh", "-c", "sleep 100 & echo ready; wait")
     idle.stdout.readline()
     assert "busy" not in user.uncork("record", "-p", idle.pid, "sleep", 0.1).stderr
