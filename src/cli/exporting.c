@@ -62,6 +62,7 @@ static bool show(struct output *out, struct session *session, const void *contex
     if (!session_check(session, &damage))
         intern_text(warnings, damage.message);
     options.warnings = warnings;
+    options.notices = &session->source->metadata->notices;
     job->print(out, &history, &options);
 
     struct output list = output_to_fd(STDOUT_FILENO, "standard output");
