@@ -35,6 +35,7 @@ layers = [
   'record/drain',
   'record/same_cpu',
   'record/outer_stacks',
+  'record/locks',
   'record/interpreters',
   'record/pipeline',
   'record/sinks',

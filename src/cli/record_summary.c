@@ -41,6 +41,7 @@ void clear_status_line(void)
 static void put_event_names(struct output *out, const struct event_list *events)
 {
     size_t count = events->all.count - 1;
+    count -= event_samples_wakers(&events->all.items[count - 1]);
     for (size_t i = 0; i < MIN(count, EVENTS_TO_NAME); i++)
         put_format(out, "%s%s", i ? ", " : "", events->all.items[i].name);
     if (count > EVENTS_TO_NAME)

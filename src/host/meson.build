@@ -9,6 +9,7 @@ sources += files(
   'namespaces.c',
   'pmu.c',
   'privileges.c',
+  'sockets.c',
   'syscalls.c',
   'thread_stack.c',
   'threads.c',

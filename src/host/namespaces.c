@@ -68,6 +68,14 @@ uint64_t record_clock_ns(clockid_t clock)
     return clock_ns(clock) - time_namespace_offset(0, clock);
 }
 
+pid_t inner_thread_id(pid_t tid)
+{
+    char *status = host_read(&here, "/proc/%d/status", tid);
+    pid_t inner = (pid_t)status_last_number(status ?: "", "NSpid", tid);
+    free(status);
+    return inner;
+}
+
 static bool calls_itself(pid_t tid, pid_t inner)
 {
     char *status = host_read(&here, "/proc/%d/status", tid);

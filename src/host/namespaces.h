@@ -16,6 +16,9 @@ uint64_t time_namespace_offset(pid_t pid, clockid_t clock);
 /* The present, as a record with that clock would give it. */
 uint64_t record_clock_ns(clockid_t clock);
 
+/* What a thread calls itself. That is `tid` itself if it is gone. */
+pid_t inner_thread_id(pid_t tid);
+
 struct thread_id {
     pid_t pid, tid;
 };

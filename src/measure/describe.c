@@ -28,6 +28,8 @@ void describe_events(struct metadata *metadata, const struct descriptors *set,
 {
     const struct event_list *events = set->events;
     for (const struct event *event = events->all.items; event < tracker_of(events); event++) {
+        if (stored_as && event_samples_wakers(event))
+            break;
         struct perf_event_attr attr =
             stored_as ? sampling_stored_attr(events, event, stored_as) : event->attr;
         struct recorded_event *listed = metadata_add_event(metadata, &attr, event->name);
@@ -36,10 +38,10 @@ void describe_events(struct metadata *metadata, const struct descriptors *set,
         if (event_leads(events, event) && event_group_size(events, event) > 1)
             listed->group_size = (uint32_t)event_group_size(events, event);
     }
-    vec_for_each (descriptor, &set->all)
-        metadata_add_id(metadata,
-                        metadata->events.items[descriptor->event % metadata->events.count],
-                        descriptor->id);
+    vec_for_each (descriptor, &set->all) {
+        size_t listed = descriptor->event < metadata->events.count ? descriptor->event : 0;
+        metadata_add_id(metadata, metadata->events.items[listed], descriptor->id);
+    }
 }
 
 void describe_vdso(struct metadata *metadata)
@@ -253,7 +255,7 @@ bool describe_tracepoints(struct metadata *metadata, const struct event_list *ev
     struct tracefs tracefs;
     bool ok = true;
     vec_for_each (event, &events->all)
-        if (ok && event->attr.type == PERF_TYPE_TRACEPOINT)
+        if (ok && event->attr.type == PERF_TYPE_TRACEPOINT && !event_samples_wakers(event))
             ok = (list.formats.count || tracefs_find_or_mount(&tracefs, host, error)) &&
                  add_event_formats(&list, &tracefs, event, error);
     if (ok && list.formats.count)

@@ -3,6 +3,8 @@
 #include "arch/arch.h"
 #include "base/text.h"
 #include "events/open.h"
+#include "host/privileges.h"
+#include "host/tracefs.h"
 #include "perfdata/heap_log.h"
 #include "perfdata/wait.h"
 #include "unwind/stack.h"
@@ -204,6 +206,41 @@ static bool add_waits(struct event_list *events, const struct sampling_options *
     return set_stacks(event, &unwinding, error);
 }
 
+/* Tells who ends each wait, if this user may know. */
+static void add_wakers(struct event_list *events, const struct host *host)
+{
+    struct tracefs tracefs;
+    struct error none;
+    int64_t id = privileges_read(host).perfmon && tracefs_find_or_mount(&tracefs, host, &none)
+                     ? tracefs_id(&tracefs, WAKING_TRACEPOINT)
+                     : -1;
+    if (id < 0)
+        return;
+    struct event *event =
+        event_list_add(events, WAKING_TRACEPOINT, PERF_TYPE_TRACEPOINT, (uint64_t)id);
+    event->implicit = true;
+    event->tracepoint = WAKING_TRACEPOINT;
+    /* Not in a hard or soft interrupt, which runs on whichever thread it meets. */
+    event->filter = "!(common_flags & 24)";
+    event->attr.sample_period = 1;
+    event->attr.sample_type = PERF_SAMPLE_RAW;
+}
+
+static bool is_added_as(const struct event *event, const char *name)
+{
+    return event->implicit && starts_with(event->name, name);
+}
+
+bool event_samples_waits(const struct event *event)
+{
+    return is_added_as(event, WAIT_EVENT_NAME);
+}
+
+bool event_samples_wakers(const struct event *event)
+{
+    return is_added_as(event, WAKING_TRACEPOINT);
+}
+
 /* The kernel only gives it an id. Its samples come from sources/heap/heap_source.h. */
 static void add_heap(struct event_list *events)
 {
@@ -263,6 +300,8 @@ bool sampling_configure(struct event_list *events, const struct sampling_options
         add_heap(events);
     if (options->waits && !add_waits(events, options, cpu_wide, error))
         return false;
+    if (options->waits)
+        add_wakers(events, host);
     add_tracker(events, options, cpu_wide);
     vec_for_each (event, &events->all) {
         event->attr.sample_type |= common;
@@ -280,10 +319,11 @@ struct perf_event_attr sampling_stored_attr(const struct event_list *events,
                                             const struct sampling_options *options)
 {
     struct perf_event_attr attr = event->attr;
-    bool is_wait = options->waits && event + 1 == tracker_of(events);
+    bool is_wait = event_samples_waits(event);
     if (is_wait) {
         attr.config = PERF_COUNT_SW_BPF_OUTPUT;
         attr.context_switch = 0;
+        attr.sample_type |= PERF_SAMPLE_AUX;
     }
     if (attr.sample_type & PERF_SAMPLE_STACK_USER && (!options->keeps_stack_bytes || is_wait)) {
         attr.sample_regs_user = is_wait ? 0 : options->user_registers;
@@ -292,7 +332,7 @@ struct perf_event_attr sampling_stored_attr(const struct event_list *events,
         attr.sample_stack_user = attr.exclude_callchain_user = 0;
         attr.sample_max_stack = UNWOUND_MAX_STACK;
     }
-    if (options->heap.is_on && event + 1 + options->waits == tracker_of(events)) {
+    if (is_added_as(event, HEAP_EVENT_NAME)) {
         attr.config = PERF_COUNT_SW_BPF_OUTPUT;
         attr.sample_type ^= PERF_SAMPLE_RAW | PERF_SAMPLE_WEIGHT | PERF_SAMPLE_CALLCHAIN;
         attr.sample_max_stack = UNWOUND_MAX_STACK;

@@ -9,6 +9,7 @@
 #define SPARING_FREQUENCY 499
 #define FREQUENCY_HIGHEST UINT64_MAX
 #define STACK_COPY_LIMIT 65528
+#define WAKING_TRACEPOINT "sched:sched_waking"
 
 enum stack_method {
     STACKS_USUAL,
@@ -54,7 +55,7 @@ struct sampling_options {
     bool thread_counts;     /* each thread leaves its counts when it ends */
     bool all_build_ids;     /* also of the binaries that have no samples */
     unsigned unsynthesized; /* of enum synthesized */
-    bool waits;             /* adds an event for them, just before the tracker */
+    bool waits;             /* adds an event for them, and for root one for wakers */
     struct heap_options heap;
     uint64_t branch_type;
     bool has_clock;
@@ -72,6 +73,10 @@ bool sampling_configure(struct event_list *events, const struct sampling_options
 struct perf_event_attr sampling_stored_attr(const struct event_list *events,
                                             const struct event *event,
                                             const struct sampling_options *options);
+
+/* The events that --off-cpu adds. The second comes last but for the tracker, and is not stored. */
+bool event_samples_waits(const struct event *event);
+bool event_samples_wakers(const struct event *event);
 
 static inline const struct event *tracker_of(const struct event_list *events)
 {

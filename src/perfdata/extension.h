@@ -15,6 +15,7 @@ enum extension_kind {
     EXTENSION_NOTICE = 11,   /* likewise */
     EXTENSION_DURATION = 12, /* a u64: for how many nanoseconds all CPU time was accounted for */
     EXTENSION_HEAP = 13,     /* see perfdata/heap_log.h */
+    EXTENSION_BLAME = 20,    /* see perfdata/blame_log.h */
     EXTENSION_COMMANDS = 30, /* see perfdata/command_log.h */
 };
 

@@ -1,5 +1,6 @@
 sources += files(
   'append.c',
+  'blame_log.c',
   'command_log.c',
   'destination.c',
   'digest.c',
@@ -21,5 +22,6 @@ sources += files(
   'tracing.c',
   'unsampled_log.c',
   'unwrap.c',
+  'wait_details.c',
   'writer.c',
 )

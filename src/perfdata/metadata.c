@@ -114,6 +114,7 @@ void metadata_free(struct metadata *metadata)
     interner_free(&metadata->notices);
     vec_free(&metadata->unsampled_logs);
     vec_free(&metadata->heap_logs);
+    vec_free(&metadata->blame_logs);
     if (metadata->tracepoints) {
         tep_unload_plugins(metadata->tracepoint_plugins, metadata->tracepoints);
         tep_free(metadata->tracepoints);

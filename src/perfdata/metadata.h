@@ -45,6 +45,7 @@ struct metadata {
     VEC(struct bytes) region_logs;        /* for perfdata/region_log.h */
     VEC(struct bytes) unsampled_logs;     /* for perfdata/unsampled_log.h */
     VEC(struct bytes) heap_logs;          /* for perfdata/heap_log.h */
+    VEC(struct bytes) blame_logs;         /* for perfdata/blame_log.h */
     struct interner warnings, notices;    /* of the recorder */
     uint64_t duration; /* in ns, without pauses; 0 unless the samples stand for all CPU time */
 

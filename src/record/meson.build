@@ -1,4 +1,5 @@
 sources += files(
+  'off_cpu.c',
   'preamble.c',
   'recorder.c',
   'triggers.c',

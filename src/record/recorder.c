@@ -11,13 +11,13 @@
 #include "record/drain/final_counts.h"
 #include "record/drain/priority.h"
 #include "record/drain/ring_plan.h"
+#include "record/off_cpu.h"
 #include "record/preamble.h"
 #include "record/process/command_lines.h"
 #include "record/warning_log.h"
 #include "runtimes/perf_maps.h"
 #include "sources/cputime/cputime.h"
 #include "sources/heap/heap_source.h"
-#include "sources/waits/blocked_sampler.h"
 
 #include <inttypes.h>
 
@@ -39,7 +39,7 @@ struct recorder {
     struct mapped_files held;
     struct runtimes runtimes;
     struct drainer drainer;
-    struct blocked_sampler blocked_sampler;
+    struct off_cpu off_cpu;
     struct cputime cputime;
     struct command_lines command_lines;
     struct heap_source heap;
@@ -64,16 +64,16 @@ static void drain(struct recorder *recorder)
     if (recorder->interpreters)
         interpreters_tend(recorder->interpreters, &recorder->round);
     outer_stacks_suspect(recorder->outer_stacks, recorder->drainer.findings.last_full_copy);
-    blocked_sampler_follow(&recorder->blocked_sampler, &recorder->round, size_before);
+    blocked_sampler_follow(&recorder->off_cpu.sampler, &recorder->round, size_before);
     cputime_follow(&recorder->cputime, &recorder->round, size_before);
     bool has_news = recorder->round.count > size_before;
     vec_for_each (part, &recorder->drainer.parts) {
         has_news |= part->count > 0;
-        blocked_sampler_follow(&recorder->blocked_sampler, part, 0);
+        blocked_sampler_follow(&recorder->off_cpu.sampler, part, 0);
         cputime_follow(&recorder->cputime, part, 0);
         pipeline_add_part(recorder->pipeline, part);
     }
-    blocked_sampler_look(&recorder->blocked_sampler, &recorder->round);
+    off_cpu_tend(&recorder->off_cpu, &recorder->round);
     cputime_update(&recorder->cputime, began_at, &recorder->round);
     heap_source_drain(&recorder->heap, pipeline_room(recorder->pipeline), &recorder->round);
     warning_log_take(&recorder->warnings, &recorder->round);
@@ -107,7 +107,7 @@ static void rotate_if_due(struct recorder *recorder, bool at_once)
     recorder->drainer.findings.met_trigger = false;
     if (!triggers_take(&recorder->triggers, at_once, &rotation))
         return;
-    blocked_sampler_split_waits(&recorder->blocked_sampler, &recorder->round);
+    blocked_sampler_split_waits(&recorder->off_cpu.sampler, &recorder->round);
     drain_all(recorder);
     pipeline_add_rotation(recorder->pipeline, &rotation);
     recorder->rotations++;
@@ -146,15 +146,17 @@ static bool set_up_drainer(struct recorder *recorder, struct error *error)
     return true;
 }
 
-static bool set_up_looks(struct recorder *recorder, struct error *error)
+static bool set_up_off_cpu(struct recorder *recorder, struct error *error)
 {
-    struct blocked_sampler *sampler = &recorder->blocked_sampler;
-    if (recorder->options->sampling.waits &&
-        !blocked_sampler_open(sampler, &recorder->measurement.descriptors, &recorder->live,
-                              recorder->live.events.count - 1, error))
+    if (!off_cpu_open(&recorder->off_cpu,
+                      &(struct off_cpu_options){.descriptors = &recorder->measurement.descriptors,
+                                                .live = &recorder->live,
+                                                .same_cpu = recorder->same_cpu,
+                                                .interpreters = recorder->interpreters},
+                      error))
         return false;
-    if (blocked_sampler_is_needed(sampler))
-        vec_push(&recorder->watched, sampler->timer.fd);
+    if (recorder->off_cpu.recording.event)
+        vec_push(&recorder->watched, recorder->off_cpu.sampler.timer.fd);
     return true;
 }
 
@@ -198,7 +200,7 @@ static bool prepare(struct recorder *recorder, struct error *error)
         recorder->held.own_path = SHIM_PATH;
         recorder->held.own_file = recorder->heap.preload.shim;
     }
-    if (!set_up_drainer(recorder, error) || !set_up_looks(recorder, error) ||
+    if (!set_up_drainer(recorder, error) ||
         !preamble_describe_recording(&recorder->stored, &measurement->descriptors,
                                      &options->sampling, options->command_line, &recorder->drainer,
                                      &recorder->round, error) ||
@@ -206,6 +208,8 @@ static bool prepare(struct recorder *recorder, struct error *error)
         return false;
     if (!options->sampling.keeps_stack_bytes)
         set_up_same_cpu(recorder);
+    if (!set_up_off_cpu(recorder, error))
+        return false;
     recorder->pipeline = pipeline_start(
         &(struct pipeline_options){
             .live = &recorder->live,
@@ -215,7 +219,8 @@ static bool prepare(struct recorder *recorder, struct error *error)
             .held = &recorder->held,
             .embeds_names = options->embeds_names,
             .keeps_ended_threads = recorder->has_overwrite_rings && !options->counts_overwritten,
-            .estimates_waits = blocked_sampler_is_needed(&recorder->blocked_sampler),
+            .waits = recorder->off_cpu.recording,
+            .estimates_waits = blocked_sampler_gives_stacks(&recorder->off_cpu.sampler),
             .size_limit = options->size_limit,
             .unwinding_threads = threads_for(recorder, CPUS_FOR_UNWINDER),
             .host = describes_late ? host : NULL,
@@ -283,9 +288,9 @@ static enum loop_verdict on_switch(void *context, struct error *error)
         !recorder->measurement.ending)
         synthesize_pause(&recorder->drainer.synthesizer, &recorder->round);
     /* The rings tell of the threads that were started during a pause. */
-    if (recorder->blocked_sampler.event)
+    if (recorder->off_cpu.recording.event)
         drain(recorder);
-    blocked_sampler_note_switch(&recorder->blocked_sampler, &recorder->round);
+    blocked_sampler_note_switch(&recorder->off_cpu.sampler, &recorder->round);
     settle_cputime(recorder);
     return LOOP_GO_ON;
 }
@@ -320,7 +325,7 @@ static enum loop_verdict on_snapshot(void *context, struct error *error)
 
 static bool follow(struct recorder *recorder, struct error *error)
 {
-    blocked_sampler_note_switch(&recorder->blocked_sampler, &recorder->round);
+    blocked_sampler_note_switch(&recorder->off_cpu.sampler, &recorder->round);
     settle_cputime(recorder);
     bool takes_requests = recorder->options->triggers.on_request;
     struct loop_options hooks = {
@@ -338,7 +343,7 @@ static bool follow(struct recorder *recorder, struct error *error)
         .on_end = on_switch,
     };
     bool ok = loop_run(&recorder->measurement, &hooks, error);
-    blocked_sampler_note_refusals(&recorder->blocked_sampler,
+    blocked_sampler_note_refusals(&recorder->off_cpu.sampler,
                                   recorder->options->measurement.open.notes);
     return ok;
 }
@@ -442,7 +447,7 @@ static void free_recorder(struct recorder *recorder)
     interpreters_free(recorder->interpreters);
     outer_stacks_free(recorder->outer_stacks);
     drainer_free(&recorder->drainer);
-    blocked_sampler_free(&recorder->blocked_sampler);
+    blocked_sampler_free(&recorder->off_cpu.sampler);
     cputime_free(&recorder->cputime);
     command_lines_free(&recorder->command_lines);
     heap_source_close(&recorder->heap);
@@ -458,7 +463,7 @@ int record_measurement(const struct recorder_options *options, struct error *err
     struct measurement_options measuring = options->measurement;
     struct recorder recorder = {.options = options,
                                 .events = measuring.events,
-                                .blocked_sampler = BLOCKED_SAMPLER_OFF,
+                                .off_cpu = OFF_CPU_UNUSED,
                                 .held = MAPPED_FILES_EMPTY,
                                 .file = file_sink_of(options->file, measuring.open.notes),
                                 .triggers.signals = -1,

@@ -6,6 +6,7 @@
 #include "base/memory.h"
 #include "elf/file.h"
 #include "runtimes/function_table.h"
+#include "sources/waits/futex.h"
 
 /* Of one stack. The outer ones are left out. */
 #define INTERPRETED_FRAME_LIMIT 4000
@@ -35,8 +36,8 @@ struct interpreted_frame {
 struct interpreted_stack {
     VEC(struct interpreted_frame) frames; /* innermost first */
     bool is_too_deep;
-    bool waits_for_lock; /* the interpreter's global one */
-    int32_t lock_holder; /* then, that thread's id as it sees it; or 0 */
+    bool waits_for_lock;      /* the interpreter's global one */
+    struct lock awaited_lock; /* then, that */
 };
 
 struct runtime_reading {

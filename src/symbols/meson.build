@@ -17,4 +17,5 @@ sources += files(
   'shorten.c',
   'stem.c',
   'symbols.c',
+  'variables.c',
 )

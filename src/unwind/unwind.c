@@ -37,6 +37,14 @@ static struct registers load_registers(const struct arch *arch, uint64_t mask, s
     return registers;
 }
 
+uint64_t sampled_first_argument(const struct perf_event_attr *attr, const struct sample *sample)
+{
+    uint64_t bit = arch_is_x86(arch_of_host()) ? BIT(5) : BIT(0);
+    size_t index = (size_t)__builtin_popcountll(attr->sample_regs_user & (bit - 1));
+    struct words values = sample->user_registers.values;
+    return attr->sample_regs_user & bit && index < values.count ? values.items[index] : 0;
+}
+
 uint64_t sampled_stack_pointer(const struct arch *arch, const struct perf_event_attr *attr,
                                const struct sample *sample)
 {

@@ -46,6 +46,8 @@ static inline bool sample_can_be_unwound(const struct sample *sample)
 enum stack_end unwind(struct rule_cache *rules, const struct unwind_input *input,
                       native_frame_vec *frames);
 
+/* In a system call, the register that holds its first argument. */
+uint64_t sampled_first_argument(const struct perf_event_attr *attr, const struct sample *sample);
 /* Returns 0 if the sample lacks it. */
 uint64_t sampled_stack_pointer(const struct arch *arch, const struct perf_event_attr *attr,
                                const struct sample *sample);

@@ -118,8 +118,9 @@ struct lengths {
     uint64_t asleep, runnable;
 };
 
-static void add_length(void *context, struct record *wait)
+static void add_length(void *context, const struct wait_end *end)
 {
+    const struct record *wait = end->record;
     struct lengths *lengths = context;
     *(wait->sample.misc & WAIT_MISC_PREEMPTED ? &lengths->runnable : &lengths->asleep) +=
         wait->sample.period;

@@ -1,4 +1,5 @@
 #include "record/interpreters/interpreters.h"
+#include "host/namespaces.h"
 
 #include "base/clock.h"
 #include "base/io.h"
@@ -62,15 +63,13 @@ static void attach(struct interpreters *interpreters, struct thread_state *state
                    const struct interpreter_process *process, pid_t tid)
 {
     free_state(state);
-    char *status = host_read(&(struct host){0}, "/proc/%d/status", tid);
     state->runtime = process->binary->runtime;
     state->process_number = process->number;
-    state->attached = state->runtime->attach(&(struct runtime_thread_options){
-        .binary = process->binary,
-        .load_bias = process->load_bias,
-        .tid = (int32_t)status_last_number(status ?: "", "NSpid", tid),
-        .functions = &interpreters->functions});
-    free(status);
+    state->attached = state->runtime->attach(
+        &(struct runtime_thread_options){.binary = process->binary,
+                                         .load_bias = process->load_bias,
+                                         .tid = inner_thread_id(tid),
+                                         .functions = &interpreters->functions});
 }
 
 /* Whether the stack holds an address of the interpreter's code, or may. */
@@ -119,15 +118,6 @@ static void set_timer(struct interpreters *interpreters, uint64_t delay)
     interpreters->is_timer_set = true;
 }
 
-/* A system call leaves its first argument in that register. */
-static uint64_t first_argument(const struct perf_event_attr *attr, const struct sample *sample)
-{
-    uint64_t bit = arch_is_x86(arch_of_host()) ? BIT(5) : BIT(0);
-    size_t index = (size_t)__builtin_popcountll(attr->sample_regs_user & (bit - 1));
-    struct words values = sample->user_registers.values;
-    return attr->sample_regs_user & bit && index < values.count ? values.items[index] : 0;
-}
-
 static void read_at_sample(void *context, struct paused_thread *thread, const struct record *record,
                            struct snapshot *snapshot)
 {
@@ -145,14 +135,14 @@ static void read_at_sample(void *context, struct paused_thread *thread, const st
     }
     struct memory_span copy = {.address = sampled_stack_pointer(arch_of_host(), attr, sample),
                                .bytes = sample->stack};
-    uint64_t futex = attr_samples_waits(attr) ? first_argument(attr, sample) : 0;
+    uint64_t futex = attr_samples_waits(attr) ? sampled_first_argument(attr, sample) : 0;
     if (!read_frames(interpreters, thread, &process, copy, futex, &snapshot->findings) &&
         state->memory.is_refused)
         thread->obstacle = OBSTACLE_REFUSED; /* it has changed its user */
 }
 
-struct lock_wait interpreters_look(struct interpreters *interpreters, const struct sample *sample,
-                                   uint64_t futex)
+struct lock interpreters_look(struct interpreters *interpreters, const struct sample *sample,
+                              uint64_t futex)
 {
     struct interpreter_process process =
         interpreters_were_met(interpreters)
@@ -161,18 +151,17 @@ struct lock_wait interpreters_look(struct interpreters *interpreters, const stru
     struct paused_thread *thread =
         process.binary ? same_cpu_hold(interpreters->client, sample->tid) : NULL;
     if (!thread)
-        return (struct lock_wait){0};
+        return (struct lock){0};
     const struct thread_state *state = thread->state;
     byte_vec findings = {0};
-    struct lock_wait wait = {0};
+    struct lock awaited = {0};
     if (read_frames(interpreters, thread, &process, (struct memory_span){0}, futex, &findings)) {
-        wait = (struct lock_wait){.is_for_gil = state->stack.waits_for_lock,
-                                  .holder = state->stack.lock_holder};
+        awaited = state->stack.awaited_lock;
         same_cpu_keep(interpreters->client, sample, packed(&findings));
     }
     same_cpu_release(interpreters->client, thread);
     vec_free(&findings);
-    return wait;
+    return awaited;
 }
 
 enum interpreted_reading interpreters_take(struct interpreters *interpreters,

@@ -28,15 +28,11 @@ int interpreters_descriptor(const struct interpreters *interpreters);
 /* Any thread may call the rest, and the first two take NULL. */
 bool interpreters_run_in(struct interpreters *interpreters, pid_t pid);
 
-struct lock_wait {
-    bool is_for_gil;
-    pid_t holder; /* as its process sees it; or 0 */
-};
-
 /* Reads the frames of a thread that is blocked or held. The sample with this one's thread and time
- * gets them when it is unwound. `futex` is what the thread waits on, or 0. */
-struct lock_wait interpreters_look(struct interpreters *interpreters, const struct sample *sample,
-                                   uint64_t futex);
+ * gets them when it is unwound. `futex` is what the thread waits on, or 0. If that is part of the
+ * interpreter's global lock, it returns the lock; otherwise one whose address is 0. */
+struct lock interpreters_look(struct interpreters *interpreters, const struct sample *sample,
+                              uint64_t futex);
 
 enum interpreted_reading {
     READING_DONE,

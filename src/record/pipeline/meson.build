@@ -7,4 +7,5 @@ sources += files(
   'round_queue.c',
   'symbolizer.c',
   'unwinder_pool.c',
+  'wait_rewriter.c',
 )

@@ -315,6 +315,7 @@ struct pipeline *pipeline_start(const struct pipeline_options *options, struct e
     pipeline->rewriter.sampling = options->sampling;
     pipeline->rewriter.heap = options->heap;
     pipeline->rewriter.unwinder.outer = options->outer_stacks;
+    rewriter_use_waits(&pipeline->rewriter, &options->waits);
     rewriter_use_interpreters(&pipeline->rewriter, options->interpreters);
     if (options->unwinding_threads > 1)
         pipeline->pool = unwinder_pool_new(

@@ -7,6 +7,7 @@
 #include "record/interpreters/interpreters.h"
 #include "record/outer_stacks/outer_stacks.h"
 #include "record/pipeline/sink.h"
+#include "record/pipeline/wait_rewriter.h"
 #include "record/process/mapped_files.h"
 #include "session/tally.h"
 #include "sources/heap/tracker.h"
@@ -20,8 +21,9 @@ struct pipeline_options {
     struct mapped_files *held;
     bool embeds_names;
     bool keeps_ended_threads; /* for samples that may come long after their time */
-    bool estimates_waits;     /* their stacks come from looks; see sources/waits/estimator.h */
-    uint64_t size_limit;      /* 0 for none */
+    struct wait_recording waits;
+    bool estimates_waits; /* their stacks come from looks; see sources/waits/estimator.h */
+    uint64_t size_limit;  /* 0 for none */
     size_t unwinding_threads;
     const struct host *host;   /* if its hardware is yet to be described */
     struct same_cpu *same_cpu; /* optional, as are its clients */

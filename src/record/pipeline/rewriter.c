@@ -1,8 +1,6 @@
 #include "record/pipeline/rewriter.h"
 
 #include "base/clock.h"
-#include "perfdata/wait.h"
-#include "sources/waits/blocked_sampler.h"
 
 void rewriter_init(struct rewriter *rewriter, struct metadata *stored, struct mapped_files *held)
 {
@@ -95,39 +93,18 @@ static void add_sample(struct rewriter *rewriter, struct record *record, byte_ve
         notice_frame(rewriter, location);
 }
 
-struct wait_output {
-    struct rewriter *rewriter;
-    byte_vec *out;
-};
-
-static void add_wait(void *context, struct record *record)
+static void add_wait(void *rewriter, struct record *record, byte_vec *out)
 {
-    struct wait_output *output = context;
-    add_sample(output->rewriter, record, output->out);
+    add_sample(rewriter, record, out);
 }
 
-/* Returns false for a record that is no part of a wait. */
-static bool take_part_of_wait(struct rewriter *rewriter, struct record *record, byte_vec *out)
+void rewriter_use_waits(struct rewriter *rewriter, const struct wait_recording *recording)
 {
-    struct sample *sample = &record->sample;
-    uint32_t type = record->header->type;
-    if ((type != PERF_RECORD_SAMPLE && type != PERF_RECORD_SWITCH) ||
-        !event_is_wait(rewriter->stored->events.items[record->event->index])) {
-        waits_notice(&rewriter->waits, record);
-        return false;
-    }
-    if (type == PERF_RECORD_SAMPLE && sample_can_be_unwound(sample)) {
-        struct perf_event_attr attr = record->event->attr;
-        if (sample_is_look(sample))
-            look_narrow_registers(&attr, sample);
-        live_unwinder_unwind(&rewriter->unwinder, &attr, sample);
-        uint64_t *last = &vec_last(&rewriter->unwinder.chain);
-        if (sample_is_look(sample) && *last == TRUNCATION_MARK_BASE + STACK_BAD_RULE)
-            *last = TRUNCATION_MARK_BASE + STACK_NO_REGISTER;
-    }
-    waits_add(&rewriter->waits, record, add_wait,
-              &(struct wait_output){.rewriter = rewriter, .out = out});
-    return true;
+    wait_rewriter_init(&rewriter->waits,
+                       &(struct wait_rewriter_options){.recording = *recording,
+                                                       .unwinder = &rewriter->unwinder,
+                                                       .add_sample = add_wait,
+                                                       .context = rewriter});
 }
 
 /* Unwinding needs what --synth leaves out, so it is dropped only here. */
@@ -187,8 +164,8 @@ static bool take_heap_entry(struct rewriter *rewriter, struct record *record, by
 void rewriter_add(struct rewriter *rewriter, struct record *record, byte_vec *out)
 {
     uint32_t type = record->header->type;
-    if ((rewriter->heap && take_heap_entry(rewriter, record, out)) ||
-        take_part_of_wait(rewriter, record, out))
+    if (wait_rewriter_take(&rewriter->waits, record, out) ||
+        (rewriter->heap && take_heap_entry(rewriter, record, out)))
         return;
     if (type == PERF_RECORD_SAMPLE) {
         add_sample(rewriter, record, out);
@@ -236,6 +213,6 @@ void rewriter_free(struct rewriter *rewriter)
     interpreted_symbolizer_free(&rewriter->interpreted);
     jit_symbolizer_free(&rewriter->jit);
     stack_free(&rewriter->stack);
-    waits_free(&rewriter->waits);
+    wait_rewriter_free(&rewriter->waits);
     live_unwinder_free(&rewriter->unwinder);
 }

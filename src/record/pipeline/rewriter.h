@@ -6,9 +6,9 @@
 #include "record/pipeline/interpreted_symbolizer.h"
 #include "record/pipeline/jit_symbolizer.h"
 #include "record/pipeline/live_unwinder.h"
+#include "record/pipeline/wait_rewriter.h"
 #include "session/tally.h"
 #include "sources/heap/tracker.h"
-#include "sources/waits/waits.h"
 
 struct rewriter {
     struct metadata *stored;                 /* gains each binary that is sampled */
@@ -23,13 +23,14 @@ struct rewriter {
 
     VEC(struct map) seen_frames; /* by binary */
     struct stack stack;
-    struct waits waits;
+    struct wait_rewriter waits;
     struct heap_tracker *heap; /* optional */
 };
 
 void rewriter_init(struct rewriter *rewriter, struct metadata *stored, struct mapped_files *held);
 /* Takes NULL. */
 void rewriter_use_interpreters(struct rewriter *rewriter, struct interpreters *interpreters);
+void rewriter_use_waits(struct rewriter *rewriter, const struct wait_recording *recording);
 /* Takes records in time order, and appends each to `out` as it is to be stored. */
 void rewriter_add(struct rewriter *rewriter, struct record *record, byte_vec *out);
 /* Lets go of the processes that ended well before that time, up to which it has had all records. */

@@ -58,7 +58,8 @@ static void unwind_sample(const struct unwinder_pool *pool, struct worker *worke
                           struct held_record *held)
 {
     struct record record;
-    if (!record_decode(pool->options.live, held->header, &record))
+    if (!record_decode(pool->options.live, held->header, &record) ||
+        !sample_can_be_unwound(&record.sample))
         return;
     const struct recorded_event *stored = pool->options.stored->events.items[record.event->index];
     if (!is_stored_unwound(&record.sample, stored) || event_is_wait(stored))

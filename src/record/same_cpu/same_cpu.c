@@ -2,7 +2,8 @@
 
 #include "base/clock.h"
 #include "base/map.h"
-#include "perfdata/wait.h"
+#include "base/text.h"
+#include "measure/sampling.h"
 #include "record/same_cpu/proof.h"
 
 #include <unistd.h>
@@ -199,7 +200,7 @@ static void read_at_sample(void *context, const struct record *record)
  * timed, not counted, so they change no more than the program does. */
 static bool samples_the_scheduler(const struct event *event)
 {
-    if (starts_with(event->name, WAIT_EVENT_NAME))
+    if (event_samples_waits(event) || event_samples_wakers(event))
         return false;
     return event->attr.context_switch ||
            event_is(event, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CONTEXT_SWITCHES) ||

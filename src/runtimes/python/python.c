@@ -92,12 +92,14 @@ static void check_gil(const struct python_thread *thread, const struct python_me
                        ? thread->runtime + layout->runtime.gil
                        : python_field(python, thread->interpreter, layout->interpreter.gil);
     stack->waits_for_lock = gil && futex - gil < layout->gil_size;
-    if (!stack->waits_for_lock || !thread->pthread ||
-        (int32_t)python_field(python, gil, layout->gil_size - PYTHON_GIL_LOCKED_OFFSET) != 1)
+    if (!stack->waits_for_lock)
         return;
-    uint64_t holder = python_field(python, gil, layout->gil_size - PYTHON_GIL_HOLDER_OFFSET);
-    uint64_t pthread = python_field(python, holder, layout->thread.thread_id);
-    stack->lock_holder = (int32_t)python_field(python, pthread, thread->tid_offset);
+    uint64_t end = gil + layout->gil_size;
+    stack->awaited_lock =
+        (struct lock){.address = end - PYTHON_GIL_LOCKED_OFFSET,
+                      .layout = thread->pthread ? LOCK_POINTS_TO_OWNER : LOCK_WITHOUT_OWNER,
+                      .pointer = end - PYTHON_GIL_HOLDER_OFFSET,
+                      .offsets = {layout->thread.thread_id, (uint16_t)thread->tid_offset}};
 }
 
 static bool read_stack(void *context, const struct runtime_reading *reading,

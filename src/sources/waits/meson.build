@@ -1,6 +1,17 @@
 sources += files(
+  'blocked_call.c',
   'blocked_sampler.c',
+  'cause_names.c',
+  'causes.c',
   'estimator.c',
+  'futex.c',
+  'holders.c',
+  'hot_locks.c',
+  'lock_waits.c',
+  'look.c',
   'look_timer.c',
+  'peers.c',
   'waits.c',
+  'wakers.c',
+  'watched_threads.c',
 )

@@ -3,19 +3,9 @@
 #include "perfdata/wait.h"
 #include "sources/waits/blocked_sampler.h"
 
-struct waiter {
-    struct sample sample; /* of its last switch: who, where and when */
-    bool is_waiting, was_preempted;
-
-    bool has_stack;
-    uint16_t cpu_mode;
-    uint64_t ip, losses;
-    u64_vec chain;
-};
-
 static struct waiter *waiter_of(struct waits *waits, int32_t tid)
 {
-    struct waiter *waiter = map_get(&waits->threads, (uint32_t)tid).pointer;
+    struct waiter *waiter = waits_find(waits, tid);
     if (!waiter) {
         waiter = xcalloc(1, sizeof *waiter);
         map_put_pointer(&waits->threads, (uint32_t)tid, waiter);
@@ -30,9 +20,39 @@ static void set_switch(struct waiter *waiter, const struct sample *at, uint64_t 
         (struct sample){.pid = at->pid, .tid = at->tid, .cpu = at->cpu, .time = time, .id = at->id};
     waiter->is_waiting = is_waiting;
     waiter->was_preempted = false;
+    waiter->cause.reason = WAIT_UNKNOWN;
 }
 
-static void end_wait(const struct waits *waits, struct waiter *waiter, const struct record *cause,
+/* A stack from the scheduler has the kernel's frames, and those tell the kind of wait. */
+struct named_cause waits_cause_of(struct waits *waits, const struct waiter *waiter)
+{
+    bool tells_kind = waiter->has_stack && record_cpu_mode(waiter->misc) == PERF_RECORD_MISC_KERNEL;
+    uint64_t stack = !tells_kind ? 0
+                                 : hash_bytes(waiter->chain.items,
+                                              waiter->chain.count * sizeof *waiter->chain.items);
+    if (!waiter->cause.reason) {
+        const struct named_cause *usual = stack ? cause_names_recall(&waits->names, stack) : NULL;
+        return usual ? *usual : (struct named_cause){0};
+    }
+    struct named_cause cause = cause_names_find(&waits->names, &waiter->sample, &waiter->cause);
+    if (stack)
+        cause_names_remember(&waits->names, stack, &cause);
+    return cause;
+}
+
+static void add_details(struct waits *waits, const struct waiter *waiter, struct sample *wait)
+{
+    struct named_cause cause = waits_cause_of(waits, waiter);
+    wait_details_pack(&waits->details,
+                      &(struct wait_details){.cause = wait_cause_of(&cause),
+                                             .length = wait->period,
+                                             .deadlocked_with = waiter->cause.reason
+                                                                    ? waiter->cause.deadlocked_with
+                                                                    : 0});
+    wait->aux = packed(&waits->details);
+}
+
+static void end_wait(struct waits *waits, struct waiter *waiter, const struct record *cause,
                      wait_handler *emit, void *context)
 {
     uint64_t time = cause->sample.time;
@@ -44,17 +64,21 @@ static void end_wait(const struct waits *waits, struct waiter *waiter, const str
     sample->misc = PERF_RECORD_MISC_USER;
     /* Among lost records, the thread may have woken and blocked somewhere else. */
     if (waiter->has_stack && waiter->losses == waits->losses) {
-        sample->misc = waiter->cpu_mode;
+        sample->misc = waiter->misc;
         sample->ip = waiter->ip;
         sample->chain = (struct words){.items = waiter->chain.items, .count = waiter->chain.count};
+        if (waiter_sleeps(waiter))
+            add_details(waits, waiter, sample);
     }
     sample->misc |= waiter->was_preempted ? WAIT_MISC_PREEMPTED : 0;
     if (waiter->is_waiting && sample->period)
-        emit(context, &record);
+        emit(context, &(struct wait_end){.record = &record,
+                                         .waiter = waiter,
+                                         .has_woken = cause->sample.tid == sample->tid});
     waiter->is_waiting = waiter->has_stack = false;
 }
 
-static void split_wait(const struct waits *waits, struct waiter *waiter, const struct record *cause,
+static void split_wait(struct waits *waits, struct waiter *waiter, const struct record *cause,
                        wait_handler *emit, void *context)
 {
     struct waiter first_part = *waiter;
@@ -77,7 +101,7 @@ static void take_stack(struct waits *waits, const struct sample *sample)
         waiter->is_waiting = false; /* if it was, the end of that wait has been lost */
     }
     waiter->has_stack = sample->ip;
-    waiter->cpu_mode = (uint16_t)record_cpu_mode(sample->misc);
+    waiter->misc = sample->misc & (PERF_RECORD_MISC_CPUMODE_MASK | WAIT_MISC_GIL);
     waiter->ip = sample->ip;
     waiter->losses = waits->losses;
     waiter->chain.count = 0;
@@ -90,7 +114,7 @@ static void take_look(struct waits *waits, const struct record *record, wait_han
                       void *context)
 {
     const struct sample *look = &record->sample;
-    struct waiter *waiter = map_get(&waits->threads, (uint32_t)look->tid).pointer;
+    struct waiter *waiter = waits_find(waits, look->tid);
     /* A thread can even wake and end while it is looked at. */
     bool is_waiting = waiter && waiter->is_waiting;
     if (look->misc & LOOK_MISC_AT_START || (is_waiting && look->ip)) {
@@ -101,6 +125,14 @@ static void take_look(struct waits *waits, const struct record *record, wait_han
         waiter->sample.time = look->time;
         waiter->is_waiting = waiter->was_preempted = true;
     }
+}
+
+static void take_cause(struct waits *waits, const struct record *record)
+{
+    const struct seen_cause *cause = finding_of(record);
+    struct waiter *waiter = waits_find(waits, record->sample.tid);
+    if (waiter_sleeps(waiter) && waiter->sample.time <= cause->seen_at)
+        waiter->cause = *cause;
 }
 
 static void take_switch(struct waits *waits, const struct record *record, wait_handler *emit,
@@ -132,6 +164,8 @@ void waits_add(struct waits *waits, const struct record *record, wait_handler *e
         }
     } else if (record->header->type == PERF_RECORD_SWITCH) {
         take_switch(waits, record, emit, context);
+    } else if (record->header->type == RECORD_WAIT_CAUSE) {
+        take_cause(waits, record);
     } else if (!sample_is_look(&record->sample)) {
         take_stack(waits, &record->sample);
     } else if (!waits->is_paused) {
@@ -150,7 +184,7 @@ void waits_notice(struct waits *waits, const struct record *record)
 {
     waits->losses += record->header->type == PERF_RECORD_LOST;
     if (record->header->type == PERF_RECORD_EXIT && waits->threads.count) {
-        free_waiter(map_get(&waits->threads, (uint32_t)record->body.task.tid).pointer);
+        free_waiter(waits_find(waits, record->body.task.tid));
         map_remove(&waits->threads, (uint32_t)record->body.task.tid);
     }
 }
@@ -160,4 +194,6 @@ void waits_free(struct waits *waits)
     map_for_each (entry, &waits->threads)
         free_waiter(entry->value.pointer);
     map_free(&waits->threads);
+    cause_names_free(&waits->names);
+    vec_free(&waits->details);
 }

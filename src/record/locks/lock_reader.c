@@ -1,0 +1,47 @@
+#include "record/locks/lock_reader.h"
+
+#include "base/pack.h"
+#include "host/namespaces.h"
+
+static void read_at_sample(void *context, struct paused_thread *thread, const struct record *record,
+                           struct snapshot *snapshot)
+{
+    struct lock_reader *reader = context;
+    struct lock locks[HOT_LOCK_LIMIT];
+    size_t count = hot_locks_of(reader->locks, record->sample.pid, locks);
+    pid_t *inner_tid = thread->state;
+    if (count && !*inner_tid)
+        *inner_tid = inner_thread_id(thread->tid);
+    for (size_t i = 0; i < count; i++) {
+        struct lock_status status = lock_status_of(&locks[i], paused_thread_memory(thread));
+        if (status.state == LOCK_HELD && status.owner == (uint32_t)*inner_tid)
+            pack_bytes(&snapshot->findings, &locks[i], sizeof *locks);
+    }
+}
+
+void lock_reader_start(struct lock_reader *reader, struct same_cpu *same_cpu,
+                       struct hot_locks *locks)
+{
+    reader->locks = locks;
+    reader->client = same_cpu_add_client(
+        same_cpu, &(struct same_cpu_client_options){
+                      .read = read_at_sample, .context = reader, .state_size = sizeof(pid_t)});
+}
+
+void lock_reader_tend(struct lock_reader *reader)
+{
+    if (reader->client)
+        same_cpu_switch(reader->client, hot_locks_cool(reader->locks));
+}
+
+size_t lock_reader_take(struct lock_reader *reader, const struct sample *sample,
+                        struct lock held[HOT_LOCK_LIMIT])
+{
+    struct snapshot *snapshot = reader->client ? same_cpu_take(reader->client, sample) : NULL;
+    if (!snapshot)
+        return 0;
+    size_t size = snapshot->findings.count;
+    memcpy(held, snapshot->findings.items, size);
+    same_cpu_give_back(reader->client, snapshot);
+    return size / sizeof *held;
+}

@@ -1,0 +1,3 @@
+sources += files(
+  'lock_reader.c',
+)
