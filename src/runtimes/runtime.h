@@ -7,6 +7,7 @@
 #include "elf/file.h"
 #include "runtimes/function_table.h"
 #include "sources/waits/futex.h"
+#include "unwind/generated.h"
 
 /* Of one stack. The outer ones are left out. */
 #define INTERPRETED_FRAME_LIMIT 4000
@@ -53,6 +54,18 @@ struct runtime_thread_options {
     struct function_table *functions;
 };
 
+struct runtime_process_options {
+    const struct interpreter_binary *binary;
+    uint64_t load_bias;
+    struct function_table *functions;
+};
+
+/* The unwinding of one sample. */
+struct runtime_walk {
+    struct memory memory; /* the process's, as it is now; each read is a system call */
+    uint64_t sample_time, now;
+};
+
 struct runtime {
     const char *name;
     const char *unknown_function, *unknown_file; /* stand for frames that could not be read */
@@ -60,7 +73,16 @@ struct runtime {
     /* Is asked about every binary, so it must say no quickly. Fills a zeroed `binary` otherwise. */
     bool (*detect)(const struct elf_file *file, const char *path,
                    struct interpreter_binary *binary);
-    /* Returns what it keeps for one thread. All that the options point to outlives that. */
+
+    /* These three are for frames that lie on the machine stack, and may be NULL. The first returns
+     * what it keeps for one process, which one thread uses at a time. */
+    void *(*open)(const struct runtime_process_options *options);
+    void (*close)(void *process);
+    enum generated_step (*step)(void *process, const struct runtime_walk *walk,
+                                const struct generated_frame *frame);
+
+    /* The rest is for frames that the same-CPU read must find, and may be NULL too.
+     * Returns what it keeps for one thread. All that the options point to outlives that. */
     void *(*attach)(const struct runtime_thread_options *options);
     void (*detach)(void *thread);
     /* Fills an empty stack while the thread stands still. Fails if what it finds makes no sense. */

@@ -8,11 +8,16 @@ static bool has_interpreted_frame(const struct stack *stack)
     return false;
 }
 
-/* Python's -X perf calls each function through a generated one of the same name. */
-static bool is_trampoline(const struct frame *frame, const struct frame *callee)
+/* A compiled method is followed by its lines, and a stub by its caller's. Python's -X perf calls
+ * each function through a generated one of the same name. Returns how many frames are like that. */
+static size_t count_stand_ins(const struct frame *frames, size_t count, const struct frame *callee)
 {
-    return callee->kind == FRAME_INTERPRETED && frame->binary &&
-           frame->binary->key.kind == BINARY_JIT;
+    size_t run = 0;
+    while (run < count && frame_is_generated(&frames[run]))
+        run++;
+    return run < count && frames[run].kind == FRAME_INTERPRETED
+               ? run
+               : run && callee->kind == FRAME_INTERPRETED;
 }
 
 void fold_interpreter_frames(struct stack *stack)
@@ -22,12 +27,15 @@ void fold_interpreter_frames(struct stack *stack)
     struct frame *frames = stack->frames.items;
     struct frame callee = {0};
     size_t kept = 0;
+    size_t stand_ins_end = 0;
     for (size_t i = 0; i < stack->frames.count; i++) {
         struct frame frame = frames[i];
         /* The program's entry point may lie in the interpreter's binary, but all stacks share it.
          */
         bool is_root = i + 1 == stack->frames.count && stack->end == STACK_WHOLE;
-        if ((is_root || !frame.is_in_interpreter) && !is_trampoline(&frame, &callee))
+        if (i >= stand_ins_end && !frame_is_generated(&callee))
+            stand_ins_end = i + count_stand_ins(frames + i, stack->frames.count - i, &callee);
+        if ((is_root || !frame.is_in_interpreter) && i >= stand_ins_end)
             frames[kept++] = frame;
         callee = frame;
     }

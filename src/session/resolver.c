@@ -114,7 +114,7 @@ struct frame resolver_find_leaf(struct sample_source *source, const struct resol
         return label_frame(label_of_wait(sample));
     struct frame leaf =
         locate(&source->tasks, sample->thread, record_cpu_mode(stored->misc), stored->ip);
-    if (!leaf.is_in_interpreter || !folds_interpreter(resolver))
+    if (!folds_interpreter(resolver) || (!leaf.is_in_interpreter && !frame_is_generated(&leaf)))
         return leaf;
     find_frames(resolver, sample, &resolver->leaf_stack);
     return *resolver->leaf_stack.frames.items;

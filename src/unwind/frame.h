@@ -22,6 +22,11 @@ struct frame {
 
 typedef VEC(struct frame) frame_vec;
 
+static inline bool frame_is_generated(const struct frame *frame)
+{
+    return frame->binary && frame->binary->key.kind == BINARY_JIT;
+}
+
 /* Whether two frames are the same code, wherever their processes have loaded it. */
 static inline bool is_same_code(const struct frame *a, const struct frame *b)
 {

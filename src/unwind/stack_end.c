@@ -40,6 +40,9 @@ const char *stack_end_explanation(enum stack_end end)
                "can keep";
     case STACK_NO_FRAME_POINTER_IN_JVM:
         return "Java code without frame pointers; start the JVM with -XX:+PreserveFramePointer";
+    case STACK_UNPROVED:
+        return "the runtime was between two frames, or its code was gone before it was read, as "
+               "happens when the process ends";
     case STACK_NO_REGISTER:
         return "a frame needs a register that a look at a blocked thread does not give; as root, "
                "the scheduler gives them all";

@@ -131,6 +131,14 @@ static void remember_guess(struct walk *walk, struct binary *binary, bool had_ru
     walk->had_rule_at_guess = had_rule;
 }
 
+static enum generated_step step_by_runtime(struct walk *walk, struct machine *machine)
+{
+    struct generated_code code = walk->input->generated;
+    struct generated_frame frame = {
+        .machine = machine, .is_in_call = walk->callee, .frames = walk->frames};
+    return code.step ? code.step(code.context, &frame) : GENERATED_FOREIGN;
+}
+
 /* Each kind of step returns STACK_WHOLE if the walk can go on. */
 static enum stack_end step_without_tables(struct walk *walk, struct machine *machine,
                                           const struct cfi_rule *rule, struct binary *binary)
@@ -138,6 +146,12 @@ static enum stack_end step_without_tables(struct walk *walk, struct machine *mac
     const uint64_t *values = machine->registers.values;
     if (rule && rule->origin == RULE_ON_OTHER_STACK)
         return STACK_SWITCHED;
+    enum generated_step by_runtime = step_by_runtime(walk, machine);
+    if (by_runtime == GENERATED_LEFT)
+        return STACK_WHOLE;
+    if (by_runtime == GENERATED_STUCK)
+        return read_past_copy(walk, machine) ? explain_short_copy(walk->input->sample)
+                                             : STACK_UNPROVED;
     if (rule && (!binary->file || binary->problem))
         return STACK_NO_BINARY;
     struct guess guess = guess_for(walk, rule);

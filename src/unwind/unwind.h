@@ -3,21 +3,13 @@
 
 #include "base/memory.h"
 #include "tasks/space.h"
+#include "unwind/generated.h"
 #include "unwind/go_thread.h"
 #include "unwind/rules.h"
 #include "unwind/stack_end.h"
 
 /* About what a record can hold. */
 #define FRAME_LIMIT 8100
-
-struct native_frame {
-    /* The sampled instruction's address, or a caller's return address. Readers subtract 1 from
-     * those to land in the call, so an address that no call precedes is given plus 1. */
-    uint64_t pc;
-    uint64_t sp; /* the frame's data lies from here up to its caller's `sp` */
-};
-
-typedef VEC(struct native_frame) native_frame_vec;
 
 /* What a walk has seen of memory outside the kernel's copy, for whoever can supply that. */
 struct stack_clues {
@@ -31,10 +23,11 @@ struct unwind_input {
     const struct arch *arch; /* of the machine; NULL if it cannot be unwound */
     const struct address_space *space;
     const struct perf_event_attr *attr;
-    const struct sample *sample; /* gives the registers, and the kernel's copy of the stack */
-    struct memory memory;        /* optional; is asked for whatever lies outside that copy */
-    const struct go_thread *go;  /* optional */
-    struct stack_clues *clues;   /* optional; is filled in */
+    const struct sample *sample;     /* gives the registers, and the kernel's copy of the stack */
+    struct memory memory;            /* optional; is asked for whatever lies outside that copy */
+    const struct go_thread *go;      /* optional */
+    struct generated_code generated; /* optional */
+    struct stack_clues *clues;       /* optional; is filled in */
 };
 
 static inline bool sample_can_be_unwound(const struct sample *sample)

@@ -70,7 +70,7 @@ static void rings_are_watched_only_if_ticks_would_be_too_frequent(void **state)
     }
 }
 
-struct machine {
+struct fake_machine {
     struct sink sink;
     struct host host;
     struct event_list events;
@@ -85,7 +85,7 @@ struct machine {
 };
 
 /* A page fault gives one with this program's registers and stack, on any processor. */
-static bool take_real_sample(struct machine *machine)
+static bool take_real_sample(struct fake_machine *machine)
 {
     struct sampling_options sampling = {.period = 1};
     struct descriptors set = {&machine->events, {&machine->host, .sampling = true}};
@@ -140,7 +140,7 @@ static void publish(struct ring *ring, byte_vec *record)
 }
 
 /* Each CPU's process is forked from this one, and the odd ones later lose its maps by an exec. */
-static void run_for_a_step(struct machine *machine, int step)
+static void run_for_a_step(struct fake_machine *machine, int step)
 {
     const struct perf_event_attr *attr = &machine->live.events.items[0]->attr;
     struct sample sample;
@@ -167,7 +167,7 @@ static void run_for_a_step(struct machine *machine, int step)
     vec_free(&record);
 }
 
-static void await_groups(struct machine *machine)
+static void await_groups(struct fake_machine *machine)
 {
     eventfd_t rung;
     eventfd_write(machine->doorbell, 1);
@@ -179,7 +179,7 @@ static void await_groups(struct machine *machine)
 
 static void check_record(struct sink *sink, const struct perf_event_header *header)
 {
-    struct machine *machine = (struct machine *)sink;
+    struct fake_machine *machine = (struct fake_machine *)sink;
     struct record record;
     if (header->type != PERF_RECORD_SAMPLE || !record_decode(&machine->stored, header, &record))
         return;
@@ -200,7 +200,7 @@ static bool ignore_rotation(struct sink *sink, const struct rotation *rotation, 
     return true;
 }
 
-static void drain(struct machine *machine, struct pipeline *pipeline)
+static void drain(struct fake_machine *machine, struct pipeline *pipeline)
 {
     drainer_drain(&machine->drainer, SIZE_MAX, &machine->round);
     vec_for_each (part, &machine->drainer.parts)
@@ -208,7 +208,7 @@ static void drain(struct machine *machine, struct pipeline *pipeline)
     pipeline_add_round(pipeline, &machine->round);
 }
 
-static struct pipeline_progress record_all_steps(struct machine *machine)
+static struct pipeline_progress record_all_steps(struct fake_machine *machine)
 {
     struct drainer *drainer = &machine->drainer;
     struct error error;
@@ -247,7 +247,7 @@ static struct pipeline_progress record_all_steps(struct machine *machine)
 
 static void every_sample_is_unwound_once_in_order_with_the_maps_of_its_time(void **state)
 {
-    static struct machine machine = {{.add = check_record, .rotate = ignore_rotation}};
+    static struct fake_machine machine = {{.add = check_record, .rotate = ignore_rotation}};
     machine.held = MAPPED_FILES_EMPTY;
     machine.doorbell = eventfd(0, 0);
     if (!arch_of_host() || !take_real_sample(&machine)) {

@@ -4,7 +4,7 @@
 #include "base/clock.h"
 #include "base/io.h"
 #include "base/pack.h"
-#include "record/interpreters/processes.h"
+#include "host/namespaces.h"
 #include "runtimes/prefetcher.h"
 #include "session/tally.h"
 #include "unwind/unwind.h"
@@ -24,7 +24,7 @@ struct interpreters {
     struct same_cpu_client *client;
     struct interpreter_processes processes;
     struct function_table functions;
-    atomic_bool were_met;
+    atomic_bool were_met, are_urgent;
 
     int timer;
     atomic_bool is_timer_set;
@@ -215,7 +215,8 @@ struct interpreters *interpreters_new(const struct interpreters_options *options
 void interpreters_follow(struct interpreters *interpreters, const struct record *record)
 {
     interpreter_processes_follow(&interpreters->processes, record);
-    if (interpreters->processes.records.count)
+    interpreters->are_urgent = interpreters->processes.living_stepped.count;
+    if (interpreters->processes.records.count || interpreters->are_urgent)
         interpreters->were_met = true;
 }
 
@@ -251,6 +252,23 @@ bool interpreters_run_in(struct interpreters *interpreters, pid_t pid)
 {
     return interpreters_were_met(interpreters) &&
            interpreter_processes_get(&interpreters->processes, pid).binary;
+}
+
+struct interpreter_process interpreters_find_stepped(struct interpreters *interpreters, pid_t pid)
+{
+    return interpreters_were_met(interpreters)
+               ? interpreter_processes_get_stepped(&interpreters->processes, pid)
+               : (struct interpreter_process){0};
+}
+
+bool interpreters_are_urgent(const struct interpreters *interpreters)
+{
+    return interpreters && interpreters->are_urgent;
+}
+
+uint64_t interpreters_now(const struct interpreters *interpreters)
+{
+    return record_clock_ns(interpreters->processes.held->clock);
 }
 
 struct function_table *interpreters_functions(struct interpreters *interpreters)

@@ -4,7 +4,7 @@
  * sampled thread's frames, and they wait here until the pipeline has unwound that sample. */
 #pragma once
 
-#include "record/process/mapped_files.h"
+#include "record/interpreters/processes.h"
 #include "record/same_cpu/same_cpu.h"
 #include "runtimes/runtime.h"
 
@@ -50,6 +50,13 @@ void interpreters_count(struct interpreters *interpreters, const struct runtime 
                         bool is_known);
 struct function_table *interpreters_functions(struct interpreters *interpreters);
 bool interpreters_were_met(const struct interpreters *interpreters);
+
+/* For runtimes that step through their own code. These two take NULL. */
+struct interpreter_process interpreters_find_stepped(struct interpreters *interpreters, pid_t pid);
+/* Whether samples should be unwound soon, while the code that they ran is still there. */
+bool interpreters_are_urgent(const struct interpreters *interpreters);
+/* On the samples' clock. */
+uint64_t interpreters_now(const struct interpreters *interpreters);
 
 /* Once all is unwound: says what has left frames unknown, if that is many. Both take NULL. */
 void interpreters_note(struct interpreters *interpreters);

@@ -3,4 +3,5 @@ sources += files(
   'detection.c',
   'interpreters.c',
   'processes.c',
+  'stepping.c',
 )

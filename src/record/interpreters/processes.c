@@ -9,24 +9,37 @@ struct known_binary {
     struct detected_binary *detected; /* or NULL */
 };
 
-struct interpreter_process interpreter_processes_get(struct interpreter_processes *all, pid_t pid)
+static struct interpreter_process get(struct interpreter_processes *all, const struct map *table,
+                                      pid_t pid)
 {
     pthread_mutex_lock(&all->lock);
-    const struct interpreter_process *known = map_get(&all->by_pid, (uint32_t)pid).pointer;
+    const struct interpreter_process *known = map_get(table, (uint32_t)pid).pointer;
     struct interpreter_process process = known ? *known : (struct interpreter_process){0};
     pthread_mutex_unlock(&all->lock);
     return process;
 }
 
+struct interpreter_process interpreter_processes_get(struct interpreter_processes *all, pid_t pid)
+{
+    return get(all, &all->by_pid, pid);
+}
+
+struct interpreter_process interpreter_processes_get_stepped(struct interpreter_processes *all,
+                                                             pid_t pid)
+{
+    return get(all, &all->stepped, pid);
+}
+
 /* One without a binary only removes. */
-static void put(struct interpreter_processes *all, pid_t pid, struct interpreter_process process)
+static void put(struct interpreter_processes *all, struct map *table, pid_t pid,
+                struct interpreter_process process)
 {
     pthread_mutex_lock(&all->lock);
-    void *before = map_get(&all->by_pid, (uint32_t)pid).pointer;
+    void *before = map_get(table, (uint32_t)pid).pointer;
     if (process.binary)
-        map_put_pointer(&all->by_pid, (uint32_t)pid, xmemdup(&process, sizeof process));
+        map_put_pointer(table, (uint32_t)pid, xmemdup(&process, sizeof process));
     else if (before)
-        map_remove(&all->by_pid, (uint32_t)pid);
+        map_remove(table, (uint32_t)pid);
     pthread_mutex_unlock(&all->lock);
     free(before);
 }
@@ -98,6 +111,20 @@ static void mark_own_code(struct interpreter_processes *all, const struct record
     add_piece(all, record, done + load_bias, end + load_bias, 0);
 }
 
+static void add_stepped(struct interpreter_processes *all, const struct mmap_record *map,
+                        const struct interpreter_binary *binary, uint64_t load_bias)
+{
+    if (map_get(&all->living_stepped, (uint32_t)map->pid).number)
+        return;
+    map_put_number(&all->living_stepped, (uint32_t)map->pid, true);
+    put(all, &all->stepped, map->pid,
+        (struct interpreter_process){.binary = binary,
+                                     .load_bias = load_bias,
+                                     .code_start = map->start,
+                                     .code_end = map->start + map->size,
+                                     .number = ++all->last_number});
+}
+
 static void follow_map(struct interpreter_processes *all, const struct record *record)
 {
     const struct mmap_record *map = &record->body.mmap;
@@ -107,10 +134,14 @@ static void follow_map(struct interpreter_processes *all, const struct record *r
         return;
     const struct interpreter_binary *binary = &detected->interpreter;
     struct interpreter_process process = interpreter_processes_get(all, map->pid);
-    /* An extension may load a second copy, but the first one's symbols win. */
-    if ((process.binary && process.binary != binary) || is_refused(all, binary, map->pid))
+    if (is_refused(all, binary, map->pid))
         return;
     uint64_t load_bias = map->start - detected_address(detected, map->offset);
+    if (binary->runtime->step)
+        add_stepped(all, map, binary, load_bias);
+    /* An extension may load a second copy, but the first one's symbols win. */
+    if (!binary->runtime->read || (process.binary && process.binary != binary))
+        return;
     if (!process.binary || process.load_bias != load_bias)
         process = (struct interpreter_process){.binary = binary,
                                                .load_bias = load_bias,
@@ -118,9 +149,16 @@ static void follow_map(struct interpreter_processes *all, const struct record *r
                                                .number = ++all->last_number};
     process.code_start = MIN(process.code_start, map->start);
     process.code_end = MAX(process.code_end, map->start + map->size);
-    put(all, map->pid, process);
+    put(all, &all->by_pid, map->pid, process);
     mark_own_code(all, record, binary, load_bias);
     process_table_get(&all->held->processes, map->pid); /* its root may be needed for its sources */
+}
+
+static void end_program(struct interpreter_processes *all, pid_t pid)
+{
+    put(all, &all->by_pid, pid, (struct interpreter_process){0});
+    if (map_get(&all->living_stepped, (uint32_t)pid).number)
+        map_remove(&all->living_stepped, (uint32_t)pid);
 }
 
 void interpreter_processes_follow(struct interpreter_processes *all, const struct record *record)
@@ -129,16 +167,16 @@ void interpreter_processes_follow(struct interpreter_processes *all, const struc
     uint32_t type = record->header->type;
     if (type == PERF_RECORD_MMAP2) {
         follow_map(all, record);
-    } else if (!all->by_pid.count) {
+    } else if (!all->by_pid.count && !all->living_stepped.count) {
         return;
     } else if (type == PERF_RECORD_COMM && record->header->misc & PERF_RECORD_MISC_COMM_EXEC) {
-        put(all, record->body.comm.pid, (struct interpreter_process){0});
+        end_program(all, record->body.comm.pid);
     } else if (type == PERF_RECORD_EXIT && task->pid == task->tid) {
-        put(all, task->pid, (struct interpreter_process){0});
+        end_program(all, task->pid);
     } else if (type == PERF_RECORD_FORK && task->pid == task->tid && task->time) {
         struct interpreter_process child = interpreter_processes_get(all, task->parent_pid);
         child.number = ++all->last_number;
-        put(all, task->pid, child);
+        put(all, &all->by_pid, task->pid, child);
     }
 }
 
@@ -151,6 +189,10 @@ void interpreter_processes_free(struct interpreter_processes *all)
     }
     map_for_each (entry, &all->by_pid)
         free(entry->value.pointer);
+    map_for_each (entry, &all->stepped)
+        free(entry->value.pointer);
+    map_free(&all->stepped);
+    map_free(&all->living_stepped);
     map_free(&all->binaries);
     map_free(&all->by_pid);
     vec_free(&all->records);

@@ -22,12 +22,17 @@ struct interpreter_processes {
     bool has_told_of_refusal;
     byte_vec records; /* that mark an interpreter's code, for the caller to take */
 
+    struct map living_stepped; /* their pids */
+
     pthread_mutex_t lock;
-    struct map by_pid;
+    struct map by_pid;  /* those whose runtime reads at the sample */
+    struct map stepped; /* those whose runtime steps; they stay, as their samples come later */
 };
 
 /* Takes each record about tasks, in time order, after `held` has. */
 void interpreter_processes_follow(struct interpreter_processes *all, const struct record *record);
-/* Any thread may call it. */
+/* Any thread may call these two. */
 struct interpreter_process interpreter_processes_get(struct interpreter_processes *all, pid_t pid);
+struct interpreter_process interpreter_processes_get_stepped(struct interpreter_processes *all,
+                                                             pid_t pid);
 void interpreter_processes_free(struct interpreter_processes *all);

@@ -23,6 +23,9 @@ void live_unwinder_apply(struct live_unwinder *unwinder, struct record *record)
 {
     if (record->header->type == PERF_RECORD_MMAP2)
         mapped_files_identify(unwinder->held, &record->body.mmap, record->sample.time);
+    const struct task_record *task = &record->body.task;
+    if (record->header->type == PERF_RECORD_EXIT && task->pid == task->tid)
+        stepping_forget(&unwinder->stepping, task->pid);
     tasks_apply(&unwinder->tasks, record);
 }
 
@@ -67,13 +70,34 @@ void live_unwinder_unwind(struct live_unwinder *unwinder, const struct perf_even
                           struct sample *sample)
 {
     const struct thread *thread = tasks_thread(&unwinder->tasks, sample->pid, sample->tid);
-    struct unwind_input input = {
-        .arch = unwinder->finder.arch, .space = thread->space, .attr = attr, .sample = sample};
+    struct unwind_input input = {.arch = unwinder->finder.arch,
+                                 .space = thread->space,
+                                 .attr = attr,
+                                 .sample = sample,
+                                 .generated = stepping_begin(&unwinder->stepping,
+                                                             unwinder->writer.interpreters, sample,
+                                                             thread->space)};
     enum stack_end end =
         outer_stacks_unwind(unwinder->outer, &unwinder->finder.rules, input, &unwinder->frames);
     write_chain(unwinder, attr, sample, sample->chain.count, end);
     sample->stack = (struct bytes){0};
     sample->stack_space = 0;
+}
+
+/* Without registers a runtime cannot step, but it may know what lies at an address. */
+static void add_kernels_frame(struct live_unwinder *unwinder, struct generated_code code,
+                              uint64_t pc)
+{
+    const struct arch *arch = unwinder->finder.arch;
+    bool is_in_call = unwinder->frames.count;
+    vec_push(&unwinder->frames, (struct native_frame){.pc = pc});
+    if (!code.step)
+        return;
+    struct machine machine = {.arch = arch, .registers.known = BIT(arch->pc)};
+    machine.registers.values[arch->pc] = pc;
+    code.step(code.context, &(struct generated_frame){.machine = &machine,
+                                                      .is_in_call = is_in_call,
+                                                      .frames = &unwinder->frames});
 }
 
 void live_unwinder_complete(struct live_unwinder *unwinder, const struct perf_event_attr *attr,
@@ -84,11 +108,14 @@ void live_unwinder_complete(struct live_unwinder *unwinder, const struct perf_ev
     size_t kept = 0;
     while (kept < sample->chain.count && sample->chain.items[kept] != (uint64_t)PERF_CONTEXT_USER)
         kept++;
+    struct generated_code code =
+        stepping_begin(&unwinder->stepping, unwinder->writer.interpreters, sample,
+                       tasks_thread(&unwinder->tasks, sample->pid, sample->tid)->space);
     unwinder->frames.count = 0;
     for (size_t i = kept + 1; i < sample->chain.count; i++)
         /* Code without frame pointers leads the kernel to any number at all. */
         if (!is_interpreted_address(sample->chain.items[i]))
-            vec_push(&unwinder->frames, (struct native_frame){.pc = sample->chain.items[i]});
+            add_kernels_frame(unwinder, code, sample->chain.items[i]);
     if (unwinder->frames.count)
         write_chain(unwinder, attr, sample, kept, chain_end(attr, sample->chain, false));
 }
@@ -97,6 +124,7 @@ void live_unwinder_free(struct live_unwinder *unwinder)
 {
     vec_free(&unwinder->frames);
     vec_free(&unwinder->chain);
+    stepping_free(&unwinder->stepping);
     chain_writer_free(&unwinder->writer);
     rule_cache_free(&unwinder->finder.rules);
     tasks_free(&unwinder->tasks);

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "record/interpreters/chains.h"
+#include "record/interpreters/stepping.h"
 #include "record/outer_stacks/outer_stacks.h"
 #include "record/process/mapped_files.h"
 #include "unwind/stack.h"
@@ -14,6 +15,7 @@ struct live_unwinder {
     struct tasks tasks;
     struct stack_finder finder;
     struct chain_writer writer;
+    struct stepping stepping;
     native_frame_vec frames;
     u64_vec chain;
 };

@@ -354,7 +354,8 @@ void pipeline_add_part(struct pipeline *pipeline, byte_vec *records)
 
 void pipeline_add_round(struct pipeline *pipeline, byte_vec *records)
 {
-    bool is_urgent = records->count && outer_stacks_are_urgent(pipeline->options.outer_stacks);
+    bool is_urgent = records->count && (outer_stacks_are_urgent(pipeline->options.outer_stacks) ||
+                                        interpreters_are_urgent(pipeline->options.interpreters));
     round_queue_add(&pipeline->queue, records, false);
     if (is_urgent)
         pipeline_wake(pipeline);
