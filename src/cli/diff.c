@@ -29,12 +29,13 @@ static const struct format {
 };
 
 struct settings {
-    struct session_options session;
+    struct session_options session; /* first, so that --by gets all the settings */
     text_vec inputs[SIDE_COUNT];
     text_vec further; /* each is compared with the old side too */
     struct diff_options diff;
     const struct format *format;
     const char *path;
+    bool is_by_share; /* as it is anyway, except for heaps */
 };
 
 static bool parse_format(void *field, const char *text, struct error *error)
@@ -50,16 +51,18 @@ static bool parse_format(void *field, const char *text, struct error *error)
 
 static bool parse_basis(void *field, const char *text, struct error *error)
 {
-    *(bool *)field = text_equal(text, "time");
-    return *(bool *)field || text_equal(text, "share") ||
+    struct settings *settings = field;
+    settings->diff.changes.is_absolute = text_equal(text, "time");
+    settings->is_by_share = text_equal(text, "share");
+    return settings->diff.changes.is_absolute || settings->is_by_share ||
            fail(error, "'%s' is neither share nor time", text);
 }
 
 #define FIELD(member) offsetof(struct settings, member)
 static const struct option options[] = {
-    OPTION(0, "by", "WHAT", diff.changes.is_absolute, parse_basis,
+    OPTION(0, "by", "WHAT", session, parse_basis,
            "`share` of each recording (default), or absolute `time`;\n"
-           "for an event that is no clock, its count"),
+           "for an event that is no clock its count, which is the default for heaps"),
     FLAG(0, "absolute", diff.changes.is_absolute, "the same as --by time"),
     FLAG(0, "children", diff.changes.totals, "count each function with its callees"),
     OPTION(0, "percent-limit", "N", diff.least_percent, parse_percent_option,
@@ -124,6 +127,8 @@ static void say_what_is_left_out(const struct session *session, struct coverage 
     struct coverage own = coverage_of(session->source);
     if (!session->source->origins.items[0]->metadata)
         return;
+    if (own.heap && !common.heap)
+        say("only %s has a heap, so that is left out", name);
     if (own.waits && !common.waits)
         note(notes, "only %s has waits, so they are left out", name);
     if (own.kernel_time && !common.kernel_time)
@@ -233,6 +238,8 @@ static int compare_inputs(struct settings *settings)
     struct difference *differences = xcalloc(count, sizeof *differences);
     struct error error;
     bool ok = read_sides(differences, count, settings, &error);
+    if (ok && differences->sides[SIDE_OLD].is_heap && differences->sides[SIDE_NEW].is_heap)
+        settings->diff.changes.is_absolute |= !settings->is_by_share;
     for (size_t i = 0; ok && i < count; i++)
         ok = check_comparable(&differences[i], &settings->diff, &error);
     int status = ok ? write_differences(differences, count, settings)

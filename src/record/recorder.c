@@ -186,6 +186,26 @@ static void set_up_same_cpu(struct recorder *recorder)
     vec_push(&recorder->watched, interpreters_descriptor(recorder->interpreters));
 }
 
+static bool has_interpreter(void *interpreters, pid_t pid)
+{
+    return interpreters_run_in(interpreters, pid);
+}
+
+static void read_interpreter(void *interpreters, const struct sample *sample)
+{
+    interpreters_look(interpreters, sample, 0);
+}
+
+static void set_up_heap(struct recorder *recorder)
+{
+    recorder->held.own_path = SHIM_PATH;
+    recorder->held.own_file = recorder->heap.preload.shim;
+    heap_source_start(&recorder->heap, &recorder->live,
+                      (struct frame_reader){.has_interpreter = has_interpreter,
+                                            .read = read_interpreter,
+                                            .context = recorder->interpreters});
+}
+
 static bool prepare(struct recorder *recorder, struct error *error)
 {
     const struct recorder_options *options = recorder->options;
@@ -195,11 +215,6 @@ static bool prepare(struct recorder *recorder, struct error *error)
     if (!describes_late)
         describe_hardware(&recorder->stored, host);
     describe_events(&recorder->live, &measurement->descriptors, NULL);
-    heap_source_start(&recorder->heap, &recorder->live);
-    if (options->sampling.heap.is_on) {
-        recorder->held.own_path = SHIM_PATH;
-        recorder->held.own_file = recorder->heap.preload.shim;
-    }
     if (!set_up_drainer(recorder, error) ||
         !preamble_describe_recording(&recorder->stored, &measurement->descriptors,
                                      &options->sampling, options->command_line, &recorder->drainer,
@@ -210,6 +225,8 @@ static bool prepare(struct recorder *recorder, struct error *error)
         set_up_same_cpu(recorder);
     if (!set_up_off_cpu(recorder, error))
         return false;
+    if (options->sampling.heap.is_on)
+        set_up_heap(recorder);
     recorder->pipeline = pipeline_start(
         &(struct pipeline_options){
             .live = &recorder->live,
@@ -396,6 +413,7 @@ static bool finish(struct recorder *recorder, struct error *error)
     triggers_take(&recorder->triggers, true, &last);
     last.is_last = true;
     recorder->summary.ending = recorder->measurement.ending;
+    heap_source_stop(&recorder->heap);
     drain_all(recorder);
     enum target_kind kind = recorder->measurement.target.kind;
     if (kind == TARGET_COMMAND && recorder->measurement.ending == ENDING_COMMAND)
@@ -438,6 +456,7 @@ static bool record(struct recorder *recorder, struct error *error)
 static void free_recorder(struct recorder *recorder)
 {
     struct error ignored;
+    heap_source_stop(&recorder->heap);
     if (recorder->pipeline)
         pipeline_finish(recorder->pipeline, NULL, &recorder->summary.progress, &ignored);
     if (recorder->sink->close)

@@ -14,17 +14,12 @@ static fuzz_target *target_named(const char *name)
         const char *name;
         fuzz_target *run;
     } targets[] = {
-        {"file", fuzz_file},
-        {"pipe", fuzz_pipe},
-        {"folded", fuzz_file},
-        {"events", fuzz_events},
-        {"control", fuzz_control},
-        {"regions", fuzz_regions},
-        {"jit", fuzz_jit},
-        {"embedded", fuzz_embedded},
-        {"unwind", fuzz_unwind},
-        {"dwarf", fuzz_debug_information},
-        {"stacks", fuzz_outer_stacks},
+        {"file", fuzz_file},       {"pipe", fuzz_pipe},
+        {"folded", fuzz_file},     {"events", fuzz_events},
+        {"control", fuzz_control}, {"regions", fuzz_regions},
+        {"jit", fuzz_jit},         {"embedded", fuzz_embedded},
+        {"unwind", fuzz_unwind},   {"dwarf", fuzz_debug_information},
+        {"heap", fuzz_heap},       {"stacks", fuzz_outer_stacks},
     };
     for (size_t i = 0; i < COUNT_OF(targets); i++)
         if (text_equal(targets[i].name, name))

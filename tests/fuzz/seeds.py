@@ -10,7 +10,7 @@ from handmade import IN_KERNEL, IN_USER, Recording
 from harness import BUILD, ROOT
 
 TARGETS = ["file", "pipe", "folded", "events", "control", "regions", "jit", "embedded", "unwind",
-           "dwarf", "stacks"]
+           "dwarf", "heap", "stacks"]
 VIEWS = len(re.findall(r"{&\w+_command,", (ROOT / "tests/fuzz/readers.c").read_text()))
 NASTY = b"a\x1b]0;b\x07\n;\"<&\xff"
 TINY = ["-O2", "-nostdlib", "-static", "-e", "start", "-fno-stack-protector",
@@ -118,7 +118,8 @@ def made_by_uncork(folder):
 
     workload = ["--", "timeout", "0.01", "./tiny"]
     for command in (["record", "-e", "cpu-clock:u"], ["record", "-z", "-e", "cpu-clock:u"],
-                    ["record", "--off-cpu"], ["stat", "record", "-e", "task-clock,faults"]):
+                    ["record", "--off-cpu"], ["record", "--heap=1"],
+                    ["stat", "record", "-e", "task-clock,faults"]):
         run(*command, "-o", "made.data", *workload)
         yield (folder / "made.data").read_bytes(), run(*command, "-o", "-", *workload)
         (folder / "made.data").unlink()
@@ -209,6 +210,15 @@ def regions():
     return [bytes([counters]) + b"".join(marks(counters)) + ending for counters in (0, 2)]
 
 
+def heap():
+    """A process allocates, maps, unmaps a part, frees, moves a mapping, and ends."""
+    entries = [[0, 0, 0], [3, 0, 1, 16, 100, 64], [4, 0, 2, 32, 64, 1],
+               [2, 0, 0, 0, 0, 0, 40, 8, 3], [1, 0, 1], [5, 0, 3, 100, 20, 1, 48, 48, 3]]
+    actions = [(4, [0, 0]), *((0, entry) for entry in entries), (3, []), (4, [2, 0, 0]),
+               (5, [0, 2, 2, 100, 10, 1, 2, 0, 50, 3, 2, 1, 99, 5, 4, 0, 0])]
+    return [b"".join(bytes([action, 0, len(content), *content]) for action, content in actions)]
+
+
 def jit():
     lines = b"\xef\xbb\xbf5000 20 first\r\n0x5010 1000 " + NASTY + b"\n6000 8 last"
     dump = (struct.pack("6I2Q", 0x4a695444, 1, 40, 62, 0, 10, 1, 0)
@@ -275,7 +285,7 @@ def write_all(folder):
                   events=events(folder), control=control(), regions=regions(), jit=jit_inputs,
                   embedded=[b"\0" + name_table(), b"\1" + zstd(name_table()),
                             b"\2" + name_table_2()],
-                  unwind=unwind(folder), dwarf=dwarf(folder), stacks=stacks())
+                  unwind=unwind(folder), dwarf=dwarf(folder), heap=heap(), stacks=stacks())
     for target in TARGETS:
         (folder / "seeds" / target).mkdir(parents=True, exist_ok=True)
         for number, content in enumerate(inputs[target]):

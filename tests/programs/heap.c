@@ -22,11 +22,12 @@
 
 static void *volatile kept;
 
-#define KEEPS(name, allocation) \
-    SITE void *name(void)       \
-    {                           \
-        kept = (allocation);    \
-        return kept;            \
+#define KEEPS(name, allocation)     \
+    SITE void *name(void)           \
+    {                               \
+        void *block = (allocation); \
+        kept = block;               \
+        return block;               \
     }
 
 KEEPS(by_malloc, malloc(1001))
@@ -139,6 +140,18 @@ static void leak(int rounds)
     }
 }
 
+/* Holds 2000 KB all along, and replaces all of it in each round. */
+static void turn_over(int rounds)
+{
+    static void *held[2048];
+    for (int i = 0; i < 2048 * rounds; i++) {
+        free(held[i % 2048]);
+        held[i % 2048] = churns();
+    }
+    for (int i = 0; i < 2048; i++)
+        free(held[i]);
+}
+
 static void on_timer(int signal)
 {
     munmap(in_handler(), MAPPED);
@@ -186,6 +199,11 @@ int main(int count, char **words)
         after_exec();
     } else if (!strcmp(mode, "leak")) {
         leak(number);
+    } else if (!strcmp(mode, "churn")) {
+        for (long i = 0; i < 1024L * number; i++)
+            free(churns());
+    } else if (!strcmp(mode, "turnover")) {
+        turn_over(number);
     } else if (!strcmp(mode, "signals")) {
         return allocate_under_signals(number);
     } else if (!strcmp(mode, "die")) {

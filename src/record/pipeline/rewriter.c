@@ -66,7 +66,7 @@ static void add_sample(struct rewriter *rewriter, struct record *record, byte_ve
     const struct thread *thread = tasks_thread(&rewriter->unwinder.tasks, sample->pid, sample->tid);
     if (is_stored_unwound(sample, stored))
         live_unwinder_unwind(&rewriter->unwinder, &record->event->attr, sample);
-    else if (!(record->event->attr.sample_type & PERF_SAMPLE_STACK_USER))
+    else if (!(record->event->attr.sample_type & PERF_SAMPLE_STACK_USER) && !event_is_heap(stored))
         live_unwinder_complete(&rewriter->unwinder, &record->event->attr, sample);
     interpreted_symbolizer_add(&rewriter->interpreted, record, out);
     if (rewriter->unwinder.tasks.has_generated_code)

@@ -113,7 +113,6 @@ void heap_channel_close(struct heap_channel *channel)
 {
     if (!channel->shared)
         return;
-    channel->shared->state = HEAP_CLOSED;
     munmap(channel->shared, sizeof *channel->shared);
     close(channel->fd);
     channel->shared = NULL;

@@ -45,8 +45,10 @@ bool heap_source_open(struct heap_source *source, const struct sampling_options 
     return true;
 }
 
-void heap_source_start(struct heap_source *source, const struct metadata *live)
+void heap_source_start(struct heap_source *source, const struct metadata *live,
+                       struct frame_reader frames)
 {
+    source->responders.reader = frames;
     vec_for_each (event, &live->events)
         if (source->channel.shared && event_is_dummy(*event) &&
             text_equal((*event)->name, HEAP_EVENT_NAME))
@@ -82,6 +84,7 @@ static void wrap_entry(void *context, const struct heap_entry *entry, struct byt
                                        .raw = {.data = whole.data + at,
                                                .size = MIN(whole.size - at, HEAP_PART_SIZE)}},
                       wrapping->out);
+    responders_meet(&source->responders, &source->channel, entry->pid);
     source->samples += entry->kind == HEAP_ENTRY_ALLOCATE;
     map_put_number(&source->pids, (uint32_t)entry->pid, true);
 }
@@ -164,6 +167,13 @@ void heap_source_take_all_next(struct heap_source *source, const struct notes *n
         note(notes, "warning: the program has overwritten the rings of --heap, so some allocations "
                     "and frees are missing");
     source->channel.damaged_entries = 0;
+}
+
+void heap_source_stop(struct heap_source *source)
+{
+    if (source->channel.shared)
+        source->channel.shared->state = HEAP_CLOSED;
+    responders_stop(&source->responders);
 }
 
 void heap_source_close(struct heap_source *source)

@@ -8,10 +8,12 @@
 #include "perfdata/framer.h"
 #include "sources/heap/channel.h"
 #include "sources/heap/preload.h"
+#include "sources/heap/responders.h"
 
 struct heap_source {
     struct heap_channel channel;
     struct preload preload;
+    struct responders responders;
     const struct recorded_event *event; /* as it is before rewriting */
     size_t most_room;                   /* that the pipeline has had */
     bool takes_all;
@@ -25,7 +27,8 @@ struct heap_source {
  * failure. */
 bool heap_source_open(struct heap_source *source, const struct sampling_options *sampling,
                       struct measurement_options *measuring, struct error *error);
-void heap_source_start(struct heap_source *source, const struct metadata *live);
+void heap_source_start(struct heap_source *source, const struct metadata *live,
+                       struct frame_reader frames);
 /* Allocations are sampled only while the heap event is enabled. Frees always count. */
 void heap_source_note_switch(struct heap_source *source, const struct event_list *events);
 /* Leaves the program waiting while the pipeline, which has that much room, is far behind. */
@@ -33,6 +36,8 @@ void heap_source_drain(struct heap_source *source, size_t room, byte_vec *out);
 /* Has the next drain take all, whatever the room. Warns of what was lost since the last call. */
 void heap_source_take_all_next(struct heap_source *source, const struct notes *notes,
                                byte_vec *out);
+/* Before the last drain, and before the reader of frames goes. A program that is left runs on. */
+void heap_source_stop(struct heap_source *source);
 void heap_source_close(struct heap_source *source);
 
 /* An entry may be longer than a record. Each part has its offset as its address, and the size of

@@ -3,5 +3,6 @@ sources += files(
   'heap_source.c',
   'mapping_tree.c',
   'preload.c',
+  'responders.c',
   'tracker.c',
 )

@@ -88,8 +88,9 @@ __attribute__((constructor)) static void start(void)
     sampler.is_in_allocator = true;
     if (register_atfork)
         register_atfork(NULL, NULL, sampler_restart, NULL);
-    write_entry(HEAP_ENTRY_START, (program_has_own_malloc() ? HEAP_START_OWN_MALLOC : 0) |
-                                      (find_anywhere("_cgo_topofstack") ? HEAP_START_GO : 0));
+    write_start((program_has_own_malloc() ? HEAP_START_OWN_MALLOC : 0) |
+                    (find_anywhere("_cgo_topofstack") ? HEAP_START_GO : 0),
+                find_anywhere("_PyRuntime"));
     sampler.is_in_allocator = false;
     errno = kept_errno;
 }

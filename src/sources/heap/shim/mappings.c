@@ -5,11 +5,14 @@
 
 #include <sys/auxv.h>
 
-/* An allocator's own mappings hold blocks that are counted already. */
+/* An allocator's own mappings hold blocks that are counted already. The C library's do not come
+ * here, so a call from within it is a signal handler's. */
 static struct heap_shared *channel_for(const void *caller)
 {
     next_find_basics();
-    return sampler.is_in_allocator || is_in_replacement(caller) ? NULL : writer_channel();
+    return is_in_replacement(caller) || (sampler.is_in_allocator && is_in_replacement(next.malloc))
+               ? NULL
+               : writer_channel();
 }
 
 static uint64_t in_whole_pages(size_t size)
@@ -57,7 +60,9 @@ __attribute__((visibility("default"),
 
 INTERPOSE(int, munmap, (void *address, size_t size))
 {
-    struct heap_shared *channel = channel_for(__builtin_return_address(0));
+    next_find_basics();
+    struct heap_shared *channel =
+        is_in_replacement(__builtin_return_address(0)) ? NULL : writer_channel();
     struct heap_unmapping unmapped = unmapping_of(channel, address, size);
     int result = next.munmap(address, size);
     if (channel && result == 0)

@@ -2,8 +2,8 @@
 # musl, so it gets none of the instrumentation or hardening of this build.
 shim = shared_module(
   'uncork-heap',
-  files('blocks.c', 'exec.c', 'extensions.c', 'malloc.c', 'mappings.c', 'next.c', 'operators.c',
-        'sampler.c', 'writer.c'),
+  files('blocks.c', 'exec.c', 'extensions.c', 'interpreter.c', 'malloc.c', 'mappings.c', 'next.c',
+        'operators.c', 'sampler.c', 'writer.c'),
   include_directories: include_directories('../../..'),
   c_args: ['-U_FORTIFY_SOURCE', '-fno-stack-protector', '-fno-sanitize=all',
            '-fasynchronous-unwind-tables', cc.get_supported_arguments('-mno-outline-atomics')],

@@ -15,6 +15,7 @@
 #define HEAP_RING_COUNT 16
 #define HEAP_RING_SIZE (2 * MIB)
 #define HEAP_STACK_LIMIT MIB
+#define HEAP_MARK_COUNT 512
 
 /* By their bits in perf's register masks: all that a call preserves. */
 #if defined(__x86_64__)
@@ -63,9 +64,18 @@ struct heap_call {
 
 #define HEAP_ENTRY_LIMIT (sizeof(struct heap_entry) + sizeof(struct heap_call) + HEAP_STACK_LIMIT)
 
+/* A ring's writer asks for its interpreter's frames to be read. */
+struct heap_question {
+    _Atomic uint32_t asked, answered; /* futexes, which count the questions */
+    _Atomic uint32_t is_asleep, cpu;
+    _Atomic int32_t pid, tid;
+    _Atomic uint64_t time; /* of its entry */
+};
+
 struct heap_ring {
     _Alignas(64) _Atomic int32_t writer; /* a tid, or 0 */
     _Atomic uint64_t head;
+    struct heap_question question;
     _Alignas(64) _Atomic uint64_t tail;
 };
 
@@ -81,6 +91,8 @@ struct heap_shared {
     _Atomic uint32_t state;
     _Atomic uint32_t heartbeat; /* changes for as long as uncork makes room */
 
+    _Atomic int32_t interpreter_marks[HEAP_MARK_COUNT];
+
     _Alignas(64) _Atomic uint64_t next_id;
     _Atomic uint64_t lost_allocations, lost_frees;
 
@@ -88,6 +100,12 @@ struct heap_shared {
     /* An entry that starts near the end of its ring runs on past it. */
     _Alignas(4096) uint8_t data[HEAP_RING_COUNT][ALIGN_UP(HEAP_RING_SIZE + HEAP_ENTRY_LIMIT, 4096)];
 };
+
+/* uncork stores the pid there once it has found an interpreter in the process. */
+static inline _Atomic int32_t *heap_interpreter_mark(struct heap_shared *shared, int32_t pid)
+{
+    return &shared->interpreter_marks[(uint32_t)pid % HEAP_MARK_COUNT];
+}
 
 /* An allocation counts for one byte more than it has, so that an empty one can be sampled. */
 static inline uint64_t heap_sampled_size(uint64_t size)

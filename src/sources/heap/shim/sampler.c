@@ -8,6 +8,7 @@
 /* The interval grows by this part with each sample. So a process that allocates little is sampled
  * finely, and a total is known to about 2% whatever its size. */
 #define GROWTH_DIVISOR 1024
+#define GROWTH_DIVISOR_IF_WAITING 512
 
 PER_THREAD struct sampler sampler;
 static _Atomic uint64_t process_interval;
@@ -44,7 +45,7 @@ static void draw(const struct heap_shared *channel)
 static void grow_interval(const struct heap_shared *channel)
 {
     uint64_t interval = process_interval ?: channel->first_interval;
-    interval += interval / GROWTH_DIVISOR;
+    interval += interval / (writer_waits_at_samples() ? GROWTH_DIVISOR_IF_WAITING : GROWTH_DIVISOR);
     atomic_store_explicit(&process_interval, MIN(interval, channel->last_interval),
                           memory_order_relaxed);
 }

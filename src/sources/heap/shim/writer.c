@@ -1,10 +1,12 @@
 #include "sources/heap/shim/writer.h"
 
 #include "base/clock.h"
+#include "sources/heap/shim/interpreter.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <pthread.h>
+#include <sched.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/auxv.h>
@@ -19,6 +21,7 @@
 #define LARGEST_STACK (8 * MIB)
 #define OTHER_STACK_COPY (64 * KIB)
 #define SMALLEST_PAGE (4 * KIB)
+#define DRAINS_TO_FIND_INTERPRETER 3
 
 struct identity {
     int32_t pid, tid; /* as uncork sees them; 0 if that cannot be known */
@@ -172,6 +175,9 @@ static bool write_all_parts(enum heap_entry_kind kind, uint64_t id, const struct
         return false;
     struct bytes stack = {.data = sp, .size = sp ? size_to_copy(sp, self.stack_top) : 0};
     size_t size = sizeof(struct heap_entry) + (call ? sizeof *call : 0);
+    bool asks = sp && has_interpreter(channel, self.pid) && channel->heartbeat != stalled_at;
+    if (asks) /* so that the same responder serves a CPU each time */
+        last_ring = (unsigned)sched_getcpu();
     struct heap_ring *ring = take_ring(self.tid, size + (sp ? stack.size + ROOM_FOR_FREES : 0));
     if (!ring) {
         channel->lost_allocations += sp != NULL;
@@ -191,6 +197,10 @@ static bool write_all_parts(enum heap_entry_kind kind, uint64_t id, const struct
                                .tid = self.tid,
                                .time = clock_ns(channel->clock),
                                .id = id};
+    if (asks && !wait_to_be_read(ring, &entry)) {
+        stalled_at = channel->heartbeat;
+        entry.time++; /* frames that are read late then match no sample */
+    }
     memcpy(place, &entry, sizeof entry);
     atomic_store_explicit(&ring->head, head + size, memory_order_release);
     atomic_store_explicit(&ring->writer, 0, memory_order_release);
@@ -203,6 +213,32 @@ bool write_entry(enum heap_entry_kind kind, uint64_t id)
     bool is_written = writer_channel() && write_all_parts(kind, id, NULL, NULL);
     errno = kept_errno;
     return is_written;
+}
+
+void write_start(uint64_t flags, bool expects_interpreter)
+{
+    if (!writer_channel())
+        return;
+    int32_t pid = identify().pid;
+    int32_t stale = pid; /* from before an exec */
+    atomic_compare_exchange_strong(heap_interpreter_mark(channel, pid), &stale, 0);
+    for (int drain = 0; drain < DRAINS_TO_FIND_INTERPRETER; drain++) {
+        uint32_t heartbeat = channel->heartbeat;
+        if (!write_entry(HEAP_ENTRY_START, flags) || !expects_interpreter)
+            return;
+        for (uint64_t waited = 0; channel->heartbeat == heartbeat; waited += NS_PER_MS) {
+            if (waited >= PATIENCE / 4 || !writer_channel())
+                return;
+            syscall(SYS_nanosleep, &(struct timespec){.tv_nsec = NS_PER_MS}, NULL);
+        }
+        if (has_interpreter(channel, pid))
+            return;
+    }
+}
+
+bool writer_waits_at_samples(void)
+{
+    return has_interpreter(channel, known_identity.pid ?: -1);
 }
 
 /* In the order of HEAP_REGISTER_MASK. Returns the stack pointer. */
