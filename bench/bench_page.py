@@ -57,7 +57,7 @@ def small_page(bench: Bench) -> Iterator[Figure]:
 
 @benchmark
 def large_page(bench: Bench) -> Iterator[Figure]:
-    """CPython's stacks are deep and varied, which is the hard case."""
+    """CPython's native stacks are deep and varied, which is the hard case."""
     samples = 0
     while samples < SAMPLES:
         bench.output([bench.uncork, "record", "-A", "-F", 20000, "--", python_with_dwarf(),
@@ -65,7 +65,7 @@ def large_page(bench: Bench) -> Iterator[Figure]:
         stacks = folded_samples(bench, "perf.data")
         samples = sum(stacks.values())
     page = bench.folder / "profile.html"
-    writing = bench.cost([bench.uncork, "export", "-o", page])
+    writing = bench.cost([bench.uncork, "export", "--native", "-o", page])
     yield Figure(f"the page of {samples} samples", page.stat().st_size / 1e6, "MB", at_most=10,
                  detail=f"{len(stacks)} distinct stacks; written in {writing.wall:.1f} s")
     usable, selected = sorted(time_page(page) for _ in range(3))[1]
