@@ -8,6 +8,18 @@ import {formatShare} from './format.js';
 const MOST_HOT_LINES = 12;
 const MOST_BARE_LINES = 4;
 const LINES_AROUND = 2;
+const DEEPEST_CONTINUATION = 12;
+
+/**
+ * A line that wraps goes on further in than it began.
+ * @param {string} text
+ */
+function codeLine(text) {
+  const code = make('code', '', text);
+  const indent = text.replace(/\t/g, '  ').search(/\S|$/);
+  code.style.setProperty('--continuation', `${Math.min(indent + 2, DEEPEST_CONTINUATION)}ch`);
+  return code;
+}
 
 /** @param {Scene} scene @param {import('./profile.js').SourceFile} file @param {Map<number, number>} weights */
 function sourceListing({selection}, {path, absence, lines}, weights) {
@@ -25,7 +37,7 @@ function sourceListing({selection}, {path, absence, lines}, weights) {
     const share = make('span', 'number', weight ? formatShare(weight, selection.weight) : '');
     return make('div', `line${weight ? ' hot' : ''}${!absence && !shown.has(line - 1) ? ' after-gap' : ''}`,
       withBar(share, weight / hottest[0][1]), make('span', 'number muted', String(line)),
-      make('code', '', (lines[line] || '').slice(indent)));
+      codeLine((lines[line] || '').slice(indent)));
   }));
   const heading = make('h3', '', 'Hot lines ', make('span', 'path', path.replace(/.*\//, '')));
   heading.title = path;
