@@ -1,7 +1,9 @@
 #include "annotate/annotation.h"
 
 #include "annotate/code.h"
+#include "annotate/interpreted.h"
 #include "annotate/relocate.h"
+#include "base/clock.h"
 #include "base/text.h"
 
 #include <inttypes.h>
@@ -208,8 +210,10 @@ static void check_sources(struct builder *builder)
                            ? options->symbols.vmlinux
                            : arena_printf(&builder->annotation->arena, "%s%s", options->symfs ?: "",
                                           builder->binary->path);
-    struct stat built;
-    bool has_time = path && stat(path, &built) == 0;
+    /* A source file's generation is the time at which its recording began. */
+    bool is_source = binary_is_source(builder->binary);
+    struct stat built = {.st_mtim = timespec_from_ns(builder->binary->key.file.generation)};
+    bool has_time = is_source || (path && stat(path, &built) == 0);
     bool told_missing = false;
     vec_for_each (file, &builder->sources.files) {
         if (!file->is_found && !told_missing)
@@ -219,13 +223,37 @@ static void check_sources(struct builder *builder)
         else if (file->is_found && has_time && is_later(file->modified, built.st_mtim))
             warn(builder, WARNING_NEWER_SOURCE,
                  "%s is newer than %s, so its lines may not match. The source is %s.",
-                 base_name(file->path), builder->binary->name, file->path);
+                 base_name(file->path), is_source ? "the recording" : builder->binary->name,
+                 file->path);
         told_missing |= !file->is_found;
     }
     if (builder->annotation->lines.count && !builder->annotation->hot_lines.count)
         warn(builder, WARNING_NO_LINES,
              "no source lines for %s. Build %s with -g, or install its debug file.",
              builder->annotation->function->name, builder->binary->name);
+}
+
+static void list_native(struct builder *builder)
+{
+    struct annotation *annotation = builder->annotation;
+    struct annotator *annotator = builder->annotator;
+    const struct sampled_function *function = annotation->function;
+    /* The recording has the names, so only this annotation needs to report a missing binary. */
+    enum binary_problem problem = function->binary->problem;
+    const struct sampled_function *placed =
+        function->binary->is_several_builds ? NULL
+        : function->binary->lacks_offsets
+            ? relocate_function(function, &annotator->session->source->binaries, annotator->symbols,
+                                &annotation->arena)
+            : function;
+    annotation->function = placed ?: function;
+    uint64_t offset = annotation->function->hits.items->offset;
+    if (placed)
+        builder->extent = symbols_extent(annotator->symbols, function->binary, offset);
+    builder->address_to_offset = offset - builder->extent.place;
+    list_code(builder);
+    list_hot_lines(builder);
+    function->binary->problem = problem;
 }
 
 void annotation_build(struct annotation *annotation, struct annotator *annotator,
@@ -246,23 +274,11 @@ void annotation_build(struct annotation *annotation, struct annotator *annotator
         return;
     }
 
-    /* The recording has the names, so only this annotation needs to report a missing binary. */
-    enum binary_problem problem = function->binary->problem;
-    const struct sampled_function *placed =
-        function->binary->is_several_builds ? NULL
-        : function->binary->lacks_offsets
-            ? relocate_function(function, &annotator->session->source->binaries, annotator->symbols,
-                                &annotation->arena)
-            : function;
-    annotation->function = placed ?: function;
-    uint64_t offset = annotation->function->hits.items->offset;
-    if (placed)
-        builder.extent = symbols_extent(annotator->symbols, function->binary, offset);
-    builder.address_to_offset = offset - builder.extent.place;
-    list_code(&builder);
-    list_hot_lines(&builder);
+    if (binary_is_source(function->binary))
+        list_interpreted(annotation, annotator, &builder.sources);
+    else
+        list_native(&builder);
     check_sources(&builder);
-    function->binary->problem = problem;
     sources_free(&builder.sources);
 }
 

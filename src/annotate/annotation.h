@@ -20,18 +20,25 @@ struct annotator {
 
 void annotator_close(struct annotator *annotator);
 
-enum line_kind { LINE_INLINED_CALL, LINE_SOURCE, LINE_INSTRUCTION };
+enum line_kind { LINE_INLINED_CALL, LINE_SOURCE, LINE_INSTRUCTION, LINE_INTERPRETED };
 
 struct annotation_line {
     enum line_kind kind;
     uint32_t depth;       /* how many inlined calls it is in */
     const char *text;     /* not escaped */
     struct weight weight; /* a source line's is that of the instructions right below it */
-    uint64_t address;
+    struct weight self;   /* of an interpreted line, whose weight includes its calls */
+    uint64_t address;     /* of that, its number */
     bool is_jump_target;
     bool jumps;        /* within the function */
     uint32_t jumps_to; /* an index of `lines` */
 };
+
+/* Whether it is what runs, and not a remark on the lines below it. */
+static inline bool line_is_code(const struct annotation_line *line)
+{
+    return line->kind == LINE_INSTRUCTION || line->kind == LINE_INTERPRETED;
+}
 
 typedef VEC(struct annotation_line) annotation_line_vec;
 
@@ -60,9 +67,10 @@ void annotation_build(struct annotation *annotation, struct annotator *annotator
                       const struct sampled_function *function);
 void annotation_free(struct annotation *annotation);
 
-/* Of the function's samples. */
-static inline double annotation_percent(const struct annotation *annotation,
-                                        const struct annotation_line *line)
+/* Of the function's samples; of an interpreted one's, with those of its calls. */
+static inline double annotation_percent(const struct annotation *annotation, struct weight weight)
 {
-    return 100.0 * (double)line->weight.value / (double)MAX(annotation->function->weight.value, 1);
+    const struct sampled_function *function = annotation->function;
+    return 100.0 * (double)weight.value /
+           (double)MAX(function->total.value ?: function->weight.value, 1);
 }

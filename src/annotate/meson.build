@@ -1,6 +1,7 @@
 sources += files(
   'annotation.c',
   'code.c',
+  'interpreted.c',
   'relocate.c',
   'sampled.c',
   'sources.c',

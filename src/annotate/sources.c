@@ -16,8 +16,10 @@ static void split_lines(struct source_file *file)
         rest += strlen(BYTE_ORDER_MARK);
     for (char *tab = rest; (tab = strchr(tab, '\t'));)
         *tab = ' ';
-    while (rest)
-        vec_push(&file->lines, trim(strsep(&rest, "\n")));
+    while (rest) {
+        char *line = strsep(&rest, "\n");
+        vec_push(&file->lines, *trim(line) ? line : "");
+    }
 }
 
 static bool read_from(struct source_file *file, const char *path)
@@ -65,10 +67,16 @@ static const struct source_file *file_named(struct sources *sources, const char 
     return file;
 }
 
-const char *sources_line(struct sources *sources, const char *name, uint32_t line)
+const char *sources_indented_line(struct sources *sources, const char *name, uint32_t line)
 {
     const struct source_file *file = file_named(sources, name);
     return line && line <= file->lines.count ? file->lines.items[line - 1] : "";
+}
+
+const char *sources_line(struct sources *sources, const char *name, uint32_t line)
+{
+    const char *text = sources_indented_line(sources, name, line);
+    return text + strspn(text, " \f\r\v");
 }
 
 void sources_free(struct sources *sources)

@@ -30,4 +30,6 @@ struct sources {
 
 /* Without its indentation; "" if the file or the line is not there. */
 const char *sources_line(struct sources *sources, const char *name, uint32_t line);
+/* The same with it, each tab as one space. */
+const char *sources_indented_line(struct sources *sources, const char *name, uint32_t line);
 void sources_free(struct sources *sources);

@@ -173,7 +173,7 @@ static bool show(struct output *out, struct session *session, const void *contex
     struct profile profile;
     struct selection selection = {0};
     struct annotator annotator = {.session = session, .options = settings->annotate};
-    profile_build(&profile, session, &(struct profile_options){0});
+    profile_build(&profile, session, &(struct profile_options){.interpreted_stacks = true});
     bool shown = select_functions(&selection, &profile, session, settings, error) &&
                  present(out, &annotator, &selection, settings, error);
     /* A missing binary may be why the function was not found. */

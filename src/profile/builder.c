@@ -144,7 +144,8 @@ static uint32_t number_bucket(struct profile_builder *builder, const struct reso
     struct truncation truncation = {0};
     if (leaf.kind == FRAME_KERNEL && !leaf.names)
         symbols_expect_kernel(session->source->symbols);
-    if (builder->options.stacks)
+    if (builder->options.stacks ||
+        (builder->options.interpreted_stacks && sample->has_leaf_among_callers))
         bucket.stack = number_stack(builder, session_stack(session, sample, &truncation));
     uint32_t number = buckets_number(&builder->profile.buckets, &builder->bucket_numbers, bucket);
     if (number == builder->truncations.count)

@@ -6,6 +6,7 @@
 
 struct profile_options {
     bool stacks, comms, pids, tids, cpus, regions, cgroups, programs, parallelism;
+    bool interpreted_stacks; /* without `stacks`: only once there is interpreted code */
     /* Optional. Runs for each chosen sample, with the number of its bucket. */
     void (*on_sample)(void *context, const struct resolved_sample *sample, uint32_t bucket);
     void *context;

@@ -12,24 +12,39 @@
 #define HOT_PERCENT 5.0
 #define DEEPEST_INDENT 8
 
+static void put_share(struct output *out, const struct annotation *annotation, struct weight weight,
+                      bool show_samples)
+{
+    if (!weight.samples)
+        put_repeated(out, ' ', COLUMN_WIDTH);
+    else if (show_samples)
+        put_unsigned(out, weight.samples, COLUMN_WIDTH);
+    else
+        put_format(out, "%*.2f%%", COLUMN_WIDTH - 1, annotation_percent(annotation, weight));
+}
+
 void put_annotation_shares(struct output *out, const struct annotation *annotation,
                            const struct annotation_line *line, bool show_samples)
 {
     bool is_instruction = line->kind == LINE_INSTRUCTION;
-    put_repeated(out, ' ', is_instruction ? COLUMN_WIDTH + 1 : 0);
-    if (!line->weight.samples)
-        put_repeated(out, ' ', COLUMN_WIDTH);
-    else if (show_samples)
-        put_unsigned(out, line->weight.samples, COLUMN_WIDTH);
-    else
-        put_format(out, "%*.2f%%", COLUMN_WIDTH - 1, annotation_percent(annotation, line));
-    put_repeated(out, ' ', is_instruction ? 0 : COLUMN_WIDTH + 1);
+    put_share(out, annotation, is_instruction ? (struct weight){0} : line->weight, show_samples);
+    put_char(out, ' ');
+    put_share(out, annotation, is_instruction ? line->weight : line->self, show_samples);
+}
+
+const char *annotation_heading(const struct annotation *annotation, bool of_hot_lines)
+{
+    if (binary_is_source(annotation->function->binary))
+        return of_hot_lines ? "  Total    Self  Hottest lines" : "  Total    Self  Source";
+    return of_hot_lines ? "   Line          Hottest lines" : "   Line  Instr.  Code";
 }
 
 void put_annotation_code(struct output *out, const struct annotation_line *line)
 {
     if (line->kind == LINE_INSTRUCTION) {
         put_format(out, "  %c %6" PRIx64 ":  ", line->is_jump_target ? '>' : ' ', line->address);
+    } else if (line->kind == LINE_INTERPRETED) {
+        put_format(out, "%4" PRIu64 "%s", line->address, *line->text ? "  " : "");
     } else {
         int indent = 2 * (int)MIN(line->depth, DEEPEST_INDENT);
         put_repeated(out, ' ', indent - (line->kind == LINE_INLINED_CALL));
@@ -45,6 +60,12 @@ void put_annotation_title(struct output *out, const struct annotation *annotatio
         xasprintf(" in %s: %" PRIu64 " sample%s, %.2f%% of %s", function->binary->name,
                   function->weight.samples, function->weight.samples == 1 ? "" : "s",
                   100.0 * (double)function->weight.value / (double)MAX(whole.value, 1), event);
+    if (function->total.value > function->weight.value) {
+        char *own = rest;
+        rest = xasprintf("%s; %.2f%% with its calls", own,
+                         100.0 * (double)function->total.value / (double)MAX(whole.value, 1));
+        free(own);
+    }
     put_shortened(out, function->name,
                   columns ? MAX(columns - name_width(rest), columns / 2) : INT_MAX, NULL, 0);
     put_text(out, rest);
@@ -69,9 +90,10 @@ static void print_lines(struct output *out, const struct annotation *annotation,
         put_annotation_shares(&text, annotation, line, style->show_samples);
         put_text(&text, "  ");
         put_annotation_code(&text, line);
-        const char *colour = line->kind != LINE_INSTRUCTION                        ? "\033[36m"
-                             : annotation_percent(annotation, line) >= HOT_PERCENT ? "\033[31m"
-                                                                                   : NULL;
+        const char *colour = !line_is_code(line) ? "\033[36m"
+                             : annotation_percent(annotation, line->weight) >= HOT_PERCENT
+                                 ? "\033[31m"
+                                 : NULL;
         finish_line(out, &text, style->colour ? colour : NULL);
     }
     vec_free(&text.buffer);
@@ -86,12 +108,12 @@ void print_annotation(struct output *out, const struct annotation *annotation, c
     vec_free(&title.buffer);
 
     if (annotation->hot_lines.count) {
-        put_text(out, "\n   Line          Hottest lines\n");
+        put_format(out, "\n%s\n", annotation_heading(annotation, true));
         print_lines(out, annotation, annotation->hot_lines.items,
                     MIN(annotation->hot_lines.count, HOT_LINES_SHOWN), style);
     }
     if (annotation->lines.count) {
-        put_text(out, "\n   Line  Instr.  Code\n");
+        put_format(out, "\n%s\n", annotation_heading(annotation, false));
         print_lines(out, annotation, annotation->lines.items, annotation->lines.count, style);
     }
     put_char(out, '\n');

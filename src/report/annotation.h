@@ -15,6 +15,8 @@ struct annotation_style {
 /* The two halves of a line, not escaped. */
 void put_annotation_shares(struct output *out, const struct annotation *annotation,
                            const struct annotation_line *line, bool show_samples);
+/* The heading of its hot lines, or of all its lines. */
+const char *annotation_heading(const struct annotation *annotation, bool of_hot_lines);
 void put_annotation_code(struct output *out, const struct annotation_line *line);
 
 /* `whole` is what all of the event's samples weigh. The name is shortened unless `columns` is 0. */

@@ -61,13 +61,13 @@ static void draw_line(void *context, size_t row, struct pen *pen)
 {
     struct screen *screen = context;
     const struct annotation_line *line = &screen->shown->items[row];
-    enum style heat = style_of_percent(annotation_percent(&screen->annotation, line));
+    enum style heat = style_of_percent(annotation_percent(&screen->annotation, line->weight));
     screen->text.buffer.count = 0;
     put_annotation_shares(&screen->text, &screen->annotation, line, screen->show_samples);
     pen_text(pen, heat, output_text(&screen->text));
     draw_jump(screen, row, pen);
     enum style style = line_matches(screen, row, &screen->table.search) ? STYLE_MATCH
-                       : line->kind == LINE_INSTRUCTION                 ? heat
+                       : line_is_code(line)                             ? heat
                                                                         : STYLE_ASIDE;
     pen_text(pen, style, code_of(screen, row));
 }
@@ -87,8 +87,7 @@ static void draw(struct screen *screen)
         pen_fill(&pen, STYLE_WARNING);
     }
     terminal_line(screen->terminal, row++, STYLE_HEADING,
-                  screen->shown == &annotation->lines ? "   Line  Instr.  Code"
-                                                      : "   Line          Hottest lines");
+                  annotation_heading(annotation, screen->shown != &annotation->lines));
     table_draw(&screen->table, screen->terminal, row);
     search_draw_footer(&screen->table.search, screen->terminal, NULL,
                        "Tab next hot  Enter jump  l lines  s source  / search  ? help  q back");
@@ -125,7 +124,7 @@ static void load(struct screen *screen, const struct sampled_function *function)
     annotation_build(&screen->annotation, screen->annotator, function);
     screen->by_heat.count = 0;
     for (uint32_t i = 0; i < lines->count; i++)
-        if (lines->items[i].kind == LINE_INSTRUCTION && lines->items[i].weight.samples)
+        if (line_is_code(&lines->items[i]) && lines->items[i].weight.samples)
             vec_push(&screen->by_heat, i);
     if (screen->by_heat.count)
         qsort_r(screen->by_heat.items, screen->by_heat.count, sizeof(uint32_t), compare_heat,
