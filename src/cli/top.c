@@ -50,6 +50,8 @@ static const struct option options[] = {
            "only samples in these binaries"),
     OPTION(0, "symbols", "NAME,...", session.filter.symbols, parse_text_list_option,
            "only samples in these functions"),
+    FLAG(0, "native", session.source.symbols.keep_interpreter,
+         "also show the C functions of Python's interpreter"),
     FLAG('z', "zero", forgets_at_once, "show only the samples since the last update"),
     OPTION('m', "mmap-pages", "N", recorder.ring_size, parse_ring_size,
            "the ring of each CPU, in pages or as a size"),
@@ -157,7 +159,11 @@ static int watch(struct invocation *invocation, struct settings *settings)
     struct recorder_options *recorder = &recording;
     struct stack_options *stacks = &recorder->sampling.stacks;
     settings->ranking.totals |= stacks->method > STACKS_NONE;
-    stacks->method = stacks->method ?: settings->ranking.totals ? STACKS_DWARF : STACKS_NONE;
+    /* The shortest callchain costs next to nothing, and has room for an interpreter's frames. */
+    if (!stacks->method)
+        *stacks = settings->ranking.totals
+                      ? (struct stack_options){.method = STACKS_DWARF}
+                      : (struct stack_options){.method = STACKS_FRAME_POINTERS, .limit = 1};
 
     struct top top = {
         .list = top_sink_of(settings->ranking, &settings->session, settings->forgets_at_once),

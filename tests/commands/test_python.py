@@ -173,3 +173,17 @@ def test_pytest_numpy_and_an_asyncio_server(user, python):
     sorting = stacks.count(test + r"test_numpy [^;]*;(.*;)?sort \(fromnumeric.py\);array_sort")
     assert stacks.count("array_sort") - stacks.count(f"{UNKNOWN};array_sort") == sorting > 30
     assert stacks.count(test + r"test_server [^;]*;.*;handle \(real.py\);render \(real.py\)") > 30
+
+
+@pytest.mark.parametrize("who, version", [("root", "debian"), ("user", "3.9"), ("user", "3.14")])
+def test_a_wait_has_its_stack_and_one_for_the_gil_says_so(request, python, who, version):
+    anyone = request.getfixturevalue(who)
+    anyone.uncork("record", "--off-cpu", python(version), copy_program(anyone, "waits.py"))
+    stacks = Stacks(anyone)
+    gil = r"\[waiting for the GIL\]"
+    assert stacks.count(r"<module> \(waits.py\);naps \(waits.py\);.*;\[sleeping\]") > 100_000
+    competing = stacks.count(rf"competes \(waits.py\);.*;{gil}")
+    assert competing > 40_000, stacks.text
+    assert stacks.count(r"competes \(waits.py\);.*;\[sleeping\]") < competing / 20
+    assert stacks.count(rf"naps \(waits.py\);.*;{gil}") == 0
+    assert stacks.count(r"Thread.join \(threading.py\);.*;\[sleeping\]") > 30_000

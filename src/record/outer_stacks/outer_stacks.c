@@ -28,7 +28,8 @@ struct outer_stacks {
 /* A user who gives a smaller size has set a limit. */
 static bool suits(const struct perf_event_attr *attr)
 {
-    return attr->sample_stack_user == STACK_COPY_LIMIT && attr_suits_readers(attr);
+    return attr->sample_stack_user == STACK_COPY_LIMIT && !attr->write_backward &&
+           attr_suits_readers(attr);
 }
 
 static void read_stacks(void *context, struct paused_thread *thread, const struct record *record,

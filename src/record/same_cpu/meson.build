@@ -6,5 +6,6 @@ sources += files(
   'ring_observer.c',
   'same_cpu.c',
   'snapshot.c',
+  'snapshot_store.c',
   'switch_log.c',
 )

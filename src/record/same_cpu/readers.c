@@ -27,8 +27,7 @@ bool attr_suits_readers(const struct perf_event_attr *attr)
     bool is_clock =
         attr->config == PERF_COUNT_SW_CPU_CLOCK || attr->config == PERF_COUNT_SW_TASK_CLOCK;
     bool is_hit = attr->type == PERF_TYPE_TRACEPOINT || attr->type == PERF_TYPE_BREAKPOINT;
-    return attr->sample_period && !attr->write_backward &&
-           (attr->type == PERF_TYPE_SOFTWARE ? is_clock : !is_hit);
+    return attr->sample_period && (attr->type == PERF_TYPE_SOFTWARE ? is_clock : !is_hit);
 }
 
 bool attr_samples_waits(const struct perf_event_attr *attr)
@@ -63,32 +62,31 @@ static void own_descriptors(const struct descriptors *set, size_t cpu)
             fcntl(descriptor->fd, F_SETOWN_EX, &owner);
 }
 
-static bool decode_at(struct reader *reader, uint64_t position, struct record *record)
-{
-    const struct perf_event_header *header = ring_observer_record(&reader->ring, position);
-    return header && record_decode(reader->all->options.recording.live, header, record);
-}
-
-static void offer(const struct readers *readers, const struct record *record)
-{
-    enum readers_state needed = state_for(&record->event->attr);
-    if (needed && readers->state >= needed)
-        readers->options.on_sample(readers->options.context, record);
-}
-
-/* Where waits are sampled, so is the switch to the reader, just after the sample that woke it. */
+/* Where waits are sampled, so is the switch to the reader, and that of a thread which has just
+ * blocked. So the sample that woke the reader need not be the last. Only each thread's last wait
+ * can still be read at, and only the last sample of a running thread. */
 static void take_samples(struct reader *reader)
 {
+    const struct readers_options *options = &reader->all->options;
     struct newest_samples samples = ring_observer_look(&reader->ring);
-    struct record record;
-    if (!decode_at(reader, samples.last, &record))
-        return;
-    pid_t tid = record.sample.tid;
-    bool is_wait = attr_samples_waits(&record.event->attr);
-    offer(reader->all, &record);
-    if (is_wait && decode_at(reader, samples.before, &record) && record.sample.tid == tid &&
-        attr_suits_readers(&record.event->attr))
-        offer(reader->all, &record);
+    pid_t waiting[NEWEST_SAMPLE_LIMIT];
+    size_t waits = 0;
+    bool has_met_running = false;
+    for (size_t i = 0; i < samples.count; i++) {
+        struct record record;
+        if (!record_decode(options->recording.live,
+                           ring_observer_record(&reader->ring, samples.positions[i]), &record))
+            return;
+        enum readers_state needed = state_for(&record.event->attr);
+        bool is_outdated = needed == READERS_ON && has_met_running;
+        for (size_t j = 0; needed == READERS_AT_WAITS_TOO && j < waits; j++)
+            is_outdated |= waiting[j] == record.sample.tid;
+        has_met_running |= needed == READERS_ON;
+        if (needed == READERS_AT_WAITS_TOO)
+            waiting[waits++] = record.sample.tid;
+        if (needed && !is_outdated && reader->all->state >= needed)
+            options->on_sample(options->context, &record);
+    }
 }
 
 static void *run(void *context)
@@ -148,11 +146,20 @@ static struct reader *start_reader(struct readers *readers, const struct ring *r
     return NULL;
 }
 
+static enum ring_kind ring_to_observe(const struct descriptors *set)
+{
+    vec_for_each (event, &set->events->all)
+        if (state_for(&event->attr) && !event->attr.write_backward)
+            return RING_SAMPLES;
+    return RING_OVERWRITTEN;
+}
+
 static void start_all(struct readers *readers)
 {
+    enum ring_kind kind = ring_to_observe(readers->options.recording.descriptors);
     const struct rings *rings = readers->options.recording.rings;
     for (size_t cpu = 0; cpu < rings->by_cpu.count; cpu++) {
-        const struct ring *ring = &rings->by_cpu.items[cpu].of[RING_SAMPLES];
+        const struct ring *ring = &rings->by_cpu.items[cpu].of[kind];
         vec_push(&readers->by_cpu, ring->control ? start_reader(readers, ring, cpu) : NULL);
     }
 }

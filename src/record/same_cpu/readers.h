@@ -35,7 +35,7 @@ struct readers {
     enum same_cpu_obstacle obstacle; /* why some CPU has none */
 };
 
-/* Whether an event's samples come at a steady rate, into a ring that is read as it fills. */
+/* Whether an event's samples come at a steady rate. */
 bool attr_suits_readers(const struct perf_event_attr *attr);
 /* Whether it is the scheduler's event behind --off-cpu, which samples a thread as it leaves its
  * CPU. */

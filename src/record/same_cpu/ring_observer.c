@@ -10,6 +10,7 @@ void ring_observer_init(struct ring_observer *observer, const struct ring *ring)
     observer->control = ring->control;
     observer->data = ring->data;
     observer->size = ring->size;
+    observer->overwrites = ring->overwrites;
     observer->position = load_head(observer);
 }
 
@@ -23,8 +24,6 @@ static const struct perf_event_header *header_at(const struct ring_observer *obs
 const struct perf_event_header *ring_observer_record(struct ring_observer *observer,
                                                      uint64_t position)
 {
-    if (position == NO_SAMPLE)
-        return NULL;
     const struct perf_event_header *header = header_at(observer, position);
     size_t before_wrap = observer->size - (position & (observer->size - 1));
     if (before_wrap >= sizeof observer->joined)
@@ -36,21 +35,32 @@ const struct perf_event_header *ring_observer_record(struct ring_observer *obser
     return (const void *)observer->joined;
 }
 
+static void add_newest(struct newest_samples *newest, uint64_t position)
+{
+    newest->count = MIN(newest->count + 1, NEWEST_SAMPLE_LIMIT);
+    memmove(newest->positions + 1, newest->positions, (newest->count - 1) * sizeof position);
+    *newest->positions = position;
+}
+
 struct newest_samples ring_observer_look(struct ring_observer *observer)
 {
     uint64_t head = load_head(observer);
     uint64_t at = observer->position;
-    const struct newest_samples none = {.last = NO_SAMPLE, .before = NO_SAMPLE};
-    struct newest_samples newest = none;
+    struct newest_samples newest = {0};
     observer->position = head;
+    /* Such a ring is written backward. */
+    if (observer->overwrites && head != at && header_at(observer, head)->type == PERF_RECORD_SAMPLE)
+        add_newest(&newest, head);
+    if (observer->overwrites)
+        return newest;
     if (head - at > observer->size)
-        return none;
+        return newest;
     while (at < head) {
         struct perf_event_header header = *header_at(observer, at);
         if (header.size < sizeof header || header.size % sizeof(uint64_t))
-            return none;
+            return (struct newest_samples){0};
         if (header.type == PERF_RECORD_SAMPLE)
-            newest = (struct newest_samples){.last = at, .before = newest.last};
+            add_newest(&newest, at);
         at += header.size;
     }
     return newest;

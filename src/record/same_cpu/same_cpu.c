@@ -5,32 +5,29 @@
 #include "base/text.h"
 #include "measure/sampling.h"
 #include "record/same_cpu/proof.h"
+#include "record/same_cpu/snapshot_store.h"
 
 #include <unistd.h>
 
 #define IDLE_TIME (5 * NS_PER_S)
 #define SNAPSHOT_LIFE NS_PER_S
 #define TIDYING_INTERVAL (500 * NS_PER_MS)
+#define OVERWRITTEN_FOR_EACH_CPU 32768
 #define THREAD_LIMIT 4096
-#define WAITING_SIZE_LIMIT (128 * MIB)
 
 struct same_cpu_client {
     struct same_cpu *all;
     struct same_cpu_client_options options;
     atomic_bool is_on;
-
-    /* These are under the lock of `all`. */
-    struct map proved; /* snapshots, by snapshot_key() */
-    uint64_t failures[OBSTACLE_COUNT];
+    struct snapshot_store snapshots;
+    atomic_uint_least64_t failures[OBSTACLE_COUNT];
 };
-
-typedef VEC(struct snapshot *) snapshot_vec;
 
 struct same_cpu {
     struct same_cpu_client clients[SAME_CPU_CLIENT_LIMIT];
     size_t client_count;
     pid_t own_pid;
-    bool is_ruled_out;
+    bool is_ruled_out, overwrites;
     struct proof proof;
     uint64_t tidied_at;
 
@@ -39,19 +36,7 @@ struct same_cpu {
 
     pthread_mutex_t lock; /* for the rest; nothing slow is done under it */
     struct map threads;   /* by tid */
-    size_t waiting_size;  /* of the buffers of proved snapshots */
-    snapshot_vec spare;
 };
-
-static uint64_t snapshot_key(int32_t tid, uint64_t time)
-{
-    return time ^ (uint64_t)(uint32_t)tid << 40;
-}
-
-static size_t size_of(const struct snapshot *snapshot)
-{
-    return snapshot->bytes.capacity + snapshot->findings.capacity;
-}
 
 static struct paused_thread *hold(struct same_cpu *same_cpu, pid_t tid)
 {
@@ -91,29 +76,14 @@ void same_cpu_release(struct same_cpu_client *client, struct paused_thread *thre
     pthread_mutex_unlock(&client->all->lock);
 }
 
-/* Returns NULL if too many are waiting to be taken. */
-static struct snapshot *get_snapshot(struct same_cpu *same_cpu, const struct sample *sample)
+struct snapshot *same_cpu_take(struct same_cpu_client *client, const struct sample *sample)
 {
-    pthread_mutex_lock(&same_cpu->lock);
-    bool has_room = same_cpu->waiting_size < WAITING_SIZE_LIMIT;
-    struct snapshot *snapshot = !has_room ? NULL
-                                : same_cpu->spare.count
-                                    ? same_cpu->spare.items[--same_cpu->spare.count]
-                                    : xcalloc(1, sizeof *snapshot);
-    pthread_mutex_unlock(&same_cpu->lock);
-    if (snapshot) {
-        snapshot->tid = sample->tid;
-        snapshot->time = sample->time;
-    }
-    return snapshot;
+    return snapshot_store_take(&client->snapshots, sample);
 }
 
 void same_cpu_give_back(struct same_cpu_client *client, struct snapshot *snapshot)
 {
-    snapshot_clear(snapshot);
-    pthread_mutex_lock(&client->all->lock);
-    vec_push(&client->all->spare, snapshot);
-    pthread_mutex_unlock(&client->all->lock);
+    snapshot_store_give_back(&client->snapshots, snapshot);
 }
 
 static bool is_empty(const struct snapshot *snapshot)
@@ -121,24 +91,10 @@ static bool is_empty(const struct snapshot *snapshot)
     return !snapshot->parts.count && !snapshot->findings.count;
 }
 
-/* Keeps the snapshot or gives it back. With the lock held. */
-static void settle(struct same_cpu_client *client, struct snapshot *snapshot, bool is_proved)
-{
-    uint64_t key = snapshot_key(snapshot->tid, snapshot->time);
-    client->failures[OBSTACLE_LATE] += !is_empty(snapshot) && !is_proved;
-    if (is_proved && !is_empty(snapshot) && !map_get(&client->proved, key).pointer) {
-        map_put_pointer(&client->proved, key, snapshot);
-        client->all->waiting_size += size_of(snapshot);
-    } else {
-        snapshot_clear(snapshot);
-        vec_push(&client->all->spare, snapshot);
-    }
-}
-
 void same_cpu_keep(struct same_cpu_client *client, const struct sample *sample,
                    struct bytes findings)
 {
-    struct snapshot *snapshot = get_snapshot(client->all, sample);
+    struct snapshot *snapshot = snapshot_store_lend(&client->snapshots, sample);
     if (!snapshot)
         return;
     vec_append(&snapshot->findings, findings.data, findings.size);
@@ -146,8 +102,8 @@ void same_cpu_keep(struct same_cpu_client *client, const struct sample *sample,
     struct paused_thread *thread = map_get(&client->all->threads, (uint32_t)sample->tid).pointer;
     if (thread)
         thread->useful_at = monotonic_ns();
-    settle(client, snapshot, true);
     pthread_mutex_unlock(&client->all->lock);
+    snapshot_store_keep(&client->snapshots, snapshot);
 }
 
 /* Returns whether any has read something. */
@@ -159,7 +115,7 @@ static bool let_clients_read(struct same_cpu *same_cpu, struct paused_thread *th
     for (size_t i = 0; i < same_cpu->client_count; i++) {
         struct same_cpu_client *client = &same_cpu->clients[i];
         if (!client->is_on || (is_wait && !client->options.reads_at_waits) ||
-            !(snapshots[i] = get_snapshot(same_cpu, &record->sample)))
+            !(snapshots[i] = snapshot_store_lend(&client->snapshots, &record->sample)))
             continue;
         hand_to(client, thread);
         client->options.read(client->options.context, thread, record, snapshots[i]);
@@ -183,13 +139,18 @@ static void read_at_sample(void *context, const struct record *record)
     if (has_read)
         paused_thread_open(thread); /* later proofs are quicker with its switch log */
 
-    pthread_mutex_lock(&same_cpu->lock);
     for (size_t i = 0; i < same_cpu->client_count; i++) {
+        struct same_cpu_client *client = &same_cpu->clients[i];
         if (!snapshots[i])
             continue;
-        same_cpu->clients[i].failures[thread->obstacle] += !is_proved;
-        settle(&same_cpu->clients[i], snapshots[i], is_proved);
+        client->failures[thread->obstacle] += !is_proved;
+        client->failures[OBSTACLE_LATE] += !is_proved && !is_empty(snapshots[i]);
+        if (is_proved && !is_empty(snapshots[i]))
+            snapshot_store_keep(&client->snapshots, snapshots[i]);
+        else
+            snapshot_store_give_back(&client->snapshots, snapshots[i]);
     }
+    pthread_mutex_lock(&same_cpu->lock);
     if (is_proved)
         thread->useful_at = monotonic_ns();
     thread->is_held = false;
@@ -219,8 +180,10 @@ struct same_cpu *same_cpu_new(const struct same_cpu_recording *recording)
         .switching = PTHREAD_MUTEX_INITIALIZER,
         .lock = PTHREAD_MUTEX_INITIALIZER,
     };
-    vec_for_each (event, &recording->descriptors->events->all)
+    vec_for_each (event, &recording->descriptors->events->all) {
         same_cpu->is_ruled_out |= samples_the_scheduler(event);
+        same_cpu->overwrites |= event->attr.write_backward;
+    }
     return same_cpu;
 }
 
@@ -235,7 +198,8 @@ struct same_cpu_client *same_cpu_add_client(struct same_cpu *same_cpu,
     if (same_cpu->client_count == SAME_CPU_CLIENT_LIMIT)
         abort();
     struct same_cpu_client *client = &same_cpu->clients[same_cpu->client_count++];
-    *client = (struct same_cpu_client){.all = same_cpu, .options = *options};
+    *client = (struct same_cpu_client){
+        .all = same_cpu, .options = *options, .snapshots = SNAPSHOT_STORE_EMPTY};
     return client;
 }
 
@@ -253,25 +217,6 @@ void same_cpu_switch(struct same_cpu_client *client, bool on)
             wanted = each->options.reads_at_waits ? READERS_AT_WAITS_TOO : MAX(wanted, READERS_ON);
     readers_switch(&same_cpu->readers, wanted);
     pthread_mutex_unlock(&same_cpu->switching);
-}
-
-static void remove_proved(struct same_cpu_client *client, const struct snapshot *snapshot)
-{
-    map_remove(&client->proved, snapshot_key(snapshot->tid, snapshot->time));
-    client->all->waiting_size -= size_of(snapshot);
-}
-
-struct snapshot *same_cpu_take(struct same_cpu_client *client, const struct sample *sample)
-{
-    pthread_mutex_lock(&client->all->lock);
-    struct snapshot *snapshot =
-        map_get(&client->proved, snapshot_key(sample->tid, sample->time)).pointer;
-    if (snapshot && snapshot->tid == sample->tid)
-        remove_proved(client, snapshot);
-    else
-        snapshot = NULL;
-    pthread_mutex_unlock(&client->all->lock);
-    return snapshot;
 }
 
 static void forget_threads(struct same_cpu *same_cpu, uint64_t useful_before)
@@ -296,30 +241,6 @@ static void forget_threads(struct same_cpu *same_cpu, uint64_t useful_before)
     vec_free(&threads);
 }
 
-static void forget_snapshots(struct same_cpu *same_cpu, uint64_t sampled_before)
-{
-    snapshot_vec snapshots = {0};
-    pthread_mutex_lock(&same_cpu->lock);
-    for (struct same_cpu_client *client = same_cpu->clients;
-         client < same_cpu->clients + same_cpu->client_count; client++) {
-        size_t first = snapshots.count;
-        map_for_each (entry, &client->proved)
-            if (((struct snapshot *)entry->value.pointer)->time < sampled_before)
-                vec_push(&snapshots, entry->value.pointer);
-        for (size_t i = first; i < snapshots.count; i++)
-            remove_proved(client, snapshots.items[i]);
-    }
-    while (same_cpu->readers.state == READERS_OFF && same_cpu->spare.count)
-        vec_push(&snapshots, same_cpu->spare.items[--same_cpu->spare.count]);
-    pthread_mutex_unlock(&same_cpu->lock);
-
-    vec_for_each (snapshot, &snapshots) {
-        snapshot_free(*snapshot);
-        free(*snapshot);
-    }
-    vec_free(&snapshots);
-}
-
 void same_cpu_tidy(struct same_cpu *same_cpu, uint64_t time)
 {
     uint64_t now = monotonic_ns();
@@ -327,7 +248,15 @@ void same_cpu_tidy(struct same_cpu *same_cpu, uint64_t time)
         return;
     same_cpu->tidied_at = now;
     forget_threads(same_cpu, now - MIN(now, IDLE_TIME));
-    forget_snapshots(same_cpu, time - MIN(time, SNAPSHOT_LIFE));
+    /* Nobody comes for those whose samples were overwritten. */
+    size_t cpus = same_cpu->readers.options.recording.rings->by_cpu.count;
+    for (size_t i = 0; i < same_cpu->client_count; i++) {
+        struct same_cpu_client *client = &same_cpu->clients[i];
+        snapshot_store_forget(&client->snapshots, time - MIN(time, SNAPSHOT_LIFE),
+                              same_cpu->overwrites ? OVERWRITTEN_FOR_EACH_CPU * cpus : SIZE_MAX);
+        if (!client->is_on)
+            snapshot_store_free_spare(&client->snapshots);
+    }
 }
 
 struct obstacle_count same_cpu_obstacle(struct same_cpu_client *client)
@@ -337,11 +266,9 @@ struct obstacle_count same_cpu_obstacle(struct same_cpu_client *client)
     if (same_cpu->readers.obstacle)
         return (struct obstacle_count){.obstacle = same_cpu->readers.obstacle, .count = UINT64_MAX};
     struct obstacle_count worst = {0};
-    pthread_mutex_lock(&same_cpu->lock);
     for (enum same_cpu_obstacle each = OBSTACLE_REFUSED; each < OBSTACLE_COUNT; each++)
         if (client->failures[each] > worst.count)
             worst = (struct obstacle_count){.obstacle = each, .count = client->failures[each]};
-    pthread_mutex_unlock(&same_cpu->lock);
     return worst;
 }
 
@@ -351,10 +278,8 @@ void same_cpu_free(struct same_cpu *same_cpu)
         return;
     readers_free(&same_cpu->readers);
     forget_threads(same_cpu, UINT64_MAX);
-    forget_snapshots(same_cpu, UINT64_MAX);
     for (size_t i = 0; i < same_cpu->client_count; i++)
-        map_free(&same_cpu->clients[i].proved);
+        snapshot_store_free(&same_cpu->clients[i].snapshots);
     map_free(&same_cpu->threads);
-    vec_free(&same_cpu->spare);
     free(same_cpu);
 }

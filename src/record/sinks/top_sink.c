@@ -33,8 +33,13 @@ static void list_events(struct top_sink *list)
 static bool open_list(struct sink *sink, struct metadata *stored, struct error *error)
 {
     struct top_sink *list = (struct top_sink *)sink;
-    struct sample_source *source = live_source_open(
-        stored, &(struct symbol_options){.lines = true, .everyday_names = true}, error);
+    struct sample_source *source =
+        live_source_open(stored,
+                         &(struct symbol_options){
+                             .lines = true,
+                             .everyday_names = true,
+                             .keep_interpreter = list->filters->source.symbols.keep_interpreter},
+                         error);
     if (!session_open_source(&list->session, source, list->filters, error))
         return false;
     list->by_thread = list->ranking;
