@@ -53,7 +53,7 @@ static void begin_call_event(struct tracer *tracer, const struct chart *chart, c
 {
     const struct function *function =
         &tracer->history->functions.all.items[vec_last(&chart->calls).function];
-    begin_event(tracer, phase, chart->track, 0, function->name);
+    begin_event(tracer, phase, chart->track, 0, function->lone_name);
     json_string(&tracer->json, "cat", function_kind_name(function->kind));
     put_microseconds(tracer, "ts", chart->time);
 }

@@ -308,8 +308,8 @@ static void put_marker_schema(struct json *json)
 
 static void put_categories(struct json *json)
 {
-    static const char *const colours[] = {"orange", "yellow",    "blue",
-                                          "grey",   "lightblue", "purple"};
+    static const char *const colours[] = {"orange",    "yellow", "blue",  "grey",
+                                          "lightblue", "green",  "purple"};
     json_array(json, "categories");
     for (size_t i = 0; i < COUNT_OF(colours); i++) {
         json_object(json, NULL);

@@ -49,7 +49,7 @@ static const char **escape_names(const struct history *history, enum escape_styl
     struct output name = output_to_memory();
     for (size_t i = 0; i < history->functions.all.count; i++) {
         name.buffer.count = 0;
-        put_escaped(&name, history->functions.all.items[i].name, style);
+        put_escaped(&name, history->functions.all.items[i].lone_name, style);
         names[i] = arena_strdup(arena, output_text(&name));
     }
     vec_free(&name.buffer);

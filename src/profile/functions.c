@@ -17,6 +17,8 @@ static enum function_kind kind_of(const struct site *site)
         return FUNCTION_WAITING;
     if (!site->function || (site->label && !site->in_kernel))
         return FUNCTION_UNKNOWN;
+    if (binary_is_source(site->binary))
+        return FUNCTION_INTERPRETED;
     if (site->is_inlined)
         return FUNCTION_INLINED;
     return site->in_kernel ? FUNCTION_KERNEL : FUNCTION_USER;
@@ -28,6 +30,7 @@ uint32_t functions_number(struct functions *functions, const struct site *site)
                                 .binary = site->binary ? site->binary->name : "",
                                 .file = site->file,
                                 .kind = kind_of(site)};
+    function.lone_name = function.kind == FUNCTION_INTERPRETED ? site->unique_name : function.name;
     if (text_equal(function.binary, FOLDED_NAME))
         function.binary = "";
     /* Within a session equal names are one pointer, but binaries of one name are many. */
@@ -77,7 +80,7 @@ void functions_free(struct functions *functions)
 
 const char *function_kind_name(enum function_kind kind)
 {
-    static const char *const names[FUNCTION_KIND_COUNT] = {"user", "inlined", "kernel", "unknown",
-                                                           "waiting"};
+    static const char *const names[FUNCTION_KIND_COUNT] = {"user",    "inlined", "kernel",
+                                                           "unknown", "waiting", "interpreted"};
     return names[kind];
 }

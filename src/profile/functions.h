@@ -9,13 +9,15 @@ enum function_kind {
     FUNCTION_KERNEL,
     FUNCTION_UNKNOWN, /* all of a binary that has no name, or the callers that were cut off */
     FUNCTION_WAITING,
+    FUNCTION_INTERPRETED,
     FUNCTION_KIND_COUNT
 };
 
 struct function {
     const char *name;
-    const char *binary; /* or "" */
-    const char *file;   /* of the first line that was met; or NULL */
+    const char *lone_name; /* where neither binary nor file is shown: a script's has its file */
+    const char *binary;    /* or "" */
+    const char *file;      /* of the first line that was met; or NULL */
     enum function_kind kind;
 };
 

@@ -66,6 +66,7 @@ static bool is_foreign_generated(const char *name)
 /* What is known of a binary's functions as a whole. */
 struct binary_traits {
     struct map has_sources; /* of the program, by the name of a binary */
+    bool has_scripts;       /* under which shared libraries are dependencies, wherever they lie */
     bool is_static;
 };
 
@@ -74,6 +75,7 @@ static struct binary_traits survey(const struct functions *functions)
     struct binary_traits traits = {.is_static = true};
     vec_for_each (function, &functions->all) {
         traits.is_static &= !is_c_library(function->binary);
+        traits.has_scripts |= function->kind == FUNCTION_INTERPRETED;
         if (function->file && !is_one_of(function->file, foreign_places, contains))
             map_put_number(&traits.has_sources, (uintptr_t)function->binary, true);
     }
@@ -93,7 +95,8 @@ static enum owner owner_of(const struct site *site, const struct function *funct
 {
     const struct binary *binary = site->binary;
     const char *name = site->function;
-    if (!name || !binary || site->label || site->in_kernel)
+    if (!name || !binary || site->label || site->in_kernel ||
+        (binary_is_source(binary) && *name == '['))
         return OWNER_SYSTEM;
     bool is_file = binary->key.kind == BINARY_FILE;
     if (binary->key.kind == BINARY_VDSO || (is_file && is_in_libc(function, traits)))
@@ -106,7 +109,8 @@ static enum owner owner_of(const struct site *site, const struct function *funct
     bool is_linked_in =
         !function->file && map_get(&traits->has_sources, (uintptr_t)function->binary).number;
     if (is_one_of(site->file, foreign_places, contains) ||
-        (is_file && (is_linked_in || is_foreign_file(binary))) ||
+        (is_file && (is_linked_in || is_foreign_file(binary) ||
+                     (traits->has_scripts && strstr(binary->name, ".so")))) ||
         (binary->key.kind == BINARY_SOURCE && is_one_of(binary->path, foreign_places, contains)) ||
         (binary->key.kind == BINARY_JIT && is_foreign_generated(name)))
         return OWNER_LIBRARY;
