@@ -275,7 +275,13 @@ void annotation_build(struct annotation *annotation, struct annotator *annotator
     }
 
     if (binary_is_source(function->binary))
-        list_interpreted(annotation, annotator, &builder.sources);
+        list_interpreted((struct interpreted_listing){
+            .function = function,
+            .symbols = annotator->symbols,
+            .sources = annotator->options.hide_source ? NULL : &builder.sources,
+            .lines = &annotation->lines,
+            .hot_lines = &annotation->hot_lines,
+            .arena = &annotation->arena});
     else
         list_native(&builder);
     check_sources(&builder);
