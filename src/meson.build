@@ -23,6 +23,7 @@ layers = [
   'session',
   'profile',
   'annotate',
+  'inject',
   'measure',
   'stat',
   'sources/waits',

@@ -3,23 +3,12 @@
 #include "base/text.h"
 
 const struct command *const commands[] = {
-    &profile_command,
-    &view_command,
-    &record_command,
-    &report_command,
-    &annotate_command,
-    &script_command,
-    &export_command,
-    &top_command,
-    &trace_command,
-    &diff_command,
-    &stat_command,
-    &compare_command,
-    &list_command,
-    &doctor_command,
-    &evlist_command,
-    &buildid_list_command,
-    NULL,
+    &profile_command,      &view_command,     &record_command,
+    &report_command,       &annotate_command, &script_command,
+    &export_command,       &top_command,      &trace_command,
+    &diff_command,         &stat_command,     &compare_command,
+    &list_command,         &doctor_command,   &evlist_command,
+    &buildid_list_command, &inject_command,   NULL,
 };
 
 const char *command_word(const struct command *command)

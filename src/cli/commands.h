@@ -8,6 +8,7 @@ extern const struct command list_command;
 extern const struct command doctor_command;
 extern const struct command buildid_list_command;
 extern const struct command evlist_command;
+extern const struct command inject_command;
 extern const struct command export_command;
 extern const struct command view_command, profile_command; /* both in view.c */
 extern const struct command annotate_command;

@@ -67,9 +67,9 @@ static bool tell_about_itself(char *const *words, const struct host *host, struc
 static bool is_perf_only(const char *name)
 {
     static const char *const names[] = {
-        "archive", "bench",  "buildid-cache", "c2c",    "check",    "config", "daemon",
-        "data",    "ftrace", "inject",        "iostat", "kallsyms", "kmem",   "kvm",
-        "kwork",   "lock",   "mem",           "probe",  "sched",    "test",   "timechart"};
+        "archive", "bench",  "buildid-cache", "c2c",      "check", "config",   "daemon",
+        "data",    "ftrace", "iostat",        "kallsyms", "kmem",  "kvm",      "kwork",
+        "lock",    "mem",    "probe",         "sched",    "test",  "timechart"};
     for (size_t i = 0; i < COUNT_OF(names); i++)
         if (text_equal(names[i], name))
             return true;

@@ -13,6 +13,7 @@ cli_sources += files(
   'evlist.c',
   'export.c',
   'exporting.c',
+  'inject.c',
   'list.c',
   'main.c',
   'measure_options.c',

@@ -42,8 +42,10 @@ enum folded_verdict folded_open(struct folded_input *input, const struct lines *
         long double count;
         int decimals;
         enum line_kind kind = take_line(input, &count, &decimals);
-        if (kind == LINE_WRONG && !input->stack_count)
+        if (kind == LINE_WRONG && !input->stack_count) {
+            input->first_wrong_line = number;
             return FOLDED_SOMETHING_ELSE;
+        }
         if (kind == LINE_WRONG) {
             error_set(error, 0, "line %zu of %s is not a stack and a count, as in 'main;work 12'",
                       number, name);

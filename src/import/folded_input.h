@@ -17,6 +17,7 @@ struct folded_input {
     struct line_cursor next;
     struct folded_counts counts;
     size_t stack_count, double_count; /* of lines, and of those that could have two counts */
+    size_t first_wrong_line;          /* of text that is something else, or 0 */
     int power;                        /* of ten, that each count is multiplied by */
     long double scale;                /* the same as a factor, even if that is undone */
 

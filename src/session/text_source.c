@@ -36,6 +36,11 @@ struct sample_source *text_source_open(byte_vec text, const struct source_option
         return script_source_open(lines, layout, options, error);
     } else if (verdict == FOLDED_SOUND) {
         return folded_source_open(lines, folded, options, error);
+    } else if (folded.first_wrong_line) {
+        error_append(error,
+                     "\nNor is it the text of 'perf script', or folded stacks: line %zu is not a "
+                     "stack and a count, as in 'main;work 12'.",
+                     folded.first_wrong_line);
     }
     folded_close(&folded);
     lines_free(&lines);

@@ -3,7 +3,7 @@
 
 #include "session/source.h"
 
-/* Takes over the text. Returns NULL on failure, and leaves `error` alone if the text is something
+/* Takes over the text. Returns NULL on failure, and only adds to `error` if the text is something
  * else altogether. */
 struct sample_source *text_source_open(byte_vec text, const struct source_options *options,
                                        struct error *error);

@@ -17,6 +17,7 @@
 #define DUMP_MAGIC 0x4a695444
 #define DUMP_HAS_CYCLE_TIMES 1
 #define DUMP_NAME_LIMIT 4096
+#define DUMP_LOAD_SIZE 56 /* before the name */
 enum { DUMP_CODE_LOAD, DUMP_CODE_MOVE };
 
 struct dump_header {
@@ -35,7 +36,7 @@ static uint64_t block_size(int level)
 }
 
 static void add(struct jit_table *table, uint64_t start, uint64_t size, uint64_t time,
-                const char *name)
+                const char *name, uint64_t code_offset)
 {
     if (!*name || !size || size > FUNCTION_SIZE_LIMIT || start + size < start)
         return;
@@ -44,7 +45,10 @@ static void add(struct jit_table *table, uint64_t start, uint64_t size, uint64_t
                                       .end = start + size,
                                       .time = time,
                                       .name = arena_strdup(&table->arena, name),
-                                      .number = table->count++};
+                                      .number = table->count++,
+                                      .code_offset = code_offset};
+    if (table->lists_functions && code_offset)
+        vec_push(&table->listed, function);
     int level = 0;
     while (level + 1 < JIT_LEVEL_COUNT && size > block_size(level + 1))
         level++;
@@ -115,7 +119,7 @@ static void add_lines(struct jit_table *table, char *text)
         uint64_t size;
         line = take_number(take_number(line, &start), &size);
         if ((*line == ' ' || *line == '\t') && is_chosen(table->only, start, size))
-            add(table, start, size, 0, trim(line));
+            add(table, start, size, 0, trim(line), 0);
     }
 }
 
@@ -139,7 +143,8 @@ void jit_read_map(struct jit_table *table, int fd, bool is_final)
 }
 
 /* `record` starts at its time, and has a NUL behind it. */
-static void add_dump_record(struct jit_table *table, uint32_t kind, struct cursor record)
+static void add_dump_record(struct jit_table *table, uint32_t kind, struct cursor record,
+                            uint64_t record_size)
 {
     uint64_t time = cursor_u64(&record) * table->dump_has_times;
     cursor_take(&record, 16); /* the thread, and the address again */
@@ -147,14 +152,19 @@ static void add_dump_record(struct jit_table *table, uint32_t kind, struct curso
     if (kind == DUMP_CODE_LOAD) {
         uint64_t size = cursor_u64(&record);
         cursor_u64(&record);
-        if (!record.failed)
-            add(table, address, size, time, (const char *)record.next);
+        if (record.failed)
+            return;
+        const char *name = (const char *)record.next;
+        uint64_t code = DUMP_LOAD_SIZE + strlen(name) + 1;
+        add(table, address, size, time, name,
+            code <= record_size && size <= record_size - code ? table->dump_read + code : 0);
     } else if (kind == DUMP_CODE_MOVE) {
         const struct jit_function *moved = jit_find(table, address, UINT64_MAX);
         uint64_t destination = cursor_u64(&record);
         uint64_t size = cursor_u64(&record);
         if (moved)
-            add(table, destination, size, time, moved->name);
+            add(table, destination, size, time, moved->name,
+                size <= moved->end - moved->start ? moved->code_offset : 0);
     }
 }
 
@@ -166,6 +176,7 @@ void jit_read_dump(struct jit_table *table, int fd)
         header.magic != DUMP_MAGIC)
         return;
     table->dump_has_times = !(header.flags & DUMP_HAS_CYCLE_TIMES);
+    table->machine = header.machine;
     table->dump_read = MAX(table->dump_read, header.size);
     for (;;) {
         /* The code itself comes last, and is not needed. */
@@ -178,7 +189,7 @@ void jit_read_dump(struct jit_table *table, int fd)
             return;
         record.left = MIN(size, available) - 8;
         start[MIN(size, available)] = 0;
-        add_dump_record(table, kind, record);
+        add_dump_record(table, kind, record, size);
         table->dump_read += size;
     }
 }
@@ -187,6 +198,7 @@ void jit_table_free(struct jit_table *table)
 {
     for (int level = 0; level < JIT_LEVEL_COUNT; level++)
         sparse_free(&table->blocks[level]);
+    vec_free(&table->listed);
     arena_free(&table->arena);
 }
 

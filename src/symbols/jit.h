@@ -10,7 +10,8 @@ struct jit_function {
     uint64_t start, end;
     uint64_t time; /* from when it is there, on the monotonic clock; 0 if that is not known */
     const char *name;
-    size_t number; /* counts up as they come */
+    size_t number;        /* counts up as they come */
+    uint64_t code_offset; /* where a jitdump file has a copy of its code, or 0 */
 };
 
 #define JIT_LEVEL_COUNT 5
@@ -22,6 +23,9 @@ struct jit_table {
      * so that no function touches many. */
     struct sparse blocks[JIT_LEVEL_COUNT];
     size_t count;
+    bool lists_functions; /* those that have a copy of their code, as they come */
+    VEC(const struct jit_function *) listed;
+    uint32_t machine;             /* as ELF numbers it */
     uint64_t map_read, dump_read; /* how far */
     uint64_t map_tail_hash;       /* of the last that was read, to notice a rewritten file */
     bool dump_has_times;

@@ -1,0 +1,6 @@
+sources += files(
+  'copy.c',
+  'inject.c',
+  'jit_maps.c',
+  'jit_object.c',
+)
