@@ -12,6 +12,7 @@
 #define COMM_WIDTH 16
 #define OLD_ID_WIDTH 5
 #define ID_WIDTH 7
+#define TIME_WIDTH 13
 #define PERIOD_WIDTH 10
 #define ADDRESS_WIDTH 16
 #define LEAST_DECIMALS 6
@@ -312,7 +313,7 @@ static void set_comm(struct script_head *head, const char *line, struct span com
     if (head->fields & HEAD_TID) {
         const char *id_end = comm.past->start + strcspn(comm.past->start, "/" BLANKS);
         size_t size = (size_t)(id_end - line);
-        size -= MIN(size, ID_WIDTH + 1);
+        size -= MIN(size, MAX((size_t)(id_end - comm.past->start), ID_WIDTH) + 1);
         bool is_padded = size == COMM_WIDTH && *line == ' ';
         bool is_bare = line + size <= comm_limit(line) && ends_with(line, ": ") &&
                        strspn(end, " ") && (start == line || line + size >= end);
@@ -329,6 +330,14 @@ static bool has_padded_comm(const char *line)
     size_t length = strnlen(line, COMM_WIDTH + 1);
     return *line == ' ' && length >= COMM_WIDTH && line[COMM_WIDTH - 1] != ' ' &&
            (length == COMM_WIDTH || line[COMM_WIDTH] == ' ');
+}
+
+/* Mail and web pages squeeze blanks, and other tools print none. */
+static bool has_kept_padding(const struct script_head *head, const char *line,
+                             const struct word *time)
+{
+    return (has_padded_comm(line) || ends_with(line, " ")) && time->width >= TIME_WIDTH &&
+           (!(head->fields & HEAD_PERIOD) || time[1].width >= PERIOD_WIDTH);
 }
 
 struct script_head head_parse(struct head_parser *parser, const char *line)
@@ -353,10 +362,8 @@ struct script_head head_parse(struct head_parser *parser, const char *line)
     } else {
         rest = divide_without_time(&head, &origin, is_padded ? line : limit);
     }
-    /* Text that has lost its padding has lost the blank at the end of its lines too. */
-    bool may_lack_padding =
-        head.fields & HEAD_EVENT || (time && !is_padded && !ends_with(line, " "));
-    take_origin(&head, &origin, parser->has_ids && may_lack_padding);
+    bool lacks_padding = time && !has_kept_padding(&head, line, time);
+    take_origin(&head, &origin, parser->has_ids && lacks_padding);
     take_rest(&head, rest);
     if (origin.past > all.first)
         set_comm(&head, line, (struct span){all.first, origin.past});

@@ -13,6 +13,7 @@ struct additions {
 bool copy_recording(const struct reader_options *input, struct metadata *metadata,
                     const struct additions *additions, const struct writer_options *output,
                     struct error *error);
-/* Fills one that says only whether it `is_pipe`, from that of a recording which has been read to its end. */
+/* Fills one that says only whether it `is_pipe`, from that of a recording which has been read to
+ * its end. */
 bool describe_copy(struct metadata *copy, const struct metadata *original, const char *name,
                    struct error *error);

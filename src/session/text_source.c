@@ -1,11 +1,19 @@
 #include "session/text_source.h"
 
+#include "base/text.h"
 #include "perfdata/input.h"
 #include "session/folded_source.h"
 #include "session/script_source.h"
 
-static bool has_only_samples(const struct lines *lines, struct script_layout layout)
+/* With some fields, each line of `perf script` ends in a number, as folded stacks do. But perf
+ * pads such a line, while folded text has a ';' soon, whatever its names look like. */
+static bool only_seems_folded(const struct lines *lines, struct script_layout layout)
 {
+    struct line_cursor first = lines_start(lines);
+    while (first.text && (!first.length || starts_with(first.text, "# ")))
+        line_advance(&first);
+    if (first.text && !is_blank(*first.text) && strchr(first.text, ';'))
+        return false;
     struct script_input input = script_input_over(lines, layout);
     while (!input.foreign_lines && script_next(&input)) {
     }
@@ -25,9 +33,8 @@ struct sample_source *text_source_open(byte_vec text, const struct source_option
     struct folded_input folded;
     struct script_layout layout;
     enum folded_verdict verdict = folded_open(&folded, &lines, name, error);
-    /* With some fields, each line of `perf script` ends in a number, as folded stacks do. */
     bool is_script = script_find_layout(&layout, &lines) &&
-                     (verdict != FOLDED_SOUND || has_only_samples(&lines, layout));
+                     (verdict != FOLDED_SOUND || only_seems_folded(&lines, layout));
     if (lines.damaged_line && (is_script || verdict == FOLDED_SOUND)) {
         error_set(error, 0, "line %zu of %s is damaged: it holds a NUL byte", lines.damaged_line,
                   name);
