@@ -6,7 +6,8 @@ static bool is_unsafe_code_point(uint32_t code)
     bool reorders_text = (code >= 0x2028 && code <= 0x202e) || (code >= 0x2066 && code <= 0x2069);
     bool no_character =
         (code >= 0xd800 && code <= 0xdfff) || code == 0xfffe || code == 0xffff || code > 0x10ffff;
-    return control || reorders_text || no_character;
+    bool is_byte_order_mark = code == 0xfeff; /* which readers drop at the start of a line */
+    return control || reorders_text || no_character || is_byte_order_mark;
 }
 
 /* The length of the printable character at `text`, or 0 if its first byte must be escaped. */

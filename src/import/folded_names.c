@@ -7,28 +7,14 @@
 /* A double has no smaller number. */
 #define MOST_DECIMALS 330
 
-static const struct escape {
-    const char *plain, *spelled;
-} escapes[] = {{" ", "\\x20"},
-               {"#", "\\x23"},
-               {"\\", "\\x5c"},
-               {"_", "\\x5f"},
-               {BYTE_ORDER_MARK, "\\xef\\xbb\\xbf"}};
-
-static const struct escape *escape_at(const char *text)
+/* Returns the character that the text starts by spelling out, or 0. */
+static char escape_at(const char *text)
 {
-    for (size_t i = 0; *text == '\\' && i < COUNT_OF(escapes); i++)
-        if (starts_with(text, escapes[i].spelled))
-            return &escapes[i];
-    return NULL;
-}
-
-static const struct escape *escape_for(const char *text)
-{
-    const struct escape *escape = escapes;
-    while (!starts_with(text, escape->plain))
-        escape++;
-    return escape;
+    static const char *const spellings[] = {"\\x20", "\\x23", "\\x5c", "\\x5f"};
+    for (size_t i = 0; *text == '\\' && i < COUNT_OF(spellings); i++)
+        if (starts_with(text, spellings[i]))
+            return " #\\_"[i];
+    return 0;
 }
 
 const char *folded_kind_mark(const char *name)
@@ -42,16 +28,12 @@ const char *folded_kind_mark(const char *name)
 void put_folded_name(struct output *out, const char *name)
 {
     const char *mark = folded_kind_mark(name);
-    bool starts_badly = *name == ' ' || text_equal(name, "#") || starts_with(name, "# ") ||
-                        starts_with(name, BYTE_ORDER_MARK);
-    for (const char *at = name; *at;) {
-        if ((at == name && starts_badly) || at == mark || text_equal(at, " ") || escape_at(at)) {
-            const struct escape *escape = escape_for(at);
-            put_text(out, escape->spelled);
-            at += strlen(escape->plain);
-        } else {
-            put_char(out, *at++);
-        }
+    bool starts_badly = *name == ' ' || text_equal(name, "#") || starts_with(name, "# ");
+    for (const char *at = name; *at; at++) {
+        if ((at == name && starts_badly) || at == mark || (*at == ' ' && !at[1]) || escape_at(at))
+            put_format(out, "\\x%02x", *at);
+        else
+            put_char(out, *at);
     }
 }
 
@@ -60,14 +42,10 @@ void folded_name_unescape(char *name)
     char *to = strchr(name, '\\');
     if (!to)
         return;
-    for (const char *from = to; *from;) {
-        const struct escape *escape = escape_at(from);
-        if (escape) {
-            to = mempcpy(to, escape->plain, strlen(escape->plain));
-            from += strlen(escape->spelled);
-        } else {
-            *to++ = *from++;
-        }
+    for (const char *from = to; *from; to++) {
+        char plain = escape_at(from);
+        *to = (char)(plain ?: *from);
+        from += plain ? strlen("\\x20") : 1;
     }
     *to = 0;
 }

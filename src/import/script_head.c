@@ -305,23 +305,35 @@ static void take_rest(struct script_head *head, struct span rest)
         head->trace = between(rest.first->start, (place ?: rest.past)[-1].end);
 }
 
-/* In a line as perf 6 wrote it, even the blanks around a name can be told from padding. */
-static void set_comm(struct script_head *head, const char *line, struct span comm)
+/* In a line as perf 6 wrote it, even the blanks in a name can be told from padding. Only those at
+ * the start of a padded name cannot. Returns false for any other line. */
+static bool find_exact_comm(const char *line, struct span words, struct bytes *comm)
 {
-    const char *start = comm.first->start;
-    const char *end = comm.past[-1].end;
-    if (head->fields & HEAD_TID) {
-        const char *id_end = comm.past->start + strcspn(comm.past->start, "/" BLANKS);
-        size_t size = (size_t)(id_end - line);
-        size -= MIN(size, MAX((size_t)(id_end - comm.past->start), ID_WIDTH) + 1);
-        bool is_padded = size == COMM_WIDTH && *line == ' ';
-        bool is_bare = line + size <= comm_limit(line) && ends_with(line, ": ") &&
-                       strspn(end, " ") && (start == line || line + size >= end);
-        if (is_padded || is_bare)
-            end = MAX(end, line + size);
-        start = is_bare ? line : start;
+    const struct word *id = words.past;
+    size_t digits = strcspn(id->start, "/" BLANKS);
+    const char *id_end = id->start + digits;
+    if ((size_t)(id_end - line) <= MAX(digits, ID_WIDTH))
+        return false;
+    const char *end = id_end - MAX(digits, ID_WIDTH) - 1;
+    if (id > words.first && end < id[-1].end)
+        return false;
+    if (end == line + COMM_WIDTH && *line == ' ' && end > comm_limit(line)) {
+        *comm = between(MIN(words.first->start, end), end);
+        return true;
     }
-    head->comm = between(start, end);
+    *comm = between(line, end);
+    return end <= comm_limit(line) && ends_with(line, ": ");
+}
+
+static void take_comm(struct script_head *head, const char *line, struct span words)
+{
+    struct bytes exact;
+    if (head->fields & HEAD_TID && find_exact_comm(line, words, &exact))
+        head->comm = exact;
+    else if (words.past > words.first)
+        head->comm = between(words.first->start, words.past[-1].end);
+    else
+        return;
     head->fields |= HEAD_COMM;
 }
 
@@ -365,12 +377,11 @@ struct script_head head_parse(struct head_parser *parser, const char *line)
     bool lacks_padding = time && !has_kept_padding(&head, line, time);
     take_origin(&head, &origin, parser->has_ids && lacks_padding);
     take_rest(&head, rest);
-    if (origin.past > all.first)
-        set_comm(&head, line, (struct span){all.first, origin.past});
+    take_comm(&head, line, (struct span){all.first, origin.past});
 
     bool has_numbers = head.fields & (HEAD_TID | HEAD_CPU | HEAD_PERIOD) ||
                        (head.place.size && is_address(rest.first));
-    head.is_in_columns = head.fields & HEAD_COMM
+    head.is_in_columns = origin.past > all.first
                              ? is_padded && origin.past[-1].end == line + COMM_WIDTH
                              : has_numbers && (*line == ' ' || head.place.size);
     return head;

@@ -43,7 +43,8 @@ def test_two_counts_are_told_from_a_name_that_ends_in_a_number(user, text, expec
 
 PIECES = [" ", " ", "a", "b", "7", " 12", " 0.5", "#", "# ", ";", ":", "_[k]", "_[j]", "\\", "x20",
           "\\x20", "\\x5c", "\t", "\x01", "\ufeff", "é", "\udcff", "(", ")", " (/a)", " (inlined)",
-          "+0x1", " 1.000000: ", "e: ", "[003]", "1/2", "PERFILE2", "PERF_RECORD_", "ffff", "|", '"']
+          "+0x1", " 1.000000: ", "e: ", "[003]", "1/2", "PERFILE2", "PERF_RECORD_", "ffff", "|",
+          '"']
 
 
 def odd_name(generator, pieces=PIECES):

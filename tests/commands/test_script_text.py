@@ -139,7 +139,8 @@ def test_however_it_was_saved(user, content):
      "\tffffffff81001000 schedule+0x1 ([kernel.kallsyms])\n",
      ("cc1", 77, 1, "sched:sched_switch", ["schedule"])),
     ("# 1.000000: e:      12     3.000000:          5 cpu/event=0x3c,umask=0/u: \n"
-     "\t             400 f+0x0 (/a)\n", ("# 1.000000: e:", 12, 5, "cpu/event=0x3c,umask=0/u", ["f"])),
+     "\t             400 f+0x0 (/a)\n",
+     ("# 1.000000: e:", 12, 5, "cpu/event=0x3c,umask=0/u", ["f"])),
     ("a      12     3.000000:          5 cycles: \n\t             400 f+0x0 (/a+0x400)\n"
      " 0x400 (/a)/0x300 (/a)/P/-/-/0  0x310 (/a)/0x200 (/a)/P/-/-/0 \n",
      ("a", 12, 5, "cycles", ["f"])),
@@ -186,7 +187,8 @@ def test_text_without_periods_weighs_as_much_as_other_samples(user):
      "skipped 3 lines of standard input that perf script does not write, starting with line 1"),
     (TEXT[TEXT.index("\t"):] + TEXT, [], 3, "skipped 4 lines"),
     (TEXT + TEXT[:TEXT.index("copy") + 2], [], 2, "cut short"),
-    (TEXT + "a 1 [000] 9813.000000: PERF_RECORD_LOST lost 2\n", [], 2, "2 samples (50.0%) were lost"),
+    (TEXT + "a 1 [000] 9813.000000: PERF_RECORD_LOST lost 2\n", [], 2,
+     "2 samples (50.0%) were lost"),
     (TEXT, ["--pid", 4021], 2, "-F +pid"),
 ])
 def test_what_is_missing_is_said(user, text, options, stacks, message):
