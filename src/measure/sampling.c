@@ -68,7 +68,8 @@ static uint64_t choose_frequency(const struct sampling_options *options, const s
                                  const struct notes *notes, struct error *error)
 {
     uint64_t wanted = options->frequency
-                          ?: options->is_sparing ? SPARING_FREQUENCY
+                          ?: options->heap.is_on ? HEAP_FREQUENCY
+                         : options->is_sparing   ? SPARING_FREQUENCY
                                                  : USUAL_FREQUENCY;
     uint64_t limit =
         (uint64_t)host_read_number(host, 100000, "/proc/sys/kernel/perf_event_max_sample_rate");

@@ -7,6 +7,7 @@
 /* Not round, so that samples do not fall in step with a program's timers. */
 #define USUAL_FREQUENCY 999
 #define SPARING_FREQUENCY 499
+#define HEAP_FREQUENCY 99 /* leaves most of the cost to the heap's samples */
 #define FREQUENCY_HIGHEST UINT64_MAX
 #define STACK_COPY_LIMIT 65528
 #define WAKING_TRACEPOINT "sched:sched_waking"

@@ -8,15 +8,15 @@
 #include <unistd.h>
 
 #define FIRST_INTERVAL KIB
-#define LAST_INTERVAL (512 * KIB)
 /* So that a command of many short processes is not sampled finely for ever. */
 #define SAMPLES_FOR_DOUBLING 8192
+#define LARGEST_FIRST_INTERVAL (256 * KIB)
 #define BACKLOG_LIMIT (8 * MIB)
 
 /* Resident memory is read often at first, for short runs, and then takes a thousandth of the time.
  */
 #define LONGEST_LOOK_INTERVAL (100 * NS_PER_MS)
-#define LOOKS_IN_RUN 100
+#define LOOKS_IN_RUN 25
 #define LOOK_INTERVAL_FOR_EACH (10 * NS_PER_MS)
 
 bool heap_source_open(struct heap_source *source, const struct sampling_options *sampling,
@@ -39,7 +39,7 @@ bool heap_source_open(struct heap_source *source, const struct sampling_options 
         return false;
     struct heap_shared *shared = source->channel.shared;
     shared->first_interval = sampling->heap.interval ?: FIRST_INTERVAL;
-    shared->last_interval = sampling->heap.interval ?: LAST_INTERVAL;
+    shared->is_interval_fixed = sampling->heap.interval;
     shared->state = measuring->control->schedule.starts_paused ? HEAP_PAUSED : HEAP_SAMPLING;
     measuring->workload.more_variables = source->preload.variables;
     return true;
@@ -132,9 +132,9 @@ void heap_source_drain(struct heap_source *source, size_t room, byte_vec *out)
         heap_channel_drain(&source->channel, wrap_entry,
                            &(struct wrapping){.source = source, .out = out});
     source->takes_all = false;
-    if (source->samples >= SAMPLES_FOR_DOUBLING) {
+    if (source->samples >= SAMPLES_FOR_DOUBLING && !shared->is_interval_fixed) {
         source->samples = 0;
-        shared->first_interval = MIN(2 * shared->first_interval, shared->last_interval);
+        shared->first_interval = MIN(2 * shared->first_interval, LARGEST_FIRST_INTERVAL);
     }
     uint64_t now = monotonic_ns();
     if (now >= source->next_look_at)

@@ -15,7 +15,7 @@ extern HIDDEN _Atomic uint8_t block_filter[FILTER_SIZE];
 static inline _Atomic uint8_t *filter_count(const void *block)
 {
     uintptr_t address = (uintptr_t)block;
-    return &block_filter[(address >> 4 ^ address >> 20) % FILTER_SIZE];
+    return &block_filter[(address >> 5 ^ address >> 21) % FILTER_SIZE];
 }
 
 static inline bool blocks_may_have(const void *block)

@@ -5,14 +5,24 @@
 
 #include <errno.h>
 
+static __attribute__((noinline)) void *sampled_malloc(size_t size)
+{
+    return ALLOCATE(size, next.malloc(size));
+}
+
+/* Most calls need no frame, and only jump on. */
 INTERPOSE(void *, malloc, (size_t size))
 {
-    return sampled_malloc(size);
+    if (UNLIKELY(size >= sampler.bytes_left))
+        return sampled_malloc(size);
+    sampler.bytes_left -= heap_sampled_size(size);
+    return next.unsampled_malloc(size);
 }
 
 INTERPOSE(void, free, (void *block))
 {
-    sampled_free(block);
+    sampler_note_free(block);
+    next.free(block);
 }
 
 /* If the product overflows, the call fails. */

@@ -1,19 +1,8 @@
-/* The C library's allocation functions as the shim has them, for its other entry points. */
+/* What the shim's entry points share. */
 #pragma once
 
 #include "sources/heap/shim/next.h"
 #include "sources/heap/shim/sampler.h"
-
-static inline void *sampled_malloc(size_t size)
-{
-    return ALLOCATE(size, next.malloc(size));
-}
-
-static inline void sampled_free(void *block)
-{
-    sampler_note_free(block);
-    next.free(block);
-}
 
 /* Not sampled. Returns NULL on failure. */
 static inline void *next_aligned(size_t alignment, size_t size)

@@ -1,5 +1,7 @@
 #include "sources/heap/shim/next.h"
 
+#include "sources/heap/shim/sampler.h"
+
 #include <dlfcn.h>
 #include <errno.h>
 #include <link.h>
@@ -45,7 +47,13 @@ static int first_posix_memalign(void **block, size_t alignment, size_t size)
     return find_first() ? next.posix_memalign(block, alignment, size) : ENOMEM;
 }
 
-struct next_functions next = {.malloc = first_malloc,
+static void *guarded_malloc(size_t size)
+{
+    return IN_ALLOCATOR(next.malloc(size));
+}
+
+struct next_functions next = {.unsampled_malloc = guarded_malloc,
+                              .malloc = first_malloc,
                               .free = first_free,
                               .calloc = first_calloc,
                               .realloc = first_realloc,
@@ -92,7 +100,8 @@ void next_find_basics(void)
     if (has_begun)
         return;
     has_begun = true;
-    next = (struct next_functions){.malloc = next_find("malloc"),
+    next = (struct next_functions){.unsampled_malloc = guarded_malloc,
+                                   .malloc = next_find("malloc"),
                                    .free = next_find("free"),
                                    .calloc = next_find("calloc"),
                                    .realloc = next_find("realloc"),
@@ -100,7 +109,9 @@ void next_find_basics(void)
                                    .mmap = next_find("mmap"),
                                    .munmap = next_find("munmap"),
                                    .mremap = next_find("mremap")};
-    if (!is_in_same_object(next.malloc, next_find("getenv")))
+    if (is_in_same_object(next.malloc, next_find("getenv")))
+        next.unsampled_malloc = next.malloc;
+    else
         replacement = range_around(next.malloc);
 }
 

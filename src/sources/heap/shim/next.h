@@ -5,6 +5,8 @@
 
 /* What every C library has. The first call to any of them finds them all. */
 struct next_functions {
+    /* The same as the next, but if that might call the shim again, it sets `is_in_allocator`. */
+    void *(*unsampled_malloc)(size_t size);
     void *(*malloc)(size_t size);
     void (*free)(void *block);
     void *(*calloc)(size_t count, size_t size);

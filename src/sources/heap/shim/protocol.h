@@ -84,10 +84,9 @@ enum heap_channel_state { HEAP_SAMPLING, HEAP_PAUSED, HEAP_CLOSED };
 struct heap_shared {
     uint64_t magic;
     int32_t clock;
-    char pid_namespace[32]; /* as /proc/self/ns/pid reads */
-    /* A process starts with the first, and goes on to the second as it takes samples. */
-    _Atomic uint64_t first_interval;
-    uint64_t last_interval;
+    char pid_namespace[32];          /* as /proc/self/ns/pid reads */
+    _Atomic uint64_t first_interval; /* that a program starts with */
+    bool is_interval_fixed;
     _Atomic uint32_t state;
     _Atomic uint32_t heartbeat; /* changes for as long as uncork makes room */
 

@@ -5,10 +5,14 @@
 
 #include <math.h>
 
-/* The interval grows by this part with each sample. So a process that allocates little is sampled
- * finely, and a total is known to about 2% whatever its size. */
+/* The interval grows by a small part with each sample. So a process that allocates little is
+ * sampled finely, and its total is known to a few percent whatever its size. */
 #define GROWTH_DIVISOR 1024
-#define GROWTH_DIVISOR_IF_WAITING 512
+#define EARLY_GROWTH_DIVISOR 256
+#define EARLY_INTERVALS (16 * KIB)
+#define LAST_INTERVAL (512 * KIB)
+/* A sample that waits for uncork costs about so many times as much. */
+#define COST_OF_WAITING 4
 
 PER_THREAD struct sampler sampler;
 static _Atomic uint64_t process_interval;
@@ -45,8 +49,10 @@ static void draw(const struct heap_shared *channel)
 static void grow_interval(const struct heap_shared *channel)
 {
     uint64_t interval = process_interval ?: channel->first_interval;
-    interval += interval / (writer_waits_at_samples() ? GROWTH_DIVISOR_IF_WAITING : GROWTH_DIVISOR);
-    atomic_store_explicit(&process_interval, MIN(interval, channel->last_interval),
+    uint64_t cost = writer_waits_at_samples() ? COST_OF_WAITING : 1;
+    interval += interval < EARLY_INTERVALS ? interval / EARLY_GROWTH_DIVISOR
+                                           : interval * cost / GROWTH_DIVISOR;
+    atomic_store_explicit(&process_interval, MIN(interval, cost * LAST_INTERVAL),
                           memory_order_relaxed);
 }
 
@@ -70,7 +76,8 @@ void sampler_take(void *block, size_t size)
     if (!block || sampler.is_in_allocator || channel->state == HEAP_PAUSED)
         return;
 
-    grow_interval(channel);
+    if (!channel->is_interval_fixed)
+        grow_interval(channel);
     /* If the address is still known, it was freed in a way that the shim does not see. */
     sampler_note_free(block);
     uint64_t id = channel->next_id++;

@@ -25,16 +25,22 @@ static inline bool sampler_is_due(size_t size)
     return __builtin_sub_overflow(sampler.bytes_left, heap_sampled_size(size), &sampler.bytes_left);
 }
 
-/* Evaluates to the result of `call`, which allocates `size` bytes or returns NULL. */
-#define ALLOCATE(size, call)                             \
+#define IN_ALLOCATOR(call)                               \
     ({                                                   \
         bool was_in_allocator = sampler.is_in_allocator; \
         sampler.is_in_allocator = true;                  \
-        void *new_block = (call);                        \
+        void *result = (call);                           \
         sampler.is_in_allocator = was_in_allocator;      \
-        if (UNLIKELY(sampler_is_due(size)))              \
-            sampler_take(new_block, size);               \
-        new_block;                                       \
+        result;                                          \
+    })
+
+/* Evaluates to the result of `call`, which allocates `size` bytes or returns NULL. */
+#define ALLOCATE(size, call)                  \
+    ({                                        \
+        void *new_block = IN_ALLOCATOR(call); \
+        if (UNLIKELY(sampler_is_due(size)))   \
+            sampler_take(new_block, size);    \
+        new_block;                            \
     })
 
 /* The same for a call that also frees `old`, unless it fails. Another thread may be given that
