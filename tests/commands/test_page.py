@@ -180,6 +180,17 @@ def test_warnings_and_a_recording_without_samples(user, page):
     assert "7 samples (100.0%) were lost" in page.find("#warnings").text
 
 
+def test_python_has_a_colour_of_its_own_and_notices_are_no_warnings(user, page):
+    (user.folder / "job.py").write_text("def work():\n    for i in range(3000000): pass\nwork()\n")
+    said = user.uncork("record", "-v", "/usr/bin/python3", "job.py").stderr
+    page.open(user, fragment="#func=work")
+    assert page.texts("#details h2 .swatch.interpreted") and "interpreted" in page.text("#legend")
+    assert page.hot_lines()[0][1:] == (2, "    for i in range(3000000): pass")
+    notices = re.findall(r"^uncork: note: (.*)", said, re.MULTILINE)
+    assert notices and page.texts(".notice") == notices
+    assert not set(notices) & set(page.texts("#warnings .warning"))
+
+
 def test_names_stay_text_in_the_page(user, program, page):
     short = "<img src=x>"
     record_phases(user, program, thread=short)
