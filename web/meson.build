@@ -11,7 +11,7 @@ page_script = custom_target(
     # The flame graph.
     'tree.js', 'flame_layout.js', 'flame_drawing.js', 'flame.js',
     # The timeline.
-    'track.js', 'span_tracks.js', 'thread_tracks.js',
+    'track.js', 'span_tracks.js', 'thread_tracks.js', 'process_tracks.js',
     'timeline_drawing.js', 'timeline.js',
     # The other panels.
     'listings.js', 'table.js', 'source.js', 'function_details.js', 'call_details.js', 'details.js',

@@ -18,6 +18,16 @@ import {linkStacks} from './stacks.js';
  * @typedef {{path: string, absence: string, lines: Record<string, string>}} SourceFile
  *   `absence` says why there are no lines.
  *
+ * @typedef {object} Command A process in the tree of all, which is listed depth first.
+ * @property {string} label
+ * @property {string} line Its command line, or empty.
+ * @property {number} pid
+ * @property {number} input
+ * @property {number} depth
+ * @property {number} start
+ * @property {number} wall
+ * @property {number} cpu
+ *
  * @typedef {object} Compared Events 0 and 1 are the old and the new side.
  * @property {boolean} isAbsolute
  * @property {boolean} withCallees
@@ -34,6 +44,8 @@ import {linkStacks} from './stacks.js';
  * @property {string[]} notices
  * @property {SampledEvent[]} events
  * @property {Thread[]} threads
+ * @property {Command[]} commands
+ * @property {boolean} weighsLatency Then a weight is less than the time that its sample stands for.
  * @property {Region[]} regions
  * @property {Context[]} contexts
  * @property {Func[]} functions
@@ -71,7 +83,9 @@ import {linkStacks} from './stacks.js';
  */
 
 /** What a page may leave out. */
-const EMPTY_DESCRIPTION = {duration: 0, notices: [], threads: [], regions: [], files: [], comparison: null};
+const EMPTY_DESCRIPTION = {
+  duration: 0, notices: [], threads: [], regions: [], files: [], comparison: null, commands: [], weighsLatency: false,
+};
 
 /** @param {ColumnReader} reader @param {number} functionCount */
 function readStacks(reader, functionCount) {
@@ -163,6 +177,7 @@ export async function unpackProfile(base64) {
   for (const func of description.functions) {
     if (func.kind === 'user' && func.binary.startsWith('[JIT]')) func.kind = 'generated';
   }
+  for (const event of description.weighsLatency ? description.events : []) event.name += ' (latency)';
   const reader = new ColumnReader(bytes.subarray(end + 1));
   const stacks = readStacks(reader, description.functions.length);
   const samples = readSamples(reader, stacks, description.spots);

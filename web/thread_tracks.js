@@ -31,7 +31,7 @@ class Activity {
     const {unit, tick} = profile.events[state.event];
     const passes = contextsOf(profile, state);
     const isWait = profile.functions.map(({kind}) => kind === 'waiting');
-    const microseconds = unit === 'ns' ? 0.001 : unit === 'us' ? 1 : 0;
+    const microseconds = profile.weighsLatency ? 0 : unit === 'ns' ? 0.001 : unit === 'us' ? 1 : 0;
     this.ruler = ruler;
     this.key = `${state.event} ${state.region}`;
     this.isTime = Boolean(microseconds || tick);

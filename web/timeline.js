@@ -4,6 +4,7 @@ import {prepareCanvas, themeColours} from './canvas.js';
 import {byId, clamp, directionOf, hideTooltip, make, scrollToShow, showTooltip} from './dom.js';
 import {formatDuration} from './format.js';
 import {spanAt} from './span_tracks.js';
+import {CommandTracks, RunningThreads} from './process_tracks.js';
 import {ThreadTracks} from './thread_tracks.js';
 import {AXIS_HEIGHT, drawAxis, drawSelectedTime, drawTrack, labelStart} from './timeline_drawing.js';
 import {Ruler} from './track.js';
@@ -17,7 +18,7 @@ import {Ruler} from './track.js';
  * From the top down.
  * @type {(new (profile: import('./profile.js').Profile) => import('./track.js').TrackSource)[]}
  */
-const TRACK_SOURCES = [ThreadTracks];
+const TRACK_SOURCES = [RunningThreads, CommandTracks, ThreadTracks];
 
 const WIDEST_LABELS = 210;
 const RIGHT_MARGIN = 14;

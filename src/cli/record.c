@@ -2,7 +2,6 @@
 #include "cli/commands.h"
 #include "cli/record_options.h"
 #include "cli/record_summary.h"
-#include "record/drain/thread_spec.h"
 
 #include <unistd.h>
 
@@ -97,9 +96,7 @@ static int record(struct invocation *invocation, struct record_settings *setting
 
     if (event_options_parse(&settings->events, usual_sampled_event(invocation, &options->sampling),
                             &invocation->host, &events, &error) &&
-        rotation_options_apply(&settings->rotation, options, &error) &&
-        (!settings->thread_spec || thread_spec_count(settings->thread_spec, &invocation->host,
-                                                     &options->drain_threads, &error)))
+        rotation_options_apply(&settings->rotation, options, &error))
         status = settings->dry_run ? STATUS_OK : record_measurement(options, &error);
     if (*error.message) {
         clear_status_line();

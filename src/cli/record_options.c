@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "measure/registers.h"
+#include "record/drain/thread_spec.h"
 
 #include <strings.h>
 #include <unistd.h>
@@ -142,7 +143,7 @@ static bool parse_synth(void *field, const char *text, struct error *error)
 
 static bool parse_thread_spec(void *field, const char *text, struct error *error)
 {
-    return parse_text_option(field, text && *text ? text : "cpu", error);
+    return thread_spec_count(text && *text ? text : "cpu", &(struct host){0}, field, error);
 }
 
 #define FIELD(member) offsetof(struct sampling_options, member)
@@ -217,7 +218,7 @@ const struct option record_output_option_table[] = {
            "the ring of each CPU, in pages or as a size"),
     OPTION('r', "realtime", "PRIO", recorder.realtime_priority, parse_priority,
            "drain the rings under SCHED_FIFO"),
-    OPTION_WITH(VALUE_ATTACHED, 0, "threads", "SPEC", thread_spec, parse_thread_spec,
+    OPTION_WITH(VALUE_ATTACHED, 0, "threads", "SPEC", recorder.drain_threads, parse_thread_spec,
                 "drain with a thread for each `cpu`, `core`, `package` or `numa` node"),
     FLAG(0, "per-thread", per_thread, "as -i, except on whole CPUs"),
     FLAG(0, "dry-run", dry_run, "check the options and events, and record nothing"),

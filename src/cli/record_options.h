@@ -12,7 +12,6 @@ struct record_settings {
     text_vec region_functions;
     struct rotation_options rotation;
     bool append, overwrite, no_clobber;
-    const char *thread_spec; /* or NULL */
     bool per_thread, dry_run;
     bool quiet;
     uint64_t status_shown_at;

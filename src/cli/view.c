@@ -93,6 +93,8 @@ static int profile(struct invocation *invocation, struct settings *settings)
     if (!settings->record.is_recorded)
         return status;
     settings->session.source.input.path = *recording;
+    if (settings->record.recorder.sampling.latency)
+        settings->session.weight = (struct weight_choice){.is_given = true, .value = VALUE_LATENCY};
     return view(invocation, settings) == STATUS_OK ? status : STATUS_OWN_FAILURE;
 }
 

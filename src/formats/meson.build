@@ -8,6 +8,7 @@ sources += files(
   'page_comparison.c',
   'page_data.c',
   'page_inputs.c',
+  'page_processes.c',
   'pprof.c',
   'rows.c',
   'speedscope.c',

@@ -84,6 +84,9 @@ static void load_message(struct metadata *metadata, uint16_t kind, uint16_t vers
     } else if (kind == EXTENSION_UNSAMPLED && content.size) {
         content.data = arena_copy(&metadata->arena, content.data, content.size);
         vec_push(&metadata->unsampled_logs, content);
+    } else if (kind == EXTENSION_COMMANDS && content.size) {
+        content.data = arena_copy(&metadata->arena, content.data, content.size);
+        vec_push(&metadata->command_logs, content);
     } else if (kind == EXTENSION_BLAME && content.size) {
         content.data = arena_copy(&metadata->arena, content.data, content.size);
         vec_push(&metadata->blame_logs, content);

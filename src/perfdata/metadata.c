@@ -113,6 +113,7 @@ void metadata_free(struct metadata *metadata)
     interner_free(&metadata->warnings);
     interner_free(&metadata->notices);
     vec_free(&metadata->unsampled_logs);
+    vec_free(&metadata->command_logs);
     vec_free(&metadata->heap_logs);
     vec_free(&metadata->blame_logs);
     if (metadata->tracepoints) {

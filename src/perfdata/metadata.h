@@ -43,6 +43,7 @@ struct metadata {
     struct bytes features[FEATURE_LIMIT]; /* as stored; `data` is NULL for an absent one */
     VEC(struct stored_names) name_tables; /* embedded names, for symbols/embedded.h */
     VEC(struct bytes) region_logs;        /* for perfdata/region_log.h */
+    VEC(struct bytes) command_logs;       /* for perfdata/command_log.h */
     VEC(struct bytes) unsampled_logs;     /* for perfdata/unsampled_log.h */
     VEC(struct bytes) heap_logs;          /* for perfdata/heap_log.h */
     VEC(struct bytes) blame_logs;         /* for perfdata/blame_log.h */

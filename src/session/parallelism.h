@@ -7,9 +7,15 @@
 /* In a switch that the recorder makes up at a pause, after which any thread may have stopped. */
 #define EVERY_THREAD (-1)
 
+struct preemption {
+    int32_t tid;
+    uint64_t time;
+};
+
 struct parallelism {
-    bool is_recorded;   /* for the caller to set; if not, it need not call the others */
-    struct map running; /* by tid */
+    bool is_recorded;             /* for the caller to set; if not, it need not call the others */
+    struct map running;           /* by tid */
+    VEC(struct preemption) brief; /* of those, the ones that have only just lost their CPU */
     u64_vec remainders; /* by event: the fraction that its latencies so far lack, in 32 bits */
 };
 

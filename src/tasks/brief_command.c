@@ -2,7 +2,7 @@
 
 #include "base/text.h"
 
-#define BRIEF_ENOUGH 32
+#define BRIEF_ENOUGH 24
 #define GCC_TEMPORARY "/tmp/cc"
 
 static bool is_source_file(const char *word)
@@ -34,6 +34,8 @@ static char *with_subject(const char *name, char *arguments)
     }
     if (source)
         return xasprintf("%s %s", name, strlen(source) > BRIEF_ENOUGH ? base_name(source) : source);
+    if (output && starts_with(output, GCC_TEMPORARY))
+        return xstrdup(name);
     return output ? xasprintf("%s -o %s", name, base_name(output)) : NULL;
 }
 

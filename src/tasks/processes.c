@@ -113,6 +113,12 @@ bool processes_finish(struct processes *processes, const struct metadata *metada
         return true;
     VEC(struct logged_command) commands = {0};
     bool is_whole = true;
+    vec_for_each (message, &metadata->command_logs) {
+        struct cursor cursor = cursor_over(message->data, message->size);
+        for (struct logged_command command; command_log_next(&cursor, &command);)
+            vec_push(&commands, command);
+        is_whole &= !cursor.failed;
+    }
     struct map reached = {0};
     vec_sort(&commands, compare_latest_first);
     vec_for_each (command, &commands)

@@ -186,15 +186,15 @@ def test_the_timeline_and_the_calls_of_a_server(user, page):
     page.open(user)
     assert page.texts("#thread optgroup option") == \
         ["All of server 100", "worker 102", "ticker 101"]
-    # Below the axis come the process, the worker, its region, the ticker and the client.
-    assert filled_share(page, 47, 25, "running") == pytest.approx(1, abs=0.03)
-    assert filled_share(page, 91, 25, "running") == pytest.approx(0.1, abs=0.03)
-    assert filled_share(page, 91, 25, "sleeping") == pytest.approx(0.9, abs=0.05)
+    # Below the axis come the running threads, the process, the worker, its region and the others.
+    assert filled_share(page, 81, 25, "running") == pytest.approx(1, abs=0.03)
+    assert filled_share(page, 125, 25, "running") == pytest.approx(0.1, abs=0.03)
+    assert filled_share(page, 125, 25, "sleeping") == pytest.approx(0.9, abs=0.05)
     assert page.pixels("#timeline", "slow") > 200
-    page.pointer_at("#timeline", 60, 33).click().perform()
+    page.pointer_at("#timeline", 60, 67).click().perform()
     assert page.text("#summary").startswith("2,400 samples")
     assert page.fragment() == "#process=server"
-    page.press(Keys.ESCAPE, *[Keys.ARROW_DOWN] * 4, "n", "n")
+    page.press(Keys.ESCAPE, *[Keys.ARROW_DOWN] * 5, "n", "n")
     assert page.text("#tooltip") == "[sleeping]: 9 ms"
     wait_until(lambda: "from=11000&to=20000" in page.fragment())
     page.press(Keys.ESCAPE, Keys.ESCAPE)

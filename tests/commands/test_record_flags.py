@@ -123,7 +123,7 @@ def test_a_dry_run_and_mistakes_run_nothing(user):
     user.uncork("record", "--dry-run", "-e", "cpu-clock", "touch", "ran")
     for flags, status, cause in (("--dry-run -e nonsense", 125, "nonsense"),
                                  ("--strict-freq -F 100000000", 125, "max_sample_rate"),
-                                 ("--threads=many", 125, "'many' is none"),
+                                 ("--threads=many", 2, "'many' is none"),
                                  ("--synth=some", 2, "'some' is none")):
         assert cause in user.uncork("record", *flags.split(), "touch", "ran", status=status).stderr
     assert not list(user.folder.iterdir())

@@ -13,9 +13,10 @@ from recordings import folded, folded_whole, stored_records
 
 RUN_START, FEATURE, NAMES, RUN_END, REGIONS, UNSAMPLED, WARNING = 1, 2, 3, 4, 8, 9, 10
 NOTICE, DURATION = 11, 12
+COMMANDS = 30
 SPELT_OUT = {(kind, 1) for kind in (RUN_START, FEATURE, NAMES, RUN_END, REGIONS, UNSAMPLED)}
 SPELT_OUT |= {(WARNING, 1), (NAMES, 2)}
-SPELT_OUT |= {(NOTICE, 1), (DURATION, 1)}
+SPELT_OUT |= {(NOTICE, 1), (DURATION, 1), (COMMANDS, 1)}
 MAGIC = b"\0uncork\0"
 
 NAMES_1 = (
@@ -52,6 +53,10 @@ UNSAMPLED_1 = (
     b"\x01\xe8\x07\xf4\x03\x05"          # from 1000 on, for 500 ns, five in the kernel
     b"\x00\x0a\xff\xff\xff\xff\x0fcc\0"  # ended tasks of process 10:
     b"\x02\xb8\x17\x00\x03"              # at 3000, three for another reason
+)
+COMMANDS_1 = (
+    b"\x0a\x00\x05app --early\0"       # process 10 without a known parent, read at 5 ns
+    b"\x0a\x01\xe8\x07app -n 3 ***\0"  # and again at 1000 ns, as the child of process 1
 )
 
 
@@ -136,6 +141,17 @@ def test_names_version_2(user, order):
     store(user, recording.as_file())
     assert {name for _, name in folded(user)} == {
         "helper (a.c)", "helper (b.c) (or twin, other)", "a::sum<u8>", "a::sum<u16>"}
+
+
+@pytest.mark.parametrize("order", "<>")
+def test_commands_version_1(user, order):
+    recording = version_1(order)
+    add_message(recording, COMMANDS, COMMANDS_1)
+    store(user, recording.as_file())
+    assert " 100.00%  app -n 3 ***\n" in user.uncork("report", "-s", "cmdline").stdout
+    add_message(recording, COMMANDS, b"\x0a\x00\x05without an end")
+    store(user, recording.as_file())
+    assert "lists command lines" in user.uncork("report", "-s", "cmdline", status=1).stderr
 
 
 def test_warning_version_1(user):

@@ -59,6 +59,5 @@ bool thread_spec_count(const char *spec, const struct host *host, size_t *count,
             return count_units(unit, host, count, error);
     *count = count_items(spec);
     return *count ||
-           fail(error, "--threads: '%s' is none of cpu, core, package, numa and CPUS/CPUS:...",
-                spec);
+           fail(error, "'%s' is none of cpu, core, package, numa and CPUS/CPUS:...", spec);
 }

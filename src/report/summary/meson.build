@@ -1,8 +1,10 @@
 sources += files(
+  'commands.c',
   'heap.c',
   'heaviest_path.c',
   'hottest.c',
   'own_code.c',
+  'serial.c',
   'summary.c',
   'table.c',
   'time_split.c',

@@ -28,7 +28,8 @@ typedef void summary_part(struct output *out, const struct summary *summary);
 /* For a run that was too brief or too idle to have a sample. */
 void put_idle_run(struct output *out, const struct metadata *metadata);
 
-summary_part put_heap, put_time_split, put_hottest, put_heaviest_path, put_waits;
+summary_part put_heap, put_time_split, put_serial_share, put_commands, put_hottest,
+    put_heaviest_path, put_waits;
 
 static inline const struct function *function_on_top(const struct summary *summary, uint32_t stack)
 {

@@ -12,8 +12,9 @@ static void put_other_events(struct output *out, const struct summary *summary)
         put_format(out, "\nThis is the first of %zu events. The page has all of them.\n", count);
 }
 
-static summary_part *const parts[] = {put_time_split, put_hottest,      put_heaviest_path,
-                                      put_waits,      put_other_events, NULL};
+static summary_part *const parts[] = {
+    put_time_split,    put_serial_share, put_commands,     put_hottest,
+    put_heaviest_path, put_waits,        put_other_events, NULL};
 
 /* The heap has taken most of the screen. */
 static summary_part *const parts_after_heap[] = {put_time_split, put_waits, NULL};

@@ -1,0 +1,3 @@
+#include "functions.h"
+
+FUNCTIONS_16(UNIT)
