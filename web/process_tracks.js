@@ -66,6 +66,12 @@ export class RunningThreads {
 }
 
 /** @param {Command} command */
+function formatCommandLine({line, label}) {
+  const half = LONGEST_SHOWN_LINE / 2;
+  return line.length > LONGEST_SHOWN_LINE ? `${line.slice(0, half)} … ${line.slice(-half)}` : line || label;
+}
+
+/** @param {Command} command */
 function formatCommandTimes({cpu, wall}) {
   return `CPU ${formatDuration(cpu)}, wall ${formatDuration(wall)}`;
 }
@@ -114,18 +120,14 @@ export class CommandTracks {
       closedAt = this.isOpen[i] ? Infinity : command.depth;
       const process = this.processOf[i];
       const hasChildren = i + 1 < this.commands.length && this.commands[i + 1].depth > command.depth;
-      const line = command.line || command.label;
       /** @type {Track} */
       const track = {
         label: command.label,
         height: COMMAND_HEIGHT,
-        indent: Math.min(command.depth, DEEPEST_COMMAND_INDENT),
+        indent: Math.min(command.depth, DEEPEST_COMMAND_INDENT) + Number(!hasChildren), // past the arrow
         continues: i > 0,
         draw: (pen, colour) => drawCommand(pen, colour, ruler, command),
-        describe: () => [
-          line.length > LONGEST_SHOWN_LINE ? `${line.slice(0, LONGEST_SHOWN_LINE / 2)} … ${line.slice(-LONGEST_SHOWN_LINE / 2)}` : line,
-          `pid ${command.pid}: ${formatCommandTimes(command)}`,
-        ],
+        describe: () => [formatCommandLine(command), `pid ${command.pid}: ${formatCommandTimes(command)}`],
       };
       if (process !== undefined) track.choice = process === state.process ? ALL_THREADS : {...ALL_THREADS, process};
       if (state.process >= 0 && process !== state.process) track.isDimmed = true;

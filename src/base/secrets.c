@@ -5,6 +5,7 @@
 
 #include <ctype.h>
 #include <fnmatch.h>
+#include <stdio.h>
 
 #define MASK "***"
 #define NAME_LIMIT 128
@@ -15,7 +16,8 @@
 /* A URL's user name of this length, without a password, is a token. */
 #define SHORTEST_TOKEN 20
 
-/* Patterns for a name that is spelt with a dash before each of its words. */
+/* Patterns for a name that is spelt with a dash before each of its words. Each of the first
+ * has a stem in may_be_secret_name(). */
 static const char secret_names[] =
     "*@(@(password|passwd|passphrase|secret|credential)*|"
     "@(pass|pwd|token|auth|authorization|bearer|cookie|jwt|-pw|-pat|-sig|-signature|"
@@ -36,6 +38,17 @@ static bool is_one_of(char character, const char *set)
     return character && strchr(set, character);
 }
 
+/* Matching takes some 30 µs, which is too long for each option of each compiler in a build. */
+static bool may_be_secret_name(const char *spelt)
+{
+    static const char *const stems[] = {"pass",   "secret", "credential", "pw",   "token", "auth",
+                                        "bearer", "cookie", "jwt",        "-pat", "-sig",  "key"};
+    for (size_t i = 0; i < COUNT_OF(stems); i++)
+        if (strstr(spelt, stems[i]))
+            return true;
+    return false;
+}
+
 /* DB_PASSWORD, --db-password and dbPassword are all -db-password. */
 static bool is_secret_name(struct span name)
 {
@@ -49,7 +62,8 @@ static bool is_secret_name(struct span name)
         if (isalnum(*at))
             spelt[length++] = (char)tolower(*at);
     }
-    return matches(secret_names, spelt) && !matches(harmless_names, spelt);
+    return may_be_secret_name(spelt) && matches(secret_names, spelt) &&
+           !matches(harmless_names, spelt);
 }
 
 static const char *end_of_quoted(const char *text, char quote)
@@ -175,5 +189,50 @@ char *mask_secrets(const char *word, const char *before)
         return xasprintf("%.*s:" MASK, (int)strcspn(word, ":"), word);
     struct output out = output_to_memory();
     put_masked(&out, word, !before || matches("-?([a-z])?([a-z])?([a-z])c", before));
+    return (char *)output_text(&out);
+}
+
+struct short_option {
+    const char *programs; /* between spaces */
+    const char *option;
+    bool is_only_attached; /* the word after it is something else */
+};
+
+static const struct short_option *short_option_of(const char *word)
+{
+    static const struct short_option options[] = {
+        {" mysql mysqldump mysqladmin mysqlimport mariadb mariadb-dump 7z 7za rar unrar ", "-p",
+         true},
+        {" sshpass mongo mongosh mongodump mongorestore login ", "-p"},
+        {" redis-cli redis-benchmark valkey-cli ", "-a"},
+        {" zip unzip sqlcmd ipmitool mosquitto_pub mosquitto_sub ", "-P"},
+        {" ldapsearch ldapadd ldapmodify ldapdelete ", "-w"},
+    };
+    char name[32];
+    snprintf(name, sizeof name, " %.29s ", base_name(word + strspn(word, QUOTES "(")));
+    for (size_t i = 0; i < COUNT_OF(options); i++)
+        if (strstr(options[i].programs, name))
+            return &options[i];
+    return NULL;
+}
+
+char *mask_short_options(const char *line)
+{
+    struct output out = output_to_memory();
+    const struct short_option *awaited = NULL;
+    char *copy = xstrdup(line);
+    bool is_value = false;
+    for (char *rest = copy, *word; (word = strsep(&rest, " "));) {
+        bool is_option = awaited && starts_with(word, awaited->option);
+        bool has_value = is_option && word[strlen(awaited->option)];
+        put_format(&out, "%s%s%s",
+                   is_value    ? ""
+                   : has_value ? awaited->option
+                               : word,
+                   is_value || has_value ? MASK : "", rest ? " " : "");
+        is_value = is_option && !has_value && !awaited->is_only_attached;
+        awaited = is_option ? NULL : short_option_of(word) ?: awaited;
+    }
+    free(copy);
     return (char *)output_text(&out);
 }

@@ -56,12 +56,21 @@ def test_the_page_has_the_tree_and_the_running_threads(build, page):
 
 
 def test_lines_follow_execs_and_forks_and_hide_secrets(user):
-    user.uncork("record", "sh", "-c", f'{SPIN}; ({SPIN}); exec sh -c "$0" second --password hunter2 '
-                "https://me:hunter2@host", SPIN)
+    user.uncork("record", "sh", "-c", f'{SPIN}; ({SPIN}); exec sh -c "$0" second '
+                "--password hunter2 https://me:hunter2@host", SPIN)
     first, second = sorted(command_lines(user, "--percent-limit", 10))
     assert first.endswith("second --password *** https://me:***@host") and "exec" not in first
     assert "exec sh" in second
     assert b"hunter2" not in (user.folder / "perf.data").read_bytes()
+
+
+@pytest.mark.parametrize("words, masked", [
+    ("/usr/bin/mysql -u me -phunter2 db", "/usr/bin/mysql -u me -p*** db"),
+    ("mysql -p db", "mysql -p db"), ("docker login -p hunter2 -p", "docker login -p *** -p"),
+    ("sshpass -p hunter2 ssh -p 22", "sshpass -p *** ssh -p 22")])
+def test_passwords_after_a_letter_are_hidden(user, words, masked):
+    user.uncork("record", "sh", "-c", 'sh -c "$0" $WORDS', SPIN, env={"WORDS": words})
+    assert command_lines(user)[0].endswith(f"done {masked}")
 
 
 def test_a_process_of_20_ms_has_its_line(user):

@@ -61,19 +61,23 @@ static char *join_words(const byte_vec *words)
     const char *before = "";
     const char *end = (const char *)words->items + words->count;
     for (const char *word = (const char *)words->items; word < end; word += strlen(word) + 1) {
-        char *masked = mask_secrets(word, before);
-        put_text(&line, masked);
-        put_char(&line, ' ');
-        free(masked);
+        /* Masking takes time, so it skips the words that are dropped in any case. */
+        if (line.buffer.count <= LINE_LIMIT || (size_t)(end - word) - strlen(word) <= LINE_LIMIT) {
+            char *masked = mask_secrets(word, before);
+            put_text(&line, masked);
+            put_char(&line, ' ');
+            free(masked);
+        }
         before = word;
     }
     vec_for_each (character, &line.buffer)
         *character = isspace(*character) ? ' ' : *character;
-    const char *text = trim((char *)output_text(&line));
+    char *text = mask_short_options(trim((char *)output_text(&line)));
     size_t length = strlen(text);
     char *joined = length <= LINE_LIMIT ? xstrdup(text)
                                         : xasprintf("%.*s ... %s", (int)LINE_LIMIT / 2, text,
                                                     text + length - LINE_LIMIT / 2);
+    free(text);
     vec_free(&line.buffer);
     return joined;
 }
