@@ -106,7 +106,9 @@ static int start(void)
     for (size_t i = 0; i < COUNT_OF(ending_signals); i++) {
         sigaction(ending_signals[i], NULL, &pager.usual_actions[i]);
         if (pager.usual_actions[i].sa_handler == SIG_DFL)
-            signal(ending_signals[i], end_with_pager);
+            sigaction(ending_signals[i],
+                      &(struct sigaction){.sa_handler = end_with_pager, .sa_flags = SA_RESTART},
+                      NULL);
     }
     return pager.input;
 }

@@ -8,6 +8,7 @@
 
 /* Names that this many words do not tell apart get numbers. */
 #define MOST_KEPT_WORDS 4
+#define COARSE_WIDTH 32
 
 struct entry {
     const char *name, *text;
@@ -129,6 +130,13 @@ const char *short_name(struct short_names *set, const char *name, int width)
     if (texts->count < set->names.values.count)
         fit_all(set, (int)index, texts);
     return texts->items[intern_text_id(&set->names, name)];
+}
+
+const char *short_name_within(struct short_names *set, const char *name, int width)
+{
+    if (name_width(name) > width && width > COARSE_WIDTH)
+        width -= width % (width > 2 * COARSE_WIDTH ? 16 : 4);
+    return short_name(set, name, width);
 }
 
 void short_names_free(struct short_names *set)

@@ -15,4 +15,6 @@ void short_names_add(struct short_names *set, const char *name);
 /* Adds the name if it is new. The text is not escaped. It lasts as long as the set, or is `name`.
  */
 const char *short_name(struct short_names *set, const char *name, int width);
+/* For a view with many different widths: gives up a few columns, so that few are worked out. */
+const char *short_name_within(struct short_names *set, const char *name, int width);
 void short_names_free(struct short_names *set);

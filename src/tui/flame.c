@@ -78,7 +78,7 @@ static const char *label_of(struct screen *screen, uint32_t node, int width)
 {
     const char *name = name_of(screen, node);
     if (width >= NARROWEST_LABEL || name_width(name) <= width)
-        return short_name(&screen->names, name, width);
+        return short_name_within(&screen->names, name, width);
     screen->bare_name.buffer.count = 0;
     put_bare_name(&screen->bare_name, name);
     return output_text(&screen->bare_name);

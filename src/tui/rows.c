@@ -108,7 +108,8 @@ static void draw_branch(struct row_painter *painter, const struct outline_line *
     if (!painter->site_names.names.values.count)
         add_site_names(&painter->site_names, painter->outline->ranking);
     int room = painter->columns - pen->column - (int)strlen(suffix);
-    pen_text(pen, STYLE_PLAIN, short_name(&painter->site_names, name_of(painter, line), room));
+    pen_text(pen, STYLE_PLAIN,
+             short_name_within(&painter->site_names, name_of(painter, line), room));
     pen_text(pen, STYLE_ASIDE, suffix);
 }
 

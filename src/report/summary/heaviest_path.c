@@ -133,6 +133,7 @@ void put_heaviest_path(struct output *out, const struct summary *summary)
 {
     struct own_tree tree = {0};
     choose_stand_ins(&tree, summary);
+    (void)vec_slot(&tree.table.nodes, 0); /* the root */
     add_stacks(&tree, summary);
     add_up(&tree);
     u32_vec path = descend(&tree, summary->running.sum);
