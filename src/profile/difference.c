@@ -240,6 +240,7 @@ bool difference_read(struct difference *difference, enum side side, struct sessi
 {
     struct profile profile;
     difference->unmatched.inputs = COMPARED_INPUTS;
+    difference->unmatched.everyday_names = session->source->display_names.everyday_names;
     profile_build(&profile, session, &(struct profile_options){.stacks = true});
     const struct recorded_event *event = choose_event(difference, &profile);
     if (event)

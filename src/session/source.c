@@ -12,6 +12,7 @@ bool source_init(struct sample_source *source, const struct source_options *opti
         .metadata = source->metadata, .symfs = options->symfs, .downloads = &source->notes};
     source->tasks = tasks_over(&source->binaries);
     regions_load(&source->regions, source->metadata);
+    source->display_names.everyday_names = options->symbols.everyday_names;
     source->symbols = symbols_open(&source->binaries, &options->symbols, error);
     return source->symbols;
 }

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "symbols/demangle.h"
+#include "symbols/everyday.h"
 #include "symbols/qualifiers.h"
 #include "symbols/stem.h"
 
@@ -93,7 +94,8 @@ static const char *rust_signature(const char *name, const char *source_name, str
     return fits ? arena_printf(arena, "%.*s%s", (int)(last - name), name, source_name) : NULL;
 }
 
-static const char *signature_of(const struct function_key *key, struct arena *arena)
+static const char *signature_of(const struct function_key *key, bool is_everyday,
+                                struct arena *arena)
 {
     const struct definition *definition = key->definition;
     if (!definition || !definition->mangled)
@@ -101,7 +103,9 @@ static const char *signature_of(const struct function_key *key, struct arena *ar
     if (definition->source_name)
         return rust_signature(key->name, definition->source_name, arena);
     char *signature = demangle_with_parameters(definition->mangled);
-    const char *copy = signature ? arena_strdup(arena, signature) : NULL;
+    char *everyday = signature && is_everyday ? everyday_name(signature, false).text : NULL;
+    const char *copy = signature ? arena_strdup(arena, everyday ?: signature) : NULL;
+    free(everyday);
     free(signature);
     return copy;
 }
@@ -123,7 +127,7 @@ static struct namesake describe(const struct display_names *names, const struct 
                                 .plain = parts.plain,
                                 .stem = parts.stem,
                                 .binary = key->binary,
-                                .signature = signature_of(key, arena),
+                                .signature = signature_of(key, names->everyday_names, arena),
                                 .input = key->input};
     if (namesake.signature)
         namesake.signature_stem = split_name(namesake.signature, false, arena).stem;

@@ -13,6 +13,7 @@ struct display_names {
         MERGED_INPUTS,   /* names that differ only as symbols/stem.h says may be of one function */
         COMPARED_INPUTS, /* and the clones of a function always count for it */
     } inputs;
+    bool everyday_names; /* parameters are respelt as the names were */
 
     VEC(struct display_entry) entries;
     struct index entry_numbers;

@@ -140,10 +140,7 @@ struct everyday_name everyday_name(const char *name, bool may_be_libc)
     return (struct everyday_name){0};
 }
 
-bool is_everyday_name_of(const char *everyday, const char *name)
+char *everyday_copy(const char *name)
 {
-    char *text = everyday_name(name, true).text;
-    bool is_so = text && text_equal(text, everyday);
-    free(text);
-    return is_so;
+    return everyday_name(name, true).text ?: xstrdup(name);
 }

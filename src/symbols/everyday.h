@@ -12,8 +12,8 @@ struct everyday_name {
 /* Takes a demangled name from user space. A program may have a `__remove` of its own, so that is
  * `remove` only with `may_be_libc`. */
 struct everyday_name everyday_name(const char *name, bool may_be_libc);
-/* Whether two names differ only in the ways above. */
-bool is_everyday_name_of(const char *everyday, const char *name);
+/* The same for a name whose origin is not known. Always returns a string to free. */
+char *everyday_copy(const char *name);
 
 /* Whether programs can call a function of the C library by that name. */
 bool is_libc_function(const char *name);

@@ -161,21 +161,27 @@ static bool fits_place(const struct definition *definition, const char *rest)
     return false;
 }
 
+static bool is_spelt_as(const struct definition *definition, const char *spelling,
+                        const char *wanted)
+{
+    char *own = everyday_copy(spelling);
+    bool fits = starts_with(wanted, own) && fits_place(definition, wanted + strlen(own));
+    free(own);
+    return fits;
+}
+
 bool function_is_called(const struct source_frame *function, const char *name)
 {
     const struct definition *definition = function->definition ?: &(struct definition){0};
     if (definition->folded_with && is_folded_with(definition, name))
         return true;
-    if (function->function && (is_everyday_name_of(name, function->function) ||
-                               is_everyday_name_of(function->function, name)))
-        return true;
-    if (!function->function || !starts_with(name, function->function))
+    if (!function->function)
         return false;
-    if (fits_place(definition, name + strlen(function->function)))
-        return true;
+    char *wanted = everyday_copy(name);
     char *signature = definition->mangled ? demangle_with_parameters(definition->mangled) : NULL;
-    bool fits = signature && starts_with(name, signature) &&
-                fits_place(definition, name + strlen(signature));
+    bool fits = is_spelt_as(definition, function->function, wanted) ||
+                (signature && is_spelt_as(definition, signature, wanted));
     free(signature);
+    free(wanted);
     return fits;
 }

@@ -6,6 +6,7 @@ import tempfile
 import pytest
 
 from harness import User, wait_until
+from pages import Page
 from screen import Screen
 from terminals import Terminal
 
@@ -50,6 +51,22 @@ def test_the_summary_fits_and_tells_instances_apart(shop, columns):
     assert all(any(re.search(wanted, name) for name in names) for wanted in (APPLE, PEAR))
     path = [row[1] for row in table_under("Heaviest path", summary)]
     assert path[:2] == ["main", "shop::take_stock"] and "Stock<…>::count" in path[2]
+
+
+def test_the_page_has_everyday_names_and_the_notices(shop, browser):
+    page = Page(browser)
+    page.open(shop)
+    names = " ".join(page.names_in_view())
+    assert " __libc_start_main " in names and "GLIBC" not in names
+    page.find("#show-about").click()
+    notices = re.findall("uncork: note: (.*)", shop.uncork("report", "-v").stderr)
+    assert page.texts(".notice") == notices
+
+
+def test_no_own_view_spells_a_string_out(shop):
+    assert "__cxx11" in shop.uncork("export").stdout
+    text = shop.uncork("diff", "--children", "perf.data", "perf.data").stdout
+    assert "std::string" in text and not re.search("__cxx11|GLIBC|__GI_", text)
 
 
 def test_annotate_takes_a_shortened_name(shop):
