@@ -1,11 +1,14 @@
 #include "measure/loop.h"
 
 #include "base/clock.h"
+#include "base/io.h"
 #include "base/text.h"
 #include "events/evlist.h"
 #include "measure/signals.h"
 
 #include <errno.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 #define NEVER UINT64_MAX
 /* A client that sends rubbish without end must not flood the terminal. */
@@ -21,6 +24,8 @@ struct loop {
     uint64_t next_tick; /* times are counted from the start */
     struct channel *stopped_by;
     unsigned complaints;
+    bool avoids_signalfd;
+    int command; /* its pidfd, which then stands in for SIGCHLD; or -1 */
 };
 
 static void run_hook(struct loop *loop, loop_hook *hook)
@@ -184,11 +189,23 @@ static void keep_time(struct loop *loop)
     }
 }
 
+static int descriptor_for_signals(struct loop *loop)
+{
+    const struct loop_options *options = loop->options;
+    const struct workload *workload = &loop->measurement->workload;
+    bool did_before = loop->avoids_signalfd;
+    loop->avoids_signalfd =
+        options->has_busy_signals && options->has_busy_signals(options->context);
+    if (loop->avoids_signalfd && !did_before && loop->command < 0 && workload->pid)
+        loop->command = (int)syscall(SYS_pidfd_open, workload->pid, 0);
+    return loop->avoids_signalfd ? loop->command : loop->measurement->signals;
+}
+
 static void sleep_until_needed(struct loop *loop)
 {
     struct measurement *measurement = loop->measurement;
     loop->watched.count = loop->options->fd_count;
-    vec_push(&loop->watched, (struct pollfd){measurement->signals, POLLIN});
+    vec_push(&loop->watched, (struct pollfd){descriptor_for_signals(loop), POLLIN});
     vec_push(&loop->watched, (struct pollfd){marks_doorbell(&measurement->marks), POLLIN});
     for (size_t i = 0; i < measurement->channel_count; i++)
         channel_watch(&measurement->channels[i], vec_extend(&loop->watched, 2));
@@ -246,7 +263,7 @@ static void turn(struct loop *loop)
     for (size_t i = 0; i < measurement->channel_count; i++, polled += 2)
         if (polled[0].revents || polled[1].revents)
             serve(loop, &measurement->channels[i]);
-    if (signals->revents)
+    if (signals->revents || loop->avoids_signalfd)
         signals_take(measurement);
     check_lifelines(measurement, polled);
     keep_time(loop);
@@ -256,7 +273,8 @@ static void turn(struct loop *loop)
 bool loop_run(struct measurement *measurement, const struct loop_options *options,
               struct error *error)
 {
-    struct loop loop = {.measurement = measurement, .options = options, .error = error};
+    struct loop loop = {
+        .measurement = measurement, .options = options, .error = error, .command = -1};
     loop.next_tick = options->tick_ns ? options->tick_ns : NEVER;
     for (size_t i = 0; i < options->fd_count; i++)
         vec_push(&loop.watched, (struct pollfd){options->fds[i], POLLIN});
@@ -280,6 +298,7 @@ bool loop_run(struct measurement *measurement, const struct loop_options *option
     run_hook(&loop, options->on_end);
     if (loop.stopped_by)
         channel_answer(loop.stopped_by, measurement->ending != ENDING_FAILURE);
+    close_fd(&loop.command);
     vec_free(&loop.watched);
     return measurement->ending != ENDING_FAILURE;
 }

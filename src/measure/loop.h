@@ -22,6 +22,10 @@ struct loop_options {
     uint64_t tick_ns;
     loop_hook *on_tick;
 
+    /* While it says that other threads get many signals, the loop looks for its own only when it
+     * wakes anyway. Any signal to any thread wakes whoever waits on a signalfd. It takes ticks. */
+    bool (*has_busy_signals)(void *context);
+
     /* Runs once the monotonic clock has reached `*alarm`, which is 0 for never. */
     const uint64_t *alarm;
     loop_hook *on_alarm;

@@ -340,6 +340,11 @@ static enum loop_verdict on_snapshot(void *context, struct error *error)
     return LOOP_GO_ON;
 }
 
+static bool has_busy_signals(void *context)
+{
+    return same_cpu_is_on(((struct recorder *)context)->same_cpu);
+}
+
 static bool follow(struct recorder *recorder, struct error *error)
 {
     blocked_sampler_note_switch(&recorder->off_cpu.sampler, &recorder->round);
@@ -352,6 +357,7 @@ static bool follow(struct recorder *recorder, struct error *error)
         .on_readable = on_wake,
         .tick_ns = recorder->drain_interval,
         .on_tick = on_wake,
+        .has_busy_signals = has_busy_signals,
         .alarm = &recorder->cputime.fine.alarm,
         .on_alarm = on_alarm,
         .on_switch = on_switch,

@@ -212,8 +212,6 @@ static void take_round(struct pipeline *pipeline, struct round *round)
     write_ready(pipeline);
     if (pipeline->options.outer_stacks)
         outer_stacks_tend(pipeline->options.outer_stacks);
-    if (pipeline->options.same_cpu)
-        same_cpu_tidy(pipeline->options.same_cpu, pipeline->rewriter.tally.last_time);
     if (rotation)
         rotate(pipeline, rotation);
     pipeline->rotations += rotation != NULL;
@@ -283,6 +281,8 @@ static void *run(void *context)
                 flush_if_older(pipeline, NAP_NS + NAP_NS / 8, 0);
         }
         release_ended(pipeline, !rounds.count);
+        if (pipeline->options.same_cpu)
+            same_cpu_tidy(pipeline->options.same_cpu, pipeline->rewriter.tally.last_time);
         if (more)
             flush_if_older(pipeline, NAP_NS, NAMING_PATIENCE);
     }

@@ -192,6 +192,11 @@ bool same_cpu_can_read(const struct same_cpu *same_cpu, const struct perf_event_
     return !same_cpu->is_ruled_out && attr_suits_readers(attr);
 }
 
+bool same_cpu_is_on(const struct same_cpu *same_cpu)
+{
+    return same_cpu && same_cpu->readers.state != READERS_OFF;
+}
+
 struct same_cpu_client *same_cpu_add_client(struct same_cpu *same_cpu,
                                             const struct same_cpu_client_options *options)
 {

@@ -28,6 +28,8 @@ struct same_cpu *same_cpu_new(const struct same_cpu_recording *recording);
 /* Whether samples of that event can be read at. None can if reading would change what is measured.
  */
 bool same_cpu_can_read(const struct same_cpu *same_cpu, const struct perf_event_attr *attr);
+/* Whether readers are being signalled. Takes NULL. */
+bool same_cpu_is_on(const struct same_cpu *same_cpu);
 /* Forgets the threads that have had no proved read for seconds, so a number that is used again
  * starts afresh, and the snapshots of samples long before `time`. One thread calls it, often. */
 void same_cpu_tidy(struct same_cpu *same_cpu, uint64_t time);

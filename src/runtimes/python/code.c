@@ -3,8 +3,6 @@
 #define NAME_LIMIT 1024
 #define PATH_LIMIT 1024
 #define TABLE_LIMIT (4 * MIB)
-/* Of a table of lines, so much is compared in every walk. */
-#define TABLE_PREFIX 256
 #define CACHE_SIZE_LIMIT (2 * MIB)
 
 struct known_code {
@@ -14,7 +12,7 @@ struct known_code {
 
 /* Has no padding, so it can be hashed. */
 struct code_fields {
-    uint64_t address, name, filename, linetable;
+    uint64_t address, length, name, filename, linetable;
     uint32_t first_line, version;
 };
 
@@ -58,16 +56,14 @@ static bool mix(uint64_t *hash, struct python_string string)
     return string.data.data;
 }
 
-/* From 3.12 each code object has a number of its own. Before that only its content tells, since its
- * strings' addresses are used again too. */
+/* From 3.12 each code object has a number of its own. Before that its names are compared as well,
+ * since their addresses are used again too. */
 static bool identify(const struct python_memory *python, const struct code_fields *fields,
                      uint64_t *hash)
 {
-    *hash = fields->version ? hash_bytes(fields, sizeof *fields) : hash_u64(fields->first_line);
-    return fields->version ||
-           (mix(hash, python_read_str(python, fields->name, NAME_LIMIT)) &&
-            mix(hash, python_read_str(python, fields->filename, PATH_LIMIT)) &&
-            mix(hash, python_read_bytes(python, fields->linetable, TABLE_PREFIX)));
+    *hash = hash_bytes(fields, sizeof *fields);
+    return fields->version || (mix(hash, python_read_str(python, fields->name, NAME_LIMIT)) &&
+                               mix(hash, python_read_str(python, fields->filename, PATH_LIMIT)));
 }
 
 static char *read_text(const struct python_memory *python, uint64_t address, size_t limit)
@@ -133,7 +129,7 @@ const struct python_code *code_cache_find(struct code_cache *cache,
     struct python_code code = {
         .address = address, .copies = layout->code.tlbc ? word_at(object, layout->code.tlbc) : 0};
     if (layout->code.firsttraceable) {
-        code.length = word_at(object, layout->object_size + PYTHON_SIZE_OFFSET);
+        fields.length = code.length = word_at(object, layout->object_size + PYTHON_SIZE_OFFSET);
         code.first_traceable = (uint32_t)int_at(object, layout->code.firsttraceable);
     }
 
