@@ -191,7 +191,7 @@ export class Timeline {
    * @param {number} direction
    */
   goToSpan(direction) {
-    if (this.keyRow < 0) this.goToRow(this.tracks.findIndex(({spans}) => spans && spans.length));
+    if (!this.tracks[this.keyRow]) this.goToRow(this.tracks.findIndex(({spans}) => spans && spans.length));
     if (this.keyRow < 0) return;
     const {spans = [], top, height} = this.tracks[this.keyRow];
     const {calls, state, profile: {spans: {start}}} = this.scene;
