@@ -17,7 +17,8 @@ import pytest
 
 from browser import from_npm, in_speedscope
 from harness import wait_until
-from views import MARKUP, folded, record_phases, record_split, totals, without_threads
+from views import (MARKUP, folded, record_phases, record_split, report_rows, totals,
+                   without_threads)
 
 FORMATS = "html", "svg", "folded", "pprof", "firefox", "speedscope", "trace", "jsonl", "csv"
 RECORDINGS = pytest.mark.parametrize("how", [[], ["--off-cpu"]], ids=["running", "waiting too"])
@@ -52,6 +53,18 @@ def test_pprof(anyone, program):
     assert f"File: known_split\nBuild ID: {build_id}\n" in lines
     tags = run_tool(anyone, "go", "tool", "pprof", "-tags", "out.pprof")
     assert re.search(r"release: Total.*\n.*100%\): 1.2", tags)
+
+
+@pytest.mark.parametrize("flags, is_at_hand", [
+    (["-no-pie"], True), (["-no-pie"], False), (["-pie", "-fuse-ld=lld"], True), (["-pie"], False)])
+def test_pprof_finds_the_sampled_instructions(user, program, flags, is_at_hand):
+    binary = program("examples/known_split.c", *flags)
+    user.uncork("record", "-q", binary, 3)
+    user.uncork("export", "-o", "out.pprof", *["--symfs", "."] * (not is_at_hand))
+    text = run_tool(user, "go", "tool", "pprof", "-sample_index=samples", "-disasm", "half", binary,
+                    "out.pprof")
+    counts = re.findall(r"(?m)^ +(\d+) +\d+ +[0-9a-f]+:", text.split("ROUTINE")[1])
+    assert sum(map(int, counts)) == report_rows(user)["half"].samples > 0
 
 
 def test_pprof_with_regions_and_waits(user, program):
