@@ -20,6 +20,7 @@ static fuzz_target *target_named(const char *name)
         {"jit", fuzz_jit},         {"embedded", fuzz_embedded},
         {"unwind", fuzz_unwind},   {"dwarf", fuzz_debug_information},
         {"heap", fuzz_heap},       {"stacks", fuzz_outer_stacks},
+        {"python", fuzz_python},
     };
     for (size_t i = 0; i < COUNT_OF(targets); i++)
         if (text_equal(targets[i].name, name))

@@ -10,7 +10,7 @@ from handmade import IN_KERNEL, IN_USER, Recording
 from harness import BUILD, ROOT
 
 TARGETS = ["file", "pipe", "folded", "events", "control", "regions", "jit", "embedded", "unwind",
-           "dwarf", "heap", "stacks"]
+           "dwarf", "heap", "stacks", "python"]
 VIEWS = len(re.findall(r"{&\w+_command,", (ROOT / "tests/fuzz/readers.c").read_text()))
 NASTY = b"a\x1b]0;b\x07\n;\"<&\xff"
 TINY = ["-O2", "-nostdlib", "-static", "-e", "start", "-fno-stack-protector",
@@ -258,6 +258,18 @@ def stacks():
             yield struct.pack("<B4Q", kind, sp, 64, descriptor, sp + 8) + memory
 
 
+def python():
+    """Each version as it is, and with circles of frames, of threads and of interpreters."""
+    area, interpreter, state, inner, outer = 0x10000000, 0x300, 0x500, 0x640, 0x6c0
+    circles = [[(outer + offset, inner) for offset in (8, 24, 48)], [(state + 8, state)],
+               [(interpreter, interpreter)]]
+    for version in range(14):
+        for changes in [], *circles:
+            yield bytes([0x80 + version]) + b"".join(struct.pack("<HBQ", offset, 7, area + target)
+                                                     for offset, target in changes)
+    yield b'class A:\n @x(\n"""(""")\n\n def f(): \\\n  pass # (\n def f(): lambda: 1\n'
+
+
 def dwarf(folder):
     """Each twice, since the size decides whether addresses are announced."""
     images = [tiny(folder, f"seed{number}", "-g", *flags) for number, flags in enumerate([
@@ -285,7 +297,8 @@ def write_all(folder):
                   events=events(folder), control=control(), regions=regions(), jit=jit_inputs,
                   embedded=[b"\0" + name_table(), b"\1" + zstd(name_table()),
                             b"\2" + name_table_2()],
-                  unwind=unwind(folder), dwarf=dwarf(folder), heap=heap(), stacks=stacks())
+                  unwind=unwind(folder), dwarf=dwarf(folder), heap=heap(), stacks=stacks(),
+                  python=python())
     for target in TARGETS:
         (folder / "seeds" / target).mkdir(parents=True, exist_ok=True)
         for number, content in enumerate(inputs[target]):

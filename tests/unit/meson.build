@@ -16,6 +16,7 @@ unit_tests = [
   'names',
   'order',
   'passes',
+  'python_reader',
   'records',
   'ring',
   'secrets',
