@@ -20,7 +20,7 @@ static int compare_heaviest_first(const void *left, const void *right)
 {
     const struct sampled_function *a = left;
     const struct sampled_function *b = right;
-    return COMPARE(b->weight.value, a->weight.value) ?: strcmp(a->name, b->name);
+    return COMPARE(b->weight.value, a->weight.value) ?: COMPARE(b->total.value, a->total.value) ?: strcmp(a->name, b->name);
 }
 
 static void keep_only(sampled_function_vec *functions, const struct map *wanted)
