@@ -172,6 +172,7 @@ static void set_up_same_cpu(struct recorder *recorder)
         &(struct same_cpu_recording){.descriptors = set,
                                      .live = &recorder->live,
                                      .rings = &recorder->drainer.rings,
+                                     .only_counts_threads = !recorder->options->sampling.switches,
                                      .realtime_priority = recorder->options->realtime_priority});
     recorder->outer_stacks = outer_stacks_new(recorder->same_cpu, set);
     recorder->interpreters =

@@ -4,7 +4,9 @@ import os
 import pytest
 
 from handmade import USUAL, Recording
+from oracle import C_WAYS, count_on_way
 from recordings import folded, percent, report_rows
+from stacks import Stacks
 
 SWITCH, EXIT, LOST = 14, 4, 2
 OUT, PREEMPTED = 1 << 13, 3 << 13
@@ -108,6 +110,12 @@ def test_real_threads(user, peer, program, recorder):
     assert percent(by_cpu, "serial") < percent(by_latency, "serial") < 54
     rows = report_rows(user, "uncork", "--no-children", "-s", "sym,parallelism", "-S", "serial")
     assert [row[-1] for row in rows] == ["1"]
+
+
+def test_stacks_beyond_the_kernels_copy_are_still_read(user, program):
+    outer = program("tests/programs/stacks/outer.c", "-fno-stack-clash-protection")
+    user.uncork("record", "--latency", outer, "deep", 400)
+    assert count_on_way(Stacks(user), C_WAYS["deep"]) >= 5
 
 
 def test_a_pause_leaves_no_thread_running(user, peer, program):

@@ -13,7 +13,8 @@ struct same_cpu_recording {
     const struct descriptors *descriptors;
     const struct metadata *live;
     const struct rings *rings;
-    int realtime_priority; /* 0 for none */
+    int realtime_priority;    /* 0 for none */
+    bool only_counts_threads; /* with its records of switches, for latency */
 };
 
 struct readers_options {

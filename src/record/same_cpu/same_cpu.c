@@ -159,11 +159,11 @@ static void read_at_sample(void *context, const struct record *record)
 
 /* Each read is a context switch, so it would change what these events measure. Waits are
  * timed, not counted, so they change no more than the program does. */
-static bool samples_the_scheduler(const struct event *event)
+static bool samples_the_scheduler(const struct event *event, bool only_counts_threads)
 {
     if (event_samples_waits(event) || event_samples_wakers(event))
         return false;
-    return event->attr.context_switch ||
+    return (event->attr.context_switch && !only_counts_threads) ||
            event_is(event, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CONTEXT_SWITCHES) ||
            (event->tracepoint && starts_with(event->tracepoint, "sched:"));
 }
@@ -181,7 +181,7 @@ struct same_cpu *same_cpu_new(const struct same_cpu_recording *recording)
         .lock = PTHREAD_MUTEX_INITIALIZER,
     };
     vec_for_each (event, &recording->descriptors->events->all) {
-        same_cpu->is_ruled_out |= samples_the_scheduler(event);
+        same_cpu->is_ruled_out |= samples_the_scheduler(event, recording->only_counts_threads);
         same_cpu->overwrites |= event->attr.write_backward;
     }
     return same_cpu;
