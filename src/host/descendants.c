@@ -45,7 +45,7 @@ void add_descendants(const struct host *host, pid_vec *pids)
     struct map known = {0};
     vec_for_each (pid, pids)
         map_put_number(&known, (uint64_t)*pid, 1);
-    for (size_t next = 0; next < pids->count; next++) {
+    for (size_t next = 0; all.count && next < pids->count; next++) {
         uint64_t parent = (uint64_t)pids->items[next];
         for (size_t i = vec_rank(&all, parent, parent); i-- && all.items[i].parent == parent;)
             if (!map_get(&known, (uint64_t)all.items[i].child).number)

@@ -75,6 +75,24 @@ void print_task_tree(struct output *out, struct session *session)
     map_free(&parents);
 }
 
+/* Each member of a group leaves a record, which may have the counts of the others too. */
+static uint64_t take_own_count(struct cursor *body, const struct record *record)
+{
+    uint64_t format = record->event->attr.read_format;
+    uint64_t first = cursor_u64(body);
+    if (!(format & PERF_FORMAT_GROUP))
+        return first;
+    cursor_take(body, format & PERF_FORMAT_TOTAL_TIME_ENABLED ? sizeof first : 0);
+    cursor_take(body, format & PERF_FORMAT_TOTAL_TIME_RUNNING ? sizeof first : 0);
+    for (uint64_t left = first; left && !body->failed; left--) {
+        uint64_t value = cursor_u64(body);
+        if (!(format & PERF_FORMAT_ID) || cursor_u64(body) == record->sample.id)
+            return value;
+        cursor_take(body, format & PERF_FORMAT_LOST ? sizeof first : 0);
+    }
+    return 0;
+}
+
 static void add_count(void *context, const struct record *record)
 {
     struct thread_counts *counts = context;
@@ -83,8 +101,8 @@ static void add_count(void *context, const struct record *record)
     struct cursor body = record_body(record->header);
     int32_t pid = (int32_t)cursor_u32(&body);
     int32_t tid = (int32_t)cursor_u32(&body);
-    uint64_t value = cursor_u64(&body);
-    if (body.failed || record->event->attr.read_format & PERF_FORMAT_GROUP)
+    uint64_t value = take_own_count(&body, record);
+    if (body.failed)
         return;
     uint64_t key = key_pair((uint32_t)pid, (uint32_t)tid);
     if (!map_get(&counts->numbers, key).number) {

@@ -85,6 +85,8 @@ def test_each_threads_count_is_reported(user, perf, exact):
         record_with(user, recorder, "-s", "-e", "faults", "-c", 500, exact, 2, 0, 2000)
         assert counts("uncork") == counts(perf)
         assert sum(2000 <= int(count) < 2200 for _, _, count in counts("uncork")) >= 1
+    user.uncork("record", "-s", "-e", "{cpu-clock,faults}", exact, 2, 0, 2000)
+    assert any(2000 <= int(faults) < 2200 < int(clock) for _, _, clock, faults in counts("uncork"))
     user.uncork("record", "true")
     assert "With record -s" in user.uncork("report", "-T").stderr
 

@@ -43,6 +43,9 @@ static const struct view {
     {&evlist_command, "-v"},
     {&buildid_list_command, ""},
     {&stat_report_command, ""},
+    {&report_command, "-H -T -s cmdline,cgroup,sym -p . -U -w 3,4" KALLSYMS},
+    {&report_command, "--latency -F parallelism,latency,overhead_sys,sym" KALLSYMS},
+    {&report_command, "--tasks" KALLSYMS},
 };
 
 static void require_harmless_text(int fd)
