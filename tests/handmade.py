@@ -7,7 +7,7 @@ RAW, STACK_USER, IDENTIFIER = 1 << 10, 1 << 13, 1 << 16
 USUAL = IP | TID | TIME | PERIOD
 KERNEL, USER = 1, 2
 IN_KERNEL, IN_USER, DEFERRED = (marker % 2**64 for marker in (-128, -512, -640))
-FREQ, SAMPLE_ID_ALL = 10, 18
+FREQ, SAMPLE_ID_ALL, CONTEXT_SWITCH = 10, 18, 26
 EVENT_NAMES, SAMPLE_TIMES = 12, 21
 
 
@@ -19,9 +19,9 @@ class Recording:
     def pack(self, layout, *values):
         return struct.pack(self.order + layout, *values)
 
-    def event(self, config=0, fields=USUAL, ids=(), read_format=0, kind=1, frequency=0):
+    def event(self, config=0, fields=USUAL, ids=(), read_format=0, kind=1, frequency=0, flags=()):
         """Adds a software event. Records take the layout of the event that their id names."""
-        bits = [SAMPLE_ID_ALL] + [FREQ] * bool(frequency)
+        bits = [SAMPLE_ID_ALL, *flags] + [FREQ] * bool(frequency)
         flags = sum(1 << (bit if self.order == "<" else 63 - bit) for bit in bits)
         attr = self.pack("IIQQQQQ", kind, self.attr_size, config, frequency or 7, fields,
                          read_format, flags)

@@ -3,14 +3,13 @@ import os
 
 import pytest
 
-from handmade import USUAL, Recording
+from handmade import CONTEXT_SWITCH, Recording
 from oracle import C_WAYS, count_on_way
 from recordings import folded, percent, report_rows
 from stacks import Stacks
 
 SWITCH, EXIT, LOST = 14, 4, 2
 OUT, PREEMPTED = 1 << 13, 3 << 13
-CONTEXT_SWITCH_BIT = 26
 MS = 1_000_000
 
 
@@ -21,10 +20,7 @@ class Run(Recording):
     def __init__(self, period=MS):
         super().__init__()
         self.period = period
-        self.event(fields=USUAL)
-        attr, *rest = self.events[0]
-        flags = int.from_bytes(attr[40:48], "little") | 1 << CONTEXT_SWITCH_BIT
-        self.events[0] = (attr[:40] + flags.to_bytes(8, "little") + attr[48:], *rest)
+        self.event(flags=[CONTEXT_SWITCH])
         self.comm(b"job")
         for name, start in self.PLACES.items():
             self.mmap(f"/gone/{name}".encode(), start)

@@ -4,9 +4,11 @@ import re
 
 import pytest
 
+from handmade import IDENTIFIER, TID, TIME, USUAL, Recording
 from harness import wait_until
 from recordings import folded, percent, report_rows, sample_lines
 
+READ_RECORD, GROUP_WITH_IDS, INHERIT_STAT = 8, 12, 11
 ATTR_FIELDS = ("inherit", "inherit_stat", "cgroup", "sample_regs_user", "sample_regs_intr",
                "exclude_callchain_user", "exclude_callchain_kernel")
 
@@ -85,10 +87,19 @@ def test_each_threads_count_is_reported(user, perf, exact):
         record_with(user, recorder, "-s", "-e", "faults", "-c", 500, exact, 2, 0, 2000)
         assert counts("uncork") == counts(perf)
         assert sum(2000 <= int(count) < 2200 for _, _, count in counts("uncork")) >= 1
-    user.uncork("record", "-s", "-e", "{cpu-clock,faults}", exact, 2, 0, 2000)
-    assert any(2000 <= int(faults) < 2200 < int(clock) for _, _, clock, faults in counts("uncork"))
     user.uncork("record", "true")
     assert "With record -s" in user.uncork("report", "-T").stderr
+
+
+def test_each_member_of_a_group_has_its_own_count(user):
+    made = Recording()
+    for id in 1, 2:
+        made.event(id, USUAL | IDENTIFIER, [id], read_format=GROUP_WITH_IDS, flags=[INHERIT_STAT])
+    for id in 1, 2:
+        made.record(READ_RECORD, made.pack("ii5Q", 10, 11, 2, 700, 1, 30, 2)
+                    + made.fields((TID, TIME, IDENTIFIER), id, time=5, tid=11))
+    (user.folder / "perf.data").write_bytes(made.as_file())
+    assert user.uncork("report", "-T").stdout.split()[-4:] == ["10", "11", "700", "30"]
 
 
 def test_all_build_ids_are_listed(user, perf):

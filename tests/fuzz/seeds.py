@@ -44,7 +44,8 @@ def tiny(folder, name, *flags, compiler="gcc"):
 
 def with_tasks(order="<"):
     """Most kinds of record about threads, maps and the kernel."""
-    made = Recording(order).event(fields=handmade.USUAL | handmade.CALLCHAIN | handmade.CPU)
+    made = Recording(order).event(fields=handmade.USUAL | handmade.CALLCHAIN | handmade.CPU,
+                                  flags=[handmade.CONTEXT_SWITCH])
     for number in 3, 4, 5, 8, 9:
         made.text_feature(number, NASTY)
     made.text_feature(6, b"x86_64")
@@ -130,6 +131,7 @@ def recordings(folder):
     regions.own(1)
     regions.own(8, bytes([0, 10, 10, 1, 1]) + NASTY + bytes([0, 3, 1, 3, 1, 2, 4, 2, 1]))
     regions.own(9, bytes([0, 7, 0, 10, 10]) + NASTY + bytes([0, 1, 1, 6, 3, 2, 4, 0, 0xff, 0x7f]))
+    regions.own(30, bytes([10, 11, 0]) + NASTY + bytes([0, 11, 10, 2]) + b"cc -o a.c b.c\0")
     regions.own(3, zstd(name_table()))
     packed = with_tasks()
     packed.records, plain = [], b"".join(packed.records)
