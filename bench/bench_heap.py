@@ -3,12 +3,14 @@ import collections
 import glob
 import os
 import re
+import shutil
 import statistics
 import subprocess
 import time
 from typing import Iterator
 
 from bench_flight import footprint
+from bench_outer_stacks import as_user
 from bench_recording import cpu_in_turns, recorded
 from harness import ROOT, Bench, Command, Figure, Skip, benchmark
 
@@ -19,15 +21,17 @@ Site = tuple[int, ...]
 
 
 def programs(bench: Bench, scale: int) -> dict[str, Command]:
-    """Each allocates in proportion to `scale`, but for the compiler."""
+    """With a scale of 15 they take three to ten seconds."""
     os.environ["PYTHONMALLOC"] = "malloc"
+    for name in "queries.sql", "interpreter.py":
+        shutil.copy(WORKLOADS / name, bench.folder)
     bench.output(["g++", "-E", WORKLOADS / "compile_me.cpp", "-o", "input.ii"])
     compiler = bench.output(["g++", "-print-prog-name=cc1plus"]).strip()
     return {
         "cc1plus": [compiler, "-quiet", "-O1", "-fpreprocessed", "input.ii", "-o", os.devnull],
         "sqlite3": [bench.peer("sqlite3"), ":memory:", f".parameter set @rows {100_000 * scale}",
-                    f".read {WORKLOADS / 'queries.sql'}"],
-        "Python": ["/usr/bin/python3", WORKLOADS / "interpreter.py", 3 * scale],
+                    ".read queries.sql"],
+        "Python": ["/usr/bin/python3", "interpreter.py", scale ** 2],
     }
 
 
@@ -40,11 +44,13 @@ def jemalloc() -> str:
 
 @benchmark
 def heap_cost(bench: Bench) -> Iterator[Figure]:
-    """jemalloc's profiler is held against jemalloc without it, which is faster than glibc."""
+    """As an ordinary user. jemalloc's profiler is held against jemalloc without it, which is faster
+    than glibc."""
+    uncork = as_user(bench)
     try:
         for name, bare in programs(bench, 15).items():
             commands: list[Command] = [
-                bare, [bench.uncork, "record", "-qf", "--heap", "--", *bare],
+                bare, [*uncork, "record", "-qf", "--heap", "--", *bare],
                 ["env", jemalloc(), *bare],
                 ["env", jemalloc(), "MALLOC_CONF=prof:true,prof_final:true", *bare]]
             runs = [cpu_in_turns(bench, commands) for _ in range(5)]
@@ -132,7 +138,7 @@ def heap_flood(bench: Bench) -> Iterator[Figure]:
 def heap_memory(bench: Bench) -> Iterator[Figure]:
     """A program that frees all that it allocates, for a minute."""
     program = bench.build("tests/programs/heap.c", "-D_GNU_SOURCE")
-    for options in [], ["--flight", "2s"], ["--switch-output=5s", "--switch-max-files", "2"]:
+    for options in map(str.split, ["", "--flight 2s", "--switch-output=5s --switch-max-files 2"]):
         command: Command = [bench.uncork, "record", "-qf", "--heap=8M", *options, "--", program,
                             "churn", 2**31 - 1]
         with subprocess.Popen(list(map(str, command)), cwd=bench.folder) as run:

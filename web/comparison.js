@@ -1,7 +1,7 @@
 // The changes between two profiles, and their sampling error. src/profile/changes.c works out the same.
 
 import {make} from './dom.js';
-import {formatCount, formatDuration} from './format.js';
+import {formatBytes, formatCount, formatDuration} from './format.js';
 import {SampleSelection} from './selection.js';
 
 /**
@@ -31,7 +31,8 @@ export class Comparison {
     const select = (passes, weights) =>
       new SampleSelection(profile, folding, {passes, from: 0, to: Infinity, weight: weights});
     const amounts = weight.map((value, i) => value * (SECONDS_PER_UNIT[this.units[context[i]]] || 1));
-    const squares = amounts.map((amount, i) => amount * amount / Math.max(count[i], 1));
+    const squares = compared.variances.length ? Float64Array.from(compared.variances)
+      : amounts.map((amount, i) => amount * amount / Math.max(count[i], 1));
     this.sides = [[true, false], [false, true]].map(
       (passes) => ({sums: select(passes, amounts), squares: select(passes, squares)}));
     /** Both sides together, so that code which has gone is still in the picture. */
@@ -76,7 +77,7 @@ export class Comparison {
     const values = this.sides.map((selections, side) => {
       const whole = this.compared.wholes[side];
       const [sum, squares] = [read(selections.sums), read(selections.squares)];
-      const typical = whole.sum / whole.samples;
+      const typical = whole.typical;
       const inside = squares + typical ** 2;
       const outside = Math.max(whole.squares - squares, 0) + typical ** 2;
       const share = (sum + typical) / (whole.sum + 2 * typical);
@@ -89,6 +90,7 @@ export class Comparison {
 
   /** @param {number} amount @param {number} side */
   formatAmount(amount, side) {
+    if (this.units[side] === 'bytes') return formatBytes(amount);
     return this.units[side] in SECONDS_PER_UNIT ? formatDuration(amount * 1e6) : formatCount(amount);
   }
 

@@ -39,6 +39,12 @@ export function formatWeight(weight, unit) {
   return unit === 'bytes' ? formatBytes(weight) : formatCounted(Math.round(weight), unit.slice(0, -1));
 }
 
+/** @param {number} weight @param {number} margin @param {import('./profile.js').Unit} unit */
+export function formatEstimate(weight, margin, unit) {
+  const error = unit === 'bytes' ? formatBytes(margin) : formatCount(margin);
+  return formatWeight(weight, unit) + (margin >= 1 ? ` ± ${error}` : '');
+}
+
 /** @param {import('./profile.js').Profile} profile @param {number} input */
 function inputSuffix({inputs}, input) {
   return inputs.length > 1 ? ` · ${inputs[input].name}` : '';

@@ -1,7 +1,8 @@
 // One function: its shares, its hot lines, its callers and its callees.
 
 import {functionLabel, make, makeButton, makeFigure, withBar} from './dom.js';
-import {formatShare, formatWeight} from './format.js';
+import {formatEstimate, formatShare} from './format.js';
+import {marginOf} from './heap.js';
 import {INLINED_SELF} from './listings.js';
 import {hotLines} from './source.js';
 import {libraryFolding} from './state.js';
@@ -15,9 +16,10 @@ import {libraryFolding} from './state.js';
 const MOST_NEIGHBOURS = 30;
 
 /** @param {Scene} scene @param {string} title @param {import('./comparison.js').Reading} read */
-function weightFigure({selection, comparison, unit}, title, read) {
+function weightFigure({selection, variances, comparison, unit}, title, read) {
   const weight = read(selection);
-  if (!comparison) return makeFigure(title, formatShare(weight, selection.weight), formatWeight(weight, unit));
+  const amount = formatEstimate(weight, variances ? marginOf(read(variances)) : 0, unit);
+  if (!comparison) return makeFigure(title, formatShare(weight, selection.weight), amount);
   const change = comparison.change(read);
   return makeFigure(`${title}, ±${comparison.format(change.margin)}`, comparison.deltaLabel(change),
     comparison.formatValues(change));

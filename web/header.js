@@ -2,7 +2,8 @@
 
 import {timeOption} from './about.js';
 import {byId, make} from './dom.js';
-import {formatCounted, formatDuration} from './format.js';
+import {formatCounted, formatDuration, formatEstimate} from './format.js';
+import {marginOf} from './heap.js';
 import {VIEWS, WHOLE_TIME} from './state.js';
 
 /** @typedef {import('./scene.js').Scene} Scene */
@@ -36,13 +37,14 @@ export class Header {
 
   /** @param {Scene} scene */
   show(scene) {
-    const {profile, state, selection} = scene;
+    const {profile, state, selection, variances, unit} = scene;
     for (const view of VIEWS) {
       byId(`show-${view}`, HTMLElement).setAttribute('aria-pressed', String(view === state.view));
     }
     const end = Math.min(state.to, profile.duration);
     const length = end > state.from ? ` in ${formatDuration(end - state.from)}` : '';
-    byId('summary', HTMLElement).textContent = formatCounted(selection.samples, 'sample') + length;
+    const estimate = variances ? `${formatEstimate(selection.weight, marginOf(variances.weight), unit)}, from ` : '';
+    byId('summary', HTMLElement).textContent = estimate + formatCounted(selection.samples, 'sample') + length;
     const range = byId('range', HTMLElement);
     range.hidden = state.from === WHOLE_TIME.from && state.to === WHOLE_TIME.to;
     range.textContent = `${formatDuration(state.from, 4)} – ${formatDuration(end, 4)}  ✕`;

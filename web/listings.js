@@ -1,7 +1,8 @@
 // What the table lists: functions, their changes, or regions and waits.
 
 import {functionLabel, make, withBar} from './dom.js';
-import {formatCount, formatDuration, formatShare} from './format.js';
+import {formatCount, formatDuration, formatShare, formatEstimate} from './format.js';
+import {marginOf} from './heap.js';
 
 /**
  * @typedef {import('./scene.js').Scene} Scene
@@ -61,7 +62,7 @@ function ofFunctions({profile: {functions}, matches, state}, numbers, rows, sort
 
 /** @param {Scene} scene */
 function functionListing(scene) {
-  const {profile: {functions}, selection: {self, total, selfSamples, weight}} = scene;
+  const {profile: {functions}, selection: {self, total, selfSamples, weight}, variances, unit} = scene;
   /** @param {number} part */
   const shareCell = (part) => withBar(make('td', 'number', formatShare(part, weight)), part / weight);
   const inlinedCell = () => Object.assign(make('td', 'number muted', '–'), {title: INLINED_SELF});
@@ -80,6 +81,11 @@ function functionListing(scene) {
     value: (func) => total[func],
     cell: (func) => shareCell(total[func]),
   },
+  ...!variances ? [] : [{
+    ...numberColumn('estimate', 'Estimate', (func) => total[func],
+      (value, func) => formatEstimate(value, marginOf(variances.total[func]), unit), 'number minor'),
+    hint: 'The total, and how far it may be off at 95% confidence',
+  }],
   numberColumn('samples', 'Samples', (func) => selfSamples[func], formatCount, 'number muted minor'),
   ], () => Array.from(functions.keys()).filter((func) => total[func]).sort((a, b) => total[b] - total[a]), '-self');
 }

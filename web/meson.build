@@ -6,12 +6,12 @@ page_script = custom_target(
   input: [
     'format.js', 'dom.js', 'canvas.js',
     # The profile, and what is worked out from it.
-    'columns.js', 'stacks.js', 'profile.js', 'links.js', 'state.js', 'selection.js',
+    'columns.js', 'stacks.js', 'heap.js', 'profile.js', 'links.js', 'state.js', 'selection.js',
     'comparison.js', 'calls.js', 'scene.js',
     # The flame graph.
     'tree.js', 'flame_layout.js', 'flame_drawing.js', 'flame.js',
     # The timeline.
-    'track.js', 'span_tracks.js', 'thread_tracks.js', 'process_tracks.js',
+    'track.js', 'span_tracks.js', 'heap_tracks.js', 'thread_tracks.js', 'process_tracks.js',
     'timeline_drawing.js', 'timeline.js',
     # The other panels.
     'listings.js', 'table.js', 'source.js', 'function_details.js', 'call_details.js', 'details.js',

@@ -1,18 +1,20 @@
 // Unpacks the profile that src/formats/page.h put into the page.
 
 import {ColumnReader} from './columns.js';
+import {Heap} from './heap.js';
 import {linkStacks} from './stacks.js';
 
 /**
  * @typedef {'user' | 'inlined' | 'interpreted' | 'generated' | 'kernel' | 'unknown' | 'waiting'} Kind
- * @typedef {'ns' | 'us' | 'events' | 'samples' | 'bytes'} Unit
+ * @typedef {'ns' | 'us' | 'events' | 'samples' | 'bytes' | 'allocations'} Unit
  * @typedef {{name: string, binary: string, kind: Kind}} Func
  * @typedef {{name: string, processName: string, pid: number, tid: number, input: number}} Thread
  * @typedef {{name: string, pid: number, input: number, threads: number[]}} Process
  * @typedef {{name: string, parent: number, depth: number, names: string[]}} Region
  *   `names` lead from the outermost region to this one. Region 0 stands for none, and has depth 0.
  * @typedef {{thread: number, event: number, region: number}} Context
- * @typedef {{name: string, unit: Unit, tick: number}} SampledEvent
+ * @typedef {{name: string, unit: Unit, tick: number, heap?: import('./heap.js').HeapWeight}} SampledEvent
+ *   The weights of a heap come first, and all its samples have event 0.
  *   `tick` is the time that a sample stands for, or 0 if the event does not tell.
  * @typedef {{name: string, start: string, facts: Record<string, string>}} Input
  * @typedef {{path: string, absence: string, lines: Record<string, string>}} SourceFile
@@ -33,7 +35,8 @@ import {linkStacks} from './stacks.js';
  * @property {boolean} withCallees
  * @property {boolean} isOfOneUnit
  * @property {number} leastPercent
- * @property {{samples: number, sum: number, squares: number}[]} wholes
+ * @property {number[]} variances By sample, if a heap is compared.
+ * @property {{typical: number, sum: number, squares: number}[]} wholes
  *   These include what a filter has hidden. Times are in seconds.
  *
  * @typedef {object} Description
@@ -77,6 +80,7 @@ import {linkStacks} from './stacks.js';
  * @property {import('./stacks.js').Stacks} stacks
  * @property {Samples} samples
  * @property {Spans} spans
+ * @property {Heap | null} heap
  * @property {Process[]} processes The busiest first, and so are the threads of each.
  *
  * @typedef {Description & Unpacked} Profile
@@ -188,5 +192,6 @@ export async function unpackProfile(base64) {
     stacks,
     samples,
     spans: readSpans(reader),
+    heap: description.events[0].heap ? new Heap(reader, samples.length) : null,
   };
 }

@@ -23,6 +23,7 @@ import {Folding, foldLibraries, foldRecursion} from './stacks.js';
  * @property {Folding} recursion Of the selection's stacks. It changes only the graphs.
  * @property {Comparison | null} comparison
  * @property {SampleSelection} selection
+ * @property {SampleSelection | null} variances Of the selection's sums, if they are estimates of a heap.
  * @property {import('./profile.js').Unit} unit
  * @property {Matches | null} matches
  * @property {number} subject The chosen function, or else the one that matters most; -1 without samples.
@@ -57,6 +58,13 @@ function matchesOf(profile, {total}, text) {
   return {byFunction, ranked};
 }
 
+/** @param {Profile} profile @param {Folding} libraries @param {State} state */
+function variancesOf(profile, libraries, state) {
+  if (!profile.heap || !profile.events[state.event].heap) return null;
+  const filter = filterOf(profile, state);
+  return new SampleSelection(profile, libraries, {...filter, weight: profile.heap.variances(filter.weight)});
+}
+
 /** @param {Profile} profile @param {SampleSelection} selection */
 function hottest({functions}, {self, samples}) {
   // That a thread waits says little without the caller, so running code comes first.
@@ -80,13 +88,14 @@ export function sceneOf(profile, links, state, before) {
     {comparison: profile.comparison && new Comparison(profile, profile.comparison, libraries, state)};
   const {selection} = unchanged(...FILTER_KEYS) ||
     {selection: comparison ? comparison.both : new SampleSelection(profile, libraries, filterOf(profile, state))};
+  const {variances} = unchanged(...FILTER_KEYS) || {variances: variancesOf(profile, libraries, state)};
   const {matches} = unchanged(...FILTER_KEYS, 'search') || {matches: matchesOf(profile, selection, state.search)};
 
   const changed = comparison ? [comparison.slower[0], comparison.faster[0], comparison.ranked[0]] : [];
   const candidates = [state.func, matches ? matches.ranked[0] : -1, ...changed];
   const [subject = hottest(profile, selection)] = candidates.filter((func) => func >= 0);
   return {
-    profile, links, calls, state, libraries, recursion, comparison, selection, matches, subject,
+    profile, links, calls, state, libraries, recursion, comparison, selection, variances, matches, subject,
     unit: profile.events[state.event].unit,
   };
 }

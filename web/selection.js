@@ -17,11 +17,12 @@ import {addUpCallees} from './stacks.js';
  * Which contexts are of the chosen event and region.
  * @param {Profile} profile @param {State} state
  */
-export function contextsOf({contexts, regions}, state) {
+export function contextsOf({contexts, regions, events}, state) {
+  const event = events[state.event].heap ? 0 : state.event;
   /** @type {boolean[]} */
   const isInside = [];
   regions.forEach(({parent}, region) => isInside.push(region === state.region || (region > 0 && isInside[parent])));
-  return contexts.map((context) => context.event === state.event && isInside[context.region]);
+  return contexts.map((context) => context.event === event && isInside[context.region]);
 }
 
 /**
@@ -38,7 +39,9 @@ export function threadsOf({threads, processes}, state) {
 export function filterOf(profile, state) {
   const threads = threadsOf(profile, state);
   const passes = contextsOf(profile, state).map((fits, i) => fits && threads[profile.contexts[i].thread]);
-  return {passes, from: state.from, to: state.to, weight: profile.samples.weight};
+  const {heap} = profile.events[state.event];
+  const weight = profile.heap && heap ? profile.heap.weigh(heap, state.to) : profile.samples.weight;
+  return {passes, from: state.from, to: state.to, weight};
 }
 
 /**
@@ -63,7 +66,7 @@ export class SampleSelection {
     const {length, context, stack, holder, spot, count} = samples;
     const spotWeight = new Float64Array(profile.spots.length);
     for (let i = 0; i < length; i++) {
-      const share = passes[context[i]] ? shareWithin(samples, i, from, to) : 0;
+      const share = passes[context[i]] && (weight[i] || !profile.heap) ? shareWithin(samples, i, from, to) : 0;
       if (!share) continue;
       own[stack[i]] += weight[i] * share;
       held[holder[i]] += weight[i] * share;

@@ -28,8 +28,11 @@ class Activity {
   /** @param {Scene} scene @param {Ruler} ruler */
   constructor({profile, state}, ruler) {
     const {length, context, time, duration, stack, count, weight} = profile.samples;
-    const {unit, tick} = profile.events[state.event];
-    const passes = contextsOf(profile, state);
+    // The heap has rows of its own.
+    const firstOther = Math.max(profile.events.findIndex(({heap}) => !heap), 0);
+    const event = profile.events[state.event].heap ? firstOther : state.event;
+    const {unit, tick} = profile.events[event];
+    const passes = contextsOf(profile, {...state, event});
     const isWait = profile.functions.map(({kind}) => kind === 'waiting');
     const microseconds = profile.weighsLatency ? 0 : unit === 'ns' ? 0.001 : unit === 'us' ? 1 : 0;
     this.ruler = ruler;

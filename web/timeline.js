@@ -3,6 +3,7 @@
 import {prepareCanvas, themeColours} from './canvas.js';
 import {byId, clamp, directionOf, hideTooltip, make, scrollToShow, showTooltip} from './dom.js';
 import {formatDuration} from './format.js';
+import {HeapTracks} from './heap_tracks.js';
 import {spanAt} from './span_tracks.js';
 import {CommandTracks, RunningThreads} from './process_tracks.js';
 import {ThreadTracks} from './thread_tracks.js';
@@ -18,7 +19,7 @@ import {Ruler} from './track.js';
  * From the top down.
  * @type {(new (profile: import('./profile.js').Profile) => import('./track.js').TrackSource)[]}
  */
-const TRACK_SOURCES = [RunningThreads, CommandTracks, ThreadTracks];
+const TRACK_SOURCES = [HeapTracks, RunningThreads, CommandTracks, ThreadTracks];
 
 const WIDEST_LABELS = 210;
 const RIGHT_MARGIN = 14;

@@ -14,7 +14,7 @@ function wholeChange({profile: {events}}, comparison, update) {
   const {wholes, isOfOneUnit} = comparison.compared;
   const [before, after] = wholes.map(({sum}, side) => `${comparison.formatAmount(sum, side)} ${events[side].name}`);
   const percent = 100 * (wholes[1].sum / wholes[0].sum - 1);
-  const text = !isOfOneUnit ? `${before} → ${after}`
+  const text = !isOfOneUnit || !wholes[0].sum ? `${before} → ${after}`
     : `${comparison.formatAmount(wholes[0].sum, 0)} → ${after} (${percent < 0 ? '' : '+'}${percent.toFixed(1)}%)`;
   // Shares hide a function that took nearly all the time before, too.
   const offer = isOfOneUnit && !comparison.isAbsolute
@@ -39,7 +39,7 @@ export class Verdict {
     const row = (title, functions) => [make('dt', '', title), make('dd', '', ...functions.slice(0, MOST_NAMED).map(
       (func) => makeButton('culprit', () => this.update({view: 'functions', func}),
         comparison.deltaLabel(comparison.changes[func]), functionLabel(profile.functions[func]))))];
-    const [more, less] = unit === 'events' || unit === 'bytes' ? ['More', 'Less'] : ['Slower', 'Faster'];
+    const [more, less] = ['events', 'bytes', 'allocations'].includes(unit) ? ['More', 'Less'] : ['Slower', 'Faster'];
     const {slower, faster, ranked, changes} = comparison;
     const grown = ranked.filter((func) => changes[func].isClear && changes[func].delta > 0);
     const nothing = `No function${comparison.isAbsolute ? '' : '’s share'} has grown beyond the sampling error.`;

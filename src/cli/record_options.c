@@ -149,7 +149,7 @@ static bool parse_thread_spec(void *field, const char *text, struct error *error
 #define FIELD(member) offsetof(struct sampling_options, member)
 const struct option sampling_option_table[] = {
     OPTION('F', "freq", "HZ", frequency, parse_frequency,
-           "samples a second, or `max` (default: 999; with --flight, 499)"),
+           "samples a second, or `max` (default: 999; with --flight, 499; with --heap, 99)"),
     FLAG(0, "strict-freq", is_strict, "fail if the kernel does not allow that many"),
     OPTION('c', "count", "N", period, parse_positive_option, "a sample every N events instead"),
     OPTION_WITH(VALUE_NONE, 'g', NULL, NULL, stacks, want_stacks,

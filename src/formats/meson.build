@@ -7,6 +7,7 @@ sources += files(
   'page.c',
   'page_comparison.c',
   'page_data.c',
+  'page_heap.c',
   'page_inputs.c',
   'page_processes.c',
   'pprof.c',

@@ -70,10 +70,9 @@ void page_put_texts(struct page *page, const char *key, const struct interner *t
 
 void page_put_event(struct page *page, struct value_type type, double tick)
 {
-    static const char *const units[] = {[UNIT_SAMPLES] = "samples",
-                                        [UNIT_EVENTS] = "events",
-                                        [UNIT_NANOSECONDS] = "ns",
-                                        [UNIT_MICROSECONDS] = "us"};
+    static const char *const units[] = {
+        [UNIT_SAMPLES] = "samples", [UNIT_EVENTS] = "events", [UNIT_NANOSECONDS] = "ns",
+        [UNIT_MICROSECONDS] = "us", [UNIT_BYTES] = "bytes",   [UNIT_ALLOCATIONS] = "allocations"};
     json_object(&page->json, NULL);
     json_string(&page->json, "name", type.name);
     json_string(&page->json, "unit", units[type.unit]);

@@ -49,10 +49,15 @@ static void put_comparison(struct json *json, const struct difference *differenc
     json_bool(json, "withCallees", options->totals);
     json_bool(json, "isOfOneUnit", difference_is_of_one_unit(difference));
     json_double(json, "leastPercent", least_percent);
+    json_array(json, "variances");
+    if (sides[SIDE_OLD].is_heap || sides[SIDE_NEW].is_heap)
+        vec_for_each (bucket, &difference->buckets)
+            json_double(json, NULL, bucket->variance);
+    json_end(json);
     json_array(json, "wholes");
     for (enum side side = SIDE_OLD; side < SIDE_COUNT; side++) {
         json_object(json, NULL);
-        json_unsigned(json, "samples", sides[side].samples);
+        json_double(json, "typical", sides[side].typical);
         json_double(json, "sum", sides[side].whole.sum);
         json_double(json, "squares", sides[side].whole.squares);
         json_end(json);

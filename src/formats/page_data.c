@@ -2,6 +2,7 @@
 #include "base/clock.h"
 #include "formats/excerpts.h"
 #include "formats/page.h"
+#include "formats/page_heap.h"
 #include "formats/page_inputs.h"
 #include "formats/page_processes.h"
 #include "formats/writing.h"
@@ -112,11 +113,11 @@ static void put_events(struct packer *packer)
 {
     const struct history *history = packer->history;
     struct page *page = &packer->page;
-    uint32_t count = 0;
     json_array(&page->json, "events");
+    uint32_t count = page_put_heap_events(page, history);
     vec_for_each (event, &history->session->source->metadata->events) {
-        vec_push(&packer->event_numbers, count);
-        if (!history->profile.events.items[(*event)->index].chosen.samples)
+        vec_push(&packer->event_numbers, event_is_heap(*event) ? 0 : count);
+        if (!history->profile.events.items[(*event)->index].chosen.samples || event_is_heap(*event))
             continue;
         page_put_event(page, history_value_type(history, *event), tick_of(history, *event));
         count++;
@@ -203,6 +204,7 @@ void print_page(struct output *out, const struct history *history,
     page_pack_stacks(page, &history->functions.stacks.table);
     pack_samples(&packer);
     pack_spans(page, history);
+    page_pack_heap(page, history);
 
     put_page_inputs(&page->json, history, options);
     page_put_texts(page, "warnings", options->warnings);

@@ -9,14 +9,24 @@ struct shown_change {
     struct heap_change change;
 };
 
-static void put_event(struct json *json, const char *name, enum value_index value,
-                      const char *weight)
+/* By enum value_index from VALUE_LIVE on, and then one that only the page has. */
+static const struct heap_event {
+    const char *weight, *name, *unit;
+} events[] = {
+    {.weight = "live", .name = "live heap", .unit = "bytes"},
+    {.weight = "peak", .name = "peak heap", .unit = "bytes"},
+    {.weight = "allocated", .name = "allocated bytes", .unit = "bytes"},
+    {.weight = "allocations", .name = "allocations", .unit = "allocations"},
+    {.weight = "held", .name = "live at the selection's end", .unit = "bytes"},
+};
+
+static void put_event(struct json *json, const struct heap_event *event)
 {
     json_object(json, NULL);
-    json_string(json, "name", name);
-    json_string(json, "unit", value == VALUE_ALLOCATIONS ? "allocations" : "bytes");
+    json_string(json, "name", event->name);
+    json_string(json, "unit", event->unit);
     json_unsigned(json, "tick", 0);
-    json_string(json, "heap", weight);
+    json_string(json, "heap", event->weight);
     json_end(json);
 }
 
@@ -32,14 +42,13 @@ uint32_t page_put_heap_events(struct page *page, const struct history *history)
         return 0;
     uint32_t event = profile_heap_event(&history->profile)->index;
     enum value_index chosen = weights_of(&history->session->weights, event)->value;
-    chosen = value_is_of_heap(chosen) ? chosen : VALUE_ALLOCATED;
-    put_event(&page->json, value_title(chosen), chosen, value_name(chosen));
-    for (enum value_index value = VALUE_LIVE; value <= VALUE_ALLOCATIONS; value++)
-        if (value != chosen)
-            put_event(&page->json, value_title(value), value, value_name(value));
-    if (has_course(history))
-        put_event(&page->json, "live at the selection's end", VALUE_LIVE, "held");
-    return VALUE_ALLOCATIONS - VALUE_LIVE + 1 + has_course(history);
+    uint32_t first = (value_is_of_heap(chosen) ? chosen : VALUE_ALLOCATED) - VALUE_LIVE;
+    uint32_t count = COUNT_OF(events) - !has_course(history);
+    put_event(&page->json, &events[first]);
+    for (uint32_t i = 0; i < count; i++)
+        if (i != first)
+            put_event(&page->json, &events[i]);
+    return count;
 }
 
 static uint64_t time_on_page(const struct history *history, uint64_t time)

@@ -168,9 +168,11 @@ static void add_profile(struct difference *difference, enum side side, struct se
         stack_table_list(&stacks.table, stacks.by_stack.items[bucket->stack], &names);
         uint32_t function = number_site(&numbering, &leaf);
         uint32_t stack = add_bucket(difference, side, function, &names, amount);
-        vec_push(&difference->buckets,
-                 (struct compared_bucket){
-                     .stack = stack, .leaf = function, .side = side, .weight = bucket->weight});
+        vec_push(&difference->buckets, (struct compared_bucket){.stack = stack,
+                                                                .leaf = function,
+                                                                .side = side,
+                                                                .variance = (float)amount.squares,
+                                                                .weight = bucket->weight});
         amount_add(&own->whole, amount);
     }
     /* For a heap, that is the distance between samples, which is 0 if all were taken. */

@@ -44,6 +44,7 @@ struct compared_bucket {
     uint32_t stack;
     uint32_t leaf; /* the function whose self it adds to */
     enum side side;
+    float variance; /* of its amount */
     struct weight weight;
 };
 

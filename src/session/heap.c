@@ -78,8 +78,9 @@ static uint64_t last_sample_time(const struct heap *heap, const struct metadata 
 
 void heap_load(struct heap *heap, const struct origin *origin, const time_ranges *times)
 {
-    heap_free(heap);
-    *heap = (struct heap){.origin = origin, .is_damaged = heap->is_damaged};
+    struct heap earlier = *heap;
+    *heap = (struct heap){.origin = origin, .is_damaged = earlier.is_damaged};
+    heap_free(&earlier);
     struct time_range file = read_logs(heap, origin->metadata);
     put_in_order(heap, file.first, times);
     if (!heap->changes.count)

@@ -152,3 +152,29 @@ def test_the_summary_and_the_exports(user, heap):
                              cwd=user.folder, check=True, text=True, capture_output=True).stdout
         assert re.search(rf"\n *{amount}B? .* leaks_small\n", top)
         assert ("churns" in top) == index.startswith("alloc")
+
+
+def test_the_page(user, heap, page):
+    user.uncork("record", "--heap=1", heap, "phases")
+    page.open(user)
+
+    def shown():
+        return {row[-2]: row[2] for row in page.cells()}
+    assert page.text("#summary").startswith("3 MB, from 2 samples")
+    assert page.pixels("#timeline", "heap") > 1000 and page.pixels("#timeline", "resident") > 1000
+    page.drag_time(0, 0.7)
+    assert shown()["early"] == "1 MB" and not {"late", "is_held_for_a_while"} & set(shown())
+    page.choose("#event", "live at the selection")
+    assert shown()["is_held_for_a_while"] == "4 MB"
+    page.open(user, "--weight", "peak")
+    assert page.text("#summary").startswith("5 MB")
+    page.choose("#event", "allocations")
+    assert page.text("#summary").startswith("3 allocations")
+
+
+def test_the_page_of_two_heaps(user, heap, page):
+    for name, rounds in ("old", 1), ("new", 3):
+        user.uncork("record", "--heap=1", "-o", name, heap, "leak", rounds)
+    user.uncork("diff", "-o", "diff.html", "old", "new")
+    page.visit((user.folder / "diff.html").as_uri())
+    assert "+200 KB *leaks_small" in page.text("#verdict")

@@ -17,6 +17,8 @@ COMMANDS = 30
 SPELT_OUT = {(kind, 1) for kind in (RUN_START, FEATURE, NAMES, RUN_END, REGIONS, UNSAMPLED)}
 SPELT_OUT |= {(WARNING, 1), (NAMES, 2)}
 SPELT_OUT |= {(NOTICE, 1), (DURATION, 1), (COMMANDS, 1)}
+HEAP = 13
+SPELT_OUT |= {(HEAP, 1)}
 MAGIC = b"\0uncork\0"
 
 NAMES_1 = (
@@ -57,6 +59,17 @@ UNSAMPLED_1 = (
 COMMANDS_1 = (
     b"\x0a\x00\x05app --early\0"       # process 10 without a known parent, read at 5 ns
     b"\x0a\x01\xe8\x07app -n 3 ***\0"  # and again at 1000 ns, as the child of process 1
+)
+HEAP_1 = (
+    b"\x04\xd0\x0f\x00\x00"          # the file begins at 1000
+    b"\x00\x00\x02\x64\x64"          # block 1, of 100 bytes, is there by then
+    b"\x00\xc8\x01\x02\x50\x50"      # at 1100, block 2 of 80 bytes
+    b"\x00\xc8\x01\x02\x07\x07"      # at 1200, block 3 of 7 bytes
+    b"\x01\xc8\x01\x01\x1e"          # at 1300, 30 bytes of block 2 are freed
+    b"\x02\xc8\x01\x02\x07"          # at 1400, the process of block 3 ends
+    b"\x03\x00\x05\x7f"              # 127 bytes are resident
+    b"\x05\xc8\x01\x00\x00"          # the file ends at 1500
+    b"\x01\xc8\x01\x02\x64"          # too late, block 1 is freed
 )
 
 
@@ -183,6 +196,20 @@ def test_duration_version_1(user, order):
         user.uncork("view").stdout
 
 
+@pytest.mark.parametrize("order", "<>")
+def test_heap_version_1(user, order):
+    address_and_weight = 1 << 3 | 1 << 14
+    recording = Recording(order).event(10, USUAL | address_and_weight)
+    recording.name_events("heap")
+    for block, size, misc in (1, 100, 2 | 1 << 13), (2, 80, 2), (3, 7, 2):
+        recording.record(9, recording.pack("QiiQQQQ", 0x1100, 10, 10, 900 + 100 * block, block,
+                                           size, size), misc)
+    add_message(recording, HEAP, HEAP_1)
+    store(user, recording.as_file())
+    assert [sum(folded_whole(user, "--weight", weight).values())
+            for weight in ("live", "peak", "allocated", "allocations")] == [150, 187, 87, 2]
+
+
 def test_a_run_without_its_end(user):
     store(user, version_1(finished=False).as_file())
     assert "is unfinished" in user.uncork("script").stderr
@@ -200,6 +227,7 @@ def test_all_that_is_written_today_is_spelt_out_here(user, program):
                 program("tests/programs/regions.c", INCLUDE), "nested")
     user.uncork("record", "-o", "kernel.data", "head", "-c", "20M", "/dev/urandom",
                 stdout=subprocess.DEVNULL)
+    user.uncork("record", "-o", "heap.data", "--heap=1", "ls")
     user.uncork("record", "-o", "warned.data", "sh", "-c", "sleep 5 >&- 2>&- &")
     files = [path.read_bytes() for path in user.folder.glob("*.data")]
     written = {struct.unpack_from("HH", data, offset + 16) for data in files

@@ -33,11 +33,13 @@ bool is_in_replacement(const void *code);
 bool is_in_same_object(const void *code, const void *other);
 
 /* For an interposed function: its next definition, which is looked for once. May be NULL. */
-#define NEXT(symbol)                                                                     \
-    ({                                                                                   \
-        static void *_Atomic found;                                                      \
-        static _Atomic bool is_missing;                                                  \
-        if (UNLIKELY(!found && !is_missing))                                             \
-            is_missing = !(found = next_find_for(#symbol, __builtin_return_address(0))); \
-        (__typeof__(&shim_##symbol))(void *)found;                                       \
+#define NEXT(symbol)                                                     \
+    ({                                                                   \
+        static void *_Atomic found;                                      \
+        static _Atomic bool is_missing;                                  \
+        if (UNLIKELY(!found && !is_missing)) {                           \
+            found = next_find_for(#symbol, __builtin_return_address(0)); \
+            is_missing = !found;                                         \
+        }                                                                \
+        (__typeof__(&shim_##symbol))(void *)found;                       \
     })

@@ -24,13 +24,15 @@ static enum route choose_route(void)
     next_find_basics();
     for (size_t i = 0; i < COUNT_OF(symbols); i++)
         if (is_replaced(symbols[i]))
-            return route = ROUTE_ONWARD;
-    return route = ROUTE_TO_MALLOC;
+            return ROUTE_ONWARD;
+    return ROUTE_TO_MALLOC;
 }
 
 static inline bool goes_to_malloc(void)
 {
-    return LIKELY(route == ROUTE_TO_MALLOC) || (route ?: choose_route()) == ROUTE_TO_MALLOC;
+    if (UNLIKELY(route == ROUTE_UNKNOWN))
+        route = choose_route();
+    return route == ROUTE_TO_MALLOC;
 }
 
 /* Without memory, the real operator runs the program's handler, or throws. */
