@@ -33,6 +33,7 @@ layers = [
   'record/process',
   'runtimes',
   'runtimes/python',
+  'runtimes/v8',
   'record/drain',
   'record/same_cpu',
   'record/outer_stacks',

@@ -15,6 +15,8 @@ struct memory {
      * spares further calls, and lasts until the next one. NULL stands for no memory at all. */
     struct memory_span (*find)(void *context, uint64_t address, size_t size);
     void *context;
+    /* Optional. Tells of a read to come, so that many can be fetched at once. */
+    void (*expect)(void *context, uint64_t address, size_t size);
 };
 
 static inline bool span_holds(struct memory_span span, uint64_t address, size_t size)
@@ -30,6 +32,12 @@ static inline const uint8_t *span_at(struct memory_span span, uint64_t address)
 static inline struct memory_span memory_find(struct memory memory, uint64_t address, size_t size)
 {
     return memory.find ? memory.find(memory.context, address, size) : (struct memory_span){0};
+}
+
+static inline void memory_expect(struct memory memory, uint64_t address, size_t size)
+{
+    if (memory.expect)
+        memory.expect(memory.context, address, size);
 }
 
 static inline bool memory_read(struct memory memory, uint64_t address, void *out, size_t size)

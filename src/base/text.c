@@ -171,3 +171,17 @@ bool parse_duration(const char *text, uint64_t *nanoseconds)
     }
     return false;
 }
+
+char *put_utf8(char *out, uint32_t code)
+{
+    static const uint8_t leads[] = {0, 0xc0, 0xe0, 0xf0};
+    bool is_escaped_byte = code >= 0xdc80 && code <= 0xdcff;
+    if (!is_escaped_byte && (!code || code > 0x10ffff || (code >= 0xd800 && code < 0xe000)))
+        code = '?';
+    unsigned more =
+        is_escaped_byte ? 0 : (unsigned)(code >= 0x80) + (code >= 0x800) + (code >= 0x10000);
+    *out++ = (char)(leads[more] | code >> 6 * more);
+    while (more--)
+        *out++ = (char)(0x80 | (code >> 6 * more & 0x3f));
+    return out;
+}

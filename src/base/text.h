@@ -22,6 +22,9 @@ const char *base_name(const char *path);
 char *trim(char *text);
 /* Splits a list in place: returns its next non-empty item, trimmed, or NULL at its end. */
 char *next_item(char **list, const char *separators);
+/* Writes up to 4 bytes, and returns their end. What is no character becomes '?', except for the
+ * surrogates with which Python stands for a byte. */
+char *put_utf8(char *out, uint32_t code);
 
 /* Returns what follows the hexadecimal digits at `text`. Too many give UINT64_MAX. For long lists,
  * where strtoull() would take a third of the time. */

@@ -122,20 +122,26 @@ bool elf_add_symbols(const struct elf_file *file, uint32_t type, uint64_t last,
     return true;
 }
 
-static uint64_t find_defined(const struct elf_file *file, uint32_t type, const char *name)
+static GElf_Sym find_defined(const struct elf_file *file, uint32_t type, const char *name)
 {
     struct symbol_section symbols;
     GElf_Sym symbol;
     if (open_symbols(file, type, &symbols))
         for (int i = 0; gelf_getsym(symbols.entries, i, &symbol); i++)
             if (text_equal(name_of(&symbols, &symbol), name))
-                return symbol.st_value;
-    return 0;
+                return symbol;
+    return (GElf_Sym){0};
+}
+
+uint64_t elf_symbol_size(const struct elf_file *file, const char *name)
+{
+    return find_defined(file, SHT_DYNSYM, name).st_size
+               ?: find_defined(file, SHT_SYMTAB, name).st_size;
 }
 
 uint64_t elf_symbol_address(const struct elf_file *file, const char *name)
 {
-    return find_defined(file, SHT_SYMTAB, name);
+    return find_defined(file, SHT_SYMTAB, name).st_value;
 }
 
 /* Returns the index of the first symbol that may have that name, or 0. Others like it follow. */
@@ -159,7 +165,7 @@ uint64_t elf_export_address(const struct elf_file *file, const char *name)
 {
     struct section hashes = elf_file_section(file, ".gnu.hash");
     if (!hashes.handle)
-        return find_defined(file, SHT_DYNSYM, name);
+        return find_defined(file, SHT_DYNSYM, name).st_value;
     uint32_t first = find_hash_bucket(file, section_bytes(&hashes), name);
     struct symbol_section symbols;
     GElf_Sym symbol;
@@ -173,5 +179,5 @@ uint64_t elf_export_address(const struct elf_file *file, const char *name)
 
 bool elf_exports(const struct elf_file *file, const char *name)
 {
-    return find_defined(file, SHT_DYNSYM, name);
+    return find_defined(file, SHT_DYNSYM, name).st_value;
 }

@@ -12,6 +12,8 @@ bool elf_add_symbols(const struct elf_file *file, uint32_t type, uint64_t last,
                      struct symbol_table *table);
 /* Returns 0 if there is none. */
 uint64_t elf_symbol_address(const struct elf_file *file, const char *name);
-/* The same among exports, and by their hash table, so that it touches only a few pages. */
+/* Of an export or any other; 0 if there is none. */
+uint64_t elf_symbol_size(const struct elf_file *file, const char *name);
+/* The address among exports, and by their hash table, so that it touches only a few pages. */
 uint64_t elf_export_address(const struct elf_file *file, const char *name);
 bool elf_exports(const struct elf_file *file, const char *name);

@@ -13,13 +13,7 @@
 #include <unistd.h>
 
 #define FIRST_LINE_LIMIT 256
-#define FIRST_NODE 16 /* that takes --logfile=+ for a file without a name */
 #define FIRST_JAVA 17
-
-/* Node passes its flags on to the processes that it forks, and refuses them for a worker. */
-static const char preload_script[] =
-    "process.execArgv.splice(0, process.execArgv.indexOf(`--require=${__filename}`) + 1);\n"
-    "delete require.cache[__filename];\n";
 
 struct runtime {
     const char *name;
@@ -62,37 +56,6 @@ static const char *find_option(struct launch *launch, const struct runtime *runt
     return find_in_variables(launch, runtime, pattern);
 }
 
-static bool write_preload(struct launch *launch)
-{
-    char path[] = "/tmp/uncork-XXXXXX.cjs";
-    int fd = mkostemps(path, strlen(".cjs"), O_CLOEXEC);
-    if (fd < 0)
-        return false;
-    char *real_path = realpath(path, NULL);
-    launch->preload = arena_strdup(&launch->arena, real_path ?: path);
-    free(real_path);
-    /* Each worker reads it again, perhaps after the program has changed its user. */
-    bool ok = fchmod(fd, 0644) == 0 && write_all(fd, preload_script, strlen(preload_script));
-    close(fd);
-    return ok;
-}
-
-static bool add_node_flags(struct launch *launch, const struct runtime *runtime,
-                           const char *program)
-{
-    char *version = tool_run((char *[]){(char *)program, "--version", NULL});
-    bool is_recent = version && *version == 'v' && strtol(version + 1, NULL, 10) >= FIRST_NODE;
-    free(version);
-    if (!is_recent || !write_preload(launch))
-        return false;
-    /* With a map V8 keeps a log too: in the working folder, or else on standard output. */
-    const char *flags[] = {"--perf-basic-prof", "--interpreted-frames-native-stack",
-                           "--no-logfile-per-isolate", "--logfile=+",
-                           arena_printf(&launch->arena, "--require=%s", launch->preload)};
-    vec_append(&launch->words, flags, COUNT_OF(flags));
-    return true;
-}
-
 static bool add_java_flags(struct launch *launch, const struct runtime *runtime,
                            const char *program)
 {
@@ -114,14 +77,6 @@ static bool add_java_flags(struct launch *launch, const struct runtime *runtime,
 }
 
 static const struct runtime runtimes[] = {
-    {.name = "Node",
-     .programs = "node?(js)",
-     .own_choice = "--perf[-_]?(basic[-_])prof*",
-     .conflicts = "-?(-)@(*snapshot[-_]blob*|build[-_]snapshot*|jitless|lite[-_]mode|prof*|log*|"
-                  "*permission|*policy*|*config[-_]file*|*sea[-_]config*|test|watch*|run?(=*)|"
-                  "no?([-_])@(log*|perf*|interpreted*)|print[-_]flag*|v8[-_]options)",
-     .variables = {"NODE_OPTIONS"},
-     .add_flags = add_node_flags},
     {.name = "the JVM",
      .programs = "java",
      .own_choice = "-XX:[-+]DumpPerfMapAtExit",
@@ -208,9 +163,9 @@ static void add_flags(struct launch *launch, const struct runtime *runtime, cons
              runtime->name, conflict);
     else
         note(notes,
-             "%s will not name its functions: that takes Node %d or HotSpot %d, and a "
+             "%s will not name its functions: that takes HotSpot %d, and a "
              "writable /tmp",
-             runtime->name, FIRST_NODE, FIRST_JAVA);
+             runtime->name, FIRST_JAVA);
 }
 
 void launch_plan(struct launch *launch, char *const *command, const struct notes *notes)
@@ -238,8 +193,6 @@ void launch_exec(const void *context)
 
 void launch_free(struct launch *launch)
 {
-    if (launch->preload)
-        unlink(launch->preload);
     vec_free(&launch->words);
     arena_free(&launch->arena);
 }

@@ -10,8 +10,7 @@
 #include "base/vec.h"
 
 struct launch {
-    text_vec words;      /* the command with the flags, and a NULL; or empty */
-    const char *preload; /* a file to remove once the command has ended, or NULL */
+    text_vec words; /* the command with the flags, and a NULL; or empty */
     struct arena arena;
 };
 

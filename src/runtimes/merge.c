@@ -85,3 +85,42 @@ void merge_unknown(const struct native_stack *native, uint64_t unknown, u64_vec 
         is_marked = native->roles[i] == NATIVE_LOOP || (is_marked && native->roles[i]);
     }
 }
+
+/* Returns the first at or after `from` that lies in a native frame, or the count if none does. */
+static size_t find_held(const struct native_stack *native, size_t index,
+                        const struct interpreted_stack *interpreted, size_t from)
+{
+    /* A frame pointer points to the caller's, which the return address follows. */
+    const uint64_t link_size = 2 * sizeof(uint64_t);
+    const struct native_frame *caller = &native->frames[index + 1];
+    for (; index + 1 < native->count && from < interpreted->frames.count; from++) {
+        const struct interpreted_frame *frame = &interpreted->frames.items[from];
+        if (!caller->sp)
+            return frame->return_address == caller->pc ? from : interpreted->frames.count;
+        if (frame->stack_address + link_size == caller->sp)
+            return from;
+        if (frame->stack_address > caller->sp)
+            break;
+    }
+    return interpreted->frames.count;
+}
+
+void merge_machine_frames(const struct native_stack *native,
+                          const struct interpreted_stack *interpreted, uint64_t unknown,
+                          u64_vec *chain)
+{
+    const struct interpreted_frame *frames = interpreted->frames.items;
+    size_t count = interpreted->frames.count;
+    size_t next = 0;
+    for (size_t i = 0; i < native->count && !(interpreted->is_too_deep && next == count); i++) {
+        vec_push(chain, native->frames[i].pc);
+        size_t first = find_held(native, i, interpreted, next);
+        /* The innermost may not have built its frame yet. */
+        if (first == count && i && native->roles[i] == NATIVE_LOOP && unknown)
+            vec_push(chain, unknown + 1);
+        for (size_t at = first;
+             at < count && frames[at].stack_address == frames[first].stack_address; next = ++at)
+            if (frames[at].address)
+                vec_push(chain, frames[at].address + 1);
+    }
+}

@@ -5,6 +5,7 @@
 #include "runtimes/runtime.h"
 #include "unwind/unwind.h"
 
+/* Generated code that may be a function counts as a loop. */
 enum native_role { NATIVE_OTHER, NATIVE_INTERPRETER, NATIVE_LOOP };
 
 struct native_stack {
@@ -19,3 +20,8 @@ void merge_frames(const struct native_stack *native, const struct interpreted_st
                   u64_vec *chain);
 /* For a stack that could not be read: `unknown` stands for each run of interpreted frames. */
 void merge_unknown(const struct native_stack *native, uint64_t unknown, u64_vec *chain);
+/* For frames that lie on the machine stack. Takes only those that the unwinder has passed through.
+ * `unknown` stands for each that runs the loop or generated code, and is not among them. */
+void merge_machine_frames(const struct native_stack *native,
+                          const struct interpreted_stack *interpreted, uint64_t unknown,
+                          u64_vec *chain);

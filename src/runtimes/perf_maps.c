@@ -9,13 +9,6 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-/* Runtimes that cannot be asked once they run. */
-static const struct {
-    const char *name, *programs, *flag;
-} needing_a_flag[] = {
-    {.name = "Node", .programs = "node?(js)", .flag = "--perf-basic-prof"},
-};
-
 void runtimes_set_up(struct runtimes *runtimes, struct workload_options *workload,
                      const struct notes *notes)
 {
@@ -82,11 +75,6 @@ void runtimes_meet(struct runtimes *runtimes, struct process_table *held, pid_t 
     enum jvm_attach jvm = jvm_attach_check(&process);
     if (jvm != NOT_A_JVM)
         meet_jvm(runtimes, held, &process, jvm == JVM_ANSWERS, notes);
-    for (size_t i = 0; i < COUNT_OF(needing_a_flag); i++)
-        if (fnmatch(needing_a_flag[i].programs, base_name(process.program), FNM_EXTMATCH) == 0 &&
-            process.dump < 0 && !has_map(&process))
-            note(notes, "%s does not name its functions in process %d: start it with %s",
-                 needing_a_flag[i].name, pid, needing_a_flag[i].flag);
 }
 
 void runtimes_ask_again(struct runtimes *runtimes, struct process_table *held,

@@ -20,6 +20,7 @@ struct wanted_page {
     struct extent wanted, held;
     uint32_t offset; /* of what is held, in `bytes` */
     uint32_t last_walk;
+    bool is_expected;
 };
 
 static struct iovec remote(uint64_t address, size_t size)
@@ -76,16 +77,63 @@ static struct wanted_page *page_at(struct prefetcher *prefetcher, uint64_t addre
     return &vec_last(&prefetcher->pages);
 }
 
+static void fetch_expected(struct prefetcher *prefetcher)
+{
+    struct iovec parts[PAGE_LIMIT];
+    size_t count = 0;
+    size_t before = prefetcher->bytes.count;
+    size_t size = 0;
+    vec_for_each (page, &prefetcher->pages) {
+        if (!page->is_expected)
+            continue;
+        page->is_expected = false;
+        page->held = page->wanted;
+        page->offset = (uint32_t)(before + size);
+        parts[count] = remote(page->address + page->held.start, page->held.end - page->held.start);
+        size += parts[count++].iov_len;
+    }
+    if (fetch(prefetcher, parts, count, size, &prefetcher->bytes) == size)
+        return;
+    /* One that is not mapped has ended the fetch. */
+    vec_for_each (page, &prefetcher->pages)
+        if (page->offset + (size_t)(page->held.end - page->held.start) > prefetcher->bytes.count)
+            *page = (struct wanted_page){.address = page->address, .wanted.start = PAGE};
+}
+
+static bool holds(const struct wanted_page *page, struct extent part)
+{
+    return part.start >= page->held.start && part.end <= page->held.end;
+}
+
+static void want(const struct prefetcher *prefetcher, struct wanted_page *page, struct extent part)
+{
+    page->wanted = (struct extent){.start = MIN(page->wanted.start, part.start),
+                                   .end = MAX(page->wanted.end, part.end)};
+    page->last_walk = prefetcher->walks;
+}
+
+/* What goes on into the next page is left to be missed. */
+static void expect(void *context, uint64_t address, size_t size)
+{
+    struct prefetcher *prefetcher = context;
+    struct extent part = {.start = address % PAGE,
+                          .end = (uint16_t)MIN(address % PAGE + size, PAGE)};
+    struct wanted_page *page = page_at(prefetcher, address - part.start);
+    if (holds(page, part))
+        return;
+    want(prefetcher, page, part);
+    page->is_expected = true;
+}
+
 static const uint8_t *find_in_page(struct prefetcher *prefetcher, uint64_t address, size_t size)
 {
     struct extent part = {.start = address % PAGE, .end = (uint16_t)(address % PAGE + size)};
     struct wanted_page *page = page_at(prefetcher, address - part.start);
-    if ((part.start < page->held.start || part.end > page->held.end) &&
-        !fetch_page(prefetcher, page))
+    if (page->is_expected && !holds(page, part))
+        fetch_expected(prefetcher);
+    if (!holds(page, part) && !fetch_page(prefetcher, page))
         return NULL;
-    page->wanted = (struct extent){.start = MIN(page->wanted.start, part.start),
-                                   .end = MAX(page->wanted.end, part.end)};
-    page->last_walk = prefetcher->walks;
+    want(prefetcher, page, part);
     return prefetcher->bytes.items + page->offset + (part.start - page->held.start);
 }
 
@@ -127,25 +175,16 @@ struct memory prefetcher_begin(struct prefetcher *prefetcher, pid_t tid, struct 
     prefetcher->tid = tid;
     prefetcher->at_hand = at_hand;
     prefetcher->walks++;
-    forget_idle_pages(prefetcher);
-
-    struct iovec parts[PAGE_LIMIT];
-    uint32_t size = 0;
-    for (size_t i = 0; i < prefetcher->pages.count; i++) {
-        struct wanted_page *page = &prefetcher->pages.items[i];
-        parts[i] =
-            remote(page->address + page->wanted.start, page->wanted.end - page->wanted.start);
-        page->held = page->wanted;
-        page->offset = size;
-        size += (uint32_t)parts[i].iov_len;
-    }
     prefetcher->bytes.count = 0;
-    size_t got = fetch(prefetcher, parts, prefetcher->pages.count, size, &prefetcher->bytes);
-    /* One that was unmapped since has ended the fetch. */
+    if (prefetcher->is_told) {
+        prefetcher->pages.count = 0;
+        map_free(&prefetcher->page_numbers);
+    }
+    forget_idle_pages(prefetcher);
     vec_for_each (page, &prefetcher->pages)
-        if (page->offset + (size_t)(page->held.end - page->held.start) > got)
-            *page = (struct wanted_page){.address = page->address, .wanted.start = PAGE};
-    return (struct memory){.find = find, .context = prefetcher};
+        page->is_expected = true;
+    fetch_expected(prefetcher);
+    return (struct memory){.find = find, .context = prefetcher, .expect = expect};
 }
 
 void prefetcher_end(struct prefetcher *prefetcher)

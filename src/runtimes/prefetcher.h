@@ -10,6 +10,7 @@
 #include <sys/types.h>
 
 struct prefetcher {
+    bool is_told; /* walks say what they expect to read, so nothing is guessed from the last */
     pid_t tid;
     struct memory_span at_hand;
     uint32_t walks;

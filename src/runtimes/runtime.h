@@ -28,14 +28,17 @@ struct interpreter_binary {
 };
 
 struct interpreted_frame {
-    uint64_t address; /* from the function table */
+    uint64_t address; /* from the function table; 0 for a machine frame that runs none */
     /* Native code has called it. It and the frames that it has called run in one native frame. */
     bool is_entry;
     uint64_t stack_address; /* of an entry: somewhere in that native frame; 0 if unknown */
+    /* Of a frame on the machine stack, whose frame pointer `stack_address` then is. */
+    uint64_t return_address;
 };
 
 struct interpreted_stack {
     VEC(struct interpreted_frame) frames; /* innermost first */
+    const struct runtime *runtime;        /* that has read them; set for it */
     bool is_too_deep;
     bool waits_for_lock;      /* the interpreter's global one */
     struct lock awaited_lock; /* then, that */
@@ -45,6 +48,13 @@ struct runtime_reading {
     struct memory memory;
     bool may_be_in_interpreter; /* if not, the thread's frames need not be searched for */
     uint64_t futex;             /* that the thread may be waiting on; or 0 */
+
+    /* The rest is for a runtime that reads the machine stack. */
+    const struct arch *arch;
+    struct registers registers;
+    struct memory_span stack_copy; /* as it was at the sample; may be empty */
+    bool is_late;                  /* the thread has run on, so `memory` is not as it was */
+    uint64_t sample_time, now;
 };
 
 struct runtime_thread_options {
@@ -88,6 +98,8 @@ struct runtime {
     /* Fills an empty stack while the thread stands still. Fails if what it finds makes no sense. */
     bool (*read)(void *thread, const struct runtime_reading *reading,
                  struct interpreted_stack *stack);
+    /* `read` finds the frames by the stack's copy, says what it will read, and may be late. */
+    bool reads_machine_stack;
     /* The whole name of a function that it has added with a partial one, from the text of its file.
      * Returns NULL if that does not tell. The caller frees it. */
     char *(*qualify)(const struct interpreted_function *function, const char *source);

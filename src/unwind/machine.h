@@ -18,12 +18,18 @@ struct machine {
     uint64_t missing;        /* the address of the last read that failed, or 0 */
 };
 
+static inline bool registers_get(const struct registers *registers, uint64_t number,
+                                 uint64_t *value)
+{
+    if (number >= REGISTER_LIMIT || !(registers->known & BIT(number)))
+        return false;
+    *value = registers->values[number];
+    return true;
+}
+
 static inline bool machine_register(const struct machine *machine, uint64_t number, uint64_t *value)
 {
-    if (number >= REGISTER_LIMIT || !(machine->registers.known & BIT(number)))
-        return false;
-    *value = machine->registers.values[number];
-    return true;
+    return registers_get(&machine->registers, number, value);
 }
 
 bool machine_read(struct machine *machine, uint64_t address, uint64_t *value);

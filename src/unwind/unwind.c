@@ -45,11 +45,16 @@ uint64_t sampled_first_argument(const struct perf_event_attr *attr, const struct
     return attr->sample_regs_user & bit && index < values.count ? values.items[index] : 0;
 }
 
+struct registers sampled_registers(const struct arch *arch, const struct perf_event_attr *attr,
+                                   const struct sample *sample)
+{
+    return load_registers(arch, attr->sample_regs_user, sample->user_registers.values);
+}
+
 uint64_t sampled_stack_pointer(const struct arch *arch, const struct perf_event_attr *attr,
                                const struct sample *sample)
 {
-    return load_registers(arch, attr->sample_regs_user, sample->user_registers.values)
-        .values[arch->sp];
+    return sampled_registers(arch, attr, sample).values[arch->sp];
 }
 
 struct walk {

@@ -44,3 +44,6 @@ uint64_t sampled_first_argument(const struct perf_event_attr *attr, const struct
 /* Returns 0 if the sample lacks it. */
 uint64_t sampled_stack_pointer(const struct arch *arch, const struct perf_event_attr *attr,
                                const struct sample *sample);
+/* Those of user space. */
+struct registers sampled_registers(const struct arch *arch, const struct perf_event_attr *attr,
+                                   const struct sample *sample);

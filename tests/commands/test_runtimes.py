@@ -1,5 +1,4 @@
 """Generated code, and the runtimes that uncork sets up."""
-import os
 import pathlib
 import shutil
 import struct
@@ -7,11 +6,9 @@ import struct
 import pytest
 
 from handmade import save_one_sample_in
-from harness import PEERS, ROOT, wait_until
+from harness import PEERS, wait_until
 from stacks import SOURCES, Stacks, build, need, x86_only
 
-NODE_PROGRAM = ROOT / "bench/workloads/server_like.js"
-OWN_JS = r"[^;]*(handleRequest|makeRows) [^;]*server_like\.js[^;]*"
 OWN_JAVA = r"[^;]*Busy\.(main|search|collatz)[^;]*"
 PYTHON_PROGRAM = """
 import os, time
@@ -106,104 +103,6 @@ def test_unnamed_code_is_explained(user, jit):
     record(user, jit, "none")
     assert "no function name, most of all in [JIT]" in Stacks(user).warnings
     assert "--perf-basic-prof" in user.uncork("report", "--quality").stdout
-
-
-@pytest.fixture
-def node(user):
-    need("node")
-    shutil.copy(NODE_PROGRAM, user.folder)
-    return shutil.which("node")
-
-
-def test_node(user, node):
-    result = record(user, node, "server_like.js", "40", options=[])
-    assert "adding the flags" in result.stderr
-    stacks = Stacks(user)
-    assert stacks.share(OWN_JS) >= 0.6 and stacks.share(r"\[truncated\]") < 0.05, stacks.text
-    assert sorted(os.listdir(user.folder)) == ["perf.data", "server_like.js"]
-
-
-def test_node_keeps_the_users_options_and_loses_its_files(user, node):
-    script = user.folder / "script"
-    script.write_text(f"#!/usr/bin/env {node}\nconsole.log(process.pid, process.title)\n")
-    script.chmod(0o755)
-    result = record(user, "./script", env={"NODE_OPTIONS": "--title=mine"})
-    pid, title = result.stdout.split()
-    assert "adding the flags" in result.stderr and title == "mine" and not map_of(pid).exists()
-
-
-def test_a_map_that_the_user_asked_for_stays(user, node):
-    result = record(user, node, "--perf-basic-prof", "-p", "process.pid")
-    map_of(result.stdout).unlink()
-    assert "adding" not in result.stderr
-
-
-def test_a_log_that_the_user_asked_for_stays(user, node):
-    pid = record(user, node, "--prof", "-p", "process.pid").stdout.strip()
-    assert len(list(user.folder.glob(f"isolate-*-{pid}-v8.log"))) == 1 and not map_of(pid).exists()
-
-
-def test_no_runtime_setup(user, node):
-    result = record(user, node, "-p", "fs.readFileSync('/proc/self/cmdline', 'utf8')",
-                    options=["--no-runtime-setup"])
-    assert result.stdout.startswith(f"{node}\0-p\0") and "adding" not in result.stderr
-
-
-NODE_FAMILY = """
-const {Worker, isMainThread} = require("worker_threads");
-console.log(process.execArgv, process.env.NODE_OPTIONS, Object.keys(require.cache).length);
-if (isMainThread && !process.send)
-    new Worker(__filename, {execArgv: process.execArgv}).on("exit", () =>
-        new Worker(__filename).on("exit", () =>
-            require("child_process").fork(__filename, {cwd: "/"}).disconnect()));
-"""
-
-
-def test_node_and_its_children_see_no_flags_and_print_no_log(user, node):
-    (user.folder / "family.js").write_text(NODE_FAMILY)
-    result = record(user, node, user.folder / "family.js", cwd="/",
-                    options=["-o", user.folder / "perf.data"])
-    assert "adding the flags" in result.stderr and result.stdout == "[] undefined 1\n" * 4
-
-
-@pytest.mark.parametrize("flags, env", [
-    (["--jitless"], {}), ([], {"NODE_OPTIONS": "--jitless"}), (["--snapshot-blob", "blob"], {})])
-def test_node_gets_no_flags_that_would_stop_it(user, node, flags, env):
-    (user.folder / "a.js").write_text("console.log(process.pid)")
-    if "blob" in flags:
-        user.run(node, *flags, "--build-snapshot", "a.js")
-    before = os.listdir(user.folder)
-    result = record(user, node, *flags, "a.js", env=env)
-    assert "will not name its functions" in result.stderr
-    assert not map_of(int(result.stdout)).exists()
-    assert sorted(os.listdir(user.folder)) == sorted([*before, "perf.data"])
-
-
-def test_node_still_preloads_the_users_modules(user, node):
-    for name in "first", "second":
-        (user.folder / f"{name}.js").write_text(f"console.log('{name}')")
-    result = record(user, node, "-r", "./second.js", "-p", "3",
-                    env={"NODE_OPTIONS": "-r ./first.js"})
-    assert "adding the flags" in result.stderr and result.stdout == "first\nsecond\n3\n"
-
-
-def test_a_scripts_own_arguments_are_not_taken_for_nodes(user, node):
-    (user.folder / "a.js").write_text("console.log(process.argv.slice(2).join())")
-    result = record(user, node, "a.js", "--profile", "--watch")
-    assert "adding the flags" in result.stderr and result.stdout == "--profile,--watch\n"
-
-
-def test_node_runs_where_it_could_not_write_a_map(root, node):
-    script = (f"mount --bind $PWD /mnt; cp $(command -v uncork) /mnt; cd /mnt; "
-              f"mount -t tmpfs -o ro none /tmp; ./uncork record {node} -p 7")
-    assert root.run("unshare", "--mount", "sh", "-ec", script).stdout == "7\n"
-
-
-def test_running_node_is_told_its_flag(user, node):
-    process = user.start(node, "-e", "console.log(); for (;;);")
-    process.stdout.readline()
-    result = record(user, "sleep", "0.1", options=["-p", process.pid])
-    assert "start it with --perf-basic-prof" in result.stderr
 
 
 @pytest.fixture(scope="module")

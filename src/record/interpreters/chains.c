@@ -44,6 +44,25 @@ static uint64_t address_of_unknown(struct interpreters *interpreters, const stru
                                                             .file = runtime->unknown_file});
 }
 
+/* Returns whether all its frames are known. */
+static bool write_machine_frames(struct chain_writer *writer, const struct unwound_sample *unwound,
+                                 const struct native_stack *native, u64_vec *chain)
+{
+    const struct mapping *mapping = NULL;
+    for (size_t i = 1; i < native->count; i++) {
+        if (!mapping_holds(mapping, native->frames[i].pc))
+            mapping = space_find(unwound->space, native->frames[i].pc);
+        if (mapping && mapping->binary->key.kind == BINARY_JIT)
+            writer->roles.items[i] = NATIVE_LOOP;
+    }
+    uint64_t unknown = address_of_unknown(writer->interpreters, writer->interpreted.runtime);
+    size_t before = chain->count;
+    merge_machine_frames(native, &writer->interpreted, unknown, chain);
+    while (before < chain->count && chain->items[before] != unknown + 1)
+        before++;
+    return before == chain->count;
+}
+
 /* Returns false, and appends nothing, if the sample ran no interpreted code. */
 static bool write_merged(struct chain_writer *writer, const struct unwound_sample *unwound,
                          u64_vec *chain)
@@ -59,6 +78,12 @@ static bool write_merged(struct chain_writer *writer, const struct unwound_sampl
                                   .roles = writer->roles.items,
                                   .count = unwound->frames->count,
                                   .is_whole = unwound->end == STACK_WHOLE};
+    if (reading == READING_DONE && interpreted->runtime->reads_machine_stack) {
+        bool is_known = write_machine_frames(writer, unwound, &native, chain);
+        if (attr_suits_readers(unwound->attr))
+            interpreters_count(interpreters, interpreted->runtime, is_known);
+        return true;
+    }
     uint64_t unknown =
         reading == READING_FAILED && runtime ? address_of_unknown(interpreters, runtime) : 0;
     if (reading == READING_FAILED && !unknown)

@@ -1,8 +1,9 @@
 #include "record/interpreters/detection.h"
 
 #include "runtimes/python/python.h"
+#include "runtimes/v8/v8.h"
 
-static const struct runtime *const runtimes[] = {&python_runtime};
+static const struct runtime *const runtimes[] = {&python_runtime, &v8_runtime};
 
 struct detected_binary *detect_interpreter(const struct elf_file *file, const char *path)
 {

@@ -4,9 +4,9 @@
 #include "base/clock.h"
 #include "base/io.h"
 #include "base/pack.h"
-#include "host/namespaces.h"
-#include "runtimes/prefetcher.h"
+#include "record/interpreters/thread_reader.h"
 #include "session/tally.h"
+#include "sources/waits/look.h"
 #include "unwind/unwind.h"
 
 #include <sys/timerfd.h>
@@ -35,80 +35,13 @@ struct interpreters {
     const struct runtime *_Atomic unknown_in;
 };
 
-struct thread_state {
-    const struct runtime *runtime; /* NULL until it is attached */
-    void *attached;
-    uint64_t process_number;
-    unsigned alerts;
-    struct prefetcher memory;
-    struct interpreted_stack stack;
-};
-
-/* The frames follow. */
-struct findings {
-    bool is_too_deep, waits_for_lock;
-};
-
-static void free_state(void *context)
-{
-    struct thread_state *state = context;
-    if (state->runtime)
-        state->runtime->detach(state->attached);
-    prefetcher_free(&state->memory);
-    vec_free(&state->stack.frames);
-    *state = (struct thread_state){0};
-}
-
-static void attach(struct interpreters *interpreters, struct thread_state *state,
-                   const struct interpreter_process *process, pid_t tid)
-{
-    free_state(state);
-    state->runtime = process->binary->runtime;
-    state->process_number = process->number;
-    state->attached = state->runtime->attach(
-        &(struct runtime_thread_options){.binary = process->binary,
-                                         .load_bias = process->load_bias,
-                                         .tid = inner_thread_id(tid),
-                                         .functions = &interpreters->functions});
-}
-
-/* Whether the stack holds an address of the interpreter's code, or may. */
-static bool may_be_in_interpreter(const struct interpreter_process *process, struct bytes stack)
-{
-    uint64_t mask = arch_of_host() ? arch_of_host()->address_mask : UINT64_MAX;
-    struct cursor words = cursor_over(stack.data, stack.size);
-    while (words.left >= sizeof(uint64_t))
-        if ((cursor_u64(&words) & mask) - process->code_start <
-            process->code_end - process->code_start)
-            return true;
-    /* A copy stops at the first page that is not in memory. */
-    return stack.size < 2 * KIB || stack.size > 32 * KIB;
-}
-
 /* Appends nothing if it fails. */
 static bool read_frames(struct interpreters *interpreters, struct paused_thread *thread,
-                        const struct interpreter_process *process, struct memory_span copy,
-                        uint64_t futex, byte_vec *out)
+                        struct thread_read read, byte_vec *findings)
 {
-    struct thread_state *state = thread->state;
-    if (state->process_number != process->number)
-        attach(interpreters, state, process, thread->tid);
-    struct interpreted_stack *stack = &state->stack;
-    *stack = (struct interpreted_stack){.frames = stack->frames};
-    stack->frames.count = 0;
-    struct runtime_reading reading = {.memory = prefetcher_begin(&state->memory, thread->tid, copy),
-                                      .may_be_in_interpreter =
-                                          may_be_in_interpreter(process, copy.bytes),
-                                      .futex = futex};
-    bool is_read = state->runtime->read(state->attached, &reading, stack);
-    prefetcher_end(&state->memory);
-    if (!is_read || (!stack->frames.count && !stack->waits_for_lock))
-        return false;
-    struct findings findings = {.is_too_deep = stack->is_too_deep,
-                                .waits_for_lock = stack->waits_for_lock};
-    pack_bytes(out, &findings, sizeof findings);
-    pack_bytes(out, stack->frames.items, stack->frames.count * vec_item_size(&stack->frames));
-    return true;
+    read.functions = &interpreters->functions;
+    read.now = interpreters_now(interpreters);
+    return thread_reader_read(thread->state, &read, findings);
 }
 
 static void set_timer(struct interpreters *interpreters, uint64_t delay)
@@ -124,7 +57,7 @@ static void read_at_sample(void *context, struct paused_thread *thread, const st
     struct interpreters *interpreters = context;
     const struct perf_event_attr *attr = &record->event->attr;
     const struct sample *sample = &record->sample;
-    struct thread_state *state = thread->state;
+    struct thread_reader *state = thread->state;
     struct interpreter_process process =
         interpreter_processes_get(&interpreters->processes, sample->pid);
     if (!process.binary) {
@@ -133,35 +66,49 @@ static void read_at_sample(void *context, struct paused_thread *thread, const st
         state->alerts += state->alerts < ALERTS_FOR_THREAD;
         return;
     }
-    struct memory_span copy = {.address = sampled_stack_pointer(arch_of_host(), attr, sample),
-                               .bytes = sample->stack};
-    uint64_t futex = attr_samples_waits(attr) ? sampled_first_argument(attr, sample) : 0;
-    if (!read_frames(interpreters, thread, &process, copy, futex, &snapshot->findings) &&
-        state->memory.is_refused)
+    struct thread_read read = {
+        .process = &process,
+        .attr = attr,
+        .sample = sample,
+        .futex = attr_samples_waits(attr) ? sampled_first_argument(attr, sample) : 0};
+    if (!read_frames(interpreters, thread, read, &snapshot->findings) && state->memory.is_refused)
         thread->obstacle = OBSTACLE_REFUSED; /* it has changed its user */
+}
+
+/* Keeps what it finds for the sample, as a reader would. */
+static struct lock read_between_samples(struct interpreters *interpreters, struct thread_read read)
+{
+    struct interpreter_process process =
+        interpreters_were_met(interpreters)
+            ? interpreter_processes_get(&interpreters->processes, read.sample->pid)
+            : (struct interpreter_process){0};
+    bool can_read =
+        process.binary && (!read.is_late || process.binary->runtime->reads_machine_stack);
+    struct paused_thread *thread =
+        can_read ? same_cpu_hold(interpreters->client, read.sample->tid) : NULL;
+    if (!thread)
+        return (struct lock){0};
+    const struct thread_reader *state = thread->state;
+    byte_vec findings = {0};
+    struct lock awaited = {0};
+    read.process = &process;
+    if (read_frames(interpreters, thread, read, &findings)) {
+        awaited = state->stack.awaited_lock;
+        same_cpu_keep(interpreters->client, read.sample, packed(&findings));
+    }
+    same_cpu_release(interpreters->client, thread);
+    vec_free(&findings);
+    return awaited;
 }
 
 struct lock interpreters_look(struct interpreters *interpreters, const struct sample *sample,
                               uint64_t futex)
 {
-    struct interpreter_process process =
-        interpreters_were_met(interpreters)
-            ? interpreter_processes_get(&interpreters->processes, sample->pid)
-            : (struct interpreter_process){0};
-    struct paused_thread *thread =
-        process.binary ? same_cpu_hold(interpreters->client, sample->tid) : NULL;
-    if (!thread)
-        return (struct lock){0};
-    const struct thread_state *state = thread->state;
-    byte_vec findings = {0};
-    struct lock awaited = {0};
-    if (read_frames(interpreters, thread, &process, (struct memory_span){0}, futex, &findings)) {
-        awaited = state->stack.awaited_lock;
-        same_cpu_keep(interpreters->client, sample, packed(&findings));
-    }
-    same_cpu_release(interpreters->client, thread);
-    vec_free(&findings);
-    return awaited;
+    struct perf_event_attr attr = {0};
+    struct sample look = *sample;
+    look_narrow_registers(&attr, &look);
+    return read_between_samples(
+        interpreters, (struct thread_read){.attr = &attr, .sample = &look, .futex = futex});
 }
 
 enum interpreted_reading interpreters_take(struct interpreters *interpreters,
@@ -170,18 +117,16 @@ enum interpreted_reading interpreters_take(struct interpreters *interpreters,
                                            struct interpreted_stack *stack)
 {
     struct snapshot *snapshot = same_cpu_take(interpreters->client, sample);
+    if (!snapshot && sample->stack.size) {
+        read_between_samples(interpreters,
+                             (struct thread_read){.attr = attr, .sample = sample, .is_late = true});
+        snapshot = same_cpu_take(interpreters->client, sample);
+    }
     if (!snapshot)
         return same_cpu_can_read(interpreters->same_cpu, attr) || attr_samples_waits(attr)
                    ? READING_FAILED
                    : READING_NOT_TRIED;
-    struct cursor cursor = cursor_over(snapshot->findings.items, snapshot->findings.count);
-    struct findings findings;
-    cursor_copy(&cursor, &findings, sizeof findings);
-    *stack = (struct interpreted_stack){.frames = stack->frames,
-                                        .is_too_deep = findings.is_too_deep,
-                                        .waits_for_lock = findings.waits_for_lock};
-    stack->frames.count = 0;
-    vec_append(&stack->frames, cursor.next, cursor.left / vec_item_size(&stack->frames));
+    unpack_findings(packed(&snapshot->findings), stack);
     same_cpu_give_back(interpreters->client, snapshot);
     return READING_DONE;
 }
@@ -206,8 +151,8 @@ struct interpreters *interpreters_new(const struct interpreters_options *options
         options->same_cpu,
         &(struct same_cpu_client_options){.read = read_at_sample,
                                           .context = interpreters,
-                                          .state_size = sizeof(struct thread_state),
-                                          .free_state = free_state,
+                                          .state_size = sizeof(struct thread_reader),
+                                          .free_state = thread_reader_free,
                                           .reads_at_waits = true});
     return interpreters;
 }

@@ -4,4 +4,5 @@ sources += files(
   'interpreters.c',
   'processes.c',
   'stepping.c',
+  'thread_reader.c',
 )

@@ -4,6 +4,7 @@
 
 #include <errno.h>
 #include <sys/mman.h>
+#include <unistd.h>
 
 struct known_binary {
     struct detected_binary *detected; /* or NULL */
@@ -125,6 +126,14 @@ static void add_stepped(struct interpreter_processes *all, const struct mmap_rec
                                      .number = ++all->last_number});
 }
 
+static bool starts_segment(const struct detected_binary *detected, const struct mmap_record *map)
+{
+    vec_for_each (segment, &detected->segments)
+        if (segment->offset - map->offset < (uint64_t)getpagesize())
+            return true;
+    return false;
+}
+
 static void follow_map(struct interpreter_processes *all, const struct record *record)
 {
     const struct mmap_record *map = &record->body.mmap;
@@ -142,6 +151,12 @@ static void follow_map(struct interpreter_processes *all, const struct record *r
     /* An extension may load a second copy, but the first one's symbols win. */
     if (!binary->runtime->read || (process.binary && process.binary != binary))
         return;
+    /* V8 maps its builtins a second time, next to the code that it generates. */
+    if (binary->runtime->reads_machine_stack && !starts_segment(detected, map) &&
+        process.load_bias != load_bias) {
+        mark_own_code(all, record, binary, load_bias);
+        return;
+    }
     if (!process.binary || process.load_bias != load_bias)
         process = (struct interpreter_process){.binary = binary,
                                                .load_bias = load_bias,

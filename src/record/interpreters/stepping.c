@@ -49,8 +49,10 @@ static const struct stepped_process *open_process(struct stepping *stepping,
     struct runtime_process_options options = {.binary = found->binary,
                                               .load_bias = found->load_bias,
                                               .functions = interpreters_functions(interpreters)};
-    struct stepped_process process = {
-        .runtime = runtime, .opened = runtime->open(&options), .pid = pid, .number = found->number};
+    struct stepped_process process = {.runtime = runtime,
+                                      .opened = runtime->open ? runtime->open(&options) : NULL,
+                                      .pid = pid,
+                                      .number = found->number};
     known = xmemdup(&process, sizeof process);
     map_put_pointer(&stepping->by_pid, (uint32_t)pid, known);
     return known;
@@ -73,7 +75,8 @@ struct generated_code stepping_begin(struct stepping *stepping, struct interpret
 
 static void close_process(struct stepped_process *process)
 {
-    process->runtime->close(process->opened);
+    if (process->runtime->close)
+        process->runtime->close(process->opened);
     free(process);
 }
 

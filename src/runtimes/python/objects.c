@@ -1,5 +1,7 @@
 #include "runtimes/python/objects.h"
 
+#include "base/text.h"
+
 /* A longer one is no name and no table. */
 #define LENGTH_LIMIT (64 * MIB)
 
@@ -46,20 +48,6 @@ struct python_string python_read_bytes(const struct python_memory *python, uint6
                         (struct python_string){.length = word_at(length, 0), .width = 1}, limit);
 }
 
-static char *put_character(char *out, uint32_t code)
-{
-    static const uint8_t leads[] = {0, 0xc0, 0xe0, 0xf0};
-    bool is_escaped_byte = code >= 0xdc80 && code <= 0xdcff;
-    if (!is_escaped_byte && (!code || code > 0x10ffff || (code >= 0xd800 && code < 0xe000)))
-        code = '?';
-    unsigned more =
-        is_escaped_byte ? 0 : (unsigned)(code >= 0x80) + (code >= 0x800) + (code >= 0x10000);
-    *out++ = (char)(leads[more] | code >> 6 * more);
-    while (more--)
-        *out++ = (char)(0x80 | (code >> 6 * more & 0x3f));
-    return out;
-}
-
 char *python_string_text(struct python_string string)
 {
     char *text = xmalloc(4 * string.data.size + 1);
@@ -67,7 +55,7 @@ char *python_string_text(struct python_string string)
     for (size_t at = 0; at < string.data.size; at += string.width) {
         uint32_t code = 0;
         memcpy(&code, string.data.data + at, string.width);
-        end = put_character(end, code);
+        end = put_utf8(end, code);
     }
     *end = 0;
     return text;

@@ -100,7 +100,10 @@ static void ask_listener(const struct looker *looker, struct look *look, const s
     uint64_t futex = look->cause.lock.address ? look->call.arguments[0] : 0;
     if (!listener->on_look || !(futex || look->is_at_start || looker_copies_stacks(looker)))
         return;
-    struct lock global = listener->on_look(listener->context, start, futex);
+    uint64_t registers[] = {look->call.sp, look->call.pc};
+    struct sample sample = *start;
+    sample.user_registers.values = (struct words){.items = registers, .count = COUNT_OF(registers)};
+    struct lock global = listener->on_look(listener->context, &sample, futex);
     if (global.address) {
         look->cause.reason = WAIT_GIL;
         look->cause.lock = global;
