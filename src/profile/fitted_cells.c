@@ -3,6 +3,8 @@
 #include "base/escape.h"
 #include "base/text.h"
 
+#include <limits.h>
+
 #define SHARES_OF_SYMBOL 4
 #define USER_MARK "[.] "
 #define INLINED_SUFFIX " (inlined)"
@@ -63,7 +65,7 @@ static int limit_widths(struct fitted_cells *fitted, int share)
 
 void fitted_cells_lay_out(struct fitted_cells *fitted, int room)
 {
-    int share = MAX(room, 1);
+    int share = MIN(MAX(room, 1), INT_MAX / SHARES_OF_SYMBOL);
     while (limit_widths(fitted, share) > room && share > 1)
         share--;
     fitted->columns[fitted->ranking->key_count - 1].width +=

@@ -87,6 +87,11 @@ def test_top_fits(user, program):
     screen.shows(APPLE + "$", PEAR + "$", "restored, status 0")
 
 
+def test_top_keeps_whole_names_in_a_pipe(user, program):
+    text = user.uncork("top", "-s", "sym,dso", program("tests/programs/containers.cpp")).stdout
+    assert re.search(r"shop::Stock<std::map<.*, shop::Apple, .*>::count +containers\n", text)
+
+
 def test_only_uncorks_own_views_have_everyday_names(user):
     (user.folder / "stacks").write_text(ALIASES)
     for view in ["view", "stacks"], ["diff", "stacks", "stacks"], \
