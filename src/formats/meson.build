@@ -4,6 +4,7 @@ sources += files(
   'firefox.c',
   'folded.c',
   'json.c',
+  'link_address.c',
   'page.c',
   'page_comparison.c',
   'page_data.c',

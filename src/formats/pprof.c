@@ -3,11 +3,10 @@
 #include "base/pack.h"
 #include "base/text.h"
 #include "binaries/search.h"
+#include "formats/link_address.h"
 #include "formats/writing.h"
 #include "session/folded_source.h"
 
-/* The kernel and the loader put nothing this low, unless its linker asked for that. */
-#define LOWEST_CHOSEN_ADDRESS BIT(30)
 #define LARGEST_FILE BIT(40)
 
 enum {
@@ -215,43 +214,16 @@ static void add_samples(struct encoder *encoder)
     interner_free(&numbers);
 }
 
-/* An export is no reason to download a binary. */
-static const struct elf_file *file_at_hand(const struct encoder *encoder, struct binary *binary)
-{
-    struct binaries *binaries = &encoder->history->session->source->binaries;
-    const struct notes *downloads = binaries->sources.downloads;
-    binaries->sources.downloads = NULL;
-    const struct elf_file *file = binary_file(binaries, binary);
-    binaries->sources.downloads = downloads;
-    return file;
-}
-
-/* pprof wants the linker's address. Without the binary, that is known only for a program at a
- * fixed address, and `address` gets the offset in the file of any other. */
-static bool find_address(const struct encoder *encoder, const struct frame *frame,
-                         uint64_t *address)
-{
-    struct binary *binary = frame->binary;
-    *address = frame->offset;
-    if (!binary || binary->key.kind != BINARY_FILE || binary->lacks_offsets)
-        return true;
-    const struct elf_file *file = file_at_hand(encoder, binary);
-    if (file)
-        elf_file_address(file, frame->offset, address);
-    else if (frame->address < LOWEST_CHOSEN_ADDRESS)
-        *address = frame->address - frame->is_after_call;
-    else
-        return false;
-    return true;
-}
-
 /* A mapping of all memory tells pprof to take addresses as they are. With any other limit it takes
  * them for offsets, and converts them once it is given the binary. */
 static void add_mapping(struct encoder *encoder, const struct frame *frame)
 {
     const struct binary *binary = frame->binary;
     uint64_t address;
-    uint64_t limit = find_address(encoder, frame, &address) ? UINT64_MAX : LARGEST_FILE;
+    uint64_t limit =
+        find_link_address(&encoder->history->session->source->binaries, frame, &address)
+            ? UINT64_MAX
+            : LARGEST_FILE;
     struct build_id id = binary_build_id(&encoder->history->session->source->binaries, binary);
     byte_vec *message = &encoder->message;
     map_put_number(&encoder->mapping_ids, binary->id, encoder->mapping_ids.count + 1);
@@ -297,7 +269,7 @@ static void add_location(struct encoder *encoder, uint32_t number)
         pack_number_field(message, LOCATION_MAPPING_ID,
                           map_get(&encoder->mapping_ids, frame->binary->id).number);
     uint64_t address;
-    find_address(encoder, frame, &address);
+    find_link_address(&encoder->history->session->source->binaries, frame, &address);
     pack_number_field(message, LOCATION_ADDRESS, address);
     for (uint32_t level = 0; level < names->count; level++) {
         uint32_t function = functions_at(&encoder->history->functions, number, level);

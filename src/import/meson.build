@@ -5,4 +5,5 @@ sources += files(
   'script_frame.c',
   'script_head.c',
   'script_input.c',
+  'script_words.c',
 )

@@ -2,9 +2,9 @@
 
 #include "base/text.h"
 #include "import/lines.h"
+#include "import/script_words.h"
 
 #define HEX_DIGITS "0123456789abcdefABCDEF"
-#define ADDRESS_WIDTH 16
 #define UNKNOWN "[unknown]"
 
 const char *script_frame_skip_address(const char *line)
@@ -100,7 +100,7 @@ void script_frame_add_source(struct script_frame *frame, char *text)
 {
     char *file = text + strspn(text, BLANKS);
     for (char *colon = file; (colon = strchr(colon, ':')); colon++) {
-        char *end = colon + 1 + strspn(colon + 1, "0123456789");
+        char *end = colon + 1 + strspn(colon + 1, DIGITS);
         if (end == colon + 1 || (*end && !is_blank(*end)))
             continue;
         uint32_t line = (uint32_t)strtoul(colon + 1, NULL, 10);

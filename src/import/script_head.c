@@ -5,116 +5,11 @@
 
 #include <ctype.h>
 
-#define DIGITS "0123456789"
-#define RECORD_PREFIX "PERF_RECORD_"
 #define LONGEST_COMM 15
-/* perf's widths. Ids had 5 columns before they got 7. */
-#define COMM_WIDTH 16
-#define OLD_ID_WIDTH 5
-#define ID_WIDTH 7
-#define TIME_WIDTH 13
-#define PERIOD_WIDTH 10
-#define ADDRESS_WIDTH 16
-#define LEAST_DECIMALS 6
-
-/* The words that are not yet accounted for. */
-struct span {
-    const struct word *first, *past;
-};
 
 static struct bytes between(const char *start, const char *end)
 {
     return (struct bytes){(const uint8_t *)start, (size_t)(end - start)};
-}
-
-static size_t length_of(const struct word *word)
-{
-    return (size_t)(word->end - word->start);
-}
-
-static bool is_made_of(const struct word *word, const char *characters)
-{
-    return word->start + strspn(word->start, characters) == word->end;
-}
-
-/* Returns what follows a number that fits, or NULL. */
-static const char *take_id(const char *text, int32_t *id)
-{
-    char *end;
-    if (!isdigit((unsigned char)text[*text == '-']))
-        return NULL;
-    long value = strtol(text, &end, 10);
-    *id = (int32_t)value;
-    return value == *id ? end : NULL;
-}
-
-static unsigned parse_ids(const struct word *word, int32_t *pid, int32_t *tid)
-{
-    const char *end = take_id(word->start, pid);
-    if (end == word->end) {
-        *tid = *pid;
-        return HEAD_TID;
-    }
-    return end && *end == '/' && take_id(end + 1, tid) == word->end ? HEAD_PID | HEAD_TID : 0;
-}
-
-static bool is_id(const struct word *word)
-{
-    int32_t id;
-    return parse_ids(word, &id, &id);
-}
-
-static bool parse_cpu(const struct word *word, int32_t *cpu)
-{
-    return *word->start == '[' && word->end[-1] == ']' &&
-           take_id(word->start + 1, cpu) == word->end - 1;
-}
-
-static bool is_cpu(const struct word *word)
-{
-    int32_t cpu;
-    return parse_cpu(word, &cpu);
-}
-
-static bool is_time(const struct word *word)
-{
-    const char *point = word->start + strspn(word->start, DIGITS);
-    size_t decimals = point > word->start && *point == '.' ? strspn(point + 1, DIGITS) : 0;
-    return decimals >= LEAST_DECIMALS && point + decimals + 2 == word->end && word->end[-1] == ':';
-}
-
-static bool is_event(const struct word *word)
-{
-    return length_of(word) > 1 && word->end[-1] == ':' && !starts_with(word->start, RECORD_PREFIX);
-}
-
-static bool is_hex(const struct word *word)
-{
-    return length_of(word) <= ADDRESS_WIDTH && is_made_of(word, DIGITS "abcdefABCDEF");
-}
-
-static bool is_address(const struct word *word)
-{
-    return word->width >= ADDRESS_WIDTH && is_hex(word);
-}
-
-static struct span split(struct head_parser *parser, const char *line)
-{
-    parser->words.count = 0;
-    vec_reserve(&parser->words, 1);
-    const char *column = line;
-    for (const char *at = line; *(at += strspn(at, BLANKS));) {
-        struct word word = {.start = at, .end = at + strcspn(at, BLANKS)};
-        word.width = (size_t)(word.end - MIN(column, word.start));
-        vec_push(&parser->words, word);
-        at = word.end;
-        column = word.end + 1;
-        /* The second of two ids is padded on its right. */
-        const char *slash = memchr(word.start, '/', length_of(&word));
-        size_t missing = slash ? OLD_ID_WIDTH - MIN((size_t)(at - slash - 1), OLD_ID_WIDTH) : 0;
-        column += missing && is_id(&word) ? MIN(missing, strspn(at + (*at != 0), " ")) : 0;
-    }
-    return (struct span){parser->words.items, parser->words.items + parser->words.count};
 }
 
 /* Where the longest possible name of a thread would end. uncork writes some bytes as \xNN. */
@@ -126,8 +21,8 @@ static const char *comm_limit(const char *start)
 }
 
 /* The first such word that cannot be part of the thread's name, or else the last that could. */
-static const struct word *find_anchor(struct span words, const char *limit,
-                                      bool (*is_wanted)(const struct word *))
+static const struct word *find_anchor(struct word_span words, const char *limit,
+                                      word_test *is_wanted)
 {
     const struct word *found = NULL;
     for (const struct word *word = words.first; word < words.past; word++)
@@ -136,48 +31,35 @@ static const struct word *find_anchor(struct span words, const char *limit,
     return found;
 }
 
-static bool take_last(struct span *words, bool (*is_wanted)(const struct word *))
+static bool take_last(struct word_span *words, word_test *is_wanted)
 {
     bool is_there = words->past > words->first && is_wanted(words->past - 1);
     words->past -= is_there;
     return is_there;
 }
 
-static bool is_time_of_day(const struct word *word)
-{
-    return length_of(word) >= strlen("00:00:00") && word->start[2] == ':' &&
-           is_made_of(word, DIGITS ":.");
-}
-
-static bool is_date(const struct word *word)
-{
-    return length_of(word) == strlen("2000-01-01") && is_made_of(word, DIGITS "-");
-}
-
-static bool is_misc(const struct word *word)
-{
-    return length_of(word) <= 3 && is_made_of(word, "KUHGgMESp");
-}
-
 /* Takes the fields between the thread's name and the time from the end of `words`. */
-static void take_origin(struct script_head *head, struct span *words, bool has_ids)
+static void take_origin(struct script_head *head, struct word_span *words, bool has_ids)
 {
-    struct span before = *words;
-    if (take_last(&before, is_time_of_day) && take_last(&before, is_date))
+    struct word_span before = *words;
+    if (take_last(&before, word_is_time_of_day) && take_last(&before, word_is_date))
         *words = before;
     before = *words;
-    if (take_last(&before, is_misc) && (take_last(&before, is_cpu) || take_last(&before, is_id)))
+    if (take_last(&before, word_is_misc) &&
+        (take_last(&before, word_is_cpu) || take_last(&before, word_is_id)))
         words->past--;
-    if (take_last(words, is_cpu) && parse_cpu(words->past, &head->cpu))
+    if (take_last(words, word_is_cpu) && word_parse_cpu(words->past, &head->cpu))
         head->fields |= HEAD_CPU;
     before = *words;
-    if (take_last(&before, is_id) && (has_ids || before.past->width >= OLD_ID_WIDTH))
-        head->fields |= parse_ids(--words->past, &head->pid, &head->tid);
+    if (take_last(&before, word_is_id) && (has_ids || before.past->width >= OLD_ID_WIDTH))
+        head->fields |= word_parse_ids(--words->past, &head->pid, &head->tid) == 2
+                            ? HEAD_PID | HEAD_TID
+                            : HEAD_TID;
 }
 
 static bool take_period(struct script_head *head, const struct word *word)
 {
-    if (!is_made_of(word, DIGITS))
+    if (!word_is_made_of(word, DIGITS))
         return false;
     head->period = strtoull(word->start, NULL, 10);
     head->fields |= HEAD_PERIOD;
@@ -185,7 +67,7 @@ static bool take_period(struct script_head *head, const struct word *word)
 }
 
 /* perf has no other name for a raw event than "raw 0x1a8". */
-static const struct word *event_start(struct span words, const struct word *last)
+static const struct word *event_start(struct word_span words, const struct word *last)
 {
     return last > words.first && starts_with(last[-1].start, "raw 0x") ? last - 1 : last;
 }
@@ -196,17 +78,17 @@ static void set_event(struct script_head *head, const struct word *first, const 
     head->fields |= HEAD_EVENT;
 }
 
-static void take_after_time(struct script_head *head, struct span *rest)
+static void take_after_time(struct script_head *head, struct word_span *rest)
 {
     const struct word *word = rest->first;
     bool has_more = word + 1 < rest->past;
-    if (word < rest->past && !is_address(word) &&
-        (word->width >= PERIOD_WIDTH || !has_more || is_event(word + 1) || is_hex(word + 1) ||
-         starts_with(word[1].start, "raw 0x")))
+    if (word < rest->past && !word_is_address(word) &&
+        (word->width >= PERIOD_WIDTH || !has_more || word_is_event(word + 1) ||
+         word_is_hex(word + 1) || starts_with(word[1].start, "raw 0x")))
         rest->first += take_period(head, word);
     word =
         rest->first + (rest->first + 1 < rest->past && starts_with(rest->first->start, "raw 0x"));
-    if (word < rest->past && is_event(word)) {
+    if (word < rest->past && word_is_event(word)) {
         set_event(head, rest->first, word);
         rest->first = word + 1;
     }
@@ -214,27 +96,28 @@ static void take_after_time(struct script_head *head, struct span *rest)
 
 static bool ends_origin(const struct word *word)
 {
-    return is_address(word) || starts_with(word->start, RECORD_PREFIX);
+    return word_is_address(word) || starts_with(word->start, RECORD_PREFIX);
 }
 
 /* Leaves in `origin` what lies before the period, and returns what follows the event. */
-static struct span divide_without_time(struct script_head *head, struct span *origin,
-                                       const char *limit)
+static struct word_span divide_without_time(struct script_head *head, struct word_span *origin,
+                                            const char *limit)
 {
-    struct span rest = *origin;
+    struct word_span rest = *origin;
     while (rest.first < rest.past && !ends_origin(rest.first))
         rest.first++;
     origin->past = rest.first;
-    const struct word *event = find_anchor(*origin, limit, is_event);
+    const struct word *event = find_anchor(*origin, limit, word_is_event);
     if (event) {
         origin->past = event_start(*origin, event);
         set_event(head, origin->past, event);
         rest.first = event + 1;
     }
-    struct span before = *origin;
+    struct word_span before = *origin;
     if (before.past > before.first &&
-        ((--before.past)->width >= PERIOD_WIDTH || take_last(&before, is_cpu) ||
-         (before.past > before.first && before.past[-1].end > limit && is_id(before.past - 1))))
+        ((--before.past)->width >= PERIOD_WIDTH || take_last(&before, word_is_cpu) ||
+         (before.past > before.first && before.past[-1].end > limit &&
+          word_is_id(before.past - 1))))
         origin->past -= take_period(head, origin->past - 1);
     return rest;
 }
@@ -265,18 +148,18 @@ enum likeness { LIKE_NOTHING, LIKE_A_NUMBER, LIKE_AN_ADDRESS_AND_MORE, LIKE_A_PL
 static enum likeness likeness_of(const struct word *address, const struct word *past)
 {
     for (const struct word *word = address + 1; word < past; word++)
-        if (*word->start == '(' || memmem(word->start, length_of(word), "+0x", 3))
+        if (*word->start == '(' || memmem(word->start, word_length(word), "+0x", 3))
             return LIKE_A_PLACE;
     return address + 1 < past ? LIKE_AN_ADDRESS_AND_MORE : LIKE_A_NUMBER;
 }
 
 /* A data address and a weight may come before the sampled address, and a physical one after it. */
-static const struct word *find_place(struct span rest, bool has_trace)
+static const struct word *find_place(struct word_span rest, bool has_trace)
 {
     const struct word *found = NULL;
     enum likeness best = has_trace ? LIKE_AN_ADDRESS_AND_MORE : LIKE_NOTHING;
     for (const struct word *word = rest.past, *past = rest.past; word-- > rest.first;) {
-        if (!is_address(word))
+        if (!word_is_address(word))
             continue;
         /* perf sets the address apart from a tracepoint's fields by one more blank. */
         bool is_padded = has_trace && is_blank(word->start[-2]);
@@ -286,10 +169,12 @@ static const struct word *find_place(struct span rest, bool has_trace)
         best = MAX(best, likeness);
         past = word;
     }
-    return found ?: !has_trace && rest.first < rest.past && is_hex(rest.first) ? rest.first : NULL;
+    return found
+               ?: !has_trace && rest.first < rest.past && word_is_hex(rest.first) ? rest.first
+                                                                                  : NULL;
 }
 
-static void take_rest(struct script_head *head, struct span rest)
+static void take_rest(struct script_head *head, struct word_span rest)
 {
     if (rest.first == rest.past)
         return;
@@ -307,7 +192,7 @@ static void take_rest(struct script_head *head, struct span rest)
 
 /* In a line as perf 6 wrote it, even the blanks in a name can be told from padding. Only those at
  * the start of a padded name cannot. Returns false for any other line. */
-static bool find_exact_comm(const char *line, struct span words, struct bytes *comm)
+static bool find_exact_comm(const char *line, struct word_span words, struct bytes *comm)
 {
     const struct word *id = words.past;
     size_t digits = strcspn(id->start, "/" BLANKS);
@@ -325,7 +210,7 @@ static bool find_exact_comm(const char *line, struct span words, struct bytes *c
     return end <= comm_limit(line) && ends_with(line, ": ");
 }
 
-static void take_comm(struct script_head *head, const char *line, struct span words)
+static void take_comm(struct script_head *head, const char *line, struct word_span words)
 {
     struct bytes exact;
     if (head->fields & HEAD_TID && find_exact_comm(line, words, &exact))
@@ -355,20 +240,20 @@ static bool has_kept_padding(const struct script_head *head, const char *line,
 struct script_head head_parse(struct head_parser *parser, const char *line)
 {
     struct script_head head = {.pid = -1, .tid = -1, .cpu = -1, .period = 1};
-    const struct span all = split(parser, line);
+    const struct word_span all = words_split(&parser->words, line);
     const char *limit = comm_limit(line + strspn(line, BLANKS));
-    const struct word *time = find_anchor(all, limit, is_time);
-    struct span origin = {all.first, time ?: all.past};
+    const struct word *time = find_anchor(all, limit, word_is_time);
+    struct word_span origin = {all.first, time ?: all.past};
     bool is_padded = has_padded_comm(line);
     while (is_padded && origin.first < origin.past && origin.first->end <= line + COMM_WIDTH)
         origin.first++;
 
-    struct span rest;
+    struct word_span rest;
     if (time) {
         char digits[32] = {0};
-        memcpy(digits, time->start, MIN(length_of(time) - 1, sizeof digits - 1));
+        memcpy(digits, time->start, MIN(word_length(time) - 1, sizeof digits - 1));
         head.fields |= parse_seconds(digits, &head.time) ? HEAD_TIME : 0;
-        rest = (struct span){time + 1, all.past};
+        rest = (struct word_span){time + 1, all.past};
         take_after_time(&head, &rest);
         origin.first = all.first;
     } else {
@@ -377,10 +262,10 @@ struct script_head head_parse(struct head_parser *parser, const char *line)
     bool lacks_padding = time && !has_kept_padding(&head, line, time);
     take_origin(&head, &origin, parser->has_ids && lacks_padding);
     take_rest(&head, rest);
-    take_comm(&head, line, (struct span){all.first, origin.past});
+    take_comm(&head, line, (struct word_span){all.first, origin.past});
 
     bool has_numbers = head.fields & (HEAD_TID | HEAD_CPU | HEAD_PERIOD) ||
-                       (head.place.size && is_address(rest.first));
+                       (head.place.size && word_is_address(rest.first));
     head.is_in_columns = origin.past > all.first
                              ? is_padded && origin.past[-1].end == line + COMM_WIDTH
                              : has_numbers && (*line == ' ' || head.place.size);

@@ -6,7 +6,7 @@
  * the time or the event outwards, and otherwise by the widths that perf gives them. */
 #pragma once
 
-#include "base/vec.h"
+#include "import/script_words.h"
 
 enum head_field {
     HEAD_PID = 1 << 0,
@@ -30,14 +30,9 @@ struct script_head {
     bool is_in_columns; /* it has the widths of perf's fields, which other text has not */
 };
 
-struct word {
-    const char *start, *end;
-    size_t width; /* with the padding before it */
-};
-
 struct head_parser {
     bool has_ids; /* a number after the name is an id even without its padding */
-    VEC(struct word) words;
+    word_vec words;
 };
 
 /* Any line is some head, if only a thread's name. */

@@ -3,7 +3,6 @@
 #include "base/text.h"
 #include "import/script_frame.h"
 
-#define ADDRESS_WIDTH 16
 /* A prompt, a title or perf's messages may come first. */
 #define MOST_LINES_BEFORE 200
 #define MOST_INLINED_CALLS 512

@@ -138,6 +138,7 @@ struct jit_object jit_object_write(struct output *out, const struct jit_table *t
     struct jit_object object = {0};
     struct contents contents = {0};
     struct map offsets = {0}; /* by the place in the dump, which a function keeps when it moves */
+    vec_reserve(&contents.code, 1);
     add_name(&contents, "");
     vec_push(&contents.symbols, (Elf64_Sym){0});
     vec_for_each (each, &table->listed) {

@@ -177,8 +177,12 @@ void input_read_text(struct input *input, const char *name, byte_vec *text, stru
         return;
     }
     ssize_t got = start.size > TEXT_LIMIT || input->fd >= 0;
-    if (start.size <= TEXT_LIMIT)
-        vec_append(text, start.data, start.size);
+    for (size_t at = 0; start.size <= TEXT_LIMIT && at < start.size; at += TRIM_INTERVAL) {
+        vec_reserve(text, start.size - at);
+        vec_append(text, start.data + at, MIN(start.size - at, TRIM_INTERVAL));
+        if (start.size > TRIM_INTERVAL)
+            input_trim(input->mapped);
+    }
     while (got > 0 && input->fd >= 0 && text->count <= PIPED_TEXT_LIMIT) {
         vec_reserve(text, MIB);
         got = read_some(input->fd, text->items + text->count, MIB);

@@ -173,7 +173,7 @@ def under_views(inputs, views=VIEWS):
 def folded():
     text = "main;parse;malloc 12\r\n# note\nmain;read_[k] 1.5\nmain;a b;é_[j]\t3"
     return under_views([text.encode("utf-8-sig") + b"\n" + NASTY.replace(b"\n", b"") + b" 1"]) + [
-        b"\0" + text.encode("utf-16")]
+        b"\0" + text.encode("utf-16"), b"\0a;\\x20b 1 2.5e-3\n"]
 
 
 def events(folder):
