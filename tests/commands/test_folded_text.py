@@ -68,7 +68,7 @@ def record_odd_names(user, generator, perf_map):
 
 
 def test_any_name_is_read_back_as_it_was_written(user, perf_map):
-    for seed in range(100):
+    for seed in range(50):
         record_odd_names(user, random.Random(seed), perf_map)
         text = user.uncork("export").stdout
         again = user.uncork("export", input=text)

@@ -80,8 +80,9 @@ def test_every_view_shows_what_the_recording_does(anyone, program):
         words = view.split()
         assert anyone.uncork(*words, "-i", "text").stdout == \
             anyone.uncork(*words, "--samples-only").stdout != "", view
-    once = folded(anyone, "--samples-only")
-    assert folded(anyone, "--samples-only", "-i", "text", "perf.data") == once + once
+    own = "--samples-only", "--comms", "known_split", "-S", "half,third"
+    once = folded(anyone, *own)
+    assert folded(anyone, *own, "-i", "text", "perf.data") == once + once
     assert "half" in anyone.uncork("diff", "text", "perf.data", "--format", "svg").stdout
     for format in "html svg pprof firefox speedscope trace csv".split():
         assert anyone.uncork("export", "-i", "text", "--format", format, text=False).stdout

@@ -14,12 +14,19 @@ static fuzz_target *target_named(const char *name)
         const char *name;
         fuzz_target *run;
     } targets[] = {
-        {"file", fuzz_file},       {"pipe", fuzz_pipe},
-        {"folded", fuzz_file},     {"events", fuzz_events},
-        {"control", fuzz_control}, {"regions", fuzz_regions},
-        {"jit", fuzz_jit},         {"embedded", fuzz_embedded},
-        {"unwind", fuzz_unwind},   {"dwarf", fuzz_debug_information},
-        {"heap", fuzz_heap},       {"stacks", fuzz_outer_stacks},
+        {"file", fuzz_file},
+        {"pipe", fuzz_pipe},
+        {"folded", fuzz_file},
+        {"script", fuzz_file},
+        {"events", fuzz_events},
+        {"control", fuzz_control},
+        {"regions", fuzz_regions},
+        {"jit", fuzz_jit},
+        {"embedded", fuzz_embedded},
+        {"unwind", fuzz_unwind},
+        {"dwarf", fuzz_debug_information},
+        {"heap", fuzz_heap},
+        {"stacks", fuzz_outer_stacks},
         {"python", fuzz_python},
     };
     for (size_t i = 0; i < COUNT_OF(targets); i++)

@@ -9,8 +9,8 @@ import handmade
 from handmade import IN_KERNEL, IN_USER, Recording
 from harness import BUILD, ROOT
 
-TARGETS = ["file", "pipe", "folded", "events", "control", "regions", "jit", "embedded", "unwind",
-           "dwarf", "heap", "stacks", "python"]
+TARGETS = ["file", "pipe", "folded", "script", "events", "control", "regions", "jit", "embedded",
+           "unwind", "dwarf", "heap", "stacks", "python"]
 VIEWS = len(re.findall(r"{&\w+_command,", (ROOT / "tests/fuzz/readers.c").read_text()))
 NASTY = b"a\x1b]0;b\x07\n;\"<&\xff"
 TINY = ["-O2", "-nostdlib", "-static", "-e", "start", "-fno-stack-protector",
@@ -176,6 +176,22 @@ def folded():
         b"\0" + text.encode("utf-16"), b"\0a;\\x20b 1 2.5e-3\n"]
 
 
+def script():
+    stacks = (
+        "# hostname : a\n# cmdline : perf record -- b\n"
+        "# event : name = cycles:P, { sample_period, sample_freq } = 99, freq = 1\n"
+        "a b      10/11      [001] K     2020-01-02 03:04:05.000006     1.000001:          9 "
+        "cycles:P: \n\tffffffff81000001 f+0x1 ([kernel.kallsyms])\n  f.c:3\n"
+        "\t            1001 g+0x2\n  g.h:4 (inlined)\n\t            1001 h+0x2 (/a (b)+0x1)\n"
+        "\t             c07 [truncated] ([unknown])\n ABI:2 SP:0x1\n"
+        "a 10 [001] 1.000002: PERF_RECORD_LOST lost 2\n"
+        "a 10 [001] 18446744069.414584: 5000 offcpu-time:\n\t 1 [sleeping] ([sleeping])\n")
+    lines = ("               a      10     2.000000: raw 0x1:      1001 f+0x1 (/tmp/perf-10.map)\n"
+             "  f.c:1\n               a      10     3.000000: sched:sched_switch: prev=a 1\n")
+    return under_views([stacks.encode(), lines.encode()]) + [
+        b"\0\n\t            1001 f\n\n", b"\0               a      10 \n", b"\1   1/2   3 e: 4 f\n"]
+
+
 def events(folder):
     files = {"devices/system/cpu/online": "0-1", "kernel/tracing/events/sched/sched_switch/id": 7,
              "kernel/tracing/events/sched/sched_waking/id": 8}
@@ -296,6 +312,7 @@ def write_all(folder):
     (folder / "other.data").write_bytes(with_tasks().as_file())
     files, pipes = recordings(folder)
     inputs = dict(file=under_views(files), pipe=under_views(pipes), folded=folded(),
+                  script=script(),
                   events=events(folder), control=control(), regions=regions(), jit=jit_inputs,
                   embedded=[b"\0" + name_table(), b"\1" + zstd(name_table()),
                             b"\2" + name_table_2()],
