@@ -133,9 +133,9 @@ const char *missing_name_explanation(const struct binary *binary)
         return "the kernel's symbols were hidden or are another kernel's; record as root, or give "
                "them with --kallsyms or --vmlinux";
     if (binary->key.kind == BINARY_JIT)
-        return "generated code that no perf map or jitdump file names; start Node with "
-               "--perf-basic-prof, a JVM with -XX:+UnlockDiagnosticVMOptions "
-               "-XX:+DumpPerfMapAtExit, Python with -X perf";
+        return "generated code that uncork did not read from its runtime, and that no perf map or "
+               "jitdump file names; start Node with --perf-basic-prof, a JVM with "
+               "-XX:+UnlockDiagnosticVMOptions -XX:+DumpPerfMapAtExit, Python with -X perf";
     if (binary->key.kind == BINARY_VDSO)
         return "the kernel strips its vDSO; the caller shows which function it was";
     if (binary->problem == BINARY_MISSING)
