@@ -26,6 +26,14 @@ const struct arch *arch_of_host(void)
 #endif
 }
 
+uint64_t arch_mask_of(const struct arch *arch, uint8_t dwarf_number)
+{
+    size_t bit = 0;
+    while (arch->registers[bit].dwarf != (int8_t)dwarf_number)
+        bit++;
+    return BIT(bit);
+}
+
 uint64_t arch_unwind_mask(const struct arch *arch)
 {
     uint64_t mask = 0;

@@ -51,5 +51,7 @@ const struct arch *arch_named(const char *machine);
 const struct arch *arch_of_host(void);
 /* Where the signal frame at `frame` has the stack pointer; or 0 if that is not known. */
 uint64_t arch_interrupted_sp_at(const struct arch *arch, uint64_t frame);
+/* The bit in perf's masks of a register that has one. */
+uint64_t arch_mask_of(const struct arch *arch, uint8_t dwarf_number);
 /* The registers to sample for unwinding. */
 uint64_t arch_unwind_mask(const struct arch *arch);

@@ -125,6 +125,13 @@ static bool set_stacks(struct event *event, const struct sampling_options *optio
         attr->exclude_callchain_kernel |= options->user_stacks_only;
         attr->exclude_callchain_user |= options->kernel_stacks_only;
     }
+    /* They are not stored, but lead a reader to the frames of Node. */
+    const struct arch *arch = arch_of_host();
+    if (stacks.method == STACKS_FRAME_POINTERS && arch && !attr->exclude_callchain_user) {
+        attr->sample_type |= PERF_SAMPLE_REGS_USER;
+        attr->sample_regs_user |= arch_mask_of(arch, arch->sp) | arch_mask_of(arch, arch->fp) |
+                                  arch_mask_of(arch, arch->pc);
+    }
     if (stacks.method == STACKS_FRAME_POINTERS && !(event->given & GIVEN_MAX_STACK)) {
         attr->sample_max_stack = (uint16_t)stacks.limit;
     } else if (stacks.method == STACKS_BRANCHES) {
@@ -332,6 +339,9 @@ struct perf_event_attr sampling_stored_attr(const struct event_list *events,
             ~(uint64_t)(attr.sample_regs_user ? PERF_SAMPLE_STACK_USER : STACK_BYTES);
         attr.sample_stack_user = attr.exclude_callchain_user = 0;
         attr.sample_max_stack = UNWOUND_MAX_STACK;
+    } else if (!(attr.sample_type & PERF_SAMPLE_STACK_USER)) {
+        attr.sample_regs_user = is_wait ? 0 : attr.sample_regs_user & options->user_registers;
+        attr.sample_type &= ~(uint64_t)(attr.sample_regs_user ? 0 : PERF_SAMPLE_REGS_USER);
     }
     if (is_added_as(event, HEAP_EVENT_NAME)) {
         attr.config = PERF_COUNT_SW_BPF_OUTPUT;

@@ -150,6 +150,12 @@ def test_waits(anyone, node):
     assert re.search(r";work \(app.js\);nap \(app.js\);.*\[sleeping\]", folded), folded
 
 
+@pytest.mark.parametrize("option", ["--call-graph=fp", "--overwrite"])
+def test_stacks_by_frame_pointers(user, node, option):
+    record(user, node(), copy_program(user, "app.js"), 300, options=["-F", 2500, option])
+    assert Stacks(user).count(r"work \(app.js\);count \(app.js\)") > 20
+
+
 def test_a_stack_beyond_the_kernels_copy(user, node):
     (user.folder / "deep.js").write_text("""
         function down(n) { return n ? down(n - 1) + 1 : spin(); }

@@ -18,18 +18,10 @@ struct looker looker_of(const struct look_options *options)
                            .memory = -1};
 }
 
-static uint64_t bit_of(uint8_t dwarf_number)
-{
-    const struct arch *arch = arch_of_host();
-    size_t bit = 0;
-    while (arch->registers[bit].dwarf != (int8_t)dwarf_number)
-        bit++;
-    return BIT(bit);
-}
-
 void look_narrow_registers(struct perf_event_attr *attr, struct sample *sample)
 {
-    attr->sample_regs_user = bit_of(arch_of_host()->sp) | bit_of(arch_of_host()->pc);
+    const struct arch *arch = arch_of_host();
+    attr->sample_regs_user = arch_mask_of(arch, arch->sp) | arch_mask_of(arch, arch->pc);
     sample->user_registers.values.count = MIN(sample->user_registers.values.count, 2);
 }
 
