@@ -3,6 +3,8 @@
 #include "runtimes/v8/heap.h"
 
 #define STACK_SIZE_LIMIT (64 * MIB)
+#define BUILTINS_SIZE (4 * MIB)
+#define PUSHED_SIZE 256 /* by code without a frame */
 #define LINK_LIMIT 32768
 #define FRAME_TYPE_LIMIT 40
 
@@ -77,7 +79,16 @@ bool v8_find_frames(const struct v8_stack *stack, uint64_t fp, v8_frame_vec *fra
     return false;
 }
 
-bool v8_leave_frame(struct machine *machine)
+/* If code without a frame returns to a builtin, only the unwinder can find that one's address. */
+static bool may_return_to_builtin(const struct v8_stack *stack, uint64_t pc, uint64_t fp)
+{
+    for (uint64_t at = stack->sp; at < MIN(fp, stack->sp + PUSHED_SIZE); at += V8_WORD)
+        if (v8_stack_word(stack, at) - pc + BUILTINS_SIZE < 2 * BUILTINS_SIZE)
+            return true;
+    return false;
+}
+
+bool v8_leave_frame(struct machine *machine, bool is_in_call)
 {
     const struct arch *arch = machine->arch;
     uint64_t *values = machine->registers.values;
@@ -85,6 +96,9 @@ bool v8_leave_frame(struct machine *machine)
     uint64_t fp, caller, pc;
     if (!machine_register(machine, arch->fp, &fp) || !is_at_or_above(fp, stack.sp) ||
         !(function_in(&stack, fp) || has_type(&stack, fp)))
+        return false;
+    if (!is_in_call &&
+        (arch->return_address != arch->pc || may_return_to_builtin(&stack, values[arch->pc], fp)))
         return false;
     machine->span = (struct memory_span){0};
     if (!machine_read(machine, fp, &caller) || !machine_read(machine, fp + V8_WORD, &pc) ||

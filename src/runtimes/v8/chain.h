@@ -41,5 +41,6 @@ static inline uint64_t v8_slot(const struct v8_stack *stack, uint64_t fp, enum v
 bool v8_find_frames(const struct v8_stack *stack, uint64_t fp, v8_frame_vec *frames);
 
 /* Turns the registers into the caller's, if the frame pointer is that of one of V8's frames. The
- * unwinder alone would refuse a return address that the deoptimiser has made up. */
-bool v8_leave_frame(struct machine *machine);
+ * unwinder alone would refuse a return address that the deoptimiser has made up, and is
+ * misled by a builtin that builds its caller's frame. */
+bool v8_leave_frame(struct machine *machine, bool is_in_call);

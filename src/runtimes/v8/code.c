@@ -10,7 +10,7 @@
 #define HEADER_ALIGNMENT 16
 #define CODE_SIZE_LIMIT MIB
 #define CANDIDATE_LIMIT 64
-#define FOREIGN_LIFE NS_PER_S
+#define FOREIGN_LIFE (10 * NS_PER_S)
 #define INLINING_LIMIT 1024
 
 #define CODE_KIND_MASK 15
@@ -113,6 +113,13 @@ static uint64_t find_candidate(const struct v8_codes *codes, struct memory_span 
     return 0;
 }
 
+/* V8 may put code there at any moment. */
+static bool is_blank(struct memory_span page, uint64_t start)
+{
+    static const uint8_t zeros[PAGE];
+    return memcmp(span_at(page, start), zeros, PAGE) == 0;
+}
+
 enum search { SEARCH_FOUND, SEARCH_FAILED, SEARCH_FOREIGN };
 
 static enum search search_below(struct v8_codes *codes, uint64_t address, struct v8_code *code)
@@ -125,6 +132,8 @@ static enum search search_below(struct v8_codes *codes, uint64_t address, struct
         struct memory_span page = memory_find(heap->memory, top - top % PAGE, PAGE);
         if (!span_holds(page, top - top % PAGE, PAGE))
             return top == address ? SEARCH_FAILED : SEARCH_FOREIGN;
+        if (is_blank(page, top - top % PAGE))
+            return SEARCH_FAILED;
         uint64_t at = find_candidate(codes, page, top);
         if (at && read_code(codes, at + (uint64_t)heap->layout->code.header_size, code))
             return address >= code->start && address < code->end ? SEARCH_FOUND : SEARCH_FAILED;

@@ -219,6 +219,13 @@ uint64_t v8_bytecode_of(struct v8_heap *heap, uint64_t holder)
     return v8_type(heap, holder) == layout->type.bytecode ? holder : 0;
 }
 
+/* The first test mostly spares a read. */
+bool v8_runs_bytecode(struct v8_heap *heap, uint64_t shared, uint64_t bytecode)
+{
+    return bytecode && (bytecode == v8_field(heap, shared, SHARED_DATA) ||
+                        bytecode == v8_bytecode_of(heap, shared));
+}
+
 /* V8 drops bytecode that has long been idle, but compiles it the same way again. */
 static void read_lines(struct v8_functions *functions, struct v8_function *function,
                        uint64_t bytecode)

@@ -47,7 +47,8 @@ void v8_expect_script(const struct v8_heap *heap, uint64_t shared);
 /* Takes a SharedFunctionInfo. Returns NULL for anything else, and for a builtin's. */
 struct v8_function *v8_function_of(struct v8_functions *functions, uint64_t shared);
 /* Returns the BytecodeArray of a SharedFunctionInfo or of baseline code's data, or 0. */
-uint64_t v8_bytecode_of(struct v8_heap *heap, uint64_t shared);
+uint64_t v8_bytecode_of(struct v8_heap *heap, uint64_t holder);
+bool v8_runs_bytecode(struct v8_heap *heap, uint64_t shared, uint64_t bytecode);
 
 /* Each returns 0 for an unknown line. */
 uint32_t v8_script_line(const struct v8_script *script, int32_t position);

@@ -130,7 +130,7 @@ static bool add_without_code(const struct v8_walk *walk, const struct v8_frame *
     uint64_t bytecode = v8_slot(&walk->stack, frame->fp, V8_SLOT_BYTECODE);
     if (!function)
         return false;
-    if (bytecode && bytecode == v8_bytecode_of(&walk->codes->functions->heap, frame->shared))
+    if (v8_runs_bytecode(&walk->codes->functions->heap, frame->shared, bytecode))
         add(walk, frame, function->address, find_bytecode_line(walk, frame, function, bytecode));
     else if (!walk->reading->is_late && has_context(walk, frame))
         add(walk, frame, function->address, 0);

@@ -103,7 +103,7 @@ static bool read_stack(void *context, const struct runtime_reading *reading,
 static enum generated_step step(void *process, const struct runtime_walk *walk,
                                 const struct generated_frame *frame)
 {
-    return frame->is_in_call && v8_leave_frame(frame->machine) ? GENERATED_LEFT : GENERATED_FOREIGN;
+    return v8_leave_frame(frame->machine, frame->is_in_call) ? GENERATED_LEFT : GENERATED_FOREIGN;
 }
 
 const struct runtime v8_runtime = {
