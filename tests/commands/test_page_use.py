@@ -253,7 +253,7 @@ def test_a_comparison_is_led_by_what_got_slower(user, page):
 def test_a_comparison_of_recordings_has_their_warnings(user, program, page):
     record_split(user, program, "old", "--off-cpu", rounds=4)
     record_split(user, program, "new", rounds=4)
-    open_comparison(page, user, "--percent-limit", 1, "old", "new")
-    assert_changes_agree(page, user, "--percent-limit", 1, "old", "new")
+    open_comparison(page, user, "--percent-limit", 1.237, "old", "new")
+    assert_changes_agree(page, user, "--percent-limit", 1.237, "old", "new")
     page.find("#warning-badge").click()
     assert "only old has waits" in page.find("#warnings").text
