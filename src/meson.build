@@ -32,6 +32,7 @@ layers = [
   'sources/heap',
   'record/process',
   'runtimes',
+  'runtimes/hotspot',
   'runtimes/python',
   'runtimes/v8',
   'record/drain',

@@ -1,9 +1,10 @@
 #include "record/interpreters/detection.h"
 
+#include "runtimes/hotspot/hotspot.h"
 #include "runtimes/python/python.h"
 #include "runtimes/v8/v8.h"
 
-static const struct runtime *const runtimes[] = {&python_runtime, &v8_runtime};
+static const struct runtime *const runtimes[] = {&hotspot_runtime, &python_runtime, &v8_runtime};
 
 struct detected_binary *detect_interpreter(const struct elf_file *file, const char *path)
 {

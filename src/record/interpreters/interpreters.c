@@ -1,9 +1,9 @@
 #include "record/interpreters/interpreters.h"
-#include "host/namespaces.h"
 
 #include "base/clock.h"
 #include "base/io.h"
 #include "base/pack.h"
+#include "host/namespaces.h"
 #include "record/interpreters/thread_reader.h"
 #include "session/tally.h"
 #include "sources/waits/look.h"
@@ -136,7 +136,7 @@ struct interpreters *interpreters_new(const struct interpreters_options *options
     bool has_chains = false;
     vec_for_each (event, &options->descriptors->events->all)
         has_chains |= event->attr.sample_type & PERF_SAMPLE_CALLCHAIN;
-    if (!has_chains || !arch_of_host())
+    if (!arch_of_host())
         return NULL;
     struct interpreters *interpreters = xmalloc(sizeof *interpreters);
     *interpreters =
@@ -144,6 +144,7 @@ struct interpreters *interpreters_new(const struct interpreters_options *options
                               .processes = {.held = options->held,
                                             .host = options->descriptors->options.host,
                                             .notes = options->notes,
+                                            .has_chains = has_chains,
                                             .lock = PTHREAD_MUTEX_INITIALIZER},
                               .functions = FUNCTION_TABLE_EMPTY,
                               .timer = timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC | TFD_NONBLOCK)};

@@ -15,7 +15,7 @@ struct interpreters_options {
     const struct notes *notes;
 };
 
-/* Returns NULL if no event has callchains. It is freed after `same_cpu`. */
+/* Returns NULL on a processor that it does not know. It is freed after `same_cpu`. */
 struct interpreters *interpreters_new(const struct interpreters_options *options);
 
 /* For the drain. It gives each record about tasks, in time order, and tends them after each round,

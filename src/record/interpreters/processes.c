@@ -58,6 +58,10 @@ static const struct detected_binary *find_binary(struct interpreter_processes *a
     struct elf_file *file = elf_file_open(fd);
     struct known_binary found = {.detected = detect_interpreter(file, map->path)};
     elf_file_close(file);
+    if (found.detected && !all->has_chains && !found.detected->interpreter.runtime->step) {
+        detected_binary_free(found.detected);
+        found.detected = NULL;
+    }
     map_put_pointer(&all->binaries, (uint32_t)fd, xmemdup(&found, sizeof found));
     if (found.detected && found.detected->interpreter.refusal)
         note(all->notes, "warning: the %s in %s gets only native stacks: %s.",

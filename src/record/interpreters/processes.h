@@ -15,6 +15,7 @@ struct interpreter_processes {
     struct mapped_files *held;
     const struct host *host;
     const struct notes *notes;
+    bool has_chains; /* some event has; if not, only a runtime that steps is of use */
 
     /* For the drain. */
     struct map binaries; /* by descriptor */

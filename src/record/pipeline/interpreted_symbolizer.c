@@ -107,10 +107,13 @@ void interpreted_symbolizer_add(struct interpreted_symbolizer *symbolizer,
                                 const struct record *record, byte_vec *out)
 {
     struct words chain = record->sample.chain;
-    if (interpreters_were_met(symbolizer->interpreters))
-        for (size_t i = 0; i < chain.count; i++)
-            if (is_interpreted_address(chain.items[i]))
-                add_frame(symbolizer, record, chain.items[i] - 1, out);
+    if (!interpreters_were_met(symbolizer->interpreters))
+        return;
+    if (is_interpreted_address(record->sample.ip))
+        add_frame(symbolizer, record, record->sample.ip, out);
+    for (size_t i = 0; i < chain.count; i++)
+        if (is_interpreted_address(chain.items[i]))
+            add_frame(symbolizer, record, chain.items[i] - 1, out);
 }
 
 void interpreted_symbolizer_free(struct interpreted_symbolizer *symbolizer)

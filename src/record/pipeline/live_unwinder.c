@@ -112,6 +112,12 @@ void live_unwinder_complete(struct live_unwinder *unwinder, const struct perf_ev
         stepping_begin(&unwinder->stepping, unwinder->writer.interpreters, sample,
                        tasks_thread(&unwinder->tasks, sample->pid, sample->tid)->space);
     unwinder->frames.count = 0;
+    if (!(attr->sample_type & PERF_SAMPLE_CALLCHAIN)) {
+        add_kernels_frame(unwinder, code, sample->ip);
+        if (unwinder->frames.count > 1)
+            sample->ip = unwinder->frames.items[1].pc - 1;
+        return;
+    }
     for (size_t i = kept + 1; i < sample->chain.count; i++)
         /* Code without frame pointers leads the kernel to any number at all. */
         if (!is_interpreted_address(sample->chain.items[i]))

@@ -26,7 +26,8 @@ void live_unwinder_apply(struct live_unwinder *unwinder, struct record *record);
 /* Replaces a sample's stack bytes by a callchain, which lasts until the next call. */
 void live_unwinder_unwind(struct live_unwinder *unwinder, const struct perf_event_attr *attr,
                           struct sample *sample);
-/* Adds the interpreted frames to a callchain that the kernel has made, in the same way. */
+/* Adds the interpreted frames to a callchain that the kernel has made, in the same way. A sample
+ * without one gets the line of compiled code in place of its address. */
 void live_unwinder_complete(struct live_unwinder *unwinder, const struct perf_event_attr *attr,
                             struct sample *sample);
 void live_unwinder_free(struct live_unwinder *unwinder);

@@ -1,0 +1,15 @@
+sources += files(
+  'blobs.c',
+  'codelets.c',
+  'compiled_frames.c',
+  'detect.c',
+  'hotspot.c',
+  'interpreted_frames.c',
+  'jvm.c',
+  'layout.c',
+  'methods.c',
+  'returns.c',
+  'scopes.c',
+  'stub_frames.c',
+  'unloading.c',
+)
