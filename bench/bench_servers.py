@@ -1,5 +1,5 @@
-"""The share of whole stacks in Debian's own builds of real programs under load, and the share of
-samples that lie under a script's own functions. All is recorded without flags."""
+"""The share of whole stacks in Debian's own builds of real programs under load. All is recorded
+without flags."""
 import contextlib
 import os
 import pathlib
@@ -123,16 +123,3 @@ def stacks_ffmpeg(bench: Bench) -> Iterator[Figure]:
     bench.output([*ffmpeg, "-stream_loop", 1, "-i", "video.mp4", "-s", "640x360", "-c:v", "mpeg4",
                   "-f", "null", "-"])
     yield whole_stacks(bench, "ffmpeg, decoding and scaling")
-
-
-@benchmark
-def runtimes(bench: Bench) -> Iterator[Figure]:
-    bench.output([bench.uncork, "record", "--", find("node"),
-                  ROOT / "bench/workloads/server_like.js"])
-    value, detail = share(bench, r"(handleRequest|makeRows) [^;]*server_like\.js")
-    yield Figure("Node under the program's own functions", value, "%", at_least=60, detail=detail)
-
-    bench.output([find("javac"), "-d", ".", ROOT / "tests/programs/stacks/Busy.java"])
-    bench.output([bench.uncork, "record", "-f", "--", find("java"), "Busy", 1000 * SECONDS])
-    value, detail = share(bench, r"Busy\.(main|search|collatz)")
-    yield Figure("Java under the program's own functions", value, "%", at_least=60, detail=detail)

@@ -109,7 +109,7 @@ static int record(struct invocation *invocation, struct record_settings *setting
 }
 
 const struct record_settings default_record_settings = {
-    .recorder = {.file.path = "perf.data", .embeds_names = true, .sets_up_runtimes = true}};
+    .recorder = {.file.path = "perf.data", .embeds_names = true}};
 
 int record_as_set(struct invocation *invocation, struct record_settings *settings)
 {

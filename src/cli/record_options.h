@@ -12,6 +12,7 @@ struct record_settings {
     text_vec region_functions;
     struct rotation_options rotation;
     bool append, overwrite, no_clobber;
+    bool ignored; /* for flags that have no effect */
     bool per_thread, dry_run;
     bool quiet;
     uint64_t status_shown_at;

@@ -184,7 +184,7 @@ static int watch(struct invocation *invocation, struct settings *settings)
     recorder->sampling.cpus = ranking_sorts_by(&settings->ranking, SORT_CPU);
     recorder->sampling.cgroups = ranking_sorts_by(&settings->ranking, SORT_CGROUP);
     recorder->sampling.omits_command_lines = true;
-    recorder->counts_overwritten = recorder->embeds_names = recorder->sets_up_runtimes = true;
+    recorder->counts_overwritten = recorder->embeds_names = true;
     recorder->triggers.first_interval_ns = MIN(FIRST_DELAY, recorder->triggers.interval_ns);
     recorder->on_progress = on_progress;
     recorder->on_finish = on_finish;

@@ -15,7 +15,6 @@
 #include "record/preamble.h"
 #include "record/process/command_lines.h"
 #include "record/warning_log.h"
-#include "runtimes/perf_maps.h"
 #include "sources/cputime/cputime.h"
 #include "sources/heap/heap_source.h"
 
@@ -37,7 +36,6 @@ struct recorder {
     uint64_t rotations;
     bool has_overwrite_rings, has_stopped;
     struct mapped_files held;
-    struct runtimes runtimes;
     struct drainer drainer;
     struct off_cpu off_cpu;
     struct cputime cputime;
@@ -261,10 +259,6 @@ static bool prepare(struct recorder *recorder, struct error *error)
         recorder->command_lines = (struct command_lines){.host = host, .live = &recorder->live};
     if (kind != TARGET_COMMAND) /* which until its exec has uncork's own */
         command_lines_follow(&recorder->command_lines, &recorder->round, 0);
-    if (options->sets_up_runtimes && kind != TARGET_USER && kind != TARGET_COMMAND)
-        vec_for_each (pid, &measurement->target.pids)
-            runtimes_meet(&recorder->runtimes, &recorder->held.processes, *pid,
-                          measurement->options.open.notes);
     return true;
 }
 
@@ -425,8 +419,6 @@ static bool finish(struct recorder *recorder, struct error *error)
     enum target_kind kind = recorder->measurement.target.kind;
     if (kind == TARGET_COMMAND && recorder->measurement.ending == ENDING_COMMAND)
         warn_of_survivors(recorder);
-    if (recorder->options->sets_up_runtimes && kind != TARGET_USER && kind != TARGET_CPUS)
-        runtimes_ask_again(&recorder->runtimes, &recorder->held.processes, notes);
     uint64_t lost_task_records =
         take_final_counts(&recorder->measurement.descriptors, &recorder->drainer, &recorder->round);
     if (lost_task_records)
@@ -518,8 +510,6 @@ int record_measurement(const struct recorder_options *options, struct error *err
     }
     recorder.summary.destination = sink->name;
     recorder.stored.is_pipe = sink->is_pipe;
-    if (options->sets_up_runtimes && measurement_target_kind(&measuring) == TARGET_COMMAND)
-        runtimes_set_up(&recorder.runtimes, &measuring.workload, measuring.open.notes);
 
     bool ok =
         measurement_open(&recorder.measurement, &measuring, error) && record(&recorder, error);
@@ -527,8 +517,6 @@ int record_measurement(const struct recorder_options *options, struct error *err
     recorder.summary.earlier_samples = recorder.file.earlier_samples;
     measurement_finish(&recorder.measurement);
     ok = file_sink_conclude(&recorder.file, ok ? error : &(struct error){0}) && ok;
-    runtimes_clean_up(&recorder.runtimes, recorder.measurement.workload.pid,
-                      !options->embeds_names);
     mapped_files_free(&recorder.held);
     if (ok) {
         *error->message = 0;

@@ -28,7 +28,6 @@ struct recorder_options {
     bool counts_overwritten;                         /* as lost, for a sink that is rotated often */
     uint64_t size_limit;
     bool embeds_names;
-    bool sets_up_runtimes;
 
     uint64_t ring_size;    /* 0 to choose one */
     size_t drain_threads;  /* likewise */

@@ -57,8 +57,6 @@ static _Noreturn void run_child(const struct workload_options *options, int cork
     if (read_some(cork, &go, 1) != 1)
         _exit(STATUS_OWN_FAILURE);
 
-    if (options->before_exec)
-        options->before_exec(options->context);
     execvp(options->command[0], options->command);
     int cause = errno;
     send(cork, &cause, sizeof cause, MSG_NOSIGNAL);

@@ -25,10 +25,6 @@ struct workload_options {
     const char *variable; /* "NAME=VALUE" to add to its environment, or NULL */
     char *const *more_variables; /* optional; ends with NULL */
     const int *streams;          /* its standard input, output and error; NULL for uncork's own */
-
-    /* Optional. Runs in the child once it is released, and may exec something else. */
-    void (*before_exec)(const void *context);
-    const void *context;
 };
 
 struct workload {

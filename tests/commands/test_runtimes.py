@@ -7,9 +7,8 @@ import pytest
 
 from handmade import save_one_sample_in
 from harness import PEERS, wait_until
-from stacks import SOURCES, Stacks, build, need, x86_only
+from stacks import Stacks, x86_only
 
-OWN_JAVA = r"[^;]*Busy\.(main|search|collatz)[^;]*"
 PYTHON_PROGRAM = """
 import os, time
 def inner():
@@ -103,57 +102,6 @@ def test_unnamed_code_is_explained(user, jit):
     record(user, jit, "none")
     assert "no function name, most of all in [JIT]" in Stacks(user).warnings
     assert "--perf-basic-prof" in user.uncork("report", "--quality").stdout
-
-
-@pytest.fixture(scope="module")
-def java_class(scratch):
-    class Folder:
-        folder = scratch / "java"
-    Folder.folder.mkdir()
-    build(Folder, f"javac -d . {SOURCES}/Busy.java")
-    return "java", "-cp", Folder.folder, "Busy"
-
-
-def expect_java(user):
-    stacks = Stacks(user)
-    assert stacks.share(OWN_JAVA) >= 0.6 and stacks.share(r"\[truncated\]") < 0.05, stacks.text
-    pid = user.uncork("script", "-F", "pid").stdout.split()[0]
-    assert not map_of(pid).exists()
-
-
-def test_java(user, java_class):
-    assert "adding the flags" in record(user, *java_class, "1500", options=[]).stderr
-    expect_java(user)
-
-
-def test_running_java_is_asked(user, java_class):
-    need("jcmd")
-    process = user.start("java", "-XX:+PreserveFramePointer", *java_class[1:], "120000")
-    process.stdout.readline()
-    assert "asked the JVM" in record(user, "sleep", "0.5", options=["-p", process.pid]).stderr
-    expect_java(user)
-    process.terminate()
-    process.wait()
-
-
-def test_java_prints_nothing_more_and_still_refuses_typos(user, java_class):
-    # The last is known, but must be unlocked.
-    for flag, status in ("-Xss1m", 0), ("-XX:+NoSuchFlag", 1), ("-XX:+PrintInlining", 1):
-        alone = user.run("java", flag, "-version", status=status)
-        measured = record(user, "java", flag, "-version", options=["-q"], status=status)
-        assert (measured.stdout, measured.stderr) == (alone.stdout, alone.stderr)
-
-
-@pytest.mark.parametrize("flags", [
-    "-XX:+DisableAttachMechanism", "-XX:+DisableAttachMechanism -XX:+PerfDisableSharedMem",
-    "-XX:+DisableAttachMechanism -Xrs"])
-def test_a_jvm_that_may_not_answer_is_not_asked(user, java_class, flags):
-    process = user.start("java", *flags.split(), *java_class[1:], "120000")
-    process.stdout.readline()
-    assert "was not asked" in record(user, "true", options=["-p", process.pid]).stderr
-    assert process.poll() is None
-    process.terminate()
-    assert process.communicate() == ("", "")
 
 
 @pytest.fixture

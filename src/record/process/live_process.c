@@ -22,7 +22,6 @@ struct live_process live_process_of(pid_t pid, uint64_t start_time)
                                  .uid = ANY_USER,
                                  .root = -1,
                                  .dump = -1,
-                                 .program = "",
                                  .folder = ""};
 }
 
@@ -55,7 +54,6 @@ bool live_process_inspect(struct live_process *process, struct interner *texts)
     process->inner_pid = (pid_t)status_last_number(status, "NSpid", pid);
     process->uid = (uid_t)status_last_number(status, "Uid", ANY_USER);
     process->start_tick = read_start_tick(pid);
-    process->program = read_link(texts, pid, "exe");
     process->folder = read_link(texts, pid, "cwd");
     free(status);
     return true;
@@ -66,7 +64,7 @@ bool live_process_lives(const struct live_process *process)
     return process->start_tick && read_start_tick(process->pid) == process->start_tick;
 }
 
-char *live_process_map_path(const struct live_process *process)
+static char *map_path(const struct live_process *process)
 {
     return process->root < 0
                ? xasprintf("/tmp/perf-%d.map", process->inner_pid)
@@ -85,7 +83,7 @@ static bool is_older(const struct stat *file, const struct live_process *process
 /* Anyone can write to /tmp, and an earlier process may have had the same pid. */
 int live_process_open_map(const struct live_process *process)
 {
-    char *path = live_process_map_path(process);
+    char *path = map_path(process);
     int fd = open_regular_file_guarded(path);
     struct stat status;
     bool fits = fd >= 0 && fstat(fd, &status) == 0 && !is_older(&status, process) &&

@@ -149,15 +149,6 @@ void process_table_set_dump(struct process_table *table, pid_t pid, int fd)
     pthread_mutex_unlock(&table->lock);
 }
 
-void process_table_list(struct process_table *table, pid_vec *pids)
-{
-    pthread_mutex_lock(&table->lock);
-    map_for_each (each, &table->latest)
-        if (((const struct process_entry *)each->value.pointer)->is_inspected)
-            vec_push(pids, (pid_t)each->key);
-    pthread_mutex_unlock(&table->lock);
-}
-
 static void unlink_entry(struct process_table *table, const struct process_entry *entry)
 {
     uint32_t pid = (uint32_t)entry->process.pid;

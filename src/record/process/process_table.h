@@ -42,8 +42,6 @@ uint64_t process_table_start_time(struct process_table *table, pid_t pid, uint64
 void process_table_set_dump(struct process_table *table, pid_t pid, int fd);
 /* As roots_hold(), but for as long as the table lasts. */
 int process_table_keep_root(struct process_table *table, pid_t pid);
-/* Appends the pids whose present processes have been inspected. */
-void process_table_list(struct process_table *table, pid_vec *pids);
 
 /* Releases the processes that have ended by that time on the records' clock. One whose first thread
  * has exited stays while `has_threads`. `finish` has the last use of each. */
