@@ -106,9 +106,10 @@ def test_stored_counts_go_through_a_pipe_into_script(root, perf, flags):
 
 
 def test_diff_compares_each_further_file_with_the_first(user, perf, framed):
-    for name, command in ("a", f"{framed} 3 1"), ("b", f"{framed} 4 1"), ("c", "ls -R /usr/lib"):
+    commands = {"a": f"{framed} 3 1", "b": f"{framed} 4 1", "c": "seq 3000000"}
+    for name, command in commands.items():
         user.run(perf, "record", "-N", "--no-bpf-event", "-e", "cpu-clock:u", "-o", name,
-                 *command.split())
+                 *command.split(), stdout=subprocess.DEVNULL)
 
     def half(tool, *files):
         row = re.search(r"(?m)^.* half *$", user.run(tool, "diff", *files).stdout)[0]
