@@ -56,8 +56,9 @@ static char *plain_name(const char *name, bool is_generated, struct arena *arena
 static void take_path(char *stem, struct name_parts *parts, struct arena *arena)
 {
     char *path = strstr(stem, " file:///") ?: strstr(stem, " /") ?: strstr(stem, ":/");
-    if (!path++)
+    if (!path)
         return;
+    path++;
     char *last = strrchr(path, '/') + 1;
     char *place = strchrnul(last, ':');
     if (*place && !place[strspn(place, DIGITS ":")]) {
