@@ -53,6 +53,7 @@ const struct option symbol_option_table[] = {
     OPTION(
         0, "weight", "WHAT", weight, parse_weight,
         "what a sample counts for: `samples`, `period`, or `time` in\nmicroseconds, running and waiting (the default after --off-cpu);\n"
+        "after --off-cpu, `blame`: the waiting that it caused, by holding a lock;\n"
         "after --latency, `latency`: the period over the number of running threads;\n"
         "after --heap, the bytes that are `live` at the end (default) or at the\n"
         "`peak`, those `allocated`, or the number of `allocations`"),

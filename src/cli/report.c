@@ -8,6 +8,7 @@
 #include "report/description.h"
 #include "report/quality.h"
 #include "report/script/dump.h"
+#include "report/summary/waits.h"
 #include "report/thread_lists.h"
 #include "tui/browser.h"
 
@@ -16,7 +17,7 @@
 struct settings {
     struct session_options session;
     struct report_options report;
-    bool header, header_only, stats, dump, quality, tasks, thread_counts;
+    bool header, header_only, stats, dump, quality, waits, tasks, thread_counts;
     bool as_text, as_browser;
 };
 
@@ -145,6 +146,8 @@ static const struct option options[] = {
     FLAG(0, "header", header, "first describe the recording"),
     FLAG(0, "header-only", header_only, "only describe the recording"),
     FLAG(0, "quality", quality, "list truncated stacks and missing names by binary, with remedies"),
+    FLAG(0, "waits", waits,
+         "rank the waits of --off-cpu by function and reason, and who caused them"),
     FLAG(0, "tasks", tasks, "list the threads, each under the one that started it"),
     FLAG('T', "threads", thread_counts, "add each thread's counts, from record -s"),
     FLAG(0, "stats", stats, "count the records of each type"),
@@ -198,6 +201,19 @@ static void show_tables(struct output *out, struct session *session,
             session->source->name);
 }
 
+static bool show_waits(struct output *out, struct session *session, double least_percent,
+                       struct error *error)
+{
+    struct history history;
+    history_build(&history, session);
+    bool has_waits = print_waits(out, &history, least_percent);
+    history_free(&history);
+    if (!has_waits && coverage_of(session->source).waits)
+        say("no thread has waited");
+    return has_waits || coverage_of(session->source).waits ||
+           fail(error, "%s has no waits: record with --off-cpu", session->source->name);
+}
+
 static bool show(struct output *out, struct session *session, const void *context,
                  struct error *error)
 {
@@ -236,6 +252,8 @@ static bool show(struct output *out, struct session *session, const void *contex
         print_task_tree(out, session);
         return true;
     }
+    if (settings->waits)
+        return show_waits(out, session, report.least_percent, error);
     fold_column(out, &report, SORT_COMM, &session->filter.comms, "comm");
     fold_column(out, &report, SORT_DSO, &session->filter.dsos, "dso");
     if (!settings->quality)
@@ -253,9 +271,9 @@ static void show_records(struct output *out, struct reader *reader, const void *
 static bool needs_text(const struct settings *settings)
 {
     const struct report_options *report = &settings->report;
-    return settings->as_text || settings->quality || settings->header || settings->header_only ||
-           settings->tasks || settings->thread_counts || report->as_hierarchy ||
-           report->columns.fields.count || report->columns.widths[0] ||
+    return settings->as_text || settings->quality || settings->waits || settings->header ||
+           settings->header_only || settings->tasks || settings->thread_counts ||
+           report->as_hierarchy || report->columns.fields.count || report->columns.widths[0] ||
            !report->ranking.key_count || report->separator || report->quiet ||
            report->ranking.all_as_group || report->tree.style == TREE_FLAT ||
            report->tree.style == TREE_FOLDED;
@@ -291,6 +309,10 @@ static int report(struct settings *settings)
         say("give either --latency or another --weight");
         return STATUS_USAGE;
     }
+    if (settings->waits && settings->session.weight.is_given) {
+        say("--waits adds up time, so it takes no --weight");
+        return STATUS_USAGE;
+    }
     columns_set_keys(&settings->report.columns, ranking);
     ranking->totals &= !settings->report.as_hierarchy;
     if (settings->stats || settings->dump) {
@@ -301,7 +323,8 @@ static int report(struct settings *settings)
         ranking_sorts_by(ranking, SORT_SOURCE_LINE) || ranking_sorts_by(ranking, SORT_SOURCE_FILE);
     if (!choose_browser(&settings->as_browser, needs_text(settings)))
         return STATUS_FAILURE;
-    symbols->everyday_names = settings->as_browser;
+    symbols->everyday_names = settings->as_browser || settings->waits;
+    symbols->lines |= settings->waits; /* the files tell whose code it is */
     /* A merge keeps only the lines that were asked for, and annotating needs them. */
     symbols->lines |= settings->as_browser && settings->session.more_paths.count;
     symbols->inlines &= ranking->totals || settings->report.tree.style != TREE_NONE ||

@@ -11,7 +11,7 @@ const char *wait_reason_name(enum wait_reason reason)
         [WAIT_MUTEX] = "mutex",
         [WAIT_RWLOCK] = "rwlock",
         [WAIT_GIL] = "GIL",
-        [WAIT_FUTEX] = "condition/futex",
+        [WAIT_FUTEX] = "futex",
         [WAIT_FILE] = "file",
         [WAIT_SOCKET] = "socket",
         [WAIT_CONNECTION] = "connection",

@@ -12,6 +12,7 @@ struct builder {
     struct regions regions;
     struct map tracks_by_thread; /* + 1 */
     uint64_t modified;
+    blame_vec blames; /* of the latest sample */
 };
 
 static uint32_t number_track(struct builder *builder, int32_t pid, int32_t tid, const char *name)
@@ -103,6 +104,7 @@ static void end_input(struct builder *builder)
     input->to_wall_clock = find_wall_clock(input, builder->modified);
     regions_free(&builder->regions);
     map_free(&builder->tracks_by_thread);
+    vec_free(&builder->blames);
     *builder = (struct builder){.history = history};
 }
 
@@ -141,6 +143,24 @@ static void add_block(struct history *history, const struct resolved_sample *sam
                                     .doubt = heap_variance(sample, 1)});
 }
 
+static void add_waiting(struct builder *builder, const struct resolved_sample *sample)
+{
+    struct history *history = builder->history;
+    struct session *session = history->session;
+    uint32_t number = (uint32_t)history->samples.count;
+    if (sample->state != THREAD_RUNNING && !sample->values[VALUE_BLAME]) {
+        struct wait_details details = session_wait_details(sample);
+        vec_push(&history->waits,
+                 (struct history_wait){.sample = number,
+                                       .deadlocked_with = details.deadlocked_with,
+                                       .length = details.length,
+                                       .cause = cause_label(&session->causes, details.cause)});
+    }
+    session_find_blames(session, sample, &builder->blames);
+    vec_for_each (blame, &builder->blames)
+        vec_push(&history->blames, (struct history_blame){.sample = number, .blame = *blame});
+}
+
 static void add_sample(void *context, const struct resolved_sample *sample, uint32_t bucket)
 {
     struct builder *builder = context;
@@ -153,6 +173,7 @@ static void add_sample(void *context, const struct resolved_sample *sample, uint
 
     if (sample->record && event_is_heap(sample->event))
         add_block(history, sample);
+    add_waiting(builder, sample);
     process_tree_count(&history->processes, history->session, sample);
     struct history_input *input = &vec_last(&history->inputs);
     /* What has no time, such as one of perf's sums of waits, follows what came before. */
@@ -207,6 +228,8 @@ void history_free(struct history *history)
     regions_free(&history->regions);
     vec_free(&history->samples);
     vec_free(&history->blocks);
+    vec_free(&history->waits);
+    vec_free(&history->blames);
     vec_free(&history->spans);
 }
 

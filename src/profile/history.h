@@ -43,6 +43,19 @@ struct history_block {
     double doubt;     /* a value of it, squared and times this, is its variance */
 };
 
+struct history_wait {
+    uint32_t sample;
+    int32_t deadlocked_with; /* these two as in `struct wait_details` */
+    uint64_t length;
+    const struct frame_label *cause;
+};
+
+/* Waiting that a sample has caused. */
+struct history_blame {
+    uint32_t sample;
+    struct blame blame;
+};
+
 /* One stay in a region. */
 struct span {
     uint64_t begin, end;
@@ -59,6 +72,8 @@ struct history {
     struct regions regions;             /* of all inputs, without their intervals */
     VEC(struct history_sample) samples; /* by input, then by time */
     VEC(struct history_block) blocks;   /* in the order of their samples */
+    VEC(struct history_wait) waits;     /* likewise; none under --weight blame */
+    VEC(struct history_blame) blames;   /* likewise */
     VEC(struct span) spans;             /* by thread, then by their beginning, outer before inner */
 };
 

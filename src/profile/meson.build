@@ -9,10 +9,12 @@ sources += files(
   'flame.c',
   'functions.c',
   'history.c',
+  'own_code.c',
   'parent.c',
   'process_tree.c',
   'profile.c',
   'ranking.c',
   'repeats.c',
   'sites.c',
+  'waits.c',
 )

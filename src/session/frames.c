@@ -14,6 +14,8 @@ const struct frame_label label_gil = {NAMED("[waiting for the GIL]"), .binary_na
                                       .in_kernel = true, .is_wait = true};
 const struct frame_label label_unattributed = {NAMED("[unattributed]"),
                                                .binary_name = "[unattributed]", .in_kernel = true};
+const struct frame_label label_unknown_holder = {NAMED("[unknown holder]"),
+                                                 .binary_name = NO_BINARY};
 const struct frame_label label_truncated = {NAMED("[truncated]"), .binary_name = NO_BINARY};
 const struct frame_label label_kernel = {NAMED("[kernel]"), .binary_name = "[kernel]",
                                          .in_kernel = true};

@@ -1,6 +1,7 @@
 /* What a view shows of a frame of any kind, and the labels: frames that are only a name. */
 #pragma once
 
+#include "perfdata/wait_details.h"
 #include "symbols/symbols.h"
 #include "unwind/frame.h"
 
@@ -8,12 +9,15 @@ struct frame_label {
     struct names names;      /* first, so that a frame's names lead to its label */
     const char *binary_name; /* for the places where a view must name a binary */
     bool in_kernel, is_wait;
+    struct wait_cause cause; /* if it stands for one; see session/blame.h */
 };
 
 /* The innermost frame of a wait. */
 extern const struct frame_label label_sleeping, label_preempted, label_gil;
 /* Stands for the whole stack of a wait, if that was not seen. */
 extern const struct frame_label label_unattributed;
+/* The same for whoever held a lock, under --weight blame. */
+extern const struct frame_label label_unknown_holder;
 /* Stands for the callers that a truncated stack lacks. */
 extern const struct frame_label label_truncated;
 /* The whole stack of CPU time that has no sample: in a kernel that the user may not sample, or for

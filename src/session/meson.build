@@ -1,4 +1,5 @@
 sources += files(
+  'blame.c',
   'coverage.c',
   'file_source.c',
   'filter.c',

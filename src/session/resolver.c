@@ -120,14 +120,6 @@ struct frame resolver_find_leaf(struct sample_source *source, const struct resol
     return *resolver->leaf_stack.frames.items;
 }
 
-static void add_innermost(struct stack *stack, struct frame frame)
-{
-    frame_vec *frames = &stack->frames;
-    vec_reserve(frames, 1);
-    memmove(frames->items + 1, frames->items, frames->count++ * sizeof frame);
-    frames->items[0] = frame;
-}
-
 void resolver_find_stack(struct sample_source *source, const struct resolved_sample *sample)
 {
     const struct record *record = sample->record;
@@ -144,7 +136,7 @@ void resolver_find_stack(struct sample_source *source, const struct resolved_sam
         return;
     if (wait_is_unattributed(&record->sample))
         stack->frames.items[0] = label_frame(&label_unattributed);
-    add_innermost(stack, resolver_find_leaf(source, sample));
+    stack_add_innermost(stack, resolver_find_leaf(source, sample));
 }
 
 void resolver_free(struct resolver *resolver)

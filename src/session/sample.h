@@ -11,6 +11,7 @@ enum value_index {
     VALUE_PERIOD,  /* in its event's unit */
     VALUE_TIME,    /* in microseconds; 0 if its event tells no time */
     VALUE_LATENCY, /* its period, divided by the number of threads that were running */
+    VALUE_BLAME,   /* the microseconds that others waited meanwhile; a session sets it */
     /* Estimates, for a sample of the heap. A session sets them; see session/heap.h. */
     VALUE_LIVE,      /* the bytes that are held at the end */
     VALUE_PEAK,      /* those that are held when the heap is largest */

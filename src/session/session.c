@@ -1,5 +1,6 @@
 #include "session/session.h"
 
+#include "perfdata/wait.h"
 #include "session/file_source.h"
 #include "session/folded_source.h"
 #include "session/merge.h"
@@ -144,7 +145,7 @@ static bool weigh_heap(struct session *session, struct resolved_sample *sample)
     return options->keeps_freed || session_weigh(session, sample).value;
 }
 
-bool session_next(struct session *session, struct resolved_sample *sample)
+static bool take_chosen(struct session *session, struct resolved_sample *sample)
 {
     struct filter *filter = &session->filter;
     if (!filter->drops_samples && !session->has_heap && !session->coverage &&
@@ -158,6 +159,39 @@ bool session_next(struct session *session, struct resolved_sample *sample)
             (!session->has_heap || !sample->origin->metadata || weigh_heap(session, sample)))
             return true;
     return false;
+}
+
+static bool is_by_blame(const struct session *session)
+{
+    return session->options.weight.value == VALUE_BLAME;
+}
+
+static bool take_blamed(struct session *session, struct resolved_sample *sample)
+{
+    static const struct thread unknown = {.pid = -1, .tid = -1, .name = "[unknown]"};
+    blame_vec *blames = &session->blames;
+    blames->count -= blames->count > 0;
+    while (!blames->count) {
+        if (!take_chosen(session, &session->blamed))
+            return false;
+        blame_ledger_find(&session->ledger, &session->causes, &session->blamed, blames);
+    }
+    *sample = session->blamed;
+    sample->values[VALUE_BLAME] = vec_last(blames).waiting;
+    sample->maps_version = 0;
+    if (vec_last(blames).is_holder_unknown)
+        sample->thread = &unknown;
+    return true;
+}
+
+static bool is_of_unknown_holder(const struct session *session)
+{
+    return session->blames.count && vec_last(&session->blames).is_holder_unknown;
+}
+
+bool session_next(struct session *session, struct resolved_sample *sample)
+{
+    return is_by_blame(session) ? take_blamed(session, sample) : take_chosen(session, sample);
 }
 
 bool session_next_recorded(struct session *session, struct resolved_sample *sample)
@@ -193,6 +227,8 @@ bool session_shows(struct session *session, const struct resolved_sample *sample
 
 struct frame session_leaf(struct session *session, const struct resolved_sample *sample)
 {
+    if (is_of_unknown_holder(session))
+        return label_frame(&label_unknown_holder);
     if (session->coverage && coverage_hides_stack(*session->coverage, sample))
         return label_frame(&label_kernel);
     return source_leaf(session->source, sample);
@@ -208,13 +244,61 @@ static void drop_nameless_frames(struct session *session, struct stack *stack)
     stack->kept = 0;
 }
 
+struct wait_details session_wait_details(const struct resolved_sample *sample)
+{
+    const struct sample *stored = sample->record ? &sample->record->sample : NULL;
+    struct wait_details details =
+        wait_details_of(stored ?: &(struct sample){.period = sample->values[VALUE_PERIOD]});
+    if (sample->state == THREAD_PREEMPTED)
+        details.cause.reason = WAIT_CPU;
+    else if (stored && stored->misc & WAIT_MISC_GIL)
+        details.cause = (struct wait_cause){.reason = WAIT_GIL, .object = ""};
+    return details;
+}
+
+void session_find_blames(struct session *session, const struct resolved_sample *sample,
+                         blame_vec *blames)
+{
+    blames->count = 0;
+    if (is_by_blame(session))
+        vec_push(blames, vec_last(&session->blames));
+    else
+        blame_ledger_find(&session->ledger, &session->causes, sample, blames);
+}
+
+/* What a thread sleeps for goes below [sleeping], and what it keeps others waiting for below all.
+ */
+static void add_causes(struct session *session, const struct resolved_sample *sample,
+                       struct stack *stack)
+{
+    frame_vec *frames = &stack->frames;
+    if (is_of_unknown_holder(session)) {
+        frames->items[0] = label_frame(&label_unknown_holder);
+        frames->count = 1;
+        stack->end = STACK_WHOLE;
+    } else if (frame_label(frames->items) == &label_sleeping) {
+        struct wait_cause cause = session_wait_details(sample).cause;
+        if (cause.reason) {
+            stack_add_innermost(stack, frames->items[0]);
+            frames->items[1] = label_frame(cause_label(&session->causes, cause));
+        }
+    }
+    if (session->blames.count) {
+        vec_push(frames, label_frame(vec_last(&session->blames).cause));
+        stack->kept = 0;
+    }
+}
+
 const struct stack *session_stack(struct session *session, const struct resolved_sample *sample,
                                   struct truncation *truncation)
 {
-    struct stack *stack = source_stack(session->source, sample);
+    struct stack *stack =
+        source_stack(session->source, is_by_blame(session) ? &session->blamed : sample);
     if (session->coverage)
         coverage_trim_stack(*session->coverage, sample, stack);
     *truncation = (struct truncation){.end = stack->end, .binary = vec_last(&stack->frames).binary};
+    if (sample->state != THREAD_RUNNING || is_by_blame(session))
+        add_causes(session, sample, stack);
     if (session->options.hides_unresolved)
         drop_nameless_frames(session, stack);
     size_t limit = (size_t)session->options.max_stack;
@@ -234,6 +318,8 @@ bool session_check(struct session *session, struct error *error)
         note(&source->notes, WARNING_PREFIX
              "--time leaves out the waits that perf added up, for they have no time.");
     return source_check(source, error) &&
+           (!session->ledger.is_damaged ||
+            fail(error, "%s is damaged where it lists the blame for waits", source->name)) &&
            (!session->heap.is_damaged ||
             fail(error, "%s is damaged where it lists frees", source->name)) &&
            (session_is_merge(session) ||
@@ -244,6 +330,9 @@ void session_close(struct session *session)
 {
     quality_free(&session->quality);
     heap_free(&session->heap);
+    blame_ledger_free(&session->ledger);
+    cause_labels_free(&session->causes);
+    vec_free(&session->blames);
     weights_free(&session->weights);
     filter_free(&session->filter);
     source_close(session->source);

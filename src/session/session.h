@@ -2,6 +2,7 @@
  * Every view reads through a session. */
 #pragma once
 
+#include "session/blame.h"
 #include "session/coverage.h"
 #include "session/filter.h"
 #include "session/heap.h"
@@ -30,6 +31,12 @@ struct session {
     struct quality quality;          /* views add the samples that they show */
     bool has_heap;
     struct heap heap; /* of the latest input with one */
+    struct cause_labels causes;
+    struct blame_ledger ledger;
+    /* Under --weight blame, a sample is given once for each thing that it kept others waiting for.
+     */
+    struct resolved_sample blamed;
+    blame_vec blames; /* those that are left; the last is that of the latest sample */
     /* What is left of a span that goes on past one of the chosen times, if it has an origin. */
     struct resolved_sample rest;
 };
@@ -57,6 +64,10 @@ struct frame session_leaf(struct session *session, const struct resolved_sample 
  * Call it at most once for a sample. */
 const struct stack *session_stack(struct session *session, const struct resolved_sample *sample,
                                   struct truncation *truncation);
+/* For the latest sample: its details if it is a wait, and the waiting that it has caused. */
+struct wait_details session_wait_details(const struct resolved_sample *sample);
+void session_find_blames(struct session *session, const struct resolved_sample *sample,
+                         blame_vec *blames);
 /* Notes all that was missing. Fails if an input was damaged. */
 bool session_check(struct session *session, struct error *error);
 void session_close(struct session *session);

@@ -50,6 +50,7 @@ static const struct {
     [VALUE_PERIOD] = {"period", UNIT_EVENTS},
     [VALUE_TIME] = {"time", UNIT_MICROSECONDS, tells_time},
     [VALUE_LATENCY] = {"latency", UNIT_EVENTS, is_of_running_code},
+    [VALUE_BLAME] = {"blame", UNIT_MICROSECONDS, tells_time, "blame"},
     [VALUE_LIVE] = {"live", UNIT_BYTES, event_is_heap, "live heap"},
     [VALUE_PEAK] = {"peak", UNIT_BYTES, event_is_heap, "peak heap"},
     [VALUE_ALLOCATED] = {"allocated", UNIT_BYTES, event_is_heap, "allocated bytes"},
@@ -78,6 +79,16 @@ static bool check_heap(enum value_index value, const struct metadata *metadata, 
                 values[value].name);
 }
 
+static bool check_blame(const struct recorded_event *waits, const struct metadata *metadata,
+                        struct error *error)
+{
+    if (!waits || !(waits->attr.sample_type & PERF_SAMPLE_AUX))
+        return fail(error, "this recording does not tell who held locks: for --weight blame, "
+                           "record with --off-cpu");
+    return !metadata->is_streamed ||
+           fail(error, "--weight blame needs to know how each wait ends: save it to a file first");
+}
+
 bool weights_init(struct weights *weights, struct weight_choice choice, bool joins_cores,
                   const struct metadata *metadata, struct error *error)
 {
@@ -92,11 +103,14 @@ bool weights_init(struct weights *weights, struct weight_choice choice, bool joi
     if (waits && !choice.is_given)
         choice = (struct weight_choice){.is_given = true, .value = VALUE_TIME};
     *weights = (struct weights){.metadata = metadata, .choice = choice, .joins_cores = joins_cores};
-    bool is_by_time = choice.is_given && choice.value == VALUE_TIME;
+    bool is_by_time =
+        choice.is_given && (choice.value == VALUE_TIME || choice.value == VALUE_BLAME);
     weights->clock = is_by_time ? clock ?: waits : NULL;
     weights_add_events(weights);
     if (choice.is_given && value_is_of_heap(choice.value))
         return check_heap(choice.value, metadata, error);
+    if (choice.is_given && choice.value == VALUE_BLAME)
+        return check_blame(waits, metadata, error);
     return !is_by_time || weights->clock ||
            fail(error, "no event of this recording tells time: for --weight time, "
                        "record cpu-clock, cycles at a frequency, or --off-cpu");

@@ -201,6 +201,14 @@ void stack_find(struct stack_finder *finder, const struct thread *thread,
                  locate(finder->tasks, thread, record_cpu_mode(sample->misc), sample->ip));
 }
 
+void stack_add_innermost(struct stack *stack, struct frame frame)
+{
+    frame_vec *frames = &stack->frames;
+    vec_reserve(frames, 1);
+    memmove(frames->items + 1, frames->items, frames->count++ * sizeof frame);
+    frames->items[0] = frame;
+}
+
 void stack_free(struct stack *stack)
 {
     vec_free(&stack->frames);

@@ -34,6 +34,7 @@ void stack_find(struct stack_finder *finder, const struct thread *thread,
 /* How a stack that is all in its callchain ends, without finding its frames. */
 enum stack_end chain_end(const struct perf_event_attr *attr, struct words chain,
                          bool has_truncation_marks);
+void stack_add_innermost(struct stack *stack, struct frame frame);
 void stack_free(struct stack *stack);
 
 /* Whether an event's samples come with any of the three. */

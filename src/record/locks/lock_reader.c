@@ -7,15 +7,18 @@ static void read_at_sample(void *context, struct paused_thread *thread, const st
                            struct snapshot *snapshot)
 {
     struct lock_reader *reader = context;
-    struct lock locks[HOT_LOCK_LIMIT];
-    size_t count = hot_locks_of(reader->locks, record->sample.pid, locks);
+    struct lock_poll locks[HOT_LOCK_LIMIT];
+    size_t count = hot_locks_poll(reader->locks, record->sample.pid, locks);
     pid_t *inner_tid = thread->state;
     if (count && !*inner_tid)
         *inner_tid = inner_thread_id(thread->tid);
     for (size_t i = 0; i < count; i++) {
-        struct lock_status status = lock_status_of(&locks[i], paused_thread_memory(thread));
+        struct held_lock held = {.lock = locks[i].waiter.lock};
+        struct lock_status status = lock_status_of(&held.lock, paused_thread_memory(thread));
         if (status.state == LOCK_HELD && status.owner == (uint32_t)*inner_tid)
-            pack_bytes(&snapshot->findings, &locks[i], sizeof *locks);
+            held.waiters = lock_poll_count(&locks[i], &(struct host){0}, thread->tid);
+        if (held.waiters > 0)
+            pack_bytes(&snapshot->findings, &held, sizeof held);
     }
 }
 
@@ -35,7 +38,7 @@ void lock_reader_tend(struct lock_reader *reader)
 }
 
 size_t lock_reader_take(struct lock_reader *reader, const struct sample *sample,
-                        struct lock held[HOT_LOCK_LIMIT])
+                        struct held_lock held[HOT_LOCK_LIMIT])
 {
     struct snapshot *snapshot = reader->client ? same_cpu_take(reader->client, sample) : NULL;
     if (!snapshot)

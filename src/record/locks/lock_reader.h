@@ -1,8 +1,10 @@
-/* Reads at each sample which contended locks its thread holds. The thread is paused then, and only
- * it could let go of them. It costs nothing while no thread waits for a lock. */
+/* Reads at each sample which contended locks its thread holds, and how many others wait for them.
+ * The thread is paused then, and only it could let go. It costs nothing while no thread waits for a
+ * lock. */
 #pragma once
 
 #include "record/same_cpu/same_cpu.h"
+#include "sources/waits/findings.h"
 #include "sources/waits/hot_locks.h"
 
 struct lock_reader {
@@ -15,6 +17,6 @@ void lock_reader_start(struct lock_reader *reader, struct same_cpu *same_cpu,
                        struct hot_locks *locks);
 /* For the drain: starts or stops the reading. */
 void lock_reader_tend(struct lock_reader *reader);
-/* Returns how many locks the sample's thread was proved to hold. */
+/* Returns how many locks the sample's thread was proved to hold while others waited. */
 size_t lock_reader_take(struct lock_reader *reader, const struct sample *sample,
-                        struct lock held[HOT_LOCK_LIMIT]);
+                        struct held_lock held[HOT_LOCK_LIMIT]);

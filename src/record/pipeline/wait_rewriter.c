@@ -41,10 +41,10 @@ static void unwind_look(struct live_unwinder *unwinder, struct perf_event_attr a
         *last = TRUNCATION_MARK_BASE + STACK_NO_REGISTER;
 }
 
-static void settle(struct wait_rewriter *rewriter, uint64_t time)
+static void settle(struct wait_rewriter *rewriter, uint64_t time, bool is_final)
 {
     holders_settle(&rewriter->holders, time, rewriter->out);
-    wakers_settle(&rewriter->wakers, rewriter->out);
+    wakers_settle(&rewriter->wakers, is_final ? UINT64_MAX : time, rewriter->out);
     blame_log_flush(&rewriter->log, rewriter->out);
     rewriter->settled_at = time;
 }
@@ -56,7 +56,7 @@ static void take_own(struct wait_rewriter *rewriter, struct record *record)
     uint32_t type = record->header->type;
     if (rewriter->options.recording.waking)
         wakers_take_wait_record(&rewriter->wakers, record);
-    if (type == RECORD_WAIT_CAUSE || type == RECORD_LOCK_HOLDER)
+    if (type == RECORD_LOCK_HOLDER)
         holders_take_finding(&rewriter->holders, record, rewriter->out);
     else if (type == PERF_RECORD_SAMPLE && sample_can_be_unwound(sample) && sample_is_look(sample))
         unwind_look(unwinder, record->event->attr, sample);
@@ -65,15 +65,15 @@ static void take_own(struct wait_rewriter *rewriter, struct record *record)
     if (type != RECORD_LOCK_HOLDER)
         waits_add(&rewriter->waits, record, end_wait, rewriter);
     /* A switch of all threads comes before each file is closed. */
-    if (sample->tid == LOOKER_ALL_THREADS ||
-        sample->time > rewriter->settled_at + SETTLING_INTERVAL)
-        settle(rewriter, sample->time);
+    bool is_final = sample->tid == LOOKER_ALL_THREADS;
+    if (is_final || sample->time > rewriter->settled_at + SETTLING_INTERVAL)
+        settle(rewriter, sample->time, is_final);
 }
 
 static void take_other(struct wait_rewriter *rewriter, const struct record *record)
 {
     const struct sample *sample = &record->sample;
-    struct lock held[HOT_LOCK_LIMIT];
+    struct held_lock held[HOT_LOCK_LIMIT];
     size_t count = record->header->type == PERF_RECORD_SAMPLE
                        ? lock_reader_take(rewriter->options.recording.locks, sample, held)
                        : 0;

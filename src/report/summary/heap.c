@@ -50,7 +50,7 @@ static struct call_site *find_own_calls(const struct summary *summary)
         calls[stack] = calls[node.parent];
         for (uint32_t level = profile_names(profile, node.item)->count; level; level--) {
             uint32_t function = functions_at(summary->functions, node.item, level - 1);
-            if (summary->is_own[function] &&
+            if (summary->ownership.is_own[function] &&
                 !only_wraps_malloc(&summary->functions->all.items[function]))
                 calls[stack] = (struct call_site){.frame = node.item, .level = level};
         }

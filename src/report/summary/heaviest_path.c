@@ -34,7 +34,7 @@ static void choose_stand_ins(struct own_tree *tree, const struct summary *summar
     tree->stand_ins = xcalloc(summary->functions->all.count, sizeof *tree->stand_ins);
     for (uint32_t number = 0; number < summary->functions->all.count; number++) {
         const struct function *function = &summary->functions->all.items[number];
-        if (!summary->is_own[number])
+        if (!summary->ownership.is_own[number])
             continue;
         uint64_t key = key_pair(intern_text_id(&names, parts_of(tree, function).plain),
                                 intern_text_id(&names, function->binary));
@@ -76,7 +76,7 @@ static void add_stacks(struct own_tree *tree, const struct summary *summary)
     for (uint32_t stack = 1; stack < summary->stack_count; stack++) {
         struct stack_node node = summary->stacks[stack];
         __auto_type path = paths[node.parent];
-        if (summary->is_own[node.item])
+        if (summary->ownership.is_own[node.item])
             path.own = path.exit = push_once(&tree->table, path.own, tree->stand_ins[node.item]);
         else if (path.own && path.own == path.exit &&
                  !only_passes_on(function_on_top(summary, stack)))
@@ -119,7 +119,7 @@ static void add_row(struct summary_table *table, struct own_tree *tree,
     const char *figures = arena_printf(
         &table->arena, " %6.2f%%", percent_of(tree->nodes.items[node].total, summary->running.sum));
     struct name_parts parts = parts_of(tree, function);
-    if (!summary->is_own[number])
+    if (!summary->ownership.is_own[number])
         summary_table_add(table, figures, function->name, function->binary);
     else if (parts.file)
         summary_table_add(table, figures, parts.stem,

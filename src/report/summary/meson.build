@@ -3,7 +3,6 @@ sources += files(
   'heap.c',
   'heaviest_path.c',
   'hottest.c',
-  'own_code.c',
   'serial.c',
   'summary.c',
   'table.c',

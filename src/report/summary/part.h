@@ -3,7 +3,7 @@
 #pragma once
 
 #include "base/output.h"
-#include "profile/history.h"
+#include "profile/own_code.h"
 
 /* Weights of one event, by stack of functions. */
 struct stack_weights {
@@ -18,7 +18,7 @@ struct summary {
     const struct stack_node *stacks; /* of functions; a caller's number is the lower */
     size_t stack_count;
     struct stack_weights running, waiting;
-    const bool *is_own, *is_libc; /* by function; see own_code.h */
+    struct ownership ownership;
     int width;
 };
 

@@ -1,6 +1,6 @@
 #include "report/summary/summary.h"
 
-#include "report/summary/own_code.h"
+#include "profile/own_code.h"
 #include "report/summary/part.h"
 
 static void put_other_events(struct output *out, const struct summary *summary)
@@ -63,9 +63,7 @@ void print_summary(struct output *out, const struct history *history, int width)
         put_idle_run(out, history->session->source->metadata);
     if (!summary.event && !history->blocks.count)
         return;
-    struct ownership ownership = find_ownership(history);
-    summary.is_own = ownership.is_own;
-    summary.is_libc = ownership.is_libc;
+    summary.ownership = find_ownership(history);
     put_heap(out, &summary);
     if (summary.event) {
         weigh_stacks(&summary);
@@ -74,8 +72,7 @@ void print_summary(struct output *out, const struct history *history, int width)
             (*part)(out, &summary);
     }
     put_char(out, '\n');
-    free(ownership.is_own);
-    free(ownership.is_libc);
+    ownership_free(&summary.ownership);
     free(summary.running.by_stack);
     free(summary.waiting.by_stack);
 }

@@ -1,100 +1,120 @@
-/* The program's functions that waited the longest, and the calls in which they did. */
-#include "base/text.h"
+#include "report/summary/waits.h"
+
+#include "base/escape.h"
+#include "profile/waits.h"
 #include "report/quantity.h"
 #include "report/summary/part.h"
 #include "report/summary/table.h"
 
-#define MOST_ROWS 5
-#define LEAST_PERCENT 0.1
+#include <inttypes.h>
 
-/* Has no padding, so its bytes can be a key. */
-struct wait_place {
-    const char *function, *call;
+/* A path or an address is of little use if it is shortened. */
+#define FULL_WIDTH 400
+
+struct row_limits {
+    size_t waits, idle, blames;
+    double least_percent; /* of the longest row of its table */
 };
 
-struct wait_row {
-    struct wait_place place;
-    uint64_t weight;
-    uint32_t number;
-};
-
-typedef VEC(struct wait_row) wait_row_vec;
-
-static bool is_user_code(const struct function *function)
+static struct quantity_text format_time(uint64_t microseconds)
 {
-    return function->kind != FUNCTION_KERNEL && function->kind != FUNCTION_WAITING &&
-           function->kind != FUNCTION_UNKNOWN;
+    double seconds = (double)microseconds / 1e6;
+    return format_quantity(seconds, seconds, QUANTITY_SECONDS);
 }
 
-/* The innermost own function or, in a thread of the runtime, the innermost outside the C library.
- * The call is the outermost of the C library's functions that the stack ends in. */
-static struct wait_place place_of(const struct summary *summary, uint32_t stack)
+static void put_stack(struct output *out, const struct history *history, uint32_t stack)
 {
-    const char *state = function_on_top(summary, stack)->name;
-    const char *call = NULL;
-    const char *outside = NULL;
-    const char *own = NULL;
-    for (; stack && !own; stack = summary->stacks[stack].parent) {
-        const struct function *function = function_on_top(summary, stack);
-        if (summary->is_own[summary->stacks[stack].item])
-            own = function->name;
-        else if (outside || !is_user_code(function))
+    const struct functions *functions = &history->functions;
+    const struct stack_node *nodes = functions->stacks.table.nodes.items;
+    for (; stack; stack = nodes[stack].parent) {
+        const struct function *function = &functions->all.items[nodes[stack].item];
+        if (function->kind == FUNCTION_KERNEL || function->kind == FUNCTION_WAITING)
             continue;
-        else if (summary->is_libc[summary->stacks[stack].item])
-            call = function->name;
-        else
-            outside = function->name;
+        put_text(out, "      ");
+        put_name(out, function->lone_name, 0);
+        put_char(out, '\n');
     }
-    bool is_preempted = text_equal(state, label_preempted.names.frames->function);
-    return (struct wait_place){
-        .function = own ?: outside ?: call ?: label_unattributed.names.frames->function,
-        .call = is_preempted ? "[waiting for a CPU]" : call ?: (own ? outside : NULL) ?: state};
 }
 
-static int compare_longest_first(const void *left, const void *right)
+static void put_deadlocks(struct output *out, const struct history *history,
+                          const struct wait_table *waits)
 {
-    const struct wait_row *a = left;
-    const struct wait_row *b = right;
-    return COMPARE(b->weight, a->weight) ?: COMPARE(a->number, b->number);
+    if (waits->deadlocked.count)
+        put_text(out, "\nDeadlock: these threads wait for each other's locks.\n");
+    vec_for_each (thread, &waits->deadlocked) {
+        put_format(out, "\n  Thread %d (", thread->track->tid);
+        put_name(out, thread->track->name, 0);
+        put_text(out, ") waits for ");
+        put_name(out, thread->cause, 0);
+        put_format(out, ", which thread %d holds:\n", thread->holder);
+        put_stack(out, history, thread->stack);
+    }
 }
 
-static wait_row_vec list_waits(const struct summary *summary)
+static void put_rows(struct output *out, const struct wait_table *waits, bool of_idle,
+                     struct row_limits limits, int width)
 {
-    wait_row_vec rows = {0};
-    struct interner numbers = {0};
-    for (uint32_t stack = 1; stack < summary->stack_count; stack++) {
-        if (!summary->waiting.by_stack[stack])
+    struct summary_table table = {0};
+    const struct wait_row *longest = NULL;
+    summary_table_add(&table, "    Waited   Count   Longest  Threads",
+                      of_idle ? "Idle in" : "Waits in", "For");
+    vec_for_each (row, &waits->rows) {
+        if (row->is_idle != of_idle || table.rows.count > (of_idle ? limits.idle : limits.waits))
             continue;
-        struct wait_place place = place_of(summary, stack);
-        uint32_t number = intern(&numbers, &place, sizeof place);
-        struct wait_row *row = vec_slot(&rows, number);
-        *row = (struct wait_row){.place = place,
-                                 .weight = row->weight + summary->waiting.by_stack[stack],
-                                 .number = number};
+        longest = longest ?: row;
+        if (percent_of(row->total, longest->total) < limits.least_percent)
+            break;
+        summary_table_add(&table,
+                          arena_printf(&table.arena, "%10s %7" PRIu64 " %9s %8u",
+                                       format_time(row->total).text, row->count,
+                                       format_time(row->longest).text, row->threads),
+                          row->function, row->cause);
     }
-    interner_free(&numbers);
-    vec_sort(&rows, compare_longest_first);
-    return rows;
+    summary_table_finish(&table, out, width);
+}
+
+static void put_blames(struct output *out, const struct wait_table *waits, struct row_limits limits,
+                       int width)
+{
+    struct summary_table table = {0};
+    summary_table_add(&table, "    Caused", "Keeps others waiting", "At");
+    vec_for_each (row, &waits->blames)
+        if (table.rows.count <= limits.blames &&
+            percent_of(row->waiting, waits->blames.items->waiting) >= limits.least_percent)
+            summary_table_add(&table,
+                              arena_printf(&table.arena, "%10s", format_time(row->waiting).text),
+                              row->function, row->cause);
+    summary_table_finish(&table, out, width);
+}
+
+static void put_tables(struct output *out, const struct history *history,
+                       const struct ownership *ownership, struct row_limits limits, int width)
+{
+    struct wait_table waits;
+    wait_table_build(&waits, history, ownership);
+    put_deadlocks(out, history, &waits);
+    put_rows(out, &waits, false, limits, width);
+    put_blames(out, &waits, limits, width);
+    put_rows(out, &waits, true, limits, width);
+    wait_table_free(&waits);
 }
 
 void put_waits(struct output *out, const struct summary *summary)
 {
-    if (history_value_type(summary->history, summary->event).unit != UNIT_MICROSECONDS)
-        return;
-    wait_row_vec rows = list_waits(summary);
-    struct summary_table table = {0};
-    summary_table_add(&table, "   Share     Waited", "Function that waits", "In");
-    for (size_t i = 0; i < MIN(rows.count, MOST_ROWS); i++) {
-        const struct wait_row *row = &rows.items[i];
-        double percent = percent_of(row->weight, summary->waiting.sum);
-        double seconds = (double)row->weight / 1e6;
-        if (percent < LEAST_PERCENT)
-            break;
-        summary_table_add(&table,
-                          arena_printf(&table.arena, " %6.2f%%  %9s", percent,
-                                       format_quantity(seconds, seconds, QUANTITY_SECONDS).text),
-                          row->place.function, row->place.call);
-    }
-    summary_table_finish(&table, out, summary->width);
-    vec_free(&rows);
+    put_tables(out, summary->history, &summary->ownership,
+               (struct row_limits){.waits = 5, .idle = 3, .blames = 3, .least_percent = 1},
+               summary->width);
+}
+
+bool print_waits(struct output *out, const struct history *history, double least_percent)
+{
+    struct ownership ownership = find_ownership(history);
+    put_tables(out, history, &ownership,
+               (struct row_limits){.waits = SIZE_MAX,
+                                   .idle = SIZE_MAX,
+                                   .blames = SIZE_MAX,
+                                   .least_percent = least_percent},
+               FULL_WIDTH);
+    ownership_free(&ownership);
+    return history->waits.count;
 }

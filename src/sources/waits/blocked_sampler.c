@@ -64,36 +64,78 @@ static void look_at_holder(struct blocked_sampler *sampler, struct watched_threa
     holder->awaits_look &= wait_reason_is_lock(look.cause.reason);
 }
 
-/* Takes the waits for one lock. */
+/* What was read of a lock at one moment. */
+struct holding {
+    struct sample at;
+    bool is_free;
+    struct watched_thread *holder; /* or NULL */
+};
+
+static struct holding read_holding(struct blocked_sampler *sampler,
+                                   const struct lock_waiter *waiter)
+{
+    struct memory memory = looker_memory(&sampler->looker, waiter->pid, waiter->tid);
+    struct holding holding = {.at = looker_stamp(&sampler->looker, waiter->pid, waiter->tid)};
+    struct lock_status status = lock_status_of(&waiter->lock, memory);
+    holding.is_free = status.state == LOCK_FREE;
+    if (status.state == LOCK_HELD)
+        holding.holder =
+            watched_threads_find_inner(&sampler->threads, host_of(sampler), waiter->pid,
+                                       (pid_t)status.owner, waiter->lock.is_shared);
+    return holding;
+}
+
+static void tell_holding(struct blocked_sampler *sampler, struct holding holding,
+                         const struct lock_waiter *waiter, double waiters, byte_vec *out)
+{
+    struct seen_holder seen = {.reason = waiter->reason,
+                               .lock = waiter->lock,
+                               .holder = holding.holder ? holding.holder->tid : 0,
+                               .waiting = (uint64_t)(waiters * (double)sampler->turn_length)};
+    if (holding.is_free || !seen.waiting)
+        return;
+    if (holding.holder)
+        look_at_holder(sampler, holding.holder, out);
+    if (holding.holder && !holding.holder->is_blocked)
+        sampler->hot_locks.ran_at = monotonic_ns();
+    holding.at.tid = waiter->tid;
+    finding_encode(RECORD_LOCK_HOLDER, (struct bytes){(const void *)&seen, sizeof seen},
+                   &sampler->options.event->attr, &holding.at, out);
+}
+
+/* By the time that the rings have told of a wait and it has had its look, a short hold is over. */
+static void poll_hot_locks(struct blocked_sampler *sampler, byte_vec *out)
+{
+    struct lock_poll polls[HOT_LOCK_LIMIT];
+    size_t count = hot_locks_poll(&sampler->hot_locks, 0, polls);
+    for (struct lock_poll *poll = polls; poll < polls + count; poll++) {
+        struct holding holding = read_holding(sampler, &poll->waiter);
+        pid_t holder = holding.holder ? holding.holder->tid : 0;
+        double waiters = holding.is_free ? 0 : lock_poll_count(poll, host_of(sampler), holder);
+        tell_holding(sampler, holding, &poll->waiter, waiters, out);
+    }
+}
+
+static struct lock_waiter waiter_of(const struct lock_wait *wait)
+{
+    return (struct lock_waiter){
+        .pid = wait->pid, .tid = wait->tid, .reason = wait->cause.reason, .lock = wait->cause.lock};
+}
+
+/* Takes the waits for one lock, and tells of those that no poll has counted. */
 static void find_holder(struct blocked_sampler *sampler, struct lock_wait *waits, size_t count,
                         byte_vec *out)
 {
-    const struct lock *lock = &waits->cause.lock;
-    struct seen_holder seen = {.seen_at = now_of(sampler),
-                               .reason = waits->cause.reason,
-                               .lock = *lock,
-                               .waiting = count * sampler->turn_length};
-    struct lock_status status =
-        lock_status_of(lock, looker_memory(&sampler->looker, waits->pid, waits->tid));
-    struct watched_thread *holder =
-        status.state != LOCK_HELD
-            ? NULL
-            : watched_threads_find_inner(&sampler->threads, host_of(sampler), waits->pid,
-                                         (pid_t)status.owner, lock->is_shared);
-    seen.holder = holder ? holder->tid : 0;
-    for (size_t i = 0; i < count; i++)
-        waits[i].holder = seen.holder;
-    if (status.state == LOCK_FREE || !seen.waiting)
-        return;
-    if (holder) {
-        look_at_holder(sampler, holder, out);
-        if (!holder->is_blocked)
-            hot_locks_add(&sampler->hot_locks, holder->pid, lock);
+    struct lock_waiter waiter = waiter_of(waits);
+    struct holding holding = read_holding(sampler, &waiter);
+    size_t uncounted = 0;
+    for (size_t i = 0; i < count; i++) {
+        waiter = waiter_of(&waits[i]);
+        waits[i].holder = holding.holder ? holding.holder->tid : 0;
+        uncounted += hot_locks_add(&sampler->hot_locks, &waiter) ||
+                     (holding.holder && holding.holder->tid == waiter.tid);
     }
-    struct sample now = looker_stamp(&sampler->looker, waits->pid, waits->tid);
-    now.time += 2; /* after all else that a look has found */
-    finding_encode(RECORD_LOCK_HOLDER, (struct bytes){(const void *)&seen, sizeof seen},
-                   &sampler->options.event->attr, &now, out);
+    tell_holding(sampler, holding, &waiter, (double)uncounted, out);
 }
 
 static enum sight look_at(struct blocked_sampler *sampler, struct watched_thread *thread,
@@ -187,6 +229,7 @@ void blocked_sampler_look(struct blocked_sampler *sampler, byte_vec *records)
     uint64_t now = now_of(sampler);
     sampler->turn_length = now - sampler->turn_at;
     sampler->turn_at = now;
+    poll_hot_locks(sampler, records);
     follow_lock_waits(sampler, records);
     size_t caught = look_at_sleepers(sampler, records);
     looker_rest(&sampler->looker);

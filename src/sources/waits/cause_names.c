@@ -21,10 +21,9 @@ static void name_futex(struct cause_names *names, const struct sample *thread,
     /* gcc numbers a function's static variables, and the linker may add a version. */
     int length = (int)MIN(strcspn(name + 1, plain ? "@" : ".@") + 1, sizeof named->object / 2);
     /* A condition has several futexes, and musl's word is not the first of its mutex. */
-    bool is_member = wait_reason_is_lock(cause->reason) && variable.offset >= sizeof(uint64_t);
-    if (is_member)
-        snprintf(named->object, sizeof named->object, "%.*s+%#" PRIx64, length, name,
-                 variable.offset);
+    uint64_t member = wait_reason_is_lock(cause->reason) ? variable.offset & ~(uint64_t)7 : 0;
+    if (member)
+        snprintf(named->object, sizeof named->object, "%.*s+%#" PRIx64, length, name, member);
     else
         snprintf(named->object, sizeof named->object, "%.*s", length, name);
     free(plain);

@@ -22,14 +22,19 @@ struct seen_cause {
     char object[OBJECT_SIZE];
 };
 
-/* Who held a lock at `seen_at`, which the record's thread and perhaps others waited for. Looks come
+/* Who held a lock that the record's thread and perhaps others waited for. Looks come
  * at random times, so each of these is a sample of the lock's contention. */
 struct seen_holder {
-    uint64_t seen_at;
     enum wait_reason reason;
     struct lock lock;
     pid_t holder;     /* or 0 if it is unknown */
     uint64_t waiting; /* the nanoseconds that this stands for, summed over the waiters */
+};
+
+/* A lock that a sampled thread held. */
+struct held_lock {
+    struct lock lock;
+    double waiters; /* an estimate, if it has had many */
 };
 
 static inline void finding_encode(uint32_t type, struct bytes finding,

@@ -8,6 +8,9 @@
 /* A plain lock is 0 if free, 1 if held, and this if a thread may be waiting for it. */
 #define CONTENDED 2
 
+/* The conditions and mutexes of an interpreter's lock follow its word. */
+#define GLOBAL_LOCK_SIZE 192
+
 struct glibc_mutex {
     uint32_t lock, count, owner, users, kind;
 };
@@ -27,6 +30,11 @@ struct glibc_rwlock {
 
 struct musl_mutex {
     uint32_t type, lock, waiters;
+};
+
+/* A semaphore is alike, but its last word says the opposite. */
+struct musl_rwlock {
+    uint32_t lock, waiters, shared;
 };
 
 #define MUSL_TYPE_BITS 15U
@@ -68,9 +76,12 @@ static struct futex_wait try_rwlock(uint64_t address, uint32_t value, struct mem
     return fits ? lock_at(WAIT_RWLOCK, start, LOCK_GLIBC_RWLOCK) : no_lock(WAIT_FUTEX, address);
 }
 
-/* Both C libraries set the highest bit of a word that may hold the owner. */
-static struct futex_wait try_owner_in_word(uint64_t address, uint32_t value, struct memory memory)
+/* These locks set the highest bit of their word, which may also hold the owner. */
+static struct futex_wait try_owner_in_word(const struct blocked_call *call, struct memory memory)
 {
+    uint64_t address = call->arguments[0];
+    uint32_t value = (uint32_t)call->arguments[2];
+    struct musl_rwlock rwlock;
     struct musl_mutex musl;
     struct glibc_mutex glibc;
     uint64_t start = address - offsetof(struct musl_mutex, lock);
@@ -79,11 +90,14 @@ static struct futex_wait try_owner_in_word(uint64_t address, uint32_t value, str
         if (musl.type & MUSL_TYPE_BITS)
             return lock_at(WAIT_MUTEX, address, LOCK_OWNER_IN_WORD);
         if (value == (FUTEX_WAITERS | EBUSY))
-            return lock_at(WAIT_MUTEX, start, LOCK_WITHOUT_OWNER);
+            return lock_at(WAIT_MUTEX, address, LOCK_WITHOUT_OWNER);
     }
     if (memory_read(memory, address, &glibc, sizeof glibc) && glibc.kind & GLIBC_ROBUST &&
         glibc.kind < 256)
         return lock_at(WAIT_MUTEX, address, LOCK_OWNER_IN_WORD);
+    if (memory_read(memory, address, &rwlock, sizeof rwlock) && rwlock.waiters &&
+        rwlock.shared == (call->arguments[1] & FUTEX_PRIVATE_FLAG ? 0 : MUSL_SHARED))
+        return lock_at(WAIT_RWLOCK, address, LOCK_WITHOUT_OWNER);
     return no_lock(WAIT_FUTEX, address);
 }
 
@@ -109,7 +123,7 @@ static struct futex_wait identify(const struct blocked_call *call, struct memory
     if (command != FUTEX_WAIT && command != FUTEX_WAIT_BITSET)
         return no_lock(WAIT_FUTEX, address);
     if (value & FUTEX_WAITERS)
-        return try_owner_in_word(address, value, memory);
+        return try_owner_in_word(call, memory);
     if (command == FUTEX_WAIT)
         return value == CONTENDED ? try_plain_lock(call, memory) : no_lock(WAIT_FUTEX, address);
 
@@ -129,6 +143,14 @@ struct futex_wait futex_wait_of(const struct blocked_call *call, struct memory m
     if (wait.reason == WAIT_FUTEX && wait.lock.is_shared)
         wait.joined = (uint32_t)call->arguments[2];
     return wait;
+}
+
+bool lock_has_futex(const struct lock *lock, uint64_t futex)
+{
+    size_t size = lock->layout == LOCK_GLIBC_RWLOCK      ? offsetof(struct glibc_rwlock, padding)
+                  : lock->layout == LOCK_POINTS_TO_OWNER ? GLOBAL_LOCK_SIZE
+                                                         : sizeof(uint32_t);
+    return futex - lock->address < size;
 }
 
 static struct lock_status held_by(uint32_t owner)

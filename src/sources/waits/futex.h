@@ -15,7 +15,7 @@ enum lock_layout {
 };
 
 struct lock {
-    uint64_t address; /* of the whole object */
+    uint64_t address; /* of its first futex, or for glibc's rwlock of its start */
     enum lock_layout layout;
     bool is_shared; /* between processes */
     /* If it points to its owner: where, and then the offsets of a further pointer and of the id. */
@@ -31,6 +31,9 @@ struct futex_wait {
 };
 
 struct futex_wait futex_wait_of(const struct blocked_call *call, struct memory memory);
+
+/* Whether a thread that waits at this futex waits for the lock. */
+bool lock_has_futex(const struct lock *lock, uint64_t futex);
 
 enum lock_state { LOCK_FREE, LOCK_HELD, LOCK_HELD_BY_UNKNOWN };
 

@@ -1,7 +1,6 @@
 #include "sources/waits/holders.h"
 
 #include "base/clock.h"
-#include "host/threads.h"
 
 #include <math.h>
 
@@ -10,7 +9,7 @@
 /* A waiter that has been woken may seem to sleep for this long. */
 #define WAKING_TIME (150 * NS_PER_US)
 #define LAST_FUTEX_OFFSET 12
-#define WAITER_LIMIT 256
+#define MISSED_NAPS_FOR_EACH 2
 #define FORGETTING_TIME (10 * NS_PER_S)
 /* Samples may fall short of a holder's waiting by this factor, since some reads fail, and by so
  * many standard deviations. The rest it has spent where this user gets no samples. */
@@ -21,7 +20,8 @@
 struct moment {
     uint64_t time, waiting;
     pid_t holder;
-    pid_t waiter; /* of a look: one of them */
+    pid_t waiter;    /* of a look: one of them */
+    uint64_t length; /* of the holder's nap */
 };
 
 typedef VEC(struct moment) moment_vec;
@@ -30,10 +30,16 @@ struct contended_lock {
     struct named_cause name;
     bool has_had_owner;
     uint64_t seen_at;
-    pid_vec waiters; /* that it has had */
-    moment_vec looks, samples;
+    moment_vec looks, samples; /* of holders that ran */
+    /* Of holders that had just gone to sleep. A look at such a one often comes too late. */
+    moment_vec naps, missed_naps;
     /* While its holder is unknown, until a waiter wakes. */
     uint64_t unowned_waiting;
+};
+
+struct sleeping_holder {
+    struct contended_lock *lock;
+    struct moment moment;
 };
 
 static uint64_t key_of(pid_t pid, const struct lock *lock)
@@ -61,15 +67,6 @@ static struct contended_lock *lock_of(struct holders *holders, const struct samp
     return known;
 }
 
-static void add_waiter(struct contended_lock *lock, pid_t tid)
-{
-    vec_for_each (waiter, &lock->waiters)
-        if (*waiter == tid)
-            return;
-    if (lock->waiters.count < WAITER_LIMIT)
-        vec_push(&lock->waiters, tid);
-}
-
 static void blame_moment(struct holders *holders, const struct contended_lock *lock,
                          struct moment moment, byte_vec *out)
 {
@@ -84,58 +81,52 @@ static void blame_moment(struct holders *holders, const struct contended_lock *l
                       out);
 }
 
-static bool was_off_cpu(const struct waiter *holder, uint64_t time)
-{
-    if (!holder || !holder->is_waiting || holder->sample.time > time)
-        return false;
-    return holder->was_preempted ? time - holder->sample.time > BRIEF_PREEMPTION
-                                 : holder->has_stack;
-}
-
-static void take_holder(struct holders *holders, const struct record *record, byte_vec *out)
+void holders_take_finding(struct holders *holders, const struct record *record, byte_vec *out)
 {
     const struct seen_holder *seen = finding_of(record);
     struct contended_lock *lock = lock_of(holders, &record->sample, seen->reason, &seen->lock);
-    struct moment moment = {.time = seen->seen_at,
+    const struct waiter *holder = waits_find(holders->waits, seen->holder);
+    struct moment moment = {.time = record->sample.time,
                             .waiting = seen->waiting,
                             .holder = seen->holder,
                             .waiter = record->sample.tid};
-    lock->seen_at = seen->seen_at;
+    lock->seen_at = moment.time;
     lock->has_had_owner |= seen->holder != 0;
-    if (!seen->holder && holders->leaves_ownerless && !lock->has_had_owner)
-        return;
     if (!seen->holder)
-        lock->unowned_waiting += seen->waiting;
-    else if (was_off_cpu(waits_find(holders->waits, seen->holder), seen->seen_at))
+        lock->unowned_waiting +=
+            lock->has_had_owner || !holders->leaves_ownerless ? seen->waiting : 0;
+    else if (waiter_sleeps(holder) && !holder->has_stack)
+        vec_push(&holders->sleeping, (struct sleeping_holder){.lock = lock, .moment = moment});
+    else if (waiter_sleeps(holder) ||
+             (holder && holder->is_waiting && moment.time - holder->sample.time > BRIEF_PREEMPTION))
         blame_moment(holders, lock, moment, out);
     else
         vec_push(&lock->looks, moment);
 }
 
-void holders_take_finding(struct holders *holders, const struct record *record, byte_vec *out)
+void holders_take_sample(struct holders *holders, const struct sample *sample, uint64_t period,
+                         const struct held_lock *held)
 {
-    const struct seen_cause *cause = finding_of(record);
-    if (record->header->type == RECORD_LOCK_HOLDER)
-        take_holder(holders, record, out);
-    else if (wait_reason_is_lock(cause->reason))
-        add_waiter(lock_of(holders, &record->sample, cause->reason, &cause->lock),
-                   record->sample.tid);
+    struct contended_lock *lock = find_lock(holders, sample->pid, &held->lock);
+    if (lock && period)
+        vec_push(&lock->samples,
+                 (struct moment){.time = sample->time,
+                                 .waiting = (uint64_t)(held->waiters * (double)period),
+                                 .holder = sample->tid});
 }
 
-void holders_take_sample(struct holders *holders, const struct sample *sample, uint64_t period,
-                         const struct lock *held)
+static void end_naps(struct holders *holders, const struct sample *wait)
 {
-    struct contended_lock *lock = find_lock(holders, sample->pid, held);
-    struct moment moment = {.time = sample->time, .holder = sample->tid};
-    /* One that sleeps and has had no look yet is most likely at the lock again. */
-    for (size_t i = 0; lock && i < lock->waiters.count; i++) {
-        const struct waiter *waiter = waits_find(holders->waits, lock->waiters.items[i]);
-        if (waiter_sleeps(waiter) &&
-            (!waiter->cause.reason || waiter->cause.lock.address == held->address))
-            moment.waiting += period;
+    size_t kept = 0;
+    vec_for_each (sleeping, &holders->sleeping) {
+        struct contended_lock *lock = sleeping->lock;
+        sleeping->moment.length = wait->period;
+        if (sleeping->moment.holder != wait->tid)
+            holders->sleeping.items[kept++] = *sleeping;
+        else
+            vec_push(wait->ip ? &lock->naps : &lock->missed_naps, sleeping->moment);
     }
-    if (moment.waiting)
-        vec_push(&lock->samples, moment);
+    holders->sleeping.count = kept;
 }
 
 /* A holder must run to let go. So if only one thread has run since the lock was last seen held,
@@ -159,6 +150,7 @@ void holders_end_wait(struct holders *holders, const struct wait_end *end, byte_
 {
     const struct seen_cause *cause = &end->waiter->cause;
     const struct sample *wait = &end->record->sample;
+    end_naps(holders, wait);
     struct contended_lock *lock =
         wait_reason_is_lock(cause->reason) ? find_lock(holders, wait->pid, &cause->lock) : NULL;
     if (!lock || !lock->unowned_waiting)
@@ -223,7 +215,40 @@ static int by_holder(const void *one, const void *other)
     return COMPARE(((const struct moment *)one)->holder, ((const struct moment *)other)->holder);
 }
 
-static void settle_lock(struct holders *holders, struct contended_lock *lock, byte_vec *out)
+static void blame_unknown(struct holders *holders, const struct contended_lock *lock,
+                          const struct moment *look, double part, byte_vec *out)
+{
+    blame_moment(holders, lock,
+                 (struct moment){.time = look->time,
+                                 .waiting = (uint64_t)(part * (double)look->waiting),
+                                 .waiter = look->waiter},
+                 out);
+}
+
+static double rarity_of(const struct moment *nap)
+{
+    return (double)nap->waiting / (double)nap->length;
+}
+
+/* The naps that were caught stand for those that were missed, within reason. The shorter one is,
+ * the more like it are missed. */
+static void settle_naps(struct holders *holders, struct contended_lock *lock, byte_vec *out)
+{
+    double missed = sum_of(&lock->missed_naps, 0).waiting;
+    double shared = MIN(missed, sum_of(&lock->naps, 0).waiting * MISSED_NAPS_FOR_EACH);
+    double rarities = 0;
+    vec_for_each (nap, &lock->naps)
+        rarities += rarity_of(nap);
+    vec_for_each (nap, &lock->naps) {
+        nap->waiting += (uint64_t)(shared * rarity_of(nap) / rarities);
+        blame_moment(holders, lock, *nap, out);
+    }
+    vec_for_each (nap, &lock->missed_naps)
+        blame_unknown(holders, lock, nap, 1 - shared / missed, out);
+    lock->naps.count = lock->missed_naps.count = 0;
+}
+
+static void settle_running(struct holders *holders, struct contended_lock *lock, byte_vec *out)
 {
     double pool = 0;
     double part = 0;
@@ -232,11 +257,7 @@ static void settle_lock(struct holders *holders, struct contended_lock *lock, by
         if (look == lock->looks.items || look->holder != look[-1].holder)
             part = sampled_part(lock, look->holder);
         pool += part * (double)look->waiting;
-        blame_moment(holders, lock,
-                     (struct moment){.time = look->time,
-                                     .waiting = (uint64_t)((1 - part) * (double)look->waiting),
-                                     .waiter = look->waiter},
-                     out);
+        blame_unknown(holders, lock, look, 1 - part, out);
     }
     double sampled = sum_of(&lock->samples, 0).waiting;
     vec_for_each (sample, &lock->samples) {
@@ -248,7 +269,8 @@ static void settle_lock(struct holders *holders, struct contended_lock *lock, by
 
 static void free_lock(struct contended_lock *lock)
 {
-    vec_free(&lock->waiters);
+    vec_free(&lock->naps);
+    vec_free(&lock->missed_naps);
     vec_free(&lock->looks);
     vec_free(&lock->samples);
     free(lock);
@@ -257,9 +279,14 @@ static void free_lock(struct contended_lock *lock)
 void holders_settle(struct holders *holders, uint64_t time, byte_vec *out)
 {
     struct map kept = {0};
+    /* Their waits are still going on. */
+    vec_for_each (sleeping, &holders->sleeping)
+        blame_moment(holders, sleeping->lock, sleeping->moment, out);
+    holders->sleeping.count = 0;
     map_for_each (entry, &holders->locks) {
         struct contended_lock *lock = entry->value.pointer;
-        settle_lock(holders, lock, out);
+        settle_naps(holders, lock, out);
+        settle_running(holders, lock, out);
         if (lock->seen_at + FORGETTING_TIME > time)
             map_put_pointer(&kept, entry->key, lock);
         else
@@ -274,4 +301,5 @@ void holders_free(struct holders *holders)
     map_for_each (entry, &holders->locks)
         free_lock(entry->value.pointer);
     map_free(&holders->locks);
+    vec_free(&holders->sleeping);
 }

@@ -13,14 +13,15 @@ struct holders {
     struct waits *waits;
     struct blame_log_writer *log;
     bool leaves_ownerless; /* locks that never show an owner, since their wakers are known */
-    struct map locks;      /* of struct contended_lock */
+    VEC(struct sleeping_holder) sleeping; /* whose waits have no stack yet */
+    struct map locks;                     /* of struct contended_lock */
 };
 
 /* These take records in time order. */
 void holders_take_finding(struct holders *holders, const struct record *record, byte_vec *out);
 /* For a sample at which its thread held a lock. `period` is in nanoseconds. */
 void holders_take_sample(struct holders *holders, const struct sample *sample, uint64_t period,
-                         const struct lock *lock);
+                         const struct held_lock *held);
 void holders_end_wait(struct holders *holders, const struct wait_end *end, byte_vec *out);
 
 /* Whether looks can tell who holds the lock that a thread waits for at `futex`. */

@@ -4,42 +4,77 @@
 
 #define COOLING_TIME (2 * NS_PER_S)
 
-void hot_locks_add(struct hot_locks *locks, pid_t pid, const struct lock *lock)
+static struct hot_lock *find_or_replace(struct hot_locks *locks, const struct lock_waiter *waiter)
+{
+    struct hot_lock *quietest = locks->all;
+    for (struct hot_lock *each = locks->all; each < locks->all + HOT_LOCK_LIMIT; each++) {
+        if (each->latest.lock.address == waiter->lock.address &&
+            (each->latest.pid == waiter->pid || waiter->lock.is_shared))
+            return each;
+        quietest = each->contended_at < quietest->contended_at ? each : quietest;
+    }
+    *quietest = (struct hot_lock){0};
+    return quietest;
+}
+
+bool hot_locks_add(struct hot_locks *locks, const struct lock_waiter *waiter)
 {
     pthread_mutex_lock(&locks->guard);
-    struct hot_lock *place = locks->all;
-    for (struct hot_lock *each = locks->all; each < locks->all + HOT_LOCK_LIMIT; each++) {
-        bool is_same = each->pid == pid && each->lock.address == lock->address;
-        if (is_same || each->contended_at < place->contended_at)
-            place = each;
-        if (is_same)
-            break;
-    }
-    *place = (struct hot_lock){.pid = pid, .lock = *lock, .contended_at = monotonic_ns()};
+    struct hot_lock *hot = find_or_replace(locks, waiter);
+    hot->latest = *waiter;
+    hot->contended_at = monotonic_ns();
+    size_t place = 0;
+    while (place < hot->waiter_count && hot->waiters[place] != waiter->tid)
+        place++;
+    bool is_new = place == hot->waiter_count;
+    if (place == HOT_WAITER_LIMIT)
+        place = (size_t)waiter->tid % HOT_WAITER_LIMIT;
+    hot->waiters[place] = waiter->tid;
+    hot->waiter_count = MAX(hot->waiter_count, place + 1);
     pthread_mutex_unlock(&locks->guard);
+    return is_new;
 }
 
 bool hot_locks_cool(struct hot_locks *locks)
 {
     uint64_t now = monotonic_ns();
-    bool has_any = false;
     pthread_mutex_lock(&locks->guard);
-    for (struct hot_lock *each = locks->all; each < locks->all + HOT_LOCK_LIMIT; each++) {
-        if (each->contended_at + COOLING_TIME < now)
+    for (struct hot_lock *each = locks->all; each < locks->all + HOT_LOCK_LIMIT; each++)
+        if (each->latest.pid && each->contended_at + COOLING_TIME < now)
             *each = (struct hot_lock){0};
-        has_any |= each->pid != 0;
-    }
     pthread_mutex_unlock(&locks->guard);
-    return has_any;
+    return locks->ran_at && locks->ran_at + COOLING_TIME > now;
 }
 
-size_t hot_locks_of(struct hot_locks *locks, pid_t pid, struct lock found[HOT_LOCK_LIMIT])
+static struct lock_poll take_turn(struct hot_lock *hot)
+{
+    struct lock_poll poll = {.waiter = hot->latest, .of = hot->waiter_count};
+    while (poll.count < MIN(poll.of, POLLED_WAITER_LIMIT))
+        poll.polled[poll.count++] = hot->waiters[hot->next_polled++ % poll.of];
+    return poll;
+}
+
+size_t hot_locks_poll(struct hot_locks *locks, pid_t pid, struct lock_poll polls[HOT_LOCK_LIMIT])
 {
     size_t count = 0;
     pthread_mutex_lock(&locks->guard);
-    for (const struct hot_lock *each = locks->all; each < locks->all + HOT_LOCK_LIMIT; each++)
-        if (each->pid == pid)
-            found[count++] = each->lock;
+    for (struct hot_lock *each = locks->all; each < locks->all + HOT_LOCK_LIMIT; each++)
+        if (each->latest.pid && (!pid || each->latest.pid == pid || each->latest.lock.is_shared))
+            polls[count++] = take_turn(each);
     pthread_mutex_unlock(&locks->guard);
     return count;
+}
+
+double lock_poll_count(struct lock_poll *poll, const struct host *host, pid_t holder)
+{
+    size_t found = 0;
+    for (size_t i = 0; i < poll->count; i++) {
+        struct blocked_call call = {.tid = poll->polled[i]};
+        if (call.tid != holder && blocked_call_read(&call, host) == SIGHT_BLOCKED &&
+            lock_has_futex(&poll->waiter.lock, call.arguments[0])) {
+            poll->waiter.tid = call.tid;
+            found++;
+        }
+    }
+    return (double)(found * poll->of) / (double)poll->count;
 }

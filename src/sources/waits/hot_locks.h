@@ -1,30 +1,51 @@
-/* The locks that threads have lately waited for. The event loop lists them, and the same-CPU
- * readers ask at each sample which of them the sampled thread holds. */
+/* The locks that threads have lately waited for, each with the threads that have. Asking those
+ * again is the quickest way to count a lock's waiters at one moment. Any thread may call these. */
 #pragma once
 
 #include "sources/waits/futex.h"
 
 #include <pthread.h>
 
-/* The program waits while each is read. */
+/* At a sample, the program waits while each lock is read, and while its waiters are polled. */
 #define HOT_LOCK_LIMIT 8
+#define HOT_WAITER_LIMIT 128
+#define POLLED_WAITER_LIMIT 3
+
+struct lock_waiter {
+    pid_t pid, tid;
+    enum wait_reason reason;
+    struct lock lock;
+};
 
 struct hot_lock {
-    pid_t pid; /* of a process that holds it at times; 0 for a free slot */
-    struct lock lock;
-    uint64_t contended_at; /* on the monotonic clock */
+    struct lock_waiter latest; /* its pid is 0 in a free slot */
+    uint64_t contended_at;     /* on the monotonic clock */
+    pid_t waiters[HOT_WAITER_LIMIT];
+    size_t waiter_count, next_polled;
 };
 
 struct hot_locks {
     pthread_mutex_t guard;
     struct hot_lock all[HOT_LOCK_LIMIT];
+    uint64_t ran_at; /* when a holder was last seen to run; for the thread that adds */
 };
 
 #define HOT_LOCKS_EMPTY ((struct hot_locks){.guard = PTHREAD_MUTEX_INITIALIZER})
 
-/* It takes the place of the one that has been quiet for longest. */
-void hot_locks_add(struct hot_locks *locks, pid_t pid, const struct lock *lock);
-/* Forgets those that have long been quiet, and returns whether any is left. */
+/* A new lock takes the place of the one that has been quiet for longest. Returns false if polls of
+ * this lock have included the thread before. */
+bool hot_locks_add(struct hot_locks *locks, const struct lock_waiter *waiter);
+/* Forgets the locks that have long been quiet. Returns whether a holder has lately been running. */
 bool hot_locks_cool(struct hot_locks *locks);
-/* Returns how many the process has. */
-size_t hot_locks_of(struct hot_locks *locks, pid_t pid, struct lock found[HOT_LOCK_LIMIT]);
+
+/* A lock, with some of the threads that may be waiting for it. They take turns. */
+struct lock_poll {
+    struct lock_waiter waiter; /* after lock_poll_count(), one that it found */
+    pid_t polled[POLLED_WAITER_LIMIT];
+    size_t count, of; /* these, and all that it has had */
+};
+
+/* Gives those that a thread of the process may hold, or all for process 0. Returns how many. */
+size_t hot_locks_poll(struct hot_locks *locks, pid_t pid, struct lock_poll polls[HOT_LOCK_LIMIT]);
+/* How many wait for it now. That is an estimate if it has had many. */
+double lock_poll_count(struct lock_poll *poll, const struct host *host, pid_t holder);

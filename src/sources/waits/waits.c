@@ -27,9 +27,7 @@ static void set_switch(struct waiter *waiter, const struct sample *at, uint64_t 
 struct named_cause waits_cause_of(struct waits *waits, const struct waiter *waiter)
 {
     bool tells_kind = waiter->has_stack && record_cpu_mode(waiter->misc) == PERF_RECORD_MISC_KERNEL;
-    uint64_t stack = !tells_kind ? 0
-                                 : hash_bytes(waiter->chain.items,
-                                              waiter->chain.count * sizeof *waiter->chain.items);
+    uint64_t stack = tells_kind ? waiter_stack_hash(waiter) : 0;
     if (!waiter->cause.reason) {
         const struct named_cause *usual = stack ? cause_names_recall(&waits->names, stack) : NULL;
         return usual ? *usual : (struct named_cause){0};

@@ -51,3 +51,8 @@ static inline bool waiter_sleeps(const struct waiter *waiter)
 {
     return waiter && waiter->is_waiting && !waiter->was_preempted;
 }
+
+static inline uint64_t waiter_stack_hash(const struct waiter *waiter)
+{
+    return hash_bytes(waiter->chain.items, waiter->chain.count * sizeof *waiter->chain.items);
+}

@@ -8,7 +8,7 @@
 #include "unwind/unwind.h"
 
 /* Threads of a pool that end this soon after their wake-up were idle, and nobody kept them. */
-#define ENDING_TIME (20 * NS_PER_MS)
+#define ENDING_TIME (100 * NS_PER_MS)
 
 struct common_fields {
     uint16_t type;
@@ -29,10 +29,12 @@ struct sleeper {
     uint64_t since;
 };
 
-struct pool_wake_up {
+struct wake_up {
     struct blame_entry entry;
     struct named_cause cause;
     pid_t woken;
+    uint64_t stack; /* of that, as a hash */
+    bool had_company, has_ended;
 };
 
 size_t wakers_find_woken_offset(const struct host *host)
@@ -164,15 +166,18 @@ void wakers_take_waking(struct wakers *wakers, const struct sample *waking, byte
                                 .begin = queue->since,
                                 .end = queue->counted_to,
                                 .waiting = queue->waiting};
-    bool is_pool = queue->length > 1 && !wait_reason_is_lock(cause.reason);
+    bool had_company = queue->length > 1;
     queue->since = queue->counted_to;
     queue->waiting = 0;
     leave_queue(wakers, sleeper, waiter->sample.pid, waking->time);
     if (!entry.waiting || !is_blamed_here(wakers, waiter, sleeper, cause.reason))
         return;
-    if (is_pool)
-        vec_push(&wakers->recent,
-                 (struct pool_wake_up){.entry = entry, .cause = cause, .woken = woken});
+    if (entry.end - entry.begin > ENDING_TIME && !wait_reason_is_lock(cause.reason))
+        vec_push(&wakers->recent, (struct wake_up){.entry = entry,
+                                                   .cause = cause,
+                                                   .woken = woken,
+                                                   .stack = waiter_stack_hash(waiter),
+                                                   .had_company = had_company});
     else
         blame_log_add(wakers->holders->log, &entry, out);
 }
@@ -183,7 +188,7 @@ void wakers_take_exit(struct wakers *wakers, const struct record *record)
     for (size_t i = wakers->recent.count;
          i-- && wakers->recent.items[i].entry.end + ENDING_TIME > record->sample.time;)
         if (wakers->recent.items[i].woken == tid)
-            wakers->recent.items[i].entry.waiting = 0;
+            wakers->recent.items[i].has_ended = true;
     struct sleeper *sleeper = sleeper_of(wakers, tid);
     leave_queue(wakers, sleeper, record->body.task.pid, record->sample.time);
     map_remove(&wakers->sleepers, (uint32_t)tid);
@@ -211,14 +216,24 @@ void wakers_end_wait(struct wakers *wakers, const struct wait_end *end, byte_vec
                       out);
 }
 
-void wakers_settle(struct wakers *wakers, byte_vec *out)
+void wakers_settle(struct wakers *wakers, uint64_t time, byte_vec *out)
 {
+    /* In some pools each thread has a futex of its own, but they all have one stack. */
+    struct map ended = {0};
+    vec_for_each (wake_up, &wakers->recent)
+        if (wake_up->has_ended)
+            map_put_number(&ended, wake_up->stack, map_get(&ended, wake_up->stack).number + 1);
+    size_t kept = 0;
     vec_for_each (wake_up, &wakers->recent) {
         wake_up->entry.cause = wait_cause_of(&wake_up->cause);
-        if (wake_up->entry.waiting)
+        wake_up->had_company |= map_get(&ended, wake_up->stack).number > 1;
+        if (wake_up->entry.end + ENDING_TIME > time)
+            wakers->recent.items[kept++] = *wake_up;
+        else if (!wake_up->has_ended || !wake_up->had_company)
             blame_log_add(wakers->holders->log, &wake_up->entry, out);
     }
-    wakers->recent.count = 0;
+    map_free(&ended);
+    wakers->recent.count = kept;
 }
 
 void wakers_free(struct wakers *wakers)

@@ -12,7 +12,7 @@ struct wakers {
     size_t woken_offset; /* of the thread's id, in the tracepoint's data */
 
     struct map sleepers, queues;
-    VEC(struct pool_wake_up) recent;
+    VEC(struct wake_up) recent; /* that may turn out to have ended a pool */
 };
 
 /* Returns 0 if it cannot be found. */
@@ -25,5 +25,6 @@ void wakers_take_waking(struct wakers *wakers, const struct sample *waking, byte
 void wakers_take_exit(struct wakers *wakers, const struct record *record);
 void wakers_end_wait(struct wakers *wakers, const struct wait_end *end, byte_vec *out);
 
-void wakers_settle(struct wakers *wakers, byte_vec *out);
+/* Logs all that is certain by that time. */
+void wakers_settle(struct wakers *wakers, uint64_t time, byte_vec *out);
 void wakers_free(struct wakers *wakers);

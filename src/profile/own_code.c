@@ -1,4 +1,4 @@
-#include "report/summary/own_code.h"
+#include "profile/own_code.h"
 
 #include "base/text.h"
 #include "symbols/everyday.h"
@@ -143,4 +143,10 @@ struct ownership find_ownership(const struct history *history)
     free(owners);
     map_free(&traits.has_sources);
     return ownership;
+}
+
+void ownership_free(struct ownership *ownership)
+{
+    free(ownership->is_own);
+    free(ownership->is_libc);
 }

@@ -13,3 +13,4 @@ struct ownership {
 };
 
 struct ownership find_ownership(const struct history *history);
+void ownership_free(struct ownership *ownership);
