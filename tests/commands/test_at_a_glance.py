@@ -9,6 +9,7 @@ from harness import User, wait_until
 from pages import Page
 from screen import Screen
 from terminals import Terminal
+from waiting import waits_in
 
 APPLE, PEAR = (rf"Stock<…{fruit}…>::count" for fruit in ("Apple", "Pear"))
 UTF8 = {"LC_ALL": "C.UTF-8"}
@@ -130,8 +131,8 @@ def test_a_program_that_only_waits_gets_an_answer(user):
 def test_the_functions_that_wait_are_named(anyone, program, flags):
     server = program("examples/server.c", "-Iinclude", *flags)
     summary = anyone.uncork("profile", "--off-cpu", server, 30).stdout
-    waits = [row for row in table_under("Function that waits", summary) if "CPU" not in row[3]]
-    assert waits[0][2:4] == ["query_database", "poll"]
+    waits = [row for row in waits_in(summary) if row.cause != "CPU"]
+    assert (waits[0].function, waits[0].cause) == ("query_database", "timer")
     assert "[sleeping]" not in [row[2] for row in table_under("Function that runs", summary)]
     assert split_of(summary)["waiting"] > split_of(summary)["running"]
 

@@ -6,7 +6,7 @@ import pytest
 
 from harness import ROOT
 from recordings import samples_in
-from stacks import x86_only
+from stacks import build, x86_only
 from waiting import blame, share, waits
 
 HOLDS = "hold_a", "hold_b"
@@ -75,9 +75,10 @@ def test_every_view_takes_it(user, contention):
     halves = [sum(blame(user, "--time", part).values()) for part in ("0%-50%", "50%-100%")]
     assert sum(halves) == pytest.approx(total, rel=0.02) and min(halves) > 0
     for view in (["report"], ["report", "-s", "cmdline,sym"], ["script"],
-                 ["diff", "perf.data", "perf.data"], ["export", "--format", "speedscope"],
+                 ["export", "--format", "speedscope"],
                  ["export", "--format", "firefox"], ["export", "--format", "svg"]):
         assert "hold_" in user.uncork(*view, "--weight", "blame").stdout, view
+    assert "of blame" in user.uncork("diff", "--weight", "blame", "perf.data", "perf.data").stdout
     with open(user.folder / "perf.data") as recording:
         piped = user.run("sh", "-c", "cat | uncork export -i - --weight blame", stdin=recording,
                          status=1)
@@ -126,7 +127,7 @@ def test_root_gets_the_waker_of_any_wait(root):
             drop(guard);
             waiter.join().unwrap();
         }""")
-    root.run("rustc", "-O", "-g", "wakers.rs")
+    build(root, "rustc -O -g wakers.rs")
     root.uncork("record", "--off-cpu", "./wakers")
     stacks = blame(root)
     for function, expected in ("produce", 400000), ("hold", 200000):

@@ -59,7 +59,7 @@ def test_a_pool_of_idle_workers_does_not_bury_a_lock_held_across_a_sleep(anyone,
     summary = anyone.uncork("profile", "--off-cpu", contention, "mutex", 600, -20000, -20000).stdout
     for rows in waits_in(summary), waits(anyone):
         assert (rows[0].function, rows[0].cause) == ("take_lock", "mutex queue_lock")
-        pool = next(row for row in rows if row.function == "idle")
+        pool = next(row for row in rows if row.cause == "condition pool_has_work")
         assert pool.is_idle and pool.threads == 16 and pool.total > 5 * rows[0].total
     caused = summary.split("Keeps others waiting")[1].splitlines()[1].split()
     assert caused[2:] == ["pass", "mutex", "queue_lock"]

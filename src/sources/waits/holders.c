@@ -31,6 +31,7 @@ struct contended_lock {
     bool has_had_owner;
     uint64_t seen_at;
     moment_vec looks, samples; /* of holders that ran */
+    moment_vec preemptions;    /* without a stack, which is like that of any sample */
     /* Of holders that had just gone to sleep. A look at such a one often comes too late. */
     moment_vec naps, missed_naps;
     /* While its holder is unknown, until a waiter wakes. */
@@ -81,6 +82,21 @@ static void blame_moment(struct holders *holders, const struct contended_lock *l
                       out);
 }
 
+static void take_holder_off_cpu(struct holders *holders, struct contended_lock *lock,
+                                const struct waiter *holder, struct moment moment, byte_vec *out)
+{
+    if (holder->was_woken)
+        vec_push(&lock->missed_naps, moment);
+    else if (holder->was_preempted && moment.time - holder->sample.time < BRIEF_PREEMPTION)
+        vec_push(&lock->looks, moment);
+    else if (holder->has_stack)
+        blame_moment(holders, lock, moment, out);
+    else if (holder->was_preempted)
+        vec_push(&lock->preemptions, moment);
+    else
+        vec_push(&holders->sleeping, (struct sleeping_holder){.lock = lock, .moment = moment});
+}
+
 void holders_take_finding(struct holders *holders, const struct record *record, byte_vec *out)
 {
     const struct seen_holder *seen = finding_of(record);
@@ -95,13 +111,10 @@ void holders_take_finding(struct holders *holders, const struct record *record, 
     if (!seen->holder)
         lock->unowned_waiting +=
             lock->has_had_owner || !holders->leaves_ownerless ? seen->waiting : 0;
-    else if (waiter_sleeps(holder) && !holder->has_stack)
-        vec_push(&holders->sleeping, (struct sleeping_holder){.lock = lock, .moment = moment});
-    else if (waiter_sleeps(holder) ||
-             (holder && holder->is_waiting && moment.time - holder->sample.time > BRIEF_PREEMPTION))
-        blame_moment(holders, lock, moment, out);
-    else
+    else if (!holder || !holder->is_waiting)
         vec_push(&lock->looks, moment);
+    else
+        take_holder_off_cpu(holders, lock, holder, moment, out);
 }
 
 void holders_take_sample(struct holders *holders, const struct sample *sample, uint64_t period,
@@ -250,7 +263,7 @@ static void settle_naps(struct holders *holders, struct contended_lock *lock, by
 
 static void settle_running(struct holders *holders, struct contended_lock *lock, byte_vec *out)
 {
-    double pool = 0;
+    double pool = sum_of(&lock->preemptions, 0).waiting;
     double part = 0;
     vec_sort(&lock->looks, by_holder);
     vec_for_each (look, &lock->looks) {
@@ -259,16 +272,19 @@ static void settle_running(struct holders *holders, struct contended_lock *lock,
         pool += part * (double)look->waiting;
         blame_unknown(holders, lock, look, 1 - part, out);
     }
+    for (size_t i = 0; !lock->samples.count && i < lock->preemptions.count; i++)
+        blame_moment(holders, lock, lock->preemptions.items[i], out);
     double sampled = sum_of(&lock->samples, 0).waiting;
     vec_for_each (sample, &lock->samples) {
         sample->waiting = (uint64_t)(pool * (double)sample->waiting / sampled);
         blame_moment(holders, lock, *sample, out);
     }
-    lock->looks.count = lock->samples.count = 0;
+    lock->looks.count = lock->samples.count = lock->preemptions.count = 0;
 }
 
 static void free_lock(struct contended_lock *lock)
 {
+    vec_free(&lock->preemptions);
     vec_free(&lock->naps);
     vec_free(&lock->missed_naps);
     vec_free(&lock->looks);

@@ -19,7 +19,7 @@ static void set_switch(struct waiter *waiter, const struct sample *at, uint64_t 
     waiter->sample =
         (struct sample){.pid = at->pid, .tid = at->tid, .cpu = at->cpu, .time = time, .id = at->id};
     waiter->is_waiting = is_waiting;
-    waiter->was_preempted = false;
+    waiter->was_preempted = waiter->was_woken = false;
     waiter->cause.reason = WAIT_UNKNOWN;
 }
 
@@ -121,7 +121,7 @@ static void take_look(struct waits *waits, const struct record *record, wait_han
                waiter->sample.time <= look->time - look->period) {
         end_wait(waits, waiter, record, emit, context);
         waiter->sample.time = look->time;
-        waiter->is_waiting = waiter->was_preempted = true;
+        waiter->is_waiting = waiter->was_preempted = waiter->was_woken = true;
     }
 }
 

@@ -8,6 +8,7 @@
 struct waiter {
     struct sample sample; /* of its last switch: who, where and when */
     bool is_waiting, was_preempted;
+    bool was_woken; /* and counts as preempted since a look found that out */
 
     bool has_stack;
     uint16_t misc;
