@@ -79,9 +79,8 @@ def test_every_view_takes_it(user, contention):
                  ["export", "--format", "firefox"], ["export", "--format", "svg"]):
         assert "hold_" in user.uncork(*view, "--weight", "blame").stdout, view
     assert "of blame" in user.uncork("diff", "--weight", "blame", "perf.data", "perf.data").stdout
-    with open(user.folder / "perf.data") as recording:
-        piped = user.run("sh", "-c", "cat | uncork export -i - --weight blame", stdin=recording,
-                         status=1)
+    piped = user.run("sh", "-c", "uncork record --off-cpu -o - true | uncork export --weight blame",
+                     status=1)
     assert "save it to a file" in piped.stderr
 
 
