@@ -5,6 +5,7 @@ import {prepareCanvas} from './canvas.js';
 import {byId, directionOf, hideTooltip, make, scrollToShow, showTooltip} from './dom.js';
 import {describeFrame, drawFrames, FRAME_HEIGHT} from './flame_drawing.js';
 import {FlameLayout} from './flame_layout.js';
+import {ARTICLES} from './state.js';
 import {bottomUpTree, neighbourTrees, topDownTree} from './tree.js';
 
 /**
@@ -27,7 +28,7 @@ const AIMING_KEYS = /** @type {const} */ (['search', 'func', 'fold', 'recursion'
  */
 export function zoomKeysOf({view, func}) {
   if (view === 'functions') return func >= 0 ? ['callers', 'callees'] : [];
-  return view === 'about' ? [] : [view === 'bottom-up' ? 'upzoom' : 'zoom'];
+  return ARTICLES.includes(view) ? [] : [view === 'bottom-up' ? 'upzoom' : 'zoom'];
 }
 
 export class FlameGraph {

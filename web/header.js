@@ -27,7 +27,7 @@ export class Header {
     byId('range', HTMLElement).addEventListener('click', () => update(WHOLE_TIME));
     const regions = byId('show-regions', HTMLElement);
     regions.hidden = !calls.groups.length;
-    if (profile.regions.length < 2) regions.textContent = 'Waits';
+    if (profile.regions.length < 2) regions.textContent = 'Wait lengths';
 
     const kinds = new Set(/** @type {string[]} */ (profile.functions.map(({kind}) => kind)));
     const legend = profile.comparison ? Object.entries(CHANGE_NAMES)

@@ -13,15 +13,16 @@ import {sceneOf} from './scene.js';
 import {SearchBox} from './search.js';
 import {Splitters} from './splitters.js';
 import {ALL_THREADS, formatState, libraryFolding, parseState, PREFERENCES, recursionFolding} from './state.js';
-import {VIEWS, WHOLE_TIME} from './state.js';
+import {ARTICLES, VIEWS, WHOLE_TIME} from './state.js';
 import {Table} from './table.js';
 import {Timeline} from './timeline.js';
 import {Verdict} from './verdict.js';
+import {Waits} from './waits.js';
 
 /** @typedef {import('./state.js').State} State */
 
 /** Those that change the layout come before those that measure it. */
-const PANELS = [Splitters, Header, Menus, SearchBox, Verdict, Timeline, Table, FlameGraph, Details];
+const PANELS = [Splitters, Header, Menus, SearchBox, Verdict, Waits, Timeline, Table, FlameGraph, Details];
 const PREFERS_DARK = matchMedia('(prefers-color-scheme: dark)');
 
 class Page {
@@ -77,7 +78,7 @@ class Page {
   focusView() {
     const {view} = this.scene.state;
     const isOnTable = view === 'functions' || view === 'regions';
-    byId(view === 'about' ? 'about' : isOnTable ? 'table-scroller' : 'flame', HTMLElement).focus();
+    byId(ARTICLES.includes(view) ? view : isOnTable ? 'table-scroller' : 'flame', HTMLElement).focus();
   }
 
   switchTheme() {

@@ -15,7 +15,7 @@ page_script = custom_target(
     'timeline_drawing.js', 'timeline.js',
     # The other panels.
     'listings.js', 'table.js', 'source.js', 'function_details.js', 'call_details.js', 'details.js',
-    'verdict.js', 'about.js', 'header.js', 'menus.js', 'search.js', 'splitters.js',
+    'verdict.js', 'about.js', 'waits.js', 'header.js', 'menus.js', 'search.js', 'splitters.js',
     'address.js', 'main.js',
   ],
   output: 'page_script.js',

@@ -56,6 +56,7 @@ import {linkStacks} from './stacks.js';
  * @property {number[][]} spots For each sampled instruction: function, file and line, for the
  *   function that holds it and then for each inlined call.
  * @property {Compared | null} comparison
+ * @property {import('./waits.js').WaitTables | null} waits
  *
  * @typedef {object} Samples
  * @property {number} length
@@ -89,6 +90,7 @@ import {linkStacks} from './stacks.js';
 /** What a page may leave out. */
 const EMPTY_DESCRIPTION = {
   duration: 0, notices: [], threads: [], regions: [], files: [], comparison: null, commands: [], weighsLatency: false,
+  waits: null,
 };
 
 /** @param {ColumnReader} reader @param {number} functionCount */

@@ -37,7 +37,9 @@ const DEFAULT_STATE = {
  *   Successive changes of one run, such as the keys of a search, are one step for Back.
  */
 
-export const VIEWS = ['top-down', 'bottom-up', 'functions', 'about', 'regions'];
+export const VIEWS = ['top-down', 'bottom-up', 'functions', 'about', 'regions', 'waits'];
+/** These are text, in an element of their name. */
+export const ARTICLES = ['about', 'waits'];
 export const WHOLE_TIME = {from: 0, to: Infinity, left: 0, right: Infinity};
 export const ALL_THREADS = {process: -1, thread: -1};
 const NO_ZOOM = {zoom: '', upzoom: '', callers: '', callees: ''};

@@ -11,6 +11,7 @@ sources += files(
   'page_heap.c',
   'page_inputs.c',
   'page_processes.c',
+  'page_waits.c',
   'pprof.c',
   'rows.c',
   'speedscope.c',

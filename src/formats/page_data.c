@@ -5,6 +5,7 @@
 #include "formats/page_heap.h"
 #include "formats/page_inputs.h"
 #include "formats/page_processes.h"
+#include "formats/page_waits.h"
 #include "formats/writing.h"
 
 struct page_context {
@@ -211,6 +212,7 @@ void print_page(struct output *out, const struct history *history,
     page_put_texts(page, "notices", options->notices);
     put_regions(&page->json, history);
     put_page_processes(&page->json, history);
+    put_page_waits(&page->json, history);
     put_threads_and_contexts(&packer);
     put_functions_and_spots(&packer);
     put_excerpts(&page->json, &packer.excerpts, !options->without_source,

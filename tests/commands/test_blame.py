@@ -111,8 +111,8 @@ def test_the_gil_is_blamed_on_python_functions(user):
 def test_root_gets_the_waker_of_any_wait(root):
     (root.folder / "wakers.rs").write_text("""
         use std::{sync::{mpsc, Arc, Mutex}, thread, time::Duration};
-        #[inline(never)] fn produce() { thread::sleep(Duration::from_millis(20)) }
-        #[inline(never)] fn hold() { thread::sleep(Duration::from_millis(200)) }
+        fn produce() { thread::sleep(Duration::from_millis(20)) }
+        fn hold() { thread::sleep(Duration::from_millis(200)) }
         fn main() {
             let (sender, receiver) = mpsc::channel();
             let consumer = thread::spawn(move || receiver.iter().count());
@@ -126,14 +126,15 @@ def test_root_gets_the_waker_of_any_wait(root):
             drop(guard);
             waiter.join().unwrap();
         }""")
-    build(root, "rustc -O -g wakers.rs")
+    build(root, "rustc -g wakers.rs")
     root.uncork("record", "--off-cpu", "./wakers")
     stacks = blame(root)
     for function, expected in ("produce", 400000), ("hold", 200000):
         caused = sum(count for stack, count in stacks.items() if any(
             name.split("::")[-1] == function for name in stack))
         assert 0.7 * expected < caused < 1.5 * expected
-    assert any(row.cause == "lock" and not row.is_idle for row in waits(root))
+    long_waits = {row.cause: row.is_idle for row in waits(root) if row.total > 150000}
+    assert set(long_waits) == {"timer", "lock", "futex"} and not long_waits["lock"]
 
 
 def check_deadlock(text):
@@ -161,3 +162,16 @@ def test_also_in_a_program_that_hangs_already(anyone, contention):
 def test_mere_contention_is_no_deadlock(user, contention):
     done = user.uncork("profile", "--off-cpu", contention, "mutex", 400, -90000, -90000)
     assert "eadlock" not in done.stdout + done.stderr
+
+
+def test_the_page_has_the_same_tables(user, contention, page):
+    user.uncork("record", "--off-cpu", contention, "deadlock", 300)
+    page.open(user, fragment="#view=waits")
+    rows = page.run("return Array.from(document.querySelectorAll('#waits tbody tr'), row => "
+                    "Array.from(row.cells, cell => (cell.querySelector('.name') || cell).innerText)"
+                    ".slice(-2))")
+    assert all([row.function, row.cause] in rows for row in waits(user))
+    text = page.run("return document.getElementById('waits').innerText")
+    assert text.count("which thread") == 2 and "own_then_queue" in text.split("Waits")[0]
+    page.run("document.querySelector('#waits button').click()")
+    assert "view=functions" in page.run("return location.hash")

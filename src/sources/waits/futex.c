@@ -7,6 +7,7 @@
 #define LOCK_PI2 13 /* from Linux 5.14 */
 /* A plain lock is 0 if free, 1 if held, and this if a thread may be waiting for it. */
 #define CONTENDED 2
+#define LARGEST_THREAD_ID (1U << 22)
 
 /* The conditions and mutexes of an interpreter's lock follow its word. */
 #define GLOBAL_LOCK_SIZE 192
@@ -85,17 +86,20 @@ static struct futex_wait try_owner_in_word(const struct blocked_call *call, stru
     struct musl_mutex musl;
     struct glibc_mutex glibc;
     uint64_t start = address - offsetof(struct musl_mutex, lock);
-    if (start % 8 == 0 && memory_read(memory, start, &musl, sizeof musl) && musl.waiters &&
+    bool may_be_musl = (call->arguments[1] & FUTEX_CMD_MASK) == FUTEX_WAIT;
+    bool may_hold_id = (value & FUTEX_TID_MASK) <= LARGEST_THREAD_ID;
+    if (may_be_musl && may_hold_id && start % 8 == 0 &&
+        memory_read(memory, start, &musl, sizeof musl) && musl.waiters &&
         !(musl.type & ~(MUSL_TYPE_BITS | MUSL_SHARED))) {
         if (musl.type & MUSL_TYPE_BITS)
             return lock_at(WAIT_MUTEX, address, LOCK_OWNER_IN_WORD);
         if (value == (FUTEX_WAITERS | EBUSY))
             return lock_at(WAIT_MUTEX, address, LOCK_WITHOUT_OWNER);
     }
-    if (memory_read(memory, address, &glibc, sizeof glibc) && glibc.kind & GLIBC_ROBUST &&
-        glibc.kind < 256)
+    if (may_hold_id && memory_read(memory, address, &glibc, sizeof glibc) &&
+        glibc.kind & GLIBC_ROBUST && glibc.kind < 256)
         return lock_at(WAIT_MUTEX, address, LOCK_OWNER_IN_WORD);
-    if (memory_read(memory, address, &rwlock, sizeof rwlock) && rwlock.waiters &&
+    if (may_be_musl && memory_read(memory, address, &rwlock, sizeof rwlock) && rwlock.waiters &&
         rwlock.shared == (call->arguments[1] & FUTEX_PRIVATE_FLAG ? 0 : MUSL_SHARED))
         return lock_at(WAIT_RWLOCK, address, LOCK_WITHOUT_OWNER);
     return no_lock(WAIT_FUTEX, address);
