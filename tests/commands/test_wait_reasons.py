@@ -68,7 +68,8 @@ def test_a_pool_of_idle_workers_does_not_bury_a_lock_held_across_a_sleep(anyone,
 def test_a_slow_consumer_in_a_pipeline(user):
     slow = "import sys, time\nfor i in range(10): sys.stdin.buffer.read(70000), time.sleep(0.03)"
     (user.folder / "slow.py").write_text(slow)
-    summary = user.uncork("profile", "--off-cpu", "sh", "-c", "yes | /usr/bin/python3 slow.py").stdout
+    pipeline = "yes | /usr/bin/python3 slow.py"
+    summary = user.uncork("profile", "--off-cpu", "sh", "-c", pipeline).stdout
     assert "pipe to python3" in [row.cause for row in waits_in(summary)[:2]]
 
 
