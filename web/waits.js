@@ -27,7 +27,7 @@ export class Waits {
       ...this.section('Waits', 'These are of the whole recording, summed over threads.', titles, waits.busy, figures),
       ...this.section('Who kept others waiting', 'For their stacks, make the page with --weight blame.',
         ['Caused', 'In', 'At'], waits.blames, () => []),
-      ...this.section('Idle', 'These threads seem to wait for work, or for others to end.', titles, waits.idle, figures));
+      ...this.section('Idle', 'These seem to wait for work, or for others to end.', titles, waits.idle, figures));
   }
 
   /** @param {Deadlocked} deadlocked */

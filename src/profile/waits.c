@@ -62,8 +62,7 @@ static struct place find_place(const struct builder *builder, uint32_t stack)
         place.futex = name_futex(function->name) ?: place.futex;
         if (builder->ownership->is_own[nodes[stack].item])
             place.function = function->name;
-        else if (outside || function->kind == FUNCTION_KERNEL ||
-                 function->kind == FUNCTION_WAITING || function->kind == FUNCTION_UNKNOWN)
+        else if (outside || !*function->binary || function->kind == FUNCTION_KERNEL)
             continue;
         else if (builder->ownership->is_libc[nodes[stack].item])
             place.call = function->name;

@@ -26,6 +26,7 @@ static fuzz_target *target_named(const char *name)
         {"unwind", fuzz_unwind},
         {"dwarf", fuzz_debug_information},
         {"heap", fuzz_heap},
+        {"waits", fuzz_waits},
         {"stacks", fuzz_outer_stacks},
         {"python", fuzz_python},
     };

@@ -35,6 +35,8 @@ static const struct view {
     {&export_command, "--format html" KALLSYMS},
     {&report_command, "--stdio --group -n -s pid,cpu,region,srcline -g fractal,callee" KALLSYMS},
     {&report_command, "--quality" KALLSYMS},
+    {&report_command, "--waits" KALLSYMS},
+    {&export_command, "--format folded --weight blame" KALLSYMS},
     {&report_command, "--stats" KALLSYMS},
     {&report_command, "--stdio --time 10%-90% -g folded" KALLSYMS},
     {&script_command, "-G --deltatime -F +srcline,+symoff,+misc" KALLSYMS},

@@ -7,10 +7,12 @@ import subprocess
 
 import handmade
 from handmade import IN_KERNEL, IN_USER, Recording
+from handmade_waits import with_blame
 from harness import BUILD, ROOT
 
 TARGETS = ["file", "pipe", "folded", "script", "events", "control", "regions", "jit", "embedded",
-           "unwind", "dwarf", "heap", "stacks", "python"]
+           "unwind", "dwarf", "heap", "waits",
+           "stacks", "python"]
 VIEWS = len(re.findall(r"{&\w+_command,", (ROOT / "tests/fuzz/readers.c").read_text()))
 NASTY = b"a\x1b]0;b\x07\n;\"<&\xff"
 TINY = ["-O2", "-nostdlib", "-static", "-e", "start", "-fno-stack-protector",
@@ -137,7 +139,7 @@ def recordings(folder):
     packed.records, plain = [], b"".join(packed.records)
     packed.record(81, zstd(plain), padded=False)
     made = [regions, with_tasks(">"), with_counters(), with_every_field(), with_tracepoint(),
-            packed]
+            with_blame(), packed]
     files, pipes = zip(*[(one.as_file(), one.as_pipe()) for one in made], *made_by_uncork(folder))
     small = with_counters()
     return ([*files, small.as_file(oldest=True), gzip.compress(small.as_file()), small.as_pipe()],
@@ -237,6 +239,19 @@ def heap():
     return [b"".join(bytes([action, 0, len(content), *content]) for action, content in actions)]
 
 
+def waits():
+    """x86-64's futex, openat, poll and select, with each kind of lock at the memory's start."""
+    locks = [(0, 0x80, 2, [2, 0, 77, 1, 0]), (8, 0x89, 3, [3, 0, 3, 1, 0, 0, 77]),
+             (4, 0x80, 2**31 + 77, [1, 2**31 + 77, 1]), (0, 6, 0, [77, 0, 77, 1, 32]),
+             (0, 0, 2**31 + 77, [2**31 + 77, 0, 77, 1, 16])]
+    calls = [(202, [2**32 + offset, command, value], words)
+             for offset, command, value, words in locks]
+    calls += [(257, [0, 2**32], [0x612f] + [0] * 1024), (7, [2**32, 1], [3, 1]),
+              (23, [64, 2**32], [8, 0])]
+    return [f"{number} {' '.join(map(hex, [*arguments, 0, 0, 0, 0][:6]))} 0x7ff00000000 0x1000\0"
+            .encode() + struct.pack(f"{len(words)}I", *words) for number, arguments, words in calls]
+
+
 def jit():
     lines = b"\xef\xbb\xbf5000 20 first\r\n0x5010 1000 " + NASTY + b"\n6000 8 last"
     dump = (struct.pack("6I2Q", 0x4a695444, 1, 40, 62, 0, 10, 1, 0)
@@ -316,7 +331,8 @@ def write_all(folder):
                   events=events(folder), control=control(), regions=regions(), jit=jit_inputs,
                   embedded=[b"\0" + name_table(), b"\1" + zstd(name_table()),
                             b"\2" + name_table_2()],
-                  unwind=unwind(folder), dwarf=dwarf(folder), heap=heap(), stacks=stacks(),
+                  unwind=unwind(folder), dwarf=dwarf(folder), heap=heap(), waits=waits(),
+                  stacks=stacks(),
                   python=python())
     for target in TARGETS:
         (folder / "seeds" / target).mkdir(parents=True, exist_ok=True)

@@ -8,8 +8,10 @@ import subprocess
 import pytest
 
 from handmade import CALLCHAIN, IN_USER, USUAL, Recording
+from handmade_waits import BLAME, with_blame
 from marking import INCLUDE
 from recordings import folded, folded_whole, stored_records
+from waiting import blame, waits
 
 RUN_START, FEATURE, NAMES, RUN_END, REGIONS, UNSAMPLED, WARNING = 1, 2, 3, 4, 8, 9, 10
 NOTICE, DURATION = 11, 12
@@ -18,7 +20,7 @@ SPELT_OUT = {(kind, 1) for kind in (RUN_START, FEATURE, NAMES, RUN_END, REGIONS,
 SPELT_OUT |= {(WARNING, 1), (NAMES, 2)}
 SPELT_OUT |= {(NOTICE, 1), (DURATION, 1), (COMMANDS, 1)}
 HEAP = 13
-SPELT_OUT |= {(HEAP, 1)}
+SPELT_OUT |= {(HEAP, 1), (BLAME, 1)}
 MAGIC = b"\0uncork\0"
 
 NAMES_1 = (
@@ -210,6 +212,16 @@ def test_heap_version_1(user, order):
             for weight in ("live", "peak", "allocated", "allocations")] == [150, 187, 87, 2]
 
 
+def test_details_of_waits_and_blame_version_1(user):
+    store(user, with_blame().as_file())
+    assert [(row.total, row.count, row.longest, row.cause) for row in waits(user)] == [
+        (8, 2, 4, "mutex queue_lock"), (2, 1, 2, "file /a")]
+    assert {stack[1:]: time for stack, time in blame(user).items()} == {
+        ("[mutex queue_lock]", "[unknown]"): 3,
+        ("[mutex queue_lock]", "[unknown]", "[file /a]", "[sleeping]"): 4,
+        ("[mutex queue_lock]", "[unknown holder]"): 1}
+
+
 def test_a_run_without_its_end(user):
     store(user, version_1(finished=False).as_file())
     assert "is unfinished" in user.uncork("script").stderr
@@ -227,6 +239,7 @@ def test_all_that_is_written_today_is_spelt_out_here(user, program):
                 program("tests/programs/regions.c", INCLUDE), "nested")
     user.uncork("record", "-o", "kernel.data", "head", "-c", "20M", "/dev/urandom",
                 stdout=subprocess.DEVNULL)
+    user.uncork("record", "-o", "blame.data", "--off-cpu", program("examples/workers.c"))
     user.uncork("record", "-o", "heap.data", "--heap=1", "ls")
     user.uncork("record", "-o", "warned.data", "sh", "-c", "sleep 5 >&- 2>&- &")
     files = [path.read_bytes() for path in user.folder.glob("*.data")]

@@ -143,7 +143,8 @@ static enum sight look_at(struct blocked_sampler *sampler, struct watched_thread
 {
     struct look look = look_begin(&sampler->looker, thread, is_at_start);
     thread->awaits_look = false;
-    if (wait_reason_is_lock(look.cause.reason)) {
+    if (wait_reason_is_lock(look.cause.reason) && !thread->is_among_lock_waits) {
+        thread->is_among_lock_waits = true;
         vec_push(&sampler->lock_waits, (struct lock_wait){.pid = thread->pid,
                                                           .tid = thread->tid,
                                                           .switched_at = thread->switched_at,
@@ -284,7 +285,7 @@ void blocked_sampler_note_switch(struct blocked_sampler *sampler, byte_vec *reco
     sampler->turn_length = sampler->lock_waits.count = 0;
     map_for_each (entry, &sampler->threads.by_tid) {
         struct watched_thread *thread = entry->value.pointer;
-        thread->awaits_look = false;
+        thread->awaits_look = thread->is_among_lock_waits = false;
         if (sampler->is_measuring)
             look_at_start(sampler, thread, records);
     }

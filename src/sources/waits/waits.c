@@ -91,7 +91,8 @@ static void take_stack(struct waits *waits, const struct sample *sample)
     struct waiter *waiter = waiter_of(waits, sample->tid);
     if (sample_is_look(sample)) {
         uint64_t start = sample->time - sample->period;
-        if (waiter->sample.time > start || waiter->was_preempted)
+        if (waiter->sample.time > start || waiter->was_preempted ||
+            (waiter->is_waiting && waiter->has_stack))
             return;
         if (!waiter->is_waiting)
             set_switch(waiter, sample, start, true);
@@ -129,8 +130,16 @@ static void take_cause(struct waits *waits, const struct record *record)
 {
     const struct seen_cause *cause = finding_of(record);
     struct waiter *waiter = waits_find(waits, record->sample.tid);
-    if (waiter_sleeps(waiter) && waiter->sample.time <= cause->seen_at)
-        waiter->cause = *cause;
+    if (!waiter_sleeps(waiter) || waiter->sample.time > cause->seen_at)
+        return;
+    /* A look after lost records has found it where it was. */
+    if (waiter->cause.reason == cause->reason &&
+        waiter->cause.lock.address == cause->lock.address &&
+        text_equal(waiter->cause.object, cause->object))
+        waiter->losses = waits->losses;
+    pid_t deadlocked_with = waiter->cause.reason ? waiter->cause.deadlocked_with : 0;
+    waiter->cause = *cause;
+    waiter->cause.deadlocked_with = cause->deadlocked_with ?: deadlocked_with;
 }
 
 static void take_switch(struct waits *waits, const struct record *record, wait_handler *emit,

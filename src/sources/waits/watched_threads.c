@@ -18,6 +18,13 @@ static void take_start(struct watched_threads *threads, const struct record *rec
         watched_threads_add(threads, record->body.comm.tid, record->sample.time);
 }
 
+static void ask_for_look(struct watched_threads *threads, struct watched_thread *thread)
+{
+    if (!thread->is_queued)
+        vec_push(&threads->sleepers, (uint32_t)thread->tid);
+    thread->awaits_look = thread->is_queued = true;
+}
+
 static void take_switch(struct watched_threads *threads, const struct record *record)
 {
     const uint16_t how = PERF_RECORD_MISC_SWITCH_OUT | PERF_RECORD_MISC_SWITCH_OUT_PREEMPT;
@@ -30,9 +37,9 @@ static void take_switch(struct watched_threads *threads, const struct record *re
     thread->pid = record->sample.pid;
     thread->switched_at = record->sample.time;
     thread->is_blocked = thread->awaits_look = blocks;
-    if (blocks && !thread->is_queued)
-        vec_push(&threads->sleepers, (uint32_t)thread->tid);
-    thread->is_queued |= blocks;
+    thread->is_among_lock_waits = false;
+    if (blocks)
+        ask_for_look(threads, thread);
 }
 
 static void take_exit(struct watched_threads *threads, const struct record *record)
@@ -41,6 +48,16 @@ static void take_exit(struct watched_threads *threads, const struct record *reco
     if (thread && thread->known_since <= record->sample.time) {
         map_remove(&threads->by_tid, (uint32_t)thread->tid);
         free(thread);
+    }
+}
+
+/* Each may have woken unseen, and blocked somewhere else. */
+static void take_loss(struct watched_threads *threads, const struct record *record)
+{
+    map_for_each (entry, &threads->by_tid) {
+        struct watched_thread *thread = entry->value.pointer;
+        if (thread->is_blocked)
+            ask_for_look(threads, thread);
     }
 }
 
@@ -67,6 +84,7 @@ void watched_threads_follow(struct watched_threads *threads, const struct metada
     uint64_t starts = BIT(PERF_RECORD_COMM) | (follows_forks ? BIT(PERF_RECORD_FORK) : 0);
     take_each(threads, live, news, starts, take_start);
     take_each(threads, live, news, BIT(PERF_RECORD_SWITCH), take_switch);
+    take_each(threads, live, news, BIT(PERF_RECORD_LOST), take_loss);
     take_each(threads, live, news, BIT(PERF_RECORD_EXIT), take_exit);
 }
 

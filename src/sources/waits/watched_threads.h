@@ -8,7 +8,7 @@ struct watched_thread {
     pid_t pid, tid;
     pid_t inner_tid; /* what it calls itself; 0 until that is needed */
     uint64_t known_since, switched_at;
-    bool is_blocked;
+    bool is_blocked, is_among_lock_waits; /* both until its next switch */
     bool awaits_look, is_queued;
     bool knows_stack_top;
     uint64_t stack_top; /* or 0 */
