@@ -56,6 +56,7 @@ test-sanitized:
 THREADED_TESTS = tests/unit/test_many_cpus.c tests/commands/test_races.py \
 	tests/commands/test_outer_stacks.py::test_as_root_and_with_several_unwinders \
 	tests/commands/test_python.py::test_several_unwinders_at_once \
+	tests/commands/test_heap.py::test_python_frames \
 	tests/commands/test_large_recordings.py tests/commands/test_progress.py \
 	tests/commands/test_kernel_names.py tests/commands/test_load.py
 test-threads:

@@ -87,6 +87,9 @@ static void end_input(struct builder *builder)
     if (!history->inputs.count)
         return;
     struct history_input *input = &vec_last(&history->inputs);
+    /* A heap is still held after its last sample. */
+    if (history->blocks.count && !session_is_merge(history->session))
+        input->last = MAX(input->last, history->session->heap.last_time);
     size_t first_span = history->spans.count;
     vec_for_each (thread, &builder->regions.threads)
         add_spans(builder, thread);

@@ -73,7 +73,8 @@ static void drain(struct recorder *recorder)
     }
     off_cpu_tend(&recorder->off_cpu, &recorder->round);
     cputime_update(&recorder->cputime, began_at, &recorder->round);
-    heap_source_drain(&recorder->heap, pipeline_room(recorder->pipeline), &recorder->round);
+    heap_source_drain(&recorder->heap, pipeline_room(recorder->pipeline),
+                      recorder->heap_tracker.parts_taken, &recorder->round);
     warning_log_take(&recorder->warnings, &recorder->round);
     recorder->summary.wake_ups += has_news;
     /* What an overwrite ring holds can be of any age, and must be ordered with all the rest. */
@@ -92,7 +93,7 @@ static void drain_all(struct recorder *recorder)
 {
     settle_cputime(recorder);
     drainer_take_all_next(&recorder->drainer);
-    heap_source_take_all_next(&recorder->heap, &recorder->warnings.notes, &recorder->round);
+    heap_source_note_losses(&recorder->heap, &recorder->warnings.notes, &recorder->round);
     drain(recorder);
     pipeline_add_round(recorder->pipeline, &recorder->round);
 }

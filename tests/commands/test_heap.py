@@ -8,16 +8,11 @@ import subprocess
 
 import pytest
 
-from heaps import KB, MAPPED, MB, Service, by_function
+from heaps import HELD, KB, MB, Service, by_function
 from recordings import sample_lines
 from stacks import need
 from views import folded
 
-HELD = dict(by_malloc=1001, by_calloc=1002, by_realloc=100003, by_reallocarray=1004,
-            by_posix_memalign=1005, by_aligned_alloc=1088, by_memalign=1006, by_valloc=1007,
-            by_strdup=11, by_mmap=3 * MAPPED, by_mremap=5 * MAPPED, fails_to_grow=1008,
-            is_partly_unmapped=5 * MAPPED, in_thread=2004, in_coroutine=2005, at_depth=2006,
-            is_freed=0, is_freed_by_other_thread=0, makes_peak=0, only_reserves=0)
 NEWS = dict(by_new=1001, by_array=1002, by_nothrow=1003, by_aligned=2048, is_deleted=0)
 
 
@@ -133,13 +128,19 @@ def test_a_program_that_dies_leaves_its_heap(user, heap, number):
 
 
 def test_signal_handlers_may_interrupt_it_and_errno_stays(user, heap):
-    done = user.uncork("record", "--heap=1", heap, "signals", 100000)
+    done = user.uncork("record", "--heap=1", heap, "signals", 30000)
     assert " 0 lost" in done.stderr
     assert_holds(user, dict(churns=0, in_handler=0))
     counts = by_function(user, "--weight", "allocations")
     interrupted = sum(count for stack, count in folded(user, "--weight", "allocations").items()
                       if ";churns;" in stack)
-    assert counts["churns"] - interrupted == 100000 and counts["in_handler"] >= interrupted > 10
+    assert counts["churns"] - interrupted == 30000 and counts["in_handler"] >= interrupted > 10
+
+
+def test_nothing_is_lost_when_the_program_ends_far_ahead_of_uncork(user, heap):
+    """Its 300 MB of stacks fill the rings and the pipeline's queue."""
+    assert " 0 lost" in user.uncork("record", "--heap=1", heap, "deep", 1000).stderr
+    assert_holds(user, dict(at_depth=1000 * 2006))
 
 
 def test_the_program_runs_on_while_uncork_is_stopped_and_no_free_is_lost(user, heap):

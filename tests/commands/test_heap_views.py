@@ -44,8 +44,9 @@ def test_estimates_are_unbiased_and_their_errors_are_true(user, heap):
 
 def test_a_few_megabytes_give_a_useful_profile(user, heap):
     user.uncork("record", "--heap", heap, "leak", 3)
-    amount, error = estimates(user, "--weight", "live")["leaks_small"]
-    assert error < 0.3 * amount and abs(amount - 300 * KB) < 2.5 * error
+    amount, error = estimates(user, "--weight", "allocated")["churns"]
+    assert error < 0.15 * amount and abs(amount - 3000 * KB) < 2.5 * error
+    assert 100 * KB < by_function(user)["leaks_small"] < 600 * KB
 
 
 def test_chance_does_not_raise_the_peak(user, heap):
@@ -86,6 +87,21 @@ def test_cpu_regions_and_waits_are_in_the_same_run(user, program):
     assert "live heap" in titles and len(titles) == 2
     user.uncork("record", "true")
     assert "record with --heap" in user.uncork("report", "--weight", "peak", status=1).stderr
+
+
+def test_a_block_belongs_to_the_region_that_allocated_it(user):
+    (user.folder / "a.c").write_text("""
+        #include <uncork/region.h>
+        void *volatile kept;
+        int main(void) {
+            kept = malloc(111);
+            uncork_region_begin("request"), kept = malloc(222), uncork_region_end("request");
+            kept = malloc(444);
+        }""")
+    subprocess.run(["gcc", INCLUDE, "a.c"], cwd=user.folder, check=True)
+    user.uncork("record", "--heap=1", "./a.out")
+    assert sum(folded(user, "--region", "request").values()) == 222
+    assert sum(folded(user).values()) < 100 * KB
 
 
 @pytest.mark.parametrize("options", [["--flight", "100ms"], ["--switch-output"]])

@@ -202,8 +202,14 @@ int main(int count, char **words)
     } else if (!strcmp(mode, "churn")) {
         for (long i = 0; i < 1024L * number; i++)
             free(churns());
+    } else if (!strcmp(mode, "deep")) {
+        while (number--)
+            descend(300);
     } else if (!strcmp(mode, "turnover")) {
         turn_over(number);
+    } else if (!strcmp(mode, "hoard")) { /* only for a guest, whose memory it uses up */
+        for (;;)
+            memset(is_held_for_a_while(), 1, 4 * MB);
     } else if (!strcmp(mode, "signals")) {
         return allocate_under_signals(number);
     } else if (!strcmp(mode, "die")) {

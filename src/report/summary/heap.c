@@ -171,9 +171,10 @@ static void put_totals(struct output *out, const struct history *history, const 
 void put_heap(struct output *out, const struct summary *summary)
 {
     struct lines lines = {0};
-    if (!summary->history->blocks.count)
+    if (summary->history->blocks.count)
+        add_up(&lines, summary);
+    if (!lines.all.items)
         return;
-    add_up(&lines, summary);
     put_totals(out, summary->history, &lines.whole);
     put_table(out, summary, &lines, FIGURE_LIVE, "Still held at the end");
     put_table(out, summary, &lines, FIGURE_PEAK, "Held at the peak");

@@ -81,7 +81,6 @@ static void drain_ring(struct heap_channel *channel, size_t number, const struct
         drain->handle(drain->context, &entry, (struct bytes){.data = place, .size = entry.size});
         *tail += entry.size;
     }
-    ring->tail = *tail;
 }
 
 /* A thread that was killed while it wrote has published nothing. */
@@ -106,7 +105,12 @@ void heap_channel_drain(struct heap_channel *channel, heap_entry_handler *handle
         take_back_from_dead(channel, number);
     }
     channel->drained_at = drain.began_at;
-    channel->shared->heartbeat++;
+}
+
+void heap_channel_make_room(struct heap_channel *channel)
+{
+    for (size_t number = 0; number < HEAP_RING_COUNT; number++)
+        channel->shared->rings[number].tail = channel->tails[number];
 }
 
 void heap_channel_close(struct heap_channel *channel)

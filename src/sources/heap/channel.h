@@ -23,4 +23,6 @@ typedef void heap_entry_handler(void *context, const struct heap_entry *entry, s
 bool heap_channel_open(struct heap_channel *channel, clockid_t clock, struct error *error);
 /* Hands over all that was written before the call. Each ring's entries are in order. */
 void heap_channel_drain(struct heap_channel *channel, heap_entry_handler *handle, void *context);
+/* Lets the program write over what was drained. */
+void heap_channel_make_room(struct heap_channel *channel);
 void heap_channel_close(struct heap_channel *channel);

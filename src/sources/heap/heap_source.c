@@ -122,16 +122,19 @@ static void look_at_resident(struct heap_source *source, uint64_t now, byte_vec 
     source->next_look_at = now + MAX(interval, source->pids.count / 2 * LOOK_INTERVAL_FOR_EACH);
 }
 
-void heap_source_drain(struct heap_source *source, size_t room, byte_vec *out)
+void heap_source_drain(struct heap_source *source, size_t room, uint64_t progress, byte_vec *out)
 {
     struct heap_shared *shared = source->channel.shared;
     if (!source->event)
         return;
     source->most_room = MAX(source->most_room, room);
-    if (source->takes_all || source->most_room - room < BACKLOG_LIMIT)
-        heap_channel_drain(&source->channel, wrap_entry,
-                           &(struct wrapping){.source = source, .out = out});
-    source->takes_all = false;
+    heap_channel_drain(&source->channel, wrap_entry,
+                       &(struct wrapping){.source = source, .out = out});
+    bool keeps_up = source->most_room - room < BACKLOG_LIMIT;
+    if (keeps_up)
+        heap_channel_make_room(&source->channel);
+    shared->heartbeat += keeps_up || progress != source->progress;
+    source->progress = progress;
     if (source->samples >= SAMPLES_FOR_DOUBLING && !shared->is_interval_fixed) {
         source->samples = 0;
         shared->first_interval = MIN(2 * shared->first_interval, LARGEST_FIRST_INTERVAL);
@@ -141,12 +144,11 @@ void heap_source_drain(struct heap_source *source, size_t room, byte_vec *out)
         look_at_resident(source, now, out);
 }
 
-void heap_source_take_all_next(struct heap_source *source, const struct notes *notes, byte_vec *out)
+void heap_source_note_losses(struct heap_source *source, const struct notes *notes, byte_vec *out)
 {
     struct heap_shared *shared = source->channel.shared;
     if (!source->event)
         return;
-    source->takes_all = true;
     uint64_t allocations = atomic_exchange(&shared->lost_allocations, 0);
     uint64_t frees = atomic_exchange(&shared->lost_frees, 0);
     if (allocations) {

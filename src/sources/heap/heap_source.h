@@ -16,8 +16,8 @@ struct heap_source {
     struct responders responders;
     const struct recorded_event *event; /* as it is before rewriting */
     size_t most_room;                   /* that the pipeline has had */
-    bool takes_all;
-    uint64_t samples; /* since the first interval was last raised */
+    uint64_t progress;                  /* of the pipeline, at the last drain */
+    uint64_t samples;                   /* since the first interval was last raised */
 
     struct map pids; /* of the processes that have written, and may still run */
     uint64_t resident, started_at, next_look_at;
@@ -31,11 +31,11 @@ void heap_source_start(struct heap_source *source, const struct metadata *live,
                        struct frame_reader frames);
 /* Allocations are sampled only while the heap event is enabled. Frees always count. */
 void heap_source_note_switch(struct heap_source *source, const struct event_list *events);
-/* Leaves the program waiting while the pipeline, which has that much room, is far behind. */
-void heap_source_drain(struct heap_source *source, size_t room, byte_vec *out);
-/* Has the next drain take all, whatever the room. Warns of what was lost since the last call. */
-void heap_source_take_all_next(struct heap_source *source, const struct notes *notes,
-                               byte_vec *out);
+/* Takes all entries, or they would come after the end of their process. But the program gets no
+ * more room while the pipeline has little. It waits for as long as `progress` changes. */
+void heap_source_drain(struct heap_source *source, size_t room, uint64_t progress, byte_vec *out);
+/* Tells of what was lost since the last call. */
+void heap_source_note_losses(struct heap_source *source, const struct notes *notes, byte_vec *out);
 /* Before the last drain, and before the reader of frames goes. A program that is left runs on. */
 void heap_source_stop(struct heap_source *source);
 void heap_source_close(struct heap_source *source);

@@ -222,6 +222,7 @@ static bool add_part(byte_vec *entry, const struct sample *part)
 bool heap_tracker_add(struct heap_tracker *tracker, struct sample *sample)
 {
     struct heap_process *process = find_process(tracker, sample->pid);
+    atomic_fetch_add_explicit(&tracker->parts_taken, 1, memory_order_relaxed);
     if (!add_part(&tracker->entry, sample) || !process)
         return false;
     struct heap_entry entry;

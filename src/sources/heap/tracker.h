@@ -16,6 +16,7 @@ struct heap_tracker {
     struct heap_log_writer log;
     byte_vec records; /* to be stored with the next flush */
     char *warnings[HEAP_SHORTFALLS];
+    _Atomic uint64_t parts_taken; /* for any thread to read */
 
     byte_vec entry; /* as far as its parts have come */
     struct heap_call call;

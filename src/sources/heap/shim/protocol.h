@@ -88,7 +88,7 @@ struct heap_shared {
     _Atomic uint64_t first_interval; /* that a program starts with */
     bool is_interval_fixed;
     _Atomic uint32_t state;
-    _Atomic uint32_t heartbeat; /* changes for as long as uncork makes room */
+    _Atomic uint32_t heartbeat; /* changes for as long as uncork gets on */
 
     _Atomic int32_t interpreter_marks[HEAP_MARK_COUNT];
 
