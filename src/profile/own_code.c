@@ -23,6 +23,9 @@ static const char *const foreign_places[] = {
     "/lib/python",      "/lib64/python",  "/site-packages/", "/dist-packages/",
     "<frozen ",         "/node_modules/", " node:",          "/lib/jvm/",
     " java.",           " jdk.",          " sun.",           NULL};
+/* How the paths of a runtime's own modules and classes start. */
+static const char *const runtime_sources[] = {"node:",    "java/",   "javax/", "jdk/", "sun/",
+                                              "com/sun/", "kotlin/", "scala/", NULL};
 static const char *const foreign_scopes[] = {
     "std::",     "__gnu_cxx::",  "__cxxabiv1::",    "boost::",  "core::",
     "alloc::",   "hashbrown::",  "__rust",          "runtime.", "syscall.",
@@ -50,6 +53,12 @@ static bool is_foreign_file(const struct binary *binary)
            is_one_of(binary->name, runtime_programs, text_equal) ||
            (is_shared && (is_one_of(binary->path, library_folders, starts_with) ||
                           is_one_of(binary->path, foreign_places, contains)));
+}
+
+static bool is_foreign_source(const struct binary *source)
+{
+    return *source->path == '[' || is_one_of(source->path, runtime_sources, starts_with) ||
+           is_one_of(source->path, foreign_places, contains);
 }
 
 /* A runtime's stubs have names such as "Builtin:ArrayMap" and "Interpreter". A function of the
@@ -111,7 +120,7 @@ static enum owner owner_of(const struct site *site, const struct function *funct
     if (is_one_of(site->file, foreign_places, contains) ||
         (is_file && (is_linked_in || is_foreign_file(binary) ||
                      (traits->has_scripts && strstr(binary->name, ".so")))) ||
-        (binary->key.kind == BINARY_SOURCE && is_one_of(binary->path, foreign_places, contains)) ||
+        (binary_is_source(binary) && is_foreign_source(binary)) ||
         (binary->key.kind == BINARY_JIT && is_foreign_generated(name)))
         return OWNER_LIBRARY;
     return OWNER_PROGRAM;

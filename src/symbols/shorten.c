@@ -71,6 +71,10 @@ struct name_span word_around(const char *name, size_t at, bool skips_scopes)
     size_t start = at;
     while (start && is_in_word(name[start - 1]) && at - start < LONGEST_WORD / 2)
         start--;
+    /* Of a long identifier, only whole words are kept. */
+    while (start && start < at && is_in_word(name[start - 1]) && name[start - 1] != '_' &&
+           !isupper((unsigned char)name[start]))
+        start++;
     /* A sign goes with the word before it, as in "char*", or else with the one after. */
     size_t end = at + !!name[at];
     if (name[at] && (is_in_word(name[at]) || start == at))

@@ -5,9 +5,10 @@ import tempfile
 
 import pytest
 
-from harness import User, wait_until
+from harness import ROOT, User, wait_until
 from pages import Page
 from screen import Screen
+from stacks import need
 from terminals import Terminal
 from waiting import waits_in
 
@@ -135,6 +136,14 @@ def test_the_functions_that_wait_are_named(anyone, program, flags):
     assert (waits[0].function, waits[0].cause) == ("query_database", "timer")
     assert "[sleeping]" not in [row[2] for row in table_under("Function that runs", summary)]
     assert split_of(summary)["waiting"] > split_of(summary)["running"]
+
+
+def test_a_runtimes_own_modules_are_not_the_programs(user):
+    need("node")
+    shutil.copy(ROOT / "bench/workloads/server_like.js", user.folder)
+    summary = user.uncork("profile", "node", "server_like.js", 20).stdout
+    path = table_under("Heaviest path", summary)
+    assert all("server_like.js" in row[2] for row in path[:2]) and "handleRequest" in path[1][1]
 
 
 def test_a_run_with_nothing_wrong_says_two_lines_at_most(anyone, program):
