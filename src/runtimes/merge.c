@@ -84,6 +84,8 @@ void merge_unknown(const struct native_stack *native, uint64_t unknown, u64_vec 
             vec_push(chain, unknown + 1);
         is_marked = native->roles[i] == NATIVE_LOOP || (is_marked && native->roles[i]);
     }
+    if (find_role(native, 0, NATIVE_LOOP) == native->count)
+        vec_push(chain, unknown + 1);
 }
 
 /* Returns the first at or after `from` that lies in a native frame, or the count if none does. */

@@ -6,7 +6,7 @@
 #define PAGE 4096
 #define PAGE_LIMIT 512
 /* To fetch a page in vain so many times costs as much as to miss it once. */
-#define IDLE_WALKS 6
+#define IDLE_WALKS 2
 #define READ_LIMIT (4 * MIB)
 /* There may be thousands of threads. */
 #define KEPT_SIZE (64 * KIB)

@@ -127,6 +127,15 @@ def test_top(user, flags):
     assert float(re.findall(r"([\d.]+)% +app.py +\[\.\] dedupe", text)[-1]) > 30
 
 
+def test_top_on_whole_cpus(root, cgroup):
+    target = root.start(DEBIAN, copy_program(root, "app.py"), 100)
+    target.stdout.readline()
+    (cgroup / "cgroup.procs").write_text(str(target.pid))
+    text = root.uncork("top", "-G", cgroup.name, "-z", "-d", 0.3, "--updates", 3).stdout
+    target.kill()
+    assert float(re.findall(r"([\d.]+)% +app.py +\[\.\] dedupe", text)[-1]) > 30, text
+
+
 def test_the_flight_recorder_keeps_frames_whose_files_were_mapped_before_its_window(user):
     user.uncork("record", "--flight", "0.2s", DEBIAN, copy_program(user, "app.py"), 0.8)
     stacks = Stacks(user, "-i", max(user.folder.glob("perf.data.*")))

@@ -13,7 +13,13 @@ static const struct detected_binary *detect(struct chain_writer *writer, struct 
     return *known;
 }
 
-/* Returns the runtime whose loop is among the frames, or NULL. */
+/* Whether its loop may be among the callers that a stack lacks. */
+static bool may_hide_loop(const struct unwound_sample *unwound, const struct runtime *runtime)
+{
+    return unwound->end != STACK_WHOLE && runtime && runtime->read && !runtime->reads_machine_stack;
+}
+
+/* Returns the runtime whose loop is among the frames, or may be; or NULL. */
 static const struct runtime *find_roles(struct chain_writer *writer,
                                         const struct unwound_sample *unwound)
 {
@@ -30,7 +36,8 @@ static const struct runtime *find_roles(struct chain_writer *writer,
             uint64_t address = detected_address(binary, mapping_offset(mapping, instruction));
             role =
                 ranges_hold(&binary->interpreter.loop, address) ? NATIVE_LOOP : NATIVE_INTERPRETER;
-            runtime = role == NATIVE_LOOP ? binary->interpreter.runtime : runtime;
+            if (role == NATIVE_LOOP || may_hide_loop(unwound, binary->interpreter.runtime))
+                runtime = binary->interpreter.runtime;
         }
         vec_push(&writer->roles, (uint8_t)role);
     }

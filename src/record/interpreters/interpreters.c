@@ -18,6 +18,10 @@
 /* Where one has run, the next is likely, and readers tell the drain of it at once. */
 #define LINGERING_TIME NS_PER_S
 #define ALERTS_FOR_THREAD 4
+/* On whole CPUs, readers wake for every process, and most machines have some idle interpreter. So
+ * they stay on only while interpreters get so many samples in so much time. */
+#define BUSY_SAMPLES 50
+#define BUSY_TIME (10 * NS_PER_S)
 
 struct interpreters {
     struct same_cpu *same_cpu;
@@ -30,6 +34,9 @@ struct interpreters {
     atomic_bool is_timer_set;
     unsigned early_drains;
     uint64_t needed_until;
+    bool watches_cpus;
+    atomic_uint_least64_t recent_samples;
+    uint64_t counted_since;
 
     atomic_uint_least64_t known, unknown;
     const struct runtime *_Atomic unknown_in;
@@ -116,6 +123,8 @@ enum interpreted_reading interpreters_take(struct interpreters *interpreters,
                                            const struct sample *sample,
                                            struct interpreted_stack *stack)
 {
+    if (interpreters->watches_cpus && interpreters_run_in(interpreters, sample->pid))
+        interpreters->recent_samples++;
     struct snapshot *snapshot = same_cpu_take(interpreters->client, sample);
     if (!snapshot && sample->stack.size) {
         read_between_samples(interpreters,
@@ -148,6 +157,8 @@ struct interpreters *interpreters_new(const struct interpreters_options *options
                                             .lock = PTHREAD_MUTEX_INITIALIZER},
                               .functions = FUNCTION_TABLE_EMPTY,
                               .timer = timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC | TFD_NONBLOCK)};
+    vec_for_each (descriptor, &options->descriptors->all)
+        interpreters->watches_cpus |= descriptor->tid < 0;
     interpreters->client = same_cpu_add_client(
         options->same_cpu,
         &(struct same_cpu_client_options){.read = read_at_sample,
@@ -166,11 +177,23 @@ void interpreters_follow(struct interpreters *interpreters, const struct record 
         interpreters->were_met = true;
 }
 
+static bool are_busy(struct interpreters *interpreters, uint64_t now)
+{
+    bool has_enough = interpreters->recent_samples >= BUSY_SAMPLES;
+    if (has_enough || now - interpreters->counted_since > BUSY_TIME) {
+        interpreters->recent_samples = 0;
+        interpreters->counted_since = now;
+    }
+    return has_enough;
+}
+
 void interpreters_tend(struct interpreters *interpreters, byte_vec *records)
 {
     struct interpreter_processes *processes = &interpreters->processes;
     uint64_t now = monotonic_ns();
-    if (processes->by_pid.count || processes->records.count)
+    if (interpreters->watches_cpus && (are_busy(interpreters, now) || processes->records.count))
+        interpreters->needed_until = now + BUSY_TIME;
+    else if (!interpreters->watches_cpus && (processes->by_pid.count || processes->records.count))
         interpreters->needed_until = now + LINGERING_TIME;
     same_cpu_switch(interpreters->client, now < interpreters->needed_until);
     vec_append(records, processes->records.items, processes->records.count);

@@ -49,7 +49,7 @@ static const char *whole_name(struct interpreted_symbolizer *symbolizer,
                               const struct interpreted_function *function, uint64_t address)
 {
     const char *known = map_get(&symbolizer->whole_names, address).pointer;
-    if (known || !function->has_partial_name)
+    if (known || !function->has_partial_name || !function->runtime)
         return known ?: function->name;
     byte_vec source = {0};
     char *name = read_source(symbolizer, sample, function->file, &source)
