@@ -76,6 +76,7 @@ class Tree:
 
     def __init__(self, machine, folder):
         self.machine, self.folder = machine, folder
+        self.roots = [machine.build, machine.sysroot, machine.packages]  # of libraries
         (folder / "bin").mkdir()
         (folder / "init").write_text(INIT)
         (folder / "init").chmod(0o755)
@@ -87,6 +88,14 @@ class Tree:
         file = next(self.machine.packages.glob(pattern))
         self.copy(file, f"bin/{file.name}")
 
+    def add_python(self):
+        root = CACHE / f"uncork-guest-python-{self.machine.name}"
+        self.roots.append(root)
+        self.copy(root / "usr/bin/python3", "bin/python3")
+        library = next(root.glob("usr/lib/python3.*"))
+        shutil.copytree(library, self.folder / "usr/lib" / library.name,
+                        ignore_dangling_symlinks=True)
+
     def add_libraries(self, program):
         machine = self.machine
         headers = subprocess.check_output(["readelf", "--dynamic", "--segments", program],
@@ -94,7 +103,7 @@ class Tree:
         for path in re.findall(r"interpreter: /(.*)\]", headers):
             self.copy(machine.sysroot / path, path)
         for name in re.findall(r"Shared library: \[(.*)\]", headers):
-            found = [path for root in (machine.build, machine.sysroot, machine.packages)
+            found = [path for root in self.roots
                      for folder in ("lib", "lib/*-linux-gnu", "usr/lib/*-linux-gnu")
                      for path in root.glob(f"{folder}/{name}")]
             self.copy(found[0], f"lib/{name}")
