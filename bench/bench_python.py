@@ -35,6 +35,12 @@ def workload(bench: Bench, name: str) -> str:
     return str(shutil.copy(ROOT / "bench/workloads" / name, bench.folder))
 
 
+def lasting(bench: Bench, python: pathlib.Path, name: str, seconds: float) -> Command:
+    """A workload, with as many rounds as take that much CPU time."""
+    script = workload(bench, name)
+    return [python, script, round(seconds * 10 / bench.cost([python, script, 10]).cpu)]
+
+
 def cpu_when_attached(bench: Bench, command: Command, peer: Command) -> float:
     """Of both. A peer that starts the command itself does not wait for it, which hides its time."""
     target = subprocess.Popen(list(map(str, command)), cwd=bench.folder)
@@ -67,9 +73,7 @@ def python_cost(bench: Bench) -> Iterator[Figure]:
     uncork = as_user(bench)
     for version, python in pythons(bench, "3.13"):
         for name in "calls.py", "interpreter.py":
-            script = workload(bench, name)
-            rounds = round(SECONDS * 10 / bench.cost([python, script, 10]).cpu)
-            bare: Command = [python, script, rounds]
+            bare = lasting(bench, python, name, SECONDS)
             commands: list[Command] = [[*uncork[:-1], *bare],
                                        [*uncork, "record", "-qf", "-F", 999, "--", *bare]]
             ratios = [with_it / without for without, with_it in
@@ -77,7 +81,7 @@ def python_cost(bench: Bench) -> Iterator[Figure]:
             yield Figure(f"CPU of {name} with Python's frames, {version}",
                          statistics.median(ratios), "times", at_most=1.08,
                          detail=f"{min(ratios):.3f} to {max(ratios):.3f} in 3 runs; "
-                                f"{cost_of_peers(bench, [python, script, rounds // 2])}")
+                                f"{cost_of_peers(bench, lasting(bench, python, name, 4))}")
 
 
 def record_stacks(bench: Bench, command: Command) -> dict[str, int]:
@@ -106,7 +110,7 @@ def known_share(stacks: dict[str, int], name: str, version: str) -> Figure:
 @benchmark
 def python_frames(bench: Bench) -> Iterator[Figure]:
     for version, python in pythons(bench, "3.9", "3.13", "3.14t"):
-        stacks = record_stacks(bench, [python, workload(bench, "interpreter.py"), 50])
+        stacks = record_stacks(bench, lasting(bench, python, "interpreter.py", SECONDS))
         yield known_share(stacks, "interpreter.py", version)
         stacks = record_stacks(bench, [python, workload(bench, "short_functions.py"), SECONDS])
         yield known_share(stacks, "short_functions.py", version)
