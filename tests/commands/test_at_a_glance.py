@@ -147,6 +147,8 @@ def test_a_runtimes_own_modules_are_not_the_programs(user):
 
 
 def test_a_run_with_nothing_wrong_says_two_lines_at_most(anyone, program):
+    if anyone.is_root:
+        anyone.prefix = ["unshare", "--mount"]  # `list` mounts tracefs
     busy = [program("examples/known_split.c"), 1]
     for command in ["profile", *busy], ["record", *busy], ["report"], ["script"], ["annotate"], \
             ["diff"], ["view"], ["export"], ["top", *busy], ["list"], ["doctor"]:
