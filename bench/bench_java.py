@@ -20,7 +20,7 @@ INSTALLED = PEERS.parent.with_name("uncork-jdks")
 VERSIONS = os.environ.get("UNCORK_JDKS", "11 21 25").split()
 SECONDS = 20
 WARMING_SECONDS = 10
-TURNS, TURN_SECONDS = 12, 2
+TURNS, TURN_SECONDS = 7, 5
 JFR_SETTINGS = """<configuration version="2.0"><event name="jdk.ExecutionSample">
     <setting name="enabled">true</setting><setting name="period">10 ms</setting>
     </event></configuration>"""

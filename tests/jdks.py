@@ -13,6 +13,7 @@ from stacks import need
 INSTALLED = PEERS.parent.with_name("uncork-jdks")
 VERSIONS = ["debian", "11", "21", "25"]
 PROGRAMS = ROOT / "tests/programs/java"
+SOURCES = [PROGRAMS / f"{name}.java" for name in ("Churn", "Rare", "Shapes")]
 
 
 def debian_home():
@@ -39,7 +40,7 @@ def build_programs(folder):
     home = debian_home()
     folder.mkdir()
     subprocess.run([home / "bin/javac", "-J-XX:TieredStopAtLevel=1", "--release", "11", "-encoding",
-                    "UTF-8", "-d", folder, *PROGRAMS.glob("*.java")], check=True)
+                    "UTF-8", "-d", folder, *SOURCES], check=True)
     subprocess.run(["gcc", "-O2", "-shared", "-fPIC", f"-I{home}/include",
                     f"-I{home}/include/linux", PROGRAMS / "shapes.c", "-o",
                     folder / "libshapes.so"], check=True)

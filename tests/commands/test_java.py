@@ -8,7 +8,7 @@ import shutil
 
 import pytest
 
-from jdks import VERSIONS, build_programs, debian_home, java_for_anyone, line_of
+from jdks import PROGRAMS, VERSIONS, build_programs, debian_home, java_for_anyone, line_of
 from stacks import Stacks, record, x86_only
 
 pytestmark = x86_only
@@ -152,6 +152,22 @@ def test_a_class_in_the_memory_of_an_unloaded_one_never_lends_it_its_name(user, 
             assert ran[name][0] <= time <= ran[name][1], sample
             named.add(name)
     assert len(named) >= 2
+
+
+@pytest.mark.parametrize("version", ["21", "25"])
+def test_virtual_threads_and_foreign_functions(user, java, version):
+    program, *flags = java(version=version)
+    user.run(program.with_name("javac"), "--enable-preview", "--release", version, "-d", ".",
+             shutil.copy(PROGRAMS / "Newer.java", user.folder))
+    record(user, program, *flags, "-cp", ".", "--enable-preview", "Newer", 1500)
+    stacks = Stacks(user)
+    spin = r"Newer.spin \(Newer.java\)"
+    carried = (r"start_thread;.*;jdk.internal.vm.Continuation.run [^;]*;"
+               r"(\[frames in the Java heap\][^;]*|.*;Newer\$Virtual.run [^;]*);"
+               r"(Newer(\$Virtual.run|.apartYields) [^;]*;)+")
+    called_back = r"JavaMain;.*;Newer.sorts [^;]*;.*;upcall_stub[^;]*;.*;Newer.compares [^;]*;"
+    counts = stacks.count(carried + spin), stacks.count(called_back + spin)
+    assert min(counts) > 10 and sum(counts) > 0.9 * stacks.count(spin), stacks.text
 
 
 @pytest.mark.parametrize("options", [["--call-graph", "fp"], ["--no-call-graph"]])

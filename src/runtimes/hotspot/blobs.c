@@ -118,6 +118,7 @@ static enum blob_kind find_kind(const char *name)
         {"InlineCacheBuffer", BLOB_DISPATCH},
         {"MethodHandles adapters", BLOB_DISPATCH},
         {"I2C/C2I adapters", BLOB_ADAPTER},
+        {"StubRoutines (continuation", BLOB_CONTINUATION},
         {"upcall_stub", BLOB_UPCALL},
     };
     for (size_t i = 0; i < COUNT_OF(kinds); i++)

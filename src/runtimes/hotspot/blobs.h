@@ -6,9 +6,10 @@
 
 enum blob_kind {
     BLOB_STUB,
-    BLOB_DISPATCH, /* it takes no stack, and jumps to the method that was called */
-    BLOB_ADAPTER,  /* between the interpreter's way to pass arguments and the compilers' */
-    BLOB_UPCALL,   /* native code calls Java through it */
+    BLOB_DISPATCH,     /* it takes no stack, and jumps to the method that was called */
+    BLOB_ADAPTER,      /* between the interpreter's way to pass arguments and the compilers' */
+    BLOB_UPCALL,       /* native code calls Java through it */
+    BLOB_CONTINUATION, /* it brings a virtual thread's frames back from the heap */
     BLOB_INTERPRETER,
     BLOB_NMETHOD,
 };

@@ -1,6 +1,7 @@
 #include "runtimes/hotspot/hotspot.h"
 
 #include "runtimes/hotspot/compiled_frames.h"
+#include "runtimes/hotspot/continuations.h"
 #include "runtimes/hotspot/interpreted_frames.h"
 #include "runtimes/hotspot/returns.h"
 #include "runtimes/hotspot/stub_frames.h"
@@ -8,11 +9,8 @@
 static void *open_process(const struct runtime_process_options *options)
 {
     const struct hotspot_details *details = options->binary->details;
-    struct interpreted_function unknown = {.name = hotspot_runtime.unknown_function,
-                                           .file = hotspot_runtime.unknown_file};
     struct hotspot_process process = {
         .jvm.version = details->version,
-        .unknown = function_table_add(options->functions, unknown),
         .methods = {.runtime = &hotspot_runtime, .functions = options->functions}};
     for (size_t i = 0; i < HOTSPOT_EXPORT_COUNT; i++)
         process.exports[i] = details->exports[i] + options->load_bias;
@@ -55,9 +53,16 @@ static bool leave_frame(struct hotspot_process *process, const struct generated_
     struct blob *blob = unloading->is_lost ? NULL : blobs_find(&process->blobs, &process->jvm, pc);
     if (!blob)
         return false;
-    return blob->kind == BLOB_NMETHOD       ? leave_nmethod(process, blob, frame)
-           : blob->kind == BLOB_INTERPRETER ? leave_interpreter(process, blob, frame)
-                                            : leave_stub(process, blob, frame);
+    switch (blob->kind) {
+    case BLOB_NMETHOD:
+        return leave_nmethod(process, blob, frame);
+    case BLOB_INTERPRETER:
+        return leave_interpreter(process, blob, frame);
+    case BLOB_CONTINUATION:
+        return leave_continuation(process, frame);
+    default:
+        return leave_stub(process, blob, frame);
+    }
 }
 
 static enum generated_step step(void *context, const struct runtime_walk *walk,

@@ -14,6 +14,8 @@ enum slot {
 /* In bytes from a codelet's `frame_code`. */
 enum { AFTER_PUSH_OF_RETURN = 1, AFTER_PUSH_OF_RBP = 2 };
 
+#define ENDING_DISTANCE 40
+
 /* How a method ends after `leave`, at each of the three instructions. */
 static const struct ending {
     const char *code;
@@ -31,10 +33,10 @@ static uint64_t slot(struct machine *machine, enum slot number)
     return stack_word(machine, register_value(machine, RBP) - number * WORD);
 }
 
-/* Returns a zeroed one if the method is not ending. */
-static struct caller caller_at_end(const struct blob *interpreter, struct machine *machine)
+/* Returns a zeroed one if the method is not ending there. */
+static struct caller caller_at_end(const struct blob *interpreter, struct machine *machine,
+                                   uint64_t pc)
 {
-    uint64_t pc = register_value(machine, RIP);
     struct caller caller = caller_on_top(machine);
     for (const struct ending *each = endings; each < endings + COUNT_OF(endings); each++) {
         size_t size = strlen(each->code);
@@ -47,6 +49,17 @@ static struct caller caller_at_end(const struct blob *interpreter, struct machin
         return caller;
     }
     return (struct caller){0};
+}
+
+/* From 21 on, a few instructions lie between `leave` and the ending. */
+static bool leave_before_end(struct hotspot_process *process, const struct blob *interpreter,
+                             struct machine *machine)
+{
+    uint64_t pc = register_value(machine, RIP);
+    struct caller caller = {0};
+    for (uint64_t ahead = 1; ahead <= ENDING_DISTANCE && !caller.pc; ahead++)
+        caller = caller_at_end(interpreter, machine, pc + ahead);
+    return return_to_generated(process, machine, caller);
 }
 
 /* An entry gets the method in %rbx and the caller's %rsp in %r13. It keeps the return address in
@@ -116,13 +129,13 @@ bool leave_interpreter(struct hotspot_process *process, const struct blob *inter
     bool has_room =
         register_value(machine, RBP) >= register_value(machine, RSP) + SLOT_COUNT * WORD;
     struct caller caller =
-        frame->is_in_call ? (struct caller){0} : caller_at_end(interpreter, machine);
+        frame->is_in_call ? (struct caller){0} : caller_at_end(interpreter, machine, pc);
     if (caller.pc)
         return return_to_generated(process, machine, caller);
     if (is_entry && (pc <= codelet->frame_code + AFTER_PUSH_OF_RBP || !has_room))
         return leave_entry(process, codelet, frame);
     if (!has_room || (!frame->is_in_call && !codelet && !is_innermost(machine)))
-        return false;
+        return !frame->is_in_call && leave_before_end(process, interpreter, machine);
     if (!add_line(process, frame))
         add_unknown(process, frame);
     caller = caller_by_frame_pointer(machine);

@@ -2,6 +2,7 @@ sources += files(
   'blobs.c',
   'codelets.c',
   'compiled_frames.c',
+  'continuations.c',
   'detect.c',
   'hotspot.c',
   'interpreted_frames.c',

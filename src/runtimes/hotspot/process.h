@@ -12,15 +12,25 @@ struct hotspot_process {
 
     struct jvm jvm;
     uint64_t call_stub_return; /* of the stub through which the JVM calls Java */
-    uint64_t unknown;          /* the function that stands for those which are not proved */
     struct blobs blobs;
     struct codelets codelets;
     struct methods methods;
 };
 
+/* For what is no method. */
+static inline void add_label(const struct hotspot_process *process,
+                             const struct generated_frame *frame, const char *name)
+{
+    const struct methods *methods = &process->methods;
+    uint64_t function = function_table_add(
+        methods->functions,
+        (struct interpreted_function){.name = name, .file = methods->runtime->unknown_file});
+    if (function)
+        generated_frame_add(frame, function);
+}
+
 static inline void add_unknown(const struct hotspot_process *process,
                                const struct generated_frame *frame)
 {
-    if (process->unknown)
-        generated_frame_add(frame, process->unknown);
+    add_label(process, frame, process->methods.runtime->unknown_function);
 }

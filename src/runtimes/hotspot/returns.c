@@ -64,13 +64,15 @@ static bool follows_call(const struct blob *blob, uint64_t pc)
     return (cursor_u8(&call) == 0xff && cursor_u8(&call) >> 3 == 0xd0 >> 3) || target_in(blob, pc);
 }
 
-/* The interpreter calls a method by pushing an address and jumping. */
+/* The interpreter calls a method by pushing an address and jumping, and a continuation plants one.
+ */
 static bool is_return_address(struct hotspot_process *process, uint64_t pc)
 {
     const struct blob *blob = blobs_find(&process->blobs, &process->jvm, pc);
     if (!blob)
         return false;
-    if (blob->kind == BLOB_INTERPRETER || pc == process->call_stub_return || follows_call(blob, pc))
+    if (blob->kind == BLOB_INTERPRETER || blob->kind == BLOB_CONTINUATION ||
+        blob->kind == BLOB_UPCALL || pc == process->call_stub_return || follows_call(blob, pc))
         return true;
     return blob->kind == BLOB_NMETHOD &&
            (pc == blob->deopt_handlers[0] || pc == blob->deopt_handlers[1] ||

@@ -2,6 +2,9 @@
 
 #include "runtimes/hotspot/returns.h"
 
+#define ENTER "\x55\x48\x8b\xec"
+#define RETURN "\xc3"
+
 #define STUB_FRAME_SIZE_LIMIT (8 * KIB)
 #define PUSHED_WORD_LIMIT 8
 /* The adapter has put the return address back within so many bytes. */
@@ -94,6 +97,19 @@ static bool leave_for_native(struct hotspot_process *process, struct machine *ma
            return_to_native(process, machine, caller);
 }
 
+/* It keeps %rbp, but for its first two instructions and its last. */
+static bool leave_upcall(struct hotspot_process *process, const struct blob *stub,
+                         const struct generated_frame *frame)
+{
+    struct machine *machine = frame->machine;
+    uint64_t pc = register_value(machine, RIP);
+    add_label(process, frame, stub->name.text);
+    if (!frame->is_in_call &&
+        (BLOB_HAS(stub, pc, ENTER) || BLOB_HAS(stub, pc - 1, ENTER) || BLOB_HAS(stub, pc, RETURN)))
+        return leave_for_native(process, machine);
+    return return_to_native(process, machine, caller_by_frame_pointer(machine));
+}
+
 static bool leave_for_java(struct hotspot_process *process, const struct blob *stub,
                            const struct generated_frame *frame)
 {
@@ -113,17 +129,11 @@ bool leave_stub(struct hotspot_process *process, const struct blob *stub,
 {
     struct machine *machine = frame->machine;
     if (stub->kind == BLOB_UPCALL)
-        return frame->is_in_call &&
-               return_to_native(process, machine, caller_by_frame_pointer(machine));
+        return leave_upcall(process, stub, frame);
     struct blob_name name = stub->name;
     bool is_routine = stub->kind == BLOB_STUB;
     if (leave_for_java(process, stub, frame))
         return true;
-    uint64_t function =
-        function_table_add(process->methods.functions,
-                           (struct interpreted_function){
-                               .name = name.text, .file = process->methods.runtime->unknown_file});
-    if (function)
-        generated_frame_add(frame, function);
+    add_label(process, frame, name.text);
     return is_routine && !frame->is_in_call && leave_for_native(process, machine);
 }
