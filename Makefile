@@ -8,7 +8,7 @@ WORKERS ?= 2
 export PYTHONDONTWRITEBYTECODE = 1
 
 .PHONY: all demo test test-sanitized test-threads test-guest test-arm64 compile-arm64
-.PHONY: test-firefox fuzz bench lint format clean
+.PHONY: test-jdks test-firefox fuzz bench lint format clean
 .PHONY: place install uninstall deb baselines test-install test-fresh test-clients test-release
 .NOTPARALLEL:
 
@@ -63,6 +63,10 @@ test-threads:
 	@$(MAKE) --no-print-directory test BUILD=build-sanitize-threads TESTS="$(THREADED_TESTS)" \
 		MESON_FLAGS="$(MESON_FLAGS) -Db_sanitize=thread -Doptimization=1"
 
+test-jdks:
+	@scripts/install-jdks
+	@UNCORK_ALL_JDKS=1 $(MAKE) --no-print-directory test TESTS=tests/commands/test_java.py WORKERS=0
+
 # 0.1.0, whose recordings every later build must read.
 RELEASE = c501d6d9e4d0758677958fae5c7666c8ac54aa80
 test-release: all
@@ -115,6 +119,7 @@ bench: all
 	@scripts/install-packages bench
 	@scripts/install-peers || echo "The rows that need a missing peer will be skipped."
 	@scripts/install-pythons || echo "The rows that need a missing Python will be skipped."
+	@scripts/install-jdks || echo "The rows that need a missing JDK will be skipped."
 	@$(PYTHON) bench/run.py $(BUILD)/uncork $(BENCHMARKS)
 
 lint: all
