@@ -12,7 +12,7 @@ from bench_waits import as_user
 from harness import Bench, Command, Figure, Skip, benchmark
 
 MILLISECONDS = 5000
-TRANSACTIONS = 2500  # for each of four clients
+TRANSACTIONS = 10000  # for each of four clients, which takes about ten seconds
 ROUNDS = 3
 HOLDS = {"0.3 and 3 ms, running": (300, 3000), "0.3 ms, both running": (300, 300),
          "0.3 ms, one asleep": (-300, 300), "0.3 and 3 ms, asleep": (-300, -3000),
@@ -48,24 +48,25 @@ def added_costs(bench: Bench, name: str, cost: Callable[[Command], float]) -> It
         plain: Command = [*perf, "record", "-qg", "-o", "peer.data"]
         pairs["--off-cpu as root"] = [*root, "--"], [*root, "--off-cpu", "--"]
         pairs["perf record --off-cpu"] = [*plain, "--"], [*plain, "--off-cpu", "--"]
-        pairs["perf lock contention"] = [], [*perf, "lock", "contention", "-b", "--"]
+        pairs["perf lock record"] = [], [*perf, "lock", "record", "-qo", "peer.data", "--"]
     for title, (without, with_it) in pairs.items():
         trial = subprocess.run(list(map(str, [*with_it, "true"])), cwd=bench.folder, text=True,
                                capture_output=True)
         if trial.returncode or "BUILD_BPF_SKEL" in trial.stderr:
             print(f"{title} does not run here: {' '.join(trial.stderr.split())[:100]}")
             continue
-        added = [100 * (cost(with_it) / cost(without) - 1) for _ in range(ROUNDS)]
+        rounds = ROUNDS if title.endswith("without root") else 1
+        added = [100 * (cost(with_it) / cost(without) - 1) for _ in range(rounds)]
         yield Figure(f"CPU added to {name} by {title}", statistics.median(added), "%",
                      at_most=5 if title.endswith("without root") else None,
-                     detail=f"{min(added):.1f} to {max(added):.1f} in {ROUNDS} runs")
+                     detail=f"{min(added):.1f} to {max(added):.1f} in {rounds} runs")
 
 
 @benchmark
 def off_cpu_cost_threads(bench: Bench) -> Iterator[Figure]:
     crowd = bench.build("bench/workloads/crowd.c")
     yield from added_costs(bench, "200 mostly blocked threads",
-                           lambda profiler: bench.cost([*profiler, crowd, 12]).cpu)
+                           lambda profiler: bench.cost([*profiler, crowd, 33]).cpu)
 
 
 @benchmark

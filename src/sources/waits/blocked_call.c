@@ -23,7 +23,7 @@ enum sight blocked_call_parse(struct blocked_call *call, const char *text)
 enum sight blocked_call_read(struct blocked_call *call, const struct host *host)
 {
     char text[256];
-    int fd = host_open(host, O_RDONLY, "/proc/%d/task/%d/syscall", call->tid, call->tid);
+    int fd = host_open(host, O_RDONLY, "/proc/%d/syscall", call->tid);
     ssize_t size = fd < 0 ? -1 : read_some(fd, text, sizeof text - 1);
     close_fd(&fd);
     if (size < 0)

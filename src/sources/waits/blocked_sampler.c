@@ -60,6 +60,7 @@ static void look_at_holder(struct blocked_sampler *sampler, struct watched_threa
         return;
     struct look look = look_begin(&sampler->looker, holder, false);
     look_end(&sampler->looker, &look, out);
+    holder->was_caught |= look.sight == SIGHT_BLOCKED;
     /* A wait for a lock is left to the look that follows it up. */
     holder->awaits_look &= wait_reason_is_lock(look.cause.reason);
 }
@@ -97,7 +98,7 @@ static void tell_holding(struct blocked_sampler *sampler, struct holding holding
     if (holding.holder)
         look_at_holder(sampler, holding.holder, out);
     if (holding.holder && !holding.holder->is_blocked)
-        sampler->hot_locks.ran_at = monotonic_ns();
+        hot_locks_heat(&sampler->hot_locks, seen.waiting);
     holding.at.tid = waiter->tid;
     finding_encode(RECORD_LOCK_HOLDER, (struct bytes){(const void *)&seen, sizeof seen},
                    &sampler->options.event->attr, &holding.at, out);
@@ -143,6 +144,7 @@ static enum sight look_at(struct blocked_sampler *sampler, struct watched_thread
 {
     struct look look = look_begin(&sampler->looker, thread, is_at_start);
     thread->awaits_look = false;
+    thread->was_caught |= look.sight != SIGHT_RUNNABLE;
     if (wait_reason_is_lock(look.cause.reason) && !thread->is_among_lock_waits) {
         thread->is_among_lock_waits = true;
         vec_push(&sampler->lock_waits, (struct lock_wait){.pid = thread->pid,
@@ -187,28 +189,23 @@ static void follow_lock_waits(struct blocked_sampler *sampler, byte_vec *out)
     vec_free(&cycle);
 }
 
-/* Returns how many of them had not woken. */
-static size_t look_at_sleepers(struct blocked_sampler *sampler, byte_vec *out)
+static void look_at_sleepers(struct blocked_sampler *sampler, byte_vec *out)
 {
     u32_vec *sleepers = &sampler->threads.sleepers;
     uint64_t deadline = monotonic_ns() + LOOKING_TIME_LIMIT;
     size_t done = 0;
-    size_t caught = 0;
     for (; done < sleepers->count && monotonic_ns() < deadline; done++) {
         struct watched_thread *thread =
             watched_threads_find(&sampler->threads, (pid_t)sleepers->items[done]);
         if (!thread)
             continue;
-        enum sight sight = thread->awaits_look  ? look_at(sampler, thread, false, out)
-                           : thread->is_blocked ? SIGHT_BLOCKED
-                                                : SIGHT_NONE;
-        caught += sight == SIGHT_BLOCKED || sight == SIGHT_REFUSED;
+        if (thread->awaits_look)
+            look_at(sampler, thread, false, out);
         thread->is_queued = false;
     }
     sleepers->count -= done;
     if (sleepers->count)
         memmove(sleepers->items, sleepers->items + done, sleepers->count * sizeof *sleepers->items);
-    return caught;
 }
 
 /* Short waits are sampled, but a long one must get its look whatever that costs. */
@@ -227,17 +224,18 @@ void blocked_sampler_look(struct blocked_sampler *sampler, byte_vec *records)
 {
     if (!look_timer_is_due(&sampler->timer))
         return;
+    look_timer_begin_turn(&sampler->timer);
     uint64_t now = now_of(sampler);
     sampler->turn_length = now - sampler->turn_at;
     sampler->turn_at = now;
     poll_hot_locks(sampler, records);
     follow_lock_waits(sampler, records);
-    size_t caught = look_at_sleepers(sampler, records);
+    look_at_sleepers(sampler, records);
     looker_rest(&sampler->looker);
-    look_timer_restart(&sampler->timer, caught < sampler->threads.new_sleeps);
+    look_timer_restart(&sampler->timer, sampler->threads.missed);
     if (has_overdue(sampler))
         look_timer_hurry(&sampler->timer);
-    sampler->threads.new_sleeps = 0;
+    sampler->threads.missed = 0;
 }
 
 static bool is_blocked(const struct blocked_sampler *sampler, struct watched_thread *thread)
@@ -291,7 +289,7 @@ void blocked_sampler_note_switch(struct blocked_sampler *sampler, byte_vec *reco
     }
     looker_rest(&sampler->looker);
     if (sampler->is_measuring)
-        look_timer_restart(&sampler->timer, false);
+        look_timer_restart(&sampler->timer, 0);
     else
         look_timer_stop(&sampler->timer);
 }

@@ -44,11 +44,13 @@ static void find_socket(const struct question *question, const char *link_path,
     struct peers *peers = &question->finder->peers;
     char protocol[32] = "";
     getxattr(link_path, "system.sockprotoname", protocol, sizeof protocol - 1);
-    if (starts_with(protocol, "UNIX"))
+    if (starts_with(protocol, "UNIX")) {
         set_peer(question, WAIT_SOCKET, socket->is_written, peers_of_unix_socket(peers, socket));
-    else
-        set_cause(question->cause, WAIT_SOCKET,
-                  peers_of_internet_socket(peers, socket, protocol) ?: "");
+        return;
+    }
+    const char *peer = peers_of_internet_socket(peers, socket, protocol) ?: "";
+    bool listens = starts_with(protocol, "TCP") && starts_with(peer, "on port");
+    set_cause(question->cause, listens ? WAIT_CONNECTION : WAIT_SOCKET, peer);
 }
 
 static void find_descriptor(const struct question *question, int fd, bool is_written)
@@ -123,8 +125,6 @@ static void find_polled(const struct question *question)
     set_cause(question->cause, arguments[1] ? WAIT_POLL : WAIT_TIMER, "");
     if (arguments[1] == 1 && memory_read(question->memory, arguments[0], &only, sizeof only))
         find_descriptor(question, only.fd, only.events & POLLOUT);
-    if (starts_with(question->cause->object, "on port"))
-        question->cause->reason = WAIT_CONNECTION;
 }
 
 static void find_selected(const struct question *question)

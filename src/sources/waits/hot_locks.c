@@ -3,6 +3,8 @@
 #include "base/clock.h"
 
 #define COOLING_TIME (2 * NS_PER_S)
+/* Samples are read all the time if others wait for one part in so many of it. */
+#define NOTABLE_PARTS 20
 
 static struct hot_lock *find_or_replace(struct hot_locks *locks, const struct lock_waiter *waiter)
 {
@@ -35,6 +37,13 @@ bool hot_locks_add(struct hot_locks *locks, const struct lock_waiter *waiter)
     return is_new;
 }
 
+void hot_locks_heat(struct hot_locks *locks, uint64_t waiting)
+{
+    uint64_t now = monotonic_ns();
+    locks->hot_until =
+        MIN(MAX(locks->hot_until, now) + waiting * NOTABLE_PARTS, now + COOLING_TIME);
+}
+
 bool hot_locks_cool(struct hot_locks *locks)
 {
     uint64_t now = monotonic_ns();
@@ -43,7 +52,7 @@ bool hot_locks_cool(struct hot_locks *locks)
         if (each->latest.pid && each->contended_at + COOLING_TIME < now)
             *each = (struct hot_lock){0};
     pthread_mutex_unlock(&locks->guard);
-    return locks->ran_at && locks->ran_at + COOLING_TIME > now;
+    return locks->hot_until > now;
 }
 
 static struct lock_poll take_turn(struct hot_lock *hot)

@@ -27,7 +27,7 @@ struct hot_lock {
 struct hot_locks {
     pthread_mutex_t guard;
     struct hot_lock all[HOT_LOCK_LIMIT];
-    uint64_t ran_at; /* when a holder was last seen to run; for the thread that adds */
+    uint64_t hot_until; /* for the thread that heats and cools them */
 };
 
 #define HOT_LOCKS_EMPTY ((struct hot_locks){.guard = PTHREAD_MUTEX_INITIALIZER})
@@ -35,7 +35,10 @@ struct hot_locks {
 /* A new lock takes the place of the one that has been quiet for longest. Returns false if polls of
  * this lock have included the thread before. */
 bool hot_locks_add(struct hot_locks *locks, const struct lock_waiter *waiter);
-/* Forgets the locks that have long been quiet. Returns whether a holder has lately been running. */
+/* Takes the waiting that a running holder has been seen to cause. */
+void hot_locks_heat(struct hot_locks *locks, uint64_t waiting);
+/* Forgets the locks that have long been quiet. Returns whether running holders have lately caused
+ * enough waiting to be worth a read at every sample. */
 bool hot_locks_cool(struct hot_locks *locks);
 
 /* A lock, with some of the threads that may be waiting for it. They take turns. */

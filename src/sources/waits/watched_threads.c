@@ -30,14 +30,15 @@ static void take_switch(struct watched_threads *threads, const struct record *re
     const uint16_t how = PERF_RECORD_MISC_SWITCH_OUT | PERF_RECORD_MISC_SWITCH_OUT_PREEMPT;
     struct watched_thread *thread = watched_threads_find(threads, record->sample.tid);
     bool blocks = (record->header->misc & how) == PERF_RECORD_MISC_SWITCH_OUT;
-    threads->new_sleeps += blocks;
     /* The records of different CPUs are not in order. */
     if (!thread || record->sample.time < thread->switched_at || record->sample.pid <= 0)
         return;
+    if (thread->is_blocked && !thread->was_caught)
+        threads->missed += record->sample.time - thread->switched_at;
     thread->pid = record->sample.pid;
     thread->switched_at = record->sample.time;
     thread->is_blocked = thread->awaits_look = blocks;
-    thread->is_among_lock_waits = false;
+    thread->was_caught = thread->is_among_lock_waits = false;
     if (blocks)
         ask_for_look(threads, thread);
 }

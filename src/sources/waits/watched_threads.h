@@ -8,7 +8,7 @@ struct watched_thread {
     pid_t pid, tid;
     pid_t inner_tid; /* what it calls itself; 0 until that is needed */
     uint64_t known_since, switched_at;
-    bool is_blocked, is_among_lock_waits; /* both until its next switch */
+    bool is_blocked, was_caught, is_among_lock_waits; /* all until its next switch */
     bool awaits_look, is_queued;
     bool knows_stack_top;
     uint64_t stack_top; /* or 0 */
@@ -17,8 +17,8 @@ struct watched_thread {
 /* A zeroed one knows of none. */
 struct watched_threads {
     struct map by_tid;
-    u32_vec sleepers;  /* those to look at, in turn */
-    size_t new_sleeps; /* for the user to reset */
+    u32_vec sleepers; /* those to look at, in turn */
+    uint64_t missed;  /* the time of waits that ended without a look; for the user to reset */
 };
 
 /* Also for one that has a new program, and so a new stack. */
