@@ -8,7 +8,7 @@ from harness import ROOT, Bench, Command, Figure, benchmark
 @benchmark
 def serial_share(bench: Bench) -> Iterator[Figure]:
     """Two threads use a second of CPU time each, and then one thread does. That is half serial."""
-    program = bench.build("tests/programs/serial_end.c")
+    program = bench.build("tests/programs/serial_end.c", "-D_GNU_SOURCE", "-pthread")
     bench.output([bench.uncork, "record", "-qf", "--latency", program, 1000])
     lines = bench.output([bench.uncork, "export", "--weight", "latency"]).splitlines()
     weights = [(stack.split(";"), int(weight))
