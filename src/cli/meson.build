@@ -37,5 +37,6 @@ cli_sources += files(
   'top_display.c',
   'trace.c',
   'trace_events.c',
+  'tree_option.c',
   'view.c',
 )

@@ -5,6 +5,7 @@
 #include "cli/browser_choice.h"
 #include "cli/commands.h"
 #include "cli/read_options.h"
+#include "cli/tree_option.h"
 #include "report/description.h"
 #include "report/quality.h"
 #include "report/script/dump.h"
@@ -20,51 +21,6 @@ struct settings {
     bool header, header_only, stats, dump, quality, waits, tasks, thread_counts;
     bool as_text, as_browser;
 };
-
-static int find_word(const char *word, const char *const *words, size_t count)
-{
-    for (size_t i = 0; i < count; i++)
-        if (words[i] && starts_with(words[i], word))
-            return (int)i;
-    return -1;
-}
-
-static bool apply_tree_word(struct tree_options *tree, const char *word, bool *has_threshold)
-{
-    static const char *const styles[] = {"graph", "fractal", "flat", "folded", "none"};
-    static const char *const orders[] = {NULL, "caller", "callee"};
-    static const char *const values[] = {"percent", "period", "count"};
-    int found;
-    double number;
-    if ((found = find_word(word, styles, COUNT_OF(styles))) >= 0) {
-        tree->style = (enum tree_style)found;
-    } else if ((found = find_word(word, orders, COUNT_OF(orders))) >= 0) {
-        tree->order = (enum tree_order)found;
-    } else if ((found = find_word(word, values, COUNT_OF(values))) >= 0) {
-        tree->value = (enum tree_value)found;
-    } else if (!*has_threshold && parse_decimal(word, &number)) {
-        tree->least_percent = number;
-        *has_threshold = true;
-    } else {
-        return text_equal(word, "function");
-    }
-    return true;
-}
-
-static bool parse_tree(void *field, const char *text, struct error *error)
-{
-    char *copy = xstrdup(text ?: "");
-    bool ok = true;
-    bool has_threshold = false;
-    for (char *rest = copy, *word; ok && (word = next_item(&rest, ","));)
-        ok = apply_tree_word(field, word, &has_threshold) ||
-             fail(error,
-                  "'%s' is none of graph, fractal, flat, folded, none; caller, callee; "
-                  "percent, period, count; or a least percentage",
-                  word);
-    free(copy);
-    return ok;
-}
 
 static bool parse_inverted(void *field, const char *text, struct error *error)
 {
@@ -128,7 +84,7 @@ static const struct option options[] = {
     FLAG(0, "full-source-path", report.ranking.full_paths, "show source files with their folders"),
     FLAG_OFF(0, "no-children", report.ranking.totals, "only self time, without that of callees"),
     OPTION_WITH(
-        VALUE_IF_PRESENT, 'g', "call-graph", "STYLE,...", report.tree, parse_tree,
+        VALUE_IF_PRESENT, 'g', "call-graph", "STYLE,...", report.tree, parse_tree_option,
         "`graph`, `fractal`, `flat`, `folded` or `none`; `caller` or `callee`; a least percentage"),
     OPTION_WITH(VALUE_NONE, 'G', "inverted", NULL, report.tree.order, parse_inverted,
                 "the same as -g caller"),
@@ -271,9 +227,12 @@ static void show_records(struct output *out, struct reader *reader, const void *
 static bool needs_text(const struct settings *settings)
 {
     const struct report_options *report = &settings->report;
+    bool has_widths = false;
+    for (size_t i = 0; i < COLUMN_LIMIT; i++)
+        has_widths |= report->columns.widths[i] != 0;
     return settings->as_text || settings->quality || settings->waits || settings->header ||
            settings->header_only || settings->tasks || settings->thread_counts ||
-           report->as_hierarchy || report->columns.fields.count || report->columns.widths[0] ||
+           report->as_hierarchy || report->columns.fields.count || has_widths ||
            !report->ranking.key_count || report->separator || report->quiet ||
            report->ranking.all_as_group || report->tree.style == TREE_FLAT ||
            report->tree.style == TREE_FOLDED;
