@@ -93,6 +93,6 @@ def off_cpu_cost_postgresql(bench: Bench) -> Iterator[Figure]:
             postmaster = (bench.folder / "data/postmaster.pid").read_text().split()[0]
             os.kill(int(postmaster), signal.SIGINT)
             _, process.returncode, usage = os.wait4(process.pid, 0)
-        return usage.ru_utime + usage.ru_stime
+        return float(usage.ru_utime + usage.ru_stime)
 
     yield from added_costs(bench, "pgbench's server", cost)
