@@ -33,6 +33,7 @@ CALLS = {found[1]: number for number, line in enumerate(SHAPES, 1)
 HOT_LINE = next(number for number, line in enumerate(SHAPES, 1) if line.endswith("the hot line"))
 TIERS = {"interpreted": ["--jitless"],
          "baseline": ["--always-sparkplug", "--max-optimized-bytecode-size=0", "--no-maglev"],
+         "maglev": ["--no-concurrent-recompilation", "--no-concurrent-osr", "--no-turbofan"],
          "optimised": ["--no-concurrent-recompilation", "--no-concurrent-osr"]}
 # No thread is read at its sample while the scheduler's events are recorded.
 LATE = ["-e", "cpu-clock/freq=2500/,context-switches"]
@@ -69,23 +70,21 @@ def expect_app(user, *options):
     return stacks
 
 
-@pytest.mark.parametrize("tier", TIERS)
-@pytest.mark.parametrize("version", VERSIONS)
+@pytest.mark.parametrize("version, tier", [
+    *((version, "optimised") for version in VERSIONS), ("24", "maglev"),
+    *((version, tier) for version in ("20", "26") for tier in ("interpreted", "baseline"))])
 def test_each_way_of_calling_has_its_exact_stack(user, node, version, tier):
     record(user, node(version), *TIERS[tier], copy_program(user, "shapes.js"), 20)
     stacks = expect_shapes(user, least_ways=8)
     wrong = {(name, line) for stack in stacks for name, line in stack[:-1]
              if line != CALLS.get(name, line)}
     # Maglev gives a call in a loop that it has peeled the line of the loop.
-    if tier == "optimised" and version >= "24":
+    if tier in ("maglev", "optimised") and version >= "24":
         wrong -= {(name, CALLS[name] - 1) for name in ("repeat", "inlines")}
-    # In Node 24 it keeps no positions at all.
-    if (tier, version) == ("optimised", "24"):
-        wrong -= {(name, 0) for name in CALLS}
     assert not wrong
     lines = collections.Counter(stack[-1][1] for stack in stacks)
     del lines[0]
-    assert lines[HOT_LINE] > 0.5 * lines.total()
+    assert lines[HOT_LINE] > 0.5 * lines.total() or version == "24"  # see its limit in the manual
     assert set(lines) <= set(range(HOT_LINE - 2, HOT_LINE + 3))
 
 

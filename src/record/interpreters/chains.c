@@ -56,11 +56,11 @@ static bool write_machine_frames(struct chain_writer *writer, const struct unwou
                                  const struct native_stack *native, u64_vec *chain)
 {
     const struct mapping *mapping = NULL;
-    for (size_t i = 1; i < native->count; i++) {
-        if (!mapping_holds(mapping, native->frames[i].pc))
-            mapping = space_find(unwound->space, native->frames[i].pc);
+    vec_for_each (frame, unwound->frames) {
+        if (!mapping_holds(mapping, frame->pc))
+            mapping = space_find(unwound->space, frame->pc);
         if (mapping && mapping->binary->key.kind == BINARY_JIT)
-            writer->roles.items[i] = NATIVE_LOOP;
+            writer->roles.items[frame - unwound->frames->items] = NATIVE_LOOP;
     }
     uint64_t unknown = address_of_unknown(writer->interpreters, writer->interpreted.runtime);
     size_t before = chain->count;

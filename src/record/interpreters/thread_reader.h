@@ -27,8 +27,8 @@ struct thread_read {
 
 /* Appends what it finds, or nothing if it fails. */
 bool thread_reader_read(struct thread_reader *reader, const struct thread_read *read,
-                        byte_vec *findings);
-void thread_reader_free(void *reader);
+                        byte_vec *out);
+void thread_reader_free(void *context);
 
 /* Replaces the content of `stack`. */
-void unpack_findings(struct bytes findings, struct interpreted_stack *stack);
+void unpack_findings(struct bytes packed, struct interpreted_stack *stack);

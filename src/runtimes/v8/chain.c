@@ -97,8 +97,8 @@ bool v8_leave_frame(struct machine *machine, bool is_in_call)
     if (!machine_register(machine, arch->fp, &fp) || !is_at_or_above(fp, stack.sp) ||
         !(function_in(&stack, fp) || has_type(&stack, fp)))
         return false;
-    if (!is_in_call &&
-        (arch->return_address != arch->pc || may_return_to_builtin(&stack, values[arch->pc], fp)))
+    /* On arm64 a frame may go on above its link, which the unwinder allows for. */
+    if (!arch_is_x86(arch) || (!is_in_call && may_return_to_builtin(&stack, values[arch->pc], fp)))
         return false;
     machine->span = (struct memory_span){0};
     if (!machine_read(machine, fp, &caller) || !machine_read(machine, fp + V8_WORD, &pc) ||

@@ -4,21 +4,15 @@
 #include "runtimes/v8/code.h"
 
 #include "base/clock.h"
-#include "runtimes/v8/positions.h"
 
 #define PAGE 4096
 #define HEADER_ALIGNMENT 16
 #define CODE_SIZE_LIMIT MIB
 #define CANDIDATE_LIMIT 64
 #define FOREIGN_LIFE (10 * NS_PER_S)
-#define INLINING_LIMIT 1024
 
 #define CODE_KIND_MASK 15
 #define REGEXP_KIND 3
-#define WRAPPER_SHARED 8
-/* From the index of the inlined calls in the data for deoptimising. */
-#define DEOPTIMIZATION_SHARED (-1)
-#define DEOPTIMIZATION_EXITS 1
 
 struct v8_code_entry {
     uint64_t start;
@@ -74,6 +68,14 @@ static bool read_header(const struct v8_heap *heap, uint64_t start, struct v8_co
                        sizeof *header);
 }
 
+static enum v8_code_kind kind_of(const struct v8_layout *layout, int number)
+{
+    if (number < layout->code.baseline_kind)
+        return number == REGEXP_KIND ? V8_REGEXP : V8_STUB;
+    int tier = number - layout->code.baseline_kind;
+    return tier == 0 ? V8_BASELINE : tier == 1 ? V8_MAGLEV : V8_TURBOFAN;
+}
+
 /* Fails unless code starts there. */
 static bool read_code(struct v8_codes *codes, uint64_t start, struct v8_code *code)
 {
@@ -87,10 +89,7 @@ static bool read_code(struct v8_codes *codes, uint64_t start, struct v8_code *co
     int kind = (int)(v8_field_u32(heap, header.code, layout->code.flags) & CODE_KIND_MASK);
     *code = (struct v8_code){.start = start,
                              .end = start + v8_field_u32(heap, header.code, layout->code.size),
-                             .kind = kind > layout->code.baseline_kind    ? V8_OPTIMISED
-                                     : kind == layout->code.baseline_kind ? V8_BASELINE
-                                     : kind == REGEXP_KIND                ? V8_REGEXP
-                                                                          : V8_STUB,
+                             .kind = kind_of(layout, kind),
                              .header = header,
                              .seen_at = codes->functions->now};
     codes->last_found = start;
@@ -164,122 +163,6 @@ struct v8_code *v8_code_at(struct v8_codes *codes, uint64_t address)
     return search == SEARCH_FOUND ? remember(codes, code) : NULL;
 }
 
-static uint64_t data_of(const struct v8_heap *heap, const struct v8_code *code)
-{
-    return v8_field(heap, code->header.code, heap->layout->code.data);
-}
-
-static struct bytes table_of(const struct v8_heap *heap, const struct v8_code *code)
-{
-    return v8_bytes(heap, v8_field(heap, code->header.code, heap->layout->code.positions),
-                    V8_ARRAY_DATA);
-}
-
-uint64_t v8_code_shared(const struct v8_codes *codes, const struct v8_code *code)
-{
-    struct v8_heap *heap = &codes->functions->heap;
-    if (code->kind != V8_OPTIMISED)
-        return 0;
-    uint64_t shared = v8_element(heap, data_of(heap, code),
-                                 heap->layout->deoptimization.inlinings + DEOPTIMIZATION_SHARED);
-    return v8_type(heap, shared) == heap->layout->type.shared
-               ? shared
-               : v8_field(heap, shared, WRAPPER_SHARED);
-}
-
-static uint32_t line_at(const struct v8_code *code, struct v8_position position)
-{
-    const struct v8_function *function = position.inlining == V8_NOT_INLINED ? code->function
-                                         : (size_t)position.inlining < code->inlinings.count
-                                             ? code->inlinings.items[position.inlining].callee
-                                             : NULL;
-    return function ? v8_script_line(function->script, position.in_script) : 0;
-}
-
-static void read_inlinings(struct v8_functions *functions, struct v8_code *code, uint64_t data)
-{
-    const struct v8_heap *heap = &functions->heap;
-    uint64_t literals = v8_element(heap, data, heap->layout->deoptimization.literals);
-    struct bytes stored = v8_bytes(
-        heap, v8_element(heap, data, heap->layout->deoptimization.inlinings), V8_ARRAY_DATA);
-    struct {
-        uint64_t position;
-        int32_t literal; /* -1 if the function is inlined into itself */
-    } calls[INLINING_LIMIT];
-    size_t count = MIN(stored.size / sizeof *calls, INLINING_LIMIT);
-    if (count)
-        memcpy(calls, stored.data, count * sizeof *calls);
-    for (size_t i = 0; i < count; i++) {
-        const struct v8_function *callee =
-            calls[i].literal < 0
-                ? code->function
-                : v8_function_of(functions, v8_element(heap, literals, calls[i].literal));
-        vec_push(&code->inlinings, (struct v8_inlining){.callee = callee});
-    }
-    for (size_t i = 0; i < count; i++) {
-        struct v8_position call = v8_position_decode(calls[i].position);
-        code->inlinings.items[i].line = line_at(code, call);
-        code->inlinings.items[i].outer = call.inlining;
-    }
-}
-
-static void add_line(struct v8_code *code, struct v8_line line)
-{
-    v8_line_vec *lines = &code->lines;
-    if (!lines->count || vec_last(lines).line != line.line ||
-        vec_last(lines).inlining != line.inlining)
-        vec_push(lines, line);
-}
-
-static void read_optimised_lines(struct v8_functions *functions, struct v8_code *code)
-{
-    const struct v8_heap *heap = &functions->heap;
-    uint64_t data = data_of(heap, code);
-    read_inlinings(functions, code, data);
-    /* A frame that is to be deoptimised returns to one of these, which stand for no position. */
-    int32_t exits = v8_integer(
-        v8_element(heap, data, heap->layout->deoptimization.inlinings + DEOPTIMIZATION_EXITS));
-    uint64_t end = exits > 0 ? (uint64_t)exits : code->end - code->start;
-
-    struct v8_position position = {.in_script = -1, .inlining = V8_NOT_INLINED};
-    struct v8_positions positions = v8_positions_over(heap->layout, table_of(heap, code));
-    while (v8_positions_next(&positions) && positions.code_offset < end) {
-        position = v8_position_decode(positions.packed);
-        add_line(code, (struct v8_line){.offset = positions.code_offset,
-                                        .line = line_at(code, position),
-                                        .inlining = position.inlining});
-    }
-    add_line(code, (struct v8_line){.offset = end, .inlining = V8_NOT_INLINED});
-}
-
-/* Its table has the size of the prologue, and then that of the code for each bytecode. */
-static void read_baseline_lines(struct v8_functions *functions, struct v8_code *code,
-                                struct v8_function *function, uint64_t array)
-{
-    const struct v8_heap *heap = &functions->heap;
-    add_line(code,
-             (struct v8_line){.line = v8_bytecode_line(functions, function, array, UINT64_MAX),
-                              .inlining = V8_NOT_INLINED});
-    struct bytes stored = v8_bytes(heap, array, heap->layout->bytecode.data);
-    if (!stored.size || !function->lines.count)
-        return;
-    uint8_t *bytecode = xmemdup(stored.data, stored.size);
-    struct bytes table = table_of(heap, code);
-    struct cursor sizes = cursor_over(table.data, table.size);
-    uint64_t offset = cursor_varint(&sizes);
-    for (size_t at = 0, size; sizes.left; at += size) {
-        size = v8_bytecode_size(heap->layout, (struct bytes){bytecode + at, stored.size - at});
-        if (!size)
-            break;
-        add_line(code, (struct v8_line){.offset = offset,
-                                        .line = v8_bytecode_line(functions, function, array, at),
-                                        .inlining = V8_NOT_INLINED});
-        offset += cursor_varint(&sizes);
-    }
-    add_line(code, (struct v8_line){.offset = offset, .inlining = V8_NOT_INLINED});
-    free(bytecode);
-}
-
 bool v8_code_bind(struct v8_codes *codes, struct v8_code *code, struct v8_function *function,
                   uint64_t shared)
 {
@@ -287,9 +170,10 @@ bool v8_code_bind(struct v8_codes *codes, struct v8_code *code, struct v8_functi
     struct v8_heap *heap = &functions->heap;
     if (code->function == function)
         return true;
-    uint64_t bytecode = code->kind == V8_BASELINE ? v8_bytecode_of(heap, data_of(heap, code)) : 0;
+    uint64_t bytecode =
+        code->kind == V8_BASELINE ? v8_bytecode_of(heap, v8_code_data(heap, code)) : 0;
     if (bytecode ? bytecode != v8_bytecode_of(heap, shared)
-                 : v8_function_of(functions, v8_code_shared(codes, code)) != function)
+                 : v8_function_of(functions, v8_code_shared(heap, code)) != function)
         return false;
     /* Other code may have come to lie at just the same addresses. */
     if (code->function) {
@@ -301,9 +185,9 @@ bool v8_code_bind(struct v8_codes *codes, struct v8_code *code, struct v8_functi
     }
     code->function = function;
     if (bytecode)
-        read_baseline_lines(functions, code, function, bytecode);
+        v8_read_baseline_lines(functions, code, bytecode);
     else
-        read_optimised_lines(functions, code);
+        v8_read_optimised_lines(functions, code);
     functions->size += (code->lines.count + code->inlinings.count) * sizeof(struct v8_line);
     return true;
 }

@@ -75,7 +75,7 @@ int v8_type(struct v8_heap *heap, uint64_t object)
     return type;
 }
 
-static struct bytes read_bytes(const struct v8_heap *heap, uint64_t address, size_t size)
+struct bytes v8_memory(const struct v8_heap *heap, uint64_t address, size_t size)
 {
     struct memory_span span = memory_find(heap->memory, address, size);
     return span_holds(span, address, size) ? (struct bytes){span_at(span, address), size}
@@ -86,7 +86,7 @@ struct bytes v8_bytes(const struct v8_heap *heap, uint64_t array, int data)
 {
     int32_t size = v8_integer(v8_field(heap, array, V8_ARRAY_LENGTH));
     return size > 0 && (size_t)size <= BYTES_LIMIT
-               ? read_bytes(heap, v8_address(array, data), (size_t)size)
+               ? v8_memory(heap, v8_address(array, data), (size_t)size)
                : (struct bytes){0};
 }
 
@@ -105,8 +105,8 @@ static bool read_units(const struct v8_heap *heap, struct part part, int type,
     uint64_t units = is_external ? v8_field(heap, part.string, STRING_SECOND)
                                  : v8_address(part.string, STRING_FIRST);
     for (uint64_t done = 0; done < part.count * width; done += PIECE_SIZE) {
-        struct bytes piece = read_bytes(heap, units + part.start * width + done,
-                                        MIN(PIECE_SIZE, part.count * width - done));
+        struct bytes piece = v8_memory(heap, units + part.start * width + done,
+                                       MIN(PIECE_SIZE, part.count * width - done));
         if (!piece.size)
             return false;
         sink.take(sink.context, piece, width);

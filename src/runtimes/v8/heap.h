@@ -40,7 +40,8 @@ uint32_t v8_field_u32(const struct v8_heap *heap, uint64_t object, int64_t offse
 uint64_t v8_element(const struct v8_heap *heap, uint64_t array, int64_t index);
 int v8_type(struct v8_heap *heap, uint64_t object);
 
-/* The content of an array of bytes, which starts at `data`. It lasts until the next read. */
+/* These two last until the next read. The second is the content of an array, from `data` on. */
+struct bytes v8_memory(const struct v8_heap *heap, uint64_t address, size_t size);
 struct bytes v8_bytes(const struct v8_heap *heap, uint64_t array, int data);
 
 struct v8_text_sink {

@@ -92,7 +92,7 @@ static void find_bytecode_sizes(const struct elf_file *file, struct v8_layout *l
     struct bytes table = address ? elf_file_bytes(file, address) : (struct bytes){0};
     size_t count = elf_symbol_size(file, SIZES_SYMBOL) / V8_OPERAND_SCALES;
     for (size_t i = 0; i < V8_OPERAND_SCALES; i++)
-        if (count && count <= V8_BYTECODE_COUNT && count * V8_OPERAND_SCALES <= table.size)
+        if (table.data && count <= V8_BYTECODE_COUNT && count * V8_OPERAND_SCALES <= table.size)
             memcpy(layout->bytecode_sizes[i], table.data + i * count, count);
 }
 
@@ -122,6 +122,7 @@ static char *find_layout(const struct elf_file *file, struct v8_layout *layout)
                                           .flags = version->code_flags,
                                           .size = version->code_size},
                                  .position_flag_bits = version->position_flag_bits,
+                                 .reads_safepoints = version->node == 24,
                                  .text.start = UINT64_MAX};
     for (size_t i = 0; i < COUNT_OF(constants); i++) {
         int value = read_constant(file, constants[i].name);

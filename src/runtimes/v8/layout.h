@@ -35,6 +35,7 @@ struct v8_layout {
     } deoptimization;
     /* The low bits that a table of positions has in each step. With none, it uses the sign. */
     int position_flag_bits;
+    bool reads_safepoints; /* as safepoints.h does */
 
     uint8_t bytecode_sizes[V8_OPERAND_SCALES][V8_BYTECODE_COUNT]; /* zeros, if it is stripped */
     struct code_range text;                                       /* all of the binary's code */

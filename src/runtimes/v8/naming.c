@@ -92,7 +92,7 @@ static bool binds_to_frame(const struct v8_walk *walk, struct v8_code *code,
 /* Optimised code knows its function, so it needs no frame if it was there at the sample. */
 static bool binds_alone(const struct v8_walk *walk, struct v8_code *code)
 {
-    uint64_t shared = v8_code_shared(walk->codes, code);
+    uint64_t shared = v8_code_shared(&walk->codes->functions->heap, code);
     struct v8_function *function = function_of(walk, shared);
     return function && v8_code_bind(walk->codes, code, function, shared) &&
            is_as_at_sample(walk, code->seen_at);
