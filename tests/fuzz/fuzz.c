@@ -29,6 +29,7 @@ static fuzz_target *target_named(const char *name)
         {"waits", fuzz_waits},
         {"stacks", fuzz_outer_stacks},
         {"python", fuzz_python},
+        {"v8", fuzz_v8},
     };
     for (size_t i = 0; i < COUNT_OF(targets); i++)
         if (text_equal(targets[i].name, name))
@@ -90,4 +91,12 @@ int __wrap_open_regular_file(const char *path)
 int __wrap_open_regular_file_guarded(const char *path)
 {
     return __wrap_open_regular_file(path);
+}
+
+struct memory_span fuzz_copy_of(struct memory_span all, uint64_t address, size_t size,
+                                uint8_t **last)
+{
+    free(*last);
+    *last = span_holds(all, address, size) ? xmemdup(span_at(all, address), size) : NULL;
+    return (struct memory_span){.address = address, .bytes = {*last, *last ? size : 0}};
 }

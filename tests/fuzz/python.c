@@ -105,18 +105,10 @@ static void lay_out(struct python_layout *layout)
     lay_out_code(layout);
 }
 
-/* Each read has a block of its own, so that the sanitizer sees any use beyond it, or after the
- * next. */
 static struct memory_span find(void *context, uint64_t address, size_t size)
 {
-    uint8_t **last = context;
-    free(*last);
-    *last = NULL;
-    if (!span_holds((struct memory_span){.address = AREA, .bytes = {area, AREA_SIZE}}, address,
-                    size))
-        return (struct memory_span){0};
-    *last = xmemdup(area + (address - AREA), size);
-    return (struct memory_span){.address = address, .bytes = {*last, size}};
+    return fuzz_copy_of((struct memory_span){.address = AREA, .bytes = {area, AREA_SIZE}}, address,
+                        size, context);
 }
 
 static void check_merge(const struct interpreted_stack *stack, uint8_t choice)

@@ -12,7 +12,7 @@ from harness import BUILD, ROOT
 
 TARGETS = ["file", "pipe", "folded", "script", "events", "control", "regions", "jit", "embedded",
            "unwind", "dwarf", "heap", "waits",
-           "stacks", "python"]
+           "stacks", "python", "v8"]
 VIEWS = len(re.findall(r"{&\w+_command,", (ROOT / "tests/fuzz/readers.c").read_text()))
 NASTY = b"a\x1b]0;b\x07\n;\"<&\xff"
 TINY = ["-O2", "-nostdlib", "-static", "-e", "start", "-fno-stack-protector",
@@ -303,6 +303,22 @@ def python():
     yield b'class A:\n @x(\n"""(""")\n\n def f(): \\\n  pass # (\n def f(): lambda: 1\n'
 
 
+def v8():
+    """As it is, with a string that holds itself, a call inlined into itself, and Maglev's code."""
+    area, source, name, optimised, inlinings, string_map = (0x10000000, 0x380, 0x3a0, 0x440, 0x540,
+                                                            0x6c0)
+    cons = [(string_map + 8, 9 << 32), (source + 16, area + source + 1),
+            (name + 24, area + name + 1)]
+    safepoints = [(0x8a0, 1 << 32), (0x8a8, 0x93), (0x8b0, 0x141)]
+    maglev = [(optimised + 16, 0), (optimised + 48, 11 << 32), (optimised + 56, 32 << 32 | 0x80),
+              (0x4c8, 14 << 32), (0x4d0, area + 0x701), (0x4e8, area + 0x741), (0x708, 11 << 32),
+              (0x710, 0x100020200000e), (0x748, 1 << 32), (0x750, area + 0x241), *safepoints]
+    for choice in 0x80, 0x82, 0xc2, 0x92, 0xa5, 0x02:
+        for changes in [], cons, [(inlinings + 16, 1 << 31 | 6)], maglev:
+            yield bytes([choice]) + b"".join(struct.pack("<HBQ", offset, 7, value)
+                                             for offset, value in changes)
+
+
 def dwarf(folder):
     """Each twice, since the size decides whether addresses are announced."""
     images = [tiny(folder, f"seed{number}", "-g", *flags) for number, flags in enumerate([
@@ -333,7 +349,7 @@ def write_all(folder):
                             b"\2" + name_table_2()],
                   unwind=unwind(folder), dwarf=dwarf(folder), heap=heap(), waits=waits(),
                   stacks=stacks(),
-                  python=python())
+                  python=python(), v8=v8())
     for target in TARGETS:
         (folder / "seeds" / target).mkdir(parents=True, exist_ok=True)
         for number, content in enumerate(inputs[target]):
