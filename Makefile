@@ -56,6 +56,7 @@ test-sanitized:
 THREADED_TESTS = tests/unit/test_many_cpus.c tests/commands/test_races.py \
 	tests/commands/test_outer_stacks.py::test_as_root_and_with_several_unwinders \
 	tests/commands/test_python.py::test_several_unwinders_at_once \
+	tests/commands/test_node.py::test_a_running_process \
 	tests/commands/test_heap.py::test_python_frames \
 	tests/commands/test_large_recordings.py tests/commands/test_progress.py \
 	tests/commands/test_kernel_names.py tests/commands/test_load.py
@@ -119,6 +120,7 @@ bench: all
 	@scripts/install-packages bench
 	@scripts/install-peers || echo "The rows that need a missing peer will be skipped."
 	@scripts/install-pythons || echo "The rows that need a missing Python will be skipped."
+	@scripts/install-nodes || echo "The rows that need a missing Node will be skipped."
 	@scripts/install-jdks || echo "The rows that need a missing JDK will be skipped."
 	@$(PYTHON) bench/run.py $(BUILD)/uncork $(BENCHMARKS)
 

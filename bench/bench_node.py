@@ -20,6 +20,7 @@ ROUNDS = 5
 REQUESTS = 60000
 JAVASCRIPT = re.compile(r"(.*) \(([^ ()]*?)(?::\d+)?\)")
 UNNAMED = re.compile(r"\[unknown.*|\[JIT\].*|\[(lib)?node[.\w]*\]")
+UNSEEN_BY_V8 = re.compile("Heap::CollectGarbage|node::profiler::")  # the second writes its profile
 
 
 @dataclasses.dataclass
@@ -37,7 +38,7 @@ def install(bench: Bench, version: str) -> Command:
     return [*as_user(bench)[:-1], "env", "OPENSSL_CONF=", folder / "bin/node"]
 
 
-def run(bench: Bench, node: Command, workload: Workload, attaches: bool) -> float:
+def run(bench: Bench, node: Command, workload: Workload, *record: str) -> float:
     """Returns the CPU time of the program and of uncork, without that of the load."""
     def start(command: Command) -> subprocess.Popen[bytes]:
         return subprocess.Popen(list(map(str, command)), cwd=bench.folder, stdout=subprocess.PIPE)
@@ -45,8 +46,8 @@ def run(bench: Bench, node: Command, workload: Workload, attaches: bool) -> floa
     measured = [target := start([*node, *workload.arguments])]
     assert target.stdout
     port = target.stdout.readline().decode().strip()
-    if attaches:
-        measured.append(start([*as_user(bench), "record", "-qf", "-F", 999, "-p", target.pid]))
+    if record:
+        measured.append(start([*record, "-qf", "-F", 999, "-p", target.pid]))
     load = start([workload.load, "-t1", "-c8", "-d1000",
                   f"http://127.0.0.1:{port}/rows?least=0.5"]) if workload.load else None
     target.stdout.read()
@@ -60,8 +61,8 @@ def run(bench: Bench, node: Command, workload: Workload, attaches: bool) -> floa
     return used
 
 
-def read_stacks(bench: Bench) -> list[tuple[list[str], int]]:
-    folded = bench.output([*as_user(bench), "export", "--format", "folded", "--samples-only"])
+def read_stacks(bench: Bench, *options: str) -> list[tuple[list[str], int]]:
+    folded = bench.output([bench.uncork, "export", "--format", "folded", *options])
     return [(stack.split(";")[1:], int(count)) for stack, _, count in
             (line.rpartition(" ") for line in folded.splitlines())]
 
@@ -76,7 +77,7 @@ def own_shares(stacks: list[tuple[list[str], int]], files: set[str]) -> dict[str
     for frames, count in stacks:
         functions = [found for frame in frames
                      if (found := JAVASCRIPT.fullmatch(frame)) and found[2] in files]
-        if functions and not any("Heap::CollectGarbage" in frame for frame in frames):
+        if functions and not any(map(UNSEEN_BY_V8.search, frames)):
             counts[f"{functions[-1][1]} ({functions[-1][2]})"] += count
     return as_shares(counts)
 
@@ -101,9 +102,9 @@ def shares_by_v8(profile: pathlib.Path) -> tuple[dict[str, float], set[str]]:
 def measure(bench: Bench, workload: Workload) -> Iterator[Figure]:
     for version in VERSIONS:
         node, name = install(bench, version), f"{workload.name}, Node {version}"
-        ratios = [1 / run(bench, node, workload, False) * run(bench, node, workload, True)
-                  for _ in range(ROUNDS)]
-        stacks = read_stacks(bench)
+        ratios = [run(bench, node, workload, *map(str, as_user(bench)), "record") /
+                  run(bench, node, workload) for _ in range(ROUNDS)]
+        stacks = read_stacks(bench, "--samples-only")
         total = sum(count for _, count in stacks)
         whole = sum(count for frames, count in stacks if "[truncated]" not in frames)
         named = sum(count for frames, count in stacks if not any(map(UNNAMED.fullmatch, frames)))
@@ -113,14 +114,16 @@ def measure(bench: Bench, workload: Workload) -> Iterator[Figure]:
                      at_least=97)
 
         profiled = [*node, "--cpu-prof", "--cpu-prof-name=v8.json"]
-        peer = run(bench, profiled, workload, False) / run(bench, node, workload, False)
+        peer = run(bench, profiled, workload) / run(bench, node, workload)
         yield Figure(f"CPU with uncork attached, {name}", statistics.median(ratios), "times",
                      at_most=1.10, detail=f"{min(ratios):.3f} to {max(ratios):.3f} in {ROUNDS} "
                                           f"runs; --cpu-prof {peer:.2f}")
 
-        run(bench, profiled, workload, True)
+        # V8 samples by the wall clock, so the kernel's time and the waits must count here too.
+        run(bench, profiled, workload, str(bench.uncork), "record", "--off-cpu")
+        (bench.folder / "perf.data").rename(bench.folder / "both.data")
         theirs, files = shares_by_v8(bench.folder / "v8.json")
-        ours = own_shares(read_stacks(bench), files)
+        ours = own_shares(read_stacks(bench, "-i", "both.data"), files)
         hottest = {function for shares in (ours, theirs)
                    for function in sorted(shares, key=shares.__getitem__)[-10:]}
         gap, worst = max((abs(ours.get(each, 0) - theirs.get(each, 0)), each) for each in hottest)

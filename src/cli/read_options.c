@@ -48,7 +48,7 @@ const struct option symbol_option_table[] = {
     FLAG_OFF(0, "no-inline", source.symbols.inlines, "leave out inlined calls"),
     FLAG(0, "no-demangle", source.symbols.keep_mangled, "show names as the linker has them"),
     FLAG(0, "native", source.symbols.keep_interpreter,
-         "also show the C functions of Python's interpreter"),
+         "also show the machine code that runs Python, Java or JavaScript"),
     OPTION(0, "max-stack", "N", max_stack, parse_int_option, "keep the innermost N frames"),
     OPTION(
         0, "weight", "WHAT", weight, parse_weight,

@@ -51,7 +51,7 @@ static const struct option options[] = {
     OPTION(0, "symbols", "NAME,...", session.filter.symbols, parse_text_list_option,
            "only samples in these functions"),
     FLAG(0, "native", session.source.symbols.keep_interpreter,
-         "also show the C functions of Python's interpreter"),
+         "also show the machine code that runs Python, Java or JavaScript"),
     FLAG('z', "zero", forgets_at_once, "show only the samples since the last update"),
     OPTION('m', "mmap-pages", "N", recorder.ring_size, parse_ring_size,
            "the ring of each CPU, in pages or as a size"),

@@ -8,6 +8,7 @@ import pytest
 from harness import ROOT
 from installation import commands
 from manual import PAGES, anchors, blocks, code_spans, links, name_of, prose
+from nodes import node_for_anyone
 
 NOT_RUN = "not run: "
 EXCERPT_WORD = re.compile(r"\w+\.c:\d+|[A-Za-z_]{3,}")  # no numbers, nor units that vary with them
@@ -92,8 +93,10 @@ def check_excerpt(excerpt, output):
 
 @pytest.mark.parametrize("page", [page for page in PAGES if any(map(is_for_a_user, blocks(page)))],
                          ids=name_of)
-def test_a_user_can_follow_the_page(user, program, page):
+def test_a_user_can_follow_the_page(user, program, scratch, page):
     furnish(user, program)
+    if page.name == "node.md":  # Debian 12's is too old
+        (user.folder / "bin/node").symlink_to(node_for_anyone(scratch))
     output = ""
     for block in blocks(page):
         if is_for_a_user(block):
