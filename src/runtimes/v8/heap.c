@@ -78,8 +78,8 @@ int v8_type(struct v8_heap *heap, uint64_t object)
 struct bytes v8_memory(const struct v8_heap *heap, uint64_t address, size_t size)
 {
     struct memory_span span = memory_find(heap->memory, address, size);
-    return span_holds(span, address, size) ? (struct bytes){span_at(span, address), size}
-                                           : (struct bytes){0};
+    return size && span_holds(span, address, size) ? (struct bytes){span_at(span, address), size}
+                                                   : (struct bytes){0};
 }
 
 struct bytes v8_bytes(const struct v8_heap *heap, uint64_t array, int data)
