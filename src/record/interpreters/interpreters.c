@@ -4,6 +4,7 @@
 #include "base/io.h"
 #include "base/pack.h"
 #include "host/namespaces.h"
+#include "perfdata/heap_log.h"
 #include "record/interpreters/thread_reader.h"
 #include "session/tally.h"
 #include "sources/waits/look.h"
@@ -144,7 +145,8 @@ struct interpreters *interpreters_new(const struct interpreters_options *options
 {
     bool has_chains = false;
     vec_for_each (event, &options->descriptors->events->all)
-        has_chains |= event->attr.sample_type & PERF_SAMPLE_CALLCHAIN;
+        has_chains |= event->attr.sample_type & PERF_SAMPLE_CALLCHAIN ||
+                      text_equal(event->name, HEAP_EVENT_NAME);
     if (!arch_of_host())
         return NULL;
     struct interpreters *interpreters = xmalloc(sizeof *interpreters);

@@ -79,6 +79,9 @@ static void drain_ring(struct heap_channel *channel, size_t number, const struct
             entry.time = drain->began_at;
         entry.time -= time_namespace_offset(0, channel->clock);
         drain->handle(drain->context, &entry, (struct bytes){.data = place, .size = entry.size});
+        /* Copying full rings can take long on a busy machine. */
+        if ((*tail + entry.size) / MIB != *tail / MIB)
+            channel->shared->heartbeat++;
         *tail += entry.size;
     }
 }

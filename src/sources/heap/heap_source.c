@@ -12,6 +12,8 @@
 #define SAMPLES_FOR_DOUBLING 8192
 #define LARGEST_FIRST_INTERVAL (256 * KIB)
 #define BACKLOG_LIMIT (8 * MIB)
+/* It may be reading a large binary's unwind tables. */
+#define PATIENCE_WITH_PIPELINE (3 * NS_PER_S)
 
 /* Resident memory is read often at first, for short runs, and then takes a thousandth of the time.
  */
@@ -133,13 +135,15 @@ void heap_source_drain(struct heap_source *source, size_t room, uint64_t progres
     bool keeps_up = source->most_room - room < BACKLOG_LIMIT;
     if (keeps_up)
         heap_channel_make_room(&source->channel);
-    shared->heartbeat += keeps_up || progress != source->progress;
+    uint64_t now = monotonic_ns();
+    if (keeps_up || progress != source->progress)
+        source->progressed_at = now;
+    shared->heartbeat += now - source->progressed_at < PATIENCE_WITH_PIPELINE;
     source->progress = progress;
     if (source->samples >= SAMPLES_FOR_DOUBLING && !shared->is_interval_fixed) {
         source->samples = 0;
         shared->first_interval = MIN(2 * shared->first_interval, LARGEST_FIRST_INTERVAL);
     }
-    uint64_t now = monotonic_ns();
     if (now >= source->next_look_at)
         look_at_resident(source, now, out);
 }

@@ -16,7 +16,7 @@ struct heap_source {
     struct responders responders;
     const struct recorded_event *event; /* as it is before rewriting */
     size_t most_room;                   /* that the pipeline has had */
-    uint64_t progress;                  /* of the pipeline, at the last drain */
+    uint64_t progress, progressed_at;   /* of the pipeline, at the last drain */
     uint64_t samples;                   /* since the first interval was last raised */
 
     struct map pids; /* of the processes that have written, and may still run */
