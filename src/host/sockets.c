@@ -1,15 +1,20 @@
 #include "host/sockets.h"
 
+#include "base/clock.h"
 #include "base/io.h"
 #include "base/text.h"
 
 #include <arpa/inet.h>
+#include <fcntl.h>
 #include <linux/netlink.h>
 #include <linux/rtnetlink.h>
 #include <linux/sock_diag.h>
 #include <linux/unix_diag.h>
 #include <netinet/tcp.h>
 #include <stdio.h>
+
+#define READING_TIME_LIMIT (20 * NS_PER_MS)
+#define READ_SIZE (64 * KIB)
 
 enum { FIELD_LOCAL = 1, FIELD_REMOTE, FIELD_STATE, FIELD_INODE = 9, FIELD_COUNT };
 
@@ -53,13 +58,28 @@ static const char *describe(struct arena *arena, const struct listed_socket *soc
                         remote->port);
 }
 
+static char *read_start_of_table(const struct host *host, pid_t pid, const char *protocol)
+{
+    uint64_t deadline = monotonic_ns() + READING_TIME_LIMIT;
+    int fd = host_open(host, O_RDONLY, "/proc/%d/net/%s", pid, protocol);
+    byte_vec text = {0};
+    for (ssize_t got = 1; fd >= 0 && got > 0 && monotonic_ns() < deadline;) {
+        vec_reserve(&text, READ_SIZE);
+        got = read_some(fd, text.items + text.count, READ_SIZE);
+        text.count += (size_t)MAX(got, 0);
+    }
+    close_fd(&fd);
+    vec_push(&text, 0);
+    return (char *)text.items;
+}
+
 void socket_table_read(struct socket_table *table, const struct host *host, pid_t pid,
                        const char *protocol)
 {
     VEC(struct listed_socket) sockets = {0};
     struct map listening_ports = {0};
-    char *text = host_read(host, "/proc/%d/net/%s", pid, protocol);
-    for (char *lines = text, *line; text && (line = next_item(&lines, "\n"));) {
+    char *text = read_start_of_table(host, pid, protocol);
+    for (char *lines = text, *line; (line = next_item(&lines, "\n"));) {
         const char *fields[FIELD_COUNT];
         size_t count = 0;
         while (count < FIELD_COUNT && (fields[count] = next_item(&line, " ")))

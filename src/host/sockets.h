@@ -13,7 +13,8 @@ struct socket_table {
 };
 
 /* Replaces its content with the internet sockets of one protocol, as procfs names it: "tcp6". The
- * kernel walks a table of all connections for this, which takes a millisecond or more. */
+ * kernel walks a table of all connections for this, which takes a millisecond or more. Of very
+ * many, the later ones are left out. */
 void socket_table_read(struct socket_table *table, const struct host *host, pid_t pid,
                        const char *protocol);
 /* "10.0.0.7:5432" for a connection that the process made, "from 10.0.0.7 on port 80" for one that

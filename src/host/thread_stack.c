@@ -31,7 +31,8 @@ static uint64_t top_of_pthread_stack(pid_t tid, int memory, uint64_t pointer)
     uint64_t words[DESCRIPTOR_WORDS];
     /* Past the end of its page may lie something else. */
     size_t size = MIN(sizeof words, ALIGN_UP(descriptor + 1, SMALLEST_PAGE) - descriptor);
-    size_t count = pread_most(memory, words, size, descriptor) / sizeof *words;
+    ssize_t got = pread(memory, words, size, (off_t)descriptor);
+    size_t count = (size_t)MAX(got, 0) / sizeof *words;
     for (size_t i = 0; i + 1 < count; i++) {
         uint64_t start = words[i];
         uint64_t end = start + words[i + 1];

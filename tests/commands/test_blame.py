@@ -68,6 +68,27 @@ def test_a_holder_that_cannot_be_known_is_unknown(user, program):
     assert not samples_in(stacks, "[futex not_empty]")
 
 
+@pytest.mark.parametrize("locks, waiters", [(16, 1), (1, 200)])
+def test_many_locks_and_many_waiters_are_counted_once(user, program, locks, waiters):
+    """The locks lie in a waiter's own frame, or at the very start of a shared mapping."""
+    many_locks = program("tests/programs/many_locks.c")
+    done = user.uncork("record", "--off-cpu", many_locks, locks, waiters)
+    assert "could not be read" not in done.stderr
+    rows = waits(user)
+    waited = sum(row.total for row in rows if row.cause == "mutex")
+    assert waited > locks * waiters * 300000
+    assert 0.7 * waited < samples_in(blame(user), "[mutex]", "main") < 1.15 * waited
+    assert ("meet_twice", "barrier rounds") in [(row.function, row.cause) for row in rows]
+
+
+def test_a_waker_is_not_blamed_for_other_waits_with_the_same_argument(root):
+    """Both read(0, ...) and a sleep by the clock of that number have the first argument 0."""
+    (root.folder / "reader.pl").write_text(
+        "use threads; threads->create(sub { sleep 9 })->detach for 1..8; <STDIN>")
+    root.uncork("record", "--off-cpu", "sh", "-c", "(sleep 0.5; echo) | perl reader.pl")
+    assert 200000 < sum(blame(root).values()) < 1000000
+
+
 def test_every_view_takes_it(user, contention):
     record(user, contention, "rwlock", 300, -5000, -5000)
     total = sum(blame(user).values())
@@ -151,6 +172,12 @@ def test_a_deadlock_is_reported_with_each_stack(anyone, contention):
     assert done.stderr.count("warning: deadlock") == 1
     check_deadlock(done.stdout)
     check_deadlock(anyone.uncork("report", "--waits").stdout)
+
+
+def test_also_under_frequent_signals(user, contention):
+    done = user.uncork("profile", "--off-cpu", contention, "deadlock", 600, "with signals")
+    assert done.stderr.count("warning: deadlock") == 1
+    check_deadlock(done.stdout)
 
 
 def test_also_in_a_program_that_hangs_already(anyone, contention):

@@ -3,6 +3,7 @@
  *
  * It prints the waiting that each has caused, as it has measured that itself. */
 #include <pthread.h>
+#include <signal.h>
 #include <stdatomic.h>
 #include <stdbool.h>
 #include <stdio.h>
@@ -143,7 +144,11 @@ KEEP static void *own_then_queue(void *unused)
     return NULL;
 }
 
-static void deadlock(long milliseconds)
+static void ignore(int number)
+{
+}
+
+static void deadlock(long milliseconds, bool sends_signals)
 {
     pthread_t threads[2];
     pthread_barrier_init(&both_hold, NULL, 3);
@@ -152,6 +157,11 @@ static void deadlock(long milliseconds)
     pthread_barrier_wait(&both_hold);
     puts("ready");
     fflush(stdout);
+    signal(SIGUSR1, ignore);
+    for (; sends_signals && milliseconds > 20; milliseconds -= 20) {
+        usleep(20000);
+        pthread_kill(threads[0], SIGUSR1);
+    }
     usleep((useconds_t)milliseconds * 1000);
 }
 
@@ -174,7 +184,7 @@ int main(int count, char **arguments)
     long milliseconds = strtol(arguments[2], NULL, 10);
     choose_mutex();
     if (is_kind("deadlock")) {
-        deadlock(milliseconds);
+        deadlock(milliseconds, count > 3);
         return 0;
     }
     holds[0] = strtol(arguments[3], NULL, 10);

@@ -7,8 +7,6 @@
 /* The rings are not drained meanwhile. The threads that are left come first the next time. */
 #define LOOKING_TIME_LIMIT (4 * NS_PER_MS)
 #define OVERDUE_AFTER (8 * NS_PER_MS)
-/* Holders are read one after the other, so a cycle counts only among waits that last. */
-#define DEADLOCK_TIME (25 * NS_PER_MS)
 
 static const struct event *event_of_sampler(const struct blocked_sampler *sampler)
 {
@@ -132,6 +130,7 @@ static void find_holder(struct blocked_sampler *sampler, struct lock_wait *waits
     size_t uncounted = 0;
     for (size_t i = 0; i < count; i++) {
         waiter = waiter_of(&waits[i]);
+        waits[i].holder_seen_at = holding.at.time;
         waits[i].holder = holding.holder ? holding.holder->tid : 0;
         uncounted += hot_locks_add(&sampler->hot_locks, &waiter) ||
                      (holding.holder && holding.holder->tid == waiter.tid);
@@ -160,33 +159,46 @@ static enum sight look_at(struct blocked_sampler *sampler, struct watched_thread
 static void report_deadlock(struct blocked_sampler *sampler, const u32_vec *cycle, byte_vec *out)
 {
     struct error text = {0};
+    bool is_news = false;
     vec_for_each (index, cycle) {
         const struct lock_wait *wait = &sampler->lock_waits.items[*index];
+        /* Each signal makes it a new wait. */
+        struct watched_thread *thread = watched_threads_find(&sampler->threads, wait->tid);
+        is_news |= !thread->is_deadlocked;
+        thread->is_deadlocked = true;
         looker_tell_cause(&sampler->looker, wait->pid, wait->tid, &wait->cause, out);
         if (index == cycle->items)
             error_append(&text, "thread %d waits for a lock that ", wait->tid);
         error_append(&text, index == cycle->items ? "%d holds" : ", which waits for %d",
                      wait->holder);
     }
-    note(sampler->options.descriptors->options.notes,
-         "warning: deadlock: %s. 'uncork report --waits' shows their stacks.", text.message);
+    if (is_news)
+        note(sampler->options.descriptors->options.notes,
+             "warning: deadlock: %s. 'uncork report --waits' shows their stacks.", text.message);
+}
+
+static bool has_waiting_holder(const struct blocked_sampler *sampler)
+{
+    vec_for_each (wait, &sampler->lock_waits) {
+        const struct watched_thread *holder = watched_threads_find(&sampler->threads, wait->holder);
+        if (holder && holder->is_among_lock_waits && !wait->cause.deadlocked_with)
+            return true;
+    }
+    return false;
 }
 
 static void follow_lock_waits(struct blocked_sampler *sampler, byte_vec *out)
 {
     lock_wait_vec *waits = &sampler->lock_waits;
     lock_waits_update(waits, &sampler->threads);
+    u32_vec cycle = {0};
+    while (has_waiting_holder(sampler) && lock_waits_find_deadlock(waits, &cycle))
+        report_deadlock(sampler, &cycle, out);
+    vec_free(&cycle);
     for (size_t i = 0, count; i < waits->count; i += count) {
         count = lock_waits_count_alike(waits, i);
         find_holder(sampler, &waits->items[i], count, out);
     }
-    if (sampler->turn_at - sampler->sought_deadlocks_at < DEADLOCK_TIME)
-        return;
-    sampler->sought_deadlocks_at = sampler->turn_at;
-    u32_vec cycle = {0};
-    while (lock_waits_find_deadlock(waits, sampler->turn_at - DEADLOCK_TIME, &cycle))
-        report_deadlock(sampler, &cycle, out);
-    vec_free(&cycle);
 }
 
 static void look_at_sleepers(struct blocked_sampler *sampler, byte_vec *out)

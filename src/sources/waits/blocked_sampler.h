@@ -31,7 +31,6 @@ struct blocked_sampler {
     lock_wait_vec lock_waits;
     struct hot_locks hot_locks;
     uint64_t turn_at, turn_length; /* of the latest series of looks, and since the one before */
-    uint64_t sought_deadlocks_at;
 };
 
 #define BLOCKED_SAMPLER_OFF \

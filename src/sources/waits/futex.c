@@ -109,12 +109,16 @@ static struct futex_wait try_plain_lock(const struct blocked_call *call, struct 
 {
     uint64_t address = call->arguments[0];
     uint64_t self;
-    if (address - call->sp < NEAR_STACK_POINTER)
+    struct futex_wait mutex = lock_at(WAIT_MUTEX, address, LOCK_GLIBC_MUTEX);
+    if (lock_status_of(&mutex.lock, memory).state == LOCK_HELD)
+        return mutex;
+    /* A barrier counts its rounds in its second word. */
+    if (address - call->sp < NEAR_STACK_POINTER || address % 8)
         return no_lock(WAIT_FUTEX, address);
     if (memory_read(memory, address - MUSL_JOIN_WORD, &self, sizeof self) &&
         self == address - MUSL_JOIN_WORD)
         return no_lock(WAIT_THREAD, 0);
-    return lock_at(WAIT_MUTEX, address, LOCK_GLIBC_MUTEX);
+    return mutex;
 }
 
 static struct futex_wait identify(const struct blocked_call *call, struct memory memory)

@@ -28,7 +28,7 @@ typedef VEC(struct moment) moment_vec;
 
 struct contended_lock {
     struct named_cause name;
-    bool has_had_owner;
+    bool shows_owner;
     uint64_t seen_at;
     moment_vec looks, samples; /* of holders that ran */
     moment_vec preemptions;    /* without a stack, which is like that of any sample */
@@ -107,10 +107,11 @@ void holders_take_finding(struct holders *holders, const struct record *record, 
                             .holder = seen->holder,
                             .waiter = record->sample.tid};
     lock->seen_at = moment.time;
-    lock->has_had_owner |= seen->holder != 0;
+    /* A mutex lacks its owner only for a moment, but readers hold an rwlock for long. */
+    lock->shows_owner = seen->holder || (lock->shows_owner && seen->reason != WAIT_RWLOCK);
     if (!seen->holder)
         lock->unowned_waiting +=
-            lock->has_had_owner || !holders->leaves_ownerless ? seen->waiting : 0;
+            lock->shows_owner || !holders->leaves_ownerless ? seen->waiting : 0;
     else if (!holder || !holder->is_waiting)
         vec_push(&lock->looks, moment);
     else
@@ -146,6 +147,8 @@ static void end_naps(struct holders *holders, const struct sample *wait)
  * and now a waiter wakes, that was the holder. */
 static pid_t find_only_runner(const struct waits *waits, const struct waiter *woken, uint64_t since)
 {
+    if (waits->ended_at + WAKING_TIME >= since)
+        return 0;
     pid_t runner = 0;
     map_for_each (entry, &waits->threads) {
         const struct waiter *other = entry->value.pointer;
@@ -189,7 +192,7 @@ bool holders_can_be_read(const struct holders *holders, pid_t pid, uint64_t fute
             const struct contended_lock *lock = find_lock(
                 holders, pid, &(struct lock){.address = futex - offset, .is_shared = is_shared});
             if (lock && (!offset || lock->name.reason == WAIT_RWLOCK))
-                return lock->has_had_owner;
+                return lock->shows_owner;
         }
     }
     return false;

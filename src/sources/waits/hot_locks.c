@@ -2,11 +2,13 @@
 
 #include "base/clock.h"
 
+#define QUIET_TIME (100 * NS_PER_MS)
 #define COOLING_TIME (2 * NS_PER_S)
 /* Samples are read all the time if others wait for one part in so many of it. */
 #define NOTABLE_PARTS 20
 
-static struct hot_lock *find_or_replace(struct hot_locks *locks, const struct lock_waiter *waiter)
+static struct hot_lock *find_or_replace(struct hot_locks *locks, const struct lock_waiter *waiter,
+                                        uint64_t now)
 {
     struct hot_lock *quietest = locks->all;
     for (struct hot_lock *each = locks->all; each < locks->all + HOT_LOCK_LIMIT; each++) {
@@ -15,24 +17,40 @@ static struct hot_lock *find_or_replace(struct hot_locks *locks, const struct lo
             return each;
         quietest = each->contended_at < quietest->contended_at ? each : quietest;
     }
+    if (quietest->contended_at + QUIET_TIME > now)
+        return NULL;
     *quietest = (struct hot_lock){0};
     return quietest;
 }
 
+static bool add_waiter(struct hot_lock *hot, pid_t tid, uint64_t now)
+{
+    size_t quietest = 0;
+    for (size_t i = 0; i < hot->waiter_count; i++) {
+        if (hot->waiters[i].tid == tid) {
+            hot->waiters[i].seen_at = now;
+            return false;
+        }
+        quietest = hot->waiters[i].seen_at < hot->waiters[quietest].seen_at ? i : quietest;
+    }
+    size_t place = hot->waiter_count < HOT_WAITER_LIMIT ? hot->waiter_count++ : quietest;
+    if (hot->waiters[place].seen_at + QUIET_TIME <= now) {
+        hot->waiters[place].tid = tid;
+        hot->waiters[place].seen_at = now;
+    }
+    return true;
+}
+
 bool hot_locks_add(struct hot_locks *locks, const struct lock_waiter *waiter)
 {
+    uint64_t now = monotonic_ns();
     pthread_mutex_lock(&locks->guard);
-    struct hot_lock *hot = find_or_replace(locks, waiter);
-    hot->latest = *waiter;
-    hot->contended_at = monotonic_ns();
-    size_t place = 0;
-    while (place < hot->waiter_count && hot->waiters[place] != waiter->tid)
-        place++;
-    bool is_new = place == hot->waiter_count;
-    if (place == HOT_WAITER_LIMIT)
-        place = (size_t)waiter->tid % HOT_WAITER_LIMIT;
-    hot->waiters[place] = waiter->tid;
-    hot->waiter_count = MAX(hot->waiter_count, place + 1);
+    struct hot_lock *hot = find_or_replace(locks, waiter, now);
+    if (hot) {
+        hot->latest = *waiter;
+        hot->contended_at = now;
+    }
+    bool is_new = !hot || add_waiter(hot, waiter->tid, now);
     pthread_mutex_unlock(&locks->guard);
     return is_new;
 }
@@ -59,7 +77,7 @@ static struct lock_poll take_turn(struct hot_lock *hot)
 {
     struct lock_poll poll = {.waiter = hot->latest, .of = hot->waiter_count};
     while (poll.count < MIN(poll.of, POLLED_WAITER_LIMIT))
-        poll.polled[poll.count++] = hot->waiters[hot->next_polled++ % poll.of];
+        poll.polled[poll.count++] = hot->waiters[hot->next_polled++ % poll.of].tid;
     return poll;
 }
 

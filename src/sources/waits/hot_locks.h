@@ -20,7 +20,10 @@ struct lock_waiter {
 struct hot_lock {
     struct lock_waiter latest; /* its pid is 0 in a free slot */
     uint64_t contended_at;     /* on the monotonic clock */
-    pid_t waiters[HOT_WAITER_LIMIT];
+    struct {
+        pid_t tid;
+        uint64_t seen_at;
+    } waiters[HOT_WAITER_LIMIT];
     size_t waiter_count, next_polled;
 };
 
@@ -32,8 +35,8 @@ struct hot_locks {
 
 #define HOT_LOCKS_EMPTY ((struct hot_locks){.guard = PTHREAD_MUTEX_INITIALIZER})
 
-/* A new lock takes the place of the one that has been quiet for longest. Returns false if polls of
- * this lock have included the thread before. */
+/* Where there is no room, a lock or a thread takes the place only of one that has been quiet for a
+ * while. Returns false if polls of this lock have included the thread before. */
 bool hot_locks_add(struct hot_locks *locks, const struct lock_waiter *waiter);
 /* Takes the waiting that a running holder has been seen to cause. */
 void hot_locks_heat(struct hot_locks *locks, uint64_t waiting);

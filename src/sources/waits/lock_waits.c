@@ -35,26 +35,29 @@ size_t lock_waits_count_alike(const lock_wait_vec *waits, size_t first)
     return past - first;
 }
 
+/* A thread that has not run since it was seen to hold a lock still holds it. */
 static bool leads_back(const lock_wait_vec *waits, const struct map *stuck, uint32_t first,
                        u32_vec *cycle)
 {
     cycle->count = 0;
     for (uint64_t next = first + 1; next && cycle->count < LONGEST_CYCLE;) {
         vec_push(cycle, (uint32_t)next - 1);
-        next = map_get(stuck, (uint32_t)waits->items[next - 1].holder).number;
+        const struct lock_wait *wait = &waits->items[next - 1];
+        next = map_get(stuck, (uint32_t)wait->holder).number;
+        if (next && waits->items[next - 1].switched_at > wait->holder_seen_at)
+            return false;
         if (next == first + 1)
             return true;
     }
     return false;
 }
 
-bool lock_waits_find_deadlock(lock_wait_vec *waits, uint64_t seen_by, u32_vec *cycle)
+bool lock_waits_find_deadlock(lock_wait_vec *waits, u32_vec *cycle)
 {
     struct map stuck = {0}; /* tid -> index + 1 */
     for (size_t i = 0; i < waits->count; i++) {
         const struct lock_wait *wait = &waits->items[i];
-        if (wait->holder && wait->cause.seen_at <= seen_by && !wait->cause.has_timeout &&
-            !wait->cause.deadlocked_with)
+        if (wait->holder && !wait->cause.has_timeout && !wait->cause.deadlocked_with)
             map_put_number(&stuck, (uint32_t)wait->tid, i + 1);
     }
     bool is_found = false;

@@ -8,7 +8,8 @@ struct lock_wait {
     pid_t pid, tid;
     uint64_t switched_at; /* the thread's, which tells this wait from its next */
     struct seen_cause cause;
-    pid_t holder; /* as last seen; or 0 */
+    pid_t holder; /* or 0 */
+    uint64_t holder_seen_at;
 };
 
 typedef VEC(struct lock_wait) lock_wait_vec;
@@ -18,6 +19,6 @@ void lock_waits_update(lock_wait_vec *waits, const struct watched_threads *threa
 /* After that: how many from `first` on are for its lock. */
 size_t lock_waits_count_alike(const lock_wait_vec *waits, size_t first);
 
-/* Looks for a cycle of holders that has not been found before, among the waits that were seen by
- * `seen_by`. Gives the indexes of its waits, each held up by the next, and marks their causes. */
-bool lock_waits_find_deadlock(lock_wait_vec *waits, uint64_t seen_by, u32_vec *cycle);
+/* After an update: looks for a cycle of holders that has not been found before. Gives the indexes
+ * of its waits, each held up by the next, and marks their causes. */
+bool lock_waits_find_deadlock(lock_wait_vec *waits, u32_vec *cycle);

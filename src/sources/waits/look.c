@@ -40,8 +40,9 @@ static struct memory_span read_memory(void *context, uint64_t address, size_t si
 {
     struct looker *looker = context;
     vec_reserve(&looker->bytes_read, size);
-    size_t got = pread_most(looker->memory, looker->bytes_read.items, size, address);
-    return (struct memory_span){.address = address, .bytes = {looker->bytes_read.items, got}};
+    ssize_t got = pread(looker->memory, looker->bytes_read.items, size, (off_t)address);
+    return (struct memory_span){.address = address,
+                                .bytes = {looker->bytes_read.items, (size_t)MAX(got, 0)}};
 }
 
 struct memory looker_memory(struct looker *looker, pid_t pid, pid_t tid)

@@ -191,6 +191,7 @@ void waits_notice(struct waits *waits, const struct record *record)
 {
     waits->losses += record->header->type == PERF_RECORD_LOST;
     if (record->header->type == PERF_RECORD_EXIT && waits->threads.count) {
+        waits->ended_at = record->sample.time;
         free_waiter(waits_find(waits, record->body.task.tid));
         map_remove(&waits->threads, (uint32_t)record->body.task.tid);
     }

@@ -30,7 +30,8 @@ struct waits {
     struct map threads; /* of struct waiter */
     struct cause_names names;
     byte_vec details;
-    uint64_t losses; /* how often the rings have overflowed */
+    uint64_t losses;   /* how often the rings have overflowed */
+    uint64_t ended_at; /* when a thread last did */
     bool is_paused;
 };
 

@@ -10,6 +10,8 @@
 /* Threads of a pool that end this soon after their wake-up were idle, and nobody kept them. */
 #define ENDING_TIME (100 * NS_PER_MS)
 
+#define LOWEST_ADDRESS ((uint64_t)64 * KIB)
+
 struct common_fields {
     uint16_t type;
     uint8_t flags, preempt_count;
@@ -25,6 +27,7 @@ struct queue {
 
 struct sleeper {
     uint64_t argument; /* its call's first: a futex, a descriptor, a set of those */
+    uint64_t call;     /* if that is no address, a hash of the kernel's frames; otherwise 0 */
     bool is_queued;
     uint64_t since;
 };
@@ -62,7 +65,7 @@ static struct sleeper *sleeper_of(struct wakers *wakers, pid_t tid)
 
 static uint64_t key_of(pid_t pid, const struct sleeper *sleeper)
 {
-    return hash_u64(sleeper->argument) ^ (uint32_t)pid;
+    return hash_u64(sleeper->argument) ^ sleeper->call ^ (uint32_t)pid;
 }
 
 static struct queue *queue_at(struct wakers *wakers, uint64_t key, uint64_t time)
@@ -114,6 +117,10 @@ void wakers_take_wait_record(struct wakers *wakers, const struct record *record)
     if (type == PERF_RECORD_SAMPLE && !sample_is_look(sample)) {
         leave_queue(wakers, sleeper, sample->pid, sample->time);
         sleeper->argument = sampled_first_argument(&record->event->attr, sample);
+        sleeper->call =
+            sleeper->argument + LOWEST_ADDRESS < 2 * LOWEST_ADDRESS
+                ? hash_bytes(sample->chain.items, sample->chain.count * sizeof(uint64_t))
+                : 0;
     } else if (type == PERF_RECORD_SWITCH && !sleeper->is_queued &&
                (record->header->misc & how) == PERF_RECORD_MISC_SWITCH_OUT) {
         join_queue(wakers, sleeper, sample);
@@ -123,6 +130,7 @@ void wakers_take_wait_record(struct wakers *wakers, const struct record *record)
         const struct seen_cause *cause = finding_of(record);
         if (waiter_sleeps(waiter) && record_cpu_mode(waiter->misc) == PERF_RECORD_MISC_USER) {
             sleeper->argument = cause->lock.address ?: (uint32_t)sample->tid;
+            sleeper->call = 0;
             join_queue(wakers, sleeper, sample);
         }
     }

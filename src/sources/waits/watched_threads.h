@@ -10,7 +10,7 @@ struct watched_thread {
     uint64_t known_since, switched_at;
     bool is_blocked, was_caught, is_among_lock_waits; /* all until its next switch */
     bool awaits_look, is_queued;
-    bool knows_stack_top;
+    bool is_deadlocked, knows_stack_top;
     uint64_t stack_top; /* or 0 */
 };
 
