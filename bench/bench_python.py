@@ -119,7 +119,9 @@ def python_frames(bench: Bench) -> Iterator[Figure]:
         right = count(stacks, r";packs \([^;]*;.*deflate|;sums \([^;]*;.*crc32")
         yield Figure(f"native work under the wrong Python function, {version}",
                      100 * (1 - right / native), "%", at_most=0.2, detail=f"of {native} samples")
-        timed = as_shares(json.loads((bench.folder / "times.json").read_text()))
+        # The other two may spend time in the kernel, where an ordinary user gets no samples.
+        times = json.loads((bench.folder / "times.json").read_text())
+        timed = as_shares({name: times[name] for name in ("half", "third", "fifth")})
         found = as_shares({name: count(stacks, rf";{name} \(short_functions") for name in timed})
         yield Figure(f"error in a known split among functions of 0.1 ms, {version}",
                      max(abs(found[name] - timed[name]) for name in timed), "points", at_most=3,

@@ -137,11 +137,8 @@ static const uint8_t *find_in_page(struct prefetcher *prefetcher, uint64_t addre
     return prefetcher->bytes.items + page->offset + (part.start - page->held.start);
 }
 
-static struct memory_span find(void *context, uint64_t address, size_t size)
+static struct memory_span find_live(struct prefetcher *prefetcher, uint64_t address, size_t size)
 {
-    struct prefetcher *prefetcher = context;
-    if (span_holds(prefetcher->at_hand, address, size))
-        return prefetcher->at_hand;
     if (!size || size > PAGE)
         return fetch_aside(prefetcher, address, size);
     size_t first = MIN(size, PAGE - address % PAGE);
@@ -155,6 +152,21 @@ static struct memory_span find(void *context, uint64_t address, size_t size)
         bytes = bytes ? joined->items : NULL;
     }
     return (struct memory_span){.address = address, .bytes = {bytes, bytes ? size : 0}};
+}
+
+static struct memory_span find(void *context, uint64_t address, size_t size)
+{
+    struct prefetcher *prefetcher = context;
+    return span_holds(prefetcher->at_hand, address, size) ? prefetcher->at_hand
+                                                          : find_live(prefetcher, address, size);
+}
+
+bool prefetcher_confirms(struct prefetcher *prefetcher, size_t size)
+{
+    struct memory_span copy = prefetcher->at_hand;
+    size = MIN(size, copy.bytes.size);
+    struct bytes live = size ? find_live(prefetcher, copy.address, size).bytes : copy.bytes;
+    return !size || (live.data && memcmp(live.data, copy.bytes.data, size) == 0);
 }
 
 static void forget_idle_pages(struct prefetcher *prefetcher)

@@ -24,5 +24,7 @@ struct prefetcher {
  */
 struct memory prefetcher_begin(struct prefetcher *prefetcher, pid_t tid,
                                struct memory_span at_hand);
+/* Whether the process still has the first `size` bytes of what is at hand. */
+bool prefetcher_confirms(struct prefetcher *prefetcher, size_t size);
 void prefetcher_end(struct prefetcher *prefetcher);
 void prefetcher_free(struct prefetcher *prefetcher);

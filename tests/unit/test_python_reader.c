@@ -140,8 +140,26 @@ static void test_prefetched_memory_is_never_stale(void **state)
     munmap(area, size);
 }
 
+static void test_a_copy_is_confirmed_only_while_it_is_true(void **state)
+{
+    static uint8_t live[6000];
+    static const uint8_t copy[sizeof live];
+    struct prefetcher prefetcher = {0};
+    for (uint8_t walk = 0; walk < 4; walk++) {
+        live[2000] = walk & 1;
+        prefetcher_begin(
+            &prefetcher, getpid(),
+            (struct memory_span){.address = (uintptr_t)live, .bytes = {copy, sizeof copy}});
+        assert_true(prefetcher_confirms(&prefetcher, 2000));
+        assert_int_equal(prefetcher_confirms(&prefetcher, 2001), !live[2000]);
+        prefetcher_end(&prefetcher);
+    }
+    prefetcher_free(&prefetcher);
+}
+
 UNIT_TESTS(cmocka_unit_test(test_a_name_is_qualified_by_its_source),
            cmocka_unit_test(test_each_format_of_lines),
            cmocka_unit_test(test_a_file_name_keeps_the_bytes_that_are_no_utf_8),
            cmocka_unit_test(test_frames_go_outside_the_loop_that_runs_them),
-           cmocka_unit_test(test_prefetched_memory_is_never_stale))
+           cmocka_unit_test(test_prefetched_memory_is_never_stale),
+           cmocka_unit_test(test_a_copy_is_confirmed_only_while_it_is_true))

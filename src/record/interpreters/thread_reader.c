@@ -2,11 +2,13 @@
 
 #include "base/pack.h"
 #include "host/namespaces.h"
+#include "record/same_cpu/readers.h"
 #include "unwind/unwind.h"
 
 #include <sys/uio.h>
 
 #define STACK_COPY_SIZE (32 * KIB)
+#define COMPARED_SIZE (2 * KIB)
 
 /* The frames follow. */
 struct findings {
@@ -85,6 +87,15 @@ static struct runtime_reading begin_reading(struct thread_reader *reader,
     return reading;
 }
 
+/* A thread that runs on after its sample may reach a system call soon enough to pass the proof. If
+ * it has returned from the library that it was in meanwhile, its stack tells. */
+static bool has_moved(struct thread_reader *reader, const struct thread_read *read)
+{
+    return !reader->runtime->reads_machine_stack && read->attr && attr_suits_readers(read->attr) &&
+           record_cpu_mode(read->sample->misc) == PERF_RECORD_MISC_USER &&
+           !prefetcher_confirms(&reader->memory, COMPARED_SIZE);
+}
+
 bool thread_reader_read(struct thread_reader *reader, const struct thread_read *read, byte_vec *out)
 {
     if (reader->process_number != read->process->number)
@@ -93,7 +104,8 @@ bool thread_reader_read(struct thread_reader *reader, const struct thread_read *
     *stack = (struct interpreted_stack){.frames = stack->frames};
     stack->frames.count = 0;
     struct runtime_reading reading = begin_reading(reader, read);
-    bool is_read = reader->runtime->read(reader->attached, &reading, stack);
+    bool is_read = reader->runtime->read(reader->attached, &reading, stack) &&
+                   !(stack->frames.count && has_moved(reader, read));
     prefetcher_end(&reader->memory);
     if (!is_read || (!stack->frames.count && !stack->waits_for_lock))
         return false;
