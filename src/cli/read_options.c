@@ -38,7 +38,7 @@ static bool parse_weight(void *field, const char *text, struct error *error)
 #define FIELD(member) offsetof(struct session_options, member)
 const struct option inputs_option_table[] = {
     {'i', "input", "FILE",
-     "a recording, folded text, or -; several are merged (default: piped input, or perf.data)",
+     "a recording, the text of script, folded stacks, or -; several are merged\n(default: piped input, or perf.data)",
      parse_input},
     FLAG('f', "force", source.input.trust_owner, "read a file that belongs to another user"),
     {0},
