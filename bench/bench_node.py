@@ -62,7 +62,7 @@ def run(bench: Bench, node: Command, workload: Workload, *record: str) -> float:
 
 
 def read_stacks(bench: Bench, *options: str) -> list[tuple[list[str], int]]:
-    folded = bench.output([bench.uncork, "export", "--format", "folded", *options])
+    folded = bench.output([bench.uncork, "export", "-f", "--format", "folded", *options])
     return [(stack.split(";")[1:], int(count)) for stack, _, count in
             (line.rpartition(" ") for line in folded.splitlines())]
 

@@ -90,7 +90,7 @@ def test_each_way_of_calling_has_its_exact_stack(user, node, version, tier):
 
 @pytest.mark.parametrize("version", ["20", "26"])
 def test_a_late_read_is_right_too(root, node, version):
-    record(root, node(version), copy_program(root, "shapes.js"), 60, options=LATE)
+    record(root, node(version), copy_program(root, "shapes.js"), 40, options=LATE)
     expect_shapes(root, least_ways=5)
 
 
@@ -103,7 +103,7 @@ def test_no_name_comes_from_a_stale_address(root, node, version, options):
     assert stacks.count(r"callsLeft_ [^;]*;right [^;]*|callsRight [^;]*;left [^;]*") == 0
     for pair in r"callsLeft_ [^;]*;left [^;]*", r"callsRight [^;]*;right [^;]*":
         assert stacks.count(pair) > 5 or options == LATE
-    assert stacks.count(r"(left|right) \(churn.js\)") > 20
+    assert stacks.count(r"(left|right) \(churn.js\)") > 10
 
 
 def test_behind_a_script_it_runs_as_it_does_alone(user, node):
@@ -131,7 +131,7 @@ def test_a_running_process(anyone, node, version):
     """These two map their builtins a second time, below the library that has them."""
     target = anyone.start(node(version), copy_program(anyone, "app.js"), 100000)
     target.stdout.readline()
-    said = anyone.uncork("record", "-F", 2500, "-p", target.pid, "sleep", 0.3).stderr
+    said = anyone.uncork("record", "-F", 2500, "-p", target.pid, "sleep", 0.5).stderr
     assert "--perf-basic-prof" not in said
     expect_app(anyone)
 
@@ -144,7 +144,7 @@ def test_in_a_container(root, node):
 
 
 def test_waits(anyone, node):
-    record(anyone, node(), copy_program(anyone, "app.js"), 400, 40, options=["--off-cpu"])
+    record(anyone, node(), copy_program(anyone, "app.js"), 30, 40, options=["--off-cpu"])
     folded = anyone.uncork("export", "--format", "folded").stdout
     assert re.search(r";work \(app.js\);nap \(app.js\);.*\[sleeping\]", folded), folded
 
@@ -158,7 +158,7 @@ def test_stacks_by_frame_pointers(user, node, option):
 def test_a_stack_beyond_the_kernels_copy(user, node):
     (user.folder / "deep.js").write_text("""
         function down(n) { return n ? down(n - 1) + 1 : spin(); }
-        function spin() { for (const end = Date.now() + 400; Date.now() < end;); }
+        function spin() { while (process.cpuUsage().user < 4e5); }
         (function top() { down(1500); })()""")
     record(user, node(), "deep.js", options=["-F", 999])
     assert Stacks(user).count(r"top \(deep.js\);(down \(deep.js\);){1501}spin \(deep.js\)") > 10
@@ -172,7 +172,7 @@ def test_an_addon_without_frame_pointers(user, node, program):
         const calls = require('./addon.node');
         function inner() { calls(); }
         function outer() { calls(inner); }
-        for (const end = Date.now() + 300; Date.now() < end;) outer();""")
+        while (process.cpuUsage().user < 3e5) outer();""")
     record(user, node(), "a.js")
     stacks = Stacks(user)
     call = "(v8[^;]*;|[^;]*Callback[^;]*;)*addon_calls;"

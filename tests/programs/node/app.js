@@ -6,6 +6,7 @@ const zlib = require('zlib');
 
 const text = Array.from({length: 4000}, (_, i) => `row ${i * 7919 % 1000}`).join();
 const cell = new Int32Array(new SharedArrayBuffer(4));
+const cpuTime = () => process.cpuUsage().user / 1000;
 
 function count() {
   let sum = 0;
@@ -26,7 +27,7 @@ function nap() {
 }
 
 function work() {
-  for (const end = Date.now() + Number(process.argv[2]); Date.now() < end;) {
+  for (const end = cpuTime() + Number(process.argv[2]); cpuTime() < end;) {
     count();
     pack();
     match();

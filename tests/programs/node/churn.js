@@ -3,6 +3,8 @@
 /* global gc */
 'use strict';
 
+const cpuTime = () => process.cpuUsage().user / 1000;
+
 function left(count) {
   let sum = 0;
   for (let i = 0; i < count; i++) sum = (sum * 31 + i) % 65521;
@@ -15,7 +17,7 @@ function right(count) {
   return sum;
 }
 
-for (let round = 0, end = Date.now() + Number(process.argv[2]); Date.now() < end; round++) {
+for (let round = 0, end = cpuTime() + Number(process.argv[2]); cpuTime() < end; round++) {
   const [name, callee] = round % 2 ? ['callsLeft_', left] : ['callsRight', right];
   const made = require('vm').runInThisContext(`(function ${name}(callee) { return callee(20000) + ${round}; })`);
   for (let i = 0; i < 50; i++)

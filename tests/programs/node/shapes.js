@@ -4,6 +4,7 @@
 const {Worker, isMainThread, workerData} = require('worker_threads');
 
 const duration = isMainThread ? Number(process.argv[2]) : workerData;
+const cpuTime = () => process.cpuUsage().user / 1000;
 
 function spin(count) {
   let sum = 0;
@@ -63,7 +64,7 @@ const crowded = require('vm').runInThisContext(`(function crowded(spin) {
 })\n//# sourceURL=made.js`);
 
 function repeat(way, argument) {
-  for (const end = performance.now() + duration; performance.now() < end;)
+  for (const end = cpuTime() + duration; cpuTime() < end;)
     way(argument); // repeat calls
 }
 
