@@ -29,7 +29,8 @@ JFR_SETTINGS = """<configuration version="2.0"><event name="jdk.ExecutionSample"
 def jdk_for_anyone(bench: Bench, version: str) -> pathlib.Path:
     if not (INSTALLED / version / ".installed").exists():
         raise Skip(f"{INSTALLED / version} is missing; scripts/install-jdks installs it")
-    return shutil.copytree(INSTALLED / version, bench.folder / version, symlinks=True) / "lib/jvm"
+    shutil.copytree(INSTALLED / version, bench.folder / version, symlinks=True)
+    return bench.folder / version / "lib/jvm"
 
 
 @contextlib.contextmanager
@@ -160,7 +161,7 @@ def cost_of_javac(bench: Bench, jdk: pathlib.Path, title: str) -> Figure:
             time.sleep(0.1)
             own = bench.cost([*as_user(bench), "record", "-qf", "-F", 999, "-p", process.pid]).cpu
             _, process.returncode, usage = os.wait4(process.pid, 0)
-        return own + usage.ru_utime + usage.ru_stime
+        return float(own + usage.ru_utime + usage.ru_stime)
 
     ratios = [attached() / bench.cost(command).cpu for _ in range(5)]
     return Figure(f"CPU of {title}, with uncork's", statistics.median(ratios), "times", at_most=1.1,
