@@ -28,6 +28,7 @@ static fuzz_target *target_named(const char *name)
         {"heap", fuzz_heap},
         {"waits", fuzz_waits},
         {"stacks", fuzz_outer_stacks},
+        {"hotspot", fuzz_hotspot},
         {"python", fuzz_python},
         {"v8", fuzz_v8},
     };

@@ -9,7 +9,7 @@ typedef void fuzz_target(struct cursor input);
 
 fuzz_target fuzz_file, fuzz_pipe, fuzz_events, fuzz_control, fuzz_regions, fuzz_heap, fuzz_waits,
     fuzz_jit, fuzz_embedded, fuzz_debug_information, fuzz_unwind, fuzz_outer_stacks, fuzz_python,
-    fuzz_v8;
+    fuzz_v8, fuzz_hotspot;
 
 /* As libFuzzer calls them. The first argument is --target=NAME. */
 int LLVMFuzzerInitialize(const int *argc, char ***argv);

@@ -1,6 +1,6 @@
 fuzz_targets = files('commands.c', 'fuzz.c', 'heap.c', 'names.c', 'readers.c', 'regions.c',
                      'outer_stacks.c', 'python.c', 'tracepoints.c', 'unwind.c', 'v8.c',
-                     'waits.c')
+                     'hotspot.c', 'waits.c')
 fuzz_links = ['-Wl,--wrap=open_regular_file,--wrap=open_regular_file_guarded',
               '-Wl,--wrap=mmap64,--wrap=munmap,--wrap=tep_parse_event']
 

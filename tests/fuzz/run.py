@@ -11,7 +11,7 @@ import time
 
 import seeds
 
-LONGEST_INPUT = dict(file=16384, pipe=16384, unwind=8192, dwarf=8192, events=256)
+LONGEST_INPUT = dict(file=16384, pipe=16384, unwind=8192, dwarf=8192, events=256, hotspot=12288)
 # Seconds on the clock for one input. On a busy machine, most of them go by waiting for a CPU.
 PATIENCE = 300
 

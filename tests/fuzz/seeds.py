@@ -6,13 +6,14 @@ import struct
 import subprocess
 
 import handmade
+import hotspot_seeds
 from handmade import IN_KERNEL, IN_USER, Recording
 from handmade_waits import with_blame
 from harness import BUILD, ROOT
 
 TARGETS = ["file", "pipe", "folded", "script", "events", "control", "regions", "jit", "embedded",
            "unwind", "dwarf", "heap", "waits",
-           "stacks", "python", "v8"]
+           "stacks", "python", "v8", "hotspot"]
 VIEWS = len(re.findall(r"{&\w+_command,", (ROOT / "tests/fuzz/readers.c").read_text()))
 NASTY = b"a\x1b]0;b\x07\n;\"<&\xff"
 TINY = ["-O2", "-nostdlib", "-static", "-e", "start", "-fno-stack-protector",
@@ -349,7 +350,7 @@ def write_all(folder):
                             b"\2" + name_table_2()],
                   unwind=unwind(folder), dwarf=dwarf(folder), heap=heap(), waits=waits(),
                   stacks=stacks(),
-                  python=python(), v8=v8())
+                  python=python(), v8=v8(), hotspot=hotspot_seeds.seeds())
     for target in TARGETS:
         (folder / "seeds" / target).mkdir(parents=True, exist_ok=True)
         for number, content in enumerate(inputs[target]):

@@ -3,6 +3,7 @@ import subprocess
 
 import pytest
 
+import hotspot_seeds
 import seeds
 from harness import BUILD
 
@@ -22,3 +23,10 @@ def test_a_target_passes_its_seeds(folder, target):
                           capture_output=True, text=True, errors="replace")
     assert done.returncode == 0, done.stderr[-3000:]
     assert done.stderr.count("running ") == len(inputs) > 0
+
+
+def test_the_made_up_jvms_are_walked_to_their_ends(folder):
+    for seed in (folder / "seeds/hotspot").iterdir():
+        said = subprocess.check_output([BUILD / "tests/fuzz/replay", "--target=hotspot", seed],
+                                       text=True, stderr=subprocess.DEVNULL)
+        assert said.split() == 2 * hotspot_seeds.FRAMES
