@@ -11,8 +11,11 @@
 #define EARLY_GROWTH_DIVISOR 256
 #define EARLY_INTERVALS (16 * KIB)
 #define LAST_INTERVAL (512 * KIB)
-/* A sample that waits for uncork costs about so many times as much. */
-#define COST_OF_WAITING 4
+/* A sample that waits for uncork costs several times as much. The interval then grows faster,
+ * and goes further while samples come fast. */
+#define GROWTH_DIVISOR_IF_WAITING 512
+#define LAST_INTERVAL_IF_WAITING (4 * MIB)
+#define USUAL_GAP_IF_WAITING (4 * NS_PER_MS)
 
 PER_THREAD struct sampler sampler;
 static _Atomic uint64_t process_interval;
@@ -46,14 +49,25 @@ static void draw(const struct heap_shared *channel)
         sampler.interval > 1 ? (uint64_t)(exponential() * (double)sampler.interval) : 0;
 }
 
+static bool samples_come_fast(void)
+{
+    static _Atomic uint64_t last_at;
+    uint64_t now = monotonic_ns();
+    return now - atomic_exchange(&last_at, now) < USUAL_GAP_IF_WAITING;
+}
+
 static void grow_interval(const struct heap_shared *channel)
 {
     uint64_t interval = process_interval ?: channel->first_interval;
-    uint64_t cost = writer_waits_at_samples() ? COST_OF_WAITING : 1;
-    interval += interval < EARLY_INTERVALS ? interval / EARLY_GROWTH_DIVISOR
-                                           : interval * cost / GROWTH_DIVISOR;
-    atomic_store_explicit(&process_interval, MIN(interval, cost * LAST_INTERVAL),
-                          memory_order_relaxed);
+    bool is_costly = writer_waits_at_samples();
+    uint64_t divisor = is_costly ? GROWTH_DIVISOR_IF_WAITING : GROWTH_DIVISOR;
+    uint64_t step = interval / (interval < EARLY_INTERVALS ? EARLY_GROWTH_DIVISOR : divisor);
+    if (is_costly && samples_come_fast())
+        interval = MIN(interval + step, LAST_INTERVAL_IF_WAITING);
+    else
+        interval = interval + step <= LAST_INTERVAL ? interval + step
+                                                    : MAX(interval - step, LAST_INTERVAL);
+    atomic_store_explicit(&process_interval, interval, memory_order_relaxed);
 }
 
 void sampler_take(void *block, size_t size)
