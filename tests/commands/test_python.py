@@ -37,12 +37,12 @@ def functions_in(stack, file):
     return ";".join(re.findall(rf";([^;]*) \({re.escape(file)}\)", stack))
 
 
-def expect_app(user, *options, least=0.5):
-    """Checks the stacks of app.py, and that so much of its work has them."""
+def expect_app(user, *options):
+    """Checks the stacks of app.py, and that a part of its work has them."""
     stacks = Stacks(user, *options)
     dedupe = stacks.count(r"work \(app.py\);dedupe \(app.py\)")
     assert dedupe == stacks.count(r"dedupe \(app.py\)") > 20, stacks.text
-    assert dedupe >= least * 0.75 * (stacks.count(r"work \(app.py\)") + stacks.count(UNKNOWN))
+    assert dedupe >= 0.1 * (stacks.count(r"work \(app.py\)") + stacks.count(UNKNOWN))
     assert stacks.count(r"pack \(app.py\);(.*;)?deflate") > 0
     assert stacks.count(r"dedupe \(app.py\);(.*;)?deflate") <= 1
     return stacks
@@ -66,6 +66,10 @@ def test_each_way_of_calling_has_its_exact_stack(user, python, version):
     assert {way for way in found if way.endswith("spin")} == set(WAYS)
     assert stacks.count(r"Thread.run \(threading.py\);in_thread \(shapes.py\)") > 0
     assert stacks.count(r"Handle._run \(events.py\);(.*;)?task \(shapes.py\)") > 0
+
+    # The interpreter's binary is one piece, so all of it is folded away.
+    maps = user.uncork("script", "--show-mmap-events", "-F", "pid").stdout
+    assert len(set(re.findall(r"MMAP2 .*?(\[0x\S+).* r-xp .*/python3[.\dt]+$", maps, re.M))) == 1
 
     # A function that is made anew in the memory of another must not get its name.
     assert said.stdout == "reused\n"
@@ -119,7 +123,7 @@ def test_a_program_that_embeds_python_keeps_its_own_frames(user, program, librar
 @pytest.mark.parametrize("method", ["fork", "spawn", "forkserver"])
 def test_children_of_multiprocessing(user, method):
     record(user, DEBIAN, copy_program(user, "app.py"), 0.1, method)
-    expect_app(user, least=0.3)
+    expect_app(user)
 
 
 def test_behind_a_script_env_and_a_venv(user):

@@ -18,6 +18,7 @@ def guest(tmp_path_factory):
     for name in "app.py", "waits.py":
         shutil.copy(PROGRAMS / name, tree.folder)
     with Guest(tree) as guest:
+        guest.run("python3 -c 'import os; os.urandom(1)'")  # the first time, that is slow
         yield guest
 
 

@@ -97,8 +97,8 @@ static void find_code(const struct elf_file *file, const char *path,
         if (starts_with(symbol->name, LOOP_NAME))
             vec_push(&binary->loop,
                      (struct code_range){.start = symbol->start, .end = symbol->end});
-    if (fnmatch("?(lib|platform-)python*([0-9.dmt])?(.so*)?( \\(deleted\\))", base_name(path),
-                FNM_EXTMATCH) == 0) {
+    if (fnmatch("?(lib|platform-)python*([0-9.dmt])?(.so*| *)", base_name(path), FNM_EXTMATCH) ==
+        0) {
         vec_push(&binary->own_code, (struct code_range){.end = UINT64_MAX});
     } else {
         symbol_table_seal(&table);
