@@ -21,6 +21,7 @@ VERSIONS = os.environ.get("UNCORK_JDKS", "11 21 25").split()
 SECONDS = 20
 WARMING_SECONDS = 10
 TURNS, TURN_SECONDS = 7, 5
+SOURCE = r"\.java(:\d+)?\)"  # an overloaded method has its line too
 JFR_SETTINGS = """<configuration version="2.0"><event name="jdk.ExecutionSample">
     <setting name="enabled">true</setting><setting name="period">10 ms</setting>
     </event></configuration>"""
@@ -102,14 +103,14 @@ def stack_figures(bench: Bench, jdk: pathlib.Path, pid: int, title: str) -> Iter
         stack, _, samples = line.rpartition(" ")
         frames = [frame for frame in stack.split(";")[1:] if frame != "[truncated]"]
         # The JVM's own threads are all native, and would flatter both figures.
-        if not re.search(r"\.java\)|Java\]|\[JIT\]", stack):
+        if not re.search(rf"{SOURCE}|Java\]|\[JIT\]", stack):
             continue
         unnamed = sum(bool(re.match(r"\[|0x", frame)) for frame in frames)
         for name, count in dict(samples=1, whole="[truncated]" not in stack, frames=len(frames),
                                 named=len(frames) - unnamed, leaves=frames[-1][0] != "[").items():
             sums[name] += count * int(samples)
         # Flight Recorder samples a thread only while it runs Java code.
-        if frames[-1].endswith(".java)"):
+        if re.search(rf"{SOURCE}$", frames[-1]):
             leaves[frames[-1].split(" ")[0]] += int(samples)
     yield Figure(f"whole stacks of {title}", 100 * sums["whole"] / sums["samples"], "%",
                  at_least=97, detail=f"of {sums['samples']} samples in or under Java code")
