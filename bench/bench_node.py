@@ -15,7 +15,7 @@ from harness import PEERS, ROOT, Bench, Command, Figure, Skip, benchmark
 
 INSTALLED = PEERS.parent.with_name("uncork-nodes")
 MODULES = pathlib.Path("/usr/share/nodejs")
-VERSIONS = "20", "24", "26"
+VERSIONS = os.environ.get("UNCORK_NODES", "20 24 26").split()
 ROUNDS = 5
 REQUESTS = 60000
 JAVASCRIPT = re.compile(r"(.*) \(([^ ()]*?)(?::\d+)?\)")

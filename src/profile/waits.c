@@ -124,7 +124,7 @@ static void add_wait(struct builder *builder, const struct history_wait *wait)
     const struct history_sample *sample = &builder->history->samples.items[wait->sample];
     uint32_t number = number_row(builder, wait, sample);
     struct wait_row *row = &builder->table->rows.items[number];
-    struct row_times *times = &builder->times.items[number];
+    struct row_times *times = vec_slot(&builder->times, number);
     uint64_t length = MAX(MIN(wait->length, sample->period), 1);
     row->total += microseconds_of(sample);
     row->count += (sample->period + length / 2) / length;
@@ -232,7 +232,7 @@ void wait_table_build(struct wait_table *table, const struct history *history,
     vec_for_each (blame, &history->blames)
         add_blame(&builder, blame);
     for (size_t i = 0; i < table->rows.count; i++)
-        table->rows.items[i].is_idle = is_idle(&table->rows.items[i], &builder.times.items[i]);
+        table->rows.items[i].is_idle = is_idle(&table->rows.items[i], vec_slot(&builder.times, i));
     vec_sort(&table->rows, compare_rows);
     vec_sort(&table->blames, compare_blames);
 

@@ -14,7 +14,7 @@ NOT_RUN = "not run: "
 EXCERPT_WORD = re.compile(r"\w+\.c:\d+|[A-Za-z_]{3,}")  # no numbers, nor units that vary with them
 UNDESCRIBED_OPTIONS = {"--no-pager", "--help", "--describe", "--complete", "--build-options"}
 OTHERS_OPTIONS = {"--threads", "--perf-basic-prof", "--interpreted-frames-native-stack",
-                  "--jitless", "--require", "--snapshot-blob", "--cap-add"}
+                  "--jitless", "--require", "--snapshot-blob", "--cap-add", "--cpu-prof"}
 
 # A command that attaches, and names no end, is sent the user's Ctrl-C once it measures.
 CTRL_C = """

@@ -56,7 +56,8 @@ def stacks_with_lines(user):
 def expect_shapes(user, least_ways=len(WAYS)):
     stacks = list(stacks_with_lines(user))
     ways = {";".join(name for name, _ in stack) for stack in stacks}
-    assert ways <= WAYS and len(ways) >= least_ways
+    assert ways - WAYS == set()
+    assert len(ways) >= least_ways
     return stacks
 
 
@@ -103,7 +104,8 @@ def test_no_name_comes_from_a_stale_address(root, node, version, options):
     assert stacks.count(r"callsLeft_ [^;]*;right [^;]*|callsRight [^;]*;left [^;]*") == 0
     for pair in r"callsLeft_ [^;]*;left [^;]*", r"callsRight [^;]*;right [^;]*":
         assert stacks.count(pair) > 5 or options == LATE
-    assert stacks.count(r"(left|right) \(churn.js\)") > 10
+    # By a late read, the collector may have moved every function.
+    assert stacks.count(r"(left|right) \(churn.js\)" + f"|{UNKNOWN}" * (options == LATE)) > 10
 
 
 def test_behind_a_script_it_runs_as_it_does_alone(user, node):

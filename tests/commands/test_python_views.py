@@ -76,8 +76,10 @@ def test_exports(recorded, form):
     recorded.uncork("export", "--format", form, "-o", "export")
     content = (recorded.folder / "export").read_bytes()
     content = gzip.decompress(content) if content.startswith(b"\x1f\x8b") else content
-    assert b"dedupe" in content and b"deflate" in content and b"PyEval_EvalCode" not in content
-    assert b"app.py" in content
+    assert b"dedupe" in content and b"deflate" in content and b"app.py" in content
+    # It stays only in a sample without any Python frame.
+    is_kept = "PyEval_EvalCode" in recorded.uncork("export", "--format", "folded").stdout
+    assert (b"PyEval_EvalCode" in content) == is_kept
     if form == "firefox":
         assert "interpreted" in [each["name"] for each in json.loads(content)["meta"]["categories"]]
 

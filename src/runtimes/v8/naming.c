@@ -146,6 +146,15 @@ static bool is_builtins(const struct v8_walk *walk, const struct v8_frame *frame
            !v8_function_of(walk->codes->functions, frame->shared);
 }
 
+/* The interpreter's code is a builtin too. Once the function has moved, only its frame shows that.
+ */
+static bool may_be_interpreted(const struct v8_walk *walk, const struct v8_frame *frame)
+{
+    uint64_t offset = v8_slot(&walk->stack, frame->fp, V8_SLOT_OFFSET);
+    return walk->reading->is_late && v8_integer(offset) > 0 &&
+           v8_is_object(v8_slot(&walk->stack, frame->fp, V8_SLOT_BYTECODE));
+}
+
 /* A builtin's frame keeps its native name, and C++ may have left one that only looks right. */
 static void name_frame(const struct v8_walk *walk, const struct v8_frame *frame,
                        struct v8_code *code, uint64_t instruction)
@@ -153,9 +162,10 @@ static void name_frame(const struct v8_walk *walk, const struct v8_frame *frame,
     if (code && code->kind <= V8_BASELINE &&
         (binds_to_frame(walk, code, frame) || binds_alone(walk, code)))
         add_code(walk, frame, code, instruction);
-    else if (add_without_code(walk, frame) || is_in_text(walk, instruction))
+    else if (add_without_code(walk, frame) ||
+             (is_in_text(walk, instruction) && !may_be_interpreted(walk, frame)))
         return;
-    else if (is_builtins(walk, frame))
+    else if (is_builtins(walk, frame) && !may_be_interpreted(walk, frame))
         keep_native(walk, frame);
     else
         add_unknown(walk, frame);
@@ -242,6 +252,7 @@ void v8_name_innermost(const struct v8_walk *walk, const struct v8_frame *frame)
     uint64_t address = find_return_address(walk, frame);
     if (address)
         name_frame(walk, frame, code_at(walk, address - 1), address - 1);
-    else if (!is_in_frame && !(is_named && walk->reading->is_late))
+    else if (!is_in_frame &&
+             !(is_named && walk->reading->is_late && !may_have_no_frame(walk, code, pc)))
         name_frame(walk, frame, NULL, pc);
 }
