@@ -45,7 +45,9 @@ def cpu_when_attached(bench: Bench, command: Command, peer: Command) -> float:
     """Of both. A peer that starts the command itself does not wait for it, which hides its time."""
     target = subprocess.Popen(list(map(str, command)), cwd=bench.folder)
     time.sleep(0.05)
-    watcher = subprocess.Popen([*map(str, peer), str(target.pid)], cwd=bench.folder,
+    # py-spy at times stops for good, with the program. Its output is then missing.
+    limited = ["timeout", "--foreground", "-sKILL", "60", *map(str, peer), str(target.pid)]
+    watcher = subprocess.Popen(limited, cwd=bench.folder,
                                stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
     used = 0.0
     for process in target, watcher:
