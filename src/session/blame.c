@@ -42,7 +42,7 @@ struct pending_blame {
 
 /* Of a thread's entries, those before `first_open` are past, and those from `next` on to come. */
 struct blamed_thread {
-    size_t first_open, next, end;
+    struct pending_blame *first_open, *next, *end;
 };
 
 static int by_thread_and_time(const void *one, const void *other)
@@ -55,9 +55,8 @@ static int by_thread_and_time(const void *one, const void *other)
 static void load(struct blame_ledger *ledger, struct cause_labels *labels,
                  const struct origin *origin)
 {
-    bool was_damaged = ledger->is_damaged;
     blame_ledger_free(ledger);
-    *ledger = (struct blame_ledger){.origin = origin, .is_damaged = was_damaged};
+    ledger->origin = origin;
     vec_for_each (message, &origin->metadata->blame_logs) {
         struct blame_log_reader log = blame_log_open(*message);
         for (const struct blame_entry *entry; (entry = blame_log_next(&log));)
@@ -71,11 +70,12 @@ static void load(struct blame_ledger *ledger, struct cause_labels *labels,
         ledger->is_damaged |= log.cursor.failed;
     }
     vec_sort(&ledger->entries, by_thread_and_time);
-    const struct pending_blame *entries = ledger->entries.items;
+    struct pending_blame *entries = ledger->entries.items;
     for (size_t first = 0, end = 0; first < ledger->entries.count; first = end) {
         while (end < ledger->entries.count && entries[end].tid == entries[first].tid)
             end++;
-        struct blamed_thread thread = {.first_open = first, .next = first, .end = end};
+        struct blamed_thread thread = {
+            .first_open = entries + first, .next = entries + first, .end = entries + end};
         map_put_pointer(&ledger->threads, (uint32_t)entries[first].tid,
                         xmemdup(&thread, sizeof thread));
     }
@@ -132,21 +132,18 @@ void blame_ledger_find(struct blame_ledger *ledger, struct cause_labels *labels,
     struct blamed_thread *thread = map_get(&ledger->threads, (uint32_t)sample->thread->tid).pointer;
     if (!thread)
         return;
-    struct pending_blame *entries = ledger->entries.items;
     uint64_t begin = true_begin(sample);
-    while (thread->next < thread->end && entries[thread->next].begin <= sample->end)
+    while (thread->next < thread->end && thread->next->begin <= sample->end)
         thread->next++;
-    for (size_t i = thread->first_open; i < thread->next; i++) {
-        struct pending_blame entry = entries[i];
+    for (struct pending_blame *open = thread->first_open; open < thread->next; open++) {
+        struct pending_blame entry = *open;
         if (entry.end >= begin)
             add_blame(blames, entry.blame, part_of(&entry, sample, begin));
         /* Time without samples comes a little out of order, so it closes no entry. */
         bool is_over =
             sample->record && entry.end < sample->end + (sample->state == THREAD_RUNNING);
-        if (is_over || thread->next - thread->first_open > OPEN_ENTRY_LIMIT) {
-            entries[i] = entries[thread->first_open];
-            thread->first_open++;
-        }
+        if (is_over || thread->next - thread->first_open > OPEN_ENTRY_LIMIT)
+            *open = *thread->first_open++;
     }
 }
 
