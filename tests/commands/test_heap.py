@@ -158,8 +158,8 @@ def test_the_program_runs_on_and_starts_others_once_uncork_is_dead(user, heap):
     service.ask("early")
     service.uncork.kill()
     service.uncork.wait()
-    service.ask("flood", "child")
-    assert service.finish() == ""
+    service.ask("flood", "child", "lists")
+    assert service.finish() == "execl a\nexeclp b\nexecle c\n"
 
 
 def test_a_pause_leaves_allocations_out(user, heap):

@@ -67,6 +67,27 @@ SITE void by_posix_memalign(void)
     kept = posix_memalign(&block, 32, 1005) ? NULL : block;
 }
 
+SITE void commits(char *reserved, size_t size)
+{
+    kept = mprotect(reserved, size, WRITABLE) ? NULL : reserved;
+}
+
+SITE void commits_again(char *reserved, size_t size)
+{
+    kept = mprotect(reserved, size, WRITABLE) ? NULL : reserved;
+}
+
+/* Leaves 2 parts to the first of those, and 3 to the second. */
+static void grow_and_shrink_arena(void)
+{
+    char *arena = only_reserves();
+    commits(arena, 4 * MAPPED);
+    mprotect(arena + MAPPED, MAPPED, PROT_NONE);
+    munmap(arena + 3 * MAPPED, 2 * MAPPED);
+    commits_again(arena, 3 * MAPPED);
+    commits_again(arena + 5 * MAPPED, 2 * MAPPED);
+}
+
 static void *free_and_allocate(void *block)
 {
     free(block);
@@ -96,7 +117,7 @@ static void use_every_function(void)
 {
     by_malloc(), by_calloc(), by_realloc(), by_reallocarray(), by_posix_memalign();
     by_aligned_alloc(), by_memalign(), by_valloc(), by_strdup();
-    by_mmap(), by_mremap(), only_reserves();
+    by_mmap(), by_mremap(), grow_and_shrink_arena();
     free(is_freed());
     free(makes_peak());
     volatile size_t too_much = (size_t)1 << 62;
@@ -126,6 +147,23 @@ static void fork_and_exec(char *program)
         execv(program, (char *[]){program, "execed", NULL});
     }
     wait(NULL);
+}
+
+/* Each child says its arguments and a variable. */
+static void exec_with_lists(void)
+{
+    const char *script = "echo $0 $1 $GIVEN >&2";
+    for (int form = 0; form < 3; form++) {
+        if (fork())
+            wait(NULL);
+        else if (form == 0)
+            execl("/bin/sh", "sh", "-c", script, "execl", "a", NULL);
+        else if (form == 1)
+            execlp("sh", "sh", "-c", script, "execlp", "b", NULL);
+        else
+            execle("/bin/sh", "sh", "-c", script, "execle", NULL,
+                   (char *[]){"GIVEN=c", getenv("LD_PRELOAD") - strlen("LD_PRELOAD="), NULL});
+    }
 }
 
 /* In each round it leaks 100 KB in small blocks and 20 KB in a large one, and churns 1000 KB. */
@@ -182,6 +220,8 @@ static void obey(char *program)
             late(), free(held);
         else if (!strcmp(line, "child\n"))
             fork_and_exec(program);
+        else if (!strcmp(line, "lists\n"))
+            exec_with_lists();
         else if (!strcmp(line, "flood\n"))
             leak(200);
     }

@@ -13,6 +13,7 @@
 struct heap_process {
     struct map blocks; /* id -> the bytes that it stands for, plus one */
     struct mapping_tree mappings;
+    struct mapping_tree reserved; /* anonymous too, but without access */
     uint32_t threads;
     bool awaits_shim; /* since its exec */
     char name[16];
@@ -49,6 +50,7 @@ static void free_process(struct heap_process *process)
 {
     map_free(&process->blocks);
     mapping_tree_free(&process->mappings);
+    mapping_tree_free(&process->reserved);
     free(process);
 }
 
@@ -112,44 +114,82 @@ static void release(struct heap_tracker *tracker, struct heap_process *process,
         map_remove(&process->blocks, step.id);
 }
 
-/* Returns whether any of it was recorded. */
-static bool unmap(struct heap_tracker *tracker, struct heap_process *process,
-                  struct heap_unmapping unmapping, uint64_t time)
+/* Leaves what it has removed in `tracker->removed`. */
+static void remove_from(struct heap_tracker *tracker, struct mapping_tree *tree,
+                        struct heap_unmapping unmapping)
 {
-    tracker->unmapped.count = 0;
-    mapping_tree_remove(&process->mappings,
+    tracker->removed.count = 0;
+    mapping_tree_remove(tree,
                         (struct mapped_range){.start = unmapping.address,
                                               .end = unmapping.address + unmapping.size,
                                               .id = unmapping.before},
-                        &tracker->unmapped);
-    vec_for_each (range, &tracker->unmapped)
+                        &tracker->removed);
+}
+
+static void release_mappings(struct heap_tracker *tracker, struct heap_process *process,
+                             struct heap_unmapping unmapping, uint64_t time)
+{
+    remove_from(tracker, &process->mappings, unmapping);
+    vec_for_each (range, &tracker->removed)
         release(
             tracker, process,
             (struct heap_step){.time = time, .id = range->id, .bytes = range->end - range->start});
-    return tracker->unmapped.count;
+}
+
+/* Returns whether any of it was counted. */
+static bool unmap(struct heap_tracker *tracker, struct heap_process *process,
+                  struct heap_unmapping unmapping, uint64_t time)
+{
+    remove_from(tracker, &process->reserved, unmapping);
+    release_mappings(tracker, process, unmapping, time);
+    return tracker->removed.count;
+}
+
+/* Moves what was last removed from one tree to the other. Returns its size. */
+static uint64_t move_to(const struct heap_tracker *tracker, struct mapping_tree *tree, uint64_t id)
+{
+    uint64_t size = 0;
+    vec_for_each (range, &tracker->removed) {
+        mapping_tree_add(tree,
+                         (struct mapped_range){.start = range->start, .end = range->end, .id = id});
+        size += range->end - range->start;
+    }
+    return size;
 }
 
 /* Returns whether the call has made a block. */
 static bool apply_call(struct heap_tracker *tracker, struct heap_process *process,
                        const struct heap_entry *entry)
 {
-    const struct heap_call *call = &tracker->call;
+    struct heap_call *call = &tracker->call;
+    struct heap_unmapping place = {
+        .address = call->address, .size = call->size, .before = UINT64_MAX};
     if (entry->kind == HEAP_ENTRY_ALLOCATE)
         return true;
-    bool was_recorded = unmap(tracker, process, call->unmapped, entry->time);
+    if (entry->kind == HEAP_ENTRY_DECOMMIT) {
+        release_mappings(tracker, process, call->unmapped, entry->time);
+        move_to(tracker, &process->reserved, entry->id);
+        return false;
+    }
+    if (entry->kind == HEAP_ENTRY_COMMIT) {
+        remove_from(tracker, &process->reserved, place);
+        call->size = move_to(tracker, &process->mappings, entry->id);
+        return call->size;
+    }
+
+    bool was_counted = unmap(tracker, process, call->unmapped, entry->time);
     if (entry->kind == HEAP_ENTRY_UNMAP)
         return false;
-    unmap(
-        tracker, process,
-        (struct heap_unmapping){.address = call->address, .size = call->size, .before = UINT64_MAX},
-        entry->time);
+    unmap(tracker, process, place, entry->time);
     /* Otherwise it is a file that has moved. */
-    if (entry->kind == HEAP_ENTRY_REMAP && !was_recorded)
+    if (entry->kind == HEAP_ENTRY_REMAP && !was_counted)
         return false;
-    mapping_tree_add(&process->mappings, (struct mapped_range){.start = call->address,
-                                                               .end = call->address + call->size,
-                                                               .id = entry->id});
-    return true;
+    bool is_memory = entry->kind != HEAP_ENTRY_RESERVE;
+    mapping_tree_add(is_memory ? &process->mappings : &process->reserved,
+                     (struct mapped_range){.start = call->address,
+                                           .end = call->address + call->size,
+                                           .id = entry->id});
+    return is_memory;
 }
 
 /* The size over the chance that it was sampled with, which makes any sum of these unbiased. */
@@ -260,5 +300,5 @@ void heap_tracker_free(struct heap_tracker *tracker)
     vec_free(&tracker->log.message);
     vec_free(&tracker->records);
     vec_free(&tracker->entry);
-    vec_free(&tracker->unmapped);
+    vec_free(&tracker->removed);
 }

@@ -20,7 +20,7 @@ struct heap_tracker {
 
     byte_vec entry; /* as far as its parts have come */
     struct heap_call call;
-    mapped_range_vec unmapped;
+    mapped_range_vec removed;
 };
 
 /* These two take records in time order: the samples of heap_source.h, and all other records.

@@ -3,6 +3,7 @@
  */
 #include "sources/heap/shim/next.h"
 
+#include <alloca.h>
 #include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
@@ -36,6 +37,8 @@ static void tidy(char *const *environment)
        (path, words, environment), environment)                                                   \
     DO(int, execvpe, (const char *path, char *const *words, char *const *environment),            \
        (path, words, environment), environment)                                                   \
+    DO(int, fexecve, (int fd, char *const *words, char *const *environment),                      \
+       (fd, words, environment), environment)                                                     \
     DO(int, execv, (const char *path, char *const *words), (path, words), environ)                \
     DO(int, execvp, (const char *path, char *const *words), (path, words), environ)               \
     DO(int, posix_spawn, SPAWN_PARAMETERS, (pid, path, actions, attributes, words, environment),  \
@@ -56,6 +59,37 @@ static void tidy(char *const *environment)
     }
 
 FOR_EACH_STARTER(DEFINE)
+
+static size_t count_words(const char *first, va_list *rest)
+{
+    va_list copy;
+    va_copy(copy, *rest);
+    size_t count = 0;
+    for (const char *word = first; word; word = va_arg(copy, const char *))
+        count++;
+    va_end(copy);
+    return count;
+}
+
+/* The forms that take a list are the same as those that take an array. */
+#define DEFINE_LISTED(symbol, call)                                    \
+    INTERPOSE(int, symbol, (const char *path, const char *first, ...)) \
+    {                                                                  \
+        va_list rest;                                                  \
+        va_start(rest, first);                                         \
+        size_t count = count_words(first, &rest);                      \
+        char **words = alloca((count + 1) * sizeof *words);            \
+        words[0] = (char *)first;                                      \
+        for (size_t i = 1; i <= count; i++)                            \
+            words[i] = va_arg(rest, char *);                           \
+        int result = call;                                             \
+        va_end(rest);                                                  \
+        return result;                                                 \
+    }
+
+DEFINE_LISTED(execl, shim_execv(path, words))
+DEFINE_LISTED(execlp, shim_execvp(path, words))
+DEFINE_LISTED(execle, shim_execve(path, words, va_arg(rest, char *const *)))
 
 #define FIND(type, symbol, parameters, arguments, environment) next_##symbol = next_find(#symbol);
 

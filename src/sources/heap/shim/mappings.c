@@ -5,6 +5,9 @@
 
 #include <sys/auxv.h>
 
+/* Until then, mprotect() can open no memory that is not counted already. */
+static _Atomic bool has_reserved;
+
 /* An allocator's own mappings hold blocks that are counted already. The C library's do not come
  * here, so a call from within it is a signal handler's. */
 static struct heap_shared *channel_for(const void *caller)
@@ -35,7 +38,9 @@ static void write_change(struct heap_shared *channel, enum heap_entry_kind kind,
                              .size = in_whole_pages(size),
                              .interval = 1,
                              .unmapped = unmapped};
-    if (kind != HEAP_ENTRY_UNMAP && channel->state != HEAP_PAUSED)
+    if (kind == HEAP_ENTRY_RESERVE || kind == HEAP_ENTRY_DECOMMIT)
+        has_reserved = true;
+    if (kind < HEAP_ENTRY_ALLOCATE || channel->state != HEAP_PAUSED)
         write_call(kind, channel->next_id++, &call);
     else if (unmapped.size)
         write_call(HEAP_ENTRY_UNMAP, 0, &call);
@@ -47,16 +52,27 @@ INTERPOSE(void *, mmap,
     struct heap_shared *channel = channel_for(__builtin_return_address(0));
     struct heap_unmapping replaced = unmapping_of(channel, wanted, flags & MAP_FIXED ? size : 0);
     void *address = next.mmap(wanted, size, protection, flags, fd, offset);
-    /* Without access it only reserves addresses. */
-    bool is_memory = flags & MAP_ANONYMOUS && protection != PROT_NONE;
-    if (channel && address != MAP_FAILED)
-        write_change(channel, is_memory ? HEAP_ENTRY_MAP : HEAP_ENTRY_UNMAP, address, size,
+    enum heap_entry_kind kind = protection == PROT_NONE ? HEAP_ENTRY_RESERVE : HEAP_ENTRY_MAP;
+    if (channel && address != MAP_FAILED && flags & (MAP_ANONYMOUS | MAP_FIXED))
+        write_change(channel, flags & MAP_ANONYMOUS ? kind : HEAP_ENTRY_UNMAP, address, size,
                      replaced);
     return address;
 }
 
 __attribute__((visibility("default"),
                alias("mmap"))) extern __typeof__(shim_mmap) shim_mmap64 __asm__("mmap64");
+
+/* Arenas and collectors reserve addresses, and commit parts of them as they grow. */
+INTERPOSE(int, mprotect, (void *address, size_t size, int protection))
+{
+    struct heap_shared *channel = channel_for(__builtin_return_address(0));
+    int result = next.mprotect(address, size, protection);
+    if (channel && result == 0 && protection == PROT_NONE)
+        write_change(channel, HEAP_ENTRY_DECOMMIT, NULL, 0, unmapping_of(channel, address, size));
+    else if (channel && result == 0 && has_reserved)
+        write_change(channel, HEAP_ENTRY_COMMIT, address, size, (struct heap_unmapping){0});
+    return result;
+}
 
 INTERPOSE(int, munmap, (void *address, size_t size))
 {

@@ -107,6 +107,7 @@ void next_find_basics(void)
                                    .realloc = next_find("realloc"),
                                    .posix_memalign = next_find("posix_memalign"),
                                    .mmap = next_find("mmap"),
+                                   .mprotect = next_find("mprotect"),
                                    .munmap = next_find("munmap"),
                                    .mremap = next_find("mremap")};
     if (is_in_same_object(next.malloc, next_find("getenv")))

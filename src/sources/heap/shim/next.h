@@ -15,6 +15,7 @@ struct next_functions {
 
     /* These need next_find_basics() first. */
     void *(*mmap)(void *wanted, size_t size, int protection, int flags, int fd, off_t offset);
+    int (*mprotect)(void *address, size_t size, int protection);
     int (*munmap)(void *address, size_t size);
     void *(*mremap)(void *old, size_t old_size, size_t size, int flags, ...);
 };

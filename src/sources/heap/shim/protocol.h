@@ -33,9 +33,12 @@ enum heap_entry_kind {
     HEAP_ENTRY_START,    /* a program has loaded the shim; `id` has HEAP_START_ flags */
     HEAP_ENTRY_FREE,     /* of the block with that id */
     HEAP_ENTRY_UNMAP,    /* it and the kinds below are followed by a struct heap_call */
-    HEAP_ENTRY_ALLOCATE, /* after which these have the stack */
+    HEAP_ENTRY_RESERVE,  /* an anonymous mapping without access */
+    HEAP_ENTRY_DECOMMIT, /* mprotect() has taken all access away */
+    HEAP_ENTRY_ALLOCATE, /* it and the kinds below have the stack after that */
     HEAP_ENTRY_MAP,
     HEAP_ENTRY_REMAP,
+    HEAP_ENTRY_COMMIT, /* mprotect() has given access */
     HEAP_ENTRY_KINDS
 };
 

@@ -270,7 +270,7 @@ __attribute__((noinline)) bool write_call(enum heap_entry_kind kind, uint64_t id
                                           struct heap_call *call)
 {
     int kept_errno = errno;
-    const uint8_t *sp = kind == HEAP_ENTRY_UNMAP ? NULL : save_registers(call->registers);
+    const uint8_t *sp = kind < HEAP_ENTRY_ALLOCATE ? NULL : save_registers(call->registers);
     bool is_written = writer_channel() && write_all_parts(kind, id, call, sp);
     errno = kept_errno;
     return is_written;
