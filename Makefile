@@ -126,6 +126,7 @@ bench: all
 
 lint: all
 	@scripts/install-packages lint
+	@scripts/install-nodes 24
 	@scripts/lint $(BUILD)
 
 format:

@@ -133,7 +133,7 @@ def test_a_running_process(anyone, node, version):
     """These two map their builtins a second time, below the library that has them."""
     target = anyone.start(node(version), copy_program(anyone, "app.js"), 100000)
     target.stdout.readline()
-    said = anyone.uncork("record", "-F", 2500, "-p", target.pid, "sleep", 0.5).stderr
+    said = anyone.uncork("record", "-p", target.pid, "sleep", 1).stderr
     assert "--perf-basic-prof" not in said
     expect_app(anyone)
 

@@ -190,10 +190,11 @@ int main(int count, char **arguments)
     holds[0] = strtol(arguments[3], NULL, 10);
     holds[1] = strtol(arguments[4], NULL, 10);
     pthread_t threads[IDLE_WORKERS + WORKERS];
-    for (long i = 0; i < IDLE_WORKERS + WORKERS; i++)
+    for (long i = 0; i < IDLE_WORKERS + WORKERS; i++) {
         /* NOLINTNEXTLINE(performance-no-int-to-ptr): it is a number */
-        pthread_create(&threads[i], NULL, i < IDLE_WORKERS ? idle : work,
-                       (void *)(i - IDLE_WORKERS));
+        void *number = (void *)(i - IDLE_WORKERS);
+        pthread_create(&threads[i], NULL, i < IDLE_WORKERS ? idle : work, number);
+    }
     usleep((useconds_t)milliseconds * 1000);
     pthread_mutex_lock(&pool_lock);
     is_over = true;

@@ -198,7 +198,7 @@ static void on_timer(int signal)
 /* Fails if errno changes. */
 static int allocate_under_signals(int count)
 {
-    signal(SIGALRM, on_timer);
+    sigaction(SIGALRM, &(struct sigaction){.sa_handler = on_timer}, NULL);
     setitimer(ITIMER_REAL, &(struct itimerval){{0, 200}, {0, 200}}, NULL);
     while (count--) {
         errno = EDOM;
@@ -217,7 +217,7 @@ static void obey(char *program)
         if (!strcmp(line, "early\n"))
             early(), held = is_held_for_a_while();
         else if (!strcmp(line, "late\n"))
-            late(), free(held);
+            late(), free(held), held = NULL;
         else if (!strcmp(line, "child\n"))
             fork_and_exec(program);
         else if (!strcmp(line, "lists\n"))
