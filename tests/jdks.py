@@ -13,7 +13,7 @@ from stacks import need
 INSTALLED = PEERS.parent.with_name("uncork-jdks")
 VERSIONS = ["debian", "11", "21", "25"]
 PROGRAMS = ROOT / "tests/programs/java"
-SOURCES = [PROGRAMS / f"{name}.java" for name in ("Churn", "Rare", "Shapes")]
+SOURCES = [PROGRAMS / f"{name}.java" for name in ("Churn", "Locks", "Rare", "Shapes")]
 
 
 def debian_home():

@@ -8,6 +8,7 @@ sources += files(
   'fitted_cells.c',
   'flame.c',
   'functions.c',
+  'futex_use.c',
   'history.c',
   'own_code.c',
   'parent.c',

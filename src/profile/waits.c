@@ -2,17 +2,17 @@
 
 #include "base/clock.h"
 #include "base/text.h"
+#include "profile/futex_use.h"
 
 /* Of its threads' time, a wait that is all that they do takes this share, or at least the first. */
 #define MOSTLY 0.9
 #define NEARLY_ALWAYS 0.99
 #define SMALLEST_POOL 2
-#define RUST_LOCK "lock"
 
 struct place {
     const char *function;
-    const char *call;  /* of the C library; or NULL */
-    const char *futex; /* what that is, by the functions that use it; or NULL */
+    const char *call;              /* of the C library; or NULL */
+    const struct futex_use *futex; /* or NULL */
 };
 
 /* Beside each row. */
@@ -32,44 +32,33 @@ struct builder {
     VEC(struct row_times) times;
 };
 
-/* The kernel's futex calls look the same for all of these. */
-static const char *name_futex(const char *function)
-{
-    static const struct {
-        const char *part, *name;
-    } users[] = {{"pthread_cond_", "condition"}, {"condition_variable", "condition"},
-                 {"Condvar", "condition"},       {"sem_wait", "semaphore"},
-                 {"sem_timedwait", "semaphore"}, {"sem_clockwait", "semaphore"},
-                 {"pthread_barrier", "barrier"}, {"_contended", RUST_LOCK}};
-    for (size_t i = 0; i < COUNT_OF(users); i++)
-        if (strstr(function, users[i].part))
-            return users[i].name;
-    return NULL;
-}
-
-/* The innermost own function or, in a thread of the runtime, the innermost outside the C library.
- * The call is the outermost of the C library's functions that the stack ends in. */
+/* The innermost own function. In a thread of the runtime, it is the innermost that is interpreted
+ * or else outside the C library. The call is the outermost of that library's functions at the end.
+ */
 static struct place find_place(const struct builder *builder, uint32_t stack)
 {
     const struct functions *functions = &builder->history->functions;
     const struct stack_node *nodes = functions->stacks.table.nodes.items;
     struct place place = {0};
+    const char *interpreted = NULL;
     const char *outside = NULL;
     const char *outermost = label_unattributed.names.frames->function;
     for (; stack && !place.function; stack = nodes[stack].parent) {
         const struct function *function = &functions->all.items[nodes[stack].item];
         outermost = function->kind == FUNCTION_WAITING ? outermost : function->name;
-        place.futex = name_futex(function->name) ?: place.futex;
+        place.futex = futex_use_by(function, place.futex, !outside && !interpreted);
         if (builder->ownership->is_own[nodes[stack].item])
             place.function = function->name;
-        else if (outside || !*function->binary || function->kind == FUNCTION_KERNEL)
+        else if (function->kind == FUNCTION_INTERPRETED && *function->name != '[')
+            interpreted = interpreted ?: function->name;
+        else if (outside || interpreted || !*function->binary || function->kind == FUNCTION_KERNEL)
             continue;
         else if (builder->ownership->is_libc[nodes[stack].item])
             place.call = function->name;
         else
             outside = function->name;
     }
-    place.function = place.function ?: outside ?: place.call ?: outermost;
+    place.function = place.function ?: interpreted ?: outside ?: place.call ?: outermost;
     return place;
 }
 
@@ -82,13 +71,18 @@ static const struct place *place_of(struct builder *builder, const struct histor
     return place;
 }
 
+static const struct futex_use *futex_use_at(const struct place *place, struct wait_cause cause)
+{
+    return place && cause.reason == WAIT_FUTEX ? place->futex : NULL;
+}
+
 static const char *describe(struct builder *builder, struct wait_cause cause,
                             const struct place *place)
 {
-    const char *futex = cause.reason == WAIT_FUTEX && place ? place->futex : NULL;
+    const struct futex_use *use = futex_use_at(place, cause);
     char *text = !cause.reason && place && place->call
                      ? xasprintf("unknown, in %s", place->call)
-                     : xasprintf("%s%s%s", futex ?: wait_reason_name(cause.reason),
+                     : xasprintf("%s%s%s", use ? use->name : wait_reason_name(cause.reason),
                                  *cause.object ? " " : "", cause.object);
     const char *lasting = intern_text(&builder->table->texts, text);
     free(text);
@@ -106,14 +100,14 @@ static uint32_t number_row(struct builder *builder, const struct history_wait *w
 {
     const struct place *place = place_of(builder, sample);
     struct wait_cause cause = wait->cause->cause;
-    bool is_lock = cause.reason == WAIT_FUTEX && text_equal(place->futex ?: "", RUST_LOCK);
-    const void *key[] = {place->function, wait->cause, cause.reason ? place->futex : place->call};
+    const struct futex_use *use = futex_use_at(place, cause);
+    const void *key[] = {place->function, wait->cause, use, cause.reason ? NULL : place->call};
     uint32_t number = intern(&builder->rows, key, sizeof key);
     if (number == builder->table->rows.count) {
         vec_push(&builder->table->rows,
                  (struct wait_row){.function = place->function,
                                    .cause = describe(builder, cause, place)});
-        vec_push(&builder->times, (struct row_times){.reason = is_lock ? WAIT_MUTEX : cause.reason,
+        vec_push(&builder->times, (struct row_times){.reason = use ? use->acts_as : cause.reason,
                                                      .first = UINT64_MAX});
     }
     return number;

@@ -10,6 +10,7 @@ import pytest
 
 from jdks import PROGRAMS, VERSIONS, build_programs, debian_home, java_for_anyone, line_of
 from stacks import Stacks, record, x86_only
+from waiting import waits
 
 pytestmark = x86_only
 
@@ -198,3 +199,11 @@ def test_an_unknown_jvm_is_not_guessed_at(user, old, new, reason):
     said = record(user, "env", "LD_PRELOAD=./libjvm.so", shutil.which("sleep"), "0.1",
                   status=None).stderr
     assert reason in said and "-XX:+PreserveFramePointer" in said
+
+
+@pytest.mark.parametrize("version", VERSIONS)
+def test_contended_locks_are_not_taken_for_idle_pools(user, java, version):
+    user.uncork("record", "--off-cpu", *java("Locks", version=version))
+    rows = {(row.function, row.cause): row.is_idle for row in waits(user)}
+    assert set(list(rows)[:2]) == {("Locks.takesMonitor", "lock"), ("Locks.takesLock", "lock")}
+    assert not rows["Locks.naps", "timer"]

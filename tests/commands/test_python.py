@@ -13,6 +13,7 @@ from harness import ROOT
 from pythons import (DEBIAN, PROGRAMS, VERSIONS, copy_program, installed, line_of,
                      python_for_anyone)
 from stacks import Stacks, record
+from waiting import waits
 
 LIBRARY = f"python{sysconfig.get_python_version()}"
 UNKNOWN = r"\[unknown Python\]"
@@ -191,3 +192,11 @@ def test_a_wait_has_its_stack_and_one_for_the_gil_says_so(request, python, who, 
     assert stacks.count(r"competes \(waits.py\);.*;\[sleeping\]") < competing / 20
     assert stacks.count(rf"naps \(waits.py\);.*;{gil}") == 0
     assert stacks.count(r"Thread.join \(threading.py\);.*;\[sleeping\]") > 30_000
+
+
+@pytest.mark.parametrize("version", ["debian", "3.9", "3.14"])
+def test_a_contended_lock_is_not_taken_for_an_idle_pool(user, python, version):
+    user.uncork("record", "--off-cpu", python(version), copy_program(user, "locks.py"))
+    rows = {(row.function, row.cause): row.is_idle for row in waits(user)}
+    assert next(iter(rows)) == ("contends", "lock")
+    assert rows["awaits_work", "semaphore"] and rows["_worker", "semaphore"]
