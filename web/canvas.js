@@ -2,6 +2,8 @@
 
 /** @typedef {ReturnType<typeof themeColours>} Colours */
 
+export const NARROWEST_TEXT = 20;
+
 /**
  * The style sheet holds all colours, those of the canvases too.
  * @param {string} name
@@ -42,7 +44,7 @@ export function prepareCanvas(canvas, width, height) {
  * @param {number} x @param {number} y @param {number} room
  */
 export function drawFitted(pen, text, x, y, room) {
-  if (room < 20) return;
+  if (room < NARROWEST_TEXT) return;
   let shown = text;
   let length = text.length;
   for (let width; length > 0 && (width = pen.measureText(shown).width) > room;) {

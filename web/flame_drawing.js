@@ -1,6 +1,6 @@
 // Paints the boxes of a flame graph, and tells in words what one stands for.
 
-import {drawFitted, themeColours} from './canvas.js';
+import {NARROWEST_TEXT, drawFitted, themeColours} from './canvas.js';
 import {functionLabel, make} from './dom.js';
 import {formatShare, formatWeight} from './format.js';
 import {splitNames} from './links.js';
@@ -15,6 +15,9 @@ export const FRAME_HEIGHT = 20;
 const SHADES = 4;
 const WIDEST_CALLOUT = 420;
 const WIDEST_NAMELESS_FRAME = 90;
+// A dot ends a package or a class, unless it starts a compiler's suffix.
+const OUTERMOST_SCOPE = /^…?[\w$/]+(<…>)?(::|\.(?!\d|(cold|part|isra|constprop|lto_priv|llvm)\b))/;
+const INNERMOST_ARGUMENTS = /(?<=\w<)(?!…>)([^<>]|<…>)+(?=>)/g;
 
 /**
  * A name sets the shade, so a function looks the same everywhere.
@@ -33,6 +36,21 @@ function colourOf({profile, comparison}, node) {
   // The deepest shade is for a doubling or a halving, and beyond.
   const shade = Math.min(Math.floor(2 * (SHADES - 1) * Math.abs(delta) / Math.max(...values)), SHADES - 1);
   return isClear ? [delta > 0 ? 'grown' : 'shrunk', shade] : ['same', 0];
+}
+
+/**
+ * A name's end tells the most, so its template arguments and its outer scopes go first.
+ * @param {CanvasRenderingContext2D} pen @param {string} name @param {number} room
+ */
+function shortenToFit(pen, name, room) {
+  let shown = name;
+  for (const part of [INNERMOST_ARGUMENTS, OUTERMOST_SCOPE]) {
+    for (let before = ''; shown !== before && room >= NARROWEST_TEXT && pen.measureText(shown).width > room;) {
+      before = shown;
+      shown = shown.replace(part, '…');
+    }
+  }
+  return shown;
 }
 
 /**
@@ -71,7 +89,7 @@ export function drawFrames(pen, scene, boxes, cursor, room) {
     pen.globalAlpha = 1;
     pen.fillStyle = colour(isFaded ? 'muted' : isAboveZoom ? 'text' : 'frame-text');
     const name = !func ? (selection.samples ? 'all' : 'no samples here')
-      : folded.has(func.binary) ? `${func.name}  ▸ ${func.binary}` : func.name;
+      : folded.has(func.binary) ? `${func.name}  ▸ ${func.binary}` : shortenToFit(pen, func.name, width - 9);
     drawFitted(pen, name, x + 5, y + FRAME_HEIGHT / 2, width - 9);
   }
   pen.strokeStyle = colour('text');

@@ -56,6 +56,16 @@ def test_what_matters_is_in_view_and_links_hold_names(user, page):
     assert "right" in page.names_in_view(), "a long start-up is scrolled past"
 
 
+def test_a_narrow_frame_keeps_the_end_of_its_name(user, page):
+    scopes = "a_rather_long_name_for_a_scope"
+    page.open(user, input=f"main;{scopes}.{scopes}.Queue.take 15\n"
+              f"main;{scopes}::map<{scopes}, less<{scopes}>>::find 14\n"
+              f"main;{scopes}_{scopes}.part.0 13\nmain;{scopes}::wide 58\n")
+    *whole, native = page.names_in_view()
+    assert whole == ["all", "main", f"{scopes}::wide", "…Queue.take", "…map<…>::find"]
+    assert native.startswith("a_rather")
+
+
 def test_a_row_gives_its_merged_callers_and_sorting_starts_at_the_top(user, page):
     many = "".join(f"main;f{i};{'new' if i % 4 else 'grow'};malloc;brk 1\n" for i in range(400))
     page.open(user, input=many + "main;work 3600\n")
