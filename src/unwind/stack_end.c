@@ -29,6 +29,9 @@ const char *stack_end_explanation(enum stack_end end)
     case STACK_BAD_RETURN:
         return "the unwind tables led to no caller, so they are wrong for that code, as happens in "
                "hand-written assembly such as an interpreter's; only its authors can mend them";
+    case STACK_RETURN_PROBE:
+        return "a return probe hides the callers, such as that of --region-fn on a function with a "
+               "tail call; build it with -fno-optimize-sibling-calls, or choose its caller";
     case STACK_TOO_DEEP:
         return "more frames than a sample holds: 8,100, or with --call-graph fp as many as "
                "kernel.perf_event_max_stack allows";

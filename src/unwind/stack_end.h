@@ -21,7 +21,8 @@ enum stack_end {
     STACK_NO_RULE_IN_RUST = 13,
     STACK_NO_RULE_IN_GO = 14,
     STACK_NO_FRAME_POINTER_IN_JVM = 15,
-    STACK_UNPROVED = 16, /* a runtime's own tables did not show the caller */
+    STACK_UNPROVED = 16,     /* a runtime's own tables did not show the caller */
+    STACK_RETURN_PROBE = 17, /* the kernel has replaced a return address */
     STACK_END_COUNT
 };
 

@@ -219,10 +219,18 @@ static enum stack_end step(struct walk *walk, struct machine *machine, const str
                                                                                 : end;
 }
 
+/* The kernel maps a uretprobe's trampoline into the last page, on x86-64 or on arm64. */
+static bool is_return_probe(uint64_t pc)
+{
+    return pc == UINT64_C(0x7fffffffe000) || pc == UINT64_C(0xfffffffff000);
+}
+
 static enum stack_end end_outside_code(struct walk *walk, uint64_t pc)
 {
     if (!walk->callee)
         return STACK_NO_MAPPING;
+    if (is_return_probe(pc))
+        return STACK_RETURN_PROBE;
     walk->has_doubtful_root = !pc;
     return pc ? STACK_BAD_RETURN : STACK_WHOLE;
 }

@@ -58,6 +58,14 @@ def test_where_breakpoints_fall_short_calls_are_counted(anyone, caller, function
         assert f"only the calls of {function}" in said and why in said
 
 
+def test_a_return_probe_is_named_as_the_cause_of_truncation(root, caller):
+    if not has_uprobes(root):
+        pytest.skip("this kernel has no uprobes")
+    said = root.uncork("record", "-e", "context-switches", "-c", 1, "--region-fn", "tail",
+                       caller).stderr
+    assert "a return probe hides the callers" in said and "hand-written" not in said
+
+
 def test_calls_that_never_return(anyone, caller):
     rows, said = per_region(anyone, "--region-fn", "jump_out", caller)
     assert calls(rows) == {"jump_out": 10} and "3 calls were not seen to return" in said
