@@ -12,7 +12,7 @@ import pytest
 from harness import ROOT
 from pythons import (DEBIAN, PROGRAMS, VERSIONS, copy_program, installed, line_of,
                      python_for_anyone)
-from stacks import Stacks, record
+from stacks import Stacks, need, record
 from waiting import waits
 
 LIBRARY = f"python{sysconfig.get_python_version()}"
@@ -192,6 +192,15 @@ def test_a_wait_has_its_stack_and_one_for_the_gil_says_so(request, python, who, 
     assert stacks.count(r"competes \(waits.py\);.*;\[sleeping\]") < competing / 20
     assert stacks.count(rf"naps \(waits.py\);.*;{gil}") == 0
     assert stacks.count(r"Thread.join \(threading.py\);.*;\[sleeping\]") > 30_000
+
+
+def test_the_waiters_of_a_condition_of_musl_are_found(user):
+    """That is how a wait for the GIL is known on Alpine."""
+    need("musl-gcc")
+    subprocess.run(["musl-gcc", "-I", ROOT / "src", "-D_GNU_SOURCE", PROGRAMS / "musl_waiters.c",
+                    ROOT / "src/sources/waits/musl_condition.c", "-o", user.folder / "a"],
+                   check=True)
+    assert user.run("./a").stdout == "1011"
 
 
 @pytest.mark.parametrize("version", ["debian", "3.9", "3.14"])

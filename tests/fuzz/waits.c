@@ -26,7 +26,12 @@ void fuzz_waits(struct cursor input)
     cause_finder_free(&finder);
 
     struct futex_wait wait = futex_wait_of(&call, memory);
-    require(!wait_reason_is_lock(wait.reason) || lock_has_futex(&wait.lock, call.arguments[0]));
+    require(!wait_reason_is_lock(wait.reason) ||
+            lock_has_futex(&wait.lock, call.arguments[0], memory));
+    struct lock listed = {.address = call.arguments[0] + 1,
+                          .musl_conditions = {MEMORY_START, call.arguments[5]}};
+    require(!lock_has_futex(&listed, call.arguments[0], memory) ||
+            span.bytes.size >= sizeof(uint64_t));
     wait.lock.pointer = call.arguments[4];
     for (wait.lock.layout = 0; wait.lock.layout <= LOCK_POINTS_TO_OWNER; wait.lock.layout++) {
         struct lock_status status = lock_status_of(&wait.lock, memory);

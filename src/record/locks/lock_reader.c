@@ -9,14 +9,15 @@ static void read_at_sample(void *context, struct paused_thread *thread, const st
     struct lock_reader *reader = context;
     struct lock_poll locks[HOT_LOCK_LIMIT];
     size_t count = hot_locks_poll(reader->locks, record->sample.pid, locks);
+    struct memory memory = paused_thread_memory(thread);
     pid_t *inner_tid = thread->state;
     if (count && !*inner_tid)
         *inner_tid = inner_thread_id(thread->tid);
     for (size_t i = 0; i < count; i++) {
         struct held_lock held = {.lock = locks[i].waiter.lock};
-        struct lock_status status = lock_status_of(&held.lock, paused_thread_memory(thread));
+        struct lock_status status = lock_status_of(&held.lock, memory);
         if (status.state == LOCK_HELD && status.owner == (uint32_t)*inner_tid)
-            held.waiters = lock_poll_count(&locks[i], &(struct host){0}, thread->tid);
+            held.waiters = lock_poll_count(&locks[i], &(struct host){0}, memory, thread->tid);
         if (held.waiters > 0)
             pack_bytes(&snapshot->findings, &held, sizeof held);
     }

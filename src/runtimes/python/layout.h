@@ -56,7 +56,12 @@ enum {
 enum { PYTHON_STRING_KIND = 7, PYTHON_STRING_IS_COMPACT = 8, PYTHON_STRING_IS_ASCII = 16 };
 
 /* These count back from the end of the GIL. */
-enum { PYTHON_GIL_HOLDER_OFFSET = 200, PYTHON_GIL_LOCKED_OFFSET = 192 };
+enum {
+    PYTHON_GIL_HOLDER_OFFSET = 200,
+    PYTHON_GIL_LOCKED_OFFSET = 192,
+    PYTHON_GIL_FREE_OFFSET = 176, /* the condition for that */
+    PYTHON_GIL_TAKEN_OFFSET = 88  /* the one for a holder that has been asked to let go */
+};
 
 enum { PYTHON_OWNED_BY_GENERATOR = 1, PYTHON_OWNED_BY_LOOP = 3 };
 

@@ -8,12 +8,14 @@
 
 #define STATE_LIMIT 16384
 
+enum c_library { GLIBC, MUSL };
+
 /* Where glibc's and musl's pthread_t have the thread's id. Python itself keeps that only from 3.11,
  * and at first not across a fork. */
 #ifdef __aarch64__
-static const uint16_t tid_offsets[] = {0xd0, 0x20};
+static const uint16_t tid_offsets[] = {[GLIBC] = 0xd0, [MUSL] = 0x20};
 #else
-static const uint16_t tid_offsets[] = {0x2d0, 0x30};
+static const uint16_t tid_offsets[] = {[GLIBC] = 0x2d0, [MUSL] = 0x30};
 #endif
 
 struct python_thread {
@@ -91,15 +93,19 @@ static void check_gil(const struct python_thread *thread, const struct python_me
     uint64_t gil = layout->runtime.gil
                        ? thread->runtime + layout->runtime.gil
                        : python_field(python, thread->interpreter, layout->interpreter.gil);
-    stack->waits_for_lock = gil && futex - gil < layout->gil_size;
-    if (!stack->waits_for_lock)
-        return;
     uint64_t end = gil + layout->gil_size;
-    stack->awaited_lock =
-        (struct lock){.address = end - PYTHON_GIL_LOCKED_OFFSET,
-                      .layout = thread->pthread ? LOCK_POINTS_TO_OWNER : LOCK_WITHOUT_OWNER,
-                      .pointer = end - PYTHON_GIL_HOLDER_OFFSET,
-                      .offsets = {layout->thread.thread_id, (uint16_t)thread->tid_offset}};
+    struct lock lock = {.address = end - PYTHON_GIL_LOCKED_OFFSET,
+                        .layout = thread->pthread ? LOCK_POINTS_TO_OWNER : LOCK_WITHOUT_OWNER,
+                        .pointer = end - PYTHON_GIL_HOLDER_OFFSET,
+                        .offsets = {layout->thread.thread_id, (uint16_t)thread->tid_offset}};
+    if (thread->pthread && thread->tid_offset == tid_offsets[MUSL]) {
+        lock.musl_conditions[0] = end - PYTHON_GIL_FREE_OFFSET;
+        lock.musl_conditions[1] = end - PYTHON_GIL_TAKEN_OFFSET;
+    }
+    stack->waits_for_lock =
+        gil && (futex - gil < layout->gil_size || lock_has_futex(&lock, futex, python->memory));
+    if (stack->waits_for_lock)
+        stack->awaited_lock = lock;
 }
 
 static bool read_stack(void *context, const struct runtime_reading *reading,

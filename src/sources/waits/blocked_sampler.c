@@ -110,7 +110,9 @@ static void poll_hot_locks(struct blocked_sampler *sampler, byte_vec *out)
     for (struct lock_poll *poll = polls; poll < polls + count; poll++) {
         struct holding holding = read_holding(sampler, &poll->waiter);
         pid_t holder = holding.holder ? holding.holder->tid : 0;
-        double waiters = holding.is_free ? 0 : lock_poll_count(poll, host_of(sampler), holder);
+        struct memory memory = looker_memory(&sampler->looker, poll->waiter.pid, poll->waiter.tid);
+        double waiters =
+            holding.is_free ? 0 : lock_poll_count(poll, host_of(sampler), memory, holder);
         tell_holding(sampler, holding, &poll->waiter, waiters, out);
     }
 }

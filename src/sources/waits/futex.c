@@ -1,6 +1,8 @@
 /* The layouts are those of 64-bit programs. */
 #include "sources/waits/futex.h"
 
+#include "sources/waits/musl_condition.h"
+
 #include <errno.h>
 #include <linux/futex.h>
 
@@ -153,12 +155,17 @@ struct futex_wait futex_wait_of(const struct blocked_call *call, struct memory m
     return wait;
 }
 
-bool lock_has_futex(const struct lock *lock, uint64_t futex)
+bool lock_has_futex(const struct lock *lock, uint64_t futex, struct memory memory)
 {
     size_t size = lock->layout == LOCK_GLIBC_RWLOCK      ? offsetof(struct glibc_rwlock, padding)
                   : lock->layout == LOCK_POINTS_TO_OWNER ? GLOBAL_LOCK_SIZE
                                                          : sizeof(uint32_t);
-    return futex - lock->address < size;
+    if (futex - lock->address < size)
+        return true;
+    for (size_t i = 0; i < COUNT_OF(lock->musl_conditions) && lock->musl_conditions[i]; i++)
+        if (musl_condition_has_waiter(memory, lock->musl_conditions[i], futex))
+            return true;
+    return false;
 }
 
 static struct lock_status held_by(uint32_t owner)

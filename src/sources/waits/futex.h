@@ -21,6 +21,7 @@ struct lock {
     /* If it points to its owner: where, and then the offsets of a further pointer and of the id. */
     uint64_t pointer;
     uint16_t offsets[2];
+    uint64_t musl_conditions[2]; /* that it is made of; or 0 */
 };
 
 struct futex_wait {
@@ -33,7 +34,7 @@ struct futex_wait {
 struct futex_wait futex_wait_of(const struct blocked_call *call, struct memory memory);
 
 /* Whether a thread that waits at this futex waits for the lock. */
-bool lock_has_futex(const struct lock *lock, uint64_t futex);
+bool lock_has_futex(const struct lock *lock, uint64_t futex, struct memory memory);
 
 enum lock_state { LOCK_FREE, LOCK_HELD, LOCK_HELD_BY_UNKNOWN };
 

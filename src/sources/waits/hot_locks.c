@@ -92,13 +92,14 @@ size_t hot_locks_poll(struct hot_locks *locks, pid_t pid, struct lock_poll polls
     return count;
 }
 
-double lock_poll_count(struct lock_poll *poll, const struct host *host, pid_t holder)
+double lock_poll_count(struct lock_poll *poll, const struct host *host, struct memory memory,
+                       pid_t holder)
 {
     size_t found = 0;
     for (size_t i = 0; i < poll->count; i++) {
         struct blocked_call call = {.tid = poll->polled[i]};
         if (call.tid != holder && blocked_call_read(&call, host) == SIGHT_BLOCKED &&
-            lock_has_futex(&poll->waiter.lock, call.arguments[0])) {
+            lock_has_futex(&poll->waiter.lock, call.arguments[0], memory)) {
             poll->waiter.tid = call.tid;
             found++;
         }

@@ -54,4 +54,5 @@ struct lock_poll {
 /* Gives those that a thread of the process may hold, or all for process 0. Returns how many. */
 size_t hot_locks_poll(struct hot_locks *locks, pid_t pid, struct lock_poll polls[HOT_LOCK_LIMIT]);
 /* How many wait for it now. That is an estimate if it has had many. */
-double lock_poll_count(struct lock_poll *poll, const struct host *host, pid_t holder);
+double lock_poll_count(struct lock_poll *poll, const struct host *host, struct memory memory,
+                       pid_t holder);

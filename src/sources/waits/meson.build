@@ -10,6 +10,7 @@ sources += files(
   'lock_waits.c',
   'look.c',
   'look_timer.c',
+  'musl_condition.c',
   'peers.c',
   'waits.c',
   'wakers.c',

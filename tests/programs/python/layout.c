@@ -27,6 +27,8 @@ static void check_states(struct python_layout layout)
     SAME(layout.gil_size, gil_size);
     AT(gil_size - PYTHON_GIL_HOLDER_OFFSET, struct _gil_runtime_state, last_holder);
     AT(gil_size - PYTHON_GIL_LOCKED_OFFSET, struct _gil_runtime_state, locked);
+    AT(gil_size - PYTHON_GIL_FREE_OFFSET, struct _gil_runtime_state, cond);
+    AT(gil_size - PYTHON_GIL_TAKEN_OFFSET, struct _gil_runtime_state, switch_cond);
     AT(layout.runtime.interpreters_head, _PyRuntimeState, interpreters.head);
     AT(layout.interpreter.next, PyInterpreterState, next);
     AT(layout.thread.next, PyThreadState, next);
