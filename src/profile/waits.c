@@ -1,5 +1,7 @@
 #include "profile/waits.h"
 
+#include <math.h>
+
 #include "base/clock.h"
 #include "base/text.h"
 #include "profile/futex_use.h"
@@ -20,6 +22,7 @@ struct row_times {
     enum wait_reason reason;
     uint64_t first, last; /* in nanoseconds */
     uint64_t of_threads;  /* all their time, in microseconds */
+    double count;         /* a wait that was seen can stand for a part of a missed one */
 };
 
 struct builder {
@@ -121,7 +124,8 @@ static void add_wait(struct builder *builder, const struct history_wait *wait)
     struct row_times *times = vec_slot(&builder->times, number);
     uint64_t length = MAX(MIN(wait->length, sample->period), 1);
     row->total += microseconds_of(sample);
-    row->count += (sample->period + length / 2) / length;
+    times->count += (double)MAX(sample->period, length) / (double)length;
+    row->count = (uint64_t)llround(times->count);
     row->longest = MAX(row->longest, (length + NS_PER_US / 2) / NS_PER_US);
     times->first = MIN(times->first, sample->begin);
     times->last = MAX(times->last, sample->end);

@@ -77,7 +77,8 @@ def test_short_waits_are_counted_though_few_are_seen(user, program):
     user.uncork("record", "--off-cpu", program("tests/programs/waits.c", f"-I{ROOT}/include"))
     rows = waits(user)
     naps = next(row for row in rows if (row.function, row.cause) == ("nap", "timer"))
-    assert naps.count * naps.longest >= naps.total and naps.count > 10
+    # Times are printed with as few as three digits.
+    assert (naps.count + 0.5) * naps.longest * 1.006 >= naps.total and naps.count > 10
 
 
 def test_a_window_of_time_has_its_part_of_a_wait(user):
