@@ -7,6 +7,8 @@
 #include "perfdata/metadata.h"
 
 #define HEAP_EVENT_NAME "heap"
+/* Of the memfd that the shim is mapped from. */
+#define HEAP_SHIM_NAME "uncork-heap"
 /* In a sample's misc: it was allocated before its file begins, and was still held then. */
 #define HEAP_MISC_CARRIED_OVER BIT(13)
 

@@ -2,6 +2,7 @@
 
 #include "base/output.h"
 #include "base/text.h"
+#include "perfdata/heap_log.h"
 
 #include <dlfcn.h>
 #include <gnu/lib-names.h>
@@ -20,7 +21,8 @@ bool is_c_library(const char *binary_name)
     static const char *const starts[] = {"libc.so",    "libc-2.",  "libm.so",  "libm-2.",
                                          "libpthread", "librt.so", "librt-2.", "libdl",
                                          "ld-linux",   "ld-2.",    "ld-musl",  "libc.musl"};
-    return starts_with_any(binary_name, starts, COUNT_OF(starts));
+    return starts_with_any(binary_name, starts, COUNT_OF(starts)) ||
+           starts_with(binary_name, "memfd:" HEAP_SHIM_NAME);
 }
 
 static void *libm;

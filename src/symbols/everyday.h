@@ -17,5 +17,6 @@ char *everyday_copy(const char *name);
 
 /* Whether programs can call a function of the C library by that name. */
 bool is_libc_function(const char *name);
-/* Takes a file's name without its folder. The loader and libm count too. */
+/* Takes a file's name without its folder. The loader and libm count too, and so does the shim of
+ * --heap, which stands in for its functions. */
 bool is_c_library(const char *binary_name);

@@ -12,6 +12,7 @@ from heaps import KB, MB, Service, by_function
 from marking import INCLUDE
 from stacks import need
 from views import folded
+from waiting import waits
 
 
 @pytest.fixture(scope="module")
@@ -87,6 +88,17 @@ def test_cpu_regions_and_waits_are_in_the_same_run(user, program):
     assert "live heap" in titles and len(titles) == 2
     user.uncork("record", "true")
     assert "record with --heap" in user.uncork("report", "--weight", "peak", status=1).stderr
+
+
+def test_the_shim_is_not_the_programs_own_code(user):
+    (user.folder / "a.c").write_text("""
+        #include <sys/syscall.h>
+        #include <time.h>
+        #include <unistd.h>
+        int main(void) { return !!syscall(SYS_nanosleep, &(struct timespec){0, 3e8}, 0); }""")
+    user.run("gcc", "-g", "a.c")
+    user.uncork("record", "--heap", "--off-cpu", "./a.out")
+    assert max(waits(user), key=lambda row: row.total).function == "main"
 
 
 def test_a_block_belongs_to_the_region_that_allocated_it(user):

@@ -99,7 +99,7 @@ bool preload_open(struct preload *preload, const char *program, int channel, str
 {
     if (!check_program(program, error))
         return false;
-    int shim = memfd_create(SHIM_NAME, MFD_CLOEXEC | MFD_ALLOW_SEALING);
+    int shim = memfd_create(HEAP_SHIM_NAME, MFD_CLOEXEC | MFD_ALLOW_SEALING);
     if (shim < 0 || !write_all(shim, shim_image, sizeof shim_image) ||
         fcntl(shim, F_ADD_SEALS, F_SEAL_WRITE | F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_SEAL) < 0) {
         close_fd(&shim);

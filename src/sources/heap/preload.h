@@ -2,10 +2,10 @@
 #pragma once
 
 #include "base/error.h"
+#include "perfdata/heap_log.h"
 
 /* As the kernel's records name it. */
-#define SHIM_NAME "uncork-heap"
-#define SHIM_PATH "/memfd:" SHIM_NAME " (deleted)"
+#define SHIM_PATH "/memfd:" HEAP_SHIM_NAME " (deleted)"
 
 struct preload {
     int shim;
