@@ -174,6 +174,26 @@ def test_a_pid_namespace(root, heap):
     assert_holds(root, HELD)
 
 
+@pytest.mark.parametrize("starts", ["itself", "another"])
+@pytest.mark.parametrize("filter, installer", [("kills_one", "prctl"), ("traps_one", "syscall"),
+                                               ("allows_few", "syscall"), ("allows_all", "prctl")])
+def test_a_program_that_confines_itself_runs_on(user, program, filter, installer, starts):
+    binary = program("tests/programs/sandboxed.c")
+    user.run(binary, filter, installer, starts)
+    said = user.uncork("record", "--heap=1", binary, filter, installer, starts).stderr
+    if (filter, starts) == ("allows_few", "another"):
+        assert "sandboxed is missing from the heap" in said
+        return
+    assert ("sandboxed has a seccomp filter" in said) == (filter != "allows_all")
+    assert_holds(user, dict(in_first_thread=3001, under_large_frame=3001, in_other_thread=3002,
+                            in_child=0 if filter == "allows_few" else 3003, is_freed=0))
+
+
+def test_a_program_in_strict_mode_runs_on(user, program):
+    done = user.uncork("record", "--heap=1", program("tests/programs/sandboxed.c"), "strict")
+    assert "sandboxed has a seccomp filter" in done.stderr
+
+
 def test_what_it_cannot_see_gets_a_message(user, heap, program):
     static = program("tests/programs/heap.c", "-static")
 

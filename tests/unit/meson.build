@@ -19,6 +19,7 @@ unit_tests = [
   'python_reader',
   'records',
   'ring',
+  'seccomp',
   'secrets',
   'space',
   'stack_table',
@@ -31,6 +32,7 @@ if cmocka.found() and libdw.found()
   foreach name : unit_tests
     programs += executable(
       'test_' + name, 'test_@0@.c'.format(name),
+      name == 'seccomp' ? shim_seccomp : [],
       dependencies: [core, cmocka] + (name == 'dwarf' ? [libdw] : []),
       build_by_default: false,
     )

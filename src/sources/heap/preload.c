@@ -111,7 +111,8 @@ bool preload_open(struct preload *preload, const char *program, int channel, str
         .shim = shim,
         .variables = {
             xasprintf("LD_PRELOAD=/proc/%d/fd/%d%s%s", getpid(), shim, *others ? ":" : "", others),
-            xasprintf(HEAP_CHANNEL_VARIABLE "=/proc/%d/fd/%d", getpid(), channel)}};
+            xasprintf(HEAP_CHANNEL_VARIABLE "=" HEAP_NOTHING_FORBIDDEN "/proc/%d/fd/%d", getpid(),
+                      channel)}};
     return true;
 }
 

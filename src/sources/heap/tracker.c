@@ -33,11 +33,13 @@ static void warn(struct heap_tracker *tracker, enum heap_shortfall shortfall, co
 {
     static const char *const texts[HEAP_SHORTFALLS] = {
         [HEAP_LACKS_SHIM] = "is missing from the heap. It is static, set-id or 32-bit, or was "
-                            "started as another user or without LD_PRELOAD.",
+                            "started as another user, in a sandbox or without LD_PRELOAD.",
         [HEAP_HAS_OWN_MALLOC] = "has an allocator linked into it, so the heap shows only what that "
                                 "maps. Link the allocator as a shared library.",
         [HEAP_IS_GO] = "is a Go program, and --heap sees Go's own heap only as mappings. Go's "
-                       "runtime/pprof tells what is in them."};
+                       "runtime/pprof tells what is in them.",
+        [HEAP_IS_CONFINED] =
+            "has a seccomp filter that forbids calls of --heap, so stacks may be truncated, and allocations or frees missing. Turn its sandbox off to see them all."};
     char **warning = &tracker->warnings[shortfall];
     if (*warning)
         return;
@@ -71,10 +73,12 @@ static void end_process(struct heap_tracker *tracker, int32_t pid, enum heap_ste
     free_process(process);
 }
 
-static struct heap_process *begin_process(struct heap_tracker *tracker, int32_t pid)
+static struct heap_process *begin_process(struct heap_tracker *tracker, int32_t pid,
+                                          const char *name)
 {
     struct heap_process *process = xmalloc(sizeof *process);
     *process = (struct heap_process){.threads = 1};
+    snprintf(process->name, sizeof process->name, "%s", name);
     map_put_pointer(&tracker->processes, (uint32_t)pid, process);
     return process;
 }
@@ -86,12 +90,11 @@ void heap_tracker_notice(struct heap_tracker *tracker, const struct record *reco
     const struct task_record *task = &record->body.task;
     if (type == PERF_RECORD_COMM && record->header->misc & PERF_RECORD_MISC_COMM_EXEC) {
         end_process(tracker, record->body.comm.pid, HEAP_RELEASED, time);
-        struct heap_process *process = begin_process(tracker, record->body.comm.pid);
-        snprintf(process->name, sizeof process->name, "%s", record->body.comm.name);
-        process->awaits_shim = true;
+        begin_process(tracker, record->body.comm.pid, record->body.comm.name)->awaits_shim = true;
     } else if (type == PERF_RECORD_FORK && task->pid == task->tid) {
         end_process(tracker, task->pid, HEAP_ABANDONED, time);
-        begin_process(tracker, task->pid);
+        const struct heap_process *parent = find_process(tracker, task->parent_pid);
+        begin_process(tracker, task->pid, parent ? parent->name : "a process");
     } else if (type == PERF_RECORD_FORK || type == PERF_RECORD_EXIT) {
         struct heap_process *process = find_process(tracker, task->pid);
         if (process && !(type == PERF_RECORD_FORK ? ++process->threads : --process->threads))
@@ -245,6 +248,8 @@ static void take_start(struct heap_tracker *tracker, struct heap_process *proces
         warn(tracker, HEAP_HAS_OWN_MALLOC, process->name);
     if (flags & HEAP_START_GO)
         warn(tracker, HEAP_IS_GO, process->name);
+    if (flags & HEAP_START_CONFINED)
+        warn(tracker, HEAP_IS_CONFINED, process->name);
 }
 
 /* Returns whether that makes the entry whole. */

@@ -9,7 +9,13 @@
 #include "sources/heap/mapping_tree.h"
 #include "sources/heap/shim/protocol.h"
 
-enum heap_shortfall { HEAP_LACKS_SHIM, HEAP_HAS_OWN_MALLOC, HEAP_IS_GO, HEAP_SHORTFALLS };
+enum heap_shortfall {
+    HEAP_LACKS_SHIM,
+    HEAP_HAS_OWN_MALLOC,
+    HEAP_IS_GO,
+    HEAP_IS_CONFINED,
+    HEAP_SHORTFALLS
+};
 
 struct heap_tracker {
     struct map processes; /* by pid */

@@ -2,7 +2,7 @@
  * that has room in its bucket, so nothing ever moves and no lock is needed. */
 #include "sources/heap/shim/blocks.h"
 
-#include <errno.h>
+#include "sources/heap/shim/syscalls.h"
 
 #define BUCKET_SLOTS 8
 #define FIRST_TABLE_BITS 9
@@ -30,13 +30,11 @@ static struct bucket *bucket_of(unsigned table, const void *block)
 
 static bool make_table(unsigned table)
 {
-    int kept_errno = errno;
     size_t size = sizeof(struct bucket) << bits_of(table);
-    struct bucket *made = map_directly(size, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1);
+    struct bucket *made = map_directly(size, PRIVATE_MEMORY, -1);
     struct bucket *none = NULL;
     if (made && !atomic_compare_exchange_strong(&tables[table], &none, made))
-        syscall(SYS_munmap, made, size);
-    errno = kept_errno;
+        own_syscall(SYS_munmap, made, size);
     return tables[table];
 }
 

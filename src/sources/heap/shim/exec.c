@@ -2,10 +2,10 @@
  * user, the loader would complain of it in each new program. So it is then taken out of LD_PRELOAD.
  */
 #include "sources/heap/shim/next.h"
+#include "sources/heap/shim/syscalls.h"
 
 #include <alloca.h>
 #include <dlfcn.h>
-#include <errno.h>
 #include <fcntl.h>
 #include <spawn.h>
 #include <stdio.h>
@@ -18,14 +18,13 @@ static const char *own_path;
 /* In place, since nothing may be allocated after a vfork. The loader skips empty items. */
 static void tidy(char *const *environment)
 {
-    int kept_errno = errno;
+    pass_on_forbidden_calls(environment);
     for (; own_path && environment && *environment; environment++) {
         char *item =
             strncmp(*environment, PRELOAD, strlen(PRELOAD)) ? NULL : strstr(*environment, own_path);
-        if (item && syscall(SYS_faccessat, AT_FDCWD, own_path, R_OK) < 0)
+        if (item && own_syscall(SYS_faccessat, AT_FDCWD, own_path, R_OK) < 0)
             memset(item, ':', strlen(own_path));
     }
-    errno = kept_errno;
 }
 
 #define SPAWN_PARAMETERS                                                       \

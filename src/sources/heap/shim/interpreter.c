@@ -1,7 +1,7 @@
 #include "sources/heap/shim/interpreter.h"
 
 #include "base/clock.h"
-#include "sources/heap/shim/shim.h"
+#include "sources/heap/shim/syscalls.h"
 
 #include <linux/futex.h>
 #include <sched.h>
@@ -26,10 +26,10 @@ bool wait_to_be_read(struct heap_ring *ring, const struct heap_entry *entry)
     question->cpu = (uint32_t)sched_getcpu();
     question->is_asleep = false;
     uint32_t number = ++question->asked;
-    syscall(SYS_futex, &question->asked, FUTEX_WAKE, 1, NULL, NULL, 0);
+    own_syscall(SYS_futex, &question->asked, FUTEX_WAKE, 1);
     /* A thread that sleeps instead is woken on another CPU, since the responder has this one. */
     if (question->answered != number)
-        syscall(SYS_sched_yield);
+        own_syscall(SYS_sched_yield);
     if (question->answered == number)
         return true;
 
@@ -40,7 +40,7 @@ bool wait_to_be_read(struct heap_ring *ring, const struct heap_entry *entry)
         if (now >= deadline)
             return false;
         struct timespec left = timespec_from_ns(deadline - now);
-        syscall(SYS_futex, &question->answered, FUTEX_WAIT, seen, &left, NULL, 0);
+        own_syscall(SYS_futex, &question->answered, FUTEX_WAIT, seen, &left);
     }
     return true;
 }

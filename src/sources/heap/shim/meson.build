@@ -1,9 +1,12 @@
+shim_seccomp = files('seccomp.c')
+
 # The library that --heap preloads. It runs in other people's programs, some of them linked with
 # musl, so it gets none of the instrumentation or hardening of this build.
 shim = shared_module(
   'uncork-heap',
   files('blocks.c', 'exec.c', 'extensions.c', 'interpreter.c', 'malloc.c', 'mappings.c', 'next.c',
-        'operators.c', 'sampler.c', 'writer.c'),
+        'operators.c', 'sampler.c', 'sandbox.c', 'syscalls.c', 'writer.c'),
+  shim_seccomp,
   include_directories: include_directories('../../..'),
   c_args: ['-U_FORTIFY_SOURCE', '-fno-stack-protector', '-fno-sanitize=all',
            '-fasynchronous-unwind-tables', cc.get_supported_arguments('-mno-outline-atomics')],

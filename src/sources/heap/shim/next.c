@@ -109,7 +109,9 @@ void next_find_basics(void)
                                    .mmap = next_find("mmap"),
                                    .mprotect = next_find("mprotect"),
                                    .munmap = next_find("munmap"),
-                                   .mremap = next_find("mremap")};
+                                   .mremap = next_find("mremap"),
+                                   .prctl = next_find("prctl"),
+                                   .syscall = next_find("syscall")};
     if (is_in_same_object(next.malloc, next_find("getenv")))
         next.unsampled_malloc = next.malloc;
     else

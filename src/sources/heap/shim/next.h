@@ -18,6 +18,8 @@ struct next_functions {
     int (*mprotect)(void *address, size_t size, int protection);
     int (*munmap)(void *address, size_t size);
     void *(*mremap)(void *old, size_t old_size, size_t size, int flags, ...);
+    int (*prctl)(int option, ...);
+    long (*syscall)(long number, ...);
 };
 
 extern HIDDEN struct next_functions next;

@@ -9,7 +9,9 @@
 
 #include <stdatomic.h>
 
+/* It holds the shim's set of forbidden calls in hexadecimal, and then the channel's path. */
 #define HEAP_CHANNEL_VARIABLE "UNCORK_HEAP"
+#define HEAP_NOTHING_FORBIDDEN "00000000"
 #define HEAP_CHANNEL_MAGIC UINT64_C(0x706165686b726f63)
 
 #define HEAP_RING_COUNT 16
@@ -30,7 +32,7 @@
 #endif
 
 enum heap_entry_kind {
-    HEAP_ENTRY_START,    /* a program has loaded the shim; `id` has HEAP_START_ flags */
+    HEAP_ENTRY_START,    /* of a program, or of its sandbox; `id` has HEAP_START_ flags */
     HEAP_ENTRY_FREE,     /* of the block with that id */
     HEAP_ENTRY_UNMAP,    /* it and the kinds below are followed by a struct heap_call */
     HEAP_ENTRY_RESERVE,  /* an anonymous mapping without access */
@@ -42,7 +44,7 @@ enum heap_entry_kind {
     HEAP_ENTRY_KINDS
 };
 
-enum { HEAP_START_OWN_MALLOC = 1, HEAP_START_GO = 2 };
+enum { HEAP_START_OWN_MALLOC = 1, HEAP_START_GO = 2, HEAP_START_CONFINED = 4 };
 
 struct heap_entry {
     uint32_t size; /* with all that follows; a multiple of 8 */

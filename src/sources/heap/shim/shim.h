@@ -21,10 +21,3 @@
 #define INTERPOSE(type, symbol, parameters)                                                \
     __attribute__((visibility("default"))) type shim_##symbol parameters __asm__(#symbol); \
     type shim_##symbol parameters
-
-/* Past every wrapper. Returns NULL on failure. */
-static inline void *map_directly(size_t size, int flags, int fd)
-{
-    long address = syscall(SYS_mmap, NULL, size, PROT_READ | PROT_WRITE, flags, fd, 0L);
-    return address == -1 ? NULL : (void *)address; /* NOLINT(performance-no-int-to-ptr) */
-}

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "sources/heap/shim/interpreter.h"
+#include "sources/heap/shim/syscalls.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -36,23 +37,28 @@ static _Atomic uint64_t stalled_at = UINT64_MAX; /* the heartbeat that was waite
 static PER_THREAD struct identity known_identity;
 static PER_THREAD unsigned last_ring;
 
-static void attach(const char *path)
+static const char *channel_path(void)
 {
-    int fd = (int)syscall(SYS_openat, AT_FDCWD, path, O_RDWR | O_CLOEXEC | O_NOCTTY | O_NONBLOCK);
+    return strchrnul(getenv(HEAP_CHANNEL_VARIABLE) ?: "", '/');
+}
+
+static void attach(void)
+{
+    inherit_forbidden_calls();
+    int fd = (int)own_syscall(SYS_openat, AT_FDCWD, channel_path(), CHANNEL_FLAGS);
     if (fd < 0)
         return;
     /* Long after uncork has died, the path may lead to a file of another process. */
     uint64_t magic = 0;
-    syscall(SYS_pread64, fd, &magic, sizeof magic, 0L);
+    own_syscall(SYS_pread64, fd, &magic, sizeof magic);
     if (magic == HEAP_CHANNEL_MAGIC)
-        process_id = map_directly(sizeof *process_id, MAP_PRIVATE | MAP_ANONYMOUS, -1);
-    if (process_id) {
-        syscall(SYS_madvise, process_id, sizeof *process_id, MADV_WIPEONFORK);
+        process_id = map_directly(sizeof *process_id, PRIVATE_MEMORY, -1);
+    if (process_id &&
+        own_syscall(SYS_madvise, process_id, sizeof *process_id, MADV_WIPEONFORK) == 0)
         channel = map_directly(sizeof *channel, MAP_SHARED, fd);
-    }
     if (channel)
-        syscall(SYS_madvise, channel, sizeof *channel, MADV_DONTDUMP);
-    syscall(SYS_close, fd);
+        own_syscall(SYS_madvise, channel, sizeof *channel, MADV_DONTDUMP);
+    own_syscall(SYS_close, fd);
 }
 
 /* The first call comes before there are threads, since starting one allocates. */
@@ -61,15 +67,16 @@ struct heap_shared *writer_channel(void)
     if (!has_tried && environ) {
         int kept_errno = errno;
         has_tried = true;
-        attach(getenv(HEAP_CHANNEL_VARIABLE) ?: "");
+        attach();
         errno = kept_errno;
     }
-    return channel && channel->state != HEAP_CLOSED ? channel : NULL;
+    bool is_open = channel && channel->state != HEAP_CLOSED && forbidden_calls != STRICT_MODE;
+    return is_open ? channel : NULL;
 }
 
 static bool read_link(const char *path, char *text, size_t size)
 {
-    long length = syscall(SYS_readlinkat, AT_FDCWD, path, text, size - 1);
+    long length = own_syscall(SYS_readlinkat, AT_FDCWD, path, text, size - 1);
     text[MAX(length, 0)] = 0;
     return length > 0;
 }
@@ -82,7 +89,7 @@ static void translate(struct identity *identity)
         strncmp(text, channel->pid_namespace, sizeof text) == 0)
         return;
     char *rest = text;
-    bool is_known = syscall(SYS_faccessat, AT_FDCWD, getenv(HEAP_CHANNEL_VARIABLE), F_OK) == 0 &&
+    bool is_known = own_syscall(SYS_faccessat, AT_FDCWD, channel_path(), R_OK) == 0 &&
                     read_link("/proc/thread-self", text, sizeof text);
     identity->pid = is_known ? (int32_t)strtol(text, &rest, 10) : 0;
     identity->tid = is_known ? (int32_t)strtol(rest + strlen("/task/"), NULL, 10) : 0;
@@ -92,8 +99,12 @@ static struct identity identify(void)
 {
     if (LIKELY(*process_id && known_identity.own_pid == *process_id))
         return known_identity;
-    int32_t pid = (int32_t)syscall(SYS_getpid);
-    int32_t tid = (int32_t)syscall(SYS_gettid);
+    int32_t pid = (int32_t)own_syscall(SYS_getpid);
+    int32_t tid = (int32_t)own_syscall(SYS_gettid);
+    if (pid < 0)
+        pid = *process_id;
+    if (tid < 0)
+        tid = pid;
     /* The C library keeps a thread's descriptor above its stack. A fork does not move either. */
     uintptr_t top = tid == pid ? getauxval(AT_RANDOM) : (uintptr_t)pthread_self();
     struct identity identity = {
@@ -141,7 +152,7 @@ static struct heap_ring *take_ring(int32_t tid, size_t size)
         }
         if (now > deadline)
             stalled_at = heartbeat;
-        syscall(SYS_nanosleep, &(struct timespec){.tv_nsec = NAP_NS}, NULL);
+        own_syscall(SYS_nanosleep, &(struct timespec){.tv_nsec = NAP_NS});
     }
     return ring;
 }
@@ -152,16 +163,24 @@ static size_t size_to_copy(const uint8_t *sp, uintptr_t top)
     return used <= LARGEST_STACK ? MIN(used, HEAP_STACK_LIMIT) : OTHER_STACK_COPY;
 }
 
+/* Only the first thread's stack is known to be memory from `sp` to its top, since the kernel maps
+ * nothing else near it. */
+static size_t surely_readable(const uint8_t *sp)
+{
+    size_t used = getauxval(AT_RANDOM) - (uintptr_t)sp;
+    return used <= LARGEST_STACK ? used : SMALLEST_PAGE - (uintptr_t)sp % SMALLEST_PAGE;
+}
+
 /* The kernel stops where the memory ends, which is not known of a coroutine's stack. */
 static size_t copy_stack(uint8_t *to, struct bytes stack, int32_t own_pid)
 {
     struct iovec local = {.iov_base = to, .iov_len = stack.size};
     struct iovec remote = {.iov_base = (void *)stack.data, .iov_len = stack.size};
-    long size = syscall(SYS_process_vm_readv, own_pid, &local, 1L, &remote, 1L, 0L);
+    long size = own_syscall(SYS_process_vm_readv, own_pid, &local, 1, &remote, 1);
     if (size < 0) /* the first thread has ended, and its id leads to no memory */
-        size = syscall(SYS_process_vm_readv, syscall(SYS_gettid), &local, 1L, &remote, 1L, 0L);
+        size = own_syscall(SYS_process_vm_readv, own_syscall(SYS_gettid), &local, 1, &remote, 1);
     if (size < 0) {
-        size = (long)MIN(stack.size, SMALLEST_PAGE - (uintptr_t)stack.data % SMALLEST_PAGE);
+        size = (long)MIN(stack.size, surely_readable(stack.data));
         memcpy(to, stack.data, (size_t)size);
     }
     return (size_t)size / 8 * 8;
@@ -171,11 +190,12 @@ static bool write_all_parts(enum heap_entry_kind kind, uint64_t id, const struct
                             const uint8_t *sp)
 {
     struct identity self = identify();
-    if (!self.tid)
+    if (!self.pid)
         return false;
     struct bytes stack = {.data = sp, .size = sp ? size_to_copy(sp, self.stack_top) : 0};
     size_t size = sizeof(struct heap_entry) + (call ? sizeof *call : 0);
-    bool asks = sp && has_interpreter(channel, self.pid) && channel->heartbeat != stalled_at;
+    bool asks = sp && has_interpreter(channel, self.pid) && channel->heartbeat != stalled_at &&
+                !is_forbidden(SYS_futex);
     if (asks) /* so that the same responder serves a CPU each time */
         last_ring = (unsigned)sched_getcpu();
     struct heap_ring *ring = take_ring(self.tid, size + (sp ? stack.size + ROOM_FOR_FREES : 0));
@@ -220,6 +240,7 @@ void write_start(uint64_t flags, bool expects_interpreter)
     if (!writer_channel())
         return;
     int32_t pid = identify().pid;
+    flags |= writer_is_hindered() ? HEAP_START_CONFINED : 0;
     int32_t stale = pid; /* from before an exec */
     atomic_compare_exchange_strong(heap_interpreter_mark(channel, pid), &stale, 0);
     for (int drain = 0; drain < DRAINS_TO_FIND_INTERPRETER; drain++) {
@@ -229,11 +250,23 @@ void write_start(uint64_t flags, bool expects_interpreter)
         for (uint64_t waited = 0; channel->heartbeat == heartbeat; waited += NS_PER_MS) {
             if (waited >= PATIENCE / 4 || !writer_channel())
                 return;
-            syscall(SYS_nanosleep, &(struct timespec){.tv_nsec = NS_PER_MS}, NULL);
+            own_syscall(SYS_nanosleep, &(struct timespec){.tv_nsec = NS_PER_MS});
         }
         if (has_interpreter(channel, pid))
             return;
     }
+}
+
+void writer_prepare_for_sandbox(void)
+{
+    if (writer_channel())
+        identify();
+}
+
+bool writer_is_hindered(void)
+{
+    return is_forbidden(SYS_process_vm_readv) || is_forbidden(SYS_getpid) ||
+           is_forbidden(SYS_gettid) || is_forbidden(SYS_mmap);
 }
 
 bool writer_waits_at_samples(void)

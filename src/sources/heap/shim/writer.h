@@ -10,6 +10,10 @@ struct heap_shared *writer_channel(void);
 /* Tells uncork of a new program. If that is likely an interpreter, waits until uncork has had time
  * to find it, so that even its first lines are named. */
 void write_start(uint64_t flags, bool expects_interpreter);
+/* Learns of the calling thread what a seccomp filter may not let it ask. */
+void writer_prepare_for_sandbox(void);
+/* Whether a filter forbids calls without which stacks or blocks can be missed. */
+bool writer_is_hindered(void);
 /* Whether each sample waits for uncork, and so costs more. */
 bool writer_waits_at_samples(void);
 
