@@ -8,7 +8,6 @@
 #include "unwind/epilogue.h"
 #include "unwind/frame_size.h"
 #include "unwind/go.h"
-#include "unwind/roots.h"
 
 /* The dynamic loader's first instructions have no tables. This much of it calls out. */
 #define ENTRY_CODE_SIZE 80
@@ -39,6 +38,7 @@ static bool open_source(struct rule_source *source, uint64_t offset, uint64_t *a
         source->rules->opened = true;
         source->rules->exception_frames = frame_table_for_exceptions(source->file);
         source->rules->go = go_table_open(source->file);
+        source->rules->greenlet_root = find_greenlet_root(source->file);
     }
     return elf_file_address(source->file, offset, address);
 }
@@ -163,6 +163,8 @@ static struct cfi_row work_out(struct rule_source *source, uint64_t offset, bool
     uint64_t address;
     if (!open_source(source, offset, &address))
         return (struct cfi_row){0};
+    if (address - source->rules->greenlet_root.address < source->rules->greenlet_root.size)
+        return (struct cfi_row){.rule = &outermost_rule};
     struct cfi_row row = from_tables(source, address);
     if (!row.rule || !is_settled_by(&row, address, is_in_call, source->arch))
         return (struct cfi_row){.rule = look_closer(source, row.rule, address, is_in_call)};

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "binaries/binary.h"
+#include "unwind/roots.h"
 #include "unwind/row_set.h"
 #include "unwind/stack_end.h"
 
@@ -12,6 +13,7 @@ struct binary_rules {
     struct map frame_sizes; /* each plus one */
     struct frame_table *exception_frames, *debug_frames;
     struct go_table *go;
+    struct root_function greenlet_root;
     bool opened, sought_debug_frames;
     bool sought_python, is_python;
     enum stack_end diagnosis; /* for a missing rule, once one was */

@@ -180,6 +180,16 @@ def test_pytest_numpy_and_an_asyncio_server(user, python):
     assert stacks.count(test + r"test_server [^;]*;.*;handle \(real.py\);render \(real.py\)") > 30
 
 
+@pytest.mark.parametrize("version", ["debian", "3.13"])
+def test_a_greenlet_has_no_frames_of_another(user, python, version):
+    user.uncork("record", python(version), copy_program(user, "greenlets.py"))
+    stacks = Stacks(user)
+    for name in "shallow", "deep":
+        alone = rf"[^;]*inner_bootstrap;{name} \(greenlets.py\)"
+        assert stacks.count(alone) == stacks.count(rf"{name} \(greenlets.py\)") > 30, stacks.text
+    assert stacks.count(".*;[^;]*inner_bootstrap") == 0
+
+
 @pytest.mark.parametrize("who, version", [("root", "debian"), ("user", "3.9"), ("user", "3.14")])
 def test_a_wait_has_its_stack_and_one_for_the_gil_says_so(request, python, who, version):
     anyone = request.getfixturevalue(who)
