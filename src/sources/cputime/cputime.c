@@ -129,9 +129,11 @@ static void take_record(struct cputime *cputime, const struct record *record)
     if (type == PERF_RECORD_SAMPLE) {
         /* One event becomes several where there are several kinds of core. */
         const struct event *event = &events->all.items[record->event->index];
+        /* A kernel that skips periods of a fast clock may add them to the next sample's. */
+        uint64_t ns = MAX(event_is_clock(event) ? record->sample.period : 0, ledger->period);
         if (record->sample.tid > 0 && event->origin == cputime->event->origin &&
             period_of(event) == ledger->period)
-            ledger_add_sample(ledger, &record->sample);
+            ledger_add_sample(ledger, &record->sample, ns);
     } else if (type == PERF_RECORD_LOST || type == PERF_RECORD_THROTTLE) {
         ledger->lost_at = MAX(ledger->lost_at, now_of(cputime));
     } else if (tells_of_measured_task(cputime, record)) {

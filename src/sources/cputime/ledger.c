@@ -22,13 +22,13 @@ static void add_counted(struct ledger *ledger, struct counted_task *task, uint64
     ledger->recent_ns += ns;
 }
 
-void ledger_add_sample(struct ledger *ledger, const struct sample *sample)
+void ledger_add_sample(struct ledger *ledger, const struct sample *sample, uint64_t ns)
 {
     struct counted_task *task = task_table_get(&ledger->table, sample->pid, sample->tid);
     if (!ledger->is_on)
         return;
-    task->balance -= (int64_t)ledger->period;
-    task->sampled_ns += ledger->period;
+    task->balance -= (int64_t)ns;
+    task->sampled_ns += ns;
     if (task->sample_times.count == MOST_SAMPLE_TIMES) {
         task->open_since = sample->time;
         task->sample_times.count = 0;

@@ -29,7 +29,8 @@ struct ledger {
     gap_vec gaps;
 };
 
-void ledger_add_sample(struct ledger *ledger, const struct sample *sample);
+/* The sample stands for `ns`. */
+void ledger_add_sample(struct ledger *ledger, const struct sample *sample, uint64_t ns);
 /* Takes a reading of a thread's clock. */
 void ledger_credit(struct ledger *ledger, struct counted_task *task, uint64_t clock_ns,
                    uint64_t now);
