@@ -1,12 +1,9 @@
 #include "sources/cputime/debt.h"
 
-#include "base/clock.h"
 #include "host/cpu_time.h"
 
 #include <unistd.h>
 
-/* A parent's count of its children is two figures, each rounded down to 10 ms. */
-#define ROUNDING_NS (20 * (int64_t)NS_PER_MS)
 #define MOST_ZOMBIES 64
 /* A parent may wait for its child just after it was read, and then be waited for itself. */
 #define ROUNDS 4
@@ -38,7 +35,7 @@ static int64_t rounding_of(const struct task_table *table)
     int64_t parents = 0;
     map_for_each (entry, &table->processes)
         parents += ((const struct counted_process *)entry->value.pointer)->had_children;
-    return parents * ROUNDING_NS;
+    return parents * CHILDREN_ROUNDING_NS;
 }
 
 int64_t debt_write_off(struct debt *debt, int64_t owed, const struct task_table *table,

@@ -3,7 +3,11 @@
  * much of the time that only parents count. */
 #pragma once
 
+#include "base/clock.h"
 #include "sources/cputime/task_table.h"
+
+/* A parent's count of its children is two figures, each rounded down to 10 ms. */
+#define CHILDREN_ROUNDING_NS (20 * (int64_t)NS_PER_MS)
 
 /* A zeroed one is empty. */
 struct debt {

@@ -67,6 +67,7 @@ void ledger_credit_process(struct ledger *ledger, struct counted_process *proces
 {
     if (process->has_reading)
         ledger->surplus += (int64_t)(own_ns + reaped_ns - total_of(process));
+    process->reaped_unmeasured |= !ledger->is_on && reaped_ns != process->reaped_ns;
     process->has_run = !process->has_reading || own_ns != process->own_ns;
     process->has_reading = true;
     process->own_ns = own_ns;
@@ -223,6 +224,8 @@ void ledger_close(struct ledger *ledger, struct counted_task *task, byte_vec *ou
         process->was_born || map_get(&ledger->table.processes, (uint32_t)process->parent).pointer;
     if (!process->thread_count && has_counted_parent) {
         ledger->surplus -= (int64_t)total_of(process);
+        /* That count is exact, so it brings up what was rounded off the time of a pause. */
+        ledger->surplus -= process->reaped_unmeasured ? CHILDREN_ROUNDING_NS : 0;
         process->own_ns = process->reaped_ns = 0;
         debt_add_process(&ledger->debt, process->pid);
     }

@@ -11,14 +11,15 @@ struct counted_process {
     pid_t pid;
     pid_t parent; /* as procfs last told it; or 0 */
     size_t thread_count;
-    bool was_born;      /* during the measurement, so that its clocks started at 0 */
-    bool had_threads;   /* more than one */
-    bool had_children;  /* or may have */
-    bool is_detached;   /* it runs on, but its exec of a set-id file has closed its events */
-    bool has_run;       /* between its last two readings */
-    bool has_reading;   /* of the next two */
-    uint64_t own_ns;    /* of its threads, ended ones too */
-    uint64_t reaped_ns; /* of the children that it has waited for */
+    bool was_born;          /* during the measurement, so that its clocks started at 0 */
+    bool had_threads;       /* more than one */
+    bool had_children;      /* or may have */
+    bool reaped_unmeasured; /* children that ended during a pause */
+    bool is_detached;       /* it runs on, but its exec of a set-id file has closed its events */
+    bool has_run;           /* between its last two readings */
+    bool has_reading;       /* of the next two */
+    uint64_t own_ns;        /* of its threads, ended ones too */
+    uint64_t reaped_ns;     /* of the children that it has waited for */
 
     uint64_t first_system_ns;
     uint64_t kernel_allowance, kernel_ns; /* what may be, and has been, logged as [kernel] */
