@@ -110,7 +110,8 @@ def test_no_name_comes_from_a_stale_address(root, node, version, options):
 
 def test_behind_a_script_it_runs_as_it_does_alone(user, node):
     copy_program(user, "app.js")
-    pid = record(user, "sh", "-c", f"sleep 0.05; env {node()} app.js 300; true").stdout.strip()
+    script = f"sleep 0.05; env {node()} app.js 600; true"
+    pid = user.uncork("record", "sh", "-c", script).stdout.strip()
     stacks = expect_app(user)
     assert stacks.count(r"match \(app.js\);(.*;)?\[regular expression\]") > 0
     assert stacks.share(r"\[truncated\]") < 0.1
@@ -140,8 +141,8 @@ def test_a_running_process(anyone, node, version):
 
 def test_in_a_container(root, node):
     copy_program(root, "app.js")
-    record(root, "unshare", "--pid", "--fork", "--mount", "sh", "-c",
-           f"mkdir in; mount -t tmpfs in in; mv app.js in; {node()} in/app.js 300")
+    root.uncork("record", "unshare", "--pid", "--fork", "--mount", "sh", "-c",
+                f"mkdir in; mount -t tmpfs in in; mv app.js in; {node()} in/app.js 600")
     expect_app(root)
 
 
