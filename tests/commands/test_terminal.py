@@ -36,7 +36,10 @@ def test_the_rows_are_those_of_the_text_report(recorded, size):
     shown = [line[1:].split() for line in lines if "%" in line and "(w)" not in line]
     expected = [" ".join(row).split() for row in report_rows(recorded, "uncork")]
     assert [row[0] for row in shown] == [row[0] for row in expected[:len(shown)]]
-    assert all(row in expected for row in shown if "known_split" == row[3] and len(row[5]) < 12)
+    for row in shown:
+        if row[3] == "known_split":  # the command may be shortened, to make room for a long symbol
+            pattern = re.escape(" ".join(row)).replace("…", ".*")
+            assert any(re.fullmatch(pattern, " ".join(other)) for other in expected), row
     assert {"half", "third", "fifth", "main"} <= {row[-1] for row in shown}
     screen.quits("q")
 
