@@ -92,8 +92,11 @@ static struct lock read_between_samples(struct interpreters *interpreters, struc
             : (struct interpreter_process){0};
     bool can_read =
         process.binary && (!read.is_late || process.binary->runtime->reads_machine_stack);
-    struct paused_thread *thread =
-        can_read ? same_cpu_hold(interpreters->client, read.sample->tid) : NULL;
+    /* The pipeline has time. If it did not wait, it would lose all the samples of a round. */
+    struct paused_thread *thread = !can_read ? NULL
+                                   : read.is_late
+                                       ? same_cpu_await(interpreters->client, read.sample->tid)
+                                       : same_cpu_hold(interpreters->client, read.sample->tid);
     if (!thread)
         return (struct lock){0};
     const struct thread_reader *state = thread->state;

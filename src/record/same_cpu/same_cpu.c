@@ -36,12 +36,16 @@ struct same_cpu {
 
     pthread_mutex_t lock; /* for the rest; nothing slow is done under it */
     struct map threads;   /* by tid */
+    pthread_cond_t was_released;
 };
 
-static struct paused_thread *hold(struct same_cpu *same_cpu, pid_t tid)
+static struct paused_thread *hold(struct same_cpu *same_cpu, pid_t tid, bool waits)
 {
     pthread_mutex_lock(&same_cpu->lock);
-    struct paused_thread *thread = map_get(&same_cpu->threads, (uint32_t)tid).pointer;
+    struct paused_thread *thread;
+    while ((thread = map_get(&same_cpu->threads, (uint32_t)tid).pointer) && thread->is_held &&
+           waits)
+        pthread_cond_wait(&same_cpu->was_released, &same_cpu->lock);
     if (!thread && same_cpu->threads.count < THREAD_LIMIT) {
         thread = paused_thread_new(tid, same_cpu->proof.clock);
         map_put_pointer(&same_cpu->threads, (uint32_t)tid, thread);
@@ -54,26 +58,40 @@ static struct paused_thread *hold(struct same_cpu *same_cpu, pid_t tid)
     return thread;
 }
 
-static void hand_to(struct same_cpu_client *client, struct paused_thread *thread)
+static void release(struct same_cpu *same_cpu, struct paused_thread *thread, bool was_useful)
 {
+    pthread_mutex_lock(&same_cpu->lock);
+    if (was_useful)
+        thread->useful_at = monotonic_ns();
+    thread->is_held = false;
+    pthread_mutex_unlock(&same_cpu->lock);
+    pthread_cond_broadcast(&same_cpu->was_released);
+}
+
+/* Takes NULL. */
+static struct paused_thread *hand_to(struct same_cpu_client *client, struct paused_thread *thread)
+{
+    if (!thread)
+        return NULL;
     void **state = &thread->states[client - client->all->clients];
     thread->state = *state = *state ?: xcalloc(1, client->options.state_size);
+    return thread;
 }
 
 struct paused_thread *same_cpu_hold(struct same_cpu_client *client, pid_t tid)
 {
-    struct paused_thread *thread = hold(client->all, tid);
-    if (thread)
-        hand_to(client, thread);
-    return thread;
+    return hand_to(client, hold(client->all, tid, false));
+}
+
+struct paused_thread *same_cpu_await(struct same_cpu_client *client, pid_t tid)
+{
+    return hand_to(client, hold(client->all, tid, true));
 }
 
 void same_cpu_release(struct same_cpu_client *client, struct paused_thread *thread)
 {
-    pthread_mutex_lock(&client->all->lock);
     client->failures[thread->obstacle]++;
-    thread->is_held = false;
-    pthread_mutex_unlock(&client->all->lock);
+    release(client->all, thread, false);
 }
 
 struct snapshot *same_cpu_take(struct same_cpu_client *client, const struct sample *sample)
@@ -128,8 +146,9 @@ static void read_at_sample(void *context, const struct record *record)
 {
     struct same_cpu *same_cpu = context;
     const struct sample *sample = &record->sample;
-    struct paused_thread *thread =
-        sample->tid > 0 && sample->pid != same_cpu->own_pid ? hold(same_cpu, sample->tid) : NULL;
+    struct paused_thread *thread = sample->tid > 0 && sample->pid != same_cpu->own_pid
+                                       ? hold(same_cpu, sample->tid, false)
+                                       : NULL;
     if (!thread)
         return;
     struct snapshot *snapshots[SAME_CPU_CLIENT_LIMIT] = {0};
@@ -150,11 +169,7 @@ static void read_at_sample(void *context, const struct record *record)
         else
             snapshot_store_give_back(&client->snapshots, snapshots[i]);
     }
-    pthread_mutex_lock(&same_cpu->lock);
-    if (is_proved)
-        thread->useful_at = monotonic_ns();
-    thread->is_held = false;
-    pthread_mutex_unlock(&same_cpu->lock);
+    release(same_cpu, thread, is_proved);
 }
 
 /* Each read is a context switch, so it would change what these events measure. Waits are
@@ -179,6 +194,7 @@ struct same_cpu *same_cpu_new(const struct same_cpu_recording *recording)
         .proof.clock = recording->live->events.items[0]->attr.clockid,
         .switching = PTHREAD_MUTEX_INITIALIZER,
         .lock = PTHREAD_MUTEX_INITIALIZER,
+        .was_released = PTHREAD_COND_INITIALIZER,
     };
     vec_for_each (event, &recording->descriptors->events->all) {
         same_cpu->is_ruled_out |= samples_the_scheduler(event, recording->only_counts_threads);

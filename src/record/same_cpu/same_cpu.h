@@ -44,6 +44,8 @@ void same_cpu_switch(struct same_cpu_client *client, bool on);
 
 /* For using the client's state between samples. Returns NULL while another holds the thread. */
 struct paused_thread *same_cpu_hold(struct same_cpu_client *client, pid_t tid);
+/* The same, but waits for its turn. That can take milliseconds, since a reader may be preempted. */
+struct paused_thread *same_cpu_await(struct same_cpu_client *client, pid_t tid);
 void same_cpu_release(struct same_cpu_client *client, struct paused_thread *thread);
 
 /* Keeps findings from a thread that stood still for another reason, as if from a proved read. */
