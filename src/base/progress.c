@@ -4,11 +4,11 @@
 #include "base/escape.h"
 #include "base/io.h"
 #include "base/text.h"
+#include "base/workers.h"
 
 #include <errno.h>
 #include <inttypes.h>
 #include <pthread.h>
-#include <signal.h>
 #include <stdatomic.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -153,10 +153,5 @@ void progress_begin(void)
     line.detail = output_to_memory();
     output_set_writer(write_around);
     line.is_on = true;
-    sigset_t all;
-    sigset_t before;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &before);
-    line.is_on = pthread_create(&line.painter, NULL, paint, NULL) == 0;
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    line.is_on = start_deaf_thread(&line.painter, NULL, paint, NULL) == 0;
 }

@@ -2,8 +2,8 @@
 
 #include "base/text.h"
 
-#include <pthread.h>
 #include <sched.h>
+#include <signal.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -51,4 +51,19 @@ void run_in_parallel(size_t workers, size_t count, void (*job)(void *context, si
     work(&jobs);
     while (started)
         pthread_join(threads[--started], NULL);
+}
+
+int start_deaf_thread(pthread_t *thread, const pthread_attr_t *attr, void *(*run)(void *),
+                      void *context)
+{
+    sigset_t blocked;
+    sigset_t before;
+    sigfillset(&blocked);
+    sigdelset(&blocked, SIGBUS);
+    sigdelset(&blocked, SIGSEGV);
+    sigdelset(&blocked, SIGFPE);
+    pthread_sigmask(SIG_BLOCK, &blocked, &before);
+    int failure = pthread_create(thread, attr, run, context);
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    return failure;
 }

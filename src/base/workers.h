@@ -3,6 +3,8 @@
 
 #include "base/common.h"
 
+#include <pthread.h>
+
 #define WORKER_LIMIT 64
 
 /* The CPUs that this process may run on. */
@@ -14,3 +16,8 @@ size_t worker_count(size_t usual);
  * one. Returns when all calls have. A thread that cannot start leaves its share to the others. */
 void run_in_parallel(size_t workers, size_t count, void (*job)(void *context, size_t index),
                      void *context);
+
+/* Like pthread_create(), for a thread that leaves signals to the others. Its own faults still reach
+ * their handlers: the kernel would kill the process at once for one that is blocked. */
+int start_deaf_thread(pthread_t *thread, const pthread_attr_t *attr, void *(*run)(void *),
+                      void *context);

@@ -1,6 +1,7 @@
 #include "base/clock.h"
 #include "base/io.h"
 #include "base/text.h"
+#include "base/workers.h"
 #include "cli/commands.h"
 #include "cli/read_options.h"
 #include "cli/record_options.h"
@@ -132,13 +133,7 @@ static bool start_reader(struct live_trace *live, struct error *error)
     settings->trace.hidden_pid = getpid();
 
     /* Signals are for the thread that measures. */
-    sigset_t all;
-    sigset_t before;
-    sigfillset(&all);
-    sigdelset(&all, SIGBUS);
-    pthread_sigmask(SIG_BLOCK, &all, &before);
-    int cause = pthread_create(&live->thread, NULL, read_live, live);
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    int cause = start_deaf_thread(&live->thread, NULL, read_live, live);
     errno = cause;
     return !cause || fail_errno(error, "cannot start a thread");
 }

@@ -3,6 +3,7 @@
  * descriptor is for one CPU, so its signal goes to the reader there, and never to the program. */
 #include "record/same_cpu/readers.h"
 
+#include "base/workers.h"
 #include "record/drain/priority.h"
 #include "record/same_cpu/ring_observer.h"
 
@@ -109,7 +110,7 @@ static void *run(void *context)
     return NULL;
 }
 
-/* Returns an errno. The thread starts on its CPU, and with all signals blocked. */
+/* Returns an errno. The thread starts on its CPU, and with its waking signal blocked. */
 static int start_thread(struct reader *reader)
 {
     size_t cpu = reader->cpu;
@@ -120,13 +121,7 @@ static int start_thread(struct reader *reader)
     pthread_attr_t attr;
     pthread_attr_init(&attr);
     pthread_attr_setaffinity_np(&attr, size, only);
-
-    sigset_t all;
-    sigset_t before;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &before);
-    int failure = pthread_create(&reader->thread, &attr, run, reader);
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    int failure = start_deaf_thread(&reader->thread, &attr, run, reader);
     pthread_attr_destroy(&attr);
     CPU_FREE(only);
     return failure;
