@@ -1,4 +1,5 @@
 /* Both kinds of ring, written as the kernel writes them, against a list of what went in. */
+#include "record/same_cpu/ring_observer.h"
 #include "ring/ring.h"
 #include "unit.h"
 
@@ -101,5 +102,31 @@ static void an_overwrite_ring_gives_the_newest_records_once_and_counts_the_rest(
     finish(&model);
 }
 
+/* A reader that is preempted comes back to places where the kernel has since written. */
+static void an_observer_gets_no_record_that_has_been_overwritten(void **state)
+{
+    static struct ring_observer observer;
+    struct metadata live = {0};
+    metadata_add_event(&live, &(struct perf_event_attr){.sample_type = PERF_SAMPLE_IP}, "event");
+    struct model model;
+    struct record record;
+    start(&model, 6, false);
+    ring_observer_init(&observer, &model.ring);
+    while (!model.sizes.count)
+        write_some(&model, 2);
+    assert_int_equal(ring_observer_look(&observer).count, 1);
+    assert_true(ring_observer_decode(&observer, 0, &live, &record));
+
+    model.control.data_head += RING_SIZE;
+    assert_false(ring_observer_decode(&observer, 0, &live, &record));
+    /* Before the head moves, a stack's bytes may look like a record of no event. */
+    model.control.data_head -= RING_SIZE;
+    memcpy(model.data, &(struct perf_event_header){.type = 0x7f00, .size = 64}, 8);
+    assert_false(ring_observer_decode(&observer, 0, &live, &record));
+    finish(&model);
+    metadata_free(&live);
+}
+
 UNIT_TESTS(cmocka_unit_test(a_forward_ring_gives_every_record_once_while_more_arrive),
-           cmocka_unit_test(an_overwrite_ring_gives_the_newest_records_once_and_counts_the_rest))
+           cmocka_unit_test(an_overwrite_ring_gives_the_newest_records_once_and_counts_the_rest),
+           cmocka_unit_test(an_observer_gets_no_record_that_has_been_overwritten))

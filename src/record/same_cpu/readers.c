@@ -75,8 +75,8 @@ static void take_samples(struct reader *reader)
     bool has_met_running = false;
     for (size_t i = 0; i < samples.count; i++) {
         struct record record;
-        if (!record_decode(options->recording.live,
-                           ring_observer_record(&reader->ring, samples.positions[i]), &record))
+        if (!ring_observer_decode(&reader->ring, samples.positions[i], options->recording.live,
+                                  &record))
             return;
         enum readers_state needed = state_for(&record.event->attr);
         bool is_outdated = needed == READERS_ON && has_met_running;

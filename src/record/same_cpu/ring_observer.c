@@ -21,8 +21,7 @@ static const struct perf_event_header *header_at(const struct ring_observer *obs
 }
 
 /* Near the ring's end a record is copied even if it does not wrap, since its size may change. */
-const struct perf_event_header *ring_observer_record(struct ring_observer *observer,
-                                                     uint64_t position)
+static const struct perf_event_header *record_at(struct ring_observer *observer, uint64_t position)
 {
     const struct perf_event_header *header = header_at(observer, position);
     size_t before_wrap = observer->size - (position & (observer->size - 1));
@@ -33,6 +32,20 @@ const struct perf_event_header *ring_observer_record(struct ring_observer *obser
     size_t first = MIN(size, before_wrap);
     memcpy(mempcpy(observer->joined, header, first), observer->data, size - first);
     return (const void *)observer->joined;
+}
+
+static bool is_overwritten(const struct ring_observer *observer, uint64_t position)
+{
+    uint64_t head = load_head(observer);
+    return (observer->overwrites ? position - head : head - position) >= observer->size;
+}
+
+bool ring_observer_decode(struct ring_observer *observer, uint64_t position,
+                          const struct metadata *live, struct record *sample)
+{
+    /* The head does not tell of a record that is still being written, so this may be any bytes. */
+    return record_decode(live, record_at(observer, position), sample) && sample->event &&
+           !is_overwritten(observer, position);
 }
 
 static void add_newest(struct newest_samples *newest, uint64_t position)

@@ -1,6 +1,7 @@
 /* Looks at the newest samples of a ring that another thread drains, and takes none. */
 #pragma once
 
+#include "perfdata/framer.h"
 #include "ring/ring.h"
 
 struct ring_observer {
@@ -23,8 +24,8 @@ struct newest_samples {
 };
 
 struct newest_samples ring_observer_look(struct ring_observer *observer);
-/* The record lasts until the next call. Nothing keeps the kernel from
- * overwriting it once it is drained, so the caller must find out afterwards whether it was quick.
- */
-const struct perf_event_header *ring_observer_record(struct ring_observer *observer,
-                                                     uint64_t position);
+/* The record lasts until the next call. Nothing keeps the kernel from overwriting it once it is
+ * drained. That is a failure if it has happened already, and otherwise the caller must find out
+ * afterwards whether it was quick. */
+bool ring_observer_decode(struct ring_observer *observer, uint64_t position,
+                          const struct metadata *live, struct record *sample);
