@@ -1,6 +1,7 @@
 /* When a reader preempts a thread, the switch follows the sample by what the kernel needs to copy
- * the stack, some 20 µs. When it does not, the thread runs on. That is usually for a millisecond,
- * but its next system call may end its turn sooner, so the delay must be close to the usual one. */
+ * the stack and set its timers: 20 µs, or 50 on a slow hypervisor. When it does not, the thread
+ * runs on. That is usually for a millisecond, but its next system call may end its turn sooner, so
+ * the delay must be close to the usual one. */
 #include "record/same_cpu/proof.h"
 
 #include "base/clock.h"
@@ -10,7 +11,8 @@
 #include <sched.h>
 #include <sys/resource.h>
 
-#define LONGEST_DELAY (60 * NS_PER_US)
+#define FIRST_TOLERATED_DELAY (60 * NS_PER_US)
+#define LONGEST_DELAY (150 * NS_PER_US)
 #define TOLERATED_PERCENT 160
 #define MEDIAN_STEPS 32
 /* From a switch until the reader looks at the clock. */
@@ -19,7 +21,7 @@
 /* The median is followed in small steps toward each delay. */
 static bool is_usual(atomic_uint_least64_t *median, uint64_t delay)
 {
-    uint64_t before = *median ?: LONGEST_DELAY * 100 / TOLERATED_PERCENT;
+    uint64_t before = *median ?: FIRST_TOLERATED_DELAY * 100 / TOLERATED_PERCENT;
     uint64_t step = before / MEDIAN_STEPS;
     *median = delay > before ? before + step : before - step;
     return delay * 100 <= before * TOLERATED_PERCENT;
@@ -60,9 +62,10 @@ bool proves_read(struct proof *proof, struct proof_start start, const struct swi
     uint64_t delay = last.time - sample->time;
     if (!last.is_out || delay > LONGEST_DELAY)
         return false;
+    size_t size_class = (uint16_t)sample->stack.size / (64 * KIB / COPY_SIZE_CLASSES);
+    atomic_uint_least64_t *median = &proof->median_delays[size_class];
     /* In the kernel, it may first finish what it is doing, or go to sleep. */
     if (record_cpu_mode(sample->misc) == PERF_RECORD_MISC_KERNEL)
-        return true;
-    size_t size_class = (uint16_t)sample->stack.size / (64 * KIB / COPY_SIZE_CLASSES);
-    return last.was_preempted && is_usual(&proof->median_delays[size_class], delay);
+        return delay <= MAX(FIRST_TOLERATED_DELAY, *median * TOLERATED_PERCENT / 100);
+    return last.was_preempted && is_usual(median, delay);
 }
