@@ -113,7 +113,8 @@ static const struct option options[] = {
     {0},
 };
 
-/* As in perf, a column that a filter leaves only one value for becomes a heading. */
+/* As in perf, a column that a filter leaves only one value for becomes a heading. A level of a
+ * hierarchy stays as well. */
 static void fold_column(struct output *out, struct report_options *report, enum sort_key key,
                         const struct interner *allowed, const char *title)
 {
@@ -123,7 +124,7 @@ static void fold_column(struct output *out, struct report_options *report, enum 
         return;
     size_t kept = 0;
     for (size_t i = 0; i < ranking->key_count; i++)
-        if (ranking->keys[i] != key)
+        if (ranking->keys[i] != key || report->as_hierarchy)
             ranking->keys[kept++] = ranking->keys[i];
     ranking->key_count = kept;
     if (report->quiet)
