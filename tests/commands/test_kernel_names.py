@@ -57,11 +57,14 @@ def test_a_function_with_several_names_has_the_one_that_perf_shows(root, peer, f
     """A system call without arguments is also its own twin for 32-bit programs."""
     root.uncork("record", "-F", 10000, *flags, "python3", "-c",
                 "import os\nfor _ in range(100000): os.sched_yield(), os.getppid()")
-    aliased = {name for names in symbols_by_address().values() if len(names) > 1 for name in names}
+    symbols = symbols_by_address()
+    aliased = {name for names in symbols.values() if len(names) > 1 for name in names}
 
     def kernel_frames(tool):
+        """Not those where a symbol starts: uncork names a caller by the byte before."""
         lines = root.run(tool, "script", "--no-inline", "-F", "ip,sym,dso").stdout.splitlines()
-        return {tuple(line.split()[:2]) for line in lines if "[kernel.kallsyms]" in line}
+        frames = {tuple(line.split()[:2]) for line in lines if "[kernel.kallsyms]" in line}
+        return {(address, name) for address, name in frames if int(address, 16) not in symbols}
 
     ours = kernel_frames("uncork")
     if any(name.endswith("sys_sched_yield") for name in aliased):
