@@ -78,7 +78,10 @@ def test_each_way_of_calling_has_its_exact_stack(user, node, version, tier):
     record(user, node(version), *TIERS[tier], copy_program(user, "shapes.js"), 20)
     stacks = expect_shapes(user, least_ways=8)
     wrong = {(name, line) for stack in stacks for name, line in stack[:-1]
-             if line != CALLS.get(name, line)}
+             if line not in (CALLS.get(name, line), 0)}
+    # A caller whose code could not be read has no line, and never another one.
+    lineless = sum(any(name in CALLS and not line for name, line in stack[:-1]) for stack in stacks)
+    assert lineless <= 2 + len(stacks) / 100
     # Maglev gives a call in a loop that it has peeled the line of the loop.
     if tier in ("maglev", "optimised") and version >= "24":
         wrong -= {(name, CALLS[name] - 1) for name in ("repeat", "inlines")}
