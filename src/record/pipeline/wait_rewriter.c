@@ -22,7 +22,7 @@ void wait_rewriter_init(struct wait_rewriter *rewriter, const struct wait_rewrit
 static void end_wait(void *context, const struct wait_end *end)
 {
     struct wait_rewriter *rewriter = context;
-    holders_end_wait(&rewriter->holders, end, rewriter->out);
+    holders_end_wait(&rewriter->holders, end);
     if (rewriter->options.recording.waking)
         wakers_end_wait(&rewriter->wakers, end, rewriter->out);
     rewriter->options.add_sample(rewriter->options.context, end->record, rewriter->out);
@@ -83,6 +83,8 @@ static void take_other(struct wait_rewriter *rewriter, const struct record *reco
                             &held[i]);
     if (record->header->type == PERF_RECORD_EXIT && rewriter->options.recording.waking)
         wakers_take_exit(&rewriter->wakers, record);
+    if (record->header->type == PERF_RECORD_EXIT)
+        holders_take_exit(&rewriter->holders, record->body.task.tid, sample->time);
     waits_notice(&rewriter->waits, record);
 }
 

@@ -10,6 +10,8 @@
 #define WAKING_TIME (150 * NS_PER_US)
 #define LAST_FUTEX_OFFSET 12
 #define MISSED_NAPS_FOR_EACH 2
+/* A waiter that ends so soon after it woke may have been killed, and not let in. */
+#define DYING_TIME (50 * NS_PER_MS)
 #define FORGETTING_TIME (10 * NS_PER_S)
 /* Samples may fall short of a holder's waiting by this factor, since some reads fail, and by so
  * many standard deviations. The rest it has spent where this user gets no samples. */
@@ -26,6 +28,12 @@ struct moment {
 
 typedef VEC(struct moment) moment_vec;
 
+/* The end of a wait for a lock that stores no owner. */
+struct handover {
+    pid_t waiter, holder; /* 0 for one that is unknown */
+    uint64_t begin, end, waiting;
+};
+
 struct contended_lock {
     struct named_cause name;
     bool shows_owner;
@@ -36,6 +44,7 @@ struct contended_lock {
     moment_vec naps, missed_naps;
     /* While its holder is unknown, until a waiter wakes. */
     uint64_t unowned_waiting;
+    VEC(struct handover) handovers;
 };
 
 struct sleeping_holder {
@@ -162,7 +171,7 @@ static pid_t find_only_runner(const struct waits *waits, const struct waiter *wo
     return runner;
 }
 
-void holders_end_wait(struct holders *holders, const struct wait_end *end, byte_vec *out)
+void holders_end_wait(struct holders *holders, const struct wait_end *end)
 {
     const struct seen_cause *cause = &end->waiter->cause;
     const struct sample *wait = &end->record->sample;
@@ -173,15 +182,22 @@ void holders_end_wait(struct holders *holders, const struct wait_end *end, byte_
         return;
     bool was_let_in = end->has_woken && !cause->has_timeout && !cause->lock.is_shared;
     pid_t holder = was_let_in ? find_only_runner(holders->waits, end->waiter, lock->seen_at) : 0;
-    blame_log_add(holders->log,
-                  &(struct blame_entry){.cause = wait_cause_of(&lock->name),
-                                        .tid = holder ?: wait->tid,
-                                        .is_holder_unknown = !holder,
-                                        .begin = end->waiter->sample.time,
-                                        .end = wait->time,
-                                        .waiting = lock->unowned_waiting},
-                  out);
+    vec_push(&lock->handovers, (struct handover){.waiter = wait->tid,
+                                                 .holder = holder,
+                                                 .begin = end->waiter->sample.time,
+                                                 .end = wait->time,
+                                                 .waiting = lock->unowned_waiting});
     lock->unowned_waiting = 0;
+}
+
+void holders_take_exit(struct holders *holders, pid_t tid, uint64_t time)
+{
+    map_for_each (entry, &holders->locks) {
+        struct contended_lock *lock = entry->value.pointer;
+        vec_for_each (handover, &lock->handovers)
+            if (handover->waiter == tid && handover->end + DYING_TIME > time)
+                handover->holder = 0;
+    }
 }
 
 bool holders_can_be_read(const struct holders *holders, pid_t pid, uint64_t futex)
@@ -285,8 +301,23 @@ static void settle_running(struct holders *holders, struct contended_lock *lock,
     lock->looks.count = lock->samples.count = lock->preemptions.count = 0;
 }
 
+static void settle_handovers(struct holders *holders, struct contended_lock *lock, byte_vec *out)
+{
+    vec_for_each (handover, &lock->handovers)
+        blame_log_add(holders->log,
+                      &(struct blame_entry){.cause = wait_cause_of(&lock->name),
+                                            .tid = handover->holder ?: handover->waiter,
+                                            .is_holder_unknown = !handover->holder,
+                                            .begin = handover->begin,
+                                            .end = handover->end,
+                                            .waiting = handover->waiting},
+                      out);
+    lock->handovers.count = 0;
+}
+
 static void free_lock(struct contended_lock *lock)
 {
+    vec_free(&lock->handovers);
     vec_free(&lock->preemptions);
     vec_free(&lock->naps);
     vec_free(&lock->missed_naps);
@@ -304,6 +335,7 @@ void holders_settle(struct holders *holders, uint64_t time, byte_vec *out)
     holders->sleeping.count = 0;
     map_for_each (entry, &holders->locks) {
         struct contended_lock *lock = entry->value.pointer;
+        settle_handovers(holders, lock, out);
         settle_naps(holders, lock, out);
         settle_running(holders, lock, out);
         if (lock->seen_at + FORGETTING_TIME > time)

@@ -22,7 +22,8 @@ void holders_take_finding(struct holders *holders, const struct record *record, 
 /* For a sample at which its thread held a lock. `period` is in nanoseconds. */
 void holders_take_sample(struct holders *holders, const struct sample *sample, uint64_t period,
                          const struct held_lock *held);
-void holders_end_wait(struct holders *holders, const struct wait_end *end, byte_vec *out);
+void holders_end_wait(struct holders *holders, const struct wait_end *end);
+void holders_take_exit(struct holders *holders, pid_t tid, uint64_t time);
 
 /* Whether looks can tell who holds the lock that a thread waits for at `futex`. */
 bool holders_can_be_read(const struct holders *holders, pid_t pid, uint64_t futex);
