@@ -252,7 +252,10 @@ struct script_head head_parse(struct head_parser *parser, const char *line)
     if (time) {
         char digits[32] = {0};
         memcpy(digits, time->start, MIN(word_length(time) - 1, sizeof digits - 1));
-        head.fields |= parse_seconds(digits, &head.time) ? HEAD_TIME : 0;
+        /* With --reltime, perf 6.1 prints what came just before its origin as 2^64 ns less that. */
+        if (!parse_seconds(digits, &head.time))
+            head.time = 0;
+        head.fields |= HEAD_TIME;
         rest = (struct word_span){time + 1, all.past};
         take_after_time(&head, &rest);
         origin.first = all.first;

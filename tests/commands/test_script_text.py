@@ -199,6 +199,12 @@ def test_what_is_missing_is_said(user, text, options, stacks, message):
     assert sum(folded(user, input=text).values()) == stacks
 
 
+def test_a_relative_time_that_has_wrapped_around_keeps_its_sample(user):
+    line = "a 1 [000] {}: 1 cycles: 400 {} (/a)\n".format
+    text = line("18446744073.585071", "f") + line("0.000000", "g") + line("0.001000", "h")
+    assert len(rows(user, text, "stack")) == 3
+
+
 @pytest.mark.parametrize("text, options, message", [
     (TEXT * 9 + "\0\n" + TEXT, [], "line 82 of standard input is damaged"),
     ("all:\n\tcc a.c\n", [], "Nor is it the text of 'perf script'"),
