@@ -25,7 +25,7 @@ def test_numbers_search_and_source_agree_with_report(anyone, program, page):
     assert_agrees(page, anyone, ["main", "half", "third", "fifth", "descend",
                                  "inner_loop (inlined)"])
     rows = report_rows(anyone)
-    page.press("/", "descend")
+    page.press("/", "^descend$")  # the kernel has mas_descend
     assert float(page.text("#matched")[:-1]) == pytest.approx(rows["descend"].total, abs=0.011)
     assert list(page.rows()) == ["descend"]
     page.press(Keys.ESCAPE, "/", "^(half|third)$")
