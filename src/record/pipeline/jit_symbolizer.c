@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/io.h"
+#include "host/namespaces.h"
 #include "symbols/jit.h"
 
 #include <sys/mman.h>
@@ -251,11 +252,21 @@ static const struct binary *remap(struct jit_symbolizer *symbolizer, const struc
     return tasks_jit_binary(symbolizer->tasks, id.pid, generation);
 }
 
+/* The estimate is late by as much as the quickest drain was, so it serves only for other clocks. */
+static uint64_t monotonic_time_of(const struct jit_symbolizer *symbolizer,
+                                  const struct record *record)
+{
+    const struct perf_event_attr *attr = &record->event->attr;
+    if (attr->use_clockid && attr->clockid == CLOCK_MONOTONIC)
+        return record->sample.time + time_namespace_offset(0, CLOCK_MONOTONIC);
+    return record->sample.time + (uint64_t)symbolizer->clock_offset;
+}
+
 static void add_frame(struct jit_symbolizer *symbolizer, const struct record *record,
                       uint64_t address, byte_vec *out)
 {
     const struct sample *sample = &record->sample;
-    uint64_t time = sample->time + (uint64_t)symbolizer->clock_offset;
+    uint64_t time = monotonic_time_of(symbolizer, record);
     /* An earlier frame may have changed the map. */
     const struct binary *binary =
         space_find(tasks_thread(symbolizer->tasks, sample->pid, sample->tid)->space, address)
