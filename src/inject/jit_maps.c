@@ -7,7 +7,6 @@
 
 #include <errno.h>
 #include <sys/mman.h>
-#include <time.h>
 
 struct jit_process {
     uint64_t first_time; /* of any function */
@@ -17,11 +16,6 @@ struct jit_process {
 static bool is_mmap(const struct record *record)
 {
     return record->header->type == PERF_RECORD_MMAP || record->header->type == PERF_RECORD_MMAP2;
-}
-
-static bool has_dump_clock(const struct perf_event_attr *attr)
-{
-    return attr->use_clockid && attr->clockid == CLOCK_MONOTONIC;
 }
 
 static void add_functions(struct jit_maps *maps, struct jit_process *process,

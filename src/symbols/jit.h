@@ -6,6 +6,9 @@
 #include "base/sparse.h"
 #include "base/vec.h"
 
+#include <linux/perf_event.h>
+#include <time.h>
+
 struct jit_function {
     uint64_t start, end;
     uint64_t time; /* from when it is there, on the monotonic clock; 0 if that is not known */
@@ -42,3 +45,9 @@ void jit_table_free(struct jit_table *table);
 /* The process that a path such as /tmp/perf-12.map or ./jit-12.dump is named after, or 0. */
 int32_t jit_map_pid(const char *path);
 int32_t jit_dump_pid(const char *path);
+
+/* Whether an event's times are on the clock that jitdump files use. */
+static inline bool has_dump_clock(const struct perf_event_attr *attr)
+{
+    return attr->use_clockid && attr->clockid == CLOCK_MONOTONIC;
+}

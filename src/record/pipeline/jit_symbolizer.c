@@ -256,8 +256,7 @@ static const struct binary *remap(struct jit_symbolizer *symbolizer, const struc
 static uint64_t monotonic_time_of(const struct jit_symbolizer *symbolizer,
                                   const struct record *record)
 {
-    const struct perf_event_attr *attr = &record->event->attr;
-    if (attr->use_clockid && attr->clockid == CLOCK_MONOTONIC)
+    if (has_dump_clock(&record->event->attr))
         return record->sample.time + time_namespace_offset(0, CLOCK_MONOTONIC);
     return record->sample.time + (uint64_t)symbolizer->clock_offset;
 }
