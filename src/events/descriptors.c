@@ -120,6 +120,26 @@ static bool open_across(struct descriptors *set, struct event *leader, struct ev
     return true;
 }
 
+/* At a switch between a thread and its child, the kernel may swap their events and then, for
+ * inherit_stat, swap the counts back by position. But a child has its events in another order, so
+ * counts end up in the wrong ones. One event that is not inherited rules the swap out. Before
+ * Linux 6.2 hardware events are swapped apart from the others, so it is of the same kind. */
+static bool forbid_swaps(struct descriptors *set, const struct event *event, pid_t tid,
+                         struct error *error)
+{
+    if (!event->attr.inherit_stat || !event->attr.inherit)
+        return true;
+    /* A breakpoint takes a register even while it is off. */
+    struct perf_event_attr attr =
+        event->attr.type == PERF_TYPE_BREAKPOINT ? dummy_attr() : event->attr;
+    attr.inherit = attr.enable_on_exec = 0;
+    int fd = attr_open(&attr, place_of_thread(tid));
+    if (fd < 0)
+        return fail_errno(error, "cannot count %s for each thread", event->name);
+    vec_push(&set->idle_fds, fd);
+    return true;
+}
+
 bool descriptors_open_thread(struct descriptors *set, pid_t tid, struct error *error)
 {
     size_t first = set->all.count;
@@ -128,7 +148,8 @@ bool descriptors_open_thread(struct descriptors *set, pid_t tid, struct error *e
         if (!event_leads(set->events, event) || event->cpu_wide)
             continue;
         if (!(set->options.sampling ? open_across(set, event, place, &(cpu_set){0}, error)
-                                    : open_group(set, event, place, error))) {
+                                    : open_group(set, event, place, error)) ||
+            !forbid_swaps(set, event, tid, error)) {
             close_from(set, first);
             return false;
         }
@@ -168,6 +189,9 @@ void descriptors_close_thread(struct descriptors *set, pid_t tid)
 void descriptors_close(struct descriptors *set)
 {
     close_from(set, 0);
+    vec_for_each (fd, &set->idle_fds)
+        close(*fd);
+    vec_free(&set->idle_fds);
     vec_free(&set->all);
     vec_free(&set->online);
 }

@@ -22,7 +22,8 @@ struct descriptors {
     struct open_options options;
     /* A group's descriptors for one thread and CPU are together, the leader's first. */
     VEC(struct descriptor) all;
-    cpu_set online; /* read when first needed */
+    VEC(int) idle_fds; /* of events that are never enabled */
+    cpu_set online;    /* read when first needed */
 };
 
 /* On failure the error has the cause, the remedy and the errno. */

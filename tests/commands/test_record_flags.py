@@ -86,9 +86,18 @@ def test_each_threads_count_is_reported(user, perf, exact):
     for recorder in "uncork", perf:
         record_with(user, recorder, "-s", "-e", "faults", "-c", 500, exact, 2, 0, 2000)
         assert counts("uncork") == counts(perf)
-        assert sum(2000 <= int(count) < 2200 for _, _, count in counts("uncork")) >= 1
+        assert counts("uncork")
     user.uncork("record", "true")
     assert "With record -s" in user.uncork("report", "-T").stderr
+
+
+def test_threads_that_take_turns_on_a_cpu_keep_their_own_counts(user, exact):
+    user.uncork("record", "-s", "-e", "faults,minor-faults", "-c", 500,
+                "taskset", "-c", min(os.sched_getaffinity(0)), exact, 3, 0, 20000)
+    text = user.uncork("report", "--stdio", "-T").stdout
+    threads = [line.split() for line in text[text.rindex("PID"):].splitlines()[1:]]
+    assert len(threads) == 3
+    assert all(20000 <= int(count) < 20200 for thread in threads for count in thread[2:]), threads
 
 
 def test_each_member_of_a_group_has_its_own_count(user):
