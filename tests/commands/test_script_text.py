@@ -2,6 +2,7 @@
 import collections
 import gzip
 import json
+import os
 import re
 import shutil
 
@@ -50,9 +51,10 @@ FORMS = {
 def test_any_choice_of_fields(root, peer, program, tool):
     shutil.copy(program("examples/known_split.c", "-fno-omit-frame-pointer"), root.folder / THREAD)
     recorder = peer(tool.replace("uncork", "perf-6.12"))
-    root.run(recorder, "record", "-BNg", "--no-bpf-event", "-o", "perf.data", "-e",
-             "cpu-clock:u,page-faults:u", "-F", 200, "-d", "--sample-cpu", "--user-regs=sp",
-             f"./{THREAD}", 4)
+    # With --show-round-events perf prints in the file's order, which is time's only on one CPU.
+    root.run("taskset", "-c", max(os.sched_getaffinity(0)), recorder, "record", "-BNg",
+             "--no-bpf-event", "-o", "perf.data", "-e", "cpu-clock:u,page-faults:u", "-F", 200,
+             "-d", "--sample-cpu", "--user-regs=sp", f"./{THREAD}", 4)
     script = tool, "script", "--no-inline"
     truth = plain_rows(root.run(*script, "-F", "comm,pid,tid,cpu,period,event,ip,sym").stdout)
     assert {row["event"] for row in truth} == {"cpu-clock:u", "page-faults:u"}
