@@ -109,6 +109,7 @@ int main(void) {{
     page.open(user, fragment="#func=order")
     before = page.rows()
     page.find("#folds summary").click()
+    wait_until(lambda: "libc.so.6" in page.text("#fold-list"))  # the toggle event comes later
     page.run("return [...document.querySelectorAll('#fold-list label')]"
              ".find(label => label.textContent === 'libc.so.6')").click()
     after = page.rows()
