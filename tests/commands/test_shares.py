@@ -299,7 +299,7 @@ def test_a_running_process_counts_from_the_attach(anyone, shares, option):
 
 
 def test_short_tasks_of_a_running_process(user, shares):
-    target = user.start(shares, "long", 1, "await", 0, "threads", 1000, "children", 500,
+    target = user.start(shares, "long", 1, "await", 0, "threads", 3000, "children", 1500,
                         "await", 0, stdin=subprocess.PIPE)
     target.stdout.readline()
     truth = Truth()
