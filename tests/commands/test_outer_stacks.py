@@ -110,14 +110,13 @@ def test_a_refusal_is_said_once_with_its_remedy(user, outer):
 
 
 def test_a_reader_that_comes_late_gives_no_wrong_stacks(user, outer):
-    """A thread under SCHED_BATCH never preempts when it wakes, so nearly all stacks stay cut.
-    Only on a crowded machine does something else take the CPU at the sample, which is as good."""
+    """A thread under SCHED_BATCH never preempts when it wakes, so the stacks stay cut."""
     result = user.run("chrt", "--batch", 0, "uncork", "record", outer, "signal", 800)
     stacks = Stacks(user)
     assert count_wrong(stacks) == 0, briefly(stacks)
-    if stacks.share(r"\[truncated\]") > 0.5:
-        [line] = [line for line in result.stderr.splitlines() if OBSTACLE in line]
-        assert "scheduler" in line and "chrt" in line
+    assert stacks.count(r"root_\d;.*leaf_") == 0 < stacks.count(r"leaf_\d"), briefly(stacks)
+    [line] = [line for line in result.stderr.splitlines() if OBSTACLE in line]
+    assert "scheduler" in line and "chrt" in line
 
 
 @pytest.mark.parametrize("scope, release, verdict, words", [

@@ -22,6 +22,7 @@ def has_uprobes(user):
     return user.is_root and os.path.exists("/sys/bus/event_source/devices/uprobe")
 
 
+@pytest.mark.alone  # other work moves calls between CPUs, whose counts are then estimates
 @pytest.mark.parametrize("flags", [(), ("-no-pie", "-static"), ("-O0",)])
 def test_calls_in_threads_and_after_a_fork_are_exact(anyone, program, flags):
     built = program("tests/programs/calls.c", *flags)

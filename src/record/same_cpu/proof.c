@@ -54,6 +54,13 @@ static struct last_switch infer_last_switch(struct proof_start start, const stru
                                 .was_preempted = has_stayed && place.is_runnable};
 }
 
+/* Otherwise a switch soon after a sample is chance, and the thread has run until then. */
+static bool preempts_on_waking(void)
+{
+    int policy = sched_getscheduler(0) & ~SCHED_RESET_ON_FORK;
+    return policy != SCHED_BATCH && policy != SCHED_IDLE;
+}
+
 bool proves_read(struct proof *proof, struct proof_start start, const struct switch_log *switches,
                  const struct sample *sample)
 {
@@ -67,5 +74,5 @@ bool proves_read(struct proof *proof, struct proof_start start, const struct swi
     /* In the kernel, it may first finish what it is doing, or go to sleep. */
     if (record_cpu_mode(sample->misc) == PERF_RECORD_MISC_KERNEL)
         return delay <= MAX(FIRST_TOLERATED_DELAY, *median * TOLERATED_PERCENT / 100);
-    return last.was_preempted && is_usual(median, delay);
+    return last.was_preempted && preempts_on_waking() && is_usual(median, delay);
 }
